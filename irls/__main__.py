@@ -1,0 +1,5 @@
+import sys
+
+from irls.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Facts about IR. An analysis reads the IR and never changes it."""

@@ -1,0 +1,1 @@
+"""Meaning: modules, functions, blocks, instructions and types."""

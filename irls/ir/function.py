@@ -1,0 +1,334 @@
+"""Functions, with their blocks and instructions. A body is parsed when first asked for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, wraps
+from typing import NamedTuple, TypeVar
+
+from irls.ir.attributes import Attributes, read_attributes
+from irls.ir.opcodes import TERMINATORS, Family
+from irls.ir.operation import Operand, Operation, read_operand, read_operation
+from irls.ir.symbol import Symbol
+from irls.ir.types import LABEL, VOID, FunctionType, Type, TypeTable, read_type
+from irls.syntax.names import canonical, is_numbered, label_name
+from irls.syntax.outline import Entity, Kind, Place
+from irls.syntax.statements import parse_statements
+from irls.syntax.text import Span
+from irls.syntax.tree import Node, Statement
+
+T = TypeVar("T")
+
+
+class Parameter:
+    def __init__(self, function: "Function", index: int, node: Node, name: str) -> None:
+        self.function = function
+        self.index = index
+        self.node = node
+        self.name = name
+        typed = node.rule == "parameter"  # All that a broken header offers is a name.
+        self.type = read_type(function.statement, node.children[0]) if typed else None
+
+    @property
+    def attributes(self) -> Attributes:
+        return read_attributes(self.function.statement, self.node.children)
+
+    @property
+    def place(self) -> Place:
+        return self.function.at(self.function.statement.span(self.node))
+
+    @property
+    def name_place(self) -> Place:
+        name = self.node.child("LOCAL") or self.node
+        return self.function.at(self.function.statement.span(name))
+
+
+class Item:
+    """A statement at its place in a function: by itself a debug record or a broken statement."""
+
+    __slots__ = ("block", "name", "offset", "statement", "type")
+
+    def __init__(self, statement: Statement, offset: int, block: "Block") -> None:
+        self.statement = statement
+        self.offset = offset
+        self.block = block
+        #: The value that it defines. One that is not written has its implicit number.
+        self.name: str | None = None
+        self.type: Type | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.statement.text}>"
+
+    @property
+    def function(self) -> "Function":
+        return self.block.function
+
+    def at(self, span: Span) -> Place:
+        """The place of a span of its statement, such as an operand's."""
+        return Place(self.block.function.entity, self.offset + span.start, self.offset + span.end)
+
+    @property
+    def place(self) -> Place:
+        return self.at(Span(0, len(self.statement.text)))
+
+    @property
+    def name_place(self) -> Place:
+        """Its name, or its first word if it has none."""
+        return self.at(self.statement.token_span(0))
+
+
+class Instruction(Item):
+    __slots__ = ("index", "op", "opcode")
+
+    def __init__(self, statement: Statement, offset: int, block: "Block") -> None:
+        self.statement = statement
+        self.offset = offset
+        self.block = block
+        self.name = None
+        self.op: Operation = read_operation(statement)
+        self.opcode = self.op.opcode
+        self.type = self.op.type or self.op.result_type(block.function.types)
+        #: Its index in `block.instructions`.
+        self.index = len(block.instructions)
+
+    @property
+    def operands(self) -> Sequence[Operand]:
+        return self.op.operands
+
+    @property
+    def is_debug(self) -> bool:
+        """Whether it calls a debug intrinsic."""
+        return (self.op.callee_name or "").startswith("@llvm.dbg.")
+
+    @property
+    def description(self) -> str:
+        """How a message refers to it."""
+        if self.op.is_call:
+            callee = self.op.callee_name
+            return f"the {self.opcode} of {callee}" if callee else f"the indirect {self.opcode}"
+        if self.name:
+            return f"the {self.opcode} {self.name}"
+        address = self.op.address
+        to = f" to {address.name}" if address and address.name else ""
+        return f"the {self.opcode}{to}"
+
+
+class Block:
+    type = LABEL
+
+    def __init__(self, function: "Function", name: str, label: Statement | None, offset: int):
+        self.function = function
+        self.name = name
+        #: None if the block has an implicit number.
+        self.label = label
+        self.offset = offset
+        #: Every statement, debug records and broken ones included.
+        self.items: list[Item] = []
+        self.instructions: list[Instruction] = []
+
+    def __repr__(self) -> str:
+        return f"<block {self.name}>"
+
+    @property
+    def name_place(self) -> Place:
+        """Its label, or its first word if it has none."""
+        if self.label is None:
+            return self.items[0].name_place
+        return Place(self.function.entity, self.offset, self.offset + len(self.label.text))
+
+    place = name_place
+
+    @property
+    def terminator(self) -> Instruction | None:
+        last = self.instructions[-1] if self.instructions else None
+        return last if last and last.opcode in TERMINATORS else None
+
+    @property
+    def phis(self) -> list[Instruction]:
+        return [each for each in self.instructions if each.opcode == "phi"]
+
+    @property
+    def pad(self) -> Instruction | None:
+        """The exception pad that it starts with."""
+        first = next((each for each in self.instructions if each.opcode != "phi"), None)
+        return first if first and first.op.family is Family.PAD else None
+
+
+Value = Parameter | Item | Block
+
+
+class Use(NamedTuple):
+    user: Instruction
+    operand: Operand
+
+    @property
+    def place(self) -> Place:
+        return self.user.at(self.operand.span)
+
+
+class Body:
+    """A function's statements, sorted into blocks."""
+
+    def __init__(self, function: "Function") -> None:
+        self.blocks: list[Block] = []
+        #: Every definition in order, and the first of each name.
+        self.definitions: list[Value] = list(function.parameters)
+        self.values: dict[str, Value] = {}
+        #: The statements that do not parse. If LLVM reads them, their effects are unknown.
+        self.broken: list[Item] = []
+        #: The offset of the closing brace, if there is one.
+        self.close: int | None = None
+        #: Statements in no block: `uselistorder` directives, and whatever follows the brace.
+        self.strays: list[tuple[int, Statement]] = []
+        self._function = function
+        self._next_number = _number_after(each.name for each in function.parameters)
+        if function.is_definition:
+            self._read()
+        for value in reversed(self.definitions):
+            assert value.name
+            self.values[value.name] = value
+
+    def _read(self) -> None:
+        statements = parse_statements(self._function.entity.text)
+        next(statements)
+        block = None
+        for offset, statement in statements:
+            rule = statement.tree.rule
+            if self.close is not None or rule == "use_order":
+                self.strays.append((offset, statement))
+            elif rule == "close":
+                self.close = offset
+            elif rule == "label":
+                block = self._open(label_name(statement.text), statement, offset)
+            else:
+                block = block or self._open(f"%{self._next_number}", None, offset)
+                if self._add(block, statement, offset):
+                    block = None
+
+    def _open(self, name: str, label: Statement | None, offset: int) -> Block:
+        block = Block(self._function, name, label, offset)
+        self.blocks.append(block)
+        self._define(block, name)
+        return block
+
+    def _add(self, block: Block, statement: Statement, offset: int) -> bool:
+        """Returns whether the statement ends its block."""
+        tokens = statement.tokens
+        named = len(tokens) > 1 and tokens[1] == "=" and tokens[0][0] == "%" and tokens[0] != "%"
+        item: Item
+        if statement.tree.rule == "instruction":
+            item = Instruction(statement, offset, block)
+            block.instructions.append(item)
+            ends = item.opcode in TERMINATORS
+            if not named and item.type != VOID:
+                self._define(item, f"%{self._next_number}")
+        else:
+            item = Item(statement, offset, block)
+            ends = False
+            if statement.tree.rule != "record":
+                self.broken.append(item)
+        block.items.append(item)
+        if named:
+            self._define(item, canonical(tokens[0]))
+        return ends
+
+    def _define(self, value: Item | Block, name: str) -> None:
+        value.name = name
+        self.definitions.append(value)
+        if name[1:].isdigit() and len(name) < 20:
+            self._next_number = int(name[1:]) + 1
+
+
+def _number_after(names: Iterator[str]) -> int:
+    numbers = [int(name[1:]) for name in names if is_numbered(name) and len(name) < 20]
+    return numbers[-1] + 1 if numbers else 0
+
+
+class Function(Symbol):
+    """A definition or a declaration. It outlives edits to other functions."""
+
+    def __init__(self, entity: Entity, types: TypeTable) -> None:
+        super().__init__(entity, types)
+        self.is_definition = entity.kind is Kind.DEFINE
+        self.memo: dict[object, object] = {}
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        statement = self.statement
+        if listed := statement.tree.child("parameters"):
+            nodes = listed.each("parameter")
+        else:  # Any name in a broken header may be a parameter.
+            nodes = statement.tree.each("LOCAL")
+        parameters: list[Parameter] = []
+        number = 0
+        for index, node in enumerate(nodes):
+            named = node if node.rule == "LOCAL" else node.child("LOCAL")
+            name = canonical(statement.token(named)) if named else f"%{number}"
+            number = _number_after(iter([name])) or number
+            parameters.append(Parameter(self, index, node, name))
+        return parameters
+
+    @property
+    def function_type(self) -> FunctionType | None:
+        """None if the header is broken."""
+        listed = self.statement.tree.child("parameters")
+        if listed is None or self.stated_type is None:
+            return None
+        types = tuple(each.type for each in self.parameters if each.type)
+        return FunctionType(self.stated_type, types, vararg=bool(listed.child("ELLIPSIS")))
+
+    @property
+    def data(self) -> dict[str, Operand]:
+        """Its `personality`, `prefix` and `prologue`."""
+        return {
+            self.statement.token(node): read_operand(self.statement, node.children[1])
+            for node in self.statement.tree.each("function_data")
+        }
+
+    @cached_property
+    def body(self) -> Body:
+        return Body(self)
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self.body.blocks
+
+    @property
+    def instructions(self) -> Iterator[Instruction]:
+        for block in self.body.blocks:
+            yield from block.instructions
+
+    def value(self, operand: Operand) -> Value | None:
+        """The parameter, instruction or block that an operand names."""
+        return self.body.values.get(operand.name) if operand.name else None
+
+    def instruction(self, operand: Operand) -> Instruction | None:
+        value = self.value(operand)
+        return value if isinstance(value, Instruction) else None
+
+    def block(self, operand: Operand) -> Block | None:
+        value = self.value(operand)
+        return value if isinstance(value, Block) else None
+
+    def uses(self, value: Value) -> Sequence[Use]:
+        """The operands that name a value. Debug records and intrinsics do not count."""
+        return self._uses.get(value.name, ())
+
+    @cached_property
+    def _uses(self) -> dict[str | None, list[Use]]:
+        uses: dict[str | None, list[Use]] = {}
+        for instruction in self.instructions:
+            for operand in instruction.operands:
+                if operand.node.rule == "local":
+                    uses.setdefault(operand.name, []).append(Use(instruction, operand))
+        return uses
+
+
+def per_function(analysis: Callable[[Function], T]) -> Callable[[Function], T]:
+    """Keep a result with its function. It must not depend on the rest of the module."""
+
+    @wraps(analysis)
+    def cached(function: Function) -> T:
+        if analysis not in function.memo:
+            function.memo[analysis] = analysis(function)
+        return function.memo[analysis]  # type: ignore[return-value]
+
+    return cached

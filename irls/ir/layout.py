@@ -1,0 +1,155 @@
+"""Sizes, alignments and field offsets in bytes, as a `target datalayout` string sets them."""
+
+from typing import NamedTuple
+
+from irls.ir.module import Module, per_module
+from irls.ir.types import (
+    ArrayType,
+    FloatType,
+    IntegerType,
+    PointerType,
+    StructType,
+    Type,
+    TypeTable,
+    VectorType,
+)
+
+
+class UnsizedError(Exception):
+    """The type has no size that is known before run time."""
+
+
+class _Pointer(NamedTuple):
+    bits: int
+    alignment: int
+    index_bits: int
+
+
+class _Struct(NamedTuple):
+    offsets: tuple[int, ...]
+    size: int
+    alignment: int
+
+
+class DataLayout:
+    def __init__(self, description: str, types: TypeTable) -> None:
+        self._types = types
+        self._structs: dict[StructType, _Struct | None] = {}
+        # LLVM's defaults, from a width in bits to an alignment in bytes.
+        self._alignments = {
+            "i": {1: 1, 8: 1, 16: 2, 32: 4, 64: 4},
+            "f": {16: 2, 32: 4, 64: 8, 128: 16},
+            "v": {64: 8, 128: 16},
+        }
+        self._pointers = {0: _Pointer(64, 8, 64)}
+        self._aggregate_alignment = 1
+        self.big_endian = False
+        #: The address spaces of allocas (`A`), globals (`G`) and functions (`P`).
+        self.address_spaces = {"A": 0, "G": 0, "P": 0}
+        for item in description.split("-"):
+            self._read(item)
+
+    def _read(self, item: str) -> None:
+        """What is malformed is passed over: LLVM reports it."""
+        head, *rest = item.split(":")
+        kind, digits = head[:1], head[1:].lstrip("ue")
+        if not all(part.isdecimal() and len(part) < 10 for part in (digits or "0", *rest)):
+            return
+        number, numbers = int(digits or 0), [int(part) for part in rest]
+        if kind in ("e", "E"):
+            self.big_endian = kind == "E"
+        elif kind in self.address_spaces:
+            self.address_spaces[kind] = number
+        elif kind == "p" and len(numbers) >= 2:
+            index_bits = numbers[3] if len(numbers) > 3 else numbers[0]
+            self._pointers[number] = _Pointer(numbers[0], max(numbers[1] // 8, 1), index_bits)
+        elif kind in self._alignments and numbers:
+            self._alignments[kind][number] = max(numbers[0] // 8, 1)
+        elif kind == "a" and numbers:
+            self._aggregate_alignment = max(numbers[0] // 8, 1)
+
+    def index_bits(self, pointer: PointerType) -> int:
+        """The width in which `getelementptr` computes."""
+        return self._pointer(pointer).index_bits
+
+    def bits(self, type_: Type) -> int:
+        match resolved := self._types.resolve(type_):
+            case IntegerType() | FloatType():
+                return resolved.bits
+            case PointerType():
+                return self._pointer(resolved).bits
+            case VectorType(length, element, scalable=False):
+                return length * self.bits(element)
+            case ArrayType(length, element):
+                return 8 * length * self.size(element)
+            case StructType():
+                return 8 * self._struct(resolved).size
+        raise UnsizedError(f"{type_} has no fixed size")
+
+    def store_size(self, type_: Type) -> int:
+        """The bytes that a load or store touches."""
+        return (self.bits(type_) + 7) // 8
+
+    def size(self, type_: Type) -> int:
+        """The distance between elements of an array: `sizeof`."""
+        return _aligned(self.store_size(type_), self.alignment(type_))
+
+    def alignment(self, type_: Type) -> int:
+        """The ABI alignment."""
+        match resolved := self._types.resolve(type_):
+            case IntegerType(bits):
+                table = self._alignments["i"]
+                return table[min((width for width in table if width >= bits), default=max(table))]
+            case FloatType():
+                return self._alignments["f"].get(resolved.bits) or _natural(resolved.bits)
+            case PointerType():
+                return self._pointer(resolved).alignment
+            case VectorType(length, element):
+                bits = length * self.bits(element)
+                return self._alignments["v"].get(bits) or _natural(bits)
+            case ArrayType(_, element):
+                return self.alignment(element)
+            case StructType(packed=True):
+                return 1
+            case StructType():
+                return max(self._struct(resolved).alignment, self._aggregate_alignment)
+        raise UnsizedError(f"{type_} has no known alignment")
+
+    def field_offsets(self, type_: Type) -> tuple[int, ...]:
+        resolved = self._types.resolve(type_)
+        if not isinstance(resolved, StructType):
+            raise UnsizedError(f"{type_} is not a struct with known fields")
+        return self._struct(resolved).offsets
+
+    def _pointer(self, pointer: PointerType) -> _Pointer:
+        space = pointer.address_space
+        number = self.address_spaces.get(space.strip('"'), 0) if isinstance(space, str) else space
+        return self._pointers.get(number, self._pointers[0])
+
+    def _struct(self, struct: StructType) -> _Struct:
+        if struct not in self._structs:
+            self._structs[struct] = None  # Stays so if it contains itself or has no size.
+            offsets, size, most = [], 0, 1
+            for field in struct.fields:
+                alignment = 1 if struct.packed else self.alignment(field)
+                offsets.append(_aligned(size, alignment))
+                size = offsets[-1] + self.size(field)
+                most = max(most, alignment)
+            self._structs[struct] = _Struct(tuple(offsets), _aligned(size, most), most)
+        if (layout := self._structs[struct]) is None:
+            raise UnsizedError(f"{struct} has no fixed size")
+        return layout
+
+
+def _aligned(offset: int, alignment: int) -> int:
+    return -(-offset // alignment) * alignment
+
+
+def _natural(bits: int) -> int:
+    return 1 << max((bits + 7) // 8 - 1, 0).bit_length()
+
+
+@per_module
+def layout_of(module: Module) -> DataLayout:
+    """The module's layout, or LLVM's default if `module.data_layout` is None."""
+    return DataLayout(module.data_layout or "", module.types)

@@ -1,0 +1,225 @@
+"""One version of a module. Everything in it is looked up by name, and parsed when first needed."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property, wraps
+from typing import TypeVar
+
+from irls.ir.attributes import Attributes, read_attributes
+from irls.ir.function import Function, Instruction
+from irls.ir.metadata import MetadataNode
+from irls.ir.symbol import Variable
+from irls.ir.types import TypeTable
+from irls.syntax.names import unquote
+from irls.syntax.outline import Entity, Kind, Place
+from irls.syntax.source import Change, Source
+from irls.syntax.statements import parse_statements
+from irls.syntax.text import Edit
+from irls.syntax.tree import Statement
+
+T = TypeVar("T")
+
+
+class Names:
+    """Which entity defines what, by index. Versions that define the same names share one."""
+
+    def __init__(self, entities: list[Entity]) -> None:
+        self.indices = {
+            entity.name: index
+            for index, entity in reversed(list(enumerate(entities)))
+            if entity.name and entity.kind is not Kind.METADATA
+        }
+        self._runs = [pair for pair in enumerate(entities) if pair[1].kind is Kind.METADATA]
+
+    @cached_property
+    def metadata(self) -> dict[str, int]:
+        return {name: index for index, run in reversed(self._runs) for name, _ in run.definitions}
+
+
+class Module:
+    """Immutable, so that an analysis can run on it while the user types on."""
+
+    def __init__(
+        self,
+        source: Source,
+        names: Names | None = None,
+        types: TypeTable | None = None,
+        symbols: list[Function | Variable | None] | None = None,
+    ) -> None:
+        self.source = source
+        self.names = names or Names(source.entities)
+        self.types = types or _type_table(source.entities)
+        self._symbols = symbols or [None] * len(source.entities)
+        self.memo: dict[object, object] = {}
+
+    @classmethod
+    def of(cls, text: str) -> "Module":
+        return cls(Source.of(text))
+
+    def edited(self, edit: Edit) -> tuple["Module", Change]:
+        source, change = self.source.edited(edit)
+        at, old, new = change
+        same_names = [_defined(entity) for entity in old] == [_defined(entity) for entity in new]
+        names = self.names if same_names else None
+        if any(entity.kind is Kind.TYPE for entity in (*old, *new)):
+            return Module(source, names), change
+        symbols = self._symbols.copy()
+        symbols[at : at + len(old)] = [None] * len(new)
+        return Module(source, names, self.types, symbols), change
+
+    @property
+    def entities(self) -> list[Entity]:
+        return self.source.entities
+
+    # Names
+
+    def entity(self, name: str) -> Entity | None:
+        """The first definition of a global, type, comdat, attribute group or metadata node."""
+        index = (self.names.metadata if name[0] == "!" else self.names.indices).get(name)
+        return None if index is None else self.entities[index]
+
+    def definition_place(self, name: str) -> Place | None:
+        if (entity := self.entity(name)) is None:
+            return None
+        if entity.kind is not Kind.METADATA:
+            return entity.place(entity.name_span)
+        start = next(offset for defined, offset in entity.definitions if defined == name)
+        return Place(entity, start, start + len(name))
+
+    def mentions(self, name: str) -> list[Entity]:
+        """The entities that may use a global. It parses nothing, so comments count too."""
+        return self._mentions.get(name, [])
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[Entity]]:
+        mentions: dict[str, list[Entity]] = {}
+        for entity in self.entities:
+            for name in entity.mentioned_globals:
+                mentions.setdefault(name, []).append(entity)
+        return mentions
+
+    # Functions and variables
+
+    def symbol_of(self, entity: Entity) -> Function | Variable | None:
+        return self._symbol_at(self.source.index_of(entity))
+
+    def function_of(self, entity: Entity) -> Function | None:
+        symbol = self.symbol_of(entity)
+        return symbol if isinstance(symbol, Function) else None
+
+    def symbol(self, name: str | None) -> Function | Variable | None:
+        index = self.names.indices.get(name) if name else None
+        return None if index is None else self._symbol_at(index)
+
+    def function(self, name: str | None) -> Function | None:
+        symbol = self.symbol(name)
+        return symbol if isinstance(symbol, Function) else None
+
+    def variable(self, name: str | None) -> Variable | None:
+        symbol = self.symbol(name)
+        return symbol if isinstance(symbol, Variable) else None
+
+    @property
+    def functions(self) -> Iterator[Function]:
+        """Definitions and declarations."""
+        return (each for each in self._each_symbol() if isinstance(each, Function))
+
+    @property
+    def definitions(self) -> Iterator[Function]:
+        return (function for function in self.functions if function.is_definition)
+
+    @property
+    def variables(self) -> Iterator[Variable]:
+        return (each for each in self._each_symbol() if isinstance(each, Variable))
+
+    def _each_symbol(self) -> Iterator[Function | Variable | None]:
+        return map(self._symbol_at, range(len(self.entities)))
+
+    def _symbol_at(self, index: int) -> Function | Variable | None:
+        if self._symbols[index] is None:
+            entity = self.entities[index]
+            if entity.kind in (Kind.DEFINE, Kind.DECLARE):
+                self._symbols[index] = Function(entity, self.types)
+            elif entity.kind is Kind.GLOBAL:
+                self._symbols[index] = Variable(entity, self.types)
+        return self._symbols[index]
+
+    # Attributes
+
+    def expand(self, attributes: Attributes) -> Attributes:
+        """The same attributes, with each group such as `#0` replaced by its members."""
+        expanded = []
+        for attribute in attributes.values():
+            if attribute.name[0] != "#":
+                expanded.append(attribute)
+            elif group := self.entity(attribute.name):
+                expanded += self._group(group).values()
+        return Attributes(expanded)
+
+    def _group(self, entity: Entity) -> Attributes:
+        if entity not in self.memo:
+            statement = _first_statement(entity)
+            self.memo[entity] = read_attributes(statement, statement.tree.children)
+        return self.memo[entity]  # type: ignore[return-value]
+
+    def call_attributes(self, call: Instruction) -> Attributes:
+        """The function attributes of a call and of its callee together; the call's prevail."""
+        callee = self.function(call.op.callee_name)
+        inherited = self.expand(callee.attributes).values() if callee else ()
+        return Attributes([*inherited, *self.expand(call.op.attributes).values()])
+
+    # Metadata and properties
+
+    def metadata(self, name: str) -> MetadataNode | None:
+        place = self.definition_place(name) if name[0] == "!" else None
+        if place is None:
+            return None
+        _, statement = next(parse_statements(place.entity.text[place.start :]))
+        node = statement.tree.child("tuple", "node")
+        whole = place._replace(end=place.start + len(statement.text))
+        return MetadataNode(statement, node, whole) if node else None
+
+    @cached_property
+    def data_layout(self) -> str | None:
+        return self._property("datalayout")
+
+    @cached_property
+    def triple(self) -> str | None:
+        return self._property("triple")
+
+    def _property(self, key: str) -> str | None:
+        pattern = re.compile(rf'\s*target\s+{key}\s*=\s*("[^"]*")')
+        texts = (entity.text for entity in self.entities if entity.kind is Kind.PROPERTY)
+        values = [unquote(match[1]) for match in map(pattern.match, texts) if match]
+        return values[-1] if values else None
+
+    @cached_property
+    def typed_pointer(self) -> Place | None:
+        """The first typed pointer, if this is IR from before LLVM 15."""
+        spans = ((entity, entity.typed_pointer) for entity in self.entities)
+        return next((entity.place(span) for entity, span in spans if span), None)
+
+
+def per_module(analysis: Callable[[Module], T]) -> Callable[[Module], T]:
+    """Keep a result with the version of the module that it describes."""
+
+    @wraps(analysis)
+    def cached(module: Module) -> T:
+        if analysis not in module.memo:
+            module.memo[analysis] = analysis(module)
+        return module.memo[analysis]  # type: ignore[return-value]
+
+    return cached
+
+
+def _defined(entity: Entity) -> list[str]:
+    return [name for name, _ in entity.definitions]
+
+
+def _first_statement(entity: Entity) -> Statement:
+    return next(parse_statements(entity.text))[1]
+
+
+def _type_table(entities: list[Entity]) -> TypeTable:
+    by_name = {entity.name: entity for entity in reversed(entities) if entity.kind is Kind.TYPE}
+    return TypeTable(lambda name: _first_statement(by_name[name]) if name in by_name else None)

@@ -1,0 +1,1 @@
+"""The rewriter: changes in terms of IR go in, text edits come out."""

@@ -1,0 +1,1 @@
+"""Text: positions and edits, the outline of a file, and statements with their spans."""

@@ -1,0 +1,1 @@
+"""The transformations, one module each, and their registry."""

@@ -1,0 +1,1 @@
+"""Diagnostics: our own checks, and LLVM's verdict mapped back to the text."""
