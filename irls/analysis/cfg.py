@@ -22,7 +22,7 @@ class ControlFlow:
 
     @cached_property
     def depth_first(self) -> tuple[dict[Block, Block | None], list[Block]]:
-        """The reachable blocks in preorder, each with its parent in the search; and in postorder."""
+        """The reachable blocks in preorder, each with its parent in the search, and postorder."""
         parents: dict[Block, Block | None] = dict.fromkeys(self.blocks[:1])
         postorder = []
         stack = [(block, iter(self.successors[block])) for block in parents]
@@ -55,7 +55,10 @@ class ControlFlow:
         while queue and goal not in previous:
             block = queue.popleft()
             for successor in self.successors[block]:
-                if successor not in previous and avoiding not in ((block, None), (block, successor)):
+                if successor not in previous and avoiding not in (
+                    (block, None),
+                    (block, successor),
+                ):
                     previous[successor] = block
                     queue.append(successor)
         path: list[Block] = []

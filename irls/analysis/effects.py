@@ -70,7 +70,10 @@ def declared_effects(attributes: Attributes) -> Effects:
         entries = [entry.rpartition(":") for entry in "".join(memory.arguments).split(",")]
         named = {place: _ACCESSES.get(access, Access.ANY) for place, _, access in entries}
         default = named.pop("", Access.NONE)
-        arguments, inaccessible = named.pop("argmem", default), named.pop("inaccessiblemem", default)
+        arguments, inaccessible = (
+            named.pop("argmem", default),
+            named.pop("inaccessiblemem", default),
+        )
         for access in named.values():  # `errnomem`, and whatever a later LLVM splits off.
             default |= access
         effects = effects.within(Effects(arguments, inaccessible, default))

@@ -101,7 +101,12 @@ def read_attributes(statement: Statement, nodes: Iterable[Node]) -> Attributes:
         if node.rule != "attribute":
             continue
         name, *rest = statement.tokens[node.first : node.last + 1]
-        if name[0] == '"' and found and found[-1].name in _TAKE_A_STRING and not found[-1].arguments:
+        if (
+            name[0] == '"'
+            and found
+            and found[-1].name in _TAKE_A_STRING
+            and not found[-1].arguments
+        ):
             keyword = found.pop()
             joined = Node("attribute", keyword.node.first, node.last)
             found.append(Attribute(statement, joined, keyword.name, (name,)))

@@ -162,7 +162,16 @@ class Operation:
     arguments and then those of its bundles; a switch's are its condition and its case values.
     """
 
-    __slots__ = ("flags", "node", "opcode", "operands", "stated_type", "statement", "targets", "type")
+    __slots__ = (
+        "flags",
+        "node",
+        "opcode",
+        "operands",
+        "stated_type",
+        "statement",
+        "targets",
+        "type",
+    )
 
     def __init__(self, statement: Statement, node: Node) -> None:
         self.statement = statement
@@ -345,7 +354,7 @@ class Operation:
 
     def _element_type(self, types: TypeTable) -> Type | None:
         selected: Type | None = self.operands[0].type
-        for index in self.indices or [None]:
+        for index in self.indices or [0]:
             selected = selected and types.element(selected, index)
         if selected and self.opcode == "shufflevector":
             return with_scalar(types.resolve(self.operands[-1].type), selected)

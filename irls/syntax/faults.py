@@ -57,7 +57,7 @@ def describe_fault(statement: Statement, stop: Stop, grammar: Grammar) -> Syntax
 def _word_in_place_of_something(
     statement: Statement, stop: Stop, grammar: Grammar
 ) -> SyntaxFault | None:
-    """An unknown word passes for a flag or attribute, so the parser stops only some way after it."""
+    """An unknown word passes for a flag or attribute, so the parser stops some way after it."""
     if len(statement.tokens) > _REPAIRED_LENGTH:
         return None
     shape = grammar.shape(statement.tokens)
@@ -80,7 +80,9 @@ def _describe(expected: frozenset[str], grammar: Grammar) -> str:
             return phrase
     likely = expected - _TYPE_SUFFIXES if "STAR" in expected else expected
     if END in likely:
-        return "',' or the end of the statement" if "COMMA" in likely else "the end of the statement"
+        return (
+            "',' or the end of the statement" if "COMMA" in likely else "the end of the statement"
+        )
     if "WORD" in likely and len(likely) > 1:  # Attributes are optional wherever they may stand.
         likely -= {"WORD", "STRING", "ALIGN", "CC", "COMDAT", "GROUP", "ADDRSPACE", "META_NAME"}
     names = sorted(

@@ -54,14 +54,16 @@ class Grammar:
         self._keywords = {spelling: kind for kind, spelling in self.spellings.items()}
         self._classes = re.compile(
             "|".join(
-                f"(?P<{t.name}>{t.pattern.to_regexp()})" for t in terminals if t.pattern.type == "re"
+                f"(?P<{t.name}>{t.pattern.to_regexp()})"
+                for t in terminals
+                if t.pattern.type == "re"
             ),
             re.ASCII,
         )
         self.kind = lru_cache(maxsize=1 << 16)(self._kind)
         self._parse_cached = lru_cache(maxsize=1 << 13)(self._parse)
         #: The kinds of token that begin a statement.
-        self.openers = frozenset(self._lark.parse_interactive().accepts())
+        self.openers = self.read_on(()).expected
 
     def _kind(self, token: str) -> str:
         if keyword := self._keywords.get(token):
@@ -81,7 +83,7 @@ class Grammar:
         try:
             for index, kind in enumerate(in_context(shape)):
                 parser.feed_token(Token(kind, index))
-            tree: Node = parser.feed_token(Token(END, ""))  # type: ignore[no-untyped-call]
+            tree: Node = parser.feed_token(Token(END, ""))
         except UnexpectedToken:
             return None
         return tree
@@ -96,14 +98,12 @@ class Grammar:
                 taken += 1
         except UnexpectedToken:
             pass
-        return Stop(taken, frozenset(parser.accepts()))
+        return Stop(taken, frozenset(parser.accepts()))  # type: ignore[no-untyped-call]
 
 
 def in_context(kinds: Iterable[str]) -> Iterator[str]:
     """Tell apart the three kinds of token that need a look ahead, which LALR(1) cannot spare."""
-    first = (
-        _BEFORE.get(pair, pair[0]) for pair in pairwise(chain(kinds, (END,)))
-    )
+    first = (_BEFORE.get(pair, pair[0]) for pair in pairwise(chain(kinds, (END,))))
     for pair in pairwise(chain(first, (END,))):
         yield "ATTACH" if pair == ("COMMA", "META_NAME") else pair[0]
 
@@ -112,7 +112,7 @@ _BEFORE = {("LOCAL", "EQUAL"): "RESULT", ("META_NAME", "LPAR"): "NODE_KIND"}
 
 
 def _table_cache(grammar: Path) -> str | bool:
-    """Where lark keeps its tables, which take a second to build. It checks that they are current."""
+    """Where lark keeps its tables, which take a second to build. It checks their age."""
     import platformdirs
 
     from irls import __version__

@@ -50,9 +50,7 @@ _NEXT_LINE_START = re.compile(rf"\n[ \t]*+(?:{_START})", re.ASCII)
 # a part of the file again gives the same runs.
 _RUN_START = re.compile(r"![0-9]*00")
 _NEXT_AFTER_RUN = re.compile(rf"\n[ \t]*+(?:{_starts(_RUN_START.pattern)})", re.ASCII)
-_ANYWHERE = re.compile(
-    rf'(?<![-\w$.%@!])(?:{_START})|{COMMENT}|"[^"\n]*+"?', re.ASCII
-)
+_ANYWHERE = re.compile(rf'(?<![-\w$.%@!])(?:{_START})|{COMMENT}|"[^"\n]*+"?', re.ASCII)
 _FUNCTION_NAME = re.compile(rf'(?:[^@;"/]++|{COMMENT}|"[^"]*+")*+(@{NAME})', re.ASCII)
 _BODY_END = re.compile(r"\n[ \t]*\}(?:\s++|;[^\r\n]*+)*+\Z")
 _NODE_DEFINITION = re.compile(rf"^[ \t]*+({_METADATA_NAME})\s*+=", re.ASCII | re.MULTILINE)

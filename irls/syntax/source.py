@@ -127,7 +127,9 @@ class Source:
         if line >= self.line_count:
             return len(self)
         index = bisect_left(self._lines, line) - 1
-        return self._offsets[index] + self.entities[index].line_starts[line - self._lines[index] - 1]
+        return (
+            self._offsets[index] + self.entities[index].line_starts[line - self._lines[index] - 1]
+        )
 
     def line_text(self, line: int) -> str:
         return self.slice(self.line_start(line), self.line_start(line + 1)).rstrip("\r\n")

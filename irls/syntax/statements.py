@@ -17,7 +17,8 @@ from irls.syntax.tree import Node, Statement
 # A line, with the further lines that LLVM prints for `invoke`, `landingpad` and `switch`.
 _LINE = re.compile(
     TRIVIA.pattern
-    + r"([^\r\n]*+(?:\r?\n[ \t]*+(?:to |catch |filter |cleanup(?![-\w$.:])|i[0-9]++ |\])[^\r\n]*+)*+)",
+    + r"([^\r\n]*+(?:\r?\n[ \t]*+"
+    + r"(?:to |catch |filter |cleanup(?![-\w$.:])|i[0-9]++ |\])[^\r\n]*+)*+)",
     re.ASCII,
 )
 _CACHED_LINE_LENGTH = 2000

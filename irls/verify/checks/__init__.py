@@ -1,0 +1,69 @@
+"""Our own checks. Each looks at one entity and reports every fault in it, at its token."""
+
+from collections.abc import Iterable, Iterator
+
+from irls.ir.function import Function
+from irls.ir.module import Module
+from irls.syntax.outline import Entity, Kind
+from irls.syntax.statements import parse_statements
+from irls.verify.checks.flow import check_flow
+from irls.verify.checks.names import check_globals, check_locals, check_redefinition
+from irls.verify.checks.operands import check_initializer, check_operands
+from irls.verify.checks.structure import check_function_syntax, check_top_level_syntax
+from irls.verify.diagnostic import Diagnostic
+
+
+def check_entity(entity: Entity, module: Module) -> list[Diagnostic]:
+    found = list(check_redefinition(entity, module))
+    function = module.function_of(entity)
+    if function and function.is_definition:
+        found += _check_definition(function, module)
+    else:
+        statements = list(parse_statements(entity.text))
+        found += check_top_level_syntax(
+            entity, statements, defines=entity.kind is not Kind.PREAMBLE
+        )
+        found += check_globals(entity, statements, module)
+        if variable := module.variable(entity.name if entity.kind is Kind.GLOBAL else None):
+            found += check_initializer(variable) if variable.entity is entity else ()
+    # Of several complaints about one token, the first is the cause.
+    return list({each.place: each for each in reversed(found)}.values())[::-1]
+
+
+def _check_definition(function: Function, module: Module) -> Iterator[Diagnostic]:
+    yield from check_function_syntax(function)
+    statements = [(function.place.start, function.statement)]
+    statements += [
+        (item.offset, item.statement) for block in function.blocks for item in block.items
+    ]
+    yield from check_globals(function.entity, statements, module)
+    yield from check_locals(function)
+    yield from check_operands(function)
+    yield from check_flow(function)
+
+
+class Checker:
+    """Remembers each entity's result for as long as the module's names and types stay the same."""
+
+    def __init__(self) -> None:
+        self._results: dict[Entity, tuple[object, object, list[Diagnostic]]] = {}
+
+    def check(self, entities: Iterable[Entity], module: Module) -> list[Diagnostic]:
+        found = []
+        for entity in entities:
+            known = self._results.get(entity)
+            if not known or known[0] is not module.names or known[1] is not module.types:
+                known = module.names, module.types, check_entity(entity, module)
+                self._results[entity] = known
+            found += known[2]
+        return found
+
+    def forget(self, entities: Iterable[Entity]) -> None:
+        for entity in entities:
+            self._results.pop(entity, None)
+
+    def forget_all_but(self, module: Module) -> None:
+        """Drop what is stale, which would keep old versions of the module alive."""
+        live = set(module.entities)
+        results = self._results.copy().items()
+        self.forget([e for e, known in results if e not in live or known[0] is not module.names])

@@ -1,0 +1,155 @@
+"""The diagnostic codes. Users script against them, so a code is never renamed or reused."""
+
+from textwrap import dedent
+from typing import NamedTuple
+
+
+class Code(NamedTuple):
+    explanation: str
+    #: A module that draws this diagnostic and no other. The tests check that it does.
+    example: str
+
+
+def _code(explanation: str, example: str = "") -> Code:
+    return Code(" ".join(explanation.split()), dedent(example).lstrip("\n"))
+
+
+CODES = {
+    "syntax": _code(
+        "The statement is not well formed. irls reads on from the next one.",
+        """
+        define i32 @f(i32 %a) {
+          %x = add i32 %a 1
+          ret i32 %x
+        }
+        """,
+    ),
+    "undefined": _code(
+        "A value, label, global, type, comdat or metadata node is used and never defined.",
+        """
+        define i32 @f(i32 %count) {
+          ret i32 %cuont
+        }
+        """,
+    ),
+    "redefinition": _code(
+        "A name is defined twice. Values and labels of a function share one name space.",
+        """
+        define i32 @f(i32 %x) {
+          %x = add i32 1, 2
+          ret i32 %x
+        }
+        """,
+    ),
+    "numbering": _code(
+        """Unnamed values and blocks must be numbered in rising order. Unnamed parameters, an entry
+        block without a label and a result that is not assigned each take a number too.""",
+        """
+        define i32 @f(i32) {
+          %1 = add i32 %0, 1   ; the entry block is %1
+          ret i32 %1
+        }
+        """,
+    ),
+    "type": _code(
+        "An operand's type is not the one that its definition has or that the instruction needs.",
+        """
+        define i64 @f(i32 %a) {
+          %x = add i64 %a, 1
+          ret i64 %x
+        }
+        """,
+    ),
+    "return-type": _code(
+        "A `ret` does not return the type that the function's header promises.",
+        """
+        define i32 @f() {
+          ret void
+        }
+        """,
+    ),
+    "terminator": _code(
+        """Each block must end in a terminator such as `br` or `ret`: control does not fall through
+        to the next label. Nothing may branch to the entry block.""",
+        """
+        define void @f() {
+        entry:
+          %slot = alloca i32
+        exit:
+          ret void
+        }
+        """,
+    ),
+    "phi": _code(
+        """Phis come first in their block and have one entry for each edge into it. Entries from one
+        block must agree.""",
+        """
+        define i32 @f(i1 %c) {
+        entry:
+          br i1 %c, label %left, label %join
+        left:
+          br label %join
+        join:
+          %x = phi i32 [ 1, %left ]
+          ret i32 %x
+        }
+        """,
+    ),
+    "dominance": _code(
+        """A value is used at a place that control can reach without passing its definition. Move
+        the definition up, or merge the paths with a phi.""",
+        """
+        define i32 @f(i1 %c) {
+        entry:
+          br i1 %c, label %left, label %join
+        left:
+          %x = add i32 1, 2
+          br label %join
+        join:
+          ret i32 %x
+        }
+        """,
+    ),
+    "llvm-parser": _code(
+        "LLVM's parser rejects the statement. The message is LLVM's own.",
+        """
+        @g = global i32 0, align 3
+        """,
+    ),
+    "llvm-verifier": _code(
+        "The module parses, but breaks a rule of LLVM's verifier. The message is LLVM's own.",
+        """
+        define i32 @f(ptr %p) {
+          %x = load atomic i32, ptr %p acquire, align 4, !nonnull !{}
+          ret i32 %x
+        }
+        """,
+    ),
+    "debug-info": _code(
+        "The debug info is invalid. LLVM's tools accept the module, but drop all its debug info.",
+        """
+        !llvm.module.flags = !{!0}
+        !llvm.dbg.cu = !{!1}
+        !0 = !{i32 2, !"Debug Info Version", i32 3}
+        !1 = !DIFile(filename: "a.c", directory: "/")
+        """,
+    ),
+    "newer-syntax": _code(
+        """The literal is spelt as LLVM 23 writes it. irls reads it, but the LLVM 22 that it embeds
+        does not, and checks the rest of the module.""",
+        """
+        @one = global float f0x3F800000
+        """,
+    ),
+    "llvm-unavailable": _code(
+        """LLVM crashed on the module, ran out of time or is not installed. irls's own checks stand,
+        but they leave attributes, intrinsics and debug info unchecked. `--llvm PATH` names another
+        `llvm-as` to ask."""
+    ),
+}
+
+#: The codes of `irls.verify.checks`.
+OWN_CODES = frozenset(
+    {"syntax", "undefined", "redefinition", "numbering", "type", "return-type"}
+    | {"terminator", "phi", "dominance"}
+)

@@ -1,0 +1,54 @@
+"""No rewrite leaves unverified. The gate is a net, not a legality test: a catch is a bug."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from irls.ir.module import Module
+from irls.verify.diagnose import diagnose
+from irls.verify.diagnostic import Diagnostic
+from irls.verify.llvm.judge import EmbeddedLLVM, Judge, assembler_on_path
+
+_UNAVAILABLE = "llvm-unavailable"
+
+
+class GateError(Exception):
+    """A rewrite has brought in a fault."""
+
+    def __init__(self, fault: Diagnostic, result: Module) -> None:
+        line = result.source.position_of(fault.place).line
+        super().__init__(
+            f"the result is not valid, which is a bug in irls: {fault.message} "
+            f"(line {line + 1} would be: {result.source.line_text(line).strip()[:200]})"
+        )
+
+
+def pass_gate(
+    before: Module, known: Sequence[Diagnostic], after: Module, judge: Judge | None
+) -> list[Diagnostic]:
+    """Return the result's diagnostics, or raise GateError if it has a fault that the input lacked.
+
+    `known` are the input's diagnostics, from the same judge.
+    """
+    crashed = isinstance(judge, EmbeddedLLVM) and _has(known, _UNAVAILABLE)
+    if crashed and (other := assembler_on_path()):
+        theirs = diagnose(before, other)
+        # An `llvm-as` too old for this IR could tell us nothing.
+        if not _has(theirs, _UNAVAILABLE) and not _has(theirs, "llvm-parser"):
+            judge, known = other, theirs
+    found = diagnose(after, judge)
+    allowed = Counter(map(_identity, known))
+    for fault in found:
+        if fault.is_error or fault.code in ("debug-info", _UNAVAILABLE):
+            allowed[_identity(fault)] -= 1
+            # Once debug info is invalid LLVM drops all of it, so it can get no worse.
+            if allowed[_identity(fault)] < 0 and (fault.is_error or not _has(known, fault.code)):
+                raise GateError(fault, after)
+    return found
+
+
+def _identity(diagnostic: Diagnostic) -> tuple[str, str | None]:
+    return diagnostic.code, diagnostic.place.entity.name
+
+
+def _has(diagnostics: Sequence[Diagnostic], code: str) -> bool:
+    return any(each.code == code for each in diagnostics)

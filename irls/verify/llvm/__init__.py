@@ -1,0 +1,1 @@
+"""Asking LLVM, and finding what its answers refer to."""

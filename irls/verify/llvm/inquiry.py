@@ -1,0 +1,177 @@
+"""Asks LLVM about a module until every fault that it can see has a place."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from irls.ir.function import Function
+from irls.ir.module import Module
+from irls.syntax.names import NAME, canonical
+from irls.syntax.outline import Kind, Place
+from irls.syntax.tokens import find_in_code
+from irls.verify.checks import Checker
+from irls.verify.diagnostic import Diagnostic, Note, Severity, error, warning
+from irls.verify.llvm.copy import STUB, Copy
+from irls.verify.llvm.judge import VERSION_FLAG, EmbeddedLLVM, Judge
+from irls.verify.llvm.locate import Locator, blamed_token
+from irls.verify.llvm.verdict import Complaint, ParseError, Verdict
+
+#: LLVM reads the whole module again for each error that only its parser finds.
+MAX_ROUNDS = 200
+
+_FOUND_BY_VERIFIER = ("terminator", "phi", "dominance")
+_NAMES = re.compile(rf"[@%!$]{NAME}")
+
+
+class Inquiry:
+    def __init__(self, module: Module, judge: Judge, checker: Checker) -> None:
+        self._module = module
+        self._judge = judge
+        self._checker = checker
+        self._copy = Copy(module)
+        self._rounds = MAX_ROUNDS
+
+    def run(self) -> list[Diagnostic]:
+        module = self._module
+        found = self._checker.check((e for e in module.entities if e.kind is Kind.SUMMARY), module)
+        found += _missing_debug_version(module)
+        verdict = self._ask()
+        if verdict.parse_error and isinstance(self._judge, EmbeddedLLVM):
+            newer = self._copy.respell_floats()
+            message = "LLVM 22 and older cannot read this spelling of a floating-point constant"
+            found += [warning(place, "newer-syntax", message) for place in newer[:1]]
+            verdict = self._ask() if newer else verdict
+        if verdict.accepts and not verdict.warnings:
+            return found
+        if not verdict.accepts:
+            ours = self._own_errors(verdict)
+            found += ours
+            if verdict.parse_error:
+                found += self._earlier_than_ours(verdict.parse_error, ours)
+            for each in ours:
+                self._copy.stub(each.place)
+        if verdict.failure and not self._copy.has_stubs:
+            return [*found, self._unavailable(verdict.failure)]
+        return [*found, *self._ask_until_it_parses()]
+
+    def _ask(self, text: str | None = None) -> Verdict:
+        self._rounds -= 1
+        return self._judge.judge(self._copy.text if text is None else text)
+
+    def _own_errors(self, verdict: Verdict) -> list[Diagnostic]:
+        """Our errors, but for those about text that LLVM has shown it can read."""
+        ours = self._checker.check(self._module.entities, self._module)
+        if verdict.errors:
+            return [each for each in ours if each.code in _FOUND_BY_VERIFIER]
+        if not verdict.parse_error:
+            return ours
+        index_of = self._module.source.index_of
+        read = index_of(self._copy.place_of(verdict.parse_error).entity) - 1
+        return [
+            each for each in ours if each.code != "syntax" or index_of(each.place.entity) >= read
+        ]
+
+    def _earlier_than_ours(self, fault: ParseError, ours: list[Diagnostic]) -> Iterator[Diagnostic]:
+        """A function with errors of ours is about to be stubbed, and LLVM's would go with it."""
+        theirs = self._parse_error(fault)
+        line_of = self._module.source.position_of
+        lines = [
+            line_of(each.place).line for each in ours if each.place.entity is theirs.place.entity
+        ]
+        if lines and line_of(theirs.place).line < min(lines):
+            yield theirs
+
+    def _parse_error(self, fault: ParseError) -> Diagnostic:
+        if fault.line:
+            place = blamed_token(self._copy.place_of(fault), fault.message, self._module)
+        else:
+            locator = Locator(self._module, self._copy)
+            place = locator.by_words(Complaint(fault.message, []))
+        return error(place, "llvm-parser", fault.message)
+
+    def _ask_until_it_parses(self) -> Iterator[Diagnostic]:
+        self._copy.tag_instructions()
+        verdict = self._ask()
+        while verdict.parse_error:
+            found = self._parse_error(verdict.parse_error)
+            follows = self._follows_from_stub(found.place)
+            if not self._copy.stub(found.place):
+                return
+            if not follows:
+                yield found
+            if self._rounds <= 0:
+                return
+            verdict = self._ask()
+        if verdict.failure:
+            yield self._unavailable(verdict.failure)
+        locator = Locator(self._module, self._copy)
+        yield from self._located(verdict.errors, Severity.ERROR, locator)
+        if not self._copy.replaced:
+            yield from self._located(verdict.warnings, Severity.WARNING, locator)
+
+    def _follows_from_stub(self, place: Place) -> bool:
+        if not self._copy.has_stubs:
+            return False
+        source = self._module.source
+        line = source.line_text(source.position_of(place).line)
+        return "uselistorder" in line or self._names_replaced(line, set())
+
+    def _names_replaced(self, text: str, seen: set[str]) -> bool:
+        """Whether the text names a replaced definition, or a type that holds one."""
+        names = set(map(canonical, _NAMES.findall(text))) - seen if self._copy.replaced else set()
+        seen |= names
+        types = (self._module.entity(name) for name in names if name[0] == "%")
+        return bool(names & self._copy.replaced) or any(
+            self._names_replaced(entity.text, seen) for entity in types if entity
+        )
+
+    def _located(
+        self, complaints: list[Complaint], severity: Severity, locator: Locator
+    ) -> Iterator[Diagnostic]:
+        code = "llvm-verifier" if severity is Severity.ERROR else "debug-info"
+        located = [(complaint, locator.places(complaint)) for complaint in complaints]
+        lost = Counter(complaint.message for complaint, places in located if not places)
+        culprits = self._culprits(lost, list(self._module.definitions)) if lost else {}
+        for complaint, places in located:
+            if any(STUB in subject for subject in complaint.subjects):
+                continue
+            if not places:
+                bodies = culprits.get(complaint.message)
+                places = [locator.by_words(complaint, bodies.pop(0) if bodies else None)]
+            if not self._follows_from_stub(places[0]):
+                notes = tuple(Note(place, "LLVM also names this") for place in places[1:4])
+                yield Diagnostic(places[0], code, complaint.message, notes, severity)
+
+    def _culprits(
+        self, messages: Counter[str], suspects: list[Function]
+    ) -> dict[str, list[Function]]:
+        """The functions that draw complaints which name nothing, by stubbing halves of them."""
+        if self._rounds <= 0 or not suspects:
+            return {}
+        verdict = self._ask(self._copy.text_without(suspects))
+        left = Counter(each.message for each in (*verdict.errors, *verdict.warnings))
+        gone = messages - left if not (verdict.parse_error or verdict.failure) else Counter()
+        if not gone or len(suspects) == 1:
+            return {message: suspects * count for message, count in gone.items()}
+        middle = len(suspects) // 2
+        first, second = (
+            self._culprits(messages, half) for half in (suspects[:middle], suspects[middle:])
+        )
+        return {message: [*first.get(message, ()), *second.get(message, ())] for message in gone}
+
+    def _unavailable(self, reason: str) -> Diagnostic:
+        message = f"LLVM {reason}, so only irls's own checks have run"
+        return warning(self._module.source.place_at(0), "llvm-unavailable", message)
+
+
+def _missing_debug_version(module: Module) -> Iterator[Diagnostic]:
+    flag = re.compile(rf"{VERSION_FLAG}\s*,\s*i32\s+3\b")
+    runs = [entity for entity in module.entities if entity.kind is Kind.METADATA]
+    if not runs or any(flag.search(run.text) for run in runs):
+        return
+    for entity in module.entities:
+        uses = r"!dbg\b(?!\.)|#dbg_\w+|!llvm\.dbg\.\w+"
+        for match in find_in_code(uses, entity.text) if "dbg" in entity.text else ():
+            message = f"LLVM drops this debug info: no module flag sets {VERSION_FLAG} to 3"
+            yield warning(Place(entity, *match.span()), "debug-info", message)
+            return

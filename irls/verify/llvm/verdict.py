@@ -1,0 +1,70 @@
+"""What LLVM said about a text, cut into messages."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+_PARSE_ERROR = re.compile(r":(\d+):(\d+): error: (.*)")
+_ANY_ERROR = re.compile(r"error: (.*)")
+# The verifier follows each message with the values that it is about, one to a line.
+_SUBJECT = re.compile(
+    r"""\s|!\d+\b|![\w.]+(?:\ =|\()|![{"]|<0x|\#dbg_|[@$;\[<{%]|-?\d+$|declare\ |define\ |\}$
+    |(?:ptr|label|token|metadata|half|bfloat|float|double|i\d+)(?:\ addrspace\(\d+\))?
+     (?:$|\ (?:[-%@!\d]|(?:null|none|undef|poison|true|false|zeroinitializer)$
+             |\w+(?:\ \w+)*\ ?\())""",
+    re.VERBOSE,
+)
+# It prints a type with a space before it and no line break after it.
+_TYPE_THEN_MESSAGE = re.compile(
+    r" (?:i\d+|ptr|void|half|bfloat|float|double|token|label|[<\[{%].*?[>\]}])(?=[A-Za-z']\w+ \w)"
+)
+
+
+class ParseError(NamedTuple):
+    line: int  # From 1, or 0 if LLVM gave no place.
+    column: int  # From 1, in bytes.
+    message: str
+
+
+class Complaint(NamedTuple):
+    """One message of the verifier."""
+
+    message: str
+    subjects: list[str]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    parse_error: ParseError | None = None
+    errors: list[Complaint] = field(default_factory=list)
+    #: Complaints about debug info, for which LLVM only drops the debug info.
+    warnings: list[Complaint] = field(default_factory=list)
+    #: Why LLVM gave no answer, if it gave none.
+    failure: str | None = None
+
+    @property
+    def accepts(self) -> bool:
+        return not (self.parse_error or self.errors or self.failure)
+
+
+def read_parse_error(output: str) -> ParseError:
+    if match := _PARSE_ERROR.search(output):
+        return ParseError(int(match[1]), int(match[2]), match[3].strip())
+    match = _ANY_ERROR.search(output)
+    return ParseError(0, 0, match[1] if match else output.strip())
+
+
+def read_complaints(output: str) -> list[Complaint]:
+    complaints: list[Complaint] = []
+    for line in output.split("\n"):
+        while typed := _TYPE_THEN_MESSAGE.match(line):
+            line = line[typed.end() :]
+        if not line.strip():
+            continue
+        if not complaints or not _SUBJECT.match(line):
+            complaints.append(Complaint(line.strip(), []))
+        elif line.startswith("    ") and complaints[-1].subjects and "#dbg_" not in line:
+            complaints[-1].subjects[-1] += line  # An instruction of several lines.
+        else:
+            complaints[-1].subjects.append(line)
+    return complaints

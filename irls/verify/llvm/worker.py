@@ -1,0 +1,84 @@
+"""The process that holds LLVM, which can abort, crash or hang on bad input.
+
+It is run as a script and imports nothing from irls. Each request on standard input is the name of
+a function here and its arguments; each reply is `(succeeded, result or message)`.
+"""
+
+import marshal
+import os
+import queue
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+
+def send(stream: BinaryIO, message: Any) -> None:
+    data = marshal.dumps(message)
+    stream.write(len(data).to_bytes(8, "little"))
+    stream.write(data)
+    stream.flush()
+
+
+def receive(stream: BinaryIO) -> Any:
+    """Raises EOFError when the other side has gone."""
+    return marshal.loads(stream.read(int.from_bytes(stream.read(8), "little")))
+
+
+def _operations() -> dict[str, Callable[..., object]]:
+    from llvmlite import binding as llvm
+
+    def parse(text: str, context: Any, keep_debug_info: bool = True) -> Any:
+        # Unless this is set, LLVM verifies while it parses, and aborts at the first fault.
+        llvm.set_option("irls", f"-disable-auto-upgrade-debug-info={str(keep_debug_info).lower()}")
+        return llvm.parse_assembly(text, context)
+
+    def verify(text: str, keep_debug_info: bool) -> None:
+        with llvm.create_context() as context, parse(text, context, keep_debug_info) as module:
+            module.verify()
+
+    def disassemble(bitcode: bytes) -> str:
+        llvm.set_option("irls", "-disable-auto-upgrade-debug-info=true")
+        with llvm.create_context() as context, llvm.parse_bitcode(bitcode, context) as module:
+            return str(module)
+
+    def version() -> str:
+        return ".".join(map(str, llvm.llvm_version_info))
+
+    return {operation.__name__: operation for operation in (verify, disassemble, version)}
+
+
+def _listen(requests: "queue.SimpleQueue[Any]") -> None:
+    """Runs beside LLVM, so that even a hung worker ends as soon as its parent does."""
+    try:
+        with open(0, "rb", closefd=False) as stream:
+            while True:
+                requests.put(receive(stream))
+    finally:
+        os._exit(0)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Nothing that LLVM prints may pass for a reply.
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    operations = _operations()
+    while True:
+        name, arguments = requests.get()
+        try:
+            send(replies, (True, operations[name](*arguments)))
+        except RuntimeError as error:
+            send(replies, (False, str(error)))
+        except UnicodeDecodeError as error:  # LLVM's message quotes bytes from the file.
+            send(replies, (False, error.object.decode(errors="replace")))
+
+
+if __name__ == "__main__":
+    main()
