@@ -1,0 +1,129 @@
+"""What a transformation is: a cheap search for candidates, and for each a plan or a refusal."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+from irls.ir.function import Function
+from irls.ir.module import Module
+from irls.rewrite.rewriter import Rewriter
+from irls.syntax.outline import Entity, Place
+from irls.syntax.text import Span
+from irls.verify.diagnostic import Diagnostic
+
+
+class Refusal(Exception):
+    """Why a site cannot be transformed, as a sentence without its full stop, and what blocks it."""
+
+    def __init__(self, reason: str, place: Place) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.place = place
+
+
+class Plan(Protocol):
+    def apply(self, rewriter: Rewriter) -> None:
+        """Other sites of the same input may have changed the drafts already."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user has set, on the command line or in the editor."""
+
+    aggregate_args: bool = False
+    check_functions: tuple[str, ...] = ()
+    whole_program: bool = False
+
+
+@dataclass(frozen=True)
+class Query:
+    module: Module
+    #: The module's diagnostics. Nothing is transformed in a function that has an error.
+    diagnostics: Sequence[Diagnostic] = ()
+    options: Options = field(default_factory=Options)
+    #: The cursor, line or selection. None asks about the whole module.
+    focus: Span | None = None
+    #: Whether the user chose `focus` as a region, and does not merely point at it.
+    is_selection: bool = False
+
+    @property
+    def entities(self) -> Sequence[Entity]:
+        source = self.module.source
+        return source.entities_in(self.focus) if self.focus else source.entities
+
+    def definitions(self, mentioning: str = "") -> Iterator[Function]:
+        """The functions in focus. One whose text lacks `mentioning` is not even parsed."""
+        for entity in self.entities:
+            function = self.module.function_of(entity) if mentioning in entity.text else None
+            if function and function.is_definition:
+                yield function
+
+    def is_in_focus(self, place: Place) -> bool:
+        if self.focus is None:
+            return True
+        start, end = self.module.source.span_of(place)
+        return start <= self.focus.end and self.focus.start <= end
+
+    def require_sound(self, entity: Entity) -> None:
+        """Refuse unless we understand all of an entity. The engine does this for a site's own."""
+        if fault := self._errors.get(entity):
+            raise Refusal(f"{entity.name or 'the file'} has an error: {fault.message}", fault.place)
+        symbol = self.module.symbol_of(entity)
+        unread = [symbol.place] if symbol and symbol.statement.fault else []
+        if isinstance(symbol, Function):
+            unread += [item.place for item in symbol.body.broken]
+        if unread:
+            reason = f"irls cannot read a statement of {entity.name}, so its effects are unknown"
+            raise Refusal(reason, unread[0])
+
+    @cached_property
+    def _errors(self) -> dict[Entity, Diagnostic]:
+        return {each.place.entity: each for each in reversed(self.diagnostics) if each.is_error}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A statement that looks like a site. It may be in a function that is full of errors."""
+
+    place: Place
+    title: str
+    #: Checks the rules, and raises Refusal. It is called only if the entity is sound.
+    plan: Callable[[], Plan]
+    #: Further lines of plain text for hover. Likewise.
+    details: Callable[[], Iterable[str]] = tuple
+
+
+@dataclass(frozen=True)
+class Site:
+    transformation: "Transformation"
+    place: Place
+    title: str
+    #: A site has exactly one of these two.
+    plan: Plan | None = None
+    refusal: Refusal | None = None
+    details: Callable[[], Iterable[str]] = tuple
+
+
+@dataclass(frozen=True)
+class Transformation:
+    name: str
+    #: Its module's docstring: a summary, the rules, and an example under `Before:` and `After:`.
+    documentation: str | None
+    find: Callable[[Query], Iterable[Candidate]]
+    #: `refactor.rewrite`, `refactor.extract`, or `source` if its one site is the whole file.
+    category: str = "refactor.rewrite"
+    #: Of all eligible sites, those that can be applied together.
+    choose: Callable[[list[Site]], list[Site]] = list
+    #: Whether it takes input with errors, and succeeds when its result is valid.
+    mends: bool = False
+    #: Whether it works on IR with typed pointers.
+    reads_old_ir: bool = False
+
+    @property
+    def kind(self) -> str:
+        return f"{self.category}.{self.name}"
+
+    @property
+    def summary(self) -> str:
+        return (self.documentation or "").partition("\n")[0]
