@@ -1,0 +1,29 @@
+"""`irls --explain`."""
+
+import difflib
+import textwrap
+from collections.abc import Iterable
+
+from irls.cli.status import Status, UsageError
+from irls.transforms.registry import TRANSFORMATIONS
+from irls.verify.codes import CODES
+
+
+def run(name: str) -> Status:
+    if transformation := TRANSFORMATIONS.get(name):
+        print(f"{name}: {transformation.documentation}".rstrip())
+    elif code := CODES.get(name):
+        print(textwrap.fill(f"{name}: {code.explanation}", 100))
+        if code.example:
+            print(f"\nExample:\n\n{textwrap.indent(code.example, '    ')}".rstrip())
+    else:
+        raise unknown_name(
+            name, "a transformation or a diagnostic code", [*TRANSFORMATIONS, *CODES]
+        )
+    return Status.OK
+
+
+def unknown_name(name: str, what: str, known: Iterable[str]) -> UsageError:
+    close = difflib.get_close_matches(name, list(known), n=1)
+    advice = f"Did you mean '{close[0]}'?" if close else f"There are: {', '.join(known)}."
+    return UsageError(f"'{name}' is not {what}. {advice}")

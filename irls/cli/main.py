@@ -1,0 +1,101 @@
+"""The entry point. Commands are imported when chosen, since start-up is most of a small check."""
+
+import io
+import os
+import sys
+from argparse import Namespace
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+
+from irls import __version__
+from irls.cli.arguments import build_parser
+from irls.cli.status import Status, UsageError, tell
+from irls.verify.llvm.judge import Judge, open_judge
+from irls.verify.llvm.process import LLVMDiedError
+
+# The commands that take paths, each with the module that has its `run`.
+_COMMANDS = {
+    "check": "check",
+    "list": "sites",
+    "apply": "apply",
+    "cfg": "graph",
+    "passes": "passes",
+}
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports those signals.
+
+
+def main() -> int:
+    sys.setrecursionlimit(20_000)  # Types and constants are read recursively.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(build_parser().parse_intermixed_args())
+        sys.stdout.flush()
+    except UsageError as error:
+        tell(f"irls: {error}")
+        return Status.USAGE
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except Exception as error:
+        if os.environ.get("IRLS_TRACEBACK"):
+            raise
+        tell(f"irls: internal error: {error!r}. Set IRLS_TRACEBACK=1 to see where.")
+        return Status.BUG
+    return status
+
+
+def _run(arguments: Namespace) -> Status:
+    if arguments.explain is not None:
+        from irls.cli import explain
+
+        return explain.run(arguments.explain)
+    if arguments.runtime:
+        folder = Path(__file__).resolve().parents[1] / "runtime"
+        print(*sorted(folder.glob("*.c")), sep="\n")
+        return Status.OK
+    named = arguments.apply, arguments.cfg, arguments.passes
+    takes_paths = arguments.check or arguments.list or named != (None, None, None)
+    if takes_paths and not arguments.paths:
+        raise UsageError("name a file, a folder, or - for standard input")
+    if arguments.paths and not takes_paths:
+        raise UsageError(f"what should be done with {arguments.paths[0]}? Try --check, or --help")
+    if not takes_paths and not arguments.version:
+        return _serve(arguments)
+    if arguments.no_llvm:
+        return _run_command(arguments, None)
+    try:
+        judge = open_judge(arguments.llvm)
+    except FileNotFoundError as error:
+        raise UsageError(f"--llvm {error}") from None
+    with closing(judge):
+        return _run_command(arguments, judge)
+
+
+def _serve(arguments: Namespace) -> Status:
+    if sys.stdin.isatty() and not arguments.stdio:
+        build_parser().print_help()
+        return Status.OK
+    from irls.server.main import serve
+
+    try:
+        serve(arguments.llvm)
+    except FileNotFoundError as error:
+        raise UsageError(f"--llvm {error}") from None
+
+
+def _run_command(arguments: Namespace, judge: Judge | None) -> Status:
+    if arguments.version:
+        print(f"irls {__version__}")
+        try:
+            print(f"LLVM {judge.version() if judge else 'not used'}")
+        except LLVMDiedError as death:
+            print(f"LLVM {death}")
+        return Status.OK
+    chosen = next(flag for flag in _COMMANDS if getattr(arguments, flag) not in (None, False))
+    status: Status = import_module(f"irls.cli.{_COMMANDS[chosen]}").run(arguments, judge)
+    return status

@@ -1,0 +1,96 @@
+"""Diagnostics as plain records, and as text for a person."""
+
+import os
+import unicodedata
+from typing import NamedTuple, TextIO
+
+from irls.syntax.outline import Place
+from irls.syntax.source import Source
+from irls.verify.diagnostic import Diagnostic
+
+_COLOURS = {"error": "1;31", "warning": "1;35", "hint": "1;36", "note": "1;34"}
+_EXCERPT_WIDTH = 160
+
+
+class Location(NamedTuple):
+    """Lines and columns count from 1, and the end is exclusive."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    #: The source line, or the part of a long one around the column, and the underline for it.
+    excerpt: str
+    underline: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class Finding(NamedTuple):
+    location: Location
+    severity: str
+    code: str
+    message: str
+    notes: list[tuple[Location, str]]
+
+    def as_json(self) -> dict[str, object]:
+        record = {**_json_of(self.location), "severity": self.severity, "code": self.code}
+        record["message"] = self.message
+        if self.notes:
+            record["notes"] = [{**_json_of(where), "message": text} for where, text in self.notes]
+        return record
+
+
+def _json_of(location: Location) -> dict[str, object]:
+    return dict(zip(Location._fields[:5], location, strict=False))
+
+
+def locate(place: Place, path: str, source: Source) -> Location:
+    start, end = map(source.position, source.span_of(place))
+    line = source.line_text(start.line)
+    first = max(start.column - _EXCERPT_WIDTH // 2, 0) if len(line) > _EXCERPT_WIDTH else 0
+    last = first + _EXCERPT_WIDTH
+    before = "..." * (first > 0) + line[first : start.column]
+    marked = line[start.column : min(end.column if end.line == start.line else last, last)]
+    excerpt = before + line[start.column : last] + "..." * (last < len(line))
+    underline = "".join(c if c == "\t" else " " * _width(c) for c in before)
+    underline += "^" + "~" * (sum(map(_width, marked)) - 1)
+    ends = start.line + 1, start.column + 1, end.line + 1, end.column + 1
+    return Location(path, *ends, printable(excerpt), underline)
+
+
+def _width(character: str) -> int:
+    if unicodedata.combining(character):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def printable(text: str) -> str:
+    """A file must not be able to drive the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c == "\t" else "\ufffd" for c in text)
+
+
+def finding_of(diagnostic: Diagnostic, path: str, source: Source) -> Finding:
+    notes = [(locate(note.place, path, source), note.message) for note in diagnostic.notes]
+    location = locate(diagnostic.place, path, source)
+    return Finding(location, str(diagnostic.severity), diagnostic.code, diagnostic.message, notes)
+
+
+def print_finding(finding: Finding, stream: TextIO) -> None:
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR")
+
+    def paint(text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if coloured else text
+
+    main = finding.location, finding.severity, f"{finding.message} [{finding.code}]"
+    for location, label, message in (
+        main,
+        *((where, "note", text) for where, text in finding.notes),
+    ):
+        heading = paint(f"{location}:", "1"), paint(f"{label}:", _COLOURS[label])
+        print(*heading, printable(message), file=stream)
+        print(location.excerpt, paint(location.underline, "1;32"), sep="\n", file=stream)

@@ -1,0 +1,85 @@
+"""`irls --list`, and the query that it shares with `--apply`."""
+
+import json
+from argparse import Namespace
+from collections.abc import Sequence
+
+from irls.cli import files
+from irls.cli.arguments import At
+from irls.cli.report import printable
+from irls.cli.status import Status, UsageError, plural, tell
+from irls.ir.module import Module
+from irls.syntax.source import Position, Source
+from irls.syntax.text import Span
+from irls.transforms.base import Options, Query, Site
+from irls.transforms.engine import explain_refusal, find_sites
+from irls.transforms.registry import TRANSFORMATIONS
+from irls.verify.diagnose import diagnose
+from irls.verify.diagnostic import Diagnostic
+from irls.verify.llvm.judge import Judge
+
+
+def query_for(module: Module, diagnostics: Sequence[Diagnostic], arguments: Namespace) -> Query:
+    options = Options(
+        arguments.aggregate_args, tuple(arguments.check_function), arguments.whole_program
+    )
+    at: At | None = arguments.at
+    focus = _span_of(at, module.source) if at else None
+    return Query(module, diagnostics, options, focus, is_selection=bool(at and at.last_line))
+
+
+def _span_of(at: At, source: Source) -> Span:
+    if at.line > source.line_count:
+        raise UsageError(f"--at {at.line} is past the end of the file")
+    if at.column:
+        offset = source.offset(Position(at.line - 1, at.column - 1))
+        return Span(offset, offset)
+    last = (at.last_line or at.line) - 1
+    return Span(
+        source.line_start(at.line - 1), source.line_start(last) + len(source.line_text(last))
+    )
+
+
+def run(arguments: Namespace, judge: Judge | None) -> Status:
+    status = Status.OK
+    records = []
+    for path in files.expand(arguments.paths):
+        try:
+            module = files.read(path, judge).module
+            query = query_for(module, diagnose(module, judge), arguments)
+        except UsageError as error:
+            tell(f"irls: {error}")
+            status = Status.USAGE
+            continue
+        if errors := sum(each.is_error for each in query.diagnostics):
+            tell(f"{path} has {plural(errors, 'error')}; see irls --check.")
+            status = max(status, Status.INPUT_HAS_ERRORS)
+        sites = find_sites(TRANSFORMATIONS.values(), query)
+        for site in sorted(sites, key=lambda site: module.source.span_of(site.place).start):
+            if site.plan or arguments.all:
+                records.append(_record(site, path, module))
+                if arguments.format == "text":
+                    print(_format(records[-1]))
+    if arguments.format == "json":
+        print(json.dumps({"sites": records}, indent=2))
+    elif not records:
+        tell("No sites." if arguments.all else "No eligible sites; --all lists the refused ones.")
+    return status
+
+
+def _record(site: Site, path: str, module: Module) -> dict[str, object]:
+    line, column = module.source.position_of(site.place)
+    return {
+        "file": path,
+        "line": line + 1,
+        "column": column + 1,
+        "transform": site.transformation.name,
+        "eligible": site.refusal is None,
+        "title": site.title,
+        "reason": explain_refusal(site.refusal, module) if site.refusal else None,
+    }
+
+
+def _format(record: dict[str, object]) -> str:
+    what = record["title"] if record["eligible"] else f"refused: {record['reason']}"
+    return "{file}:{line}:{column}: {transform}: ".format_map(record) + printable(str(what))

@@ -1,0 +1,24 @@
+"""Exit statuses, and the error that carries one."""
+
+import sys
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    OK = 0
+    INPUT_HAS_ERRORS = 1
+    USAGE = 2  # Also an unreadable path, or input past a limit.
+    BUG = 3
+
+
+class UsageError(Exception):
+    """The message is for the user."""
+
+
+def tell(message: str) -> None:
+    """Summaries and complaints go to standard error, so that standard output can be piped."""
+    print(message, file=sys.stderr)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

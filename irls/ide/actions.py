@@ -1,0 +1,43 @@
+"""Transformations as code actions: offered cheaply, and worked out only when chosen."""
+
+from collections.abc import Sequence
+
+from irls.syntax.source import Source
+from irls.syntax.text import Edit, Span
+from irls.transforms.base import Query, Site
+from irls.transforms.engine import apply_sites, explain_refusal, find_sites
+from irls.transforms.registry import TRANSFORMATIONS
+from irls.verify.llvm.judge import Judge
+
+
+class ActionError(Exception):
+    """The action cannot be carried out. The message is for the user."""
+
+
+def is_wanted(kind: str, only: Sequence[str] | None) -> bool:
+    """Kinds form a hierarchy: `refactor` takes in `refactor.rewrite.fold-phi`."""
+    return not only or any(f"{kind}.".startswith(f"{prefix}.") or not prefix for prefix in only)
+
+
+def past_indentation(cursor: Span, source: Source) -> Span:
+    """A cursor in a line's indentation means the statement on that line."""
+    line = source.position(cursor.start).line
+    text = source.line_text(line)
+    first = source.line_start(line) + len(text) - len(text.lstrip())
+    return Span(max(cursor.start, first), max(cursor.end, first))
+
+
+def offered_sites(query: Query, only: Sequence[str] | None = None) -> list[Site]:
+    wanted = (each for each in TRANSFORMATIONS.values() if is_wanted(each.kind, only))
+    return list(find_sites(wanted, query))
+
+
+def edits_for(name: str, offset: int, title: str, query: Query, judge: Judge | None) -> list[Edit]:
+    """The verified edits for the site that starts at an offset. Raises ActionError or GateError."""
+    source = query.module.source
+    for site in find_sites([TRANSFORMATIONS[name]], query):
+        if source.span_of(site.place).start == offset and site.title == title:
+            if site.refusal:
+                raise ActionError(explain_refusal(site.refusal, query.module))
+            return apply_sites([site], query, judge).edits
+    raise ActionError(f"{name} no longer applies here")

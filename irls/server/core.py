@@ -1,0 +1,160 @@
+"""The server's state: open documents, their diagnostics, and the threads that do the work.
+
+The event loop only applies edits and checks what they touched. LLVM's verdict and every request
+are worked out in threads, on immutable snapshots, so typing waits for neither.
+"""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from lsprotocol import types as lsp
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+from irls import __version__
+from irls.ide.document import Snapshot
+from irls.server.positions import Positions
+from irls.server.settings import Settings
+from irls.server.view import View
+from irls.syntax.text import Edit
+from irls.verify.llvm.judge import Judge, open_judge
+
+T = TypeVar("T")
+Handler = Callable[[View, Any], T]
+
+#: The pause in typing, in seconds, after which LLVM is asked.
+SETTLE_DELAY = 0.2
+
+
+class _Protocol(LanguageServerProtocol):
+    """Keeps documents out of pygls's store, which is slow and breaks lines at form feeds."""
+
+    _server: "Server"
+
+    @lsp_method(lsp.TEXT_DOCUMENT_DID_OPEN)
+    def lsp_text_document__did_open(self, params: lsp.DidOpenTextDocumentParams) -> None:
+        self._server.open(params.text_document)
+
+    @lsp_method(lsp.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: lsp.DidChangeTextDocumentParams) -> None:
+        self._server.change(params)
+
+    @lsp_method(lsp.TEXT_DOCUMENT_DID_CLOSE)
+    def lsp_text_document__did_close(self, params: lsp.DidCloseTextDocumentParams) -> None:
+        self._server.close(params.text_document.uri)
+
+
+class Server(LanguageServer):
+    def __init__(self, defaults: Settings) -> None:
+        super().__init__("irls", __version__, protocol_cls=_Protocol)
+        self.defaults = self.settings = defaults
+        self.documents: dict[str, Snapshot] = {}
+        self.judge: Judge = open_judge(defaults.llvm)
+        self._settling: dict[str, asyncio.Task[None]] = {}
+        self._requests = ThreadPoolExecutor(4, "request")
+        self._verdicts = ThreadPoolExecutor(1, "verdict")
+
+    # Requests
+
+    def view(self, uri: str) -> View | None:
+        if (snapshot := self.documents.get(uri)) is None:
+            return None
+        positions = Positions(snapshot.module.source, self.workspace.position_encoding or "utf-16")
+        return View(uri, snapshot, positions, self.settings, self.client_capabilities, self.judge)
+
+    async def in_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._requests, work)
+
+    def on_document(self, method: str, handler: Handler[object], options: object = None) -> None:
+        """Answer a request about `params.text_document`; with null if that is not open."""
+
+        async def answer(params: Any) -> object:
+            view = self.view(params.text_document.uri)
+            return await self.in_thread(lambda: handler(view, params)) if view else None
+
+        self.feature(method, options)(answer)
+
+    # Documents
+
+    def open(self, document: lsp.TextDocumentItem) -> None:
+        self.documents[document.uri] = Snapshot.opened(document.text, document.version)
+        self._settle_later(document.uri, 0)
+
+    def change(self, params: lsp.DidChangeTextDocumentParams) -> None:
+        uri, version = params.text_document.uri, params.text_document.version
+        for change in params.content_changes:
+            if (view := self.view(uri)) is None:
+                return
+            if isinstance(change, lsp.TextDocumentContentChangePartial):
+                edit = Edit(*view.positions.span(change.range), change.text)
+            else:
+                edit = Edit(0, len(view.module.source), change.text)
+            self.documents[uri] = view.snapshot.edited(edit, version)
+        self._publish(uri)
+        self._settle_later(uri, SETTLE_DELAY)
+
+    def close(self, uri: str) -> None:
+        self.documents.pop(uri, None)
+        if task := self._settling.pop(uri, None):
+            task.cancel()
+        self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
+
+    def configure(self, settings: Settings) -> None:
+        settings = replace(settings, llvm=settings.llvm or self.defaults.llvm)
+        if settings == self.settings:
+            return
+        if settings.llvm != self.settings.llvm:
+            try:
+                judge = open_judge(settings.llvm)
+            except FileNotFoundError as error:
+                self.warn(f"The setting irls.llvm is ignored. {error}")
+                judge = open_judge()
+            self._verdicts.submit(self.judge.close)
+            self.judge = judge
+        self.settings = settings
+        for uri, snapshot in self.documents.items():
+            self.documents[uri] = replace(snapshot, is_settled=False)
+            self._settle_later(uri, 0)
+
+    def warn(self, message: str) -> None:
+        self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Warning, message))
+
+    def shutdown(self) -> None:
+        self.judge.close()
+        for pool in (self._requests, self._verdicts):
+            pool.shutdown(wait=False, cancel_futures=True)
+        super().shutdown()  # type: ignore[no-untyped-call]
+
+    # Diagnostics
+
+    def _settle_later(self, uri: str, delay: float) -> None:
+        if task := self._settling.get(uri):
+            task.cancel()
+        self._settling[uri] = asyncio.get_running_loop().create_task(self._settle(uri, delay))
+
+    async def _settle(self, uri: str, delay: float) -> None:
+        """Any change cancels this, so what it publishes is never stale."""
+        await asyncio.sleep(delay)
+        snapshot = self.documents[uri]
+        loop = asyncio.get_running_loop()
+        try:
+            settled = await loop.run_in_executor(self._verdicts, snapshot.settled, self.judge)
+        except Exception as error:  # The user must hear of it, and the server must go on.
+            self.warn(f"irls could not check {uri}, which is a bug: {error!r}")
+            return
+        self.documents[uri] = settled
+        settled.checker.forget_all_but(settled.module)
+        self._publish(uri)
+
+    def _publish(self, uri: str) -> None:
+        if view := self.view(uri):
+            shown = (
+                each for each in view.snapshot.diagnostics if each.code not in self.settings.ignore
+            )
+            diagnostics = [view.diagnostic(each) for each in shown]
+            self.text_document_publish_diagnostics(
+                lsp.PublishDiagnosticsParams(uri, diagnostics, view.snapshot.version)
+            )

@@ -1,0 +1,69 @@
+"""What a request handler gets to see: one version of one document, and the client's ways."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lsprotocol import types as lsp
+
+from irls.ide.document import Snapshot
+from irls.ir.module import Module
+from irls.server.positions import Positions
+from irls.server.settings import Settings
+from irls.syntax.outline import Place
+from irls.syntax.text import Edit, Span
+from irls.transforms.base import Query
+from irls.verify.diagnostic import Diagnostic, Severity
+from irls.verify.llvm.judge import Judge
+
+_SEVERITIES = {
+    Severity.ERROR: lsp.DiagnosticSeverity.Error,
+    Severity.WARNING: lsp.DiagnosticSeverity.Warning,
+    Severity.HINT: lsp.DiagnosticSeverity.Hint,
+}
+
+
+@dataclass(frozen=True)
+class View:
+    uri: str
+    snapshot: Snapshot
+    positions: Positions
+    settings: Settings
+    capabilities: lsp.ClientCapabilities
+    judge: Judge
+
+    @property
+    def module(self) -> Module:
+        return self.snapshot.module
+
+    def supports(self, path: str) -> bool:
+        """Whether the client has a capability such as `text_document.code_action.data_support`."""
+        found: object = self.capabilities
+        for name in path.split("."):
+            found = getattr(found, name, None)
+        return bool(found)
+
+    def query(self, focus: Span | None, is_selection: bool = False) -> Query:
+        return self.snapshot.query(self.settings.options, focus, is_selection)
+
+    def location(self, place: Place) -> lsp.Location:
+        return lsp.Location(self.uri, self.positions.range(place))
+
+    def workspace_edit(self, edits: Iterable[Edit]) -> lsp.WorkspaceEdit:
+        """It names the version, so that the client turns it down if the user has typed on."""
+        converted = [self.positions.text_edit(edit) for edit in edits]
+        document = lsp.OptionalVersionedTextDocumentIdentifier(self.uri, self.snapshot.version)
+        return lsp.WorkspaceEdit(document_changes=[lsp.TextDocumentEdit(document, converted)])
+
+    def diagnostic(self, diagnostic: Diagnostic) -> lsp.Diagnostic:
+        related = [
+            lsp.DiagnosticRelatedInformation(self.location(note.place), note.message)
+            for note in diagnostic.notes
+        ]
+        return lsp.Diagnostic(
+            range=self.positions.range(diagnostic.place),
+            message=diagnostic.message,
+            severity=_SEVERITIES[diagnostic.severity],
+            code=diagnostic.code,
+            source="irls",
+            related_information=related or None,
+        )

@@ -1,0 +1,159 @@
+"""A small LSP client that talks plain JSON to a real server process."""
+
+import json
+import queue
+import subprocess
+import sys
+import threading
+from itertools import count
+
+URI = "file:///test.ll"
+FULL_CAPABILITIES = {
+    "textDocument": {
+        "codeAction": {
+            "disabledSupport": True,
+            "dataSupport": True,
+            "resolveSupport": {"properties": ["edit"]},
+        }
+    },
+    "workspace": {"workspaceEdit": {"documentChanges": True}},
+}
+
+
+class ResponseError(Exception):
+    def __init__(self, error):
+        super().__init__(error["message"])
+        self.code = error["code"]
+
+
+class Client:
+    def __init__(self, capabilities=FULL_CAPABILITIES, encoding="utf-16", settings=None, root=None):
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "irls", "--stdio"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        self.versions = {}
+        #: What the server has sent and nobody has waited for yet.
+        self.unclaimed = []
+        self._incoming = queue.Queue()
+        self._ids = count(1)
+        threading.Thread(target=self._listen, daemon=True).start()
+        capabilities = {**capabilities, "general": {"positionEncodings": [encoding]}}
+        self.capabilities = self.request(
+            "initialize",
+            processId=None,
+            rootUri=root,
+            capabilities=capabilities,
+            initializationOptions=settings,
+        )["capabilities"]
+        self.notify("initialized")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def _listen(self):
+        stream = self.process.stdout
+        while header := stream.readline():
+            while stream.readline().strip():
+                pass
+            self._incoming.put(json.loads(stream.read(int(header.split(b":")[1]))))
+
+    def _send(self, **message):
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.process.stdin.flush()
+
+    def wait_for(self, matches, timeout=120):
+        while True:
+            for index, message in enumerate(self.unclaimed):
+                if matches(message):
+                    return self.unclaimed.pop(index)
+            self.unclaimed.append(self._incoming.get(timeout=timeout))
+
+    def notify(self, method, /, **params):
+        self._send(method=method, params=params)
+
+    def start(self, method, /, **params):
+        number = next(self._ids)
+        self._send(id=number, method=method, **({"params": params} if params else {}))
+        return number
+
+    def result(self, number):
+        reply = self.wait_for(
+            lambda message: message.get("id") == number and "method" not in message
+        )
+        if "error" in reply:
+            raise ResponseError(reply["error"])
+        return reply.get("result")
+
+    def request(self, method, /, **params):
+        return self.result(self.start(method, **params))
+
+    # Documents
+
+    def open(self, text, uri=URI):
+        self.unclaimed.clear()
+        version = self.versions[uri] = self.versions.get(uri, 0) + 1
+        document = {"uri": uri, "languageId": "llvm", "version": version, "text": text}
+        self.notify("textDocument/didOpen", textDocument=document)
+
+    def change(self, start, end, text, uri=URI):
+        self.versions[uri] += 1
+        self.notify(
+            "textDocument/didChange",
+            textDocument={"uri": uri, "version": self.versions[uri]},
+            contentChanges=[{"range": span(start, end), "text": text}],
+        )
+
+    def diagnostics(self, uri=URI):
+        """The next set for the current version. An edit draws two: ours, and then LLVM's too."""
+        return self.wait_for(
+            lambda message: (
+                message.get("method") == "textDocument/publishDiagnostics"
+                and message["params"]["uri"] == uri
+                and message["params"].get("version") == self.versions[uri]
+            )
+        )["params"]["diagnostics"]
+
+    def ask(self, feature, at=None, uri=URI, **params):
+        """A `textDocument/` request, with `at` as its position."""
+        params |= {"position": position(at)} if at else {}
+        return self.request(f"textDocument/{feature}", textDocument={"uri": uri}, **params)
+
+    def actions(self, start, end=None, uri=URI, **context):
+        context = {"diagnostics": [], **context}
+        return self.ask("codeAction", uri=uri, range=span(start, end or start), context=context)
+
+    def resolve(self, action):
+        return self.request("codeAction/resolve", **action)
+
+
+def position(pair):
+    return {"line": pair[0], "character": pair[1]}
+
+
+def span(start, end):
+    return {"start": position(start), "end": position(end)}
+
+
+def find(text, needle):
+    """The line and column of the first occurrence, for a line that is ASCII up to there."""
+    before = text[: text.index(needle)]
+    return before.count("\n"), len(before) - before.rfind("\n") - 1
+
+
+def edited(text, workspace_edit):
+    """The text after a workspace edit, whose columns are taken to count characters."""
+    lines = text.split("\n")
+
+    def offset(at):
+        return sum(len(line) + 1 for line in lines[: at["line"]]) + at["character"]
+
+    (change,) = workspace_edit["documentChanges"]
+    edits = [(offset(e["range"]["start"]), offset(e["range"]["end"]), e) for e in change["edits"]]
+    for start, end, edit in sorted(edits, key=lambda each: each[:2])[::-1]:
+        text = text[:start] + edit["newText"] + text[end:]
+    return text
