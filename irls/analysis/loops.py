@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from irls.analysis.cfg import ControlFlow, control_flow
+from irls.analysis.cfg import control_flow
 from irls.analysis.dominators import dominators
 from irls.ir.function import Block, Function, per_function
 
