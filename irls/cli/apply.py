@@ -3,18 +3,20 @@
 import difflib
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 
 from irls.cli import files
 from irls.cli.explain import unknown_name
-from irls.cli.report import finding_of, print_finding, printable
+from irls.cli.report import finding_of, locate, print_finding, printable
 from irls.cli.sites import query_for
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.ir.module import Module
 from irls.syntax.text import split_lines, to_bytes
-from irls.transforms.base import Transformation
+from irls.transforms.base import Query, Refusal, Transformation
 from irls.transforms.engine import apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnose import diagnose
+from irls.verify.diagnostic import Diagnostic
 from irls.verify.gate import GateError
 from irls.verify.llvm.judge import Judge
 
@@ -51,29 +53,48 @@ def _apply(
     if original.is_bitcode and arguments.in_place:
         raise UsageError(f"{path}: --in-place would replace bitcode by text; use -o")
     module = original.module
-    diagnostics = diagnose(module, judge)
+    diagnostics: Sequence[Diagnostic] = diagnose(module, judge)
+    status = Status.OK
     for transformation in transformations:
-        name = transformation.name
-        query = query_for(module, diagnostics, arguments)
-        sites = list(find_sites([transformation], query))
-        refusals = [explain_refusal(site.refusal, module) for site in sites if site.refusal]
-        if chosen := transformation.choose([site for site in sites if site.plan]):
-            _, module, diagnostics = apply_sites(chosen, query, judge)
-            tell(f"{path}: {name}: applied at {plural(len(chosen), 'site')}")
-        elif arguments.at:
-            reason = refusals[0] if refusals else "there is no such site here"
-            tell(f"{path}:{arguments.at.line}: {name}: refused: {printable(reason)}")
-            return Status.INPUT_HAS_ERRORS
-        else:
-            why = f" ({len(refusals)} refused, first because {refusals[0]})" if refusals else ""
-            tell(f"{path}: {name}: no eligible site{printable(why)}")
+        try:
+            query = query_for(module, diagnostics, arguments)
+            module, diagnostics = _apply_one(transformation, query, path, judge)
+        except Refusal as refusal:
+            where = locate(refusal.place, path, module.source)
+            tell(f"{where}: {transformation.name}: refused: {printable(refusal.reason)}")
+            tell(f"{where.excerpt}\n{where.underline}")
+            if arguments.at:
+                return Status.INPUT_HAS_ERRORS
+            status = Status.INPUT_HAS_ERRORS
 
     _deliver(original, module, arguments)
     for each in diagnostics:
         if each.code not in arguments.ignore and (each.is_error or each.code == "llvm-unavailable"):
             print_finding(finding_of(each, path, module.source), sys.stderr)
     failed = any(each.is_error and each.code not in arguments.ignore for each in diagnostics)
-    return Status.INPUT_HAS_ERRORS if failed else Status.OK
+    return Status.INPUT_HAS_ERRORS if failed else status
+
+
+def _apply_one(
+    transformation: Transformation, query: Query, path: str, judge: Judge | None
+) -> tuple[Module, Sequence[Diagnostic]]:
+    """Raises Refusal where the user has named the one site: by `--at`, or as the whole file."""
+    name, module = transformation.name, query.module
+    sites = list(find_sites([transformation], query))
+    if chosen := transformation.choose([site for site in sites if site.plan]):
+        outcome = apply_sites(chosen, query, judge)
+        tell(f"{path}: {name}: applied at {plural(len(chosen), 'site')}")
+        return outcome.module, outcome.diagnostics
+    refusals = [site.refusal for site in sites if site.refusal]
+    if refusals and (query.focus or transformation.mends):
+        raise refusals[0]
+    if query.focus and transformation.category != "source":
+        raise Refusal("there is no such site here", module.source.place_at(*query.focus))
+    why = ""
+    if refusals:
+        why = f"; {len(refusals)} refused, the first because {explain_refusal(refusals[0], module)}"
+    tell(f"{path}: {name}: no eligible site{printable(why)}")
+    return module, query.diagnostics
 
 
 def _deliver(original: files.Input, result: Module, arguments: Namespace) -> None:

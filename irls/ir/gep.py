@@ -8,7 +8,7 @@ from irls.ir.types import IntegerType, PointerType, StructType, Type, TypeTable,
 
 
 class Step(NamedTuple):
-    index: Operand
+    operand: Operand
     #: What the index picks from. None for the first, which steps over whole objects.
     container: Type | None
     selected: Type

@@ -1,14 +1,15 @@
 """Finds sites and applies them, with the rules that hold for every transformation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from irls.ir.module import Module
 from irls.rewrite.rewriter import Rewriter
-from irls.syntax.text import Edit, apply_edits
+from irls.syntax.source import Source
+from irls.syntax.text import Edit, apply_edits, count_line_breaks
 from irls.transforms.base import Candidate, Query, Refusal, Site, Transformation
 from irls.verify.diagnostic import Diagnostic
-from irls.verify.gate import pass_gate
+from irls.verify.gate import GateError, pass_gate
 from irls.verify.llvm.judge import Judge
 
 
@@ -41,15 +42,39 @@ def _examine(transformation: Transformation, candidate: Candidate, query: Query)
         return Site(transformation, place, title, refusal=refusal, details=candidate.details)
 
 
-def apply_sites(sites: Iterable[Site], query: Query, judge: Judge | None) -> Outcome:
-    """Apply eligible sites of one transformation together. Raises GateError."""
+def apply_sites(sites: Sequence[Site], query: Query, judge: Judge | None) -> Outcome:
+    """Apply eligible sites of one transformation together.
+
+    Raises GateError, or Refusal if a transformation that mends has not mended enough.
+    """
     rewriter = Rewriter(query.module)
     for site in sites:
         assert site.plan
         site.plan.apply(rewriter)
     edits = rewriter.edits()
-    result = Module.of(apply_edits(query.module.source.text, edits))
-    return Outcome(edits, result, pass_gate(query.module, query.diagnostics, result, judge))
+    source = query.module.source
+    result = Module.of(apply_edits(source.text, edits))
+    try:
+        return Outcome(edits, result, pass_gate(query.module, query.diagnostics, result, judge))
+    except GateError as error:
+        if not sites[0].transformation.mends or not any(d.is_error for d in query.diagnostics):
+            raise
+        # The input's first errors can hide others, which the rewrite has only laid bare.
+        place = source.place_at(_offset_before(error.offset, edits, source))
+        raise Refusal(f"an error would remain: {error.fault.message}", place) from None
+
+
+def _offset_before(offset: int, edits: list[Edit], source: Source) -> int:
+    """Where an offset in the result was in the input; in changed text, to the nearest line."""
+    for edit in edits:
+        if offset < edit.start:
+            break
+        if offset < edit.start + len(edit.text):
+            lines = count_line_breaks(edit.text[: offset - edit.start])
+            line = source.position(edit.start).line + lines
+            return min(source.line_start(line), max(edit.end - 1, edit.start))
+        offset += edit.end - edit.start - len(edit.text)
+    return offset
 
 
 def explain_refusal(refusal: Refusal, module: Module) -> str:

@@ -118,8 +118,8 @@ def _require_alike(first: Instruction, other: Instruction) -> None:
         raise Refusal(f"only one of {first.name} and {other.name} is volatile", other.place)
     path = gep.steps(a, first.function.types) if a.opcode == "getelementptr" else []
     for step, theirs in zip(path, b.operands[1:], strict=False):
-        if step.is_field and step.index.key != theirs.key:
-            raise differ("a struct index", step.index.text, theirs.text)
+        if step.is_field and step.operand.key != theirs.key:
+            raise differ("a struct index", step.operand.text, theirs.text)
 
 
 def _require_movable(load: Instruction, incoming: str | None, module: Module) -> None:

@@ -16,6 +16,8 @@ class GateError(Exception):
 
     def __init__(self, fault: Diagnostic, result: Module) -> None:
         line = result.source.position_of(fault.place).line
+        self.fault = fault
+        self.offset = result.source.span_of(fault.place).start
         super().__init__(
             f"the result is not valid, which is a bug in irls: {fault.message} "
             f"(line {line + 1} would be: {result.source.line_text(line).strip()[:200]})"

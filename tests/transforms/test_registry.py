@@ -5,6 +5,7 @@ from textwrap import dedent
 
 import pytest
 
+from irls.transforms.base import Refusal
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from tests.support.ir import apply, embedded_llvm, query
@@ -46,6 +47,8 @@ def test_nothing_in_the_corpus_trips_the_gate(share):
                 eligible = [site for site in find_sites([transformation], asked) if site.plan]
                 if chosen := transformation.choose(eligible):
                     applied += bool(apply_sites(chosen, asked, embedded_llvm()).edits)
+            except Refusal:
+                assert transformation.mends
             except Exception as error:
                 error.add_note(f"{transformation.name} on {path}")
                 raise

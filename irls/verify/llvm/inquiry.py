@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Future
+from threading import Thread
 
 from irls.ir.function import Function
 from irls.ir.module import Module
@@ -30,12 +32,27 @@ class Inquiry:
         self._checker = checker
         self._copy = Copy(module)
         self._rounds = MAX_ROUNDS
+        self._first: Future[Verdict] | None = None
+
+    def start(self) -> "Inquiry":
+        """Set LLVM to work, so that the caller can do something else before `run`."""
+        first: Future[Verdict] = Future()
+
+        def ask() -> None:
+            try:
+                first.set_result(self._ask())
+            except Exception as error:
+                first.set_exception(error)
+
+        Thread(target=ask, daemon=True).start()
+        self._first = first
+        return self
 
     def run(self) -> list[Diagnostic]:
         module = self._module
         found = self._checker.check((e for e in module.entities if e.kind is Kind.SUMMARY), module)
         found += _missing_debug_version(module)
-        verdict = self._ask()
+        verdict = self._first.result() if self._first else self._ask()
         if verdict.parse_error and isinstance(self._judge, EmbeddedLLVM):
             newer = self._copy.respell_floats()
             message = "LLVM 22 and older cannot read this spelling of a floating-point constant"
