@@ -10,7 +10,7 @@ from irls.verify.llvm.judge import Judge
 
 
 def diagnose(
-    module: Module, judge: Judge | None, checker: Checker | None = None
+    module: Module, judge: Judge | None, checker: Checker | None = None, lints: bool = True
 ) -> list[Diagnostic]:
     """In the order of the text. Without a judge, our own checks are all there is."""
     checker = checker or Checker()

@@ -1,0 +1,117 @@
+"""The comments of a lit test: its RUN lines and FileCheck directives. Nothing is ever run."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from irls.syntax.outline import Entity, Place
+from irls.syntax.source import Source
+from irls.syntax.text import Span
+from irls.syntax.tokens import find_in_code
+
+#: What may follow a prefix and a hyphen. `COUNT` takes a hyphen and a number too.
+SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "COUNT")
+#: The keywords of lit itself.
+LIT_KEYWORDS = ("RUN", "DEFINE", "REDEFINE", "REQUIRES", "UNSUPPORTED", "XFAIL", "ALLOW_RETRIES")
+
+SUFFIX = r"-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-[0-9]+)"
+MODIFIERS = r"(?:\{[A-Z, ]*\})?"
+
+_COMMAND = re.compile(r"(?:RUN|DEFINE):([^\r\n]*)")
+_LIT_KEYWORD = re.compile(rf"(?<![-\w])(?:{'|'.join(LIT_KEYWORDS)}|COM):")
+_FILECHECK = re.compile(r"FileCheck(?:(?!FileCheck)[^|;&\n])*", re.IGNORECASE)
+_PREFIX_OPTION = re.compile(r"""-(check|comment)-prefix(?:es)?[=\s]\s*["']?([^\s"'|;&)]+)""")
+_PREFIX = re.compile(r"[-\w]+", re.ASCII)
+_PATTERN_PART = re.compile(r"(?P<regex>\{\{.*?\}\}+)|(?P<variable>\[\[(?!\[).*?\]\]+)")
+
+
+@dataclass(frozen=True)
+class LitTest:
+    #: What follows each `RUN:` or `DEFINE:`, with continued lines joined.
+    commands: tuple[str, ...]
+    #: The prefixes that some command gives to FileCheck; `CHECK` if one gives none.
+    prefixes: frozenset[str]
+    #: Those that make FileCheck skip the rest of a line.
+    comment_prefixes: frozenset[str]
+    #: False if a substitution such as `%target` may enable further prefixes.
+    knows_all_prefixes: bool
+
+
+class Directive(NamedTuple):
+    """Such as `CHECK-NEXT: ret void`."""
+
+    #: From the prefix to the colon, inclusive.
+    keyword: Place
+    prefix: str
+    #: Such as `NEXT` or `COUNT-3`. Empty for a plain directive.
+    suffix: str
+    #: The rest of the line.
+    pattern: Place
+
+    def pattern_parts(self) -> Iterator[tuple[str, Place]]:
+        """Each `{{regex}}` and `[[variable]]` of the pattern, after the word for its kind."""
+        entity, start, end = self.pattern
+        if "LITERAL" not in self.keyword.text[len(self.prefix) :]:
+            for match in _PATTERN_PART.finditer(entity.text, start, end):
+                yield match.lastgroup or "", Place(entity, *match.span())
+
+
+def read_lit_test(source: Source) -> LitTest:
+    """Any file has one; it has no commands unless it is a test."""
+    lines = [
+        match[1].strip()
+        for entity in source.entities
+        if "RUN:" in entity.text or "DEFINE:" in entity.text
+        for match in _COMMAND.finditer(entity.text)
+    ]
+    return _read_commands("\n".join(lines).replace("\\\n", " "))
+
+
+@lru_cache(maxsize=16)
+def _read_commands(script: str) -> LitTest:
+    given: dict[str, set[str]] = {"check": set(), "comment": {"COM", "RUN"}}
+    for kind, names in _PREFIX_OPTION.findall(script):
+        given[kind].update(filter(None, names.split(",")))
+    if any("-check-prefix" not in call for call in _FILECHECK.findall(script)):
+        given["check"].add("CHECK")
+    prefixes = frozenset(filter(_PREFIX.fullmatch, given["check"]))
+    commands = tuple(script.split("\n")) if script else ()
+    return LitTest(commands, prefixes, frozenset(given["comment"]), prefixes == given["check"])
+
+
+def comments(entity: Entity) -> Iterator[Span]:
+    """Its `;` comments."""
+    if ";" in entity.text:
+        yield from (Span(*match.span()) for match in find_in_code(r";[^\r\n]*+", entity.text))
+
+
+def lit_keywords(entity: Entity) -> Iterator[Place]:
+    """Each `RUN:`, `REQUIRES:`, `COM:` and the like, with its colon."""
+    for comment in comments(entity):
+        if match := _LIT_KEYWORD.search(entity.text, *comment):
+            yield Place(entity, *match.span())
+
+
+def directives(entity: Entity, test: LitTest) -> Iterator[Directive]:
+    """Those that FileCheck obeys. Until a file has RUN lines, its prefix is taken to be `CHECK`."""
+    prefixes = test.prefixes if test.commands else frozenset({"CHECK"})
+    if not any(prefix in entity.text for prefix in prefixes):
+        return
+    keyword = _keyword_pattern(prefixes, test.comment_prefixes)
+    for comment in comments(entity):
+        match = keyword.search(entity.text, *comment)
+        if match and match["prefix"]:
+            rest = entity.text[match.end() : comment.end]
+            pattern = Place(entity, comment.end - len(rest.lstrip()), comment.end)
+            suffix = (match["suffix"] or "")[1:]
+            yield Directive(Place(entity, *match.span()), match["prefix"], suffix, pattern)
+
+
+@lru_cache(maxsize=16)
+def _keyword_pattern(prefixes: frozenset[str], skipped: frozenset[str]) -> re.Pattern[str]:
+    checks, skips = ("|".join(map(re.escape, sorted(each))) for each in (prefixes, skipped))
+    return re.compile(
+        rf"(?<![-\w])(?:(?P<prefix>{checks})(?P<suffix>{SUFFIX})?{MODIFIERS}|{skips}):"
+    )
