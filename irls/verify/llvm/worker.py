@@ -43,10 +43,37 @@ def _operations() -> dict[str, Callable[..., object]]:
         with llvm.create_context() as context, llvm.parse_bitcode(bitcode, context) as module:
             return str(module)
 
+    def pass_builder(triple: str, level: int) -> Any:
+        """Set up as `opt` does it: with no target's cost model unless the module names one."""
+        llvm.initialize_all_targets()
+        try:
+            machine = llvm.Target.from_triple(triple).create_target_machine()
+        except RuntimeError:
+            machine = None
+        tuning = llvm.create_pipeline_tuning_options(level)
+        tuning.loop_vectorization = tuning.slp_vectorization = level > 1
+        return llvm.create_pass_builder(machine, tuning)
+
+    def optimize(text: str, steps: list[int | str]) -> tuple[str, str]:
+        """The module as LLVM prints it, before and after. A step is a level, or llvmlite's pass."""
+        with llvm.create_context() as context, parse(text, context, False) as module:
+            module.verify()
+            before = str(module)
+            for step in steps:
+                if isinstance(step, int):
+                    builder = pass_builder(module.triple, step)
+                    manager = builder.getModulePassManager()
+                else:
+                    builder = pass_builder(module.triple, 2)
+                    manager = llvm.create_new_module_pass_manager()
+                    getattr(manager, f"add_{step}_pass")()
+                manager.run(module, builder)
+            return before, str(module)
+
     def version() -> str:
         return ".".join(map(str, llvm.llvm_version_info))
 
-    return {operation.__name__: operation for operation in (verify, disassemble, version)}
+    return {operation.__name__: operation for operation in (verify, disassemble, optimize, version)}
 
 
 def _listen(requests: "queue.SimpleQueue[Any]") -> None:
