@@ -1,0 +1,91 @@
+"""Definition, references, highlight and rename."""
+
+from pathlib import Path
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+from pygls.uris import to_fs_path
+
+from irls.ide.cursor import Token, token_at
+from irls.ide.debug_info import described_node, source_lines
+from irls.ide.occurrences import definition_of, is_definition, occurrences, referent_at, referent_of
+from irls.ide.rename import RenameError, renamable_at, rename
+from irls.server.core import Server
+from irls.server.view import View
+
+
+def register(server: Server) -> None:
+    server.on_document(lsp.TEXT_DOCUMENT_DEFINITION, _definition)
+    server.on_document(lsp.TEXT_DOCUMENT_DECLARATION, _declaration)
+    server.on_document(lsp.TEXT_DOCUMENT_REFERENCES, _references)
+    server.on_document(lsp.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT, _highlights)
+    server.on_document(lsp.TEXT_DOCUMENT_PREPARE_RENAME, _prepare_rename)
+    server.on_document(lsp.TEXT_DOCUMENT_RENAME, _rename, lsp.RenameOptions(prepare_provider=True))
+
+
+def _definition(view: View, params: lsp.DefinitionParams) -> lsp.Location | None:
+    """A name leads to its definition; `!dbg` and the words of a debug node to the source."""
+    token = token_at(view.module, view.positions.offset(params.position))
+    if token is None:
+        return None
+    if referent := referent_of(token, view.module):
+        place = definition_of(referent, view.module)
+        return view.location(place) if place else None
+    is_debug = token.text == "!dbg" or token.statement.rule in ("metadata_definition", "record")
+    if not is_debug or (node := described_node(token, view.module)) is None:
+        return None
+    return _in_source(view, token) or view.location(node.place)
+
+
+def _declaration(view: View, params: lsp.DeclarationParams) -> lsp.Location | None:
+    """Anywhere on a statement with debug info, this leads to the source."""
+    token = token_at(view.module, view.positions.offset(params.position))
+    return _in_source(view, token) if token else None
+
+
+def _in_source(view: View, token: Token) -> lsp.Location | None:
+    line = next(source_lines(described_node(token, view.module), view.module), None)
+    own_path = to_fs_path(view.uri)
+    if line is None or (path := line.find(Path(own_path).parent if own_path else None)) is None:
+        return None
+    position = lsp.Position(max(line.line - 1, 0), max(line.column - 1, 0))
+    return lsp.Location(path.resolve().as_uri(), lsp.Range(position, position))
+
+
+def _occurrences(view: View, position: lsp.Position) -> list[Token]:
+    found = referent_at(view.module, view.positions.offset(position))
+    return list(occurrences(found[1], view.module)) if found else []
+
+
+def _references(view: View, params: lsp.ReferenceParams) -> list[lsp.Location]:
+    return [
+        view.location(token.place)
+        for token in _occurrences(view, params.position)
+        if params.context.include_declaration or not is_definition(token)
+    ]
+
+
+def _highlights(view: View, params: lsp.DocumentHighlightParams) -> list[lsp.DocumentHighlight]:
+    kinds = lsp.DocumentHighlightKind
+    return [
+        lsp.DocumentHighlight(
+            view.positions.range(token.place), kinds.Write if is_definition(token) else kinds.Read
+        )
+        for token in _occurrences(view, params.position)
+    ]
+
+
+def _prepare_rename(view: View, params: lsp.PrepareRenameParams) -> lsp.PrepareRenamePlaceholder:
+    try:
+        place, _ = renamable_at(view.module, view.positions.offset(params.position))
+    except RenameError as error:
+        raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed) from None
+    return lsp.PrepareRenamePlaceholder(view.positions.range(place), place.text)
+
+
+def _rename(view: View, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
+    try:
+        edits = rename(view.module, view.positions.offset(params.position), params.new_name)
+    except RenameError as error:
+        raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed) from None
+    return view.workspace_edit(edits)
