@@ -91,11 +91,13 @@ class Inquiry:
     def _earlier_than_ours(self, fault: ParseError, ours: list[Diagnostic]) -> Iterator[Diagnostic]:
         """A function with errors of ours is about to be stubbed, and LLVM's would go with it."""
         theirs = self._parse_error(fault)
-        line_of = self._module.source.position_of
+        entity, source = theirs.place.entity, self._module.source
+        if theirs.place.start < entity.name_span.start:
+            return  # At its first word, LLVM is still reading what went before.
         lines = [
-            line_of(each.place).line for each in ours if each.place.entity is theirs.place.entity
+            source.position_of(each.place).line for each in ours if each.place.entity is entity
         ]
-        if lines and line_of(theirs.place).line < min(lines):
+        if lines and source.position_of(theirs.place).line < min(lines):
             yield theirs
 
     def _parse_error(self, fault: ParseError) -> Diagnostic:

@@ -1,0 +1,38 @@
+import pytest
+
+from irls.analysis.effects import Access, memory_access
+from irls.ir.module import Module
+
+DECLARATIONS = """
+declare void @unknown()
+declare void @reads() #0
+declare void @old() argmemonly readonly
+declare void @errno() memory(errnomem: write)
+attributes #0 = { memory(read, inaccessiblemem: none) }
+"""
+
+
+@pytest.mark.parametrize(
+    ("instruction", "access"),
+    [
+        ("load i8, ptr %p", Access.READ),
+        ("load atomic i8, ptr %p unordered, align 1", Access.READ),
+        ("load atomic i8, ptr %p acquire, align 1", Access.ANY),
+        ("load volatile i8, ptr %p", Access.ANY),
+        ("store i8 0, ptr %p", Access.WRITE),
+        ("fence release", Access.ANY),
+        ("sdiv i8 1, 0", Access.NONE),
+        ("call void @unknown()", Access.ANY),
+        ("call void @unknown() memory(none)", Access.NONE),
+        ("call void @reads()", Access.READ),
+        ('call void @reads() [ "strange"() ]', Access.ANY),
+        ("call void @old()", Access.READ),
+        ("call void @errno()", Access.WRITE),
+        ("call void %p()", Access.ANY),
+        ("call double @llvm.fabs.f64(double 1.0)", Access.NONE),
+        ("call void @llvm.lifetime.end.p0(ptr %p)", Access.ANY),
+    ],
+)
+def test_memory_access(instruction, access):
+    module = Module.of(f"define void @f(ptr %p) {{\n{instruction}\nret void\n}}{DECLARATIONS}")
+    assert memory_access(next(module.function("@f").instructions), module) == access

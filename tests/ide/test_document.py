@@ -1,0 +1,87 @@
+"""Any series of edits leaves what opening the final text would."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from irls.ide.document import Snapshot
+from irls.syntax.text import Edit, apply_edits
+from tests.support.ir import embedded_llvm
+from tests.support.tools import SAMPLES, read
+
+START = (
+    "%T = type { i32, %U }\n%U = type i8\n$c = comdat any\n"
+    + read(SAMPLES / "fold-phi.ll")
+    + "define i8 @e(%T %t) comdat($c) {\n  %u = extractvalue %T %t, 1, !a !100\n  ret i8 %u\n}\n"
+    + "".join(f"!{number} = !{{!{number + 1}}}\n" for number in range(98, 103))
+    + "!103 = !{}\n"
+)
+PIECES = [
+    *(
+        "",
+        "\n",
+        "\r",
+        "\r\n",
+        " ",
+        '"',
+        ";",
+        "/*",
+        "*/",
+        "{",
+        "}",
+        "=",
+        ":",
+        "%x",
+        "0",
+        "\U0001f600",
+    ),
+    *("define void @n() {", "declare i32 @pick()", "@reads = global i8 0", "%U = type i64"),
+    *("\n!200 = !{}\n", "br label %join\n", "\nleft:\n", "ret void", "i64", "type"),
+]
+edits = st.lists(
+    st.tuples(st.floats(0, 1), st.sampled_from([0, 0, 1, 3, 40, 400]), st.sampled_from(PIECES)),
+    min_size=1,
+    max_size=8,
+)
+
+
+def picture(snapshot):
+    source = snapshot.module.source
+    outline = [(e.kind, e.definitions, source.start_of(e), e.text) for e in source.entities]
+    lines = [source.line_start(line) for line in range(source.line_count)]
+    found = [
+        (source.span_of(d.place), d.code, d.message, [source.span_of(n.place) for n in d.notes])
+        for d in snapshot.diagnostics
+    ]
+    return outline, lines, found
+
+
+def check(changes, judge):
+    text = START
+    snapshot = Snapshot.opened(text, 0).settled(judge)
+    for step, (fraction, length, piece) in enumerate(changes):
+        start = round(fraction * len(text))
+        edit = Edit(start, min(start + length, len(text)), piece)
+        text = apply_edits(text, [edit])
+        snapshot = snapshot.edited(edit, step)
+        if step % 3 == 1:
+            snapshot = snapshot.settled(judge)
+    assert snapshot.module.source.text == text
+    assert picture(snapshot.settled(judge)) == picture(Snapshot.opened(text, 0).settled(judge))
+
+
+@settings(max_examples=400)
+@given(edits)
+def test_with_our_checks(changes):
+    check(changes, None)
+
+
+@settings(max_examples=100)
+@given(edits)
+def test_with_llvm(changes):
+    check(changes, embedded_llvm())
+
+
+def test_a_keystroke_is_checked_without_llvm():
+    at = START.index("%value\n")
+    typed = Snapshot.opened(START, 0).edited(Edit(at + 1, at + 1, "x"), 1)
+    assert [each.place.text for each in typed.diagnostics] == ["%xvalue"]

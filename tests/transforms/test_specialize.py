@@ -1,0 +1,104 @@
+import pytest
+
+from tests.support.ir import apply, ir, refusal, sites
+
+
+def module(header="define void @callee(ptr %f)", body="call void %f()", call="<|>call void"):
+    return (
+        "$callee = comdat any\ndeclare void @a()\ndeclare void @b() noduplicate\n"
+        f"{header} {{\n{body}\nret void\n}}\n"
+        f"define void @caller() {{\n{call} @callee(ptr @a)\nret void\n}}\n"
+    )
+
+
+def test_calls_with_the_same_functions_share_a_clone():
+    before = ir("""
+        declare void @a()
+        declare void @b()
+        define void @swap(ptr %0, ptr %1, ...) {
+          call void %0()
+          call void (ptr, ptr, ...) @swap(ptr %1, ptr %0)
+          call void (ptr, ptr, ...) @swap(ptr %0, ptr %1, ptr @swap)
+          ret void
+        }
+        define void @caller(ptr %p) {
+          call void (ptr, ptr, ...) @swap(ptr @a, ptr @b)
+          call void (ptr, ptr, ...) @swap(ptr @a, ptr %p)
+          call void (ptr, ptr, ...) @swap(ptr @a, ptr @b, i8 1)
+          ret void
+        }
+    """)
+    result = apply("specialize", before)
+    assert result.startswith(before[: before.index("define void @caller")])
+    assert result[result.index("define internal") :] == ir("""
+        define internal void @swap_SPEC(ptr %0, ptr %1, ...) {
+          call void @a()
+          call void (ptr, ptr, ...) @swap(ptr @b, ptr @a)
+          call void (ptr, ptr, ...) @swap_SPEC(ptr @a, ptr @b, ptr @swap)
+          ret void
+        }
+
+        define internal void @swap_SPEC.1(ptr %0, ptr %1, ...) {
+          call void @a()
+          call void (ptr, ptr, ...) @swap(ptr %1, ptr @a)
+          call void (ptr, ptr, ...) @swap_SPEC.1(ptr @a, ptr %1, ptr @swap)
+          ret void
+        }
+        define void @caller(ptr %p) {
+          call void (ptr, ptr, ...) @swap_SPEC(ptr @a, ptr @b)
+          call void (ptr, ptr, ...) @swap_SPEC.1(ptr @a, ptr %p)
+          call void (ptr, ptr, ...) @swap_SPEC(ptr @a, ptr @b, i8 1)
+          ret void
+        }
+    """)
+
+
+def test_the_clone_is_internal():
+    header = 'define weak_odr dso_local protected dllexport void @callee(ptr %f) section "s" comdat'
+    clone = 'define internal void @callee_SPEC(ptr %f) section "s" {\ncall void @a()'
+    assert clone in apply("specialize", module(header))
+
+
+def test_a_second_run_finds_nothing_left_to_do():
+    once = apply("specialize", module())
+    assert [site.refusal.reason for site in sites("specialize", once)] == [
+        "@callee_SPEC does not use %f"
+    ] * 2
+
+
+def test_the_callee_lists_what_it_receives():
+    text = module("<|>define void @callee(ptr %f)", call="call void @callee(ptr @b)\ncall void")
+    (site,) = sites("specialize", text)
+    assert list(site.details()) == ["%f receives @b, @a"]
+    assert apply("specialize", text).count("define internal") == 2
+
+
+@pytest.mark.parametrize(
+    ("parts", "reason", "place"),
+    [
+        ({"header": "define weak void @callee(ptr %f)"}, "@callee is weak", "define weak"),
+        ({"header": "define available_externally void @callee(ptr %f)"}, "linker", "define"),
+        ({"header": "define void @callee(ptr %f) naked", "body": ""}, "naked", "define"),
+        ({"header": "define void @callee(ptr %f) presplitcoroutine"}, "coroutine", "define"),
+        ({"header": "define void @callee(ptr byval(i8) %f)"}, "%f is passed byval", "ptr byval"),
+        ({"header": "define fastcc void @callee(ptr %f)"}, "convention is ccc", "call void"),
+        ({"call": "<|>call i8"}, "the call has type i8 (ptr)", "call i8"),
+        ({"body": "call void @b()"}, "the call of @b is noduplicate", "call void @b"),
+        ({"body": "call void (...) @llvm.localescape()"}, "frame of @callee", "call"),
+        ({"body": 'call void %f() [ "ptrauth"(i32 0, i64 0) ]'}, "ptrauth", "call void %f"),
+        (
+            {"body": "store ptr blockaddress(@callee, %l), ptr %f\nbr label %l\nl:"},
+            "the address of %l in @callee is taken",
+            "%l",
+        ),
+    ],
+)
+def test_refusals(parts, reason, place):
+    why, where = refusal("specialize", module(**parts))
+    assert reason in why
+    assert where.startswith(place)
+
+
+def test_a_declaration_has_nothing_to_clone():
+    text = "declare void @f(ptr)\ndefine void @g() {\ncall void @f(ptr @g)\nret void\n}"
+    assert refusal("specialize", text)[0] == "@f is not defined in this module"
