@@ -141,6 +141,115 @@ CODES = {
         @one = global float f0x3F800000
         """,
     ),
+    "unknown-intrinsic": _code(
+        """The name starts with `llvm.`, but LLVM does not know it. It takes such a function for an
+        external one, so the mistake shows only when the program is linked.""",
+        """
+        declare double @llvm.sqroot.f64(double)
+        """,
+    ),
+    "undefined-attributes": _code(
+        "An attribute group is used and never defined. LLVM reads it as empty.",
+        """
+        declare void @exit(i32) #0
+        """,
+    ),
+    "integer-overflow": _code(
+        "An integer fits its type neither as signed nor as unsigned. LLVM keeps its low bits.",
+        """
+        @limit = global i8 300
+        """,
+    ),
+    "unreachable-block": _code(
+        """No path from the entry leads to the block. A block with the comment `; No predecessors!`,
+        which LLVM prints, is taken to be dead on purpose, and so is what it leads to.""",
+        """
+        define i32 @f() {
+          ret i32 0
+        cleanup:
+          ret i32 1
+        }
+        """,
+    ),
+    "call-type": _code(
+        """A call's result or argument types are not its callee's. With opaque pointers LLVM accepts
+        that, and the behaviour is undefined. A call of a variadic function must spell out the
+        function's type, as in `call i32 (ptr, ...) @printf(...)`.""",
+        """
+        declare void @put(i64)
+        define void @f() {
+          call void @put(i32 1)
+          ret void
+        }
+        """,
+    ),
+    "call-convention": _code(
+        """A call's calling convention is not its callee's. The behaviour is undefined, and the
+        optimizer replaces the call by `unreachable`.""",
+        """
+        declare fastcc void @g()
+        define void @f() {
+          call void @g()
+          ret void
+        }
+        """,
+    ),
+    "oversized-access": _code(
+        "A load, store, atomic operation, `memcpy` or `memset` is larger than its alloca.",
+        """
+        define void @f() {
+          %slot = alloca i32
+          store i64 0, ptr %slot
+          ret void
+        }
+        """,
+    ),
+    "uninitialized-load": _code(
+        "Nothing stores to the alloca and its address goes nowhere, so a load of it is undefined.",
+        """
+        define i32 @f() {
+          %slot = alloca i32
+          %x = load i32, ptr %slot
+          ret i32 %x
+        }
+        """,
+    ),
+    "alloca-in-loop": _code(
+        """An alloca of a fixed size is in a loop. Its memory is freed only on return, so the stack
+        grows with each iteration, and `mem2reg` promotes only the allocas of the entry block.""",
+        """
+        define void @f() {
+          br label %loop
+        loop:
+          %slot = alloca i32
+          br label %loop
+        }
+        """,
+    ),
+    "filecheck-directive": _code(
+        "A FileCheck directive is misspelt, so it checks nothing.",
+        """
+        ; RUN: opt -S %s | FileCheck %s
+        ; CHECK: @a
+        ; CHECK-NXET: @b
+        """,
+    ),
+    "filecheck-colon": _code(
+        "A FileCheck directive lacks its colon, so it checks nothing.",
+        """
+        ; RUN: opt -S %s | FileCheck %s
+        ; CHECK: @a
+        ; CHECK-NEXT @b
+        """,
+    ),
+    "filecheck-prefix": _code(
+        "No RUN line gives this prefix to FileCheck, so its lines check nothing.",
+        """
+        ; RUN: opt -S %s | FileCheck %s --check-prefix=FAST
+        ; FAST: @a
+        ; CHECK: @b
+        """,
+    ),
     "llvm-unavailable": _code(
         """LLVM crashed on the module, ran out of time or is not installed. irls's own checks stand,
         but they leave attributes, intrinsics and debug info unchecked. `--llvm PATH` names another

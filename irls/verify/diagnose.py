@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 
 from irls.ir.module import Module
+from irls.ir.parts import parts_of
 from irls.verify.checks import Checker
 from irls.verify.diagnostic import Diagnostic
+from irls.verify.lints import lint, unexplained_by
+from irls.verify.lints.intrinsics import unknown_intrinsics
+from irls.verify.lints.lit import lint_lit_test
 from irls.verify.llvm.inquiry import Inquiry
 from irls.verify.llvm.judge import Judge
 
@@ -13,12 +17,29 @@ def diagnose(
     module: Module, judge: Judge | None, checker: Checker | None = None, lints: bool = True
 ) -> list[Diagnostic]:
     """In the order of the text. Without a judge, our own checks are all there is."""
-    checker = checker or Checker()
-    if judge is None:
-        found = checker.check(module.entities, module)
+    if parts := parts_of(module):
+        found = [
+            each.moved(part.module.source, module.source, part.start)
+            for part in parts
+            if part.is_ir
+            for each in _diagnose_module(part.module, judge, Checker(), lints)
+        ]
     else:
-        found = Inquiry(module, judge, checker).run()
+        found = _diagnose_module(module, judge, checker or Checker(), lints)
+    if lints:
+        found += lint_lit_test(module.source)
     return in_order(found, module)
+
+
+def _diagnose_module(
+    module: Module, judge: Judge | None, checker: Checker, lints: bool
+) -> list[Diagnostic]:
+    inquiry = Inquiry(module, judge, checker).start() if judge else None
+    advice = lint(module) if lints else []  # LLVM is at work meanwhile.
+    found = inquiry.run() if inquiry else checker.check(module.entities, module)
+    if lints and judge:
+        advice += unknown_intrinsics(module, judge)
+    return [*found, *unexplained_by(found, advice)]
 
 
 def in_order(diagnostics: Iterable[Diagnostic], module: Module) -> list[Diagnostic]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from irls.ir.function import Function
-from irls.ir.module import Module
+from irls.ir.module import Module, per_module
+from irls.ir.parts import parts_of
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.statements import parse_statements
 from irls.verify.checks.flow import check_flow
@@ -42,6 +43,17 @@ def _check_definition(function: Function, module: Module) -> Iterator[Diagnostic
     yield from check_flow(function)
 
 
+@per_module
+def _check_parts(module: Module) -> list[Diagnostic]:
+    return [
+        each.moved(part.module.source, module.source, part.start)
+        for part in parts_of(module)
+        if part.is_ir
+        for entity in part.module.entities
+        for each in check_entity(entity, part.module)
+    ]
+
+
 class Checker:
     """Remembers each entity's result for as long as the module's names and types stay the same."""
 
@@ -49,6 +61,9 @@ class Checker:
         self._results: dict[Entity, tuple[object, object, list[Diagnostic]]] = {}
 
     def check(self, entities: Iterable[Entity], module: Module) -> list[Diagnostic]:
+        if parts_of(module):
+            asked = set(entities)
+            return [each for each in _check_parts(module) if each.place.entity in asked]
         found = []
         for entity in entities:
             known = self._results.get(entity)

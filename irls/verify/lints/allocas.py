@@ -1,0 +1,181 @@
+"""Accesses that are larger than their alloca, and loads from one that nothing stores to."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
+
+from irls.analysis.cfg import control_flow
+from irls.ir.function import Function, Instruction, Use, per_function
+from irls.ir.layout import DataLayout, UnsizedError, layout_of
+from irls.ir.module import Module
+from irls.ir.types import I8, TYPE_RULES, ArrayType, StructType, Type, TypeTable, read_type
+from irls.syntax.outline import Entity
+from irls.syntax.statements import parse_statements
+from irls.verify.diagnostic import Diagnostic, Note, warning
+from irls.verify.lints.screen import LOCAL, REST, TYPE, per_entity
+
+_COPIES = ("@llvm.memcpy.", "@llvm.memmove.")
+_FILLS = ("@llvm.memset.",)
+
+_POINTER = rf",\s*+(?:ptr|{TYPE})(?: addrspace\(\w++\))?\s++({LOCAL})"
+_ALLOCA = re.compile(rf"({LOCAL})\s*+=\s*+alloca\s++({TYPE})", re.ASCII)
+_LOAD = re.compile(rf"load\s++(?:atomic )?(?:volatile )?({TYPE})\s*+{_POINTER}", re.ASCII)
+_STORE = re.compile(rf"store\s++(?:atomic )?(?:volatile )?({TYPE}){REST}{_POINTER}", re.ASCII)
+_GEP = re.compile(rf"({LOCAL}) = getelementptr (?:[a-z]++ )*+{TYPE}{_POINTER}", re.ASCII)
+_BULK = re.compile(rf"@llvm\.mem[\w.]++\(({REST},{REST}), i[0-9]++ (?:noundef )?([0-9]{{1,20}})\b")
+_ATOMIC = re.compile(rf"(?:atomicrmw|cmpxchg) [a-z_ ]*?ptr ({LOCAL}), ({TYPE})", re.ASCII)
+_LIFETIME = re.compile(rf"@llvm\.lifetime[^%\n]*+({LOCAL})", re.ASCII)
+_DEBUG_USE = re.compile(rf"dbg[._]\w++\([^%\n]*+({LOCAL})", re.ASCII)
+_LOCAL = re.compile(LOCAL, re.ASCII)
+
+
+class _Screened(NamedTuple):
+    #: Pairs of an alloca's type and another type through which it is accessed, as they are spelt.
+    puns: set[tuple[str, str]]
+    may_be_unwritten: bool
+
+
+def lint_allocas(module: Module) -> Iterator[Diagnostic]:
+    layout = layout_of(module)
+    may_exceed = cache(partial(_may_exceed, layout))
+    for function in module.definitions:
+        if "alloca" not in function.entity.text:
+            continue
+        puns, may_be_unwritten = _screen(function.entity)
+        if any(may_exceed(*pun) for pun in puns):
+            yield from _oversized_accesses(function, layout)
+        if may_be_unwritten:
+            yield from _uninitialized_loads(function)
+
+
+# The screen
+
+
+@per_entity
+def _screen(entity: Entity) -> _Screened:
+    text = entity.text
+    last = text.find("\n", text.rfind("alloca") + 1)
+    allocas = dict(_ALLOCA.findall(text, 0, last if last > 0 else len(text)))
+    loads, stores = _LOAD.findall(text), _STORE.findall(text)
+    accesses = {*loads, *stores}
+    for pointers, length in _BULK.findall(text):
+        accesses.update((f"[{length} x i8]", name) for name in _LOCAL.findall(pointers))
+    if "atomicrmw" in text or "cmpxchg" in text:
+        accesses.update((type_, name) for name, type_ in _ATOMIC.findall(text))
+    puns = {(allocas[name], type_) for type_, name in accesses if allocas.get(name, type_) != type_}
+    stored = {name for _, name in stores}
+    unwritten = allocas.keys() - stored
+    return _Screened(puns, bool(unwritten) and _may_be_only_read(text, unwritten, loads, stored))
+
+
+def _may_be_only_read(
+    text: str, allocas: set[str], loads: list[tuple[str, str]], stored: set[str]
+) -> bool:
+    """Whether some alloca is loaded from, and all that mentions it or a GEP of it is harmless."""
+    roots = {name: name for name in allocas}
+    geps = _GEP.findall(text) if "getelementptr" in text else []
+    for name, base in geps:
+        if base in roots:
+            roots[name] = roots[base]
+    loaded = [name for _, name in loads if name in roots]
+    suspects = {roots[name] for name in loaded} - {roots.get(name) for name in stored}
+    if not suspects:
+        return False
+    harmless = Counter([*roots, *loaded, *(base for _, base in geps)])
+    harmless.update([*_LIFETIME.findall(text), *_DEBUG_USE.findall(text)])
+    code = re.sub(r";[^\n]*+", "", text)
+    mentions = Counter(_LOCAL.findall(code))
+    return bool(suspects - {roots[name] for name in roots if mentions[name] > harmless[name]})
+
+
+def _may_exceed(layout: DataLayout, allocated: str, accessed: str) -> bool:
+    whole, part = _read_type(allocated), _read_type(accessed)
+    try:
+        return bool(whole and part and layout.store_size(part) > layout.size(whole))
+    except UnsizedError:
+        return False
+
+
+@lru_cache(maxsize=1 << 12)
+def _read_type(text: str) -> Type | None:
+    _, statement = next(parse_statements(f"%T = type {text}"))
+    node = statement.tree.child(*TYPE_RULES)
+    return read_type(statement, node) if node else None
+
+
+# The lints
+
+
+def _allocas(function: Function) -> Iterator[Instruction]:
+    values = function.body.values
+    for each in function.instructions:
+        if each.opcode == "alloca" and values.get(each.name or "") is each:
+            yield each
+
+
+def _oversized_accesses(function: Function, layout: DataLayout) -> Iterator[Diagnostic]:
+    for alloca in _allocas(function):
+        count = alloca.operands[0].integer if alloca.operands else 1
+        if count is None or count < 0 or alloca.op.stated_type is None:
+            continue
+        for use in function.uses(alloca):
+            try:
+                room, size = count * layout.size(alloca.op.stated_type), _bytes_touched(use, layout)
+            except UnsizedError:
+                continue
+            if size > room:
+                user = use.user
+                what = user.op.callee_name.split(".")[1] if user.op.callee_name else user.opcode
+                message = f"this {what} touches {size} bytes, but {alloca.name} has only {room}"
+                note = Note(alloca.name_place, f"{alloca.name} is allocated here")
+                yield warning(use.place, "oversized-access", message, note)
+
+
+def _bytes_touched(use: Use, layout: DataLayout) -> int:
+    op = use.user.op
+    callee = op.callee_name or ""
+    if callee.startswith(_COPIES + _FILLS) and len(op.arguments) > 2:
+        return op.arguments[2].integer or 0
+    if op.address is not use.operand or op.opcode == "va_arg":
+        return 0
+    value = op.operands[0 if op.opcode == "store" else -1]
+    return layout.store_size(op.stated_type or value.type)
+
+
+@per_function
+def _uninitialized_loads(function: Function) -> list[Diagnostic]:
+    if function.body.broken:
+        return []
+    found = []
+    for alloca in _allocas(function):
+        if _holds_no_value(alloca, function.types):
+            continue
+        for load in _loads_if_never_written(alloca):
+            if control_flow(function).is_reachable(load.user.block):
+                message = f"nothing stores to {alloca.name}, so this load gives an undefined value"
+                note = Note(alloca.name_place, f"{alloca.name} is allocated here")
+                found.append(warning(load.place, "uninitialized-load", message, note))
+    return found
+
+
+def _holds_no_value(alloca: Instruction, types: TypeTable) -> bool:
+    """Compilers pass an empty C++ class by loading its one byte of padding."""
+    held = alloca.op.stated_type and types.resolve(alloca.op.stated_type)
+    return held in (StructType((I8,)), StructType(()), ArrayType(0, I8))
+
+
+def _loads_if_never_written(alloca: Instruction) -> list[Use]:
+    loads, pointers, seen = [], [alloca], {alloca}
+    while pointers:
+        for use in alloca.function.uses(pointers.pop()):
+            user = use.user
+            if user.opcode == "load" and "volatile" not in user.op.flags:
+                loads.append(use)
+            elif user.opcode == "getelementptr" and user not in seen:
+                seen.add(user)
+                pointers.append(user)
+            elif not (user.op.callee_name or "").startswith("@llvm.lifetime."):
+                return []
+    return loads

@@ -1,0 +1,131 @@
+"""Calls whose type or calling convention is not their callee's."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from irls.ir.function import Function, Instruction
+from irls.ir.module import Module
+from irls.ir.types import FunctionType, NamedType
+from irls.syntax.names import NAME, canonical
+from irls.syntax.outline import Entity, Kind
+from irls.verify.diagnostic import Diagnostic, Note, warning
+from irls.verify.lints.screen import BRACKETED, REST, TYPE, per_entity
+
+# LLVM checks calls of intrinsics, and the Objective-C messengers take whatever they are given.
+_EXEMPT = ("@llvm.", "@objc_msgSend")
+
+_CALLEE = rf" ([^@\n]*+)(@{NAME}) *+\(([^\n]*+)"
+_CALLS = (re.compile(f"call{_CALLEE}"), re.compile(f"invoke{_CALLEE}"))
+_HEADER = re.compile(rf"\s*+(?:define|declare){_CALLEE}")
+_RESULT = re.compile(
+    rf"((?:(?!{TYPE})[!\w]++(?:{BRACKETED})?\s++)*+)({TYPE})\s*+(?:\((.*\))\s*+)?", re.ASCII
+)
+_CONVENTION = re.compile(r"\b(?:cc ?[0-9]+|\w+(?:cc|_kernel|_func|_device)|amdgpu_\w+)\b")
+_LISTED_TYPE = re.compile(rf"\s*+({TYPE}|\.\.\.){REST},?|.+", re.ASCII)
+
+
+class Signature(NamedTuple):
+    """A header or a call as it is spelt. Those that are spelt alike agree."""
+
+    convention: str
+    result: str
+    parameters: tuple[str, ...]
+
+
+@per_entity
+def spelt_signature(entity: Entity) -> Signature | None:
+    header = _HEADER.match(entity.text)
+    return _signature(header[1], header[3]) if header else None
+
+
+@per_entity
+def _spelt_calls(entity: Entity) -> set[tuple[str, Signature | None]]:
+    return {
+        (canonical(callee), _signature(before, after))
+        for pattern in _CALLS
+        for before, callee, after in pattern.findall(entity.text)
+        # In an indirect call, the first global is an argument.
+        if not callee.startswith(_EXEMPT) and before.count("(") == before.count(")")
+    }
+
+
+def _signature(before: str, after: str) -> Signature | None:
+    if (lead := _lead(before)) is None:
+        return None
+    convention, result, stated = lead
+    return Signature(convention, result, _listed_types(stated or after))
+
+
+@lru_cache(maxsize=1 << 12)
+def _lead(text: str) -> tuple[str, str, str | None] | None:
+    if (match := _RESULT.fullmatch(text)) is None:
+        return None
+    return "".join(_CONVENTION.findall(match[1])), match[2], match[3]
+
+
+@lru_cache(maxsize=1 << 12)
+def _listed_types(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, _LISTED_TYPE.findall(text)))
+
+
+def lint_calls(module: Module) -> Iterator[Diagnostic]:
+    entities = module.entities
+    headers = {
+        name: spelt_signature(entities[index])
+        for name, index in module.names.indices.items()
+        if entities[index].kind in (Kind.DEFINE, Kind.DECLARE)
+    }
+    for caller in module.definitions:
+        suspects = {
+            callee
+            for callee, signature in _spelt_calls(caller.entity)
+            if signature is None or headers.get(callee, signature) != signature
+        }
+        for call in caller.instructions if suspects else ():
+            name = call.op.callee_name
+            if name in suspects and (callee := module.function(name)):
+                yield from _mismatches(call, callee)
+
+
+def _mismatches(call: Instruction, callee: Function) -> Iterator[Diagnostic]:
+    if (wanted := callee.function_type) is None:
+        return
+    place = call.at(call.op.callee.span)
+    note = Note(callee.name_place, f"{callee.name} is declared here")
+    used = call.op.leading_attributes.calling_convention
+    declared = callee.attributes.calling_convention
+    if used != declared:
+        message = f"this {call.opcode} uses {used}, but {callee.name} uses {declared}"
+        yield warning(place, "call-convention", message, note)
+    given = _type_of(call)
+    if difference := _difference(given, wanted, call):
+        yield warning(place, "call-type", f"{callee.name} {difference}", note)
+
+
+def _type_of(call: Instruction) -> FunctionType:
+    stated = call.op.stated_type
+    named = call.function.types.resolve(stated) if isinstance(stated, NamedType) else None
+    return named if isinstance(named, FunctionType) else call.op.function_type
+
+
+def _difference(given: FunctionType, wanted: FunctionType, call: Instruction) -> str | None:
+    """What the callee does otherwise than the call expects."""
+    same = call.function.types.same
+    if not same(given.result, wanted.result):
+        return f"returns {wanted.result}, but this {call.opcode} expects {given.result}"
+    # In C without prototypes, `f()` is declared as `(...)`, or is called as if it were variadic.
+    if wanted.vararg and not wanted.parameters:
+        return None
+    passed = [argument.type for argument in call.op.arguments]
+    for position, (one, other) in enumerate(zip(wanted.parameters, passed, strict=False), 1):
+        if not same(one, other):
+            return f"takes {one} as argument {position}, but this {call.opcode} passes {other}"
+    count = len(wanted.parameters)
+    if len(passed) < count or (len(passed) > count and not wanted.vararg):
+        takes = f"{'at least ' * wanted.vararg}{count} argument{'s' * (count != 1)}"
+        return f"takes {takes}, but this {call.opcode} passes {len(passed)}"
+    if wanted.vararg and not (given.vararg and len(given.parameters) == count):
+        return f"is variadic, so this {call.opcode} must state its type, {wanted}"
+    return None

@@ -1,0 +1,132 @@
+"""Comments that look like FileCheck directives, and that FileCheck passes over in silence."""
+
+import re
+from collections.abc import Iterator
+
+from irls.ir.opcodes import FAMILIES
+from irls.syntax.filecheck import (
+    LIT_KEYWORDS,
+    MODIFIERS,
+    SUFFIX,
+    SUFFIXES,
+    LitTest,
+    comments,
+    directives,
+    read_lit_test,
+)
+from irls.syntax.outline import Place
+from irls.syntax.source import Source
+from irls.syntax.spelling import near_misses
+from irls.verify.diagnostic import Diagnostic, warning
+
+_FIRST_WORD = re.compile(
+    rf";[;\s]*+(?P<word>[A-Za-z][-\w]*+){MODIFIERS}(?P<mark>\s*+[:;]|(?=\s|$))\s*+(?P<rest>.*)"
+)
+_SUFFIXED = re.compile(rf"(.+?)({SUFFIX})?")
+_LOOKS_LIKE_CODE = re.compile(
+    r"[%@!]\S|.*(?:\[\[|\{\{)|(?:define|declare|ret|br|call)\b.*[%@]|ret void|\S+:$"
+    rf"|(?:{'|'.join(FAMILIES)}) (?:i[0-9]|ptr|<)"
+)
+# Authors switch a directive off by putting such a word in it.
+_NOTE = re.compile(r"TODO|FIXME|XXX|NOTE|DISABLE|XFAIL|BUG", re.IGNORECASE)
+_NAMED_PREFIXES = re.compile(r"-check-prefix(?:es)?[= ]([-\w,]+)")
+
+
+def lint_lit_test(source: Source) -> Iterator[Diagnostic]:
+    test = read_lit_test(source)
+    if not test.commands:
+        return
+    disabled: dict[str, list[tuple[Place, str]]] = {}
+    for place, match in _passed_over(source, test):
+        prefix, suffix = _split(match["word"], test)
+        has_colon = match["mark"] == ":"
+        if prefix in test.prefixes:
+            if not has_colon and (suffix or _is_meant_as_directive(prefix, match)):
+                yield _missing_colon(place, match)
+        elif ":" in match["mark"] and (meant := _respelt(prefix, suffix, test)):
+            message = f"FileCheck ignores {place.text}; did you mean {meant}?"
+            yield warning(place, "filecheck-directive", message).suggesting(meant)
+        elif has_colon:
+            disabled.setdefault(prefix, []).append((place, suffix))
+    if test.knows_all_prefixes and disabled:
+        yield from _unused_prefixes(disabled, source, test)
+
+
+def _passed_over(source: Source, test: LitTest) -> Iterator[tuple[Place, re.Match[str]]]:
+    """The first word of each comment in which FileCheck finds no directive."""
+    for entity in source.entities:
+        obeyed = {each.pattern.end for each in directives(entity, test)}
+        for comment in comments(entity):
+            match = None if comment.end in obeyed else _FIRST_WORD.match(entity.text, *comment)
+            if match is None or match["word"] in (*LIT_KEYWORDS, *test.comment_prefixes):
+                continue
+            if _split(match["word"], test)[0] in test.prefixes or not _NOTE.search(match["word"]):
+                yield Place(entity, *match.span("word")), match
+
+
+def _split(word: str, test: LitTest) -> tuple[str, str]:
+    parts = _SUFFIXED.fullmatch(word)
+    return (parts[1], parts[2] or "") if parts and word not in test.prefixes else (word, "")
+
+
+def _is_meant_as_directive(prefix: str, match: re.Match[str]) -> bool:
+    """A bare prefix may also be the first word of a sentence."""
+    if match["mark"] or _LOOKS_LIKE_CODE.match(match["rest"]):
+        return bool(match["rest"])
+    return prefix.startswith("CHECK") and 0 < len(match["rest"].split()) <= 3
+
+
+def _missing_colon(word: Place, match: re.Match[str]) -> Diagnostic:
+    keyword = word.entity.text[word.start : match.start("mark")]
+    message = f"FileCheck ignores this line: a colon must follow {keyword} directly"
+    place = word._replace(end=match.end("mark"))
+    return warning(place, "filecheck-colon", message).suggesting(f"{keyword}:")
+
+
+def _respelt(prefix: str, suffix: str, test: LitTest) -> str | None:
+    """The directive that a word is a slip or two away from."""
+    enabled = sorted(test.prefixes, key=lambda each: (-len(each), each))
+    for known in enabled if not suffix else ():
+        if prefix.startswith(known) and (meant := _respelt_suffix(prefix.removeprefix(known))):
+            return known + meant
+    if not suffix and (prefix.istitle() or prefix.islower()):  # Prose, such as `Check:`.
+        return None
+    for known in near_misses(prefix, enabled, most=1):
+        # `CHECK2` or `AVX1` is another prefix, and not a slip.
+        same_letters = sorted(known.upper()) == sorted(prefix.upper())
+        if len(known) > 3 and (same_letters or (known == "CHECK" and known not in prefix)):
+            return known + suffix
+    return None
+
+
+def _respelt_suffix(written: str) -> str | None:
+    word = written.lstrip("-_").upper()
+    if count := re.fullmatch(r"COUNT[-_]?([0-9]*)", word):
+        return f"-COUNT-{count[1] or 1}"
+    plain = [each for each in SUFFIXES if each != "COUNT"]
+    if word not in plain and word.isalpha():
+        word = next(iter(near_misses(word, plain, most=len(word) // 5 + 1)), "")
+    return f"-{word}" if word in plain else None
+
+
+def _unused_prefixes(
+    disabled: dict[str, list[tuple[Place, str]]], source: Source, test: LitTest
+) -> Iterator[Diagnostic]:
+    """One warning for each prefix, at its first line."""
+    # A RUN line that was switched off on purpose still names its prefixes.
+    named = {name for names in _NAMED_PREFIXES.findall(source.text) for name in names.split(",")}
+    for prefix, uses in disabled.items():
+        is_prefix = prefix.startswith("CHECK") or any(suffix for _, suffix in uses)
+        if not is_prefix and prefix.isupper() and len(prefix) > 1:
+            is_prefix = all(_LOOKS_LIKE_CODE.match(_pattern_after(place)) for place, _ in uses)
+        if is_prefix and prefix not in named:
+            first = uses[0][0]
+            lines = "this line" if len(uses) == 1 else f"its {len(uses)} lines"
+            message = f"no RUN line enables the prefix {prefix}, so FileCheck ignores {lines}"
+            yield warning(
+                first._replace(end=first.start + len(prefix)), "filecheck-prefix", message
+            )
+
+
+def _pattern_after(word: Place) -> str:
+    return word.entity.text[word.end : word.end + 200].partition("\n")[0].lstrip(": \t").rstrip()

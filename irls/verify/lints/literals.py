@@ -1,0 +1,103 @@
+"""Integers that do not fit their type, and attribute groups that are never defined."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from irls.ir.function import Function
+from irls.ir.gep import signed
+from irls.ir.module import Module
+from irls.ir.operation import Operand
+from irls.ir.symbol import Variable
+from irls.ir.types import IntegerType
+from irls.syntax.names import canonical
+from irls.syntax.outline import Entity, Kind, Place
+from irls.syntax.text import abbreviate
+from irls.syntax.tokens import find_in_code
+from irls.verify.diagnostic import Diagnostic, warning
+from irls.verify.lints.screen import per_entity
+
+_HOLD_CODE = (Kind.DEFINE, Kind.DECLARE, Kind.GLOBAL)
+
+_GROUP = re.compile(r"#[0-9]++")
+
+_INTEGER = r"(?:-?[0-9]++|[us]0x\w++)"
+# A width with the integer after it, or with the second operand of a binary operator.
+_TYPED_INTEGER = re.compile(
+    rf"""i([0-9]{{1,7}})[ \t]++(?:[a-z]++[ ])*+(?=[-%0-9us])
+    (?:({_INTEGER})|%[-\w$.]++|%"[^"]*+")(?:[ ]*+,\s*+({_INTEGER}))?""",
+    re.VERBOSE | re.ASCII,
+)
+_PHI = re.compile(r"phi i([0-9]{1,7})((?:[\s,]*+\[[^\]]*+\])++)")
+_INCOMING_INTEGER = re.compile(rf"\[\s*+({_INTEGER})")
+
+
+def lint_attribute_groups(module: Module) -> Iterator[Diagnostic]:
+    defined = module.names.indices
+    for entity in module.entities:
+        if entity.kind in _HOLD_CODE and not defined.keys() >= _mentioned_groups(entity):
+            for match in find_in_code(_GROUP.pattern, entity.text):
+                if canonical(match[0]) not in defined:
+                    message = f"the attribute group {match[0]} is not defined, so LLVM ignores it"
+                    yield warning(Place(entity, *match.span()), "undefined-attributes", message)
+
+
+@per_entity
+def _mentioned_groups(entity: Entity) -> frozenset[str]:
+    return frozenset(_GROUP.findall(entity.text))
+
+
+def lint_integers(module: Module) -> Iterator[Diagnostic]:
+    for entity in module.entities:
+        if entity.kind not in (Kind.DEFINE, Kind.GLOBAL) or not _may_overflow(entity):
+            continue
+        symbol = module.symbol_of(entity)
+        if isinstance(symbol, Variable) and (initializer := symbol.initializer):
+            for operand, bits in _too_wide([initializer]):
+                yield _overflow(symbol.at(operand.span), operand, bits)
+        for instruction in symbol.instructions if isinstance(symbol, Function) else ():
+            for operand, bits in _too_wide(instruction.operands):
+                yield _overflow(instruction.at(operand.span), operand, bits)
+
+
+@per_entity
+def _may_overflow(entity: Entity) -> bool:
+    found = set(_TYPED_INTEGER.findall(entity.text))
+    for bits, entries in _PHI.findall(entity.text):
+        found.update((bits, value, "") for value in _INCOMING_INTEGER.findall(entries))
+    return not all(
+        _clearly_fits(one, bits) and _clearly_fits(two, bits) for bits, one, two in found
+    )
+
+
+def _clearly_fits(literal: str, bits: str) -> bool:
+    return not literal or (
+        "x" not in literal and len(literal) < 99 and _fits(int(literal), int(bits))
+    )
+
+
+def _fits(value: int, bits: int) -> bool:
+    """As a signed or as an unsigned number: an IR integer is neither."""
+    return value.bit_length() <= bits if value >= 0 else (~value).bit_length() < bits
+
+
+def _too_wide(operands: Sequence[Operand]) -> Iterator[tuple[Operand, int]]:
+    pending = list(operands)
+    while pending:
+        operand = pending.pop()
+        if operand.kind == "integer" and isinstance(operand.type, IntegerType):
+            if 0 < operand.type.bits < 1 << 12 and not _fits(
+                operand.integer or 0, operand.type.bits
+            ):
+                yield operand, operand.type.bits
+        elif expression := operand.expression:
+            pending += expression.operands
+        else:
+            pending += operand.elements
+
+
+def _overflow(place: Place, operand: Operand, bits: int) -> Diagnostic:
+    value = signed(operand.integer or 0, bits)
+    read = ("true" if value else "false") if bits == 1 else str(value)
+    written = abbreviate(operand.text, 45)
+    message = f"{written} does not fit in i{bits}: LLVM reads it as {abbreviate(read, 45)}"
+    return warning(place, "integer-overflow", message).suggesting(read)
