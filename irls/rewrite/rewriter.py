@@ -3,7 +3,7 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, count
+from itertools import accumulate, count, groupby
 
 from irls.analysis.references import find_blockaddresses
 from irls.ir.function import Function
@@ -204,6 +204,12 @@ def _differences(old: str, new: str, base: int) -> Iterator[Edit]:
     same = min(len(before), len(after)) if same is None else same
     starts = list(accumulate(map(len, before), initial=base))[same:]
     before, after = before[same:], after[same:]
+    if len(before) == len(after):  # Nearly always, each line has then stayed where it was.
+        for is_changed, run in groupby(range(len(before)), lambda i: before[i] != after[i]):
+            if is_changed and (lines := list(run)):
+                first, end = lines[0], lines[-1] + 1
+                yield Edit(starts[first], starts[end], "".join(after[first:end]))
+        return
     if max(len(before), len(after)) > _DIFFED_LINES:
         yield Edit(starts[0], starts[-1], "".join(after))
         return
