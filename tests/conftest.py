@@ -4,9 +4,10 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from irls.syntax.limits import RECURSION_LIMIT
 from tests.support.ir import embedded_llvm
 
-sys.setrecursionlimit(20_000)  # As the command line does.
+sys.setrecursionlimit(RECURSION_LIMIT)  # As the command line does.
 settings.register_profile(
     "seeded",
     derandomize=True,

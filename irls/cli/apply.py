@@ -8,14 +8,13 @@ from collections.abc import Sequence
 from irls.cli import files
 from irls.cli.explain import unknown_name
 from irls.cli.report import finding_of, locate, print_finding, printable
-from irls.cli.sites import query_for
-from irls.cli.status import Status, UsageError, plural, tell
+from irls.cli.sites import diagnose_for_transforming, query_for
+from irls.cli.status import Status, UsageError, internal_error, plural, tell
 from irls.ir.module import Module
 from irls.syntax.text import split_lines, to_bytes
 from irls.transforms.base import Query, Refusal, Transformation
 from irls.transforms.engine import apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
-from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.gate import GateError
 from irls.verify.llvm.judge import Judge
@@ -42,6 +41,11 @@ def run(arguments: Namespace, judge: Judge | None) -> Status:
         except GateError as error:
             tell(f"irls: {path}: nothing was written: {printable(str(error))}")
             outcome = Status.BUG
+        except OSError:  # Standard output has failed, and would for every file.
+            raise
+        except Exception as error:
+            tell(f"irls: {path}: nothing was written: {internal_error(error)}")
+            outcome = Status.BUG
         status = max(status, outcome)
     return status
 
@@ -53,7 +57,7 @@ def _apply(
     if original.is_bitcode and arguments.in_place:
         raise UsageError(f"{path}: --in-place would replace bitcode by text; use -o")
     module = original.module
-    diagnostics: Sequence[Diagnostic] = diagnose(module, judge)
+    diagnostics: Sequence[Diagnostic] = diagnose_for_transforming(original, judge)
     status = Status.OK
     for transformation in transformations:
         try:
@@ -68,6 +72,9 @@ def _apply(
             status = Status.INPUT_HAS_ERRORS
 
     _deliver(original, module, arguments)
+    for each in original.warnings:
+        if each.code not in arguments.ignore:
+            print_finding(finding_of(each, path, original.module.source), sys.stderr)
     for each in diagnostics:
         if each.code not in arguments.ignore and (each.is_error or each.code == "llvm-unavailable"):
             print_finding(finding_of(each, path, module.source), sys.stderr)

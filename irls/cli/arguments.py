@@ -4,6 +4,8 @@ import argparse
 import re
 from typing import NamedTuple
 
+_FORMATS = ("text", "json", "sarif", "github")
+
 
 class At(NamedTuple):
     """Lines and columns count from 1."""
@@ -51,7 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
     command("--version", action="store_true", help="print the versions of irls and LLVM")
 
     checking = parser.add_argument_group("checking").add_argument
-    checking("--format", choices=("text", "json"), default="text", help="for --check and --list")
+    checking("--format", choices=_FORMATS, default="text", help="--list has only the first two")
     checking("--strict", action="store_true", help="warnings fail --check")
     checking("--ignore", action="append", default=[], metavar="CODE", help="silence a diagnostic")
     checking("--jobs", type=_positive, metavar="N", help="worker processes (default: one a core)")

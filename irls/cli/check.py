@@ -1,13 +1,15 @@
 """`irls --check`."""
 
-import json
 import sys
 from argparse import Namespace
 from collections import Counter
+from functools import partial
 
 from irls.cli import files
+from irls.cli.batch import Failure, each_file
+from irls.cli.formats import FORMATS
 from irls.cli.report import Finding, finding_of, print_finding
-from irls.cli.status import Status, UsageError, plural, tell
+from irls.cli.status import Status, plural, tell
 from irls.verify.diagnose import diagnose
 from irls.verify.llvm.judge import Judge
 
@@ -16,29 +18,32 @@ def run(arguments: Namespace, judge: Judge | None) -> Status:
     status = Status.OK
     checked = 0
     found: list[Finding] = []
-    for path in files.expand(arguments.paths):
-        try:
-            findings = _check(path, judge, arguments.ignore)
-        except UsageError as error:
-            tell(f"irls: {error}")
-            status = Status.USAGE
+    paths = list(files.expand(arguments.paths))
+    for result in each_file(paths, partial(_check, arguments.ignore), arguments, judge):
+        if isinstance(result, Failure):
+            tell(f"irls: {result}")
+            status = max(status, result.status)
             continue
         checked += 1
-        found += findings
-        for finding in findings if arguments.format == "text" else ():
+        found += result
+        for finding in result if arguments.format == "text" else ():
             print_finding(finding, sys.stdout)
-    if arguments.format == "json":
-        print(json.dumps({"diagnostics": [each.as_json() for each in found]}, indent=2))
+    if arguments.format != "text":
+        sys.stdout.write(FORMATS[arguments.format](found))
 
     counts = Counter(finding.severity for finding in found)
     totals = f"{plural(counts['error'], 'error')}, {plural(counts['warning'], 'warning')}"
     sys.stdout.flush()
     tell(f"Checked {plural(checked, 'file')}: {totals}.")
+    if any(finding.code == "limit" for finding in found):
+        status = max(status, Status.USAGE)
     failed = counts["error"] or (arguments.strict and counts["warning"])
     return max(status, Status.INPUT_HAS_ERRORS if failed else Status.OK)
 
 
-def _check(path: str, judge: Judge | None, ignored: list[str]) -> list[Finding]:
-    module = files.read(path, judge).module
-    found = diagnose(module, judge)
-    return [finding_of(each, path, module.source) for each in found if each.code not in ignored]
+def _check(ignored: list[str], path: str, judge: Judge | None) -> list[Finding]:
+    given = files.read(path, judge)
+    found = [*given.warnings, *diagnose(given.module, judge)]
+    return [
+        finding_of(each, path, given.module.source) for each in found if each.code not in ignored
+    ]

@@ -1,5 +1,6 @@
 """Reading inputs, and writing results so that nothing is ever half written."""
 
+import codecs
 import os
 import shutil
 import sys
@@ -11,11 +12,20 @@ from pathlib import Path
 
 from irls.cli.status import UsageError
 from irls.ir.module import Module
+from irls.syntax.limits import MAX_SIZE
 from irls.syntax.text import from_bytes, to_bytes
+from irls.verify.diagnostic import Diagnostic, warning
 from irls.verify.llvm.judge import Judge
 from irls.verify.llvm.process import LLVMDiedError, LLVMError
+from irls.verify.unreadable import TOO_LARGE
 
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+# How a file starts, and the codec for it. The mark is not part of the text.
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 
 
 @dataclass(frozen=True)
@@ -24,10 +34,21 @@ class Input:
     module: Module
     #: If so, `module` is its disassembly.
     is_bitcode: bool = False
+    #: The byte order mark that it was saved with.
+    mark: bytes = b""
 
     def encode(self, text: str) -> bytes:
         """Text in the form in which this file was saved."""
-        return to_bytes(text)
+        codec = _MARKS.get(self.mark, "utf-8")
+        return self.mark + (to_bytes(text) if codec == "utf-8" else text.encode(codec))
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        if not self.mark:
+            return []
+        form = "a byte order mark" if self.mark == codecs.BOM_UTF8 else "UTF-16"
+        message = f"LLVM's tools reject {form}: save the file as UTF-8 without a byte order mark"
+        return [warning(self.module.source.place_at(0), "encoding", message)]
 
 
 def expand(paths: Iterable[str]) -> Iterator[str]:
@@ -46,12 +67,17 @@ def expand(paths: Iterable[str]) -> Iterator[str]:
 
 
 def read(path: str, judge: Judge | None) -> Input:
-    try:
-        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
+    data = _read_bytes(path)
     if not data.startswith(_BITCODE_MAGIC):
-        return Input(path, Module.of(from_bytes(data)))
+        mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+        codec, data = _MARKS.get(mark, "utf-8"), data[len(mark) :]
+        try:
+            text = from_bytes(data) if codec == "utf-8" else data.decode(codec)
+        except UnicodeDecodeError as error:
+            raise UsageError(
+                f"{path}: not valid UTF-16 at byte {error.start + len(mark)}"
+            ) from None
+        return Input(path, Module.of(text), mark=mark)
     if judge is None:
         raise UsageError(f"{path}: this is bitcode, which only LLVM can read")
     try:
@@ -61,6 +87,20 @@ def read(path: str, judge: Judge | None) -> Input:
     except LLVMError as error:
         cause = str(error).strip().rpartition("\n")[2]
         raise UsageError(f"{path}: cannot read this bitcode: {cause}") from None
+
+
+def _read_bytes(path: str) -> bytes:
+    try:
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
+            size = os.fstat(stream.fileno()).st_size  # 0 for a pipe.
+            data = bytearray()
+            while max(size, len(data)) <= MAX_SIZE and (chunk := stream.read(size or 1 << 20)):
+                data += chunk
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    if max(size, len(data)) > MAX_SIZE:
+        raise UsageError(f"{path}: {TOO_LARGE}")
+    return bytes(data)
 
 
 def write(path: str, data: bytes) -> None:

@@ -6,12 +6,12 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 from importlib import import_module
-from pathlib import Path
 
 from irls import __version__
 from irls.cli.arguments import build_parser
-from irls.cli.status import Status, UsageError, tell
-from irls.verify.llvm.judge import Judge, open_judge
+from irls.cli.status import Status, UsageError, internal_error, tell
+from irls.interpreter import tune_interpreter
+from irls.verify.llvm.judge import EmbeddedLLVM, Judge, open_judge
 from irls.verify.llvm.process import LLVMDiedError
 
 # The commands that take paths, each with the module that has its `run`.
@@ -26,7 +26,6 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports those signals.
 
 
 def main() -> int:
-    sys.setrecursionlimit(20_000)  # Types and constants are read recursively.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -41,10 +40,12 @@ def main() -> int:
         return _PIPE_CLOSED
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except OSError as error:  # Files report their own errors, so this is standard output.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        tell(f"irls: {error.filename or 'cannot write'}: {error.strerror}")
+        return Status.USAGE
     except Exception as error:
-        if os.environ.get("IRLS_TRACEBACK"):
-            raise
-        tell(f"irls: internal error: {error!r}. Set IRLS_TRACEBACK=1 to see where.")
+        tell(f"irls: {internal_error(error)}")
         return Status.BUG
     return status
 
@@ -55,8 +56,10 @@ def _run(arguments: Namespace) -> Status:
 
         return explain.run(arguments.explain)
     if arguments.runtime:
-        folder = Path(__file__).resolve().parents[1] / "runtime"
-        print(*sorted(folder.glob("*.c")), sep="\n")
+        from importlib.resources import files
+
+        runtime = files("irls").joinpath("runtime").iterdir()
+        print(*sorted(str(each) for each in runtime if each.name.endswith(".c")), sep="\n")
         return Status.OK
     named = arguments.apply, arguments.cfg, arguments.passes
     takes_paths = arguments.check or arguments.list or named != (None, None, None)
@@ -73,6 +76,12 @@ def _run(arguments: Namespace) -> Status:
     except FileNotFoundError as error:
         raise UsageError(f"--llvm {error}") from None
     with closing(judge):
+        if (
+            isinstance(judge, EmbeddedLLVM)
+            and arguments.paths
+            and os.path.isfile(arguments.paths[0])
+        ):
+            judge.worker.anticipate(arguments.paths[0])  # It need not wait for our imports.
         return _run_command(arguments, judge)
 
 
@@ -96,6 +105,9 @@ def _run_command(arguments: Namespace, judge: Judge | None) -> Status:
         except LLVMDiedError as death:
             print(f"LLVM {death}")
         return Status.OK
+    if arguments.format not in ("text", "json") and not arguments.check:
+        raise UsageError(f"--format {arguments.format} is only for --check")
+    tune_interpreter()
     chosen = next(flag for flag in _COMMANDS if getattr(arguments, flag) not in (None, False))
     status: Status = import_module(f"irls.cli.{_COMMANDS[chosen]}").run(arguments, judge)
     return status

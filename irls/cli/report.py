@@ -35,17 +35,6 @@ class Finding(NamedTuple):
     message: str
     notes: list[tuple[Location, str]]
 
-    def as_json(self) -> dict[str, object]:
-        record = {**_json_of(self.location), "severity": self.severity, "code": self.code}
-        record["message"] = self.message
-        if self.notes:
-            record["notes"] = [{**_json_of(where), "message": text} for where, text in self.notes]
-        return record
-
-
-def _json_of(location: Location) -> dict[str, object]:
-    return dict(zip(Location._fields[:5], location, strict=False))
-
 
 def locate(place: Place, path: str, source: Source) -> Location:
     start, end = map(source.position, source.span_of(place))

@@ -3,10 +3,12 @@
 import json
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
 
 from irls.cli import files
 from irls.cli.arguments import At
-from irls.cli.report import printable
+from irls.cli.batch import Failure, each_file
+from irls.cli.report import locate, printable
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.ir.module import Module
 from irls.syntax.source import Position, Source
@@ -40,31 +42,50 @@ def _span_of(at: At, source: Source) -> Span:
     )
 
 
+def diagnose_for_transforming(given: files.Input, judge: Judge | None) -> list[Diagnostic]:
+    found = diagnose(given.module, judge, lints=False)
+    for each in found:
+        if each.code == "limit":
+            raise UsageError(
+                f"{locate(each.place, given.path, given.module.source)}: {each.message}"
+            )
+    return found
+
+
 def run(arguments: Namespace, judge: Judge | None) -> Status:
     status = Status.OK
     records = []
-    for path in files.expand(arguments.paths):
-        try:
-            module = files.read(path, judge).module
-            query = query_for(module, diagnose(module, judge), arguments)
-        except UsageError as error:
-            tell(f"irls: {error}")
-            status = Status.USAGE
+    paths = list(files.expand(arguments.paths))
+    for result in each_file(paths, partial(_list, arguments), arguments, judge):
+        if isinstance(result, Failure):
+            tell(f"irls: {result}")
+            status = max(status, result.status)
             continue
-        if errors := sum(each.is_error for each in query.diagnostics):
+        path, errors, found = result
+        if errors:
             tell(f"{path} has {plural(errors, 'error')}; see irls --check.")
             status = max(status, Status.INPUT_HAS_ERRORS)
-        sites = find_sites(TRANSFORMATIONS.values(), query)
-        for site in sorted(sites, key=lambda site: module.source.span_of(site.place).start):
-            if site.plan or arguments.all:
-                records.append(_record(site, path, module))
-                if arguments.format == "text":
-                    print(_format(records[-1]))
+        records += found
+        for record in found if arguments.format == "text" else ():
+            print(_format(record))
     if arguments.format == "json":
         print(json.dumps({"sites": records}, indent=2))
     elif not records:
         tell("No sites." if arguments.all else "No eligible sites; --all lists the refused ones.")
     return status
+
+
+def _list(
+    arguments: Namespace, path: str, judge: Judge | None
+) -> tuple[str, int, list[dict[str, object]]]:
+    """The path, its number of errors, and its sites."""
+    given = files.read(path, judge)
+    module = given.module
+    query = query_for(module, diagnose_for_transforming(given, judge), arguments)
+    sites = [s for s in find_sites(TRANSFORMATIONS.values(), query) if s.plan or arguments.all]
+    sites.sort(key=lambda site: module.source.span_of(site.place).start)
+    errors = sum(each.is_error for each in query.diagnostics)
+    return path, errors, [_record(site, path, module) for site in sites]
 
 
 def _record(site: Site, path: str, module: Module) -> dict[str, object]:

@@ -1,5 +1,6 @@
 """Exit statuses, and the error that carries one."""
 
+import os
 import sys
 from enum import IntEnum
 
@@ -18,6 +19,12 @@ class UsageError(Exception):
 def tell(message: str) -> None:
     """Summaries and complaints go to standard error, so that standard output can be piped."""
     print(message, file=sys.stderr)
+
+
+def internal_error(error: Exception) -> str:
+    if os.environ.get("IRLS_TRACEBACK"):
+        raise error
+    return f"internal error: {error!r:.300}. Set IRLS_TRACEBACK=1 to see where."
 
 
 def plural(count: int, noun: str) -> str:

@@ -4,10 +4,9 @@ import importlib
 import logging
 import os
 import pkgutil
-import sys
-import threading
 from typing import NoReturn
 
+from irls.interpreter import tune_interpreter
 from irls.server.core import Server
 from irls.server.settings import Settings
 from irls.syntax.grammar import llvm_grammar
@@ -21,12 +20,11 @@ _FEATURES = [
 def serve(llvm: str | None) -> NoReturn:
     # Neovim files all of standard error as errors, and pygls warns of ordinary events.
     logging.basicConfig(level=logging.ERROR)
-    sys.setswitchinterval(0.001)  # A thread that computes must not keep the event loop waiting.
-    threading.stack_size(64 << 20)
     server = Server(Settings(llvm=llvm))
     llvm_grammar()
     for feature in _FEATURES:
         feature.register(server)
+    tune_interpreter()
     server.start_io()
     # A thread may be deep in an analysis that nobody waits for any more.
     os._exit(0 if server.protocol._shutdown else 1)

@@ -2,7 +2,8 @@
 
 import unicodedata
 
-from irls.syntax.grammar import END, UNKNOWN, Grammar, Stop
+from irls.syntax.grammar import END, TOO_DEEP_KIND, UNKNOWN, Grammar, Stop
+from irls.syntax.limits import TOO_DEEP
 from irls.syntax.text import abbreviate
 from irls.syntax.tree import Statement, SyntaxFault
 
@@ -40,7 +41,9 @@ def describe_fault(statement: Statement, stop: Stop, grammar: Grammar) -> Syntax
 
     token = tokens[stop.at]
     kind = grammar.kind(token)
-    if token == "/*":
+    if statement.tree.children[stop.at].rule == TOO_DEEP_KIND:
+        message = TOO_DEEP
+    elif token == "/*":
         message = "this comment is never closed"
     elif '"' in tokens[stop.at : stop.at + 2] and (token in '"%@$c'):
         message = "this string is never closed"

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedToken
 
+from irls.syntax.limits import MAX_NESTING
 from irls.syntax.tree import Node
 
 Shape = tuple[str, ...]
 
 END = "$END"
 UNKNOWN = "UNKNOWN"
+TOO_DEEP_KIND = "TOO_DEEP"
 
 _CACHED_SHAPE_LENGTH = 400
 
@@ -102,12 +104,23 @@ class Grammar:
 
 
 def in_context(kinds: Iterable[str]) -> Iterator[str]:
-    """Tell apart the three kinds of token that need a look ahead, which LALR(1) cannot spare."""
+    """Tell apart the three kinds of token that need a look ahead, which LALR(1) cannot spare.
+
+    A bracket past the limit on nesting becomes a kind that no rule takes.
+    """
     first = (_BEFORE.get(pair, pair[0]) for pair in pairwise(chain(kinds, (END,))))
-    for pair in pairwise(chain(first, (END,))):
-        yield "ATTACH" if pair == ("COMMA", "META_NAME") else pair[0]
+    depth = stars = 0
+    for kind, following in pairwise(chain(first, (END,))):
+        depth += _DEPTHS.get(kind, 0)
+        stars = stars + 1 if kind == "STAR" else 0
+        if max(depth, stars) > MAX_NESTING:
+            yield TOO_DEEP_KIND
+        else:
+            yield "ATTACH" if kind == "COMMA" and following == "META_NAME" else kind
 
 
+_DEPTHS = dict.fromkeys(("LPAR", "LSQB", "LBRACE", "LESSTHAN"), 1)
+_DEPTHS |= dict.fromkeys(("RPAR", "RSQB", "RBRACE", "MORETHAN"), -1)
 _BEFORE = {("LOCAL", "EQUAL"): "RESULT", ("META_NAME", "LPAR"): "NODE_KIND"}
 
 

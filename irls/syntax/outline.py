@@ -50,10 +50,11 @@ _NEXT_LINE_START = re.compile(rf"\n[ \t]*+(?:{_START})", re.ASCII)
 # a part of the file again gives the same runs.
 _RUN_START = re.compile(r"![0-9]*00")
 _NEXT_AFTER_RUN = re.compile(rf"\n[ \t]*+(?:{_starts(_RUN_START.pattern)})", re.ASCII)
-_ANYWHERE = re.compile(rf'(?<![-\w$.%@!])(?:{_START})|{COMMENT}|"[^"\n]*+"?', re.ASCII)
+_ANYWHERE = re.compile(rf'(?<![-\w$.%@!#])(?:{_START})|{COMMENT}|"[^"\n]*+"?', re.ASCII)
 _FUNCTION_NAME = re.compile(rf'(?:[^@;"/]++|{COMMENT}|"[^"]*+")*+(@{NAME})', re.ASCII)
 _BODY_END = re.compile(r"\n[ \t]*\}(?:\s++|;[^\r\n]*+)*+\Z")
-_NODE_DEFINITION = re.compile(rf"^[ \t]*+({_METADATA_NAME})\s*+=", re.ASCII | re.MULTILINE)
+_NODE_DEFINITION = re.compile(rf"\n[ \t]*+({_METADATA_NAME})\s*+=", re.ASCII)
+_AFTER_NODE = re.compile(r"[)}][ \t]*+(?:[@%$^!]|define|declare|attributes|target|source_|module)")
 _GLOBAL_NAME = re.compile(rf"@{NAME}")
 
 
@@ -78,9 +79,9 @@ class Entity:
         """Each name that it defines, with its offset."""
         if self.kind is not Kind.METADATA:
             return [(self.name, self.name_span.start)] if self.name else []
-        found = [(canonical(m[1]), m.start(1)) for m in _NODE_DEFINITION.finditer(self.text)]
-        if len(found) == self.text.count("=") and "/*" not in self.text:
-            return found
+        if _has_one_node_to_a_line(self.text):
+            matches = _NODE_DEFINITION.finditer("\n" + self.text)
+            return [(canonical(match[1]), match.start(1) - 1) for match in matches]
         matches = find_in_code(rf"{_METADATA_NAME}(?=\s*=)", self.text)
         return [(canonical(match[0]), match.start()) for match in matches]
 
@@ -139,6 +140,8 @@ def cut(text: str) -> Iterator[Entity]:
 
 def _holds_one_entity(head: re.Match[str], piece: str) -> bool:
     """Whether a piece looks so much like LLVM's own output that nothing starts in mid-line."""
+    if head.lastgroup == "metadata":
+        return _has_one_node_to_a_line(piece)
     if "/*" in piece:
         return False
     if head.lastgroup == "define":
@@ -146,9 +149,13 @@ def _holds_one_entity(head: re.Match[str], piece: str) -> bool:
         return piece.count("define") == 1 and bool(_BODY_END.match(piece, max(last_line, 0)))
     if "define" in piece or piece.count("declare") > (head.lastgroup == "declare"):
         return False
-    if head.lastgroup == "metadata":
-        return piece.count("=") == piece.count("\n!") + 1 and "module" not in piece
     return piece.count("=") == head[0].count("=") and "module" not in piece
+
+
+def _has_one_node_to_a_line(run: str) -> bool:
+    if "/*" in run or ("\r" in run and run.count("\r") != run.count("\r\n")):
+        return False
+    return not _AFTER_NODE.search(run)
 
 
 def _cut_carefully(text: str, position: int, head: re.Match[str] | None) -> Iterator[Entity]:

@@ -18,6 +18,9 @@ class GateError(Exception):
         line = result.source.position_of(fault.place).line
         self.fault = fault
         self.offset = result.source.span_of(fault.place).start
+        if fault.code == _UNAVAILABLE:
+            super().__init__(f"the result could not be verified: {fault.message}")
+            return
         super().__init__(
             f"the result is not valid, which is a bug in irls: {fault.message} "
             f"(line {line + 1} would be: {result.source.line_text(line).strip()[:200]})"
@@ -31,13 +34,13 @@ def pass_gate(
 
     `known` are the input's diagnostics, from the same judge.
     """
-    crashed = isinstance(judge, EmbeddedLLVM) and _has(known, _UNAVAILABLE)
-    if crashed and (other := assembler_on_path()):
-        theirs = diagnose(before, other)
+    found = diagnose(after, judge, lints=False)
+    failed = isinstance(judge, EmbeddedLLVM) and _has([*known, *found], _UNAVAILABLE)
+    if failed and (other := assembler_on_path()):
+        theirs = diagnose(before, other, lints=False)
         # An `llvm-as` too old for this IR could tell us nothing.
         if not _has(theirs, _UNAVAILABLE) and not _has(theirs, "llvm-parser"):
-            judge, known = other, theirs
-    found = diagnose(after, judge)
+            known, found = theirs, diagnose(after, other, lints=False)
     allowed = Counter(map(_identity, known))
     for fault in found:
         if fault.is_error or fault.code in ("debug-info", _UNAVAILABLE):

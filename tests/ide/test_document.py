@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from irls.ide.document import Snapshot
 from irls.syntax.text import Edit, apply_edits
+from tests.support.fuzzing import picture
 from tests.support.ir import embedded_llvm
 from tests.support.tools import SAMPLES, read
 
@@ -42,17 +43,6 @@ edits = st.lists(
     min_size=1,
     max_size=8,
 )
-
-
-def picture(snapshot):
-    source = snapshot.module.source
-    outline = [(e.kind, e.definitions, source.start_of(e), e.text) for e in source.entities]
-    lines = [source.line_start(line) for line in range(source.line_count)]
-    found = [
-        (source.span_of(d.place), d.code, d.message, [source.span_of(n.place) for n in d.notes])
-        for d in snapshot.diagnostics
-    ]
-    return outline, lines, found
 
 
 def check(changes, judge):

@@ -36,13 +36,19 @@ class Copy:
         self.replaced: set[str] = set()
         self.has_stubs = False
         self._tagged: list[Instruction] = []
-        for entity in module.entities:
-            if entity.kind is Kind.SUMMARY:
-                self._edits[entity] = [Edit(0, len(entity.text), "\n")]
         whole = module.source.text
         if "\0" in whole or (not whole.isascii() and _UNSAFE.search(whole)):
             for entity in module.entities:
                 self._add(entity, _escapes(entity.text))
+        #: Those that stand for white space, as between the pages of an Emacs buffer.
+        self.form_feeds: list[Place] = []
+        for entity in module.entities if "\f" in whole else ():
+            found = [Place(entity, *match.span()) for match in find_in_code("\f", entity.text)]
+            self._add(entity, [Edit(place.start, place.end, " ") for place in found])
+            self.form_feeds += found
+        for entity in module.entities:
+            if entity.kind is Kind.SUMMARY:
+                self._edits[entity] = [Edit(0, len(entity.text), "\n")]
         self._texts = [self._render(entity) for entity in module.entities]
 
     @property

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from threading import Thread
 
@@ -17,6 +17,7 @@ from irls.verify.llvm.copy import STUB, Copy
 from irls.verify.llvm.judge import VERSION_FLAG, EmbeddedLLVM, Judge
 from irls.verify.llvm.locate import Locator, blamed_token
 from irls.verify.llvm.verdict import Complaint, ParseError, Verdict
+from irls.verify.unreadable import not_a_module, past_a_limit
 
 #: LLVM reads the whole module again for each error that only its parser finds.
 MAX_ROUNDS = 200
@@ -50,9 +51,15 @@ class Inquiry:
 
     def run(self) -> list[Diagnostic]:
         module = self._module
+        if excess := past_a_limit(module):
+            return [excess]
         found = self._checker.check((e for e in module.entities if e.kind is Kind.SUMMARY), module)
         found += _missing_debug_version(module)
         verdict = self._first.result() if self._first else self._ask()
+        if verdict.parse_error and (mistake := not_a_module(module)):
+            return [mistake]
+        message = "LLVM's tools reject a form feed outside a comment"
+        found += [warning(place, "encoding", message) for place in self._copy.form_feeds[:1]]
         if verdict.parse_error and isinstance(self._judge, EmbeddedLLVM):
             newer = self._copy.respell_floats()
             message = "LLVM 22 and older cannot read this spelling of a floating-point constant"
@@ -145,7 +152,7 @@ class Inquiry:
         )
 
     def _located(
-        self, complaints: list[Complaint], severity: Severity, locator: Locator
+        self, complaints: Sequence[Complaint], severity: Severity, locator: Locator
     ) -> Iterator[Diagnostic]:
         code = "llvm-verifier" if severity is Severity.ERROR else "debug-info"
         located = [(complaint, locator.places(complaint)) for complaint in complaints]

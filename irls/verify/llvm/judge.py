@@ -1,14 +1,21 @@
 """The two ways to ask LLVM about a text: the embedded one, and an `llvm-as` program."""
 
 import importlib.util
+import os
 import re
 import shutil
 import subprocess
 from collections import Counter
-from pathlib import Path
 from typing import Protocol
 
-from irls.verify.llvm.process import LLVMDiedError, LLVMError, Worker, describe_death, time_limit
+from irls.verify.llvm.process import (
+    LLVMDiedError,
+    LLVMError,
+    LLVMLateError,
+    Worker,
+    describe_death,
+    time_limit,
+)
 from irls.verify.llvm.verdict import Complaint, Verdict, read_complaints, read_parse_error
 
 VERSION_FLAG = '"Debug Info Version"'
@@ -29,9 +36,14 @@ class Judge(Protocol):
 class EmbeddedLLVM:
     def __init__(self) -> None:
         self.worker = Worker()
-        self.worker.start()
 
     def judge(self, text: str) -> Verdict:
+        try:
+            return self._judge(text)
+        except LLVMLateError as late:
+            return Verdict(failure=str(late))
+
+    def _judge(self, text: str) -> Verdict:
         whole = self._verify(text, keep_debug_info=True)
         if whole.accepts or whole.parse_error or not re.search("!DI|dbg", text):
             return whole
@@ -52,6 +64,8 @@ class EmbeddedLLVM:
     def _verify(self, text: str, keep_debug_info: bool) -> Verdict:
         try:
             self.worker.request("verify", text, keep_debug_info, seconds=time_limit(len(text)))
+        except LLVMLateError:
+            raise
         except LLVMDiedError as death:
             return Verdict(failure=str(death))
         except LLVMError as error:
@@ -97,9 +111,9 @@ class ExternalLLVM:
         return Verdict(failure=describe_death(result.returncode, output))
 
     def disassemble(self, bitcode: bytes) -> str:
-        path = Path(self._assembler)
-        program = path.with_name(path.name.replace("llvm-as", "llvm-dis"))
-        result = self._run([str(program), "-o", "-", "-"], bitcode)
+        folder, name = os.path.split(self._assembler)
+        program = os.path.join(folder, name.replace("llvm-as", "llvm-dis"))
+        result = self._run([program, "-o", "-", "-"], bitcode)
         if result.returncode:
             raise LLVMError(result.stderr.decode(errors="replace"))
         return result.stdout.decode(errors="surrogateescape")
@@ -118,7 +132,7 @@ class ExternalLLVM:
         try:
             return subprocess.run(command, input=data, capture_output=True, timeout=seconds)
         except subprocess.TimeoutExpired:
-            raise LLVMDiedError(f"gave no answer in {seconds:.0f} s") from None
+            raise LLVMLateError(seconds) from None
         except OSError as error:
             raise LLVMDiedError(f"could not be run ({command[0]}: {error.strerror})") from None
 

@@ -1,7 +1,7 @@
 """What LLVM said about a text, cut into messages."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _PARSE_ERROR = re.compile(r":(\d+):(\d+): error: (.*)")
@@ -33,12 +33,11 @@ class Complaint(NamedTuple):
     subjects: list[str]
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     parse_error: ParseError | None = None
-    errors: list[Complaint] = field(default_factory=list)
+    errors: Sequence[Complaint] = ()
     #: Complaints about debug info, for which LLVM only drops the debug info.
-    warnings: list[Complaint] = field(default_factory=list)
+    warnings: Sequence[Complaint] = ()
     #: Why LLVM gave no answer, if it gave none.
     failure: str | None = None
 

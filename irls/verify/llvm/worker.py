@@ -1,17 +1,20 @@
 """The process that holds LLVM, which can abort, crash or hang on bad input.
 
 It is run as a script and imports nothing from irls. Each request on standard input is the name of
-a function here and its arguments; each reply is `(succeeded, result or message)`.
+a function here and its arguments; each reply is `(succeeded, result or message)`. Only
+`anticipate` gets none.
 """
 
 import marshal
 import os
 import queue
-import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, BinaryIO
+
+_ANTICIPATED_SIZE = 1 << 28
 
 
 def send(stream: BinaryIO, message: Any) -> None:
@@ -26,17 +29,38 @@ def receive(stream: BinaryIO) -> Any:
     return marshal.loads(stream.read(int.from_bytes(stream.read(8), "little")))
 
 
-def _operations() -> dict[str, Callable[..., object]]:
+def _operations(spent: list[Any]) -> dict[str, Callable[..., object]]:
+    """An operation leaves a module in `spent` to have it freed after the reply, as that is slow."""
     from llvmlite import binding as llvm
+
+    accepted: list[str] = []
 
     def parse(text: str, context: Any, keep_debug_info: bool = True) -> Any:
         # Unless this is set, LLVM verifies while it parses, and aborts at the first fault.
         llvm.set_option("irls", f"-disable-auto-upgrade-debug-info={str(keep_debug_info).lower()}")
         return llvm.parse_assembly(text, context)
 
+    def judge(text: str, keep_debug_info: bool) -> None:
+        context = llvm.create_context()
+        module = parse(text, context, keep_debug_info)
+        spent.append(module)
+        module.verify()
+
+    def anticipate(path: str) -> None:
+        with suppress(OSError, UnicodeDecodeError), open(path, "rb") as file:
+            if (
+                file.peek(2).startswith(b"BC")
+                or os.fstat(file.fileno()).st_size > _ANTICIPATED_SIZE
+            ):
+                return
+            text = file.read().decode()
+            with suppress(RuntimeError):
+                judge(text, keep_debug_info=True)
+                accepted.append(text)
+
     def verify(text: str, keep_debug_info: bool) -> None:
-        with llvm.create_context() as context, parse(text, context, keep_debug_info) as module:
-            module.verify()
+        if not (accepted and accepted.pop() == text):
+            judge(text, keep_debug_info)
 
     def disassemble(bitcode: bytes) -> str:
         llvm.set_option("irls", "-disable-auto-upgrade-debug-info=true")
@@ -73,7 +97,8 @@ def _operations() -> dict[str, Callable[..., object]]:
     def version() -> str:
         return ".".join(map(str, llvm.llvm_version_info))
 
-    return {operation.__name__: operation for operation in (verify, disassemble, optimize, version)}
+    operations = anticipate, verify, disassemble, optimize, version
+    return {operation.__name__: operation for operation in operations}
 
 
 def _listen(requests: "queue.SimpleQueue[Any]") -> None:
@@ -87,7 +112,6 @@ def _listen(requests: "queue.SimpleQueue[Any]") -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Nothing that LLVM prints may pass for a reply.
     if sys.platform != "win32":
@@ -96,15 +120,20 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
-    operations = _operations()
+    spent: list[Any] = []
+    operations = _operations(spent)
     while True:
         name, arguments = requests.get()
         try:
-            send(replies, (True, operations[name](*arguments)))
+            reply = True, operations[name](*arguments)
         except RuntimeError as error:
-            send(replies, (False, str(error)))
+            reply = False, str(error)
         except UnicodeDecodeError as error:  # LLVM's message quotes bytes from the file.
-            send(replies, (False, error.object.decode(errors="replace")))
+            reply = False, error.object.decode(errors="replace")
+        if name != "anticipate":
+            send(replies, reply)
+            while spent:
+                spent.pop().close()
 
 
 if __name__ == "__main__":

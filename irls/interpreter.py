@@ -1,0 +1,17 @@
+"""Settings of the Python interpreter, for a process that is all ours."""
+
+import gc
+import sys
+import threading
+
+
+def tune_interpreter() -> None:
+    from irls.syntax.limits import RECURSION_LIMIT
+
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    threading.stack_size(64 << 20)
+    # A thread that computes must not keep the others waiting.
+    sys.setswitchinterval(0.001)
+    # Parsing makes many objects that live long, and each collection would walk them again.
+    gc.freeze()
+    gc.set_threshold(50_000, 5, 5)

@@ -1,0 +1,57 @@
+"""What must hold of any bytes at all. `tools/fuzz.py` hunts for bytes of which it does not."""
+
+import random
+
+from irls.ide.document import Snapshot
+from irls.syntax.statements import parse_statements
+from irls.syntax.text import Edit, apply_edits, from_bytes
+from irls.syntax.tokens import split_tokens
+from irls.transforms.base import Options
+from irls.transforms.engine import find_sites
+from irls.transforms.registry import TRANSFORMATIONS
+from irls.verify.llvm.copy import Copy
+
+
+def picture(snapshot):
+    """All that a user could tell two snapshots apart by."""
+    source = snapshot.module.source
+    outline = [(e.kind, e.definitions, source.start_of(e), e.text) for e in source.entities]
+    lines = [source.line_start(line) for line in range(source.line_count)]
+    found = [
+        (source.span_of(d.place), d.code, d.message, [source.span_of(n.place) for n in d.notes])
+        for d in snapshot.diagnostics
+    ]
+    return outline, lines, found
+
+
+def exercise(data):
+    text = from_bytes(data)
+    opened = Snapshot.opened(text, 0).settled(None)
+    for entity in opened.module.entities:
+        for offset, statement in parse_statements(entity.text):
+            assert entity.text.startswith(statement.text, offset)
+            assert list(statement.tokens) == split_tokens(statement.text)
+    copy = Copy(opened.module)
+    for each in opened.diagnostics:
+        assert 0 <= each.place.start <= each.place.end <= len(each.place.entity.text)
+        if each.is_error:
+            copy.stub(each.place)
+    copy.tag_instructions()
+
+    # Sites in functions with errors must be found, and refused, without an exception.
+    query = opened.query(Options(), None)
+    for site in find_sites(TRANSFORMATIONS.values(), query) if _is_faulty(opened) else ():
+        assert site.plan or site.refusal
+
+    chance = random.Random(data)
+    start, other = (chance.randint(0, len(text)) for _ in range(2))
+    end = min(start + chance.choice([0, 1, 20, 300]), len(text))
+    edit = Edit(start, end, text[other : other + chance.choice([0, 1, 20, 300])])
+    reopened = Snapshot.opened(apply_edits(text, [edit]), 1).settled(None)
+    assert picture(opened.edited(edit, 1).settled(None)) == picture(reopened)
+
+
+def _is_faulty(snapshot):
+    """Plans may rely on LLVM's verdict, which is too slow to ask for here."""
+    faulty = {each.place.entity for each in snapshot.diagnostics if each.is_error}
+    return all(function.entity in faulty for function in snapshot.module.definitions)
