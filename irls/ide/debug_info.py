@@ -8,6 +8,7 @@ from irls.ide.cursor import Token
 from irls.ir.metadata import MetadataNode
 from irls.ir.module import Module
 from irls.syntax.names import canonical, unquote
+from irls.syntax.outline import Place
 
 _DEEPEST = 200  # Scopes can form a cycle.
 
@@ -76,7 +77,7 @@ def source_lines(node: MetadataNode | None, module: Module) -> Iterator[SourceLi
 
 
 def _chain(node: MetadataNode | None, field: str, module: Module) -> Iterator[MetadataNode]:
-    seen = set()
+    seen: set[Place] = set()
     while node and node.place not in seen and len(seen) < _DEEPEST:
         yield node
         seen.add(node.place)

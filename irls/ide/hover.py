@@ -2,7 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from irls.ide.markdown import Section, prose
+from irls.ide.cursor import token_at
+from irls.ide.glossary import explain
+from irls.ide.markdown import Section, code, prose
+from irls.ide.name_hover import describe, describe_location
+from irls.ide.occurrences import referent_of
 from irls.transforms.base import Query, Site
 from irls.transforms.engine import explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
@@ -14,6 +18,20 @@ def hover(query: Query) -> Section | None:
     if not sections:
         return None
     return Section(sections[0].place, "\n\n---\n\n".join(each.markdown for each in sections))
+
+
+def _token(query: Query) -> Iterator[Section]:
+    module = query.module
+    if query.focus is None or (token := token_at(module, query.focus.start)) is None:
+        return
+    referent = referent_of(token, module)
+    paragraphs = list(describe(referent, module)) if referent else []
+    if token.text == "!dbg":
+        paragraphs += describe_location(token, module)
+    if entry := explain(token):
+        paragraphs.append(f"{code(token.text)}: {entry.markdown}")
+    if paragraphs:
+        yield Section(token.place, "\n\n".join(paragraphs))
 
 
 def _sites(query: Query) -> Iterator[Section]:
@@ -34,4 +52,4 @@ def _describe(site: Site, query: Query) -> str:
     return f"{verdict}\n\n{details}".rstrip()
 
 
-_PROVIDERS: tuple[Callable[[Query], Iterable[Section]], ...] = (_sites,)
+_PROVIDERS: tuple[Callable[[Query], Iterable[Section]], ...] = (_token, _sites)

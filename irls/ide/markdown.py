@@ -27,9 +27,9 @@ def code(text: str) -> str:
     return f"{fence}{padding}{line}{padding}{fence}"
 
 
-def code_block(text: str) -> str:
+def code_block(text: str, language: str = "llvm") -> str:
     fence = "`" * max(_longest_run(text) + 1, 3)
-    return f"{fence}llvm\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def prose(text: str) -> str:
