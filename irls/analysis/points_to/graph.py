@@ -1,0 +1,214 @@
+"""Classes of objects, the pointers between them, and their unification.
+
+A value of any type has a `Cell`, for the bits of a pointer may travel in an integer or a vector.
+Most integers end up with a node that holds no object, which costs little and harms nothing.
+"""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from itertools import count
+from math import gcd
+from typing import NamedTuple
+
+from irls.syntax.outline import Place
+
+_MOST_FIELDS = 128  # A new field is compared with every other, so their number needs a bound.
+
+
+class Mark(Enum):
+    """What is known of some object of a class."""
+
+    ALLOCATED = auto()  # By `malloc`, `calloc` or `realloc`.
+    FREED = auto()  # By `free` or `realloc`.
+    FOREIGN = auto()  # It is on the stack, is a global, or comes from another allocator.
+    PINNED = auto()  # Another allocator takes it back.
+    ESCAPED = auto()
+    # An integer narrower than a pointer gives an object away only if an address was cut up.
+    CAST = auto()
+    LEAKED = auto()
+
+
+class Witness(NamedTuple):
+    """The evidence for a mark. Of two, the earlier is kept: it is the nearer to the leaves."""
+
+    order: int
+    text: str
+    place: Place
+
+
+class Node:
+    """A class of objects."""
+
+    __slots__ = ("fields", "is_shared", "marks", "parent", "shift", "stride")
+
+    def __init__(self) -> None:
+        #: The node that it was merged into, where its offset 0 lies at `shift`.
+        self.parent: Node | None = None
+        self.shift = 0
+        #: Offsets that differ by a multiple of this are one field. With 1, all of them are.
+        self.stride = 0
+        #: By offset: the size, and what is stored there. Fields never overlap.
+        self.fields: dict[int, tuple[int, Cell]] = {}
+        self.marks: dict[Mark, Witness] = {}
+        #: Whether globals or unknown code reach it. It is then the same in every calling context.
+        self.is_shared = False
+
+    @property
+    def targets(self) -> list["Node"]:
+        return [resolve(target)[0] for _, target in self.fields.values()]
+
+
+#: What a value points to: a class, and an offset into its objects.
+Cell = tuple[Node, int]
+
+
+def resolve(cell: Cell) -> Cell:
+    node, offset = cell
+    while parent := node.parent:
+        if parent.parent:
+            node.shift += parent.shift
+            node.parent = parent = parent.parent
+        offset += node.shift
+        node = parent
+    return node, offset % node.stride if node.stride else offset
+
+
+def fresh() -> Cell:
+    return Node(), 0
+
+
+def moved(cell: Cell, distance: int) -> Cell:
+    return cell[0], cell[1] + distance
+
+
+def reachable(cells: Iterable[Cell], limit: int) -> list[Node] | None:
+    """The nodes that the cells reach, short of the shared ones. None if there are too many."""
+    found: dict[Node, None] = {}
+    pending = [resolve(cell)[0] for cell in cells]
+    while pending:
+        if (node := pending.pop()) not in found and not node.is_shared:
+            found[node] = None
+            pending += node.targets
+            if len(found) > limit:
+                return None
+    return list(found)
+
+
+def copy(nodes: Iterable[Node]) -> dict[Node, Node]:
+    """Copies that point to each other as the originals do, and to the same shared nodes."""
+    copies = {node: Node() for node in nodes}
+    for node, twin in copies.items():
+        twin.stride, twin.marks = node.stride, node.marks.copy()
+        for offset, (size, target) in node.fields.items():
+            twin.fields[offset] = size, translate(target, copies)
+    return copies
+
+
+def translate(cell: Cell, copies: dict[Node, Node]) -> Cell:
+    node, offset = resolve(cell)
+    return copies.get(node, node), offset
+
+
+def share(node: Node) -> None:
+    pending = [node]
+    while pending:
+        if not (node := pending.pop()).is_shared:
+            node.is_shared = True
+            pending += node.targets
+
+
+class Graph:
+    """The operations that merge nodes. Each leaves the graph settled."""
+
+    def __init__(self) -> None:
+        #: What is handed to unknown code directly.
+        self.escaped: list[Cell] = []
+        self._pending: list[tuple[Cell, Cell]] = []
+        self._order = count()
+
+    def unify(self, one: Cell, other: Cell) -> None:
+        self._pending.append((one, other))
+        self._settle()
+
+    def field(self, address: Cell, size: int) -> Cell:
+        """What is stored in the bytes at an address."""
+        node, offset = resolve(address)
+        known = node.fields.get(offset)
+        if known and (known[0] >= size or node.stride == 1):
+            return known[1]
+        target = fresh()
+        target[0].is_shared = node.is_shared
+        self._place(node, offset, size, target)
+        self._settle()
+        return target
+
+    def contents(self, address: Cell) -> Cell:
+        """What is stored anywhere in the objects."""
+        self.fold(address, 1)
+        return self.field(address, 1)
+
+    def fold(self, cell: Cell, stride: int) -> None:
+        """The cell's offset is known only up to multiples of `stride`."""
+        self._fold(resolve(cell)[0], stride)
+        self._settle()
+
+    def mark(self, cell: Cell, mark: Mark, text: str, place: Place) -> None:
+        node = resolve(cell)[0]
+        if mark not in node.marks:
+            self._add_marks(node, {mark: Witness(next(self._order), text, place)})
+
+    def _add_marks(self, node: Node, added: dict[Mark, Witness]) -> None:
+        marks = node.marks
+        had_escaped = Mark.ESCAPED in marks
+        for mark, witness in added.items():
+            marks[mark] = min(marks.get(mark, witness), witness)
+        if Mark.LEAKED in marks and Mark.CAST in marks:
+            marks.setdefault(Mark.ESCAPED, marks[Mark.LEAKED])
+        if Mark.ESCAPED in marks and not had_escaped:
+            self.escaped.append((node, 0))
+            share(node)
+
+    def _settle(self) -> None:
+        while self._pending:
+            one, other = self._pending.pop()
+            (kept, here), (gone, there) = resolve(one), resolve(other)
+            if kept is gone:
+                self._fold(kept, here - there)
+            elif len(kept.fields) >= len(gone.fields):
+                self._merge(kept, gone, here - there)
+            else:
+                self._merge(gone, kept, there - here)
+
+    def _merge(self, kept: Node, gone: Node, shift: int) -> None:
+        if gone.marks:
+            self._add_marks(kept, gone.marks)
+        if kept.is_shared != gone.is_shared:
+            share(gone if kept.is_shared else kept)
+        gone.parent, gone.shift = kept, shift
+        self._fold(kept, gone.stride)
+        for offset, (size, target) in gone.fields.items():
+            self._place(kept, offset + shift, size, target)
+        gone.fields.clear()
+
+    def _fold(self, node: Node, stride: int) -> None:
+        if (stride := gcd(node.stride, stride)) != node.stride:
+            fields, node.fields, node.stride = node.fields, {}, stride
+            for offset, (size, target) in fields.items():
+                self._place(node, offset, size, target)
+
+    def _place(self, node: Node, start: int, size: int, target: Cell) -> None:
+        """Add a field, which swallows those that it overlaps."""
+        wraps = node.stride and start % node.stride + size > node.stride
+        if wraps or len(node.fields) > _MOST_FIELDS:
+            self._fold(node, 1)
+            size = 1
+        start = start % node.stride if node.stride else start
+        end, fields = start + size, node.fields
+        if (known := fields.get(start)) and known[0] >= size:
+            self._pending.append((known[1], target))
+            return
+        for offset in [at for at, (width, _) in fields.items() if at < end and start < at + width]:
+            width, other = fields.pop(offset)
+            start, end = min(start, offset), max(end, offset + width)
+            self._pending.append((other, target))
+        fields[start] = end - start, target

@@ -1,0 +1,149 @@
+"""Bottom-up over the call graph: each call gets a copy of what its callee's interface reaches.
+
+Functions that call each other share their nodes. So do all functions for what globals and unknown
+code reach, which is never copied.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+from irls.analysis.callgraph import CallGraph
+from irls.analysis.points_to.graph import (
+    Cell,
+    Graph,
+    Mark,
+    Node,
+    Witness,
+    copy,
+    reachable,
+    resolve,
+    share,
+    translate,
+)
+from irls.analysis.points_to.local import Locals
+from irls.analysis.points_to.values import Values
+from irls.ir.function import Function, Instruction
+from irls.ir.types import Type
+
+# Copies can double at each level of calls. A larger interface is shared, as if a global held it,
+# which bounds the work for each call.
+_LARGEST_INTERFACE = 200
+
+
+class Escape(NamedTuple):
+    #: The classes through which unknown code reaches one, starting with the one that holds it.
+    holders: list[Node]
+    witness: Witness
+
+
+class PointsTo:
+    def __init__(self, calls: CallGraph) -> None:
+        self.calls = calls
+        self._graph = Graph()
+        self._values = Values(calls, self._graph)
+        self._locals: dict[Function, Locals] = {}
+        self._interfaces: dict[Function, dict[Node, None]] = {}
+        self._copies: dict[Instruction, dict[Node, Node]] = {}
+        for component in calls.components():
+            self._solve(component)
+        self._holders = self._spread_escapes()
+
+    def heap_calls(self, function: Function) -> dict[Instruction, Node]:
+        """Its calls of `malloc`, `calloc`, `realloc` and `free`, each with its class."""
+        cells = self._locals[function].heap_calls
+        return {call: resolve(cell)[0] for call, cell in cells.items()}
+
+    def is_in_interface(self, node: Node, function: Function) -> bool:
+        """Whether the arguments or the result reach a class that is not shared."""
+        return node in self._interfaces[function]
+
+    def in_caller(self, node: Node, call: Instruction) -> Node:
+        """What an allocated or freed class of the callee's interface stands for at a call."""
+        return resolve((self._copies.get(call, {}).get(node, node), 0))[0]
+
+    def escape(self, node: Node) -> Escape | None:
+        if node not in self._holders:
+            return None
+        holders = []
+        while holder := self._holders[node]:
+            holders.append(node := holder)
+        return Escape(holders, node.marks[Mark.ESCAPED])
+
+    def _solve(self, component: list[Function]) -> None:
+        for function in component:
+            self._locals[function] = Locals(function, self.calls, self._values)
+        for function in component:
+            for call in self.calls.calls_in[function]:
+                self._bind(call)
+        for function in component:
+            self._bound_interface(function)
+        for function in component:
+            nodes = reachable((cell for cell, _ in self._interface(function)), _LARGEST_INTERFACE)
+            assert nodes is not None
+            self._interfaces[function] = dict.fromkeys(nodes)
+        for function in component:
+            self._call_from_outside(function)
+
+    def _signature(self, function: Function) -> list[tuple[Cell, Type | None]]:
+        cells = self._locals[function]
+        types = (parameter.type for parameter in function.parameters)
+        return [(cells.result, function.stated_type), *zip(cells.parameters, types, strict=True)]
+
+    def _interface(self, function: Function) -> list[tuple[Cell, Type | None]]:
+        """A small number that only unknown code sees, such as an exit status, holds no object."""
+        signature = self._signature(function)
+        if self.calls.calls_of[function]:
+            return signature
+        return [pair for pair in signature if not self._values.is_narrow(pair[1])]
+
+    def _bound_interface(self, function: Function) -> None:
+        exposure = self.calls.exposure(function)
+        if exposure and function.name != "@main" and not self.calls.calls_of[function]:
+            for cell, type_ in self._signature(function):
+                if self._values.is_narrow(type_):
+                    self._values.escape(cell, type_, *exposure)
+        cells = [cell for cell, _ in self._interface(function)]
+        if reachable(cells, _LARGEST_INTERFACE) is None:
+            for cell in cells:
+                share(resolve(cell)[0])
+
+    def _bind(self, call: Instruction) -> None:
+        function = self.calls.callee[call]
+        caller, callee = self._locals[call.function], self._locals[function]
+        # A callee in the caller's own component has no interface yet, and is not copied.
+        copies = copy(self._interfaces.get(function, ()))
+        self._copies[call] = {
+            node: twin
+            for node, twin in copies.items()
+            if node.marks and (Mark.ALLOCATED in node.marks or Mark.FREED in node.marks)
+        }
+        result, *parameters = (
+            translate(cell, copies) for cell in (callee.result, *callee.parameters)
+        )
+        arguments = call.op.arguments
+        for argument, parameter in zip(arguments, parameters, strict=False):
+            if cell := caller.cell(argument, call):
+                self._graph.unify(cell, parameter)
+        caller.define(call, result)
+        if extra := arguments[len(parameters) :]:
+            caller.escape(extra, call, f"it is one of the variable arguments of {function.name}")
+
+    def _call_from_outside(self, function: Function) -> None:
+        """Unknown callers get a context of their own, so they spoil only what is shared."""
+        if exposure := self.calls.exposure(function):
+            copies = copy(self._interfaces[function])
+            cells = [(translate(cell, copies), type_) for cell, type_ in self._interface(function)]
+            for cell, type_ in cells:
+                self._values.escape(cell, type_, *exposure)
+
+    def _spread_escapes(self) -> dict[Node, Node | None]:
+        """Breadth first, so that each class gets the shortest path from unknown code."""
+        holders: dict[Node, Node | None] = {resolve(cell)[0]: None for cell in self._graph.escaped}
+        queue = deque(holders)
+        while queue:
+            holder = queue.popleft()
+            for node in holder.targets:
+                if node not in holders:
+                    holders[node] = holder
+                    queue.append(node)
+        return holders
