@@ -141,6 +141,22 @@ CODES = {
         @one = global float f0x3F800000
         """,
     ),
+    "not-ir": _code(
+        """The text is something other than one module of LLVM IR: C, MLIR, machine assembly, or the
+        log of a pass dump with its banners.""",
+        """
+        *** IR Dump After SROAPass on f ***
+        @g = global i8 0
+        """,
+    ),
+    "encoding": _code(
+        """The file has a byte order mark, is UTF-16 (which PowerShell's `>` writes), or has a form
+        feed outside a comment. irls reads it and keeps that form, but LLVM's tools reject it."""
+    ),
+    "limit": _code(
+        """The file is larger than 1,024 MB, or nests brackets more than 2,000 levels deep. irls
+        does not read it, and the command line exits with status 2."""
+    ),
     "unknown-intrinsic": _code(
         """The name starts with `llvm.`, but LLVM does not know it. It takes such a function for an
         external one, so the mistake shows only when the program is linked.""",

@@ -1,0 +1,205 @@
+"""Give every unnamed parameter, value and block a readable name.
+
+A value takes the name of its source variable where debug info gives one, and is otherwise named
+after what it does. A block is named after its role, such as `loop` or `then`. Names that exist
+stay, and so does a function that has an error. Once nothing is numbered, lines can be inserted and
+deleted freely.
+
+Before:
+
+    define i32 @magnitude(i32 %0) {
+      %2 = icmp slt i32 %0, 0
+      br i1 %2, label %3, label %5
+    3:
+      %4 = sub i32 0, %0
+      br label %5
+    5:
+      %6 = phi i32 [ %4, %3 ], [ %0, %1 ]
+      ret i32 %6
+    }
+
+After:
+
+    define i32 @magnitude(i32 %arg0) {
+    entry:
+      %slt = icmp slt i32 %arg0, 0
+      br i1 %slt, label %then, label %return
+    then:
+      %sub = sub i32 0, %arg0
+      br label %return
+    return:
+      %phi = phi i32 [ %sub, %then ], [ %arg0, %entry ]
+      ret i32 %phi
+    }
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from irls.analysis.cfg import control_flow
+from irls.analysis.loops import loop_forest
+from irls.ir import gep
+from irls.ir.function import Block, Function, Instruction, Parameter, Value, per_function
+from irls.ir.module import Module
+from irls.ir.operation import Operand
+from irls.ir.parts import parts_of
+from irls.rewrite.renaming import rename_locals
+from irls.rewrite.rewriter import Rewriter
+from irls.syntax.names import bare_name, is_numbered, spell
+from irls.transforms.base import Candidate, Query, Transformation
+
+_LONGEST_STEM = 30
+_READABLE = re.compile(r"(?!_[ZR])[A-Za-z_][\w.]*", re.ASCII)
+_COUNTER = re.compile(r"\.[0-9]+$")
+_DEBUG_VARIABLE = re.compile(
+    r"dbg[._](declare|value)\([^,%\n]*+(%[0-9]++), (?:metadata )?(![0-9]++),"
+    r" (?:metadata )?!DIExpression\(\)"
+)
+_VARIABLE_NAME = re.compile(r'[^\n]*?\bname: "(\w+)"', re.ASCII)
+_STEMS = {
+    "alloca": "slot",
+    "extractelement": "lane",
+    "insertelement": "vector",
+    "shufflevector": "shuffle",
+    "extractvalue": "part",
+    "insertvalue": "aggregate",
+    "landingpad": "exception",
+    "atomicrmw": "old",
+}
+_PAD_BLOCKS = {"landingpad": "lpad", "catchswitch": "dispatch", "catchpad": "catch"}
+
+
+@dataclass(frozen=True)
+class Naming:
+    functions: list[Function]
+
+    def apply(self, rewriter: Rewriter) -> None:
+        readable = (f for f in self.functions if not f.statement.fault and not f.body.broken)
+        rename_locals(rewriter, {each: _Namer(each, rewriter.module).run() for each in readable})
+
+
+def find(query: Query) -> Iterator[Candidate]:
+    faulty = {each.place.entity for each in query.diagnostics if each.is_error}
+    unnamed = [function for function in query.module.definitions if _has_unnamed(function)]
+    sound = [function for function in unnamed if function.entity not in faulty]
+    if unnamed:
+        place = (sound or unnamed)[0].name_place
+        yield Candidate(place, "Name the unnamed values and blocks", partial(Naming, sound))
+
+
+@per_function
+def _has_unnamed(function: Function) -> bool:
+    if re.search(r"\n[ \t]*+%[0-9]++ =", function.entity.text):  # This spares parsing most.
+        return True
+    return any(is_numbered(each.name or "%") for each in function.body.definitions)
+
+
+class _Namer:
+    def __init__(self, function: Function, module: Module) -> None:
+        self._function = function
+        self._names: dict[Value, str] = {}
+        self._taken = set(function.body.values)
+        self._counts = Counter[str]()
+        self._variables = {} if parts_of(module) else _source_variables(function, module)
+
+    def run(self) -> dict[Value, str]:
+        for value in self._function.body.definitions:
+            if is_numbered(value.name or "%"):
+                self._names[value] = self._fresh(self._stem(value))
+        return self._names
+
+    def _fresh(self, stem: str) -> str:
+        name = spell("%", stem)
+        while name in self._taken:
+            self._counts[stem] += 1
+            name = spell("%", f"{stem}.{self._counts[stem]}")
+        self._taken.add(name)
+        return name
+
+    def _stem(self, value: Value) -> str:
+        if variable := self._variables.get(value.name):
+            return variable
+        if isinstance(value, Block):
+            return _role(value)
+        if isinstance(value, Parameter):
+            stores = (use.user for use in self._function.uses(value) if use.user.opcode == "store")
+            homes = (self._variables.get(store.operands[1].name, "") for store in stores)
+            home = next((each for each in homes if each.endswith(".addr")), f"arg{value.index}")
+            return home.removesuffix(".addr")
+        assert isinstance(value, Instruction)
+        return self._purpose(value) or _STEMS.get(value.opcode, value.opcode)
+
+    def _purpose(self, instruction: Instruction) -> str | None:
+        op = instruction.op
+        if op.is_call:
+            callee = self._word(op.callee) if op.callee_name else None
+            return callee.split(".")[1] if callee and callee.startswith("llvm.") else callee
+        if op.opcode == "load" and (source := self._word(op.operands[0])):
+            return source.removesuffix(".addr").removesuffix(".val") + ".val"
+        if op.opcode == "getelementptr":
+            steps = gep.steps(op, self._function.types)
+            is_field = steps and steps[-1].is_field
+            return f"field{steps[-1].index.integer or 0}" if is_field else "element"
+        if op.opcode == "alloca":
+            for user, _ in self._function.uses(instruction)[:1]:
+                stored = self._function.value(user.operands[0]) if user.opcode == "store" else None
+                if isinstance(stored, Parameter) and (word := self._word(user.operands[0])):
+                    return f"{word}.addr"
+        return op.predicate
+
+    def _word(self, operand: Operand) -> str | None:
+        """The name of an operand, if it reads well as part of another."""
+        value = self._function.value(operand)
+        name = self._names.get(value, operand.name) if value else operand.name
+        word = _COUNTER.sub("", bare_name(name)) if name else ""
+        if word.startswith("llvm."):
+            word = ".".join(word.split(".")[:2])
+        return word if len(word) <= _LONGEST_STEM and _READABLE.fullmatch(word) else None
+
+
+def _source_variables(function: Function, module: Module) -> dict[str | None, str]:
+    found: dict[str | None, str] = {}
+    for kind, value, variable in _DEBUG_VARIABLE.findall(function.entity.text):
+        place = None if value in found else module.definition_place(variable)
+        if place and (name := _VARIABLE_NAME.match(place.entity.text, place.start)):
+            found[value] = name[1][:_LONGEST_STEM] + ".addr" * (kind == "declare")
+    return found
+
+
+def _role(block: Block) -> str:
+    function = block.function
+    if block is function.blocks[0]:
+        return "entry"
+    if block.pad:
+        return _PAD_BLOCKS.get(block.pad.opcode, "cleanup")
+    loops = loop_forest(function)
+    if loops.headed_by(block):
+        return "loop"
+    if block.terminator and block.terminator.opcode == "ret":
+        return "return"
+    sources = list(dict.fromkeys(control_flow(function).predecessors[block]))
+    if not sources:
+        return "dead"
+    left = loops.innermost(sources[0])
+    if left and block not in left:
+        return "loop.exit"
+    return "join" if len(sources) > 1 else _role_as_target(block, sources[0])
+
+
+def _role_as_target(block: Block, source: Block) -> str:
+    branch = source.instructions[-1]
+    is_first = branch.op.targets[0].name == block.name
+    if branch.opcode == "switch":
+        return "default" if is_first else "case"
+    if branch.opcode != "br" or not branch.operands:
+        return "next"
+    loop = loop_forest(block.function).headed_by(source)
+    if loop and not all(each in loop for each in control_flow(block.function).successors[source]):
+        return "loop.body"
+    return "then" if is_first else "else"
+
+
+TRANSFORMATION = Transformation("name-values", __doc__, find, category="source", reads_old_ir=True)
