@@ -2,8 +2,8 @@
 
 A value takes the name of its source variable where debug info gives one, and is otherwise named
 after what it does. A block is named after its role, such as `loop` or `then`. Names that exist
-stay, and so does a function that has an error. Once nothing is numbered, lines can be inserted and
-deleted freely.
+stay, and so do a result that is neither assigned nor used and a function that has an error. Once
+nothing is numbered, lines can be inserted and deleted freely.
 
 Before:
 
@@ -38,7 +38,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 
+from irls.analysis.bindings import bindings, is_implicit
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import loop_forest
 from irls.ir import gep
@@ -69,6 +71,8 @@ _STEMS = {
     "landingpad": "exception",
     "atomicrmw": "old",
 }
+# LLVM 22 takes away the result of their older form, and fails if it has a name.
+_BECOME_VOID = ("@llvm.coro.end", "@llvm.coro.end.async")
 _PAD_BLOCKS = {"landingpad": "lpad", "catchswitch": "dispatch", "catchpad": "catch"}
 
 
@@ -94,7 +98,22 @@ def find(query: Query) -> Iterator[Candidate]:
 def _has_unnamed(function: Function) -> bool:
     if re.search(r"\n[ \t]*+%[0-9]++ =", function.entity.text):  # This spares parsing most.
         return True
-    return any(is_numbered(each.name or "%") for each in function.body.definitions)
+    return any(map(_wants_name, function.body.definitions))
+
+
+def _wants_name(value: Value) -> bool:
+    if not is_numbered(value.name or "%"):
+        return False
+    if not isinstance(value, Instruction):
+        return True
+    if value.op.callee_name in _BECOME_VOID:
+        return False
+    return not is_implicit(value) or value in _used_values(value.function)
+
+
+@per_function
+def _used_values(function: Function) -> set[Value | None]:
+    return {use.value for use in bindings(function)}
 
 
 class _Namer:
@@ -106,9 +125,12 @@ class _Namer:
         self._variables = {} if parts_of(module) else _source_variables(function, module)
 
     def run(self) -> dict[Value, str]:
+        numbers = count()
         for value in self._function.body.definitions:
-            if is_numbered(value.name or "%"):
+            if _wants_name(value):
                 self._names[value] = self._fresh(self._stem(value))
+            elif is_numbered(value.name or "%"):
+                self._names[value] = f"%{next(numbers)}"
         return self._names
 
     def _fresh(self, stem: str) -> str:
@@ -142,7 +164,7 @@ class _Namer:
         if op.opcode == "getelementptr":
             steps = gep.steps(op, self._function.types)
             is_field = steps and steps[-1].is_field
-            return f"field{steps[-1].index.integer or 0}" if is_field else "element"
+            return f"field{steps[-1].operand.integer or 0}" if is_field else "element"
         if op.opcode == "alloca":
             for user, _ in self._function.uses(instruction)[:1]:
                 stored = self._function.value(user.operands[0]) if user.opcode == "store" else None

@@ -51,18 +51,25 @@ from irls.syntax.statements import parse_statements
 from irls.syntax.tokens import COMMENT, TRIVIA, find_in_code
 from irls.syntax.tree import Node, Statement
 from irls.transforms.base import Candidate, Query, Refusal, Transformation
+from irls.verify.lints.intrinsics import DEBUG_INTRINSICS
 
 _ATTACHMENTS = ("!dbg", "!DIAssignID", "!heapallocsite")
 _FLAGS = re.compile(
     r'!"(?:Debug Info Version|Dwarf Version|DWARF64|CodeView\w*|debug-info-[-\w]+)"'
 )
-_DEBUG_INFO = r"!dbg\b(?!\.)|#dbg_|@llvm\.dbg\.|!llvm\.dbg\.cu|!DIAssignID|!heapallocsite"
+_DEBUG_INFO = "|".join(
+    [
+        r"!dbg\b(?!\.)",
+        "#dbg_",
+        *map(re.escape, ["!llvm.dbg.cu", *_ATTACHMENTS[1:], *DEBUG_INTRINSICS]),
+    ]
+)
 _UNITS, _MODULE_FLAGS = "!llvm.dbg.cu", "!llvm.module.flags"
 
 _CODE = re.compile(rf'(?:{TRIVIA.pattern}(?:[^\s;"/]++|"[^"]*+"))*+', re.ASCII)
 _REFERENCE = re.compile(rf'(![0-9]++)|"[^"]*+"|{COMMENT}')
 _NODE_KIND = re.compile(r"[^=]*+=\s*+(?:distinct\s*+)?(!\w*+)")
-_ATTRIBUTES_COMMENT = re.compile(r"(?:\r?\n)?^; Function Attrs:.*\n\Z", re.MULTILINE)
+_ATTRIBUTES_COMMENT = re.compile(r"(?:^\r?\n)?^; Function Attrs:.*\n\Z", re.MULTILINE)
 
 
 class _Definition(NamedTuple):
@@ -115,7 +122,7 @@ class _Stripper:
         before = None
         mentioned: set[str] = set()
         for entity in self._module.entities:
-            if entity.kind is Kind.DECLARE and (entity.name or "").startswith("@llvm.dbg."):
+            if entity.kind is Kind.DECLARE and entity.name in DEBUG_INTRINSICS:
                 self._remove_declaration(entity, before)
             elif entity.kind is not Kind.METADATA and re.search("!|#dbg_", entity.text):
                 mentioned.update(_references(entity.text))
@@ -129,11 +136,8 @@ class _Stripper:
     def _remove_declaration(self, entity: Entity, before: Entity | None) -> None:
         offset, statement = next(parse_statements(entity.text))
         self._rewriter.remove(Place(entity, offset, offset + len(statement.text)))
-        if before and (comment := _ATTRIBUTES_COMMENT.search(before.text[-300:])):
-            end = len(before.text)
-            length = len(comment[0]) if before.text[: -len(comment[0])].endswith("\n") else 0
-            length = length or len(comment[0].lstrip())
-            self._rewriter.replace(Place(before, end - length, end), "")
+        if before and (comment := _ATTRIBUTES_COMMENT.search(before.text)):
+            self._rewriter.replace(Place(before, *comment.span()), "")
 
     def _strip_statement(self, start: Place, statement: Statement) -> None:
         whole = start._replace(end=start.start + len(statement.text))
@@ -269,7 +273,7 @@ def _references_outside(gone: list[Node], statement: Statement) -> list[str]:
 def _is_debug_statement(statement: Statement) -> bool:
     if statement.rule != "instruction" or "llvm.dbg." not in statement.text:
         return statement.rule == "record"
-    return (read_operation(statement).callee_name or "").startswith("@llvm.dbg.")
+    return read_operation(statement).callee_name in DEBUG_INTRINSICS
 
 
 def _with_separators(gone: list[Node], statement: Statement, start: Place) -> Iterator[Place]:

@@ -16,12 +16,14 @@ from irls.verify.lints.calls import Signature, spelt_signature
 from irls.verify.lints.screen import LOCAL
 from irls.verify.llvm.judge import Judge
 
+#: LLVM turns calls of these into debug records, which cannot be made of dummy arguments.
+DEBUG_INTRINSICS = frozenset(
+    f"@llvm.dbg.{name}" for name in ("declare", "value", "assign", "label", "addr")
+)
 _VARIABLES = (
     *("@llvm.used", "@llvm.compiler.used", "@llvm.global_ctors", "@llvm.global_dtors"),
     "@llvm.global.annotations",
 )
-# Calls of these become debug records, which cannot be made of dummy arguments.
-_DEBUG = frozenset(f"@llvm.dbg.{name}" for name in ("declare", "value", "assign", "label", "addr"))
 # LLVM looks the names up in order, so it stops at this one and never verifies the dummy calls.
 _LAST_CALL = 'call void @"llvm.~"()'
 _DUMMIES = {"metadata": "!{}", "token": "none", "x86_amx": "poison"}
@@ -34,7 +36,7 @@ def unknown_intrinsics(module: Module, judge: Judge) -> Iterator[Diagnostic]:
     calls = {}
     for entity in module.entities:
         name = entity.name or ""
-        if not name.startswith("@llvm.") or name in _DEBUG:
+        if not name.startswith("@llvm.") or name in DEBUG_INTRINSICS:
             continue
         place = entity.place(entity.name_span)
         if entity.kind is Kind.DECLARE and (signature := spelt_signature(entity)):
