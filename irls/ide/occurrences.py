@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from irls.ide.cursor import Token, token_at, token_in
 from irls.ide.roles import Role, roles
-from irls.ir.function import Block, Function, Value
+from irls.ir.function import Block, Function, Parameter, Value
 from irls.ir.module import Module
 from irls.syntax.names import bare_name, canonical, is_numbered, label_name
 from irls.syntax.outline import Entity, Kind, Place
@@ -83,6 +83,15 @@ def is_definition(token: Token) -> bool:
         return True
     is_parameter = roles(token.statement.tree)[token.at] is Role.PARAMETER
     return is_parameter or token.place[1:] == token.entity.name_span
+
+
+def is_written(value: Value) -> bool:
+    """Whether its definition spells its name, which is otherwise an implicit number."""
+    if isinstance(value, Parameter):
+        return value.node.rule == "LOCAL" or value.node.child("LOCAL") is not None
+    if isinstance(value, Block):
+        return value.label is not None
+    return value.statement.text[0] == "%"
 
 
 def occurrences(referent: Referent, module: Module) -> Iterator[Token]:

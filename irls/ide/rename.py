@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from irls.ide.cursor import Token, statements_of
-from irls.ide.occurrences import Referent, definition_of, occurrences, referent_at
+from irls.ide.occurrences import Referent, definition_of, is_written, occurrences, referent_at
 from irls.ir.function import Block, Function, Item, Parameter, Value
 from irls.ir.module import Module
 from irls.syntax.names import NAME, bare_name, canonical, is_numbered, quote, spell, unquote
@@ -148,15 +148,6 @@ def _implied(
         if next(occurrences(Referent(each.name, function), module), None):
             yield _written_out(first, first.name or "", module)
             break
-
-
-def is_written(value: Value) -> bool:
-    """Whether its definition spells its name, which is otherwise an implicit number."""
-    if isinstance(value, Parameter):
-        return value.node.rule == "LOCAL" or value.node.child("LOCAL") is not None
-    if isinstance(value, Block):
-        return value.label is not None
-    return value.statement.text[0] == "%"
 
 
 def _written_out(value: Value, name: str, module: Module) -> Replacement:

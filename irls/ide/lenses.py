@@ -1,0 +1,43 @@
+"""The sites that a function's code lens counts. Those of other transformations are too common."""
+
+from typing import NamedTuple
+
+from irls.syntax.outline import Entity, Place
+from irls.syntax.source import Source
+from irls.syntax.text import Span
+from irls.transforms.base import Query
+from irls.transforms.engine import find_sites
+from irls.transforms.registry import TRANSFORMATIONS
+
+_NOUNS = {
+    "fold-phi": "foldable phi",
+    "specialize": "specializable call",
+    "duplicate-loop-checks": "check loop",
+    "pool-allocate": "poolable structure",
+}
+
+
+class Lens(NamedTuple):
+    title: str
+    places: list[Place]
+
+
+def focus_on(entity: Entity, source: Source) -> Span:
+    """A focus that takes in one entity, and not the next."""
+    start = source.start_of(entity)
+    return Span(start, start + len(entity.text) - 1)
+
+
+def lens(query: Query) -> Lens:
+    """`query.focus` is the span of one function."""
+    (entity,) = query.entities
+    counts, places = [], []
+    for name, noun in _NOUNS.items():
+        sites = find_sites([TRANSFORMATIONS[name]] if name in TRANSFORMATIONS else [], query)
+        found = [site.place for site in sites if site.plan and site.place.entity is entity]
+        if name == "specialize":  # The site on a header stands for calls in other functions.
+            found = [place for place in found if place.start > entity.name_span.start]
+        if found:
+            counts.append(f"{len(found)} {noun}{'s' * (len(found) > 1)}")
+            places += found
+    return Lens(", ".join(counts) or "no sites", sorted(places, key=lambda place: place.start))

@@ -1,0 +1,60 @@
+"""What the editor shows between the lines: inlay hints and code lenses."""
+
+from lsprotocol import types as lsp
+
+from irls.ide.inlay_hints import inlay_hints
+from irls.ide.lenses import focus_on, lens
+from irls.server.core import Server
+from irls.server.view import View
+from irls.syntax.outline import Kind, Place
+
+#: The client's own command. Its arguments are a document's URI and a list of locations.
+_SHOW_SITES = "irls.showSites"
+
+
+def register(server: Server) -> None:
+    server.on_document(lsp.TEXT_DOCUMENT_INLAY_HINT, _hints)
+    options = lsp.CodeLensOptions(resolve_provider=True)
+    server.on_document(lsp.TEXT_DOCUMENT_CODE_LENS, _lenses, options)
+
+    @server.feature(lsp.CODE_LENS_RESOLVE)
+    async def resolve(unresolved: lsp.CodeLens) -> lsp.CodeLens:
+        data = unresolved.data if isinstance(unresolved.data, dict) else {}
+        view = server.view(data.get("uri", ""))
+        command = await server.in_thread(lambda: _command(view, data.get("function")))
+        return lsp.CodeLens(unresolved.range, command, unresolved.data)
+
+
+def _hints(view: View, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
+    return [
+        lsp.InlayHint(
+            view.positions.range(hint.place).start,
+            hint.text,
+            kind=lsp.InlayHintKind.Type if hint.kind == "type" else None,
+            padding_left=hint.kind == "offset",
+            padding_right=hint.kind == "name",
+        )
+        for hint in inlay_hints(view.module, view.positions.span(params.range))
+    ]
+
+
+def _lenses(view: View, _: lsp.CodeLensParams) -> list[lsp.CodeLens]:
+    """Nothing is parsed until the editor resolves the lenses that it shows."""
+    return [
+        lsp.CodeLens(
+            view.positions.range(Place(entity, 0, entity.name_span.end)),
+            data={"uri": view.uri, "function": entity.name},
+        )
+        for entity in view.module.entities
+        if entity.kind is Kind.DEFINE and entity.name
+    ]
+
+
+def _command(view: View | None, name: str | None) -> lsp.Command:
+    """It goes by the function's name, so a lens from an earlier version still resolves."""
+    if view is None or (function := view.module.function(name)) is None:
+        return lsp.Command("no sites", "")
+    title, places = lens(view.query(focus_on(function.entity, view.module.source)))
+    if not places:
+        return lsp.Command(title, "")
+    return lsp.Command(title, _SHOW_SITES, arguments=[view.uri, list(map(view.location, places))])
