@@ -98,7 +98,7 @@ def _candidates(context: Context) -> Iterator[Completion]:
         yield from _opcodes(has_result=bool(tokens))
     elif not tokens:
         yield from (_keyword(word, "keywords") for word in _TOP_LEVEL)
-    elif function and "LOCAL" in expected and not expected & {"TYPE", "CONSTANT"}:
+    elif function and _takes_a_label(context):
         yield from _labels(context, function)
     else:
         if "GLOBAL" in expected and "CONSTANT" in expected and "META_ID" not in expected:
@@ -196,6 +196,11 @@ def _references(context: Context) -> Iterator[Completion]:
 # Labels
 
 
+def _takes_a_label(context: Context) -> bool:
+    """`label` is also a type, so by the grammar any value could follow it."""
+    return context.previous == "label" or context.expected == {"LOCAL"}
+
+
 def _labels(context: Context, function: Function) -> Iterator[Completion]:
     block = block_at(function, context.start)
     if context.opcode == "phi" and block:
@@ -237,7 +242,7 @@ def _values(context: Context) -> Iterator[Completion]:
 def _available(context: Context, function: Function) -> list[Parameter | Item]:
     """The values that dominate the cursor, the nearest first."""
     block = block_at(function, context.start)
-    values = [v for v in function.body.values.values() if not isinstance(v, Block) and v.name]
+    values = [v for v in function.body.definitions if not isinstance(v, Block)]
     values.sort(key=lambda v: abs(context.start - v.offset) if isinstance(v, Item) else 1 << 60)
     cfg = control_flow(function)
     # Everything dominates an unreachable block, but here a branch is just not written yet.
