@@ -10,6 +10,8 @@ from irls.transforms.base import Options
 class Settings:
     #: An `llvm-as` to judge with, in place of the embedded LLVM.
     llvm: str | None = None
+    #: An `opt` to preview passes with, which takes any pipeline.
+    opt: str | None = None
     ignore: frozenset[str] = frozenset()
     options: Options = field(default_factory=Options)
 
@@ -30,4 +32,6 @@ class Settings:
             check_functions=texts("checkFunctions"),
             whole_program=given.get("wholeProgram") is True,
         )
-        return cls(llvm=text("llvm"), ignore=frozenset(texts("ignore")), options=options)
+        return cls(
+            llvm=text("llvm"), opt=text("opt"), ignore=frozenset(texts("ignore")), options=options
+        )

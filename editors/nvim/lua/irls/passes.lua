@@ -7,13 +7,16 @@ local M = {}
 local function run(buffer, pipeline)
   local params = vim.tbl_extend("error", server.document(buffer), { pipeline = pipeline })
   server.request(buffer, "irls/runPasses", params, function(result)
-    if not result or result.before == result.after then
-      return server.tell(pipeline .. " changes nothing")
+    if result.before == result.after then
+      return server.tell(vim.trim(("%s changes nothing. %s"):format(pipeline, result.note or "")))
     end
     local function side(title, text)
       return diff.side(title, vim.split(text, "\n", { trimempty = true }))
     end
     diff.show(side("input", result.before), side("after " .. pipeline, result.after))
+    if result.note then
+      server.tell(result.note)
+    end
   end)
 end
 

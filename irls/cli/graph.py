@@ -1,0 +1,67 @@
+"""`irls --cfg`."""
+
+import difflib
+import sys
+from argparse import Namespace
+
+from irls.cli import files
+from irls.cli.report import printable
+from irls.cli.sites import query_for
+from irls.cli.status import Status, UsageError, plural, tell
+from irls.ide.dot import to_dot
+from irls.ide.graph import graph_of
+from irls.ir.function import Function
+from irls.ir.module import Module
+from irls.syntax.names import canonical, spell
+from irls.verify.diagnose import diagnose
+from irls.verify.llvm.judge import Judge
+
+_NAMES_SHOWN = 10
+
+
+def run(arguments: Namespace, judge: Judge | None) -> Status:
+    path = only_path(arguments, "--cfg")
+    module = files.read(path, judge).module
+    function = _definition(arguments.cfg, module, path)
+    query = query_for(module, diagnose(module, judge), arguments)
+    deliver(to_dot(graph_of(function, query)), arguments)
+    if errors := sum(each.is_error for each in query.diagnostics):
+        tell(f"{path} has {plural(errors, 'error')}; see irls --check.")
+        return Status.INPUT_HAS_ERRORS
+    return Status.OK
+
+
+def only_path(arguments: Namespace, command: str) -> str:
+    """For the commands that show something about one file."""
+    if arguments.in_place:
+        raise UsageError(f"{command} never changes its input, so it takes no --in-place")
+    paths = list(files.expand(arguments.paths))
+    if len(paths) != 1:
+        raise UsageError(f"{command} takes one file")
+    return paths[0]
+
+
+def deliver(text: str, arguments: Namespace) -> None:
+    if arguments.output in (None, "-"):
+        sys.stdout.buffer.write(text.encode())
+    else:
+        files.write(arguments.output, text.encode())
+
+
+def _definition(typed: str, module: Module, path: str) -> Function:
+    """A name may come with or without its sigil and quotes."""
+    bare = typed.removeprefix("@")
+    name = canonical(f"@{bare}") if bare.isdigit() or bare.endswith('"') else spell("@", bare)
+    function = module.function(name) or module.function(spell("@", bare))
+    if function and function.is_definition:
+        return function
+    if function:
+        raise UsageError(printable(f"{path}: {name} is only declared, so it has no graph"))
+    defined = [each.entity.name for each in module.definitions if each.entity.name]
+    mangled = [each for each in defined if bare in each]
+    if close := difflib.get_close_matches(name, defined, n=1) or mangled:
+        advice = f"Did you mean {close[0]}?"
+    else:
+        more = ", ..." * (len(defined) > _NAMES_SHOWN)
+        advice = f"It defines {', '.join(defined[:_NAMES_SHOWN]) or 'none'}{more}."
+    raise UsageError(printable(f"{path}: there is no function {name}. {advice}"))

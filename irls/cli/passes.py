@@ -1,0 +1,42 @@
+"""`irls --passes`."""
+
+import difflib
+import sys
+from argparse import Namespace
+
+from irls.cli import files
+from irls.cli.graph import deliver, only_path
+from irls.cli.report import finding_of, print_finding, printable
+from irls.cli.status import Status, UsageError, tell
+from irls.ide.passes import PassError, PipelineError, preview_passes
+from irls.syntax.text import split_lines
+from irls.verify.diagnose import diagnose
+from irls.verify.llvm.judge import Judge
+
+
+def run(arguments: Namespace, judge: Judge | None) -> Status:
+    path, pipeline = only_path(arguments, "--passes"), arguments.passes
+    if arguments.no_llvm and not arguments.opt:
+        raise UsageError("--passes needs LLVM: leave out --no-llvm, or name an opt with --opt")
+    module = files.read(path, judge).module
+    try:
+        preview = preview_passes(module, pipeline, arguments.opt)
+    except PipelineError as error:
+        raise UsageError(printable(str(error))) from None
+    except PassError as error:
+        faults = [each for each in diagnose(module, judge) if each.is_error]
+        if not faults:
+            raise UsageError(printable(f"{path}: {error}")) from None
+        for fault in faults:
+            print_finding(finding_of(fault, path, module.source), sys.stderr)
+        tell(f"{path}: LLVM runs passes only on a file with no errors")
+        return Status.INPUT_HAS_ERRORS
+
+    before, after = split_lines(preview.before), split_lines(preview.after)
+    diff = "".join(difflib.unified_diff(before, after, path, f"{path} after {pipeline}"))
+    deliver(diff, arguments)
+    if not diff:
+        tell(f"{path}: {pipeline} changes nothing")
+    if preview.note:
+        tell(preview.note)
+    return Status.OK

@@ -1,0 +1,121 @@
+"""Requests of our own, for the graph, the list of sites and pass previews: see docs/editors.md.
+
+pygls hands over their parameters as named tuples, with the names that they have in JSON.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+
+from irls.ide.dot import to_dot
+from irls.ide.graph import Node, graph_of
+from irls.ide.passes import PASSES, PassError, PipelineError, preview_passes
+from irls.ir.function import Block
+from irls.server.actions import site_data
+from irls.server.core import Server
+from irls.server.view import View
+from irls.syntax.outline import Place
+from irls.transforms.base import Site
+from irls.transforms.engine import explain_refusal, find_sites
+from irls.transforms.registry import TRANSFORMATIONS
+
+Json = dict[str, Any]
+
+
+def register(server: Server) -> None:
+    def on_document(method: str, handler: Callable[[View, Any], object]) -> None:
+        async def answer(params: Any) -> object:
+            view = server.view(_field(params, "textDocument.uri", str))
+            return await server.in_thread(lambda: handler(view, params)) if view else None
+
+        server.feature(method)(answer)
+
+    on_document("irls/graph", _graph)
+    on_document("irls/sites", _sites)
+    on_document("irls/runPasses", _run_passes)
+
+    @server.feature("irls/passes")
+    def passes(*_: object) -> list[Json]:
+        return [{"name": each.name, "summary": each.summary} for each in PASSES.values()]
+
+
+def _field(params: Any, path: str, kind: type) -> Any:
+    for name in path.split("."):
+        params = getattr(params, name, None)
+    if not isinstance(params, kind) or (isinstance(params, int) and params < 0):
+        raise JsonRpcInvalidParams(f"{path} is missing or not valid")
+    return params
+
+
+def _graph(view: View, params: Any) -> Json | None:
+    cursor = (_field(params, f"position.{name}", int) for name in ("line", "character"))
+    offset = view.positions.offset(lsp.Position(*cursor))
+    entity = view.module.source.place_at(offset).entity
+    function = view.module.function_of(entity)
+    if function is None or not function.is_definition:
+        return None
+    whole = Place(entity, 0, len(entity.text.rstrip()))
+    graph = graph_of(function, view.query(view.module.source.span_of(whole)))
+    indices = {block: index for index, block in enumerate(graph.nodes)}
+    return {
+        "name": graph.name,
+        "range": view.positions.range(whole),
+        "dot": to_dot(graph),
+        "blocks": [_block(view, node, indices) for node in graph.nodes.values()],
+    }
+
+
+def _block(view: View, node: Node, indices: dict[Block, int]) -> Json:
+    return {
+        "name": node.heading.text,
+        "range": view.positions.range(node.place),
+        "edges": [
+            {"target": indices[edge.target], "label": edge.label, "isBack": edge.is_back}
+            for edge in node.edges
+        ],
+        "loopDepth": node.loop.depth if node.loop else 0,
+        "isLoopHeader": node.is_loop_header,
+        "isReachable": node.is_reachable,
+        "sites": node.sites,
+    }
+
+
+def _sites(view: View, _: Any) -> list[Json]:
+    sites = find_sites(TRANSFORMATIONS.values(), view.query(None))
+    in_order = sorted(sites, key=lambda site: view.module.source.span_of(site.place))
+    return [_site(view, site) for site in in_order]
+
+
+def _site(view: View, site: Site) -> Json:
+    transformation = site.transformation
+    found: Json = {
+        "transform": transformation.name,
+        "title": site.title,
+        "range": view.positions.range(site.place),
+    }
+    if transformation.category != "source" and site.place.entity.name:
+        found["within"] = site.place.entity.name
+    if site.refusal:
+        return found | {"reason": explain_refusal(site.refusal, view.module)}
+    data = site_data(view, site, view.module.source.span_of(site.place))
+    return found | {"action": lsp.CodeAction(site.title, kind=transformation.kind, data=data)}
+
+
+def _run_passes(view: View, params: Any) -> Json:
+    try:
+        preview = preview_passes(view.module, _field(params, "pipeline", str), view.settings.opt)
+    except PassError as error:
+        reason = str(error) if isinstance(error, PipelineError) else _first_fault(view) or error
+        raise JsonRpcException(str(reason), lsp.LSPErrorCodes.RequestFailed) from None
+    texts = {"before": preview.before, "after": preview.after}
+    return texts | {"note": preview.note} if preview.note else texts
+
+
+def _first_fault(view: View) -> str | None:
+    for fault in view.snapshot.settled(view.judge).diagnostics:
+        if fault.is_error:
+            line = view.module.source.position_of(fault.place).line + 1
+            return f"LLVM runs passes only on a file with no errors. Line {line}: {fault.message}"
+    return None

@@ -1,0 +1,74 @@
+import pytest
+
+from irls.transforms.registry import TRANSFORMATIONS
+from tests.support.client import URI, Client, ResponseError, edited, find, position, span
+from tests.support.tools import SAMPLES, irls, need, read
+
+DOCUMENT = {"uri": URI}
+FOLD_PHI = SAMPLES / "fold-phi.ll"
+
+
+@pytest.fixture(scope="module")
+def client():
+    with Client() as client:
+        yield client
+
+
+def graph_at(client, at):
+    return client.request("irls/graph", textDocument=DOCUMENT, position=position(at))
+
+
+def test_the_graph_is_the_command_lines(client):
+    text = read(FOLD_PHI)
+    client.open(text)
+    graph = graph_at(client, find(text, "hover here"))
+    assert graph["dot"] == irls("--cfg", "pick", FOLD_PHI).stdout
+    assert [block["name"] for block in graph["blocks"]] == ["%entry", "%left", "%right", "%join"]
+    line, _ = find(text, "join:")
+    assert graph["blocks"][3]["range"] == span((line, 0), (line + 2, len("  ret i32 %value")))
+    assert graph_at(client, find(text, "declare")) is None
+
+
+@pytest.mark.parametrize("name", TRANSFORMATIONS)
+def test_each_listed_site_resolves_to_an_edit(client, name):
+    text = read(SAMPLES / f"{name}.ll")
+    client.open(text)
+    client.diagnostics()
+    sites = client.request("irls/sites", textDocument=DOCUMENT)
+    eligible = [site for site in sites if site["transform"] == name and "reason" not in site]
+    assert eligible
+    for site in eligible:
+        assert edited(text, client.resolve(site["action"])["edit"]) != text
+
+
+def test_a_refused_site_has_its_reason_and_no_action(client):
+    client.open(read(FOLD_PHI))
+    sites = client.request("irls/sites", textDocument=DOCUMENT)
+    _, refused = (site for site in sites if site["transform"] == "fold-phi")
+    assert refused["within"] == "@pick_and_count"
+    assert "store" in refused["reason"]
+    assert "action" not in refused
+
+
+def test_passes_name_the_first_error(client):
+    client.open(read(SAMPLES / "errors.ll"))
+    with pytest.raises(ResponseError, match=r"no errors\. Line 5: .*%cuont"):
+        client.request("irls/runPasses", textDocument=DOCUMENT, pipeline="O2")
+
+
+def test_the_setting_opt_allows_any_pipeline():
+    with Client(settings={"opt": need("opt-22")}) as client:
+        client.open(read(FOLD_PHI))
+        result = client.request("irls/runPasses", textDocument=DOCUMENT, pipeline="mem2reg,O2")
+    assert "alloca" in result["before"]
+    assert "alloca" not in result["after"]
+
+
+def test_bad_requests(client):
+    client.open(read(FOLD_PHI))
+    assert client.request("irls/passes", unused=None)[0]["name"] == "O1"
+    assert client.request("irls/sites", textDocument={"uri": "file:///closed.ll"}) is None
+    with pytest.raises(ResponseError, match=r"position\.line is missing"):
+        client.request("irls/graph", textDocument=DOCUMENT)
+    with pytest.raises(ResponseError, match=r"textDocument\.uri is missing"):
+        client.request("irls/sites", textDocument=7)
