@@ -6,7 +6,6 @@ theirs from `fresh`. Numbers are put in order only when the draft is rendered.
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import count
 
 from irls.ir.attributes import Attribute
 from irls.ir.function import Block, Function, Item
@@ -148,6 +147,10 @@ class BlockDraft:
     def insert_after(self, anchor: Line, text: str) -> Line:
         return self._insert(self.lines.index(anchor) + 1, text)
 
+    def insert_last(self, text: str) -> Line:
+        """Insert before the terminator."""
+        return self.insert_before(self.terminator, text)
+
     def insert_first(self, text: str) -> Line:
         """Insert after the phis and any exception pad."""
         return self._insert(self._end_of_head(with_pad=True), text)
@@ -161,6 +164,12 @@ class BlockDraft:
             line.block.lines.remove(line)
         line.block = self
         self.lines.append(line)
+
+    def adopt_all(self, source: "BlockDraft") -> None:
+        for line in source.lines:
+            line.block = self
+        self.lines += source.lines
+        source.lines = []
 
     def _end_of_head(self, with_pad: bool) -> int:
         end = 0
@@ -185,7 +194,11 @@ class FunctionDraft:
     def __init__(self, function: Function, newline: str) -> None:
         self.function = function
         self.newline = newline
-        self.blocks: list[BlockDraft] = []
+        self._order: list[BlockDraft] = []
+        # Changes of order wait until `blocks` is read, so that each takes constant time.
+        self._followers: dict[BlockDraft, list[BlockDraft]] = {}
+        self._leaders: dict[BlockDraft, list[BlockDraft]] = {}
+        self._removed: set[BlockDraft] = set()
         #: What `replace_uses` has asked for.
         self.replacements: dict[str, str] = {}
         self._lines: dict[Item, Line] = {}
@@ -193,7 +206,8 @@ class FunctionDraft:
         self._taken = set(function.body.values)
         self._suffixes: dict[str, int] = {}
         numbers = (int(name[1:]) for name in self._taken if is_numbered(name))
-        self._numbers = count(max(numbers, default=-1) + 1)
+        #: The next free number, in a cell that drafts which exchange lines share.
+        self._number = [max(numbers, default=-1) + 1]
         self._read(function)
 
     def _read(self, function: Function) -> None:
@@ -216,7 +230,7 @@ class FunctionDraft:
         for block in function.blocks:
             label = line_at(block.offset, block.label) if block.label else None
             draft = self._blocks[block] = BlockDraft(block.name, label, self.newline + self.indent)
-            self.blocks.append(draft)
+            self._order.append(draft)
             for item in block.items:
                 line = self._lines[item] = line_at(item.offset, item.statement)
                 line.name, line.block = item.name, draft
@@ -231,6 +245,24 @@ class FunctionDraft:
         return canonical(self.header.statement.token(node))
 
     @property
+    def blocks(self) -> list[BlockDraft]:
+        if self._followers or self._leaders or self._removed:
+            pending, self._order = self._order[::-1], []
+            while pending:
+                block = pending.pop()
+                if block in self._followers or block in self._leaders:
+                    pending += *self._followers.pop(block, ()), block
+                    pending += reversed(self._leaders.pop(block, []))
+                elif block not in self._removed:
+                    self._order.append(block)
+            self._removed.clear()
+        return self._order
+
+    @blocks.setter
+    def blocks(self, blocks: list[BlockDraft]) -> None:
+        self.blocks[:] = blocks
+
+    @property
     def lines(self) -> list[Line]:
         return [line for block in self.blocks for line in block.lines if not line.erased]
 
@@ -243,7 +275,8 @@ class FunctionDraft:
     def fresh(self, base: str | None = None, suffix: str = "") -> str:
         """A name that is not in use: `base` with a suffix. A number or None gives a number."""
         if base is None or is_numbered(base):
-            return f"%{next(self._numbers)}"
+            self._number[0] += 1
+            return f"%{self._number[0] - 1}"
         stem = bare_name(base) + suffix
         name = spell("%", stem)
         while name in self._taken:
@@ -252,19 +285,35 @@ class FunctionDraft:
         self._taken.add(name)
         return name
 
-    def reserve_names_of(self, other: "FunctionDraft") -> None:
-        """Call this before moving another draft's blocks here, so that no fresh name is theirs."""
-        self._taken |= other._taken
-        self._numbers = other._numbers = count(max(next(self._numbers), next(other._numbers)))
+    def reserve_names_of(self, other: "FunctionDraft", names: Iterable[str] | None = None) -> None:
+        """Call this before moving another draft's lines here, so that no fresh name is theirs.
 
-    def add_block(self, name: str, after: BlockDraft | None = None) -> BlockDraft:
+        `names` are those that the lines define and use; the default is all of the other's.
+        """
+        self._taken.update(other._taken if names is None else names)
+        self._number[0] = other._number[0] = max(self._number[0], other._number[0])
+        self._number = other._number
+
+    def add_block(
+        self, name: str, after: BlockDraft | None = None, before: BlockDraft | None = None
+    ) -> BlockDraft:
         """An empty block, by default the last. `name` comes from `fresh`."""
-        gap = self.newline * (2 if self.blocks else 1)
+        gap = self.newline * (2 if self._order else 1)
         label = Line(parse_statement(f"{name[1:]}:"), gap + self.margin)
         block = BlockDraft(name, label, self.newline + self.indent)
         block.is_new = True
-        self.blocks.insert(self.blocks.index(after) + 1 if after else len(self.blocks), block)
+        if after:
+            self._followers.setdefault(after, []).append(block)
+        elif before:
+            self._leaders.setdefault(before, []).append(block)
+        else:
+            self._order.append(block)
         return block
+
+    def adopt_block(self, block: BlockDraft, source: "FunctionDraft") -> None:
+        """Move a block here from another function, to the end."""
+        source._removed.add(block)
+        self._order.append(block)
 
     def replace_uses(self, name: str, value: str) -> None:
         """Takes effect on rendering, so it covers lines that are added later too."""

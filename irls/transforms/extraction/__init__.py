@@ -1,0 +1,1 @@
+"""What `extract-loop` and `extract-region` share: the rules, and the rewrite."""
