@@ -62,7 +62,7 @@ _DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
 
 
 def find(query: Query) -> Iterator[Candidate]:
-    for function in query.definitions("("):
+    for function in query.definitions():
         for instruction in function.instructions:
             if instruction.op.node.descendants("expression") and not instruction.is_debug:
                 title = f"Expand the constant expressions of {instruction.description}"

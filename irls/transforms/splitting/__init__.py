@@ -1,0 +1,1 @@
+"""What `split-global` and `split-heap` share."""
