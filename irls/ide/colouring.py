@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum, IntFlag
-from functools import lru_cache
 from heapq import merge
 
-from irls.ide.cursor import Token, statements_in
+from irls.ide.cursor import Token, per_entity, statements_in
 from irls.ide.occurrences import is_definition, referent_of
-from irls.ide.roles import Role, roles
+from irls.ide.roles import Role, per_shape, roles
 from irls.ir.function import Block, Parameter
 from irls.ir.module import Module
-from irls.syntax.filecheck import LitTest, directives, lit_keywords
+from irls.syntax.filecheck import LitTest, directives, lit_keywords, read_lit_test
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Kind
+from irls.syntax.source import Source
 from irls.syntax.statements import Located, parse_statements
 from irls.syntax.text import Span
 from irls.syntax.tokens import COMMENT
@@ -76,6 +76,16 @@ def is_function(name: str, module: Module) -> bool:
     return entity.kind is not Kind.GLOBAL if entity else name.startswith("@llvm.")
 
 
+def lit_test(module: Module) -> LitTest:
+    """Reads only the entities with commands, so that a keystroke costs no search of the file."""
+    return read_lit_test(Source.of("".join(map(_text_if_lit, module.entities))))
+
+
+@per_entity
+def _text_if_lit(entity: Entity) -> str:
+    return entity.text if "RUN:" in entity.text or "DEFINE:" in entity.text else ""
+
+
 def strokes(
     entity: Entity, module: Module, test: LitTest, span: Span | None = None
 ) -> Iterator[Stroke]:
@@ -89,7 +99,7 @@ def strokes(
             yield stroke
 
 
-@lru_cache(maxsize=1 << 13)
+@per_shape
 def _palette(tree: Node) -> list[tuple[int, int, int, Role | None]]:
     """For each coloured token: its index, colour and traits, and its role if those may differ."""
     return [

@@ -230,7 +230,7 @@ def _values(context: Context) -> Iterator[Completion]:
         yield from _callees(context, stated.result if isinstance(stated, FunctionType) else stated)
         return
     is_pointer = isinstance(wanted, PointerType)
-    if is_pointer or context.word.text.startswith("@"):
+    if context.word.text[:1] == "@" or (is_pointer and context.word.text[:1] != "%"):
         for entity in _globals(context):
             if not (entity.name or "").startswith("@llvm."):
                 yield _global(entity, 1 if entity.kind is Kind.GLOBAL else 2)

@@ -25,9 +25,9 @@ def per_entity(compute: Callable[[Entity], T]) -> Callable[[Entity], T]:
 
     @wraps(compute)
     def cached(entity: Entity) -> T:
-        if entity not in results:
-            results[entity] = compute(entity)
-        return results[entity]
+        if (known := results.get(entity)) is None:
+            known = results[entity] = compute(entity)
+        return known
 
     return cached
 

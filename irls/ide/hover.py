@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from irls.ide import gep_hover
+from irls.ide import gep_hover, loop_hover
 from irls.ide.cursor import token_at
 from irls.ide.glossary import explain
 from irls.ide.markdown import Section, code, prose
@@ -53,4 +53,9 @@ def _describe(site: Site, query: Query) -> str:
     return f"{verdict}\n\n{details}".rstrip()
 
 
-_PROVIDERS: tuple[Callable[[Query], Iterable[Section]], ...] = (_token, gep_hover.sections, _sites)
+_PROVIDERS: tuple[Callable[[Query], Iterable[Section]], ...] = (
+    _token,
+    gep_hover.sections,
+    loop_hover.sections,
+    _sites,
+)

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
+from irls.analysis.references import address_taken_blocks
 from irls.ide.cursor import Token, statements_of
 from irls.ide.occurrences import Referent, definition_of, is_written, occurrences, referent_at
 from irls.ir.function import Block, Function, Item, Parameter, Value
@@ -140,14 +142,11 @@ def _implied(
     # Implicit numbers count on from the last number, which is going. Writing one pins them all.
     definitions = function.body.definitions
     numbered = (e for e in definitions[definitions.index(value) + 1 :] if is_numbered(e.name or ""))
-    first = None
-    for each in numbered:
-        if is_written(each) or each.name is None:
-            break
-        first = first or each
-        if next(occurrences(Referent(each.name, function), module), None):
-            yield _written_out(first, first.name or "", module)
-            break
+    implicit = list(takewhile(lambda each: not is_written(each), numbered))
+    used = {canonical(name) for name in _LOCAL.findall(function.entity.text)}
+    used.update(address_taken_blocks(function, module))
+    if any(each.name in used for each in implicit):
+        yield _written_out(implicit[0], implicit[0].name or "", module)
 
 
 def _written_out(value: Value, name: str, module: Module) -> Replacement:

@@ -1,9 +1,13 @@
 """The part that each token plays in its statement. Statements of one shape share the answer."""
 
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import lru_cache
+from typing import TypeVar
 
 from irls.syntax.tree import Node
+
+T = TypeVar("T")
 
 
 class Role(Enum):
@@ -80,7 +84,13 @@ _BY_RULE = {
 }
 
 
-@lru_cache(maxsize=1 << 13)
+def per_shape(compute: Callable[[Node], T]) -> Callable[[Node], T]:
+    """Keep the results for many ordinary trees, and for only a few of a long initializer's size."""
+    short, long = lru_cache(maxsize=1 << 13)(compute), lru_cache(maxsize=4)(compute)
+    return lambda tree: short(tree) if tree.last < 400 else long(tree)
+
+
+@per_shape
 def roles(tree: Node) -> tuple[Role, ...]:
     """One for each token."""
     found = [Role.PUNCTUATION] * (tree.last + 1)

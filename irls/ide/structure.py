@@ -13,12 +13,11 @@ from irls.syntax.names import bare_name, is_numbered, label_name
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.source import Source
 from irls.syntax.statements import parse_statements
-from irls.syntax.text import Span
+from irls.syntax.text import Span, split_lines
 
 _COMMENT_LINES = re.compile(
     r"(?:\A|(?<=[\r\n]))[ \t]*+;[^\r\n]*+(?:(?:\r\n?|\n)[ \t]*+;[^\r\n]*+)+"
 )
-_CODE_LINE = re.compile(r"(?:\A|(?<=[\r\n]))[ \t]*+[^;\s][^\r\n]*+")
 
 
 class Symbol(NamedTuple):
@@ -107,9 +106,14 @@ def _inner_folds(entity: Entity) -> list[Fold]:
 @per_entity
 def _code_span(entity: Entity) -> Span:
     """Without the blank lines and comments that follow it, which belong to the next."""
-    ends = [line.start() + len(line[0].rstrip()) for line in _CODE_LINE.finditer(entity.text)]
-    start = len(entity.text) - len(entity.text.lstrip(" \t"))
-    return Span(start, max(start, entity.name_span.end, *ends))
+    text, end = entity.text, len(entity.text)
+    for line in reversed(split_lines(text)):
+        if line.strip()[:1] not in ("", ";"):
+            end -= len(line) - len(line.rstrip())
+            break
+        end -= len(line)
+    start = len(text) - len(text.lstrip(" \t"))
+    return Span(start, max(start, entity.name_span.end, end))
 
 
 @per_entity

@@ -3,15 +3,16 @@
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import count
+from threading import Lock
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from lsprotocol import types as lsp
 
-from irls.ide.colouring import Colour, Stroke, Trait, is_function, strokes
+from irls.ide.colouring import Colour, Stroke, Trait, is_function, lit_test, strokes
 from irls.server.core import Server
 from irls.server.view import View
-from irls.syntax.filecheck import LitTest, read_lit_test
+from irls.syntax.filecheck import LitTest
 from irls.syntax.outline import Entity
 from irls.syntax.text import Span
 
@@ -45,6 +46,7 @@ class _Tokens:
     def __init__(self, server: Server) -> None:
         self._server = server
         self._ids = count()
+        self._lock = Lock()  # A second request would only encode the same entities again.
         #: Each with what it depends on outside its entity.
         self._chunks: WeakKeyDictionary[Entity, tuple[object, _Chunk]] = WeakKeyDictionary()
         #: The last answer for each open document, with its id.
@@ -71,11 +73,12 @@ class _Tokens:
         return lsp.SemanticTokensDelta([edit] if edit.delete_count or edit.data else [], result_id)
 
     def _answer(self, view: View) -> tuple[str, list[_Piece]]:
-        test = read_lit_test(view.module.source)
+        test = lit_test(view.module)
         chunks = ((entity, self._chunk(entity, view, test)) for entity in view.module.entities)
-        answer = str(next(self._ids)), list(_placed(chunks, view, lsp.Position(0, 0)))
-        still_open = {k: v for k, v in self._sent.items() if k in self._server.documents}
-        self._sent = still_open | {view.uri: answer}
+        with self._lock:
+            answer = str(next(self._ids)), list(_placed(chunks, view, lsp.Position(0, 0)))
+            still_open = {k: v for k, v in self._sent.items() if k in self._server.documents}
+            self._sent = still_open | {view.uri: answer}
         return answer
 
     def _chunk(self, entity: Entity, view: View, test: LitTest) -> _Chunk:
@@ -90,7 +93,7 @@ class _Tokens:
 
 
 def _in_range(view: View, params: lsp.SemanticTokensRangeParams) -> lsp.SemanticTokens:
-    source, test = view.module.source, read_lit_test(view.module.source)
+    source, test = view.module.source, lit_test(view.module)
     first, last = params.range.start, params.range.end
     span = Span(source.line_start(first.line), source.line_start(last.line + bool(last.character)))
     entities = source.entities_in(span) if span.start < span.end else []
