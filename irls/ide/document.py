@@ -24,6 +24,8 @@ class Snapshot:
     diagnostics: Sequence[Diagnostic] = ()
     #: Whether LLVM has judged this version. Until then only what was edited has been checked.
     is_settled: bool = False
+    #: Whether it was last judged not to be today's IR at all, so that our checks would be noise.
+    is_foreign: bool = False
 
     @classmethod
     def opened(cls, text: str, version: int) -> "Snapshot":
@@ -35,6 +37,8 @@ class Snapshot:
         self.checker.forget(old)
         gone = set(old)
         kept = [each for each in self.diagnostics if gone.isdisjoint(_entities_of(each))]
+        if self.is_foreign:
+            return Snapshot(module, version, self.checker, kept, is_foreign=True)
         ours = dict.fromkeys(each.place.entity for each in kept if each.code in OWN_CODES)
         found = self.checker.check([*ours, *new], module)
         # What LLVM said of the rest still holds only if nothing changed that the rest can see.
@@ -47,7 +51,8 @@ class Snapshot:
         if self.is_settled:
             return self
         found = diagnose(self.module, judge, self.checker)
-        return replace(self, diagnostics=found, is_settled=True)
+        is_foreign = any(each.code in ("not-ir", "old-syntax", "limit") for each in found)
+        return replace(self, diagnostics=found, is_settled=True, is_foreign=is_foreign)
 
     def query(self, options: Options, focus: Span | None, is_selection: bool = False) -> Query:
         query = Query(self.module, self.diagnostics, options, focus, is_selection)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
 from typing import NamedTuple, TypeVar
 
+from irls.cancellation import checkpoint
 from irls.ir.attributes import Attributes, read_attributes
 from irls.ir.opcodes import TERMINATORS, Family
 from irls.ir.operation import Operand, Operation, read_operand, read_operation
@@ -285,6 +286,7 @@ class Function(Symbol):
 
     @cached_property
     def body(self) -> Body:
+        checkpoint()
         return Body(self)
 
     @property

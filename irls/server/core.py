@@ -5,6 +5,9 @@ are worked out in threads, on immutable snapshots, so typing waits for neither.
 """
 
 import asyncio
+import threading
+from functools import partial
+from irls.cancellation import run_until
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -29,10 +32,25 @@ Handler = Callable[[View, Any], T]
 SETTLE_DELAY = 0.2
 
 
+async def _run_in(pool: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+    """If the caller is cancelled, the work stops at its next checkpoint."""
+    cancelled = threading.Event()
+    try:
+        return await asyncio.get_running_loop().run_in_executor(pool, run_until, cancelled, work)
+    finally:
+        cancelled.set()
+
+
 class _Protocol(LanguageServerProtocol):
     """Keeps documents out of pygls's store, which is slow and breaks lines at form feeds."""
 
     _server: "Server"
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """pygls never answers a request of a method unknown to it that has no `params`."""
+        if "jsonrpc" in data and "method" in data and not self.get_message_type(data["method"]):
+            data.setdefault("params", {})
+        return super().structure_message(data)
 
     @lsp_method(lsp.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: lsp.DidOpenTextDocumentParams) -> None:
@@ -66,7 +84,7 @@ class Server(LanguageServer):
         return View(uri, snapshot, positions, self.settings, self.client_capabilities, self.judge)
 
     async def in_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._requests, work)
+        return await _run_in(self._requests, work)
 
     def on_document(self, method: str, handler: Handler[object], options: object = None) -> None:
         """Answer a request about `params.text_document`; with null if that is not open."""
@@ -139,9 +157,8 @@ class Server(LanguageServer):
         """Any change cancels this, so what it publishes is never stale."""
         await asyncio.sleep(delay)
         snapshot = self.documents[uri]
-        loop = asyncio.get_running_loop()
         try:
-            settled = await loop.run_in_executor(self._verdicts, snapshot.settled, self.judge)
+            settled = await _run_in(self._verdicts, partial(snapshot.settled, self.judge))
         except Exception as error:  # The user must hear of it, and the server must go on.
             self.warn(f"irls could not check {uri}, which is a bug: {error!r}")
             return

@@ -1,6 +1,7 @@
 """The scanner. It only cuts text into tokens; the grammar says what each token is."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 COMMENT = r";[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
@@ -36,7 +37,7 @@ def split_tokens(text: str) -> list[str]:
     tokens = _TOKEN.findall(text)
     while tokens and not tokens[-1]:
         tokens.pop()
-    return tokens
+    return list(map(sys.intern, tokens))  # Most recur, and statements hold on to them.
 
 
 def scan(text: str, start: int = 0) -> Iterator[tuple[int, str]]:

@@ -115,8 +115,10 @@ class Transformation:
     category: str = "refactor.rewrite"
     #: Of all eligible sites, those that can be applied together.
     choose: Callable[[list[Site]], list[Site]] = list
-    #: Whether it takes input with errors, and succeeds when its result is valid.
+    #: Whether it takes input with errors.
     mends: bool = False
+    #: Whether it is refused unless it mends every one of them.
+    mends_all: bool = False
     #: Whether it works on IR with typed pointers.
     reads_old_ir: bool = False
 

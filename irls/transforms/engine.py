@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from irls.ir.module import Module
 from irls.rewrite.rewriter import Rewriter
+from irls.syntax.outline import Place
 from irls.syntax.source import Source
 from irls.syntax.text import Edit, apply_edits, count_line_breaks
 from irls.transforms.base import Candidate, Query, Refusal, Site, Transformation
@@ -54,14 +55,25 @@ def apply_sites(sites: Sequence[Site], query: Query, judge: Judge | None) -> Out
     edits = rewriter.edits()
     source = query.module.source
     result = Module.of(apply_edits(source.text, edits))
+    transformation = sites[0].transformation
+    known = [each for each in query.diagnostics if not (each.is_error and transformation.mends_all)]
     try:
-        return Outcome(edits, result, pass_gate(query.module, query.diagnostics, result, judge))
+        return Outcome(edits, result, pass_gate(query.module, known, result, judge))
     except GateError as error:
-        if not sites[0].transformation.mends or not any(d.is_error for d in query.diagnostics):
+        if not transformation.mends or not any(each.is_error for each in query.diagnostics):
             raise
         # The input's first errors can hide others, which the rewrite has only laid bare.
-        place = source.place_at(_offset_before(error.offset, edits, source))
+        line = source.position(_offset_before(error.offset, edits, source)).line
+        place = _find_on_line(error.fault.place.text, line, source)
         raise Refusal(f"an error would remain: {error.fault.message}", place) from None
+
+
+def _find_on_line(text: str, line: int, source: Source) -> Place:
+    """The whole line stands in for text that the rewrite has changed."""
+    whole = source.line_text(line)
+    text = text if text and text in whole else whole.strip()
+    start = source.line_start(line) + whole.index(text)
+    return source.place_at(start, start + len(text))
 
 
 def _offset_before(offset: int, edits: list[Edit], source: Source) -> int:

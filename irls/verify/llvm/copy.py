@@ -4,6 +4,7 @@ LLVM's parser stops at its first error, so known faults are replaced by stubs th
 the module valid. Its verifier names no lines, so instructions can carry tags.
 """
 
+import copy
 import re
 from bisect import bisect_right
 from itertools import accumulate
@@ -163,14 +164,18 @@ class Copy:
         tag = TAG.search(printed)
         return self._tagged[int(tag[1])] if tag and int(tag[1]) < len(self._tagged) else None
 
+    def fork(self) -> "Copy":
+        """A copy to try further stubs on."""
+        other = copy.copy(self)
+        other._edits, other._texts = self._edits.copy(), self._texts.copy()
+        other.replaced = self.replaced.copy()
+        return other
+
     def text_without(self, functions: list[Function]) -> str:
-        """The text, with further bodies stubbed for this once."""
-        edits, texts, had_stubs = self._edits.copy(), self._texts.copy(), self.has_stubs
+        trial = self.fork()
         for function in functions:
-            self.stub(function.place._replace(start=function.place.end))
-        text = self.text
-        self._edits, self._texts, self.has_stubs = edits, texts, had_stubs
-        return text
+            trial.stub(function.place._replace(start=function.place.end))
+        return trial.text
 
     # The way back
 
