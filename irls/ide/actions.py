@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from irls.syntax.source import Source
 from irls.syntax.text import Edit, Span
-from irls.transforms.base import Query, Site
+from irls.transforms.base import Query, Refusal, Site
 from irls.transforms.engine import apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
+from irls.verify.diagnostic import Diagnostic
 from irls.verify.llvm.judge import Judge
 
 
@@ -27,9 +28,22 @@ def past_indentation(cursor: Span, source: Source) -> Span:
     return Span(max(cursor.start, first), max(cursor.end, first))
 
 
-def offered_sites(query: Query, only: Sequence[str] | None = None) -> list[Site]:
-    wanted = (each for each in TRANSFORMATIONS.values() if is_wanted(each.kind, only))
-    return list(find_sites(wanted, query))
+def offered_sites(query: Query, only: Sequence[str] | None, whole_file: bool) -> list[Site]:
+    """A refused whole-file action is left out: it is no near miss of what the cursor is on."""
+    wanted = (
+        each
+        for each in TRANSFORMATIONS.values()
+        if is_wanted(each.kind, only) and (whole_file or each.category != "source")
+    )
+    sites = find_sites(wanted, query)
+    return [site for site in sites if site.plan or site.transformation.category != "source"]
+
+
+def curing_sites(diagnostic: Diagnostic, query: Query) -> list[Site]:
+    """The whole-file transformation that serves as a diagnostic's quick fix, if there is one."""
+    if diagnostic.code not in ("old-syntax", "typed-pointers"):
+        return []
+    return list(find_sites([TRANSFORMATIONS["upgrade"]], query))
 
 
 def edits_for(name: str, offset: int, title: str, query: Query, judge: Judge | None) -> list[Edit]:
@@ -37,7 +51,10 @@ def edits_for(name: str, offset: int, title: str, query: Query, judge: Judge | N
     source = query.module.source
     for site in find_sites([TRANSFORMATIONS[name]], query):
         if source.span_of(site.place).start == offset and site.title == title:
-            if site.refusal:
-                raise ActionError(explain_refusal(site.refusal, query.module))
-            return apply_sites([site], query, judge).edits
+            try:
+                if site.refusal:
+                    raise site.refusal
+                return apply_sites([site], query, judge).edits
+            except Refusal as refusal:
+                raise ActionError(explain_refusal(refusal, query.module)) from None
     raise ActionError(f"{name} no longer applies here")

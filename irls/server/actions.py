@@ -1,25 +1,38 @@
 """Code actions."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
-from irls.ide.actions import ActionError, edits_for, offered_sites, past_indentation
+from irls.ide.actions import (
+    ActionError,
+    curing_sites,
+    edits_for,
+    is_wanted,
+    offered_sites,
+    past_indentation,
+)
+from irls.ide.fixes import diagnostics_at, quick_fixes
 from irls.server.core import Server
 from irls.server.view import View
 from irls.syntax.text import Span
-from irls.transforms.base import Site
+from irls.transforms.base import Query, Site
 from irls.transforms.engine import explain_refusal
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.gate import GateError
 
 _STALE = "The file has changed since this action was offered. Ask for it again."
+_QUICK_FIX = "quickfix"
+_RESOLVES = "text_document.code_action.resolve_support"
+#: Up to this many characters, rewriting a whole file is quick enough to do just in case.
+_SMALL_FILE = 50_000
 
 
 def register(server: Server) -> None:
-    kinds = [each.kind for each in TRANSFORMATIONS.values()]
+    kinds = [_QUICK_FIX, *(each.kind for each in TRANSFORMATIONS.values())]
     options = lsp.CodeActionOptions(code_action_kinds=kinds, resolve_provider=True)
     server.on_document(lsp.TEXT_DOCUMENT_CODE_ACTION, _offer, options)
 
@@ -47,10 +60,46 @@ def _offer(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
     is_selection = params.range.start.line != params.range.end.line
     if not is_selection:
         focus = past_indentation(focus, view.module.source)
-    sites = offered_sites(view.query(focus, is_selection), params.context.only)
-    actions = [_action(view, site, site_data(view, site, focus, is_selection)) for site in sites]
+    query, only = view.query(focus, is_selection), params.context.only
+    actions = list(_quick_fixes(view, query, focus)) if is_wanted(_QUICK_FIX, only) else []
+    for site in offered_sites(query, only, _offers_whole_file(view, params.context)):
+        action = _action(view, site, site_data(view, site, focus, is_selection))
+        if site.transformation.category != "source" or not _is_idle(action):
+            actions.append(action)
     shows_disabled = view.supports("text_document.code_action.disabled_support")
     return [action for action in actions if shows_disabled or not action.disabled]
+
+
+def _offers_whole_file(view: View, context: lsp.CodeActionContext) -> bool:
+    if context.only:
+        return True
+    # An editor asks by itself at each move of the cursor, for a menu without source actions.
+    if context.trigger_kind == lsp.CodeActionTriggerKind.Automatic:
+        return False
+    return view.supports(_RESOLVES) or len(view.module.source) <= _SMALL_FILE
+
+
+def _is_idle(action: lsp.CodeAction) -> bool:
+    changes = action.edit.document_changes or () if action.edit else ()
+    unchanged = any(isinstance(each, lsp.TextDocumentEdit) and not each.edits for each in changes)
+    return unchanged or action.disabled is not None
+
+
+def _quick_fixes(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeAction]:
+    shown = [each for each in query.diagnostics if each.code not in view.settings.ignore]
+    for fix, diagnostic, is_preferred in quick_fixes(focus, shown, view.module):
+        yield lsp.CodeAction(
+            fix.title,
+            kind=_QUICK_FIX,
+            diagnostics=[view.diagnostic(diagnostic)],
+            is_preferred=is_preferred,
+            edit=view.workspace_edit(fix.edits),
+        )
+    for diagnostic in diagnostics_at(focus, shown, view.module):
+        for site in curing_sites(diagnostic, query):
+            action = _action(view, site, site_data(view, site, focus))
+            action.kind, action.diagnostics = _QUICK_FIX, [view.diagnostic(diagnostic)]
+            yield action
 
 
 def site_data(view: View, site: Site, focus: Span, is_selection: bool = False) -> dict[str, Any]:
@@ -70,7 +119,7 @@ def _action(view: View, site: Site, data: dict[str, Any]) -> lsp.CodeAction:
     action = lsp.CodeAction(site.title, kind=site.transformation.kind, data=data)
     if site.refusal:
         action.disabled = lsp.CodeActionDisabled(explain_refusal(site.refusal, view.module))
-    elif not view.supports("text_document.code_action.resolve_support"):
+    elif not view.supports(_RESOLVES):
         try:
             action.edit = resolve_edit(view, data)
         except (ActionError, GateError) as error:

@@ -56,6 +56,9 @@ from irls.transforms.base import Candidate, Query, Transformation
 _LONGEST_STEM = 30
 _READABLE = re.compile(r"(?!_[ZR])[A-Za-z_][\w.]*", re.ASCII)
 _COUNTER = re.compile(r"\.[0-9]+$")
+_NUMBERED_VALUE = re.compile(r"\n[ \t]*+%[0-9]++ =")
+_NAMED_ENTRY = re.compile(r"[^\n;]*\{\s*+[A-Za-z_][-\w$.]*+:")
+_ANY_NUMBER = re.compile(r"%[0-9]|\s[0-9]++:")
 _DEBUG_VARIABLE = re.compile(
     r"dbg[._](declare|value)\([^,%\n]*+(%[0-9]++), (?:metadata )?(![0-9]++),"
     r" (?:metadata )?!DIExpression\(\)"
@@ -96,8 +99,11 @@ def find(query: Query) -> Iterator[Candidate]:
 
 @per_function
 def _has_unnamed(function: Function) -> bool:
-    if re.search(r"\n[ \t]*+%[0-9]++ =", function.entity.text):  # This spares parsing most.
+    text = function.entity.text
+    if _NUMBERED_VALUE.search(text):
         return True
+    if _NAMED_ENTRY.match(text) and not _ANY_NUMBER.search(text):  # There is no need to parse it.
+        return any(map(_wants_name, function.parameters))
     return any(map(_wants_name, function.body.definitions))
 
 

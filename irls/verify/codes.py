@@ -157,6 +157,26 @@ CODES = {
         """The file is larger than 1,024 MB, or nests brackets more than 2,000 levels deep. irls
         does not read it, and the command line exits with status 2."""
     ),
+    "old-syntax": _code(
+        """The file is in a syntax that LLVM has dropped, such as that from before 3.7. This one
+        error stands for all those that follow from it. The `upgrade` transformation mends it.""",
+        """
+        define i32 @f(i32* %p) {
+          %x = load i32* %p
+          ret i32 %x
+        }
+        """,
+    ),
+    "typed-pointers": _code(
+        """The file has typed pointers, from before LLVM 15. LLVM still reads them, but most
+        transformations are refused until `upgrade` has made them `ptr`. It is a hint.""",
+        """
+        define i32 @f(i32* %p) {
+          %x = load i32, i32* %p
+          ret i32 %x
+        }
+        """,
+    ),
     "unknown-intrinsic": _code(
         """The name starts with `llvm.`, but LLVM does not know it. It takes such a function for an
         external one, so the mistake shows only when the program is linked.""",

@@ -11,6 +11,8 @@ from irls.verify.lints.intrinsics import unknown_intrinsics
 from irls.verify.lints.lit import lint_lit_test
 from irls.verify.llvm.inquiry import Inquiry
 from irls.verify.llvm.judge import Judge
+from irls.verify.old_ir import explain_old_ir
+from irls.verify.unreadable import past_a_limit
 
 
 def diagnose(
@@ -26,7 +28,7 @@ def diagnose(
         ]
     else:
         found = _diagnose_module(module, judge, checker or Checker(), lints)
-    if lints:
+    if lints and not _is_unreadable(found):
         found += lint_lit_test(module.source)
     return in_order(found, module)
 
@@ -34,12 +36,23 @@ def diagnose(
 def _diagnose_module(
     module: Module, judge: Judge | None, checker: Checker, lints: bool
 ) -> list[Diagnostic]:
+    if excess := past_a_limit(module):
+        return [excess]
     inquiry = Inquiry(module, judge, checker).start() if judge else None
     advice = lint(module) if lints else []  # LLVM is at work meanwhile.
     found = inquiry.run() if inquiry else checker.check(module.entities, module)
-    if lints and judge:
+    if _is_unreadable(found):
+        return found
+    found = explain_old_ir(module, found)
+    if any(each.code == "old-syntax" for each in found):
+        return found
+    if lints and judge and not any(each.code == "llvm-unavailable" for each in found):
         advice += unknown_intrinsics(module, judge)
     return [*found, *unexplained_by(found, advice)]
+
+
+def _is_unreadable(found: list[Diagnostic]) -> bool:
+    return any(each.code in ("not-ir", "limit") for each in found)
 
 
 def in_order(diagnostics: Iterable[Diagnostic], module: Module) -> list[Diagnostic]:

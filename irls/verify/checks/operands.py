@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from irls.ir.floats import is_inexact
 from irls.ir.function import Block, Function, Instruction
 from irls.ir.opcodes import PREDICATES, Family
 from irls.ir.operation import Operand, Operation
@@ -197,6 +198,8 @@ def _constant_faults(operand: Operand, types: TypeTable) -> Iterator[Fault]:
         has = "is an integer"
     elif kind == "float" and not isinstance(wanted, FloatType):
         has = "is a floating-point constant"
+    elif kind == "float" and isinstance(wanted, FloatType) and is_inexact(operand.text, wanted):
+        yield operand.span, f"{wanted} cannot hold {operand.text} exactly, and LLVM does not round"
     elif kind in ("true", "false") and wanted != I1:
         has = "has type i1"
     elif kind in ("null", "global") and not isinstance(wanted, PointerType):

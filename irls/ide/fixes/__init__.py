@@ -1,0 +1,107 @@
+"""Quick fixes. Each looks at one diagnostic, and works in a file that has other faults too."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from irls.ide.fixes import declarations, flow, spelling, values
+from irls.ide.fixes.base import Fix, Problem
+from irls.ir.module import Module
+from irls.ir.parts import parts_of
+from irls.syntax.text import Edit, Span
+from irls.verify.diagnostic import Diagnostic
+
+#: A selection can span thousands of diagnostics, and a menu cannot.
+_MOST_DIAGNOSTICS = 20
+_MISSING = ("undefined", "undefined-attributes")
+
+#: For each code, in the order in which their fixes are offered.
+_FIXERS: dict[str, tuple[Callable[[Problem], Iterable[Fix]], ...]] = {
+    "syntax": (spelling.broken_statement, spelling.unclosed_function),
+    "undefined": (
+        spelling.misspelt_name,
+        flow.phi_entries,
+        flow.missing_block,
+        declarations.missing_declaration,
+    ),
+    "undefined-attributes": (declarations.missing_declaration,),
+    "unknown-intrinsic": (spelling.misspelt_intrinsic,),
+    "llvm-parser": (spelling.misspelt_intrinsic, values.wrong_constant),
+    "redefinition": (flow.assigned_twice,),
+    "numbering": (flow.wrong_numbering,),
+    "type": (
+        values.wrong_constant,
+        values.wrong_operand,
+        values.wrong_opcode,
+        spelling.misspelt_predicate,
+    ),
+    "return-type": (values.wrong_operand, values.missing_result),
+    "terminator": (flow.missing_terminator,),
+    "phi": (flow.phi_entries,),
+    "call-type": (values.wrong_call,),
+    "call-convention": (values.wrong_call,),
+    "alloca-in-loop": (flow.alloca_in_loop,),
+}
+
+
+class Offer(NamedTuple):
+    fix: Fix
+    diagnostic: Diagnostic
+    #: Whether it is the likeliest cure of its diagnostic.
+    is_preferred: bool
+
+
+def diagnostics_at(
+    focus: Span, diagnostics: Iterable[Diagnostic], module: Module
+) -> list[Diagnostic]:
+    """Those on the lines in focus, with the ones that it touches first."""
+    source = module.source
+    start = source.line_start(source.position(focus.start).line)
+    last = source.position(focus.end).line
+    end = source.line_start(last) + len(source.line_text(last))
+    spans = {each: source.span_of(each.place) for each in diagnostics}
+    near = [each for each, span in spans.items() if span.start <= end and start <= span.end]
+    near.sort(key=lambda each: spans[each].start > focus.end or spans[each].end < focus.start)
+    return near[:_MOST_DIAGNOSTICS]
+
+
+def quick_fixes(focus: Span, diagnostics: Sequence[Diagnostic], module: Module) -> list[Offer]:
+    offers: dict[tuple[Edit, ...], Offer] = {}
+    chosen = diagnostics_at(focus, diagnostics, module)
+    first_missing = next((each for each in chosen if each.code in _MISSING), None)
+    for diagnostic in chosen:
+        missing = (
+            [d for d in diagnostics if d.code in _MISSING] if diagnostic is first_missing else []
+        )
+        for index, fix in enumerate(_fixes_in_part(diagnostic, missing, module)):
+            offers.setdefault(tuple(fix.edits), Offer(fix, diagnostic, is_preferred=index == 0))
+    return list(offers.values())
+
+
+def _fixes_in_part(
+    diagnostic: Diagnostic, missing: list[Diagnostic], module: Module
+) -> Iterator[Fix]:
+    """In a file that `split-file` cuts up, a fix sees only the part that it is in."""
+    source = module.source
+
+    def is_within(each: Diagnostic, start: int, inner: Module) -> bool:
+        return 0 <= source.span_of(each.place).start - start < len(inner.source)
+
+    for _, start, inner in parts_of(module):
+        if is_within(diagnostic, start, inner):
+            own = [diagnostic, *(each for each in missing if is_within(each, start, inner))]
+            moved = [each.moved(source, inner.source, -start) for each in own]
+            for title, edits in _fixes(moved[0], moved[1:], inner):
+                yield Fix(title, [Edit(e.start + start, e.end + start, e.text) for e in edits])
+            return
+    yield from _fixes(diagnostic, missing, module)
+
+
+def _fixes(diagnostic: Diagnostic, missing: list[Diagnostic], module: Module) -> Iterator[Fix]:
+    problem = Problem(diagnostic, module)
+    if diagnostic.suggestion is not None:
+        yield problem.change_to(diagnostic.suggestion)
+        return
+    for fixer in _FIXERS.get(diagnostic.code, ()) if diagnostic.place.text else ():
+        yield from fixer(problem)
+    if entities := sorted({each.place.entity for each in missing}, key=module.source.index_of):
+        yield from declarations.everything_missing(problem, entities)

@@ -1,0 +1,192 @@
+"""Supplies what a pasted function lacks: declarations, types, attribute groups and metadata."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from irls.ide.fixes.base import Fix, Problem
+from irls.ide.fixes.structs import guess_struct
+from irls.ir.attributes import Attributes
+from irls.ir.function import Function, Instruction
+from irls.ir.module import Module
+from irls.ir.operation import Operand, read_operation
+from irls.ir.types import PointerType
+from irls.ir.uses import module_level_uses
+from irls.syntax.names import canonical
+from irls.syntax.outline import Entity, Kind, Place
+from irls.syntax.statements import parse_statements
+from irls.syntax.text import Edit, Span, abbreviate
+from irls.syntax.tree import Node, Statement
+
+# The attributes that change how a value is passed, which a call and its callee must agree on.
+_ABI = (
+    "zeroext",
+    "signext",
+    "inreg",
+    "byval",
+    "sret",
+    "inalloca",
+    "nest",
+    "swiftself",
+    "swifterror",
+)
+_COMMENTS_ABOVE = re.compile(r"(?:^[ \t]*;.*\n)++\Z", re.MULTILINE)
+
+
+def missing_declaration(problem: Problem) -> Iterator[Fix]:
+    name = canonical(problem.place.text)
+    if name[0] == "%" and not problem.is_about_a_type:
+        return
+    entity = problem.place.entity
+    if name[0] in "!#" and entity.kind is not Kind.METADATA:
+        if edits := list(_removals(problem, entity, {name})):
+            yield Fix(f"Remove the uses of {name} from {entity.name}", edits)
+    else:
+        text = _definition(name, problem.module)
+        yield Fix(f"Add '{abbreviate(text, 80)}'", [_insertion(problem, entity, [text])])
+
+
+def everything_missing(problem: Problem, entities: list[Entity]) -> Iterator[Fix]:
+    """One fix for all that these entities lack, unless that is a single thing."""
+    module = problem.module
+    lacking = {entity: list(_missing_names(entity, module)) for entity in entities}
+    names = list(dict.fromkeys(name for each in lacking.values() for name in each))
+    if len(names) < 2:
+        return
+    kept = [name for name in names if name[0] not in "!#"]
+    edits: list[Edit] = []
+    for entity, own in lacking.items():
+        if entity.kind is Kind.METADATA:
+            kept += [name for name in own if name[0] == "!" and name not in kept]
+        else:
+            edits += _removals(problem, entity, {name for name in own if name[0] in "!#"})
+    if kept:
+        # A type must be defined before an instruction needs its size.
+        texts = [
+            _definition(name, module) for name in sorted(kept, key=lambda name: name[0] != "%")
+        ]
+        edits.insert(0, _insertion(problem, entities[0], texts))
+    yield Fix(f"Declare or drop all {len(names)} names that are missing", edits)
+
+
+def _missing_names(entity: Entity, module: Module) -> Iterator[str]:
+    for _, statement in parse_statements(entity.text):
+        names = [name for name, _ in module_level_uses(statement)]
+        names += [canonical(statement.token(node)) for node in statement.tree.descendants("GROUP")]
+        if entity.name and "comdat" in statement.tokens and not statement.fault:
+            is_bare = not statement.tree.descendants("COMDAT_NAME")
+            names += [f"${entity.name[1:]}"] * is_bare
+        # LLVM declares intrinsics itself.
+        yield from (n for n in names if not module.entity(n) and not n.startswith("@llvm."))
+
+
+def _insertion(problem: Problem, entity: Entity, texts: list[str]) -> Edit:
+    """Above an entity and the comments that introduce it."""
+    source = problem.module.source
+    index, start = source.index_of(entity), source.start_of(entity)
+    if index and source.entities[index - 1].kind is not Kind.PREAMBLE:
+        comments = _COMMENTS_ABOVE.search(source.entities[index - 1].text[-2000:])
+        start -= len(comments[0]) if comments else 0
+    margin = entity.text[: len(entity.text) - len(entity.text.lstrip(" \t"))]
+    lines = "".join(f"{margin}{text}{source.newline}" for text in texts)
+    return Edit(start, start, lines + source.newline * (entity.kind is Kind.DEFINE))
+
+
+# What can be inferred
+
+
+def _definition(name: str, module: Module) -> str:
+    if name[0] == "$":
+        return f"{name} = comdat any"
+    if name[0] == "!":
+        return f"{name} = !{{}}"
+    if name[0] == "%":
+        return f"{name} = type {guess_struct(name, module)} ; guessed from its uses"
+    functions = [f for entity in module.mentions(name) if (f := module.function_of(entity))]
+    uses = [
+        (user, operand)
+        for function in functions
+        for user in function.instructions
+        for operand in user.operands
+        if operand.name == name
+    ]
+    if calls := [user for user, operand in uses if user.op.is_call and operand is user.op.callee]:
+        return _declaration(name, calls)
+    if any(_is_personality(name, function) for function in functions):
+        return f"declare i32 {name}(...)"
+    return _variable(name, uses)
+
+
+def _is_personality(name: str, function: Function) -> bool:
+    personality = function.data.get("personality")
+    return personality is not None and name in personality.globals
+
+
+def _declaration(name: str, calls: list[Instruction]) -> str:
+    """If the calls pass different arguments, what they share is followed by `...`."""
+    op = next((call.op for call in calls if call.op.function_type.vararg), calls[0].op)
+    signatures = {tuple(map(str, call.op.function_type.parameters)) for call in calls}
+    shared = takewhile(lambda types: len(set(types)) == 1, zip(*signatures, strict=False))
+    parameters = [
+        " ".join([types[0], *_abi(argument.attributes)])
+        for types, argument in zip(shared, op.arguments, strict=False)
+    ]
+    parameters += ["..."] * (op.function_type.vararg or len(signatures) > 1)
+    convention = op.leading_attributes.calling_convention
+    result = [convention] * (convention != "ccc") + _abi(op.leading_attributes)
+    words = ["declare", *result, str(op.function_type.result), f"{name}({', '.join(parameters)})"]
+    return " ".join([*words, *_address_space(op.callee)])
+
+
+def _abi(attributes: Attributes) -> list[str]:
+    return [each.text for each in attributes.values() if each.name in _ABI]
+
+
+def _address_space(pointer: Operand) -> list[str]:
+    space = pointer.type.address_space if isinstance(pointer.type, PointerType) else 0
+    return [f"addrspace({space})"] if space else []
+
+
+def _variable(name: str, uses: list[tuple[Instruction, Operand]]) -> str:
+    held = (
+        user.operands[0].type if user.opcode == "store" else user.op.stated_type
+        for user, operand in uses
+        if operand is user.op.address or user.opcode == "getelementptr"
+    )
+    words = [name, "= external"]
+    if any((user.op.callee_name or "").startswith("@llvm.threadlocal") for user, _ in uses):
+        words.append("thread_local")
+    words += _address_space(uses[0][1]) if uses else []
+    return " ".join([*words, "global", str(next(filter(None, held), "i8"))])
+
+
+# What cannot
+
+
+def _removals(problem: Problem, entity: Entity, names: set[str]) -> Iterator[Edit]:
+    """Take out attribute groups and attachments, and the statements that are only metadata."""
+    for offset, statement in parse_statements(entity.text) if names else ():
+        tree = statement.tree
+        if _is_only_metadata(statement) and _names_any(statement, tree, names):
+            yield problem.remove(Place(entity, offset, offset + len(statement.text)))
+            continue
+        for node in (*tree.descendants("GROUP"), *tree.each("attachment")):
+            if not statement.fault and _names_any(statement, node, names):
+                before = node.first - 1 - (statement.tokens[node.first - 1] == ",")
+                span = Span(statement.token_span(before).end, statement.span(node).end)
+                yield problem.replace(entity.place(span.shifted(offset)), "")
+
+
+def _is_only_metadata(statement: Statement) -> bool:
+    if statement.rule != "instruction":
+        return statement.rule == "record"
+    callee = read_operation(statement).callee_name or ""
+    return callee.startswith(("@llvm.dbg.", "@llvm.experimental.noalias.scope.decl"))
+
+
+def _names_any(statement: Statement, node: Node, names: set[str]) -> bool:
+    return any(
+        canonical(token) in names
+        for token in statement.tokens[node.first : node.last + 1]
+        if token[0] in "!#" and len(token) > 1
+    )

@@ -1,0 +1,158 @@
+"""Misspelt names and keywords, and other slips of syntax."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from irls.ide.fixes.base import Fix, Problem, indentation
+from irls.ide.glossary import explain_intrinsic, glossary
+from irls.ir.function import Block
+from irls.ir.opcodes import FAMILIES, PREDICATES
+from irls.ir.types import FLOAT_BITS
+from irls.syntax.grammar import llvm_grammar
+from irls.syntax.names import canonical, is_numbered
+from irls.syntax.outline import Kind
+from irls.syntax.spelling import near_misses
+from irls.syntax.statements import parse_statements
+from irls.syntax.text import Edit, Span, apply_edits
+
+_SUGGESTIONS = 3
+_LONGEST_STATEMENT = 200  # In tokens. Each repair that is tried parses the statement again.
+
+_KEYWORDS = (
+    *FAMILIES,
+    *FLOAT_BITS,
+    *("i1", "i8", "i16", "i32", "i64", "ptr", "void", "label", "to", "align", "unwind"),
+    *("define", "declare", "global", "constant", "type", "attributes"),
+    *("true", "false", "null", "undef", "poison", "zeroinitializer"),
+)
+# What people write who know C or assembly, and no count of slips would find.
+_FOREIGN_WORDS = {
+    "return": ("ret",),
+    "jmp": ("br",),
+    "goto": ("br",),
+    "gep": ("getelementptr",),
+    "cmp": ("icmp", "fcmp"),
+    "div": ("sdiv", "udiv", "fdiv"),
+    "rem": ("srem", "urem", "frem"),
+    "mod": ("srem", "urem"),
+    "shr": ("ashr", "lshr"),
+    "int": ("i32",),
+    "long": ("i64",),
+    "char": ("i8",),
+    "bool": ("i1",),
+    "u8": ("i8",),
+    "f32": ("float",),
+    "f64": ("double",),
+    "nullptr": ("null",),
+}
+
+
+def misspelt_name(problem: Problem) -> Iterator[Fix]:
+    name = canonical(problem.place.text)
+    if is_numbered(name):
+        return
+    known = list(_names_that_fit(problem))
+    other_sigil = [each for each in known if each[1:] == name[1:]]
+    alike = (each for each in known if each[0] == name[0])
+    most = min(max((len(name) - 1) // 3, 1), 3, len(name) - 2)
+    for each in [*other_sigil, *near_misses(name, alike, most)][:_SUGGESTIONS]:
+        yield problem.change_to(each)
+
+
+def _names_that_fit(problem: Problem) -> Iterator[str]:
+    module, operand, sigil = problem.module, problem.operand, problem.place.text[0]
+    if problem.is_about_a_type or sigil not in "%@":
+        yield from (each for each in module.names.indices if each[0] == sigil)
+        return
+    is_label = operand is not None and operand.kind == "block"
+    is_phi = problem.instruction is not None and problem.instruction.opcode == "phi"
+    for name, value in problem.function.body.values.items() if problem.function else ():
+        if is_numbered(name) or isinstance(value, Block) != is_label:
+            continue
+        if value is problem.item and not is_phi:
+            continue
+        if not operand or not value.type or module.types.same(value.type, operand.type):
+            yield name
+    if not is_label:
+        yield from (each for each in module.names.indices if each[0] == "@")
+
+
+def misspelt_intrinsic(problem: Problem) -> Iterator[Fix]:
+    """Changes the declaration and all calls, and keeps the suffix that names the types."""
+    name = problem.place.text
+    if not name.startswith("@llvm.") or problem.place.entity.kind is Kind.GLOBAL:
+        return
+    words, known = name.split("."), [f"@llvm.{family}" for family in glossary()["intrinsics"]]
+    if explain_intrinsic(name):  # LLVM objects to something other than its name.
+        return
+    for cut in range(len(words), 1, -1):
+        for meant in near_misses(".".join(words[:cut]), known, most=2)[:_SUGGESTIONS]:
+            if not problem.module.entity(new := ".".join([meant, *words[cut:]])):
+                yield Fix(f"Change to {new}", list(_renaming(problem, name, new)))
+
+
+def _renaming(problem: Problem, old: str, new: str) -> Iterator[Edit]:
+    for entity in problem.module.mentions(old):
+        for offset, statement in parse_statements(entity.text):
+            for index in (i for i, token in enumerate(statement.tokens) if token == old):
+                yield problem.replace(
+                    entity.place(statement.token_span(index).shifted(offset)), new
+                )
+
+
+def misspelt_predicate(problem: Problem) -> Iterator[Fix]:
+    op = problem.instruction.op if problem.instruction else None
+    if op and op.predicate == problem.place.text:
+        word, known = problem.place.text, PREDICATES[op.opcode]
+        with_sign = [each for each in known if each[1:] in (word, word[1:])]
+        for each in (sorted(with_sign) or near_misses(word, known))[:_SUGGESTIONS]:
+            yield problem.change_to(each)
+
+
+def broken_statement(problem: Problem) -> Iterator[Fix]:
+    """Each small repair after which the statement parses."""
+    statement = problem.located[1]
+    if not statement.fault or len(statement.tokens) > _LONGEST_STATEMENT:
+        return
+    repairs = (
+        Fix(title, [problem.replace(problem.at(Span(edit.start, edit.end)), edit.text)])
+        for title, edit in _repairs(problem)
+        if not any(each.fault for _, each in parse_statements(apply_edits(statement.text, [edit])))
+    )
+    yield from islice(repairs, _SUGGESTIONS)
+
+
+def _repairs(problem: Problem) -> Iterator[tuple[str, Edit]]:
+    offset, statement = problem.located
+    blamed = problem.place.start - offset
+    words = [
+        (word, statement.token_span(index))
+        for index, word in enumerate(statement.tokens)
+        if llvm_grammar().kind(word) == "WORD"
+    ]
+    for word, span in sorted(words, key=lambda pair: pair[1].start != blamed):
+        for meant in dict.fromkeys(_meanings(word, problem)):
+            yield f"Change to {meant}", Edit(*span, meant)
+    first = statement.token_span(0)
+    if words and words[0][1] == first and statement.text[first.end : first.end + 1] in "\r\n":
+        yield f"Make {words[0][0]} a label", Edit(first.end, first.end, ":")
+    before = len(statement.text[:blamed].rstrip())
+    yield "Insert the missing comma", Edit(before, before, ",")
+    yield "Insert the missing 'label'", Edit(blamed, blamed, "label ")
+
+
+def _meanings(word: str, problem: Problem) -> Iterable[str]:
+    if problem.function and f"%{word}" in problem.function.body.values:
+        yield f"%{word}"
+    if problem.module.entity(f"@{word}"):
+        yield f"@{word}"
+    yield from _FOREIGN_WORDS.get(word) or near_misses(word, _KEYWORDS, most=1 + (len(word) > 4))
+
+
+def unclosed_function(problem: Problem) -> Iterator[Fix]:
+    function = problem.function
+    if function and function.body.close is None and "never closed" in problem.diagnostic.message:
+        block = function.blocks[-1] if function.blocks else None
+        last = (block.items[-1] if block.items else block) if block else function
+        edit = problem.insert_after(last.place, "}", indentation(function.place) or "")
+        yield Fix("Close the function", [edit])
