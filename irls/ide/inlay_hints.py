@@ -70,10 +70,9 @@ def _offset(instruction: Instruction, module: Module) -> str | None:
         return None
     if (offset := gep.offset(op, module.types, layout_of(module))) is None:
         return None
-    terms = [f"+{stride}*{abbreviate(index.text, 20)}" for index, stride in offset.scaled]
-    if offset.constant or not terms:
-        terms.append(f"{offset.constant:+}")
-    return f"{''.join(terms)} bytes"
+    terms = [f"+ {stride} * {abbreviate(index.text, 20)}" for index, stride in offset.scaled]
+    constant = [f"{offset.constant:+}"] if offset.constant or not terms else []
+    return " ".join([*constant, *terms, "bytes"])
 
 
 def _before(place: Place) -> Place:

@@ -31,6 +31,8 @@ def focus_on(entity: Entity, source: Source) -> Span:
 def lens(query: Query) -> Lens:
     """`query.focus` is the span of one function."""
     (entity,) = query.entities
+    if any(each.is_error and each.place.entity is entity for each in query.diagnostics):
+        return Lens("no sites until its errors are fixed", [])
     counts, places = [], []
     for name, noun in _NOUNS.items():
         sites = find_sites([TRANSFORMATIONS[name]] if name in TRANSFORMATIONS else [], query)
