@@ -1,11 +1,12 @@
 """What each instruction of one function says about pointers. Known callees are left to `solve`."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from irls.analysis.callgraph import CallGraph
 from irls.analysis.effects import Access, call_effects
 from irls.analysis.points_to.graph import Cell, Mark, fresh
 from irls.analysis.points_to.library import Behaviour, behaviour_of, heap_function
+from irls.analysis.points_to.links import Variable
 from irls.analysis.points_to.values import Values
 from irls.ir.function import Function, Instruction
 from irls.ir.opcodes import Family
@@ -22,8 +23,11 @@ _CONSTANTS_WITHOUT_POINTERS = frozenset({"integer", "float", "constant"})
 class Locals:
     """The cells of a function's values."""
 
-    def __init__(self, function: Function, calls: CallGraph, values: Values) -> None:
+    def __init__(
+        self, function: Function, calls: CallGraph, values: Values, links: Container[Variable]
+    ) -> None:
         self.function = function
+        self._links = links
         self._calls = calls
         self._values = values
         self._graph = values.graph
@@ -52,6 +56,14 @@ class Locals:
             if known is not cell:
                 self._graph.unify(known, cell)
 
+    def assign(self, variable: Cell, operand: Operand, user: Instruction, is_link: bool) -> None:
+        if (cell := self.cell(operand, user)) is None:
+            return
+        if is_link:
+            self._values.copy(variable, cell, self._values.word)
+        else:
+            self._graph.unify(variable, cell)
+
     def escape(self, operands: Iterable[Operand], user: Instruction, text: str) -> None:
         for operand in operands:
             self._values.escape(self.cell(operand, user), operand.type, text, user.place)
@@ -69,6 +81,9 @@ class Locals:
         match it.opcode:
             case "load":
                 self._load(it, self._address(operands[0], it))
+            case "store" if self._is_link_slot(operands[1]):
+                link = values.stored(self._address(operands[1], it), values.word)
+                self.assign(link, operands[0], it, is_link=True)
             case "store":
                 self._store(it, self._address(operands[1], it), operands[0])
             case "getelementptr" if base := self.cell(operands[0], it):
@@ -100,7 +115,9 @@ class Locals:
             case "insertelement" | "shufflevector":
                 self._join(it, operands[:2])
             case "phi" | "select":
-                self._join(it, operands)
+                is_link = (self.function, it.name) in self._links
+                for operand in operands:
+                    self.assign(self._named(it.name), operand, it, is_link)
             case _ if op.family in _ARITHMETIC:
                 self._compute(it, operands[:1] if it.opcode in _SCALING else operands)
             case _ if op.family in (Family.CAST, Family.UNARY):
@@ -109,6 +126,12 @@ class Locals:
                 self._reach_unknown_code(it, "variable arguments are not followed")
             case _:
                 self._reach_unknown_code(it, f"{it.description} hands control to unknown code")
+
+    def _is_link_slot(self, address: Operand) -> bool:
+        if (self.function, address.name) not in self._links:
+            return False
+        slot = self.function.instruction(address)
+        return slot is not None and slot.opcode == "alloca"
 
     def _load(self, it: Instruction, address: Cell) -> None:
         if it.type is None or self._values.is_aggregate(it.type):
@@ -188,8 +211,6 @@ class Locals:
         graph, values, arguments = self._graph, self._values, call.op.arguments
         what, place = call.description, call.place
         match behaviour:
-            case Behaviour.INSPECTS if call.type == PTR:
-                values.escape(self._result_of(call), PTR, f"{what} returns libc's memory", place)
             case Behaviour.RETURNS_FIRST:
                 self._join(call, arguments[:1])
             case Behaviour.SEARCHES:
@@ -207,8 +228,8 @@ class Locals:
             case Behaviour.TRANSFERS:
                 for argument in arguments:
                     self._expose_contents(argument, call, f"{what} moves raw bytes in or out")
-            case Behaviour.ALLOCATES if result := self._result_of(call):
-                graph.mark(result, Mark.FOREIGN, f"memory from {what}", place)
+            case Behaviour.INSPECTS | Behaviour.ALLOCATES if call.type == PTR:
+                graph.mark(self._named(call.name), Mark.FOREIGN, f"memory from {what}", place)
             case Behaviour.RELEASES:
                 for argument in (each for each in arguments if each.type == PTR):
                     graph.mark(self._address(argument, call), Mark.PINNED, what, place)

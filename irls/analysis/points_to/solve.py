@@ -20,6 +20,7 @@ from irls.analysis.points_to.graph import (
     share,
     translate,
 )
+from irls.analysis.points_to.links import find_links
 from irls.analysis.points_to.local import Locals
 from irls.analysis.points_to.values import Values
 from irls.ir.function import Function, Instruction
@@ -41,6 +42,7 @@ class PointsTo:
         self.calls = calls
         self._graph = Graph()
         self._values = Values(calls, self._graph)
+        self._links = find_links(calls)
         self._locals: dict[Function, Locals] = {}
         self._interfaces: dict[Function, dict[Node, None]] = {}
         self._copies: dict[Instruction, dict[Node, Node]] = {}
@@ -71,7 +73,7 @@ class PointsTo:
 
     def _solve(self, component: list[Function]) -> None:
         for function in component:
-            self._locals[function] = Locals(function, self.calls, self._values)
+            self._locals[function] = Locals(function, self.calls, self._values, self._links)
         for function in component:
             for call in self.calls.calls_in[function]:
                 self._bind(call)
@@ -121,9 +123,10 @@ class PointsTo:
             translate(cell, copies) for cell in (callee.result, *callee.parameters)
         )
         arguments = call.op.arguments
-        for argument, parameter in zip(arguments, parameters, strict=False):
-            if cell := caller.cell(argument, call):
-                self._graph.unify(cell, parameter)
+        for argument, cell, parameter in zip(
+            arguments, parameters, function.parameters, strict=False
+        ):
+            caller.assign(cell, argument, call, (function, parameter.name) in self._links)
         caller.define(call, result)
         if extra := arguments[len(parameters) :]:
             caller.escape(extra, call, f"it is one of the variable arguments of {function.name}")

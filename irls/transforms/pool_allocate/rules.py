@@ -22,12 +22,12 @@ def why_not_pooled(node: Node, points_to: PointsTo) -> Refusal | None:
         _, text, place = escape.witness
         if escape.holders:
             holder = name_of(escape.holders[-1])
-            return Refusal(f"unknown code can reach it through {holder}: {text}", place)
-        return Refusal(f"unknown code can reach it: {text}", place)
+            return Refusal(f"unknown code may reach it through {holder}: {text}", place)
+        return Refusal(f"unknown code may reach it: {text}", place)
     if pinned := marks.get(Mark.PINNED):
         return Refusal(f"{pinned.text} may free it", pinned.place)
     if (freed := marks.get(Mark.FREED)) and (foreign := marks.get(Mark.FOREIGN)):
-        reason = f"{freed.text} gets a pointer that may also point to {foreign.text}"
+        reason = f"{freed.text} may get either it or {foreign.text}, as far as irls can tell"
         return Refusal(reason, foreign.place)
     return None
 
