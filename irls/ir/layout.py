@@ -78,10 +78,11 @@ class DataLayout:
                 return resolved.bits
             case PointerType():
                 return self._pointer(resolved).bits
-            case VectorType(length, element, scalable=False):
-                return length * self.bits(element)
-            case ArrayType(length, element):
-                return 8 * length * self.size(element)
+            case VectorType(scalable=False):
+                return self._least_bits(resolved)
+            case ArrayType():
+                count, element = self._flattened(resolved)
+                return 8 * count * self.size(element)
             case StructType():
                 return 8 * self._struct(resolved).size
         raise UnsizedError(f"{type_} has no fixed size")
@@ -104,11 +105,11 @@ class DataLayout:
                 return self._alignments["f"].get(resolved.bits) or _natural(resolved.bits)
             case PointerType():
                 return self._pointer(resolved).alignment
-            case VectorType(length, element):
-                bits = length * self.bits(element)
+            case VectorType():
+                bits = self._least_bits(resolved)
                 return self._alignments["v"].get(bits) or _natural(bits)
-            case ArrayType(_, element):
-                return self.alignment(element)
+            case ArrayType():
+                return self.alignment(self._flattened(resolved)[1])
             case StructType(packed=True):
                 return 1
             case StructType():
@@ -120,6 +121,23 @@ class DataLayout:
         if not isinstance(resolved, StructType):
             raise UnsizedError(f"{type_} is not a struct with known fields")
         return self._struct(resolved).offsets
+
+    def _flattened(self, array: ArrayType) -> tuple[int, Type]:
+        """An array of arrays as a number of elements that are not arrays."""
+        count, seen = 1, set()
+        element: Type = array
+        while isinstance(resolved := self._types.resolve(element), ArrayType):
+            if resolved in seen:
+                raise UnsizedError(f"{array} contains itself")
+            seen.add(resolved)
+            count, element = count * resolved.length, resolved.element
+        return count, element
+
+    def _least_bits(self, vector: VectorType) -> int:
+        element = self._types.resolve(vector.element)
+        if not isinstance(element, IntegerType | FloatType | PointerType):
+            raise UnsizedError(f"{vector} is not a valid vector")
+        return vector.length * self.bits(element)
 
     def _pointer(self, pointer: PointerType) -> _Pointer:
         space = pointer.address_space

@@ -44,7 +44,9 @@ def test_the_innermost_gep_is_meant():
         in_function(f"%q = getelementptr i8, ptr {inner}, i64 1"),
         query(f"{HEAD}@q = global ptr {inner}\n"),
     ):
-        assert [each.markdown for each in sections(asked)] == ["`%struct.S, field 1 (i64), +8` bytes"]
+        assert [each.markdown for each in sections(asked)] == [
+            "`%struct.S, field 1 (i64), +8` bytes"
+        ]
 
 
 def test_it_says_when_the_file_has_no_layout():

@@ -92,7 +92,16 @@ def test_gep_offsets_are_what_llvm_folds_them_to(description):
 
 
 @pytest.mark.parametrize(
-    "body", ["opaque", "{ %T }", "[2 x %T]", "{ i8, <vscale x 2 x i8> }", "{ %undefined }", "%T"]
+    "body",
+    [
+        "opaque",
+        "<2 x %T>",
+        "{ %T }",
+        "[2 x %T]",
+        "{ i8, <vscale x 2 x i8> }",
+        "{ %undefined }",
+        "%T",
+    ],
 )
 def test_a_type_without_a_size_is_an_error(body):
     layout = layout_of(Module.of(f"%T = type {body}\n"))

@@ -96,7 +96,9 @@ def test_an_index_without_a_constant_is_no_site():
 
 def test_shared_sums_do_not_blow_up():
     sums = "".join(f"%x{n + 1} = add i64 %x{n}, %x{n}\n" for n in range(200))
-    body = f"%x0 = add i64 %i, 1\n{sums}%y = add i64 %x200, 1\n%p = getelementptr i8, ptr %a, i64 %y"
+    body = (
+        f"%x0 = add i64 %i, 1\n{sums}%y = add i64 %x200, 1\n%p = getelementptr i8, ptr %a, i64 %y"
+    )
     assert "i8, ptr %p.base, i64 1\n" in apply("split-gep", function(body))
 
 

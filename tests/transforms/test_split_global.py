@@ -37,8 +37,8 @@ def at(offset):
             "store i8 1, ptr getelementptr inbounds (i8, ptr @g.2, i64 1)",
         ),
         (
-            f"call void @llvm.memcpy.p0.p0.i64(ptr align 16 @g, ptr align 16 {at(32)}, i64 4, i1 0)",
-            "call void @llvm.memcpy.p0.p0.i64(ptr align 16 @g.0, ptr align 16 @g.2, i64 4, i1 0)",
+            f"call void @llvm.memcpy.p0.p0.i64(ptr align 16 @g, ptr {at(32)}, i64 4, i1 0)",
+            "call void @llvm.memcpy.p0.p0.i64(ptr align 16 @g.0, ptr @g.2, i64 4, i1 0)",
         ),
         (
             f"""

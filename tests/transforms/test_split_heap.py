@@ -72,7 +72,9 @@ def test_a_phi_is_split_for_the_fields_that_are_reached_through_it():
         br i1 %c, label %loop, label %exit
         exit:
     """)
-    assert "loop:\n%q.0 = phi ptr [ %a.0, %0 ], [ %q.0, %loop ]\n%c = icmp eq ptr null, %q.0" in after
+    assert (
+        "loop:\n%q.0 = phi ptr [ %a.0, %0 ], [ %q.0, %loop ]\n%c = icmp eq ptr null, %q.0" in after
+    )
 
 
 @pytest.mark.parametrize(

@@ -319,7 +319,9 @@ def test_nine_in_ten_legacy_files_upgrade():
             count = 0
         if count:
             run(need("llvm-as-22"), "-disable-output", stdin=after)
-            comments = [[c for c in comments_and_strings(t) if c[0] == ";"] for t in (before, after)]
+            comments = [
+                [c for c in comments_and_strings(t) if c[0] == ";"] for t in (before, after)
+            ]
             assert comments[0] == comments[1], path
         else:
             failures.append(refused(before))

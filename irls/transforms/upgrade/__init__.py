@@ -86,5 +86,5 @@ class Upgrade:
 
 
 TRANSFORMATION = Transformation(
-    "upgrade", __doc__, find, category="source", mends=True, reads_old_ir=True
+    "upgrade", __doc__, find, category="source", mends=True, mends_all=True, reads_old_ir=True
 )
