@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from irls.cancellation import checkpoint
 from irls.ir.function import Function
 from irls.ir.module import Module, per_module
 from irls.ir.parts import parts_of
@@ -68,10 +69,16 @@ class Checker:
         for entity in entities:
             known = self._results.get(entity)
             if not known or known[0] is not module.names or known[1] is not module.types:
+                checkpoint()
                 known = module.names, module.types, check_entity(entity, module)
                 self._results[entity] = known
             found += known[2]
         return found
+
+    def suspects(self, module: Module) -> list[Entity]:
+        """The entities of the module that had errors when they were last checked."""
+        faulty = {entity for entity, known in self._results.copy().items() if known[2]}
+        return [entity for entity in module.entities if entity in faulty] if faulty else []
 
     def forget(self, entities: Iterable[Entity]) -> None:
         for entity in entities:

@@ -14,7 +14,7 @@ from irls.ir.types import I8, TYPE_RULES, ArrayType, StructType, Type, TypeTable
 from irls.syntax.outline import Entity
 from irls.syntax.statements import parse_statements
 from irls.verify.diagnostic import Diagnostic, Note, warning
-from irls.verify.lints.screen import LOCAL, REST, TYPE, per_entity
+from irls.verify.lints.screen import LOCAL, REST, TYPE, per_entity, without_comments
 
 _COPIES = ("@llvm.memcpy.", "@llvm.memmove.")
 _FILLS = ("@llvm.memset.",)
@@ -55,7 +55,7 @@ def lint_allocas(module: Module) -> Iterator[Diagnostic]:
 
 @per_entity
 def _screen(entity: Entity) -> _Screened:
-    text = entity.text
+    text = without_comments(entity.text)
     last = text.find("\n", text.rfind("alloca") + 1)
     allocas = dict(_ALLOCA.findall(text, 0, last if last > 0 else len(text)))
     loads, stores = _LOAD.findall(text), _STORE.findall(text)
@@ -85,8 +85,7 @@ def _may_be_only_read(
         return False
     harmless = Counter([*roots, *loaded, *(base for _, base in geps)])
     harmless.update([*_LIFETIME.findall(text), *_DEBUG_USE.findall(text)])
-    code = re.sub(r";[^\n]*+", "", text)
-    mentions = Counter(_LOCAL.findall(code))
+    mentions = Counter(_LOCAL.findall(text))
     return bool(suspects - {roots[name] for name in roots if mentions[name] > harmless[name]})
 
 

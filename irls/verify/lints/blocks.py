@@ -6,10 +6,12 @@ from typing import TypeVar
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import loop_forest
+from irls.cancellation import checkpoint
 from irls.ir.function import Block, Function, per_function
 from irls.ir.module import Module
 from irls.syntax.names import NAME, canonical
 from irls.verify.diagnostic import Diagnostic, Note, warning
+from irls.verify.lints.screen import without_comments
 
 T = TypeVar("T")
 
@@ -19,7 +21,6 @@ _AFTER_TERMINATOR = re.compile(
     r"\n[ \t]*+(?:br |ret |unreachable\b|resume |indirectbr )[^\n]*+(?:\s++|;[^\n]*+)*+"
     rf"(?!{NAME}:|\}})"
 )
-_COMMENT = re.compile(r";[^\r\n]*+")
 _PREDS = re.compile(rf"[ \t]*+; (?:No predecessors!|preds = (%{NAME}(?:, %{NAME})*))")
 
 
@@ -30,15 +31,14 @@ def lint_blocks(module: Module) -> Iterator[Diagnostic]:
 
 @per_function
 def _lint_function(function: Function) -> list[Diagnostic]:
-    if _is_clear(function.entity.text) or not _edges_are_known(function):
+    checkpoint()
+    if _is_clear(without_comments(function.entity.text)) or not _edges_are_known(function):
         return []
     return [*_unreachable_blocks(function), *_allocas_in_loops(function)]
 
 
 def _is_clear(text: str) -> bool:
     """Whether the text shows that each block is reached, and that only the first has allocas."""
-    if text.count(";") > text.count("; preds") + text.count("\n; Function Attrs"):
-        text = _COMMENT.sub(lambda found: found[0] * ("; No predecessors!" in found[0]), text)
     header, _, body = text.partition("\n")
     if not header.rstrip().endswith("{") or _AFTER_TERMINATOR.search(text):
         return False

@@ -87,7 +87,8 @@ def _respelt(prefix: str, suffix: str, test: LitTest) -> str | None:
     """The directive that a word is a slip or two away from."""
     enabled = sorted(test.prefixes, key=lambda each: (-len(each), each))
     for known in enabled if not suffix else ():
-        if prefix.startswith(known) and (meant := _respelt_suffix(prefix.removeprefix(known))):
+        starts = prefix.startswith(known) or prefix.upper().startswith(f"{known}-")
+        if starts and (meant := _respelt_suffix(prefix[len(known) :])):
             return known + meant
     if not suffix and (prefix.istitle() or prefix.islower()):  # Prose, such as `Check:`.
         return None

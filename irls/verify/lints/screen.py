@@ -1,10 +1,12 @@
 """What the lints' screens share: patterns for pieces of IR, and a cache."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from irls.cancellation import checkpoint
 from irls.syntax.outline import Entity
 
 T = TypeVar("T")
@@ -26,6 +28,13 @@ TYPE = (
 #: The rest of an operand, up to the comma or bracket that ends it.
 REST = rf'(?:[^,()\[\]{{}}<>"]++|"[^"]*+"|{BRACKETED})*+'
 
+# LLVM's own comments are left in: they mislead no screen, and one screen reads them.
+_COMMENT = re.compile(r";(?! preds = | No predecessors!| Function Attrs: )[^\r\n]*+")
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
+
 
 def per_entity(screen: Callable[[Entity], T]) -> Callable[[Entity], T]:
     """Keep a result for as long as its entity lives. The result must not refer to the entity."""
@@ -34,6 +43,7 @@ def per_entity(screen: Callable[[Entity], T]) -> Callable[[Entity], T]:
     @wraps(screen)
     def cached(entity: Entity) -> T:
         if entity not in results:
+            checkpoint()
             results[entity] = screen(entity)
         return results[entity]
 
