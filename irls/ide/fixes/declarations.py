@@ -7,7 +7,7 @@ from itertools import takewhile
 from irls.ide.fixes.base import Fix, Problem
 from irls.ide.fixes.structs import guess_struct
 from irls.ir.attributes import Attributes
-from irls.ir.function import Function, Instruction
+from irls.ir.function import Function, Instruction, Use, per_function
 from irls.ir.module import Module
 from irls.ir.operation import Operand, read_operation
 from irls.ir.types import PointerType
@@ -103,18 +103,22 @@ def _definition(name: str, module: Module) -> str:
     if name[0] == "%":
         return f"{name} = type {guess_struct(name, module)} ; guessed from its uses"
     functions = [f for entity in module.mentions(name) if (f := module.function_of(entity))]
-    uses = [
-        (user, operand)
-        for function in functions
-        for user in function.instructions
-        for operand in user.operands
-        if operand.name == name
-    ]
+    uses = [use for function in functions for use in _global_uses(function).get(name, ())]
     if calls := [user for user, operand in uses if user.op.is_call and operand is user.op.callee]:
         return _declaration(name, calls)
     if any(_is_personality(name, function) for function in functions):
         return f"declare i32 {name}(...)"
     return _variable(name, uses)
+
+
+@per_function
+def _global_uses(function: Function) -> dict[str | None, list[Use]]:
+    uses: dict[str | None, list[Use]] = {}
+    for user in function.instructions:
+        for operand in user.operands:
+            if operand.kind == "global":
+                uses.setdefault(operand.name, []).append(Use(user, operand))
+    return uses
 
 
 def _is_personality(name: str, function: Function) -> bool:
@@ -147,7 +151,7 @@ def _address_space(pointer: Operand) -> list[str]:
     return [f"addrspace({space})"] if space else []
 
 
-def _variable(name: str, uses: list[tuple[Instruction, Operand]]) -> str:
+def _variable(name: str, uses: list[Use]) -> str:
     held = (
         user.operands[0].type if user.opcode == "store" else user.op.stated_type
         for user, operand in uses
@@ -156,7 +160,7 @@ def _variable(name: str, uses: list[tuple[Instruction, Operand]]) -> str:
     words = [name, "= external"]
     if any((user.op.callee_name or "").startswith("@llvm.threadlocal") for user, _ in uses):
         words.append("thread_local")
-    words += _address_space(uses[0][1]) if uses else []
+    words += _address_space(uses[0].operand) if uses else []
     return " ".join([*words, "global", str(next(filter(None, held), "i8"))])
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from irls.ir.function import Instruction
+from irls.ir.function import Function, Instruction, per_function
 from irls.ir.module import Module
 from irls.ir.types import I8, I32, ArrayType, NamedType, StructType, Type
 
@@ -35,19 +35,29 @@ class _Shape:
 
 def guess_struct(name: str, module: Module) -> Type:
     """A field that nothing loads or stores becomes `i8`."""
-    root, named = _Shape(), NamedType(name)
-    users = (f for f in module.definitions if name in f.entity.text)
-    for each in (instruction for function in users for instruction in function.instructions):
+    root = _Shape()
+    functions = (each for each in module.definitions if name in each.entity.text)
+    for each in (user for f in functions for user in _indexers(f).get(NamedType(name), ())):
         op, shape = each.op, root
-        if op.opcode == "getelementptr" and op.stated_type == named:
+        if op.opcode == "getelementptr":
             for operand in op.operands[2:]:
                 shape = shape.descend(operand.integer if operand.type == I32 else None)
             shape.accessed_as = shape.accessed_as or _accessed_type(each)
-        elif op.opcode in ("extractvalue", "insertvalue") and op.operands[0].type == named:
+        else:
             for index in op.indices:
                 shape = shape.descend(index)
             shape.accessed_as = op.operands[1].type if op.operands[1:] else _used_type(each)
     return root.type if root.parts else StructType((I8,))
+
+
+@per_function
+def _indexers(function: Function) -> dict[Type | None, list[Instruction]]:
+    """The instructions that index into each type."""
+    found: dict[Type | None, list[Instruction]] = {}
+    for each in function.instructions:
+        if each.opcode in ("getelementptr", "extractvalue", "insertvalue"):
+            found.setdefault(each.op.stated_type or each.operands[0].type, []).append(each)
+    return found
 
 
 def _accessed_type(pointer: Instruction) -> Type | None:
