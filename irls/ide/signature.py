@@ -26,8 +26,8 @@ def signature_help(context: Context) -> Signature | None:
     if context.opcode not in ("call", "invoke", "callbr") or len(context.open_lists) < 2:
         return None
     arguments = context.open_lists[1]
-    callee, bracket = context.tokens[arguments[0] - 2 : arguments[0]]
-    if bracket != "(" or callee[0] != "@" or callee == "@":
+    callee, bracket = ["", *context.tokens[: arguments[0]]][-2:]
+    if bracket != "(" or not callee.startswith("@") or callee == "@":
         return None
     name = canonical(callee)
     if (declared := _declared(name, context.module)) is None:

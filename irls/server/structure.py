@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from lsprotocol import types as lsp
 
@@ -13,6 +14,7 @@ from irls.ir.module import Module
 from irls.server.core import Server
 from irls.server.view import View
 from irls.syntax.outline import Entity, Kind
+from irls.syntax.source import Position
 
 SYMBOL_KINDS = {
     Kind.DEFINE: lsp.SymbolKind.Function,
@@ -26,6 +28,9 @@ SYMBOL_KINDS = {
 }
 
 _CallsOf = Callable[[Function, Module], Calls]
+
+#: Each entity's symbol, with where the entity started then.
+_converted: WeakKeyDictionary[Entity, tuple[Position, lsp.DocumentSymbol]] = WeakKeyDictionary()
 
 
 def register(server: Server) -> None:
@@ -57,11 +62,23 @@ def _document_symbols(
 ) -> list[lsp.DocumentSymbol] | list[lsp.SymbolInformation]:
     found = symbols(view.module)
     if view.supports("text_document.document_symbol.hierarchical_document_symbol_support"):
-        return [_nested(view, symbol) for symbol in found]
+        return [_top_level(view, symbol) for symbol in found]
     return [
         lsp.SymbolInformation(view.location(symbol.whole), symbol.name, SYMBOL_KINDS[symbol.kind])
         for symbol in found
     ]
+
+
+def _top_level(view: View, symbol: Symbol) -> lsp.DocumentSymbol:
+    """Most edits add no line, and so move no other symbol."""
+    source, entity = view.module.source, symbol.whole.entity
+    if symbol.kind is Kind.METADATA:
+        return _nested(view, symbol)
+    start = source.position(source.start_of(entity))
+    known = _converted.get(entity)
+    if known is None or known[0] != start or start.column:
+        known = _converted[entity] = start, _nested(view, symbol)
+    return known[1]
 
 
 def _nested(view: View, symbol: Symbol) -> lsp.DocumentSymbol:

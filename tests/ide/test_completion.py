@@ -106,7 +106,7 @@ def test_a_long_list_is_filtered_and_says_so():
 
 
 @pytest.mark.parametrize(
-    "line", ["call void @take(i64 0, ptr %p) ", "call void (i64, ", "call i8 @no("]
+    "line", ["call void @take(i64 0, ptr %p) ", "call void (i64, ", "call i8 @no(", "(call "]
 )
 def test_no_signature_outside_the_arguments_of_a_known_callee(line):
     assert signature_help(context(TEMPLATE.replace("HERE", line + CURSOR))) is None

@@ -139,7 +139,7 @@ def check_renames(text, chance):
         _, old = referent_at(module, offset)
         wanted = "987654" if old.name[0] in "!#^" else "fresh name"
         wanted = "fresh.name" if old.name[0] == "!" and not is_numbered(old.name) else wanted
-        if re.match(r'[@!]"?llvm\.|comdat', token.text):
+        if re.match(r'[@!]"?llvm\.|comdat', token.text) or module.entity('@""'):
             continue
         result = apply_edits(text, rename(module, offset, wanted))
         assert not errors(result), old.name

@@ -186,6 +186,9 @@ def test_document_symbols(client, text):
     assert covered(text, found["@main"]["selectionRange"]) == "@main"
     blocks = [each["name"] for each in found["@main"]["children"]]
     assert blocks == ["%entry", "%left", "%right", "%join"]
+    client.change((0, 0), (0, 0), "\n")
+    (main,) = (each for each in client.ask("documentSymbol") if each["name"] == "@main")
+    assert covered(f"\n{text}", main["children"][1]["selectionRange"]) == "left:"
 
 
 def test_workspace_symbols_match_demangled_names(client, text):
