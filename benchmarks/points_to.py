@@ -10,6 +10,7 @@ import subprocess
 import time
 from pathlib import Path
 
+from irls.interpreter import tune_interpreter
 from irls.ir.module import Module
 from irls.transforms.base import Query
 from irls.transforms.pool_allocate.structures import structures_of
@@ -62,6 +63,7 @@ def peer_seconds(text: str) -> float:
 
 
 def main() -> None:
+    tune_interpreter()  # As the server and the command line do.
     samples = [compiled(source) for source in sorted(SAMPLES.glob("*.c"))]
     print("| instructions | poolable sites | parse, s | analyse, s | growth | opt globals-aa, s |")
     print("| --- | --- | --- | --- | --- | --- |")

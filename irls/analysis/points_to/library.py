@@ -1,5 +1,6 @@
 """What the C library and LLVM's intrinsics do with the pointers that they are given."""
 
+import re
 from enum import Enum, auto
 
 from irls.analysis.effects import is_pure_intrinsic
@@ -37,7 +38,7 @@ _FUNCTIONS = {
     Behaviour.SEARCHES: "strchr strrchr strstr strcasestr strpbrk memchr memrchr stpcpy stpncpy",
     Behaviour.COPIES: "memcpy memmove",
     Behaviour.PARSES: "strtol strtoul strtoll strtoull strtod strtof strtold",
-    Behaviour.TRANSFERS: "read write pread pwrite fread fwrite scanf fscanf sscanf",
+    Behaviour.TRANSFERS: "read write pread pwrite fread fwrite",
     Behaviour.ALLOCATES: "strdup strndup aligned_alloc memalign _Znwm _Znam poolalloc poolcalloc",
     Behaviour.RELEASES: "_ZdlPv _ZdaPv _ZdlPvm _ZdaPvm poolfree",
 }
@@ -57,6 +58,8 @@ _LEAST_ARGUMENTS = {
     Behaviour.COPIES: 3,
     Behaviour.PARSES: 2,
 }
+_FORMAT_INDEX = {"scanf": 0, "fscanf": 1, "sscanf": 1}
+_SCANS_POINTER = re.compile(r"%[0-9$*]*[mp]")
 # Headers redirect calls to such variants as `__isoc23_strtol` and `__memcpy_chk`.
 _PREFIXES = ("__isoc99_", "__isoc23_")
 
@@ -77,8 +80,29 @@ def behaviour_of(call: Instruction, module: Module) -> Behaviour | None:
     else:
         for prefix in _PREFIXES:
             name = name.removeprefix(prefix)
+        if name in _FORMAT_INDEX:
+            is_plain = _scans_no_pointer(call, _FORMAT_INDEX[name], module)
+            return Behaviour.INSPECTS if is_plain else None
         found = _BY_NAME.get(name[2:-4] if name[:2] + name[-4:] == "___chk" else name)
     return found if found and len(call.op.arguments) >= _LEAST_ARGUMENTS.get(found, 0) else None
+
+
+def _scans_no_pointer(call: Instruction, index: int, module: Module) -> bool:
+    arguments = call.op.arguments
+    variable = module.variable(arguments[index].name) if index < len(arguments) else None
+    text = variable.initializer if variable and variable.keyword == "constant" else None
+    return text is not None and text.kind == "string" and not _SCANS_POINTER.search(text.text)
+
+
+def transferred_bytes(call: Instruction) -> int | None:
+    """The size of the buffer of `read`, `fwrite` and the like, if it is a constant."""
+    sizes = [argument.integer for argument in call.op.arguments]
+    match call.op.callee_name, sizes:
+        case "@fread" | "@fwrite", [_, int(size), int(count), _] if min(size, count) > 0:
+            return size * count
+        case "@read" | "@write" | "@pread" | "@pwrite", [_, _, int(size), *_] if size > 0:
+            return size
+    return None
 
 
 def heap_function(call: Instruction, module: Module) -> str | None:

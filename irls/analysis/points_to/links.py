@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from irls.analysis.callgraph import CallGraph
+from irls.cancellation import checkpoint
 from irls.ir.function import Function, Instruction
 from irls.ir.operation import Operand
 from irls.ir.types import PTR, NamedType, PointerType
@@ -31,6 +32,7 @@ class _Flows:
         self.accessed: set[Variable] = set()
         self.misused: set[Variable] = set()
         for function in calls.functions:
+            checkpoint()
             self._read(function)
 
     def sources_of(self, values: Collection[Variable]) -> set[Variable]:

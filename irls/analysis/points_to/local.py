@@ -5,7 +5,12 @@ from collections.abc import Container, Iterable
 from irls.analysis.callgraph import CallGraph
 from irls.analysis.effects import Access, call_effects
 from irls.analysis.points_to.graph import Cell, Mark, fresh
-from irls.analysis.points_to.library import Behaviour, behaviour_of, heap_function
+from irls.analysis.points_to.library import (
+    Behaviour,
+    behaviour_of,
+    heap_function,
+    transferred_bytes,
+)
 from irls.analysis.points_to.links import Variable
 from irls.analysis.points_to.values import Values
 from irls.ir.function import Function, Instruction
@@ -227,16 +232,20 @@ class Locals:
                 values.access(self._address(arguments[1], call), text, PTR)
             case Behaviour.TRANSFERS:
                 for argument in arguments:
-                    self._expose_contents(argument, call, f"{what} moves raw bytes in or out")
+                    self._expose_contents(
+                        argument, call, f"{what} moves raw bytes in or out", transferred_bytes(call)
+                    )
             case Behaviour.INSPECTS | Behaviour.ALLOCATES if call.type == PTR:
                 graph.mark(self._named(call.name), Mark.FOREIGN, f"memory from {what}", place)
             case Behaviour.RELEASES:
                 for argument in (each for each in arguments if each.type == PTR):
                     graph.mark(self._address(argument, call), Mark.PINNED, what, place)
 
-    def _expose_contents(self, argument: Operand, call: Instruction, text: str) -> None:
+    def _expose_contents(
+        self, argument: Operand, call: Instruction, text: str, size: int | None = None
+    ) -> None:
         if argument.type == PTR and (cell := self.cell(argument, call)):
-            self._graph.mark(self._graph.contents(cell), Mark.ESCAPED, text, call.place)
+            self._graph.mark(self._values.stored(cell, size), Mark.ESCAPED, text, call.place)
 
     def _unknown_call(self, call: Instruction) -> None:
         what, why = call.description, self._calls.why_not_followed(call)

@@ -23,6 +23,7 @@ from irls.analysis.points_to.graph import (
 from irls.analysis.points_to.links import find_links
 from irls.analysis.points_to.local import Locals
 from irls.analysis.points_to.values import Values
+from irls.cancellation import checkpoint
 from irls.ir.function import Function, Instruction
 from irls.ir.types import Type
 
@@ -73,6 +74,7 @@ class PointsTo:
 
     def _solve(self, component: list[Function]) -> None:
         for function in component:
+            checkpoint()
             self._locals[function] = Locals(function, self.calls, self._values, self._links)
         for function in component:
             for call in self.calls.calls_in[function]:

@@ -52,6 +52,8 @@ def _sites(structure: Pool, source: Source) -> Iterator[str]:
     if structure.refusal is None:
         cloned = [pool.function.name for pool in pools if pool.function and pool.is_parameter]
         yield f"Would clone {_listed(cloned)}" if cloned else "Needs no clone"
+    elif structure.node.stride == 1 and structure.node.fields:
+        yield "Its fields count as one, since some offset into it is not known"
 
 
 def _escape_path(structure: Pool, structures: Structures, source: Source) -> Iterator[str]:

@@ -109,6 +109,11 @@ OUTLIVING = {
         "static int *volatile g; __attribute__((constructor(101))) F void f(void) { g = make(); }",
         "p = g;",
     ),
+    "a field that is scanned and written": (
+        "F pair *f(void) { pair *s = malloc(sizeof *s); s->p = make();"
+        ' sscanf("7", "%ld", &s->tag); fwrite(&s->tag, 8, 1, tmpfile()); return s; }',
+        "p = f()->p;",
+    ),
     "variadic callee": ("F int *f(int n, ...) { return make(); }", "p = f(1, 2, 3.0);"),
     "hashed and compared": (
         "static volatile char seen[64];"
@@ -178,6 +183,7 @@ ESCAPING = {
         "one of the variable arguments of @f",
     ),
     "pipe": ("long write(int, void *, long);", "write(3, &p, 8);", "moves raw bytes"),
+    "scanned pointer": ("", 'scanf("%p", &p); free(p);', "scanf is not defined"),
     "free of the stack": (
         "",
         "int a[9]; int *volatile q = one ? p : a; if (q != a) free(q);",

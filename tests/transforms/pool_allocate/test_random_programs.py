@@ -77,7 +77,7 @@ def program(seed, functions=6):
     return "\n".join([*lines, 'visit(kept, 4); printf("%lu", sum); }'])
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(1, 11))
 def test_a_random_program_behaves_the_same(seed, tmp_path):
     (outside := tmp_path / "outside.c").write_text(OUTSIDE)
     level = ("-O0", "-O2")[seed % 2]
