@@ -80,24 +80,26 @@ static irls_slab *pop(irls_slab **list) {
   return slab;
 }
 
-static irls_slab *take_run(void) {
+static irls_slab *take_run(int further_flags) {
   if (spare_runs) {
     spare_run_count--;
     return pop(&spare_runs);
   }
-  // Faulting the pages in together costs far less than one by one.
-  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE;
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS | further_flags;
   void *run = mmap(NULL, RUN_BYTES, PROT_READ | PROT_WRITE, flags, -1, 0);
   return run == MAP_FAILED ? NULL : run;
 }
 
 static irls_slab *take_single(void) {
-  if (!spare_slabs) {
-    irls_slab *run = take_run();
-    if (!run) return NULL;
-    for (size_t i = RUN_SLABS; i-- > 0;) push(&spare_slabs, slab_at(run, i));
+  // Its pages stay untouched, and so cost nothing, until they are needed.
+  static irls_slab *run;
+  static size_t used = RUN_SLABS;
+  if (spare_slabs) return pop(&spare_slabs);
+  if (used == RUN_SLABS) {
+    if (!(run = take_run(0))) return NULL;
+    used = 0;
   }
-  return pop(&spare_slabs);
+  return slab_at(run, used++);
 }
 
 irls_slab *irls_take_slab(irls_slab **runs) {
@@ -107,7 +109,8 @@ irls_slab *irls_take_slab(irls_slab **runs) {
   int ordinal = last ? last->ordinal + (last->ordinal < SINGLE_SLABS) : 0;
   bool is_single = ordinal < SINGLE_SLABS;
   lock_spares();
-  irls_slab *run = is_single ? take_single() : take_run();
+  // A large pool will fill its run, and faulting the pages in together costs far less.
+  irls_slab *run = is_single ? take_single() : take_run(MAP_POPULATE);
   unlock_spares();
   if (!run) return NULL;
   *run = (irls_slab){.length = is_single ? 1 : RUN_SLABS, .used = 1, .ordinal = (uint8_t)ordinal};
