@@ -48,7 +48,8 @@ def repeated(times):
         copied = [
             entity
             for entity in module.entities
-            if entity.kind in (Kind.DEFINE, Kind.GLOBAL, Kind.COMDAT) and "@llvm." not in entity.name
+            if entity.kind in (Kind.DEFINE, Kind.GLOBAL, Kind.COMDAT)
+            and "@llvm." not in entity.name
         ]
         names = {entity.name for entity in copied}
         text = "".join(entity.text for entity in copied)

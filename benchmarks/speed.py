@@ -136,7 +136,11 @@ def busy():
 
 def checking():
     path = inputs.with_debug_info()
-    row(f"`--check`, {size(path)}", *interleaved(command(*IRLS, "--check", path), llvm_as(path)), 1.3)
+    row(
+        f"`--check`, {size(path)}",
+        *interleaved(command(*IRLS, "--check", path), llvm_as(path)),
+        1.3,
+    )
     paths = inputs.small_files(300)
     names = "\0".join(map(str, paths)).encode()
     peer = command("xargs", "-0", "-P2", "-n1", "llvm-as-22", "-disable-output", stdin=names)

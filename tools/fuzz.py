@@ -6,6 +6,7 @@
 The samples seed it, and what it finds is saved under build/fuzz. Other arguments go to libFuzzer.
 """
 
+import random
 import sys
 from pathlib import Path
 
@@ -13,9 +14,18 @@ import atheris
 
 with atheris.instrument_imports(include=["irls"]):
     from irls.interpreter import tune_interpreter
-    from tests.support.fuzzing import exercise
+    from irls.syntax.text import from_bytes, to_bytes
+    from tests.support.fuzzing import exercise, mutate
 
 ROOT = Path(__file__).parents[1]
+
+
+def mutator(data: bytes, max_size: int, seed: int) -> bytes:
+    chance = random.Random(seed)
+    if chance.random() < 0.3:
+        return atheris.Mutate(data, max_size)
+    return to_bytes(mutate(from_bytes(data), chance))[:max_size]
+
 
 if __name__ == "__main__":
     found = ROOT / "build" / "fuzz"
@@ -23,5 +33,7 @@ if __name__ == "__main__":
     tune_interpreter()
     defaults = [f"-artifact_prefix={found}/", "-max_len=3000", "-timeout=20"]
     folders = [str(found / "corpus"), str(ROOT / "samples")]
-    atheris.Setup([sys.argv[0], *defaults, *folders, *sys.argv[1:]], exercise)
+    atheris.Setup(
+        [sys.argv[0], *defaults, *folders, *sys.argv[1:]], exercise, custom_mutator=mutator
+    )
     atheris.Fuzz()

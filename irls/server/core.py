@@ -6,11 +6,10 @@ are worked out in threads, on immutable snapshots, so typing waits for neither.
 
 import asyncio
 import threading
-from functools import partial
-from irls.cancellation import run_until
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from lsprotocol import types as lsp
@@ -18,6 +17,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from irls import __version__
+from irls.cancellation import run_until
 from irls.ide.document import Snapshot
 from irls.server.positions import Positions
 from irls.server.settings import Settings

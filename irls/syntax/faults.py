@@ -24,6 +24,7 @@ _KIND_NAMES = {
     "META_NAME": "a metadata name",
     "GROUP": "an attribute group such as #0",
     "WORD": "a keyword",
+    "LABEL": "a field name and a colon",
 }
 # Any type may go on with these, so they are never the likely reading.
 _TYPE_SUFFIXES = {"STAR", "LPAR", "ADDRSPACE"}

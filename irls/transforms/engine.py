@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from irls.ir.module import Module
+from irls.ir.parts import parts_of
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
@@ -33,6 +34,8 @@ def _examine(transformation: Transformation, candidate: Candidate, query: Query)
     try:
         if not transformation.reads_old_ir and (star := query.module.typed_pointer):
             raise Refusal("the file has typed pointers: apply 'upgrade' first", star)
+        if transformation.category != "source" and parts_of(query.module):
+            raise Refusal("split-file cuts this file into several modules", place)
         if not transformation.mends:
             query.require_sound(place.entity)
     except Refusal as refusal:

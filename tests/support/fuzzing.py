@@ -5,7 +5,7 @@ import random
 from irls.ide.document import Snapshot
 from irls.syntax.statements import parse_statements
 from irls.syntax.text import Edit, apply_edits, from_bytes
-from irls.syntax.tokens import split_tokens
+from irls.syntax.tokens import scan, split_tokens
 from irls.transforms.base import Options
 from irls.transforms.engine import find_sites
 from irls.transforms.registry import TRANSFORMATIONS
@@ -49,6 +49,28 @@ def exercise(data):
     edit = Edit(start, end, text[other : other + chance.choice([0, 1, 20, 300])])
     reopened = Snapshot.opened(apply_edits(text, [edit]), 1).settled(None)
     assert picture(opened.edited(edit, 1).settled(None)) == picture(reopened)
+
+
+_WORDS = """add phi load store call invoke br ret switch label void ptr i1 i0 i64 float metadata
+    to %0 %1 %9999999999999999999 @0 @"" !0 #0 null undef zeroinitializer -1 0x1 1.0 c"a" "" : =
+    , * ( ) [ ] { } < > x ... define declare type global getelementptr extractvalue blockaddress"""
+
+
+def mutate(text, chance):
+    """A slip of the fingers. It gets past the parser far more often than a changed byte does."""
+    if not (tokens := list(scan(text))):
+        return chance.choice(_WORDS.split())
+    start, token = chance.choice(tokens)
+    if chance.random() < 0.25:
+        lines = text.split("\n")
+        line = lines.pop(text.count("\n", 0, start))
+        for _ in range(chance.randint(0, 2)):
+            lines.insert(chance.randint(0, len(lines)), line)
+        return "\n".join(lines)
+    alike = [other for _, other in tokens if other[0] == token[0]]
+    other = chance.choice(chance.choice([alike, _WORDS.split(), [chance.choice(tokens)[1]]]))
+    new = chance.choice([other, other, other, f"{other} {token}", ""])
+    return text[:start] + new + text[start + len(token) :]
 
 
 def _is_faulty(snapshot):

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from threading import Thread
 
+from irls.cancellation import checkpoint
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.syntax.names import NAME, canonical
-from irls.syntax.outline import Kind, Place
+from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.tokens import find_in_code
 from irls.verify.checks import Checker
 from irls.verify.diagnostic import Diagnostic, Note, Severity, error, warning
@@ -22,6 +23,8 @@ from irls.verify.unreadable import not_a_module, past_a_limit
 #: LLVM reads the whole module again for each error that only its parser finds.
 MAX_ROUNDS = 200
 
+#: How often LLVM is asked for the next faulty function, before we check them all.
+_SUSPECTS = 3
 _FOUND_BY_VERIFIER = ("terminator", "phi", "dominance")
 _NAMES = re.compile(rf"[@%!$]{NAME}")
 
@@ -68,10 +71,13 @@ class Inquiry:
         if verdict.accepts and not verdict.warnings:
             return found
         if not verdict.accepts:
-            ours = self._own_errors(verdict)
+            few = self._few_errors(verdict)
+            ours = few or self._own_errors(verdict, module.entities)
             found += ours
             if verdict.parse_error:
                 found += self._earlier_than_ours(verdict.parse_error, ours)
+            if few:
+                return found
             for each in ours:
                 self._copy.stub(each.place)
         if verdict.failure and not self._copy.has_stubs:
@@ -79,12 +85,32 @@ class Inquiry:
         return [*found, *self._ask_until_it_parses()]
 
     def _ask(self, text: str | None = None) -> Verdict:
+        checkpoint()
         self._rounds -= 1
         return self._judge.judge(self._copy.text if text is None else text)
 
-    def _own_errors(self, verdict: Verdict) -> list[Diagnostic]:
+    def _few_errors(self, verdict: Verdict) -> list[Diagnostic]:
+        """Our errors in a few suspects, if LLVM accepts the rest. That spares parsing the rest."""
+        trial = self._copy.fork()
+        suspects = self._checker.suspects(self._module)
+        ours: list[Diagnostic] = []
+        latest = verdict
+        for _ in range(_SUSPECTS):
+            if latest.parse_error:
+                suspects.append(trial.place_of(latest.parse_error).entity)
+            found = self._own_errors(verdict, dict.fromkeys(suspects))
+            if len(found) == len(ours):
+                break
+            for each in found[len(ours) :]:
+                trial.stub(each.place)
+            ours, latest = found, self._ask(trial.text)
+            if latest.accepts and not latest.warnings and not trial.replaced:
+                return ours
+        return []
+
+    def _own_errors(self, verdict: Verdict, entities: Iterable[Entity]) -> list[Diagnostic]:
         """Our errors, but for those about text that LLVM has shown it can read."""
-        ours = self._checker.check(self._module.entities, self._module)
+        ours = self._checker.check(entities, self._module)
         if verdict.errors:
             return [each for each in ours if each.code in _FOUND_BY_VERIFIER]
         if not verdict.parse_error:
