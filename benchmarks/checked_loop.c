@@ -11,7 +11,7 @@
 #define boundscheck(...)
 #endif
 
-enum { SIZE = 4096, ITERATIONS = 10000000 };
+enum { SIZE = 4096, ITERATIONS = 500000 };
 static irls_pool pool;
 
 __attribute__((noinline)) unsigned long gather(unsigned long *values, int *order, long length) {

@@ -13,7 +13,7 @@ RUNTIME = Path(__file__).parents[1] / "irls" / "runtime"
 CLANG = "clang-22", "-O2", "-w", f"-I{RUNTIME}"
 #: Rounds of arithmetic in an iteration, and iterations in a loop.
 CASES = [(0, 100_000), (4, 100_000), (16, 100_000), (4, 1000), (4, 50)]
-REPEATS = 5
+REPEATS = 40
 
 
 def run(*command, cwd=None):

@@ -36,6 +36,9 @@ class Location(NamedTuple):
     #: Its `!tbaa` node.
     tag: str | None = None
 
+    def at_any_offset(self) -> "Location":
+        return Location(self.objects, tag=self.tag)
+
 
 class Aliasing:
     def __init__(self, function: Function, module: Module) -> None:

@@ -37,16 +37,10 @@ def drop_promises(function: Function, rewriter: Rewriter) -> None:
     seen = cast(set[Function], rewriter.shared.setdefault(drop_promises, set()))
     for each in with_callers(function, module, seen):
         if _promises(each.attributes, (p.attributes for p in each.parameters), module):
-            header = rewriter.edit(each).header
-            listed = header.statement.tree.child("parameters")
-            assert listed
-            statement = header.statement
-            parameters = [read_attributes(statement, node.children) for node in listed.children]
-            _drop(header, read_attributes(statement, statement.tree.children), parameters, rewriter)
+            drop_promises_from(rewriter.edit(each).header, rewriter)
         for call in direct_calls(each, module):
             if _promises(call.op.attributes, (a.attributes for a in call.op.arguments), module):
-                line = rewriter.edit(call.function).line(call)
-                _drop(line, line.op.attributes, [a.attributes for a in line.op.arguments], rewriter)
+                drop_promises_from(rewriter.edit(call.function).line(call), rewriter)
 
 
 def _promises(own: Attributes, parameters: Iterable[Attributes], module: Module) -> bool:
@@ -55,13 +49,20 @@ def _promises(own: Attributes, parameters: Iterable[Attributes], module: Module)
     )
 
 
-def _drop(line: Line, own: Attributes, parameters: list[Attributes], rewriter: Rewriter) -> None:
+def drop_promises_from(line: Line, rewriter: Rewriter, also: Iterable[str] = ()) -> None:
+    """From one header or call. `also` names further function attributes to drop."""
+    statement, names = line.statement, _OF_FUNCTIONS.union(also)
+    if listed := statement.tree.child("parameters"):
+        own = read_attributes(statement, statement.tree.children)
+        parameters = [read_attributes(statement, node.children) for node in listed.children]
+    else:
+        own, parameters = line.op.attributes, [each.attributes for each in line.op.arguments]
     untrue = [each[name] for each in parameters for name in each if name in _OF_PARAMETERS]
-    untrue += [own[name] for name in own if name in _OF_FUNCTIONS]
+    untrue += [own[name] for name in own if name in names]
     edits = []
     for group in (each for each in own.values() if each.name[0] == "#"):
         members = rewriter.module.expand(Attributes([group]))
-        kept = [each.text for each in members.values() if each.name not in _OF_FUNCTIONS]
+        kept = [each.text for each in members.values() if each.name not in names]
         if not kept:
             untrue.append(group)
         elif len(kept) < len(members):  # Other functions may share the group, so it stays.

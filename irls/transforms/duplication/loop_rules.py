@@ -1,6 +1,7 @@
 """Whether another thread can replay a loop's checks while the loop itself runs."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from irls.analysis.aliasing import Location, Origin, aliasing, is_made_from_integer
@@ -116,18 +117,24 @@ def _require_repeatable(job: Job, query: Query) -> None:
 def _require_undisturbed(job: Job, query: Query) -> None:
     """The job may run any number of iterations ahead of the loop, or behind it."""
     memory = aliasing(job.region.function, query.module)
-    reads = {memory.accessed_by(e): e for e in reversed(job.slice) if e.opcode == "load"}
     state = _state_of_checks(job, query.module)
-    seen = set()
+    # Loads that differ only in offset form a group, which most writes miss as a whole.
+    groups: dict[Location, dict[Location, Instruction]] = {}
+    for load in (each for each in job.slice if each.opcode == "load"):
+        if not memory.is_constant(read := memory.accessed_by(load)):
+            groups.setdefault(read.at_any_offset(), {}).setdefault(read, load)
+
+    @cache
+    def reads_near(written: Location) -> list[tuple[Location, Instruction]]:
+        near = (each for each in groups if memory.may_overlap(each, written, job.region))
+        return [pair for each in near for pair in groups[each].items()]
+
     for writer, written in _writes(job.region, query):
-        if written in seen:
-            continue
-        seen.add(written)
         if state & written.objects:
             reason = f"{writer.description} may write the state that the checks read"
             raise Refusal(reason, writer.place)
-        for read, load in reads.items():
-            if memory.may_overlap(read, written, job.region) and not memory.is_constant(read):
+        for read, load in reads_near(written.at_any_offset()):
+            if memory.may_overlap(read, written, job.region):
                 reason = f"{writer.description} may change what the job would load as {load.name}"
                 raise Refusal(reason, writer.place)
 
