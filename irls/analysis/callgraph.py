@@ -27,7 +27,7 @@ class CallGraph:
 
     def __init__(self, module: Module, faulty: Collection[Entity], whole_program: bool) -> None:
         self.module = module
-        self._faulty = faulty
+        self.faulty = faulty
         self._whole_program = whole_program
         self.functions = [each for each in module.definitions if not self.why_unknown(each)]
         #: The calls that are certain to run one of `functions`, with arguments that fit.
@@ -41,7 +41,7 @@ class CallGraph:
 
     def why_unknown(self, symbol: Symbol) -> str | None:
         """Why we cannot tell what a function does, or what a variable starts as."""
-        if symbol.entity in self._faulty or symbol.statement.fault:
+        if symbol.entity in self.faulty or symbol.statement.fault:
             return f"{symbol.name} has an error"
         if not isinstance(symbol, Function):
             return None

@@ -141,7 +141,8 @@ class PoolAllocate:
     def apply(self, rewriter: Rewriter) -> None:
         if PoolAllocate not in rewriter.shared:
             rewriter.shared[PoolAllocate] = self
-            Conversion(self.structures.to_pool(self.allocations), rewriter).run()
+            pools = self.structures.to_pool(self.allocations)
+            Conversion(pools, rewriter, self.structures.calls.faulty).run()
 
 
 def _together(sites: list[Site]) -> list[Site]:

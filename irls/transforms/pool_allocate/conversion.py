@@ -5,13 +5,14 @@ caller passes null, the system heap, for one that it lacks, and calls the origin
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from irls.ir.function import Function, Instruction
 from irls.ir.operation import Operand
 from irls.ir.types import I32, I64, PTR, TYPE_RULES, VOID, FunctionType, IntegerType
 from irls.rewrite.draft import FunctionDraft, Line
 from irls.rewrite.rewriter import Rewriter
+from irls.syntax.outline import Entity
 from irls.syntax.text import Edit
 from irls.transforms.pool_allocate.constructors import add_constructor
 from irls.transforms.pool_allocate.promises import Promises
@@ -39,9 +40,11 @@ Names = dict[Pool, str]
 
 
 class Conversion:
-    def __init__(self, pools: Sequence[Pool], rewriter: Rewriter) -> None:
+    def __init__(
+        self, pools: Sequence[Pool], rewriter: Rewriter, faulty: Container[Entity]
+    ) -> None:
         self._rewriter = rewriter
-        self._promises = Promises(rewriter)
+        self._promises = Promises(rewriter, faulty)
         self._called: set[str] = set()
         self._globals = {
             pool: rewriter.fresh_global("@pool") for pool in pools if pool.function is None

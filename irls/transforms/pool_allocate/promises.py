@@ -4,15 +4,15 @@ They read and write a descriptor, take a lock, and free. That holds for the func
 them, for each call of it, and so on up through its callers.
 """
 
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Container, Iterable
 
 from irls.analysis.references import direct_calls
-from irls.ir.attributes import Attribute, Attributes, read_attributes
+from irls.ir.attributes import Attributes, read_attributes
 from irls.ir.function import Function
 from irls.rewrite.draft import FunctionDraft, Line
+from irls.rewrite.promises import attribute_group, with_callers
 from irls.rewrite.rewriter import Rewriter
-from irls.syntax.outline import Kind
+from irls.syntax.outline import Entity
 from irls.syntax.text import Edit
 
 _OF_EFFECTS = frozenset(
@@ -23,18 +23,11 @@ _OF_ALLOCATORS = frozenset({"allocsize", "allockind", '"alloc-family"', "builtin
 
 
 class Promises:
-    def __init__(self, rewriter: Rewriter) -> None:
+    def __init__(self, rewriter: Rewriter, faulty: Container[Entity]) -> None:
+        self._faulty = faulty
         self._rewriter = rewriter
         self._module = rewriter.module
         self._clones: dict[Function, FunctionDraft] = {}
-        self._groups: dict[str, str] = {}
-        self._last_group = None
-        numbers = [-1]
-        for entity in self._module.entities:
-            if entity.kind is Kind.ATTRIBUTES and entity.name:
-                numbers.append(int(entity.name[1:]))
-                self._last_group = entity
-        self._numbers = count(max(numbers) + 1)
 
     def note_clone(self, draft: FunctionDraft) -> None:
         self._clones[draft.function] = draft
@@ -44,39 +37,28 @@ class Promises:
         untrue = _OF_EFFECTS | _OF_ALLOCATORS if of_allocator else _OF_EFFECTS
         for attribute in reversed(list(_function_attributes(line).values())):
             members = self._module.expand(Attributes([attribute]))
-            kept = [each for name, each in members.items() if name not in untrue]
+            kept = [each.text for name, each in members.items() if name not in untrue]
             if members and not kept:
                 line.remove([_function_attributes(line)[attribute.name]])
             elif len(kept) < len(members):
-                line.edit([Edit(*attribute.span, self._group_of(kept))])
+                line.edit([Edit(*attribute.span, attribute_group(kept, self._rewriter))])
 
     def withdraw_from_callers(self, functions: Iterable[Function]) -> None:
-        pending = list(functions)
-        seen = set(pending)
-        for function in pending:
-            for call in direct_calls(function, self._module):
-                caller = call.function
-                if clone := self._clones.get(caller):
-                    self.withdraw(clone.line(call))
-                if self._has_promise(call.op.attributes):
-                    self.withdraw(self._rewriter.edit(caller).line(call))
-                if caller not in seen:
-                    seen.add(caller)
-                    pending.append(caller)
-                    if self._has_promise(caller.attributes):
-                        self.withdraw(self._rewriter.edit(caller).header)
+        seen: set[Function] = set()
+        for changed in functions:
+            for function in with_callers(changed, self._module, seen):
+                if self._must_edit(function, function.attributes):
+                    self.withdraw(self._rewriter.edit(function).header)
+                for call in direct_calls(function, self._module):
+                    if clone := self._clones.get(call.function):
+                        self.withdraw(clone.line(call))
+                    if self._must_edit(call.function, call.op.attributes):
+                        self.withdraw(self._rewriter.edit(call.function).line(call))
 
-    def _has_promise(self, attributes: Attributes) -> bool:
-        return not _OF_EFFECTS.isdisjoint(self._module.expand(attributes))
-
-    def _group_of(self, attributes: list[Attribute]) -> str:
-        """A new group, since other functions may share the old one."""
-        text = " ".join(attribute.text for attribute in attributes)
-        if text not in self._groups:
-            name = self._groups[text] = f"#{next(self._numbers)}"
-            assert self._last_group
-            self._rewriter.add(f"attributes {name} = {{ {text} }}", self._last_group)
-        return self._groups[text]
+    def _must_edit(self, function: Function, attributes: Attributes) -> bool:
+        """A function with an error cannot be rewritten."""
+        is_sound = function.entity not in self._faulty and not function.body.broken
+        return is_sound and not _OF_EFFECTS.isdisjoint(self._module.expand(attributes))
 
 
 def _function_attributes(line: Line) -> Attributes:

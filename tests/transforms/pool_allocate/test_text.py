@@ -274,3 +274,8 @@ def test_a_long_chain_of_calls_whose_contexts_double():
         }}""")
     lines.append(MAIN.replace("@make", "@f1499"))
     assert all(site.plan for site in sites(NAME, "\n".join(lines)))
+
+
+def test_a_faulty_caller_of_the_owner_is_left_as_it_is():
+    faulty = "define void @faulty() nofree {\n  call i32 @main() nofree\n  ret i32 %missing\n}\n"
+    assert faulty in apply(NAME, LIBC + faulty + MAKE + MAIN)
