@@ -62,6 +62,7 @@ def test_integers(line, literal):
         ("void @g(...)", "void (i8, ...) @g(i8 1)", None),
         ("void @g(i8)", "void (i8, ...) @g(i8 1)", None),
         ("void @g(i8)", "void %p(ptr @g)", None),
+        ("x86_stdcallcc void @_CxxThrowException()", "void @_CxxThrowException()", None),
     ],
 )
 def test_calls(callee, call, message):
@@ -190,6 +191,15 @@ def test_loads_of_what_nothing_stores_to(between, is_flagged):
     start = "%x = alloca [2 x i32]", "%second = getelementptr i32, ptr %x, i64 1"
     text = body(*start, *between, "%v = load i32, ptr %second")
     assert found(text) == [("uninitialized-load", "%second")] * is_flagged
+
+
+@pytest.mark.parametrize(
+    ("allocated", "loaded", "is_flagged"),
+    [("{ { i8 } }", "i8", False), ("[4 x i8]", "i24", False), ("[4 x i8]", "i8", True)],
+)
+def test_compilers_load_bytes_that_hold_no_value(allocated, loaded, is_flagged):
+    text = body(f"%x = alloca {allocated}", f"%v = load {loaded}, ptr %x")
+    assert found(text) == [("uninitialized-load", "%x")] * is_flagged
 
 
 def test_no_lint_follows_from_a_misspelling():

@@ -149,9 +149,10 @@ def _uninitialized_loads(function: Function) -> list[Diagnostic]:
         return []
     found = []
     for alloca in _allocas(function):
-        if _holds_no_value(alloca, function.types):
-            continue
+        held = function.types.resolve(alloca.op.stated_type or I8)
         for load in _loads_if_never_written(alloca):
+            if _is_padding(held, function.types) or _is_raw_storage(held, load.user):
+                continue
             if control_flow(function).is_reachable(load.user.block):
                 message = f"nothing stores to {alloca.name}, so this load gives an undefined value"
                 note = Note(alloca.name_place, f"{alloca.name} is allocated here")
@@ -159,10 +160,18 @@ def _uninitialized_loads(function: Function) -> list[Diagnostic]:
     return found
 
 
-def _holds_no_value(alloca: Instruction, types: TypeTable) -> bool:
-    """Compilers pass an empty C++ class by loading its one byte of padding."""
-    held = alloca.op.stated_type and types.resolve(alloca.op.stated_type)
-    return held in (StructType((I8,)), StructType(()), ArrayType(0, I8))
+def _is_padding(held: Type, types: TypeTable) -> bool:
+    """clang passes an empty C++ class, or a class of one such, by loading its only byte."""
+    seen = set()
+    while isinstance(held, StructType) and len(held.fields) == 1 and held not in seen:
+        seen.add(held)
+        held = types.resolve(held.fields[0])
+    return bool(seen) and held == I8
+
+
+def _is_raw_storage(held: Type, load: Instruction) -> bool:
+    """rustc allocates bytes, and loads them as they are to move a `MaybeUninit`."""
+    return isinstance(held, ArrayType) and held.element == I8 and load.type != I8
 
 
 def _loads_if_never_written(alloca: Instruction) -> list[Use]:

@@ -18,7 +18,7 @@ T = TypeVar("T")
 _LABEL = re.compile(rf"\n[ \t]*+({NAME}):")
 _TARGET = re.compile(rf"label %({NAME})")
 _AFTER_TERMINATOR = re.compile(
-    r"\n[ \t]*+(?:br |ret |unreachable\b|resume |indirectbr )[^\n]*+(?:\s++|;[^\n]*+)*+"
+    r"\n[ \t]*+(?:br |ret |unreachable(?=[\s,])|resume |indirectbr )[^\n]*+(?:\s++|;[^\n]*+)*+"
     rf"(?!{NAME}:|\}})"
 )
 _PREDS = re.compile(rf"[ \t]*+; (?:No predecessors!|preds = (%{NAME}(?:, %{NAME})*))")

@@ -13,8 +13,11 @@ from irls.syntax.outline import Entity, Kind
 from irls.verify.diagnostic import Diagnostic, Note, warning
 from irls.verify.lints.screen import BRACKETED, REST, TYPE, per_entity
 
-# LLVM checks calls of intrinsics, and the Objective-C messengers take whatever they are given.
-_EXEMPT = ("@llvm.", "@objc_msgSend")
+_EXEMPT = (
+    "@llvm.",  # LLVM checks these itself.
+    "@objc_msgSend",  # It takes whatever it is given.
+    "@_CxxThrowException",  # For 32-bit Windows, clang calls it without its convention.
+)
 
 _CALLEE = rf" ([^@\n]*+)(@{NAME}) *+\(([^\n]*+)"
 _CALLS = (re.compile(f"call{_CALLEE}"), re.compile(f"invoke{_CALLEE}"))
