@@ -70,7 +70,7 @@ class Symbol:
     def type(self) -> PointerType:
         return PointerType(read_address_space(self.statement, self.statement.tree))
 
-    @property
+    @cached_property
     def stated_type(self) -> Type | None:
         """What a variable holds or a function returns. None if the statement is broken."""
         node = self.statement.tree.child(*TYPE_RULES)

@@ -82,6 +82,10 @@ class StructType:
     fields: tuple["Type", ...]
     packed: bool = False
 
+    def __hash__(self) -> int:
+        # A struct can have thousands of fields, and is looked up once for each use.
+        return hash((len(self.fields), self.fields[:8], self.packed))
+
     def __str__(self) -> str:
         body = f"{{ {', '.join(map(str, self.fields))} }}" if self.fields else "{}"
         return f"<{body}>" if self.packed else body

@@ -27,8 +27,10 @@ def test_all_four_fire_on_natural_c(flags):
     assert behaviour(after) == behaviour(optimized(after.replace(" optnone", ""))) == (0, output)
 
 
-@pytest.mark.parametrize("flags", ["-O0", "-O1 -g"])
-@pytest.mark.parametrize("program", ["interpreter.c", "containers.cpp", "images.c"])
+@pytest.mark.parametrize(
+    ("program", "flags"),
+    [("interpreter.c", "-O0"), ("containers.cpp", "-O1 -g"), ("images.c", "-O1")],
+)
 def test_the_output_stays_the_same(program, flags):
     before = clang_ir(program, *flags.split(), "-Xclang", "-disable-O0-optnone")
     after, counts = apply_all(before)

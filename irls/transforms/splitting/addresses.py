@@ -1,6 +1,7 @@
 """Follows a pointer through GEPs to the accesses that it feeds, and builds their new addresses."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -200,7 +201,7 @@ def _constant_hop(source: Type, distance: int, types: TypeTable, layout: DataLay
         match types.resolve(type_):
             case StructType(fields):
                 offsets = layout.field_offsets(type_)
-                index = max(i for i, start in enumerate(offsets) if start <= rest)
+                index = bisect_right(offsets, rest) - 1
                 indices.append(f"i32 {index}")
                 rest, type_ = rest - offsets[index], fields[index]
             case ArrayType(_, element):

@@ -51,7 +51,9 @@ def _refuse_old_debug_info(module: Module) -> None:
     for entity in module.entities:
         if any(hint in entity.text for hint in hints):
             for match in find_in_code(pattern, entity.text):
-                reason = "debug metadata from before LLVM 3.7 has no equivalent: strip it first"
+                reason = (
+                    "debug metadata from before LLVM 3.7 has no equivalent today: remove it first"
+                )
                 raise Refusal(reason, Place(entity, *match.span()))
 
 
