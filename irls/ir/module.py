@@ -33,7 +33,7 @@ class Names:
 
     @cached_property
     def metadata(self) -> dict[str, int]:
-        return {name: index for index, run in reversed(self._runs) for name, _ in run.definitions}
+        return {name: index for index, run in reversed(self._runs) for name in run.names}
 
 
 class Module:
@@ -59,7 +59,7 @@ class Module:
     def edited(self, edit: Edit) -> tuple["Module", Change]:
         source, change = self.source.edited(edit)
         at, old, new = change
-        same_names = [_defined(entity) for entity in old] == [_defined(entity) for entity in new]
+        same_names = [entity.names for entity in old] == [entity.names for entity in new]
         names = self.names if same_names else None
         if any(entity.kind is Kind.TYPE for entity in (*old, *new)):
             return Module(source, names), change
@@ -210,10 +210,6 @@ def per_module(analysis: Callable[[Module], T]) -> Callable[[Module], T]:
         return module.memo[analysis]  # type: ignore[return-value]
 
     return cached
-
-
-def _defined(entity: Entity) -> list[str]:
-    return [name for name, _ in entity.definitions]
 
 
 def _first_statement(entity: Entity) -> Statement:

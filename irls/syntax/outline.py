@@ -54,7 +54,11 @@ _ANYWHERE = re.compile(rf'(?<![-\w$.%@!#])(?:{_START})|{COMMENT}|"[^"\n]*+"?', r
 _FUNCTION_NAME = re.compile(rf'(?:[^@;"/]++|{COMMENT}|"[^"]*+")*+(@{NAME})', re.ASCII)
 _BODY_END = re.compile(r"\n[ \t]*\}(?:\s++|;[^\r\n]*+)*+\Z")
 _NODE_DEFINITION = re.compile(rf"\n[ \t]*+({_METADATA_NAME})\s*+=", re.ASCII)
-_AFTER_NODE = re.compile(r"[)}][ \t]*+(?:[@%$^!]|define|declare|attributes|target|source_|module)")
+# One pattern for each closing bracket, since a search for a single character is far faster.
+_AFTER_NODE = [
+    re.compile(rf"\{closer}[ \t]*+(?:[@%$^!]|define|declare|attributes|target|source_|module)")
+    for closer in ")}"
+]
 _GLOBAL_NAME = re.compile(rf"@{NAME}")
 
 
@@ -74,14 +78,25 @@ class Entity:
     def __repr__(self) -> str:
         return f"<{self.kind.value} {self.name}>"
 
+    @property
+    def names(self) -> list[str]:
+        """What it defines. For a run of metadata this is far cheaper than `definitions`."""
+        if self.kind is Kind.METADATA and self._is_plain_run:
+            return _NODE_DEFINITION.findall("\n" + self.text)
+        return [name for name, _ in self.definitions]
+
+    @cached_property
+    def _is_plain_run(self) -> bool:
+        return _has_one_node_to_a_line(self.text) and not re.search("!0[0-9]", self.text)
+
     @cached_property
     def definitions(self) -> list[tuple[str, int]]:
         """Each name that it defines, with its offset."""
         if self.kind is not Kind.METADATA:
             return [(self.name, self.name_span.start)] if self.name else []
-        if _has_one_node_to_a_line(self.text):
+        if self._is_plain_run:
             matches = _NODE_DEFINITION.finditer("\n" + self.text)
-            return [(canonical(match[1]), match.start(1) - 1) for match in matches]
+            return [(match[1], match.start(1) - 1) for match in matches]
         matches = find_in_code(rf"{_METADATA_NAME}(?=\s*=)", self.text)
         return [(canonical(match[0]), match.start()) for match in matches]
 
@@ -155,7 +170,7 @@ def _holds_one_entity(head: re.Match[str], piece: str) -> bool:
 def _has_one_node_to_a_line(run: str) -> bool:
     if "/*" in run or ("\r" in run and run.count("\r") != run.count("\r\n")):
         return False
-    return not _AFTER_NODE.search(run)
+    return not any(pattern.search(run) for pattern in _AFTER_NODE)
 
 
 def _cut_carefully(text: str, position: int, head: re.Match[str] | None) -> Iterator[Entity]:

@@ -1,11 +1,12 @@
 """What a transformation is: a cheap search for candidates, and for each a plan or a refusal."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
-from irls.ir.function import Function
+from irls.ir.function import Block, Function
 from irls.ir.module import Module
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.outline import Entity, Place
@@ -58,6 +59,15 @@ class Query:
             function = self.module.function_of(entity) if mentioning in entity.text else None
             if function and function.is_definition:
                 yield function
+
+    def blocks(self, function: Function) -> Sequence[Block]:
+        """Those that the focus may touch, found without going through all of them."""
+        blocks = function.blocks
+        if self.focus is None:
+            return blocks
+        start, end = self.focus.shifted(-self.module.source.start_of(function.entity))
+        first, last = (bisect_right(blocks, at, key=lambda b: b.offset) for at in (start - 1, end))
+        return blocks[max(first - 1, 0) : last]
 
     def is_in_focus(self, place: Place) -> bool:
         if self.focus is None:
