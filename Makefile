@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+EXTENSION := editors/vscode
 
-.PHONY: setup demo test lint docs
+.PHONY: setup demo test lint docs vsix lint-vscode screenshot
 
 setup: $(VENV)/installed
 
@@ -29,3 +30,18 @@ lint: setup
 
 docs: setup
 	$(BIN)/python -m tools.reference
+
+# Only the targets below need Node.js.
+
+$(EXTENSION)/node_modules: $(EXTENSION)/package-lock.json
+	cd $(EXTENSION) && npm ci
+	touch $@
+
+vsix: $(EXTENSION)/node_modules
+	cd $(EXTENSION) && npm run --silent package
+
+lint-vscode: $(EXTENSION)/node_modules
+	cd $(EXTENSION) && npm run --silent lint
+
+screenshot: setup $(EXTENSION)/node_modules
+	cd $(EXTENSION) && PATH="$(abspath $(BIN)):$$PATH" npm run --silent screenshot

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import Loop, loop_forest
+from irls.ide.lenses import focus_on
 from irls.ir.function import Block, Function, Instruction, Item
 from irls.syntax.outline import Place
 from irls.syntax.text import abbreviate
@@ -95,7 +96,7 @@ def graph_of(function: Function, query: Query) -> Graph:
 def _marks(function: Function, query: Query) -> Marks:
     """The eligible sites, by the statement or label on which each starts."""
     entity = function.entity
-    whole = query.module.source.span_of(Place(entity, 0, len(entity.text) - 1))
+    whole = focus_on(entity, query.module.source)
     local = (each for each in TRANSFORMATIONS.values() if each.category != "source")
     parts: list[Item | Block] = []
     for block in function.blocks:

@@ -41,4 +41,14 @@ highlight default link llvmMetadata Special
 highlight default link llvmComment Comment
 highlight default link llvmCheck SpecialComment
 
+" The server has only the protocol's token types to choose from, and few colour schemes tell these
+" from plain text.
+highlight default link @lsp.type.namespace.llvm llvmLabel
+highlight default link @lsp.type.variable.llvm llvmLocal
+highlight default link @lsp.type.parameter.llvm llvmLocal
+highlight default link @lsp.type.modifier.llvm llvmWord
+highlight default link @lsp.type.macro.llvm llvmMetadata
+highlight default link @lsp.type.decorator.llvm llvmMetadata
+highlight default link @lsp.typemod.variable.static.llvm llvmGlobal
+
 let b:current_syntax = 'llvm'

@@ -67,6 +67,32 @@ function scenarios.colours_without_the_server(t)
   t.equal(vim.bo.commentstring, "; %s")
 end
 
+function scenarios.colours_from_the_server(t)
+  t.open("fold-phi.ll")
+  -- Only the server can tell that this name in a phi is a block.
+  t.go_to("%left ]")
+  local token = t.await("semantic token", function()
+    return (vim.lsp.semantic_tokens.get_at_pos() or {})[1]
+  end)
+  local function look(group)
+    return vim.api.nvim_get_hl(0, { name = group, link = false })
+  end
+  t.equal(look("@lsp.type." .. token.type .. ".llvm"), look("Label"))
+  t.equal(vim.lsp.inlay_hint.is_enabled({ bufnr = 0 }), true)
+end
+
+function scenarios.code_lens(t)
+  -- Neovim resolves a lens when it draws it, and with no screen it draws nothing.
+  local client = t.open("fold-phi.ll")
+  local document = { textDocument = vim.lsp.util.make_text_document_params() }
+  local lenses = client:request_sync("textDocument/codeLens", document, t.patience).result
+  client:exec_cmd(client:request_sync("codeLens/resolve", lenses[1], t.patience).result.command)
+  local site = t.await("quickfix entry", function()
+    return vim.fn.getqflist()[1]
+  end)
+  t.contains(site.text, "; hover here")
+end
+
 function scenarios.missing_server(t)
   vim.lsp.config("irls", { cmd = { "no-such-irls" } })
   vim.cmd.edit("fold-phi.ll")

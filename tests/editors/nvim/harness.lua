@@ -1,7 +1,5 @@
 --- Runs one scenario in this Neovim:  nvim --headless --clean -l harness.lua FILE NAME
-local t = { notices = {} }
-
-local PATIENCE_MS = 60000
+local t = { notices = {}, patience = 90000 }
 
 vim.notify = function(message)
   table.insert(t.notices, message)
@@ -22,7 +20,7 @@ end
 --- Wait until `probe` gives something, and return that.
 function t.await(what, probe)
   local found
-  vim.wait(PATIENCE_MS, function()
+  vim.wait(t.patience, function()
     found = probe()
     return found and true or false
   end, 20)

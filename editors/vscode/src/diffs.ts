@@ -1,0 +1,61 @@
+/** Read-only diffs of texts that are in no file. */
+import { posix } from "node:path";
+import * as vscode from "vscode";
+
+const SCHEME = "irls-preview";
+
+export interface Diff {
+  about: vscode.TextDocument;
+  /** What made the change. */
+  cause: string;
+  before: string;
+  after: string;
+  /** Makes the change to the file, if it is one that can be made. */
+  apply?: () => Promise<void>;
+}
+
+/** A side's URI is `/KIND/FILE.ll?NUMBER#SIDE`. The manifest offers Apply if KIND is `site`. */
+export class Diffs implements vscode.TextDocumentContentProvider, vscode.Disposable {
+  private readonly shown = new Map<string, Diff>();
+  private count = 0;
+
+  private readonly subscriptions = vscode.Disposable.from(
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+      if (uri.scheme === SCHEME) {
+        this.shown.delete(uri.query);
+      }
+    }),
+  );
+
+  provideTextDocumentContent({ query, fragment }: vscode.Uri): string {
+    const diff = this.shown.get(query);
+    return (fragment === "before" ? diff?.before : diff?.after) ?? "; This preview has expired.\n";
+  }
+
+  async show(diff: Diff): Promise<void> {
+    const query = `${Date.now()}-${this.count++}`;
+    const name = posix.basename(diff.about.uri.path, ".ll");
+    const path = `/${diff.apply ? "site" : "passes"}/${name}.ll`;
+    const side = (fragment: string) => vscode.Uri.from({ scheme: SCHEME, path, query, fragment });
+    this.shown.set(query, diff);
+    const title = `${name}.ll after ${diff.cause}`;
+    await vscode.commands.executeCommand("vscode.diff", side("before"), side("after"), title);
+  }
+
+  /** Close the diff that is in front, and make its change. */
+  async accept(): Promise<void> {
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+    if (tab?.input instanceof vscode.TabInputTextDiff) {
+      const apply = this.shown.get(tab.input.modified.query)?.apply;
+      if (apply) {
+        await vscode.window.tabGroups.close(tab);
+        await apply();
+      }
+    }
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+}

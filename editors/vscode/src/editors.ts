@@ -1,0 +1,67 @@
+/** Which IR file the user is working on. It stays the same while a graph or a diff has the focus. */
+import * as vscode from "vscode";
+
+export const DOCUMENTS = ["file", "untitled"].map((scheme) => ({ language: "llvm", scheme }));
+
+export class CurrentEditor implements vscode.Disposable {
+  private readonly moved = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidMoveCursor = this.moved.event;
+  /** The text has changed, or another file has become the current one. */
+  readonly onDidChangeText = this.changed.event;
+  private last: vscode.TextEditor | undefined;
+
+  private readonly subscriptions = vscode.Disposable.from(
+    this.moved,
+    this.changed,
+    vscode.window.onDidChangeActiveTextEditor(() => this.adopt()),
+    // A change of language closes a document and opens it again.
+    vscode.workspace.onDidOpenTextDocument(() => this.adopt()),
+    vscode.workspace.onDidCloseTextDocument((document) => {
+      if (document === this.last?.document) {
+        this.last = undefined;
+        this.changed.fire();
+      }
+    }),
+    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (document === this.last?.document && contentChanges.length > 0) {
+        this.changed.fire();
+      }
+    }),
+    vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
+      if (textEditor === this.last) {
+        this.moved.fire();
+      }
+    }),
+  );
+
+  constructor() {
+    this.adopt();
+  }
+
+  get editor(): vscode.TextEditor | undefined {
+    return this.last;
+  }
+
+  /** Put the cursor somewhere, in the column where the user has the file. */
+  async goTo(document: vscode.TextDocument, at: vscode.Position): Promise<void> {
+    const selection = new vscode.Range(at, at);
+    await vscode.window.showTextDocument(document, {
+      viewColumn: this.last?.viewColumn,
+      selection,
+    });
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private adopt(): void {
+    const editor = vscode.window.activeTextEditor;
+    if (editor && editor !== this.last && vscode.languages.match(DOCUMENTS, editor.document)) {
+      const isSameFile = editor.document === this.last?.document;
+      this.last = editor;
+      (isSameFile ? this.moved : this.changed).fire();
+    }
+  }
+}

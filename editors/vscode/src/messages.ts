@@ -1,0 +1,9 @@
+/** What passes between the graph's panel and its webview. */
+
+export type ToWebview =
+  /** The view keeps its zoom for as long as `subject` stays the same. */
+  | { kind: "graph"; subject: string; svg: string }
+  | { kind: "notice"; text: string }
+  | { kind: "cursor"; block: number };
+
+export type FromWebview = { kind: "ready" } | { kind: "goTo"; block: number };

@@ -1,0 +1,162 @@
+/** The list of the current file's candidate sites, each with a preview of its change. */
+import * as vscode from "vscode";
+import {
+  CodeActionResolveRequest,
+  type Location,
+  TextDocumentEdit,
+  TextEdit,
+} from "vscode-languageclient/node";
+import { TextDocument } from "vscode-languageserver-textdocument";
+import type { Diffs } from "./diffs";
+import type { CurrentEditor } from "./editors";
+import { type Site, SitesRequest } from "./protocol";
+import type { Server } from "./server";
+import { messageOf, Refresher } from "./support";
+
+const PAUSE_MS = 500;
+const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
+export class SiteItem extends vscode.TreeItem {
+  constructor(
+    readonly site: Site,
+    readonly document: vscode.TextDocument,
+    readonly version: number,
+  ) {
+    super(site.reason ? `${site.transform}: ${site.reason}` : site.title);
+    this.description = `${site.within ?? ""} line ${site.range.start.line + 1}`.trim();
+    this.tooltip = `${site.title}\n${site.reason ?? this.description}`;
+    this.iconPath = new vscode.ThemeIcon(site.reason ? "circle-slash" : "lightbulb");
+    this.contextValue = site.reason ? "refused" : "eligible";
+    this.command = { command: "irls.goToSite", title: "Go to the Site", arguments: [this] };
+  }
+}
+
+class Group extends vscode.TreeItem {
+  constructor(
+    name: string,
+    readonly items: SiteItem[],
+  ) {
+    super(name, items[0]?.site.reason ? Collapsed : Expanded);
+    this.id = name;
+    this.description = String(items.length);
+  }
+}
+
+export class Sites implements vscode.TreeDataProvider<Group | SiteItem>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView("irls.sites", { treeDataProvider: this });
+  private readonly refresher = new Refresher(PAUSE_MS, () => this.refresh());
+  private readonly subscriptions: vscode.Disposable;
+  private groups: Group[] = [];
+
+  constructor(
+    private readonly server: Server,
+    private readonly current: CurrentEditor,
+    private readonly diffs: Diffs,
+  ) {
+    const refresh = () => this.refresher.request();
+    this.subscriptions = vscode.Disposable.from(
+      this.view,
+      this.changed,
+      this.refresher,
+      this.view.onDidChangeVisibility(refresh),
+      current.onDidChangeText(refresh),
+      server.onDidChange(refresh),
+    );
+  }
+
+  getTreeItem(item: Group | SiteItem): vscode.TreeItem {
+    return item;
+  }
+
+  getChildren(parent?: Group | SiteItem): (Group | SiteItem)[] {
+    return parent instanceof Group ? parent.items : this.groups;
+  }
+
+  goTo({ site, document }: SiteItem): Promise<void> {
+    const { line, character } = site.range.start;
+    return this.current.goTo(document, new vscode.Position(line, character));
+  }
+
+  async preview(item: SiteItem): Promise<void> {
+    const edits = await this.editsFor(item);
+    const before = item.document.getText();
+    const after = TextDocument.applyEdits(TextDocument.create("", "llvm", 0, before), edits);
+    const apply = () => this.apply(item);
+    await this.diffs.show({
+      about: item.document,
+      cause: item.site.transform,
+      before,
+      after,
+      apply,
+    });
+  }
+
+  async apply(item: SiteItem): Promise<void> {
+    await this.goTo(item);
+    const converter = (await this.server.running()).protocol2CodeConverter;
+    const edit = new vscode.WorkspaceEdit();
+    for (const { range, newText } of await this.editsFor(item)) {
+      edit.replace(item.document.uri, converter.asRange(range), newText);
+    }
+    await vscode.workspace.applyEdit(edit, { isRefactoring: true });
+  }
+
+  /** What a code lens runs. */
+  async peek(uri: string, locations: Location[]): Promise<void> {
+    const converter = (await this.server.running()).protocol2CodeConverter;
+    const places = locations.map(converter.asLocation);
+    const from = this.current.editor?.selection.active ?? places[0]?.range.start;
+    const command = "editor.action.goToLocations";
+    await vscode.commands.executeCommand(command, converter.asUri(uri), from, places, "peek");
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private async editsFor({ site, document, version }: SiteItem): Promise<TextEdit[]> {
+    const client = await this.server.running();
+    const action =
+      site.action && (await client.sendRequest(CodeActionResolveRequest.type, site.action));
+    if (document.version !== version) {
+      throw new Error("The file has changed since this site was listed. Choose it again.");
+    }
+    const changes = action?.edit?.documentChanges ?? [];
+    return changes.filter(TextDocumentEdit.is).flatMap(({ edits }) => edits.filter(TextEdit.is));
+  }
+
+  /** Searching a whole file takes a while, so it is done only while the list can be seen. */
+  private async refresh(): Promise<void> {
+    if (!this.view.visible) {
+      return;
+    }
+    const document = this.current.editor?.document;
+    try {
+      this.groups = document ? await this.search(document) : [];
+      const why = document ? "No transformation applies in this file." : "Open a .ll file.";
+      this.view.message = this.groups.length > 0 ? undefined : why;
+    } catch (error) {
+      this.groups = [];
+      this.view.message = messageOf(error);
+    }
+    this.changed.fire();
+  }
+
+  private async search(document: vscode.TextDocument): Promise<Group[]> {
+    const client = await this.server.running();
+    const textDocument = client.code2ProtocolConverter.asTextDocumentIdentifier(document);
+    const version = document.version;
+    const sites = (await client.sendRequest(SitesRequest, { textDocument })) ?? [];
+    const groupOf = (site: Site) => (site.reason ? "refused" : site.transform);
+    const names = new Set([...sites.filter((site) => site.action), ...sites].map(groupOf));
+    return [...names].map((name) => {
+      const members = sites.filter((site) => groupOf(site) === name);
+      return new Group(
+        name,
+        members.map((site) => new SiteItem(site, document, version)),
+      );
+    });
+  }
+}

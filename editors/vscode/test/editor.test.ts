@@ -1,0 +1,226 @@
+/** The packaged extension in a real VS Code. The steps of a suite share one window, in order. */
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, afterEach, before, describe, it } from "node:test";
+import { eventually, type Setup, Workbench } from "./workbench";
+
+const CHECKSUM = readFileSync("test/checksum.ll", "utf8");
+const HOSTILE = '"</script><b>x"';
+const FOLDED = "%weight = load i32";
+
+function lineOf(text: string): number {
+  return CHECKSUM.split("\n").findIndex((line) => line.includes(text)) + 1;
+}
+
+function inWorkbench(setup: Setup): Workbench {
+  const workbench = new Workbench();
+  before(() => workbench.start(setup));
+  afterEach(async (step) => {
+    // What the window showed at the end of each step, for whoever looks into a failure.
+    await workbench.page.screenshot({ path: `out/steps/${step.name.replace(/\W+/g, "-")}.png` });
+  });
+  after(() => workbench.stop());
+  return workbench;
+}
+
+describe("editing", () => {
+  const code = inWorkbench({
+    files: {
+      "checksum.ll": CHECKSUM,
+      "typo.ll": "define i32 @f(i32 %count) {\n  ret i32 %count\n}\n",
+      "hostile.ll": `define void @${HOSTILE}() {\n  br label %${HOSTILE}\n${HOSTILE}:\n  ret void\n}\n`,
+    },
+  });
+  const block = (name: string) =>
+    code.graph.locator(".block").filter({ has: code.graph.getByText(name, { exact: true }) });
+  const diffSide = (side: string) => code.page.locator(`.monaco-diff-editor .editor.${side}`);
+  const shows = (part: string, editor = code.editor) =>
+    eventually(async () => assert.ok((await code.text(editor)).includes(part), `no ${part}`));
+  const isOriginal = () => eventually(async () => assert.equal(await code.text(), CHECKSUM));
+
+  /** The bulb's menu is a snapshot, which a slow machine may take before the server has answered. */
+  async function chooseAction(title: string): Promise<void> {
+    const row = code.page.locator(".action-widget .monaco-list-row", { hasText: title });
+    const bulb = code.page
+      .locator(".lightBulbWidget, .cgmr[class*=lightbulb]")
+      .filter({ visible: true });
+    await eventually(async () => {
+      for (const key of ["Escape", "ArrowRight", "ArrowLeft"]) {
+        await code.page.keyboard.press(key);
+      }
+      await bulb.click({ timeout: 15_000 });
+      await row.waitFor({ timeout: 15_000 });
+    });
+    await code.page.mouse.move(5, 5, { steps: 3 }); // The menu ignores the mouse until it moves.
+    await row.click();
+  }
+
+  it("marks a typo, and mends it with a quick fix", async () => {
+    await code.open("typo.ll");
+    await code.serverIsRunning();
+    await code.goTo(2, 14);
+    await code.page.keyboard.press("Delete");
+    await shows("%cont");
+    await code.editor.locator(".squiggly-error").waitFor({ state: "attached" });
+    await chooseAction("%count");
+    await shows("ret i32 %count");
+    await code.editor.locator(".squiggly-error").waitFor({ state: "detached" });
+  });
+
+  it("shows a candidate on hover", async () => {
+    await code.open("checksum.ll");
+    await code.goTo(lineOf("%weight = phi"), 14);
+    await code.run("Show or Focus Hover");
+    await code.page.locator(".monaco-hover", { hasText: "fold-phi applies" }).waitFor();
+    await code.page.keyboard.press("Escape");
+  });
+
+  it("folds a phi from the light bulb, and one undo restores the text", async () => {
+    await chooseAction("Fold");
+    await shows(FOLDED);
+    await code.page.keyboard.press("Control+z");
+    await isOriginal();
+  });
+
+  it("shows the sites of a code lens", async () => {
+    await code.goTo(1, 1);
+    await code.editor.locator(".codelens-decoration a", { hasText: "1 foldable phi" }).click();
+    await code.cursorIsAt(lineOf("%weight = phi"), 3);
+  });
+
+  it("lists a site, previews its diff and applies it", async () => {
+    await code.run("irls: List Candidate Sites");
+    const site = code.page.getByRole("treeitem", { name: /Fold/ });
+    await site.hover();
+    await site.getByRole("button", { name: "Preview the Change" }).click();
+    await shows(FOLDED, diffSide("modified"));
+    await code.page.locator(".editor-actions").getByLabel("Apply the Change").click();
+    await shows(FOLDED);
+    await site.waitFor({ state: "detached" });
+    await code.page.keyboard.press("Control+z");
+    await isOriginal();
+  });
+
+  it("previews a pass, and leaves the file alone", async () => {
+    await code.run("irls: What Would LLVM Do?");
+    await code.page.getByText("The pipeline of -O2").waitFor();
+    await code.pick("simplifycfg,instcombine");
+    await code.page.getByRole("tab", { name: "after simplifycfg,instcombine" }).waitFor();
+    await shows("; preds = ", diffSide("modified"));
+    await diffSide("modified").locator(".line-insert").first().waitFor({ state: "attached" });
+    await code.run("View: Close Editor");
+    await isOriginal();
+  });
+
+  it("draws the graph with its loop and site, and follows the cursor", async () => {
+    await code.goTo(lineOf("%h = load"), 3);
+    await code.run("irls: Show Control-Flow Graph");
+    await block("%upper").and(code.graph.locator(".current")).waitFor();
+    assert.equal(await code.graph.locator(".block").count(), 6);
+    assert.equal(await code.graph.locator(".loop").count(), 1);
+    assert.equal(await code.graph.locator(".edge.back").count(), 1);
+    assert.match((await block("%add").textContent()) ?? "", /\^ fold-phi/);
+    await code.goTo(lineOf("ret i32"), 3);
+    await block("%done").and(code.graph.locator(".current")).waitFor();
+  });
+
+  it("moves the cursor on a click in the graph, and follows an edit", async () => {
+    await code.graph.getByRole("button", { name: "Fit" }).click();
+    await block("%lower").click();
+    await code.cursorIsAt(lineOf("lower:"), 1);
+    await code.goTo(lineOf("ret i32"), 11);
+    await code.page.keyboard.press("Shift+End");
+    await code.page.keyboard.insertText("4711");
+    await block("ret i32 4711").waitFor();
+  });
+
+  it("pans and zooms", async () => {
+    const box = async () =>
+      (await block("%next").locator("text").last().boundingBox()) ?? assert.fail("no block");
+    const start = await box();
+    await code.page.mouse.move(start.x + 20, start.y);
+    await code.page.mouse.down();
+    await code.page.mouse.move(start.x + 60, start.y + 30, { steps: 4 });
+    await code.page.mouse.up();
+    await eventually(async () => assert.equal(Math.round((await box()).x - start.x), 40));
+    await code.page.mouse.wheel(0, -300);
+    await eventually(async () => assert.ok((await box()).width > 1.2 * start.width));
+  });
+
+  it("follows the theme", async () => {
+    const text = block("%next").locator("text").first();
+    const red = () => text.evaluate((node) => Number(getComputedStyle(node).fill.match(/\d+/)));
+    assert.ok((await red()) < 80, "dark text in the light theme");
+    await code.editor.click();
+    await code.run("Preferences: Toggle between Light/Dark Themes");
+    await eventually(async () => assert.ok((await red()) > 170, "light text in the dark theme"));
+  });
+
+  it("shows a name that looks like markup as text, under a content security policy", async () => {
+    await code.page.getByRole("treeitem", { name: "hostile.ll" }).click();
+    await block(`%${HOSTILE}`).waitFor();
+    await code.graph.getByText(`@${HOSTILE}`, { exact: true }).waitFor();
+    assert.equal(await code.graph.locator("b, svg script").count(), 0);
+    const inlineScriptRan = await code.graph.locator("body").evaluate((body) => {
+      const script = document.createElement("script");
+      script.textContent = "document.body.dataset.ran = 'yes'";
+      body.append(script);
+      return "ran" in body.dataset;
+    });
+    assert.equal(inlineScriptRan, false);
+  });
+});
+
+describe("programs named in settings", () => {
+  const spy = (then: string) => `#!/bin/sh\necho >> "$0.ran"\n${then}\n`;
+  const code = inWorkbench({
+    isTrusted: false,
+    settings: { "irls.path": "no-such-irls" },
+    files: {
+      "typo.ll": "define i32 @f() {\n  ret i32 %x\n}\n",
+      server: spy('exec irls "$@"'),
+      opt: spy("cat"),
+      ".vscode/settings.json": '{ "irls": { "path": "./server" }, "irls.opt": "./opt" }',
+    },
+  });
+  const runs = (program: string) => {
+    const log = join(code.folder, `${program}.ran`);
+    return existsSync(log) ? readFileSync(log, "utf8").length : 0;
+  };
+  const notice = (text: string) =>
+    code.page.locator(".notification-toast", { hasText: text }).waitFor();
+
+  it("says how to install a server that it cannot find", async () => {
+    await code.open("typo.ll");
+    await notice("Cannot find the program 'no-such-irls'. Install it with");
+  });
+
+  it("takes no program from an untrusted workspace", async () => {
+    code.install("no-such-irls", '#!/bin/sh\nexec irls "$@"\n');
+    await code.page.getByRole("button", { name: "Try Again" }).click();
+    await code.editor.locator(".squiggly-error").waitFor({ state: "attached" });
+    await code.run("irls: What Would LLVM Do?");
+    await code.page.getByText("The pipeline of -O2").click();
+    await notice("LLVM runs passes only on a file with no errors. Line 2");
+    assert.deepEqual([runs("server"), runs("opt")], [0, 0]);
+  });
+
+  it("takes them once the workspace is trusted", async () => {
+    await code.run("Workspaces: Manage Workspace Trust");
+    await code.page.locator(".workspace-trust-buttons").getByText("Trust", { exact: true }).click();
+    await code.page.locator('.statusbar-item[aria-label*="samples/server"]').waitFor();
+    await code.run("View: Close Editor");
+    await code.run("irls: What Would LLVM Do?");
+    await code.page.getByText("The pipeline of -O2").click();
+    await notice("O2 changes nothing");
+    assert.ok(runs("opt") > 0);
+  });
+
+  it("restarts the server", async () => {
+    const earlier = runs("server");
+    await code.run("irls: Restart the Server");
+    await eventually(() => assert.equal(runs("server"), earlier + 1));
+    await code.serverIsRunning();
+  });
+});
