@@ -68,6 +68,9 @@ def is_swifterror(value: Value | None) -> bool:
 
 
 def stack_pointer(module: Module) -> PointerType:
+    """The type of an alloca. AMD GPUs have theirs even in a file that states no layout."""
+    if (module.triple or "").startswith(("amdgcn", "r600")):
+        return PointerType(5)
     return PointerType(layout_of(module).address_spaces["A"])
 
 

@@ -239,6 +239,14 @@ def test_a_call_that_must_precede_the_return(call, reason):
     assert refusal("extract-region", text) == (reason, call)
 
 
+def test_the_landing_of_a_callbr_stays_with_it():
+    landing = "%v = call i32 @llvm.callbr.landingpad.i32(i32 %out)"
+    jump = '%out = callbr i32 asm "", "=r,!i"() to label %done [label %land]'
+    text = f"define i32 @f() {{ {jump} done: ret i32 0 land: <|>{landing}<|> ret i32 %v }}"
+    reason, place = refusal("extract-region", text)
+    assert (reason.endswith("must stay right after its callbr in @f"), place) == (True, landing)
+
+
 def test_an_invoke_is_stored_on_its_normal_edge():
     text = loop(
         "%v = invoke i32 @value() to label %exit unwind label %pad pad: landingpad i32 cleanup",
@@ -283,8 +291,9 @@ def test_swifterror_and_scalable_vectors_stay_out_of_the_struct():
     )
 
 
-def test_slots_are_in_the_stack_address_space():
-    text = 'target datalayout = "A5"\n' + loop("%v = call i32 @value()", "", "store i32 %v, ptr %p")
+@pytest.mark.parametrize("target", ['datalayout = "A5"', 'triple = "amdgcn-amd-amdhsa"'])
+def test_slots_are_in_the_stack_address_space(target):
+    text = f"target {target}\n" + loop("%v = call i32 @value()", "", "store i32 %v, ptr %p")
     assert "%v.out = alloca i32, addrspace(5)" in apply("extract-loop", text)
 
 

@@ -13,7 +13,8 @@ from irls.ir.function import Instruction
 from irls.ir.layout import layout_of
 from irls.ir.module import Module
 from irls.ir.opcodes import Family
-from irls.rewrite.outlining import is_storable, is_swifterror
+from irls.ir.types import PTR
+from irls.rewrite.outlining import is_storable, is_swifterror, stack_pointer
 from irls.transforms.base import Query, Refusal
 from irls.transforms.duplication.checks import (
     WITH_TWINS,
@@ -71,7 +72,7 @@ def _require_plain_function(region: Region, module: Module) -> None:
     function, spaces = region.function, layout_of(module).address_spaces
     if was_made_with(function, ".codedup"):
         raise Refusal(f"{function.name} already runs on the checking thread", function.name_place)
-    if spaces["A"] or spaces["P"]:
+    if stack_pointer(module) != PTR or spaces["P"]:
         reason = "the runtime cannot take a job or its arguments in this target's address spaces"
         raise Refusal(reason, head_of(region.header))
 

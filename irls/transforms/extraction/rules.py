@@ -15,6 +15,7 @@ _TIED_TO_FUNCTION = {
     ("va_start",): "reads the variable arguments of",
     ("coro.",): "is part of the coroutine",
     ("experimental.deoptimize", "experimental.guard"): "may deoptimize",
+    ("callbr.landingpad",): "must stay right after its callbr in",
     ("eh.typeid.for",): "gives a number that holds only in",
     ("experimental.convergence.",): "controls convergence in",
     (
