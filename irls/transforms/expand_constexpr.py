@@ -63,7 +63,9 @@ _DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
 
 def find(query: Query) -> Iterator[Candidate]:
     for function in query.definitions():
-        for instruction in function.instructions:
+        for instruction in (
+            each for block in query.blocks(function) for each in block.instructions
+        ):
             if instruction.op.node.descendants("expression") and not instruction.is_debug:
                 title = f"Expand the constant expressions of {instruction.description}"
                 yield Candidate(instruction.place, title, partial(_plan, instruction, query.module))

@@ -71,7 +71,7 @@ class Sum(NamedTuple):
 
 def find(query: Query) -> Iterator[Candidate]:
     for function in query.definitions("getelementptr"):
-        for gep in function.instructions:
+        for gep in (each for block in query.blocks(function) for each in block.instructions):
             if gep.opcode != "getelementptr" or not query.is_in_focus(gep.place):
                 continue
             indices = (each for each in gep.operands[1:] if each.is_local)

@@ -37,7 +37,7 @@ def explain_old_ir(module: Module, found: list[Diagnostic]) -> list[Diagnostic]:
         else:
             others = _elsewhere(found, old)
         return [_old_syntax(first, len(old)), *others]
-    if star := module.typed_pointer:
+    if any(map(_may_have_typed_pointer, module.entities)) and (star := module.typed_pointer):
         message = "this file has typed pointers, from before LLVM 15: 'upgrade' rewrites them"
         return [*found, Diagnostic(star, "typed-pointers", message, severity=Severity.HINT)]
     return found
@@ -57,6 +57,16 @@ def _old_statements(entity: Entity, module: Module) -> Iterator[OldStatement]:
         if form := next(old_forms(statement, module), None):
             whole = Place(entity, offset, offset + len(statement.text))
             yield OldStatement(whole, form, entity.place(statement.span(form.node).shifted(offset)))
+
+
+def _may_have_typed_pointer(entity: Entity) -> bool:
+    """Scans only the lines with a `*`. Debug info has thousands of lines, and a few `operator*`."""
+    text, end = entity.text, 0
+    while (star := text.find("*", end)) >= 0:
+        start, end = text.rfind("\n", 0, star) + 1, text.find("\n", star) + 1 or len(text)
+        if next(find_in_code(r"\*", text[start:end]), None):
+            return True
+    return False
 
 
 def _has_opaque_pointers(module: Module) -> bool:
