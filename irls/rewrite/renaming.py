@@ -1,14 +1,16 @@
 """Gives a function's values and blocks new names. Unlike a draft, it copes with invalid code."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 
 from irls.analysis.bindings import bindings, is_implicit
 from irls.analysis.references import find_blockaddresses
 from irls.ir.function import Block, Function, Instruction, Parameter, Value
+from irls.ir.parts import parts_of
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import NAME, canonical, is_numbered
-from irls.syntax.outline import Place
+from irls.syntax.outline import Entity, Place
 
 NewNames = Mapping[Value, str]
 
@@ -26,12 +28,19 @@ def rename_locals(rewriter: Rewriter, renamings: Mapping[Function, NewNames]) ->
         for place, text in _changes(function, names, rewriter.module.source.newline):
             if text != place.text:
                 rewriter.replace(place, text)
-    by_name = {function.name: (function, names) for function, names in renamings.items()}
-    for entity in rewriter.module.entities:
+    source = rewriter.module.source
+    part_starts = [part.start for part in parts_of(rewriter.module)]
+
+    def scoped(name: str, entity: Entity) -> tuple[str, int]:
+        """The parts of a `split-file` test may each have a function of one name."""
+        return name, bisect_right(part_starts, source.start_of(entity))
+
+    functions = {scoped(each.name, each.entity): each for each in renamings}
+    for entity in source.entities:
         for match in find_blockaddresses(entity.text):
-            if renaming := by_name.get(canonical(match["function"])):
-                block = renaming[0].body.values.get(canonical(match["block"]))
-                if block and (name := renaming[1].get(block)):
+            if owner := functions.get(scoped(canonical(match["function"]), entity)):
+                block = owner.body.values.get(canonical(match["block"]))
+                if block and (name := renamings[owner].get(block)):
                     rewriter.replace(Place(entity, *match.span("block")), name)
 
 

@@ -55,6 +55,12 @@ SLIPS = {
         RET,
         above="declare i32 «@llvm.ctpo.i32¦@llvm.ctpop.i32»(i32)\n",
     ),
+    "undeclared intrinsic": function(
+        "Change to @llvm.smax.i32",
+        "%x = call i32 «@llvm.smx.i32¦@llvm.smax.i32»(i32 1, i32 2)",
+        RET,
+    ),
+    "label's colon": function("Make exit a label", "br label %exit", "exit«¦:»", RET),
     "brace": Slip("Close the function", "define void @f() {\n  ret void ; done«¦\n}»\n"),
     # Declarations
     "function": function(

@@ -90,6 +90,22 @@ RENUMBERINGS = {
           ret void
         }
         """,
+    "the parts of a split file": """
+        ; RUN: split-file %s %t
+        ;--- a.ll
+        @target = global ptr blockaddress(@f, «%4¦%1»)
+        define void @f() {
+          br label «%4¦%1»
+        «4¦1»:
+          ret void
+        }
+        ;--- b.ll
+        define void @f(i8) {
+          indirectbr ptr blockaddress(@f, «%4¦%2»), [label «%4¦%2»]
+        «4¦2»:
+          ret void
+        }
+        """,
     "globals and the parameters of a declaration": """
         «@3¦@0» = global ptr «@1¦@1»
         @1 = global ptr «@3¦@0»

@@ -5,7 +5,7 @@ import pytest
 from irls.ir.module import Module
 from irls.syntax.text import Edit
 from irls.verify.diagnose import diagnose
-from irls.verify.lints import allocas, blocks, lint, literals
+from irls.verify.lints import allocas, blocks, calls, lint, literals
 from irls.verify.lints.intrinsics import unknown_intrinsics
 from tests.support.ir import diagnostics, embedded_llvm, ir
 from tests.support.tools import PROGRAMS, clang_ir, corpus, need, read, run
@@ -220,6 +220,13 @@ def test_the_screens_hide_nothing_in_the_corpus(monkeypatch):
     monkeypatch.setattr(literals, "_may_overflow", lambda _: True)
     monkeypatch.setattr(blocks, "_is_clear", lambda _: False)
     monkeypatch.setattr(allocas, "_screen", lambda _: ({("i8", "i64")}, True))
+    monkeypatch.setattr(
+        calls,
+        "_spelt_calls",
+        lambda entity: {
+            (n, None) for n in entity.mentioned_globals if not n.startswith(calls._EXEMPT)
+        },
+    )
     assert screened == lints()
     assert sum(map(len, screened)) > 50
 
