@@ -94,10 +94,13 @@ def graph_of(function: Function, query: Query) -> Graph:
 
 
 def _marks(function: Function, query: Query) -> Marks:
-    """The eligible sites, by the statement or label on which each starts."""
+    """The eligible sites, by the statement or label on which each starts.
+
+    Extraction is left out: it applies to nearly every loop, so its mark would say nothing.
+    """
     entity = function.entity
     whole = focus_on(entity, query.module.source)
-    local = (each for each in TRANSFORMATIONS.values() if each.category != "source")
+    local = (each for each in TRANSFORMATIONS.values() if each.category == "refactor.rewrite")
     parts: list[Item | Block] = []
     for block in function.blocks:
         parts += block, *block.items

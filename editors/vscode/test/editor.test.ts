@@ -210,7 +210,6 @@ describe("programs named in settings", () => {
     await code.run("Workspaces: Manage Workspace Trust");
     await code.page.locator(".workspace-trust-buttons").getByText("Trust", { exact: true }).click();
     await code.page.locator('.statusbar-item[aria-label*="samples/server"]').waitFor();
-    await code.run("View: Close Editor");
     await code.run("irls: What Would LLVM Do?");
     await code.page.getByText("The pipeline of -O2").click();
     await notice("O2 changes nothing");

@@ -23,7 +23,7 @@ try {
   await workbench.open("checksum.ll");
   await workbench.serverIsRunning();
   await workbench.run("View: Toggle Primary Side Bar Visibility");
-  await workbench.goTo(line, 13);
+  await workbench.goTo(line, 4);
   await workbench.run("irls: Show Control-Flow Graph");
   await graph.locator(".block.current").waitFor();
   await page.locator(".codelens-decoration a").first().waitFor();
