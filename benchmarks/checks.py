@@ -10,22 +10,22 @@ from pathlib import Path
 
 SOURCE = Path(__file__).with_name("checked_loop.c")
 RUNTIME = Path(__file__).parents[1] / "irls" / "runtime"
-CLANG = "clang-22", "-O2", "-w", f"-I{RUNTIME}"
-#: Rounds of arithmetic in an iteration, and iterations in a loop.
-CASES = [(0, 100_000), (4, 100_000), (16, 100_000), (4, 1000), (4, 50)]
-REPEATS = 40
+CLANG = "clang-22", "-O2", "-w", "-fno-slp-vectorize", f"-I{RUNTIME}"
+#: The chains of arithmetic in an iteration and the steps of each, and the iterations in a loop.
+CASES = [((1, 0), 20_000), ((1, 16), 20_000), ((8, 8), 20_000), ((8, 8), 1000), ((8, 8), 50)]
+REPEATS = 10
 
 
 def run(*command, cwd=None):
     return subprocess.run(command, check=True, capture_output=True, text=True, cwd=cwd).stdout
 
 
-def build(rounds, folder):
+def build(chains, steps, folder):
     """The three programs. All go through the same steps, but for the transformation."""
     programs = []
     for way in ("unchecked", "inline", "duplicated"):
-        ir, program = folder / f"{way}.ll", folder / f"{way}-{rounds}"
-        flags = f"-DROUNDS={rounds}", f"-D{way.upper()}"
+        ir, program = folder / f"{way}.ll", folder / f"{way}-{chains}-{steps}"
+        flags = f"-DCHAINS={chains}", f"-DSTEPS={steps}", f"-D{way.upper()}"
         run(*CLANG, *flags, "-S", "-emit-llvm", SOURCE, "-o", ir)
         if way == "duplicated":
             run(sys.executable, "-m", "irls", "--apply", "duplicate-loop-checks", "--in-place", ir)
@@ -43,15 +43,15 @@ def measure(programs, length):
 
 
 def main():
-    print("| rounds of work | iterations a loop | unchecked | inline | duplicated | speed-up |")
+    print("| chains x steps | iterations a loop | unchecked | inline | duplicated | speed-up |")
     print("| ---: | ---: | ---: | ---: | ---: | ---: |")
     with tempfile.TemporaryDirectory() as folder:
         run(*CLANG, "-c", RUNTIME / "checks.c", RUNTIME / "worker.c", cwd=folder)
-        programs = {rounds: build(rounds, Path(folder)) for rounds in dict(CASES)}
-        for rounds, length in CASES:
-            times = measure(programs[rounds], length)
+        programs = {work: build(*work, Path(folder)) for work in dict(CASES)}
+        for (chains, steps), length in CASES:
+            times = measure(programs[chains, steps], length)
             cells = " | ".join(f"{time:.1f} ns" for time in times)
-            print(f"| {rounds} | {length:,} | {cells} | {times[1] / times[2]:.2f} |", flush=True)
+            print(f"| {chains} x {steps} | {length:,} | {cells} | {times[1] / times[2]:.2f} |")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import cast
 
 from irls.analysis.references import direct_calls
 from irls.ir.attributes import Attributes, read_attributes
-from irls.ir.function import Function
+from irls.ir.function import Function, Instruction
 from irls.ir.module import Module
 from irls.rewrite.draft import Line
 from irls.rewrite.rewriter import Rewriter
@@ -31,16 +31,24 @@ def with_callers(function: Function, module: Module, seen: set[Function]) -> Ite
             pending += (call.function for call in direct_calls(each, module))
 
 
-def drop_promises(function: Function, rewriter: Rewriter) -> None:
-    """For a function that now makes a call with unknown effects, which may keep its pointers."""
-    module = rewriter.module
-    seen = cast(set[Function], rewriter.shared.setdefault(drop_promises, set()))
+def promise_holders(
+    function: Function, module: Module, seen: set[Function]
+) -> Iterator[tuple[Function, Instruction | None]]:
+    """The calls that `drop_promises` changes, each with its function. None means the header."""
     for each in with_callers(function, module, seen):
         if _promises(each.attributes, (p.attributes for p in each.parameters), module):
-            drop_promises_from(rewriter.edit(each).header, rewriter)
+            yield each, None
         for call in direct_calls(each, module):
             if _promises(call.op.attributes, (a.attributes for a in call.op.arguments), module):
-                drop_promises_from(rewriter.edit(call.function).line(call), rewriter)
+                yield call.function, call
+
+
+def drop_promises(function: Function, rewriter: Rewriter) -> None:
+    """For a function that now makes a call with unknown effects, which may keep its pointers."""
+    seen = cast(set[Function], rewriter.shared.setdefault(drop_promises, set()))
+    for holder, call in promise_holders(function, rewriter.module, seen):
+        draft = rewriter.edit(holder)
+        _drop_from(draft.line(call) if call else draft.header, rewriter)
 
 
 def _promises(own: Attributes, parameters: Iterable[Attributes], module: Module) -> bool:
@@ -49,20 +57,19 @@ def _promises(own: Attributes, parameters: Iterable[Attributes], module: Module)
     )
 
 
-def drop_promises_from(line: Line, rewriter: Rewriter, also: Iterable[str] = ()) -> None:
-    """From one header or call. `also` names further function attributes to drop."""
-    statement, names = line.statement, _OF_FUNCTIONS.union(also)
+def _drop_from(line: Line, rewriter: Rewriter) -> None:
+    statement = line.statement
     if listed := statement.tree.child("parameters"):
         own = read_attributes(statement, statement.tree.children)
         parameters = [read_attributes(statement, node.children) for node in listed.children]
     else:
         own, parameters = line.op.attributes, [each.attributes for each in line.op.arguments]
     untrue = [each[name] for each in parameters for name in each if name in _OF_PARAMETERS]
-    untrue += [own[name] for name in own if name in names]
+    untrue += [own[name] for name in own if name in _OF_FUNCTIONS]
     edits = []
     for group in (each for each in own.values() if each.name[0] == "#"):
         members = rewriter.module.expand(Attributes([group]))
-        kept = [each.text for each in members.values() if each.name not in names]
+        kept = [each.text for each in members.values() if each.name not in _OF_FUNCTIONS]
         if not kept:
             untrue.append(group)
         elif len(kept) < len(members):  # Other functions may share the group, so it stays.

@@ -104,7 +104,7 @@ from irls.ir.types import Type
 from irls.rewrite.draft import BlockDraft, Line
 from irls.rewrite.edges import LoopShaper, entries_of, replace_entries, retarget
 from irls.rewrite.outlining import Outline, Record
-from irls.rewrite.promises import drop_promises, with_callers
+from irls.rewrite.promises import drop_promises, promise_holders
 from irls.rewrite.rewriter import Rewriter
 from irls.transforms.base import Candidate, Query, Transformation
 from irls.transforms.duplication.checks import WITH_TWINS
@@ -124,7 +124,7 @@ def find(query: Query) -> Iterator[Candidate]:
 def _plan(loop: Loop, query: Query) -> "Duplicate":
     job = plan_job(loop, query)
     if any(each.is_error for each in query.diagnostics):  # The callers' attributes may change.
-        for caller in with_callers(loop.header.function, query.module, set()):
+        for caller, _ in promise_holders(loop.header.function, query.module, set()):
             query.require_sound(caller.entity)
     return Duplicate(loop, job)
 

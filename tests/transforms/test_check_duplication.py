@@ -278,6 +278,13 @@ def test_promises_go_from_the_function_and_its_callers():
     assert "@bystander() #0" in result
 
 
+def test_a_faulty_caller_blocks_it_only_if_it_must_change():
+    caller = "define void @caller() {\n  call void @f(ptr %missing)\n  ret void\n}\n"
+    assert "@f.codedup" in apply(LOOP, loop() + caller)
+    (site,) = sites(LOOP, loop() + caller.replace("() {", "() nosync {"))
+    assert site.refusal.reason.startswith("@caller has an error")
+
+
 @pytest.mark.parametrize(("name", "calls"), [(LOOP, 2), (BLOCK, 1)])
 def test_new_calls_in_a_funclet_carry_its_bundle_and_a_location(name, calls):
     text = ir("""
