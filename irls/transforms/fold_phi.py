@@ -42,6 +42,7 @@ After:
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.effects import may_not_return, may_write
@@ -50,8 +51,10 @@ from irls.ir.function import Instruction, Parameter
 from irls.ir.layout import UnsizedError, layout_of
 from irls.ir.module import Module
 from irls.ir.opcodes import FAST_MATH_FLAGS, Family
-from irls.rewrite.draft import format_incoming
+from irls.ir.operation import Operand
+from irls.rewrite.draft import Line, format_incoming
 from irls.rewrite.rewriter import Rewriter
+from irls.syntax.text import Edit
 from irls.transforms.base import Candidate, Query, Refusal, Transformation
 
 _FAMILIES = (Family.CAST, Family.INTEGER_BINARY, Family.FLOAT_BINARY, Family.COMPARE)
@@ -118,8 +121,13 @@ def _require_alike(first: Instruction, other: Instruction) -> None:
         raise Refusal(f"only one of {first.name} and {other.name} is volatile", other.place)
     path = gep.steps(a, first.function.types) if a.opcode == "getelementptr" else []
     for step, theirs in zip(path, b.operands[1:], strict=False):
-        if step.is_field and step.operand.key != theirs.key:
+        if step.is_field and _key(step.operand) != _key(theirs):
             raise differ("a struct index", step.operand.text, theirs.text)
+
+
+def _key(operand: Operand) -> object:
+    """A struct index must stay constant, whether it is spelt `0` or `zeroinitializer`."""
+    return operand.key if operand.integer is None else operand.integer
 
 
 def _require_movable(load: Instruction, incoming: str | None, module: Module) -> None:
@@ -156,6 +164,8 @@ def _least_alignment(loads: list[Instruction], module: Module) -> int | None:
     if not stated or len(stated) == len(loads):
         return min(stated, default=None)
     # A load that states none has its type's, which only the target can tell if the file does not.
+    if module.triple and not module.data_layout:
+        return 1
     assert loads[0].type
     try:
         return min(*stated, layout_of(module).alignment(loads[0].type))
@@ -172,30 +182,44 @@ class Fold:
     def apply(self, rewriter: Rewriter) -> None:
         draft = rewriter.edit(self.phi.function)
         block, old = draft.block(self.phi.block), draft.line(self.phi)
-        labels = [target.text for target in self.phi.op.targets]
-        location = self.phi.op.attachments.get("!dbg")
         values: list[str] = []
-        phis: list[str] = []
+        phis: list[tuple[str, Sequence[Operand]]] = []
         for column in zip(*(each.operands for each in self.inputs), strict=True):
-            if all(operand.key == column[0].key for operand in column):
+            if all(_key(operand) == _key(column[0]) for operand in column):
                 values.append(column[0].text)
-                continue
-            values.append(draft.fresh(self.phi.name, ".in"))
-            entries = format_incoming(zip((each.text for each in column), labels, strict=True))
-            phis.append(f"{values[-1]} = phi {column[0].type} {entries}")
-            phis[-1] += f", !dbg {location.value}" if location else ""
+            else:
+                values.append(draft.fresh(self.phi.name, ".in"))
+                phis.append((values[-1], column))
 
         for each in self.inputs:
             draft.line(each).erase()
+        for name, column in reversed(phis[1:]):
+            block.insert_after(old, self._new_phi(name, column))
+        # The operations of one block stand in the order of their phis.
+        text = f"{self.phi.name} = {self._operation(values)}"
+        previous = cast(Line | None, rewriter.shared.get(block))
+        folded = block.insert_after(previous, text) if previous else block.insert_first(text)
+        rewriter.shared[block] = folded
         if phis:
-            old.replace(phis[0])
-        else:
+            self._reuse_phi(old, *phis[0])
+        else:  # The comment on the phi's line follows its name.
             old.erase()
-        for text in phis[1:]:
-            block.insert_after(old, text)
-        folded = block.insert_first(f"{self.phi.name} = {self._operation(values)}")
-        if not phis:  # The comment on the phi's line follows its name.
             folded.trail, old.trail = old.trail, ""
+
+    def _new_phi(self, name: str, column: Sequence[Operand]) -> str:
+        op = self.phi.op
+        entries = zip((each.text for each in column), (t.text for t in op.targets), strict=True)
+        text = f"{name} = phi {column[0].type} {format_incoming(entries)}"
+        location = op.attachments.get("!dbg")
+        return f"{text}, !dbg {location.value}" if location else text
+
+    def _reuse_phi(self, line: Line, name: str, column: Sequence[Operand]) -> None:
+        """It is edited in place, to keep the line breaks and comments between its entries."""
+        op = line.op
+        head = line.statement.token_span(op.node.each("incoming")[0].first - 1)
+        values = (Edit(*old.span, new.text) for old, new in zip(op.operands, column, strict=True))
+        line.edit([Edit(0, head.end, f"{name} = phi {column[0].type}"), *values])
+        line.detach(*(each for each in op.attachments if each != "!dbg"))
 
     def _operation(self, values: list[str]) -> str:
         op = self.inputs[0].op

@@ -237,3 +237,45 @@ def test_a_stale_use_list_order_goes():
         "%x = add i32 %a, 1", "%y = add i32 %a, 1", after="uselistorder i32 %a, { 1, 0 }"
     )
     assert "uselistorder" not in apply("fold-phi", text)
+
+
+def test_comments_between_entries_stay_and_several_sites_keep_their_order():
+    before = ir("""
+        define ptr @f(i1 %c, ptr %p, ptr %q) {
+        entry:
+          %a = fadd float 1.0, 2.0
+          %x = getelementptr [4 x i8], ptr %p, i32 1, i32 2
+          br i1 %c, label %r, label %j
+        r:
+          %b = fadd float 1.0, 4.0
+          %y = getelementptr [4 x i8], ptr %q, i32 3, i32 4
+          br label %j
+        j:
+          %v = phi ptr [ %x, %entry ], ; straight
+                       [ %y, %r ] ; round
+          %w = phi nnan float [%a, %entry], [%b, %r], !note !{}
+          ret ptr %v
+        }
+    """)
+    assert apply("fold-phi", before).partition("j:\n")[2].splitlines()[:-2] == [
+        "  %v.in = phi ptr [ %p, %entry ], ; straight",
+        "               [ %q, %r ] ; round",
+        "  %v.in1 = phi i32 [ 1, %entry ], [ 3, %r ]",
+        "  %v.in2 = phi i32 [ 2, %entry ], [ 4, %r ]",
+        "  %w.in = phi float [2.0, %entry], [4.0, %r]",
+        "  %v = getelementptr [4 x i8], ptr %v.in, i32 %v.in1, i32 %v.in2",
+        "  %w = fadd float 1.0, %w.in",
+    ]
+
+
+def test_a_struct_index_is_equal_however_it_is_spelt():
+    field = "getelementptr { i8, i8 }, ptr %p, i32 0, i32"
+    result = folded(f"%x = {field} 0", f"%y = {field} zeroinitializer", "ptr")
+    assert result == [f"%v = {field} 0"]
+
+
+def test_an_unstated_alignment_is_unknown_if_the_target_decides_it():
+    """On i386 a double has alignment 4, and in LLVM's default layout 8."""
+    text = diamond("%x = load double, ptr %p", "%y = load double, ptr %p, align 8", "double")
+    result = apply("fold-phi", f'target triple = "i386-linux"\n{text}')
+    assert "%v = load double, ptr %p, align 1\n" in result
