@@ -2,7 +2,8 @@
 
 In the internal clone, each such parameter's uses are the function itself. The signature stays, and
 calls that pass the same functions share one clone. It is offered on a call, and on the callee for
-all its calls. The clone has no debug info.
+all its calls. The clone has no debug info. If it may read through such a parameter, it loses a
+`memory(argmem: ...)` promise, since it now reads a global.
 
 The callee must be defined here for good (not `weak`, `linkonce` or `available_externally`), match
 the call's type and convention, and be safe to copy: no address-taken block, `noduplicate` call,
@@ -48,10 +49,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from irls.analysis.cloning import find_obstacle_to_cloning
+from irls.analysis.effects import declared_effects
 from irls.analysis.references import direct_calls
+from irls.ir.attributes import Attributes
 from irls.ir.function import Function, Instruction, Parameter
 from irls.ir.module import Module
 from irls.ir.operation import Operation
+from irls.rewrite.draft import Line
+from irls.rewrite.promises import drop_promises_from
 from irls.rewrite.rewriter import Rewriter
 from irls.transforms.base import Candidate, Query, Refusal, Transformation
 
@@ -126,7 +131,7 @@ def _plan(callee: Function, call: Instruction, query: Query) -> "Specialize":
     query.require_sound(callee.entity)
     if obstacle := find_obstacle_to_cloning(callee, module):
         raise Refusal(*obstacle)
-    if call.op.function_type != callee.function_type:
+    if not _has_type_of(call.op, callee):
         reason = (
             f"the call has type {call.op.function_type}, and {callee.name} {callee.function_type}"
         )
@@ -148,6 +153,14 @@ def _plan(callee: Function, call: Instruction, query: Query) -> "Specialize":
     if not bindings:
         raise next(refusal for refusal in refusals if refusal)
     return Specialize(callee, [(call, bindings)])
+
+
+def _has_type_of(call: Operation, callee: Function) -> bool:
+    ours, theirs = call.function_type, callee.function_type
+    if not theirs or (ours.vararg, len(ours.parameters)) != (theirs.vararg, len(theirs.parameters)):
+        return False
+    same = callee.types.same
+    return same(ours.result, theirs.result) and all(map(same, ours.parameters, theirs.parameters))
 
 
 def _why_not_bound(callee: Function, call: Operation, index: int) -> Refusal | None:
@@ -184,26 +197,41 @@ class Specialize:
             if key not in rewriter.shared:
                 rewriter.shared[key] = self._clone(bindings, rewriter)
             line = rewriter.edit(call.function).line(call)
-            line.set_operand(line.op.callee, str(rewriter.shared[key]))
+            if line.op.callee_name == self.callee.name:  # The callee's site covers this call too.
+                self._redirect(line, str(rewriter.shared[key]), bindings, rewriter)
 
     def _clone(self, bindings: Bindings, rewriter: Rewriter) -> str:
         callee = self.callee
         name = rewriter.fresh_global(callee.name, "_SPEC")
         clone = rewriter.clone(callee, name)
+        if self._breaks_promise(callee.attributes, bindings, rewriter.module):
+            drop_promises_from(clone.header, rewriter)
         bound = {callee.parameters[index].name: function for index, function in bindings}
         for line in clone.lines:
             line.rename_uses(bound)
             if self._recurs_with(line.op, bindings, rewriter.module):
-                line.set_operand(line.op.callee, name)
+                self._redirect(line, name, bindings, rewriter)
         return name
 
-    def _recurs_with(self, op: Operation, bindings: Bindings, module: Module) -> bool:
-        return (
-            op.callee_name == self.callee.name
-            and op.function_type == self.callee.function_type
-            and set(bindings) <= set(_passed(op, module))
-            and not any(_why_not_bound(self.callee, op, index) for index, _ in bindings)
+    def _redirect(self, call: Line, clone: str, bindings: Bindings, rewriter: Rewriter) -> None:
+        call.set_operand(call.op.callee, clone)
+        if self._breaks_promise(call.op.attributes, bindings, rewriter.module):
+            drop_promises_from(call, rewriter)
+
+    def _breaks_promise(self, attributes: Attributes, bindings: Bindings, module: Module) -> bool:
+        """What was reached through an argument, such as prefix data, is now other memory."""
+        effects = declared_effects(module.expand(attributes))
+        return effects.arguments not in effects.other and any(
+            not (user.op.is_call and operand is user.op.callee)
+            for index, _ in bindings
+            for user, operand in self.callee.uses(self.callee.parameters[index])
         )
+
+    def _recurs_with(self, op: Operation, bindings: Bindings, module: Module) -> bool:
+        if op.callee_name != self.callee.name or not _has_type_of(op, self.callee):
+            return False
+        passed = _passed(op, module)
+        return bindings == tuple(b for b in passed if not _why_not_bound(self.callee, op, b[0]))
 
 
 TRANSFORMATION = Transformation("specialize", __doc__, find)

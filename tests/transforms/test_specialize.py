@@ -102,3 +102,36 @@ def test_refusals(parts, reason, place):
 def test_a_declaration_has_nothing_to_clone():
     text = "declare void @f(ptr)\ndefine void @g() {\ncall void @f(ptr @g)\nret void\n}"
     assert refusal("specialize", text)[0] == "@f is not defined in this module"
+
+
+def test_a_recursive_call_that_binds_more_is_not_redirected():
+    text = ir("""
+        declare void @a()
+        define void @walk(ptr %f, ptr %g) {
+          call void %g()
+          call void @walk(ptr %f, ptr @a)
+          ret void
+        }
+        define void @caller(ptr %p) {
+          <|>call void @walk(ptr @a, ptr %p)
+          ret void
+        }
+    """)
+    assert "call void @walk(ptr @a, ptr @a)" in apply("specialize", text)
+
+
+def test_another_name_for_a_type_is_the_same_type():
+    text = "%Code = type ptr\n" + module().replace("(ptr @a)", "(%Code @a)")
+    assert "call void @callee_SPEC(%Code @a)" in apply("specialize", text)
+
+
+@pytest.mark.parametrize(
+    ("body", "group"), [("%byte = load i8, ptr %f", "#1"), ("call void %f()", "#0")]
+)
+def test_reading_the_function_is_no_longer_reading_an_argument(body, group):
+    text = module("define void @callee(ptr %f) #0", body, "call void").replace("@a)", "@a) #0")
+    result = apply("specialize", text + "attributes #0 = { nounwind memory(argmem: read) }\n")
+    assert "define void @callee(ptr %f) #0" in result
+    assert f"define internal void @callee_SPEC(ptr %f) {group}" in result
+    assert f"call void @callee_SPEC(ptr @a) {group}" in result
+    assert ("attributes #1 = { nounwind }" in result) == (group == "#1")
