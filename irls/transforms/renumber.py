@@ -108,12 +108,17 @@ def _looks_in_order(function: Function) -> bool:
         return not _NUMBER.search(header)
     if not header.rstrip().endswith("{"):
         return False
+    if any(function.types.body(f"%{number}") for number in _NUMBER.findall(header)):
+        return False  # It would be taken for a parameter.
     implicit_entry = [] if _FIRST_LABEL.match(body) else [""]
     numbers = [
         *_NUMBER.findall(header),
         *implicit_entry,
         *_NUMBERED_DEFINITION.findall(f"\n{body}"),
     ]
+    # A definition that does not start its line is not among them.
+    if any(len(each) > 9 or int(each) >= len(numbers) for each in set(_NUMBER.findall(body))):
+        return False
     return all(written in ("", str(number)) for number, written in enumerate(numbers))
 
 

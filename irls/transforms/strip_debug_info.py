@@ -48,6 +48,7 @@ from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import canonical, is_numbered
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
+from irls.syntax.text import Span
 from irls.syntax.tokens import COMMENT, TRIVIA, find_in_code
 from irls.syntax.tree import Node, Statement
 from irls.transforms.base import Candidate, Query, Refusal, Transformation
@@ -158,6 +159,8 @@ class _Stripper:
 
     def _strip_loop(self, statement: Statement, attachment: Node) -> bool:
         """Take the locations out of a loop's node. Returns whether it then says nothing."""
+        if attachment.children[1].rule != "reference":
+            return False  # A node in place cannot refer to itself, so it is no loop's identity.
         name = canonical(statement.tokens[attachment.last])
         pending = [name]
         while pending:  # A hint can hold the node of a follow-up loop.
@@ -277,17 +280,21 @@ def _is_debug_statement(statement: Statement) -> bool:
 
 
 def _with_separators(gone: list[Node], statement: Statement, start: Place) -> Iterator[Place]:
-    """The text of each node, with the comma or space that sets it off."""
+    """The text of each node, with the comma or space that sets it off, but without comments."""
     opening = None  # The index of the first token that is left after a tuple's brace.
     for node in gone:
         before = node.first - 1
         if statement.tokens[before] == "{" or node.first == opening:
             opening = node.last + 1 + (statement.tokens[node.last + 1] == ",")
-            begin, end = statement.starts[node.first], statement.starts[opening]
+            tokens = range(node.first, opening)
+            whole = Span(statement.starts[node.first], statement.starts[opening])
         else:
             before -= statement.tokens[before] == ","
-            begin, end = statement.token_span(before).end, statement.span(node).end
-        yield Place(start.entity, start.start + begin, start.start + end)
+            tokens = range(before + 1, node.last + 1)
+            whole = Span(statement.token_span(before).end, statement.span(node).end)
+        has_comment = re.search(COMMENT, statement.text[whole.start : whole.end])
+        for begin, end in map(statement.token_span, tokens) if has_comment else [whole]:
+            yield Place(start.entity, start.start + begin, start.start + end)
 
 
 TRANSFORMATION = Transformation(

@@ -106,6 +106,20 @@ RENUMBERINGS = {
           ret void
         }
         """,
+    "a numbered type in the header": """
+        %0 = type { i8 }
+        define i8 @f(%0 %x) {
+          «%2¦%1» = add i8 1, 1
+          ret i8 «%2¦%1»
+        }
+        """,
+    "a definition on the line of its label": """
+        define i8 @f() {
+          br label %a
+        a: «%2¦%1» = add i8 1, 1
+          ret i8 «%2¦%1»
+        }
+        """,
     "globals and the parameters of a declaration": """
         «@3¦@0» = global ptr «@1¦@1»
         @1 = global ptr «@3¦@0»
@@ -254,6 +268,29 @@ def test_strip_debug_info_in_all_the_places_where_it_hides():
         ¦»!9 = !{i64 0, !"kept"}
         !10 = !{!"unused, but no debug info"}
         """,
+    )
+
+
+def test_strip_debug_info_keeps_comments_inside_statements_and_reads_nodes_in_place():
+    check(
+        "strip-debug-info",
+        """
+        define void @f()« !dbg !4¦» {
+          br label %a«,¦» ; onward
+            «!dbg¦» «!5¦»
+        a:
+          br label %a, !llvm.loop !{!3}
+        }
+        «!llvm.dbg.cu = !{!0}
+        ¦»!llvm.module.flags = !{«!2,¦» ; the version
+                               !3}
+        «!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1)
+        !1 = !DIFile(filename: "f.c", directory: "/")
+        !2 = !{i32 2, !"Debug Info Version", i32 3}
+        ¦»!3 = !{i32 1, !"wchar_size", i32 4}
+        «!4 = distinct !DISubprogram(name: "f", spFlags: DISPFlagDefinition, unit: !0)
+        !5 = !DILocation(line: 1, scope: !4)
+        ¦»""",
     )
 
 
