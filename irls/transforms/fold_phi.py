@@ -193,8 +193,8 @@ class Fold:
 
         for each in self.inputs:
             draft.line(each).erase()
-        for name, column in reversed(phis[1:]):
-            block.insert_after(old, self._new_phi(name, column))
+        for further in reversed(phis[1:]):
+            block.insert_after(old, self._new_phi(*further))
         # The operations of one block stand in the order of their phis.
         text = f"{self.phi.name} = {self._operation(values)}"
         previous = cast(Line | None, rewriter.shared.get(block))

@@ -52,7 +52,7 @@ from irls.analysis.cloning import find_obstacle_to_cloning
 from irls.analysis.effects import declared_effects
 from irls.analysis.references import direct_calls
 from irls.ir.attributes import Attributes
-from irls.ir.function import Function, Instruction, Parameter
+from irls.ir.function import Function, Instruction
 from irls.ir.module import Module
 from irls.ir.operation import Operation
 from irls.rewrite.draft import Line
@@ -146,7 +146,7 @@ def _plan(callee: Function, call: Instruction, query: Query) -> "Specialize":
         )
 
     passed = _passed(call.op, module)
-    refusals = [_why_not_bound(callee, call.op, index) for index, _ in passed]
+    refusals = [_why_not_bound(callee, call.op, index, module) for index, _ in passed]
     bindings = tuple(
         binding for binding, refusal in zip(passed, refusals, strict=True) if not refusal
     )
@@ -163,7 +163,7 @@ def _has_type_of(call: Operation, callee: Function) -> bool:
     return same(ours.result, theirs.result) and all(map(same, ours.parameters, theirs.parameters))
 
 
-def _why_not_bound(callee: Function, call: Operation, index: int) -> Refusal | None:
+def _why_not_bound(callee: Function, call: Operation, index: int, module: Module) -> Refusal | None:
     if index >= len(callee.parameters):
         return Refusal(
             f"the function is one of the variable arguments of {callee.name}", callee.place
@@ -174,15 +174,30 @@ def _why_not_bound(callee: Function, call: Operation, index: int) -> Refusal | N
             return Refusal(f"{parameter.name} is passed {attribute.name}", parameter.place)
     if not callee.uses(parameter):
         return Refusal(f"{callee.name} does not use {parameter.name}", parameter.place)
-    return _authenticated_call(parameter)
-
-
-def _authenticated_call(parameter: Parameter) -> Refusal | None:
-    for user, operand in parameter.function.uses(parameter):
+    target = module.function(call.arguments[index].name)
+    assert target
+    for user, operand in callee.uses(parameter):
         is_callee = user.op.is_call and operand is user.op.callee
-        if is_callee and any(bundle.tag == "ptrauth" for bundle in user.op.bundles):
-            reason = f"the call of {parameter.name} has a ptrauth bundle, so it cannot be direct"
-            return Refusal(reason, user.place)
+        if is_callee and (reason := _why_not_direct(user, target, module)):
+            return Refusal(f"the call of {parameter.name} {reason}", user.place)
+    return None
+
+
+def _why_not_direct(call: Instruction, target: Function, module: Module) -> str | None:
+    """LLVM holds a direct call to its callee's attributes too, even if it never runs."""
+    tags = [bundle.tag for bundle in call.op.bundles]
+    if "ptrauth" in tags:
+        return "has a ptrauth bundle, so it cannot be direct"
+    for argument, parameter in zip(call.op.arguments, target.parameters, strict=False):
+        for name in ("inalloca", "preallocated", "swifterror"):
+            if name in parameter.attributes and name not in argument.attributes:
+                return f"does not pass {parameter.name} of {target.name} as {name}"
+    if (
+        "convergent" in module.expand(target.attributes)
+        and "convergencectrl" not in tags
+        and "@llvm.experimental.convergence." in call.function.entity.text
+    ):
+        return f"has no convergence token, which {target.name} would need"
     return None
 
 
@@ -231,7 +246,8 @@ class Specialize:
         if op.callee_name != self.callee.name or not _has_type_of(op, self.callee):
             return False
         passed = _passed(op, module)
-        return bindings == tuple(b for b in passed if not _why_not_bound(self.callee, op, b[0]))
+        bound = (each for each in passed if not _why_not_bound(self.callee, op, each[0], module))
+        return bindings == tuple(bound)
 
 
 TRANSFORMATION = Transformation("specialize", __doc__, find)

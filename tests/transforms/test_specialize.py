@@ -135,3 +135,20 @@ def test_reading_the_function_is_no_longer_reading_an_argument(body, group):
     assert f"define internal void @callee_SPEC(ptr %f) {group}" in result
     assert f"call void @callee_SPEC(ptr @a) {group}" in result
     assert ("attributes #1 = { nounwind }" in result) == (group == "#1")
+
+
+@pytest.mark.parametrize(
+    ("target", "body", "reason"),
+    [
+        ("@a(ptr swifterror %e)", "", "does not pass %e of @a as swifterror"),
+        ("@a(ptr preallocated(i8) %e)", "", "does not pass %e of @a as preallocated"),
+        (
+            "@a(ptr) convergent",
+            "call token @llvm.experimental.convergence.anchor()",
+            "has no convergence token, which @a would need",
+        ),
+    ],
+)
+def test_a_call_that_would_be_invalid_once_it_is_direct(target, body, reason):
+    text = module(body=f"{body}\ncall void %f(ptr null)").replace("@a()", target)
+    assert refusal("specialize", text) == (f"the call of %f {reason}", "call void %f(ptr null)")
