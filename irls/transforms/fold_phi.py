@@ -63,7 +63,7 @@ _IMPLIED_FLAGS = {"fast": FAST_MATH_FLAGS, "inbounds": ("nusw",)}
 
 def find(query: Query) -> Iterator[Candidate]:
     for function in query.definitions(mentioning="phi"):
-        for block in function.blocks:
+        for block in query.blocks(function):
             for phi in block.phis:
                 inputs = [function.instruction(operand) for operand in phi.operands]
                 first = inputs[0] if inputs else None
