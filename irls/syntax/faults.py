@@ -48,6 +48,8 @@ def describe_fault(statement: Statement, stop: Stop, grammar: Grammar) -> Syntax
         message = "this comment is never closed"
     elif '"' in tokens[stop.at : stop.at + 2] and (token in '"%@$c'):
         message = "this string is never closed"
+    elif token == "\x1b":
+        message = "this is a terminal's colour code: save the output without colours"
     elif kind == UNKNOWN and not token.isascii():
         name = unicodedata.name(token[0], "a byte that is not UTF-8").lower()
         message = f"only comments and quotes can hold this character ({name})"

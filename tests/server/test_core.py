@@ -108,7 +108,7 @@ def test_a_stale_action_is_not_resolved(client):
 def test_settings_take_effect_at_once():
     with Client(settings={"ignore": ["undefined"]}) as client:
         client.open("@g = global i1 icmp eq (ptr @g, ptr null)\n@h = global ptr @x\n")
-        assert [each["code"] for each in client.diagnostics()] == ["llvm-parser"]
+        assert [each["code"] for each in client.diagnostics()] == ["old-syntax"]
         settings = {"irls": {"llvm": need("llvm-as-16")}}
         client.notify("workspace/didChangeConfiguration", settings=settings)
         assert [each["code"] for each in client.diagnostics()] == ["undefined"]

@@ -64,6 +64,7 @@ def test_statements_are_free_form(statements, gap):
         ("%x = call i32 f()", "f", "'f' is not a value: a name starts with % or @"),
         ("br %next", "%next", "expected a value after '%next'"),
         ('call void @"f()', "@", "this string is never closed"),
+        ("ret \x1b[1mvoid", "\x1b", "this is a terminal's colour code"),
         ("ret i32 \u201c1", "\u201c", "only comments and quotes can hold this character"),
     ],
 )

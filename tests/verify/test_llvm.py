@@ -80,6 +80,20 @@ def test_what_llvmlite_cannot_take_hides_nothing(odd):
 
 def test_a_summary_entry_is_ours_to_check():
     assert located("^0 = module: (path:\n") == [(1, "syntax")]
+    assert located('^0 = gv: (name: "f")\n') == [(1, "undefined")]
+    assert located('declare void @f()\n^0 = gv: (name: "f", refs: (^1))\n') == [(2, "undefined")]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("@g = global i8 0\n@a = internal hidden alias i8, ptr @g\n", 2),
+        ("%T = type { %T }\n\n@g = global i8 0\n", 1),
+        ("define void @f() {\n  fence monotonic\n  ret void\n}", 2),
+    ],
+)
+def test_an_error_between_statements_goes_to_the_one_at_fault(text, line):
+    assert located(text) == [(line, "llvm-parser")]
 
 
 def test_the_floats_of_llvm_23_are_a_warning():
@@ -104,7 +118,7 @@ def test_another_llvm_judges_alike():
 def test_an_older_llvm_takes_what_ours_has_dropped():
     text = "@g = global i32 0\n@h = global i1 icmp eq (ptr @g, ptr null)\n"
     assert located(text, ExternalLLVM(need("llvm-as-16"))) == []
-    assert located(text) == [(2, "llvm-parser")]
+    assert located(text) == [(2, "old-syntax")]
 
 
 def test_without_llvm_our_checks_stand_with_a_notice():

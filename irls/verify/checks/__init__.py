@@ -12,6 +12,7 @@ from irls.verify.checks.flow import check_flow
 from irls.verify.checks.names import check_globals, check_locals, check_redefinition
 from irls.verify.checks.operands import check_initializer, check_operands
 from irls.verify.checks.structure import check_function_syntax, check_top_level_syntax
+from irls.verify.checks.summaries import check_summary
 from irls.verify.diagnostic import Diagnostic
 
 
@@ -26,6 +27,8 @@ def check_entity(entity: Entity, module: Module) -> list[Diagnostic]:
             entity, statements, defines=entity.kind is not Kind.PREAMBLE
         )
         found += check_globals(entity, statements, module)
+        if entity.kind is Kind.SUMMARY:
+            found += check_summary(entity, module)
         if variable := module.variable(entity.name if entity.kind is Kind.GLOBAL else None):
             found += check_initializer(variable) if variable.entity is entity else ()
     # Of several complaints about one token, the first is the cause.

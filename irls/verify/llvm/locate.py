@@ -24,6 +24,11 @@ _NODE = re.compile(r"(![-\w$.]+|<0x\w+>) = (.*)")
 _NUMBER = re.compile(r"(?<=[!%#])\d+|<0x\w+>")
 _FIELD = re.compile(r'(?:[^,"(){}]|"[^"]*")+')
 _WORD = re.compile(r"[a-z][a-z0-9]+")
+# LLVM's parser gives these at the next token, which may begin another statement.
+_ABOUT_PREVIOUS = re.compile(
+    r"^[Ee]xpected (?!top-level|instruction opcode|uselistorder)"
+    r"|ordering|cannot be (?:unordered|monotonic)|structure type .* is recursive|^unknown "
+)
 # Too common, in messages or in IR, to point anywhere.
 _EMPTY_WORDS = frozenset(
     """an and are be call declare define for function global have in is label llvm metadata must
@@ -75,12 +80,13 @@ class Locator:
         wanted = _words(complaint.message)
         shared = [_words(place.text) & wanted for place in places]
         counts = Counter(word for words in shared for word in words)
+        likeliest = "call" if culprit else " = !{"  # What most rules that name nothing are about.
         printed = [subject.strip() for subject in complaint.subjects]
         scored = [
             (
                 sum(1 + 1 / counts[word] for word in words)
                 + 5 * any(subject in place.text for subject in printed)
-                + 0.1 * ("call" in place.text),  # Most rules that name nothing are about calls.
+                + 0.1 * (likeliest in place.text),
                 place,
             )
             for place, words in zip(places, shared, strict=True)
@@ -197,7 +203,7 @@ def blamed_token(place: Place, message: str, module: Module) -> Place:
     statements = [(start, each) for start, each in parse_statements(entity.text) if start <= offset]
     inside = bool(statements) and offset < statements[-1][0] + len(statements[-1][1].text)
     at_start = inside and offset == statements[-1][0]
-    if inside and not (at_start and _is_about_previous(message)):
+    if inside and not (at_start and _ABOUT_PREVIOUS.search(message)):
         return _token_at(entity, offset)
     earlier = statements[:-1] if at_start else statements
     index = module.source.index_of(entity)
@@ -209,9 +215,3 @@ def blamed_token(place: Place, message: str, module: Module) -> Place:
         return _token_at(place.entity, offset)
     start, statement = earlier[-1]
     return Place(entity, start, start + len(statement.text))
-
-
-def _is_about_previous(message: str) -> bool:
-    about_this = "expected to be numbered|top-level entity|instruction opcode|redefinition|multiple"
-    about_this += "|cannot have a name|forward referenced|already used|non-struct types|recursive"
-    return not re.search(about_this + "|unable to create|cannot be recursive", message)
