@@ -86,7 +86,9 @@ class Attributes(Mapping[str, Attribute]):
             if name == "cc" or (name.startswith("cc") and name[2:].isdigit()):
                 number = attribute.integer if name == "cc" else int(name[2:])
                 return _CONVENTIONS.get(number or 0, f"cc {number}")
-            if name.endswith(("cc", "_kernel", "_func", "_device")) or name.startswith("amdgpu_"):
+            if name.endswith(("cc", "_kernel", "_func", "_device")):
+                return attribute.text
+            if name.startswith(("amdgpu_", "aarch64_")):
                 return attribute.text
         return "ccc"
 

@@ -144,7 +144,8 @@ class Rewriter:
             edits = [
                 Edit(*match.span("block"), new)
                 for match in find_blockaddresses(text)
-                if (new := renumbered.get(canonical(match["function"]), {}).get(match["block"]))
+                if (numbers := renumbered.get(canonical(match["function"])))
+                and (new := numbers.get(canonical(match["block"])))
             ]
             if edits:
                 texts[entity] = apply_edits(text, edits)

@@ -1,20 +1,38 @@
 """Puts the server together and runs it."""
 
-import importlib
 import logging
 import os
-import pkgutil
 from typing import NoReturn
 
 from irls.interpreter import tune_interpreter
+from irls.server import (
+    actions,
+    annotations,
+    completion,
+    configuration,
+    extensions,
+    hover,
+    navigation,
+    semantic_tokens,
+    structure,
+    workspace_symbols,
+)
 from irls.server.core import Server
 from irls.server.settings import Settings
 from irls.syntax.grammar import llvm_grammar
 
-_MODULES = pkgutil.iter_modules([os.path.dirname(__file__)], "irls.server.")
-_FEATURES = [
-    m for m in (importlib.import_module(each.name) for each in _MODULES) if hasattr(m, "register")
-]
+_FEATURES = (
+    actions,
+    annotations,
+    completion,
+    configuration,
+    extensions,
+    hover,
+    navigation,
+    semantic_tokens,
+    structure,
+    workspace_symbols,
+)
 
 
 def serve(llvm: str | None) -> NoReturn:

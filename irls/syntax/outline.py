@@ -113,8 +113,12 @@ class Entity:
     @cached_property
     def typed_pointer(self) -> Span | None:
         """The first `*` in its code."""
-        stars = find_in_code(r"\*", self.text) if "*" in self.text else ()
-        return next((Span(*star.span()) for star in stars), None)
+        if "*" not in self.text:
+            return None
+        # Stars are common in the strings of debug info. Without comments, quotes simply pair up.
+        if not re.search("[*;]", "".join(self.text.split('"')[::2])):
+            return None
+        return next((Span(*star.span()) for star in find_in_code(r"\*", self.text)), None)
 
     def place(self, span: Span) -> "Place":
         return Place(self, *span)

@@ -39,6 +39,7 @@ After:
     }
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -47,7 +48,7 @@ from typing import cast
 from irls.analysis.cfg import control_flow
 from irls.analysis.effects import may_not_return, may_write
 from irls.ir import gep
-from irls.ir.function import Instruction, Parameter
+from irls.ir.function import Block, Instruction, Parameter
 from irls.ir.layout import UnsizedError, layout_of
 from irls.ir.module import Module
 from irls.ir.opcodes import FAST_MATH_FLAGS, Family
@@ -93,10 +94,8 @@ def _plan(phi: Instruction, inputs: list[Instruction], module: Module) -> "Fold"
         _require_alike(inputs[0], each)
     alignment = None
     if inputs[0].opcode == "load":
-        for load, label in dict.fromkeys(
-            zip(inputs, (t.name for t in phi.op.targets), strict=True)
-        ):
-            _require_movable(load, label, module)
+        for load, label in zip(inputs, phi.op.targets, strict=True):
+            _require_movable(load, label.name, module)
         alignment = _least_alignment(inputs, module)
     return Fold(phi, inputs, alignment)
 
@@ -138,16 +137,29 @@ def _require_movable(load: Instruction, incoming: str | None, module: Module) ->
         raise Refusal(f"{load.name} reads a swifterror slot, which no phi may take", load.place)
     if block.name != incoming:
         raise Refusal(f"{load.name} is not in its incoming block {incoming}", load.place)
-    for later in block.instructions[load.index + 1 :]:
-        # Unwinding runs a personality routine, whatever the callee promises.
-        if later.opcode == "invoke" or may_write(later, module):
-            raise Refusal(f"{later.description} may write memory after {load.name}", later.place)
-        if volatile and may_not_return(later, module):
+    writers = _writers(block, module)
+    if (after := bisect_right(writers, load.index)) < len(writers):
+        writer = block.instructions[writers[after]]
+        raise Refusal(f"{writer.description} may write memory after {load.name}", writer.place)
+    for later in block.instructions[load.index + 1 :] if volatile else ():
+        if may_not_return(later, module):
             reason = f"{load.name} is volatile, and {later.description} might not return"
             raise Refusal(reason, later.place)
     if volatile and len(set(control_flow(load.function).successors[block])) > 1:
         reason = f"{load.name} is volatile, and would be lost on the other paths out of {incoming}"
         raise Refusal(reason, block.instructions[-1].place)
+
+
+def _writers(block: Block, module: Module) -> list[int]:
+    """The indices of the instructions that may write, found once for all loads of the block."""
+    if (_writers, block) not in module.memo:
+        # Unwinding runs a personality routine, whatever an invoke's callee promises.
+        module.memo[_writers, block] = [
+            each.index
+            for each in block.instructions
+            if each.opcode == "invoke" or may_write(each, module)
+        ]
+    return cast(list[int], module.memo[_writers, block])
 
 
 def _is_swifterror(load: Instruction) -> bool:

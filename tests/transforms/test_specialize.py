@@ -82,6 +82,7 @@ def test_the_callee_lists_what_it_receives():
         ({"header": "define void @callee(ptr %f) presplitcoroutine"}, "coroutine", "define"),
         ({"header": "define void @callee(ptr byval(i8) %f)"}, "%f is passed byval", "ptr byval"),
         ({"header": "define fastcc void @callee(ptr %f)"}, "convention is ccc", "call void"),
+        ({"call": "<|>call aarch64_vector_pcs void"}, "is aarch64_vector_pcs", "call aarch64"),
         ({"call": "<|>call i8"}, "the call has type i8 (ptr)", "call i8"),
         ({"body": "call void @b()"}, "the call of @b is noduplicate", "call void @b"),
         ({"body": "call void (...) @llvm.localescape()"}, "frame of @callee", "call"),
