@@ -125,6 +125,7 @@ class BlockDraft:
         self.lines: list[Line] = []
         self.is_new = False
         self._lead = lead
+        self._last_found = 0
 
     @property
     def instructions(self) -> list[Line]:
@@ -142,10 +143,10 @@ class BlockDraft:
         return self._insert(len(self.lines), text)
 
     def insert_before(self, anchor: Line, text: str) -> Line:
-        return self._insert(self.lines.index(anchor), text)
+        return self._insert(self._index_of(anchor), text)
 
     def insert_after(self, anchor: Line, text: str) -> Line:
-        return self._insert(self.lines.index(anchor) + 1, text)
+        return self._insert(self._index_of(anchor) + 1, text)
 
     def insert_last(self, text: str) -> Line:
         """Insert before the terminator."""
@@ -170,6 +171,14 @@ class BlockDraft:
             line.block = self
         self.lines += source.lines
         source.lines = []
+
+    def _index_of(self, line: Line) -> int:
+        """Sites come in the order of the text, so the search starts where the last one ended."""
+        try:
+            self._last_found = self.lines.index(line, self._last_found)
+        except ValueError:
+            self._last_found = self.lines.index(line)
+        return self._last_found
 
     def _end_of_head(self, with_pad: bool) -> int:
         end = 0

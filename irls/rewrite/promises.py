@@ -48,7 +48,7 @@ def drop_promises(function: Function, rewriter: Rewriter) -> None:
     seen = cast(set[Function], rewriter.shared.setdefault(drop_promises, set()))
     for holder, call in promise_holders(function, rewriter.module, seen):
         draft = rewriter.edit(holder)
-        _drop_from(draft.line(call) if call else draft.header, rewriter)
+        drop_promises_from(draft.line(call) if call else draft.header, rewriter)
 
 
 def _promises(own: Attributes, parameters: Iterable[Attributes], module: Module) -> bool:
@@ -57,7 +57,7 @@ def _promises(own: Attributes, parameters: Iterable[Attributes], module: Module)
     )
 
 
-def _drop_from(line: Line, rewriter: Rewriter) -> None:
+def drop_promises_from(line: Line, rewriter: Rewriter) -> None:
     statement = line.statement
     if listed := statement.tree.child("parameters"):
         own = read_attributes(statement, statement.tree.children)

@@ -10,10 +10,12 @@ from irls.ir.uses import local_uses
 from irls.rewrite.draft import BlockDraft, FunctionDraft, Line
 from irls.syntax.names import NAME, canonical, is_numbered
 from irls.syntax.text import Edit, apply_edits
+from irls.syntax.tokens import COMMENT
 from irls.syntax.tree import Statement
 
 _PREDS = re.compile(rf"(\s*); (?:preds = (%{NAME}(?:, %{NAME})*)|No predecessors!)(.*)")
 _LAST_LINE = re.compile(r"(?:\r\n?|\n)[ \t]*\Z")
+_COMMENT_OR_STRING = re.compile(rf'{COMMENT}|"[^"]*+"')
 _COMMENT_COLUMN = 50  # Where LLVM puts `; preds`.
 
 
@@ -102,8 +104,10 @@ class _Renderer:
         self._parts.append(lead)
 
     def _write_comments(self, erased: Line) -> None:
-        kept = erased.lead + erased.trail.lstrip()
-        if not erased.trail.strip():
+        inner = (found for found in _COMMENT_OR_STRING.findall(erased.text) if found[0] != '"')
+        comments = [each for each in (*inner, erased.trail.lstrip()) if each]
+        kept = erased.lead + (self._draft.newline + self._draft.indent).join(comments)
+        if not comments:
             kept = _LAST_LINE.sub("", erased.lead) if erased.lead.strip(" \t") else ""
         if kept:
             self._write_lead(kept)

@@ -56,7 +56,7 @@ from irls.ir.function import Function, Instruction
 from irls.ir.module import Module
 from irls.ir.operation import Operation
 from irls.rewrite.draft import Line
-from irls.rewrite.promises import _drop_from
+from irls.rewrite.promises import drop_promises_from
 from irls.rewrite.rewriter import Rewriter
 from irls.transforms.base import Candidate, Query, Refusal, Transformation
 
@@ -220,7 +220,7 @@ class Specialize:
         name = rewriter.fresh_global(callee.name, "_SPEC")
         clone = rewriter.clone(callee, name)
         if self._breaks_promise(callee.attributes, bindings, rewriter.module):
-            _drop_from(clone.header, rewriter)
+            drop_promises_from(clone.header, rewriter)
         bound = {callee.parameters[index].name: function for index, function in bindings}
         for line in clone.lines:
             line.rename_uses(bound)
@@ -231,7 +231,7 @@ class Specialize:
     def _redirect(self, call: Line, clone: str, bindings: Bindings, rewriter: Rewriter) -> None:
         call.set_operand(call.op.callee, clone)
         if self._breaks_promise(call.op.attributes, bindings, rewriter.module):
-            _drop_from(call, rewriter)
+            drop_promises_from(call, rewriter)
 
     def _breaks_promise(self, attributes: Attributes, bindings: Bindings, module: Module) -> bool:
         """What was reached through an argument, such as prefix data, is now other memory."""
