@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
-import { eventually, type Setup, Workbench } from "./workbench";
+import { ATTEMPT_MS, eventually, type Setup, Workbench } from "./workbench";
 
 const CHECKSUM = readFileSync("test/checksum.ll", "utf8");
 const HOSTILE = '"</script><b>x"';
@@ -49,8 +49,8 @@ describe("editing", () => {
       for (const key of ["Escape", "ArrowRight", "ArrowLeft"]) {
         await code.page.keyboard.press(key);
       }
-      await bulb.click({ timeout: 15_000 });
-      await row.waitFor({ timeout: 15_000 });
+      await bulb.click({ timeout: ATTEMPT_MS });
+      await row.waitFor({ timeout: ATTEMPT_MS });
     });
     await code.page.mouse.move(5, 5, { steps: 3 }); // The menu ignores the mouse until it moves.
     await row.click();
@@ -127,8 +127,9 @@ describe("editing", () => {
 
   it("moves the cursor on a click in the graph, and follows an edit", async () => {
     await code.graph.getByRole("button", { name: "Fit" }).click();
-    await block("%lower").click();
+    await block("%lower").click({ delay: 200 });
     await code.cursorIsAt(lineOf("lower:"), 1);
+    await block("%lower").and(code.graph.locator(".current")).waitFor();
     await code.goTo(lineOf("ret i32"), 11);
     await code.page.keyboard.press("Shift+End");
     await code.page.keyboard.insertText("4711");

@@ -16,6 +16,7 @@ import which from "which";
 
 /** No step is timed. This only keeps a failure from taking for ever on a busy machine. */
 const PATIENCE_MS = 120_000;
+export const ATTEMPT_MS = 15_000;
 
 const QUIET = {
   "workbench.startupEditor": "none",
@@ -161,20 +162,27 @@ export class Workbench {
   }
 
   /** Type in the open picker, and choose the row that has this text. */
-  async pick(typed: string, row = typed): Promise<void> {
+  async pick(typed: string, row = typed, timeout = PATIENCE_MS): Promise<void> {
     const picker = this.page.locator(".quick-input-widget");
-    await picker.locator(".quick-input-box input").fill(typed);
-    await picker.locator(".monaco-list-row", { hasText: row }).first().click();
+    await picker.locator(".quick-input-box input").fill(typed, { timeout });
+    await picker.locator(".monaco-list-row", { hasText: row }).first().click({ timeout });
   }
 
-  async run(command: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.pick(`>${command}`, command);
+  /** A webview that was clicked can take the focus back a moment later, so these two retry. */
+  run(command: string): Promise<void> {
+    return eventually(async () => {
+      await this.page.keyboard.press("F1");
+      await this.pick(`>${command}`, command, ATTEMPT_MS);
+    });
   }
 
   async goTo(line: number, column: number): Promise<void> {
-    await this.page.keyboard.press("Control+g");
-    await this.pick(`:${line}:${column}`, `line ${line}`);
+    await eventually(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.editor.click();
+      await this.page.keyboard.press("Control+g");
+      await this.pick(`:${line}:${column}`, `line ${line}`, ATTEMPT_MS);
+    });
     await this.cursorIsAt(line, column);
   }
 
