@@ -29,7 +29,8 @@ def test_the_graph_is_the_command_lines(client):
     assert graph_at(client, find(text, "declare")) is None
 
 
-@pytest.mark.parametrize("name", TRANSFORMATIONS)
+# The site of extract-region is a selection, so no list has it.
+@pytest.mark.parametrize("name", sorted(TRANSFORMATIONS.keys() - {"extract-region"}))
 def test_each_listed_site_resolves_to_an_edit(client, name):
     text = read(SAMPLES / f"{name}.ll")
     client.open(text)
