@@ -31,8 +31,29 @@ class Region:
 
     @cached_property
     def returns(self) -> list[Instruction]:
-        """Its `ret` and `resume` instructions."""
-        return [each for each in self.instructions if each.opcode in ("ret", "resume")]
+        """Each `ret`, and each `resume` of an exception that landed outside."""
+        unwinding = self.reached_from(self.landing_pads)
+        return [
+            each
+            for each in self.instructions
+            if each.opcode == "ret" or (each.opcode == "resume" and each.block not in unwinding)
+        ]
+
+    @cached_property
+    def landing_pads(self) -> list[Block]:
+        return [each.block for each in self.instructions if each.opcode == "landingpad"]
+
+    def reached_from(self, starts: Iterable[Block]) -> dict[Block, None]:
+        """Its blocks and exits that control can go on to without leaving it or unwinding."""
+        successors = control_flow(self.function).successors
+        found = dict.fromkeys(starts)
+        pending = list(found)
+        while pending:
+            if (block := pending.pop()) in self:
+                new = [each for each in successors[block] if each not in found and not each.pad]
+                found.update(dict.fromkeys(new))
+                pending += new
+        return found
 
     @cached_property
     def inputs(self) -> list[Parameter | Instruction]:

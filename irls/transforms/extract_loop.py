@@ -11,7 +11,8 @@ alloca that has a lifetime marker in the loop loses all its markers.
 Refused: a header that is an exception pad, an unwind edge that leaves, part of a funclet, an
 address-taken block, `alloca`, a token or a `stacksave` pair across the boundary, `va_start`,
 `musttail`, a `returns_twice` call, a `gc` function, and intrinsics that concern the frame, a
-coroutine, deoptimization or `eh.typeid.for`.
+coroutine, deoptimization or `eh.typeid.for`. A `landingpad` cannot leave its `resume` or the
+`eh.typeid.for` that tests it, nor a `catchpad` its variable.
 
 Before:
 

@@ -1,9 +1,10 @@
 """Move the selected blocks into an internal function of their own.
 
 Select some lines in the editor, or give `--at LINE-LINE`. Every block that the selection touches is
-taken whole, and control must enter them at one block only. A `ret` or `resume` stays in the caller.
-Values travel as they do for `extract-loop`, with or without `--aggregate-args`, and the same things
-are refused. In the example, `<|>` marks the ends of the selection.
+taken whole, and control must enter them at one block only. A `ret` stays in the caller, and a
+`resume` stays with its `landingpad`. Values travel as they do for `extract-loop`, with or without
+`--aggregate-args`, and the same things are refused. In the example, `<|>` marks the ends of the
+selection.
 
 Before:
 
@@ -105,16 +106,14 @@ def _plan(blocks: list[Block], elsewhere: list[Block], query: Query) -> "Extract
             f"the selection has two entries: {header.name}, and {block.name} from {source.name}"
         )
         raise Refusal(reason, source.instructions[-1].place)
-    if _only_returns(header):
+    whole = Region([header, *(block for block in blocks if block is not header)])
+    # A block that does nothing but return stays in the caller whole.
+    staying = {each.block for each in whole.returns if each.index == len(each.block.phis)}
+    if header in staying:
         raise Refusal(f"{header.name} does nothing but return", header.instructions[-1].place)
-    region = Region([header, *(b for b in blocks if b is not header and not _only_returns(b))])
+    region = Region([block for block in whole.blocks if block not in staying])
     require_extractable(region, query.module)
     return ExtractRegion(region, query.options.aggregate_args)
-
-
-def _only_returns(block: Block) -> bool:
-    """Such a block stays in the caller whole."""
-    return all(each.opcode in ("phi", "ret", "resume") for each in block.instructions)
 
 
 @dataclass(frozen=True)

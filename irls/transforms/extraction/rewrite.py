@@ -5,12 +5,15 @@ the preheader that merges the outside edges. Each output is loaded there under i
 outside use changes either.
 """
 
+import re
 from collections.abc import Iterable
+from typing import cast
 
 from irls.analysis.aliasing import stack_object
 from irls.analysis.dominators import normal_successor
 from irls.analysis.regions import Region
 from irls.ir.function import Function, Instruction, per_function
+from irls.ir.module import Module
 from irls.ir.types import Type
 from irls.rewrite.draft import BlockDraft, Line
 from irls.rewrite.edges import entries_of, merge_entries, replace_entries, split_edges
@@ -24,10 +27,13 @@ from irls.rewrite.outlining import (
 )
 from irls.rewrite.rewriter import Rewriter
 
+_SCOPE_LISTS = ("!alias.scope", "!noalias")
+
 
 def extract(region: Region, noun: str, aggregate: bool, rewriter: Rewriter) -> None:
     """`noun` names the new function if the header has only a number."""
     _drop_lifetime_markers(region, rewriter)
+    _drop_parted_scopes(region, rewriter)
     _Extractor(region, noun, rewriter).run(aggregate)
 
 
@@ -59,6 +65,35 @@ def _lifetime_markers(function: Function) -> dict[Instruction | None, list[Instr
     for marker in filter(_is_marker, function.instructions):
         markers.setdefault(_marked(marker), []).append(marker)
     return markers
+
+
+def _drop_parted_scopes(region: Region, rewriter: Rewriter) -> None:
+    """A noalias scope starts anew at its declaration. Without it, it would span the whole call."""
+    function, module = region.function, rewriter.module
+    for each in region.instructions:
+        if each.op.callee_name != "@llvm.experimental.noalias.scope.decl":
+            continue
+        for scope in _scopes(each.op.arguments[0].text.removeprefix("metadata").strip(), module):
+            for access in _scoped_accesses(function, module).get(scope, ()):
+                if access.block not in region:
+                    rewriter.edit(function).line(access).detach(*_SCOPE_LISTS)
+
+
+def _scoped_accesses(function: Function, module: Module) -> dict[str, list[Instruction]]:
+    if (key := (_scoped_accesses, function)) not in module.memo:
+        accesses: dict[str, list[Instruction]] = {}
+        for each in function.instructions:
+            for name, attachment in each.op.attachments.items():
+                for scope in _scopes(attachment.value, module) if name in _SCOPE_LISTS else ():
+                    accesses.setdefault(scope, []).append(each)
+        module.memo[key] = accesses
+    return cast(dict[str, list[Instruction]], module.memo[key])
+
+
+def _scopes(listed: str, module: Module) -> list[str]:
+    """The members of a list that is named, or written in place."""
+    node = module.metadata(listed) if listed[1:].isdigit() else None
+    return node.references if node else re.findall(r"!\d+", listed)
 
 
 class _Extractor:

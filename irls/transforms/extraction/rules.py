@@ -1,5 +1,6 @@
 """Whether a region would behave the same in a function of its own."""
 
+from irls.analysis.frames import tie_to_function
 from irls.analysis.funclets import funclet_of
 from irls.analysis.references import address_taken_blocks
 from irls.analysis.regions import Region
@@ -8,25 +9,9 @@ from irls.ir.module import Module
 from irls.ir.uses import local_uses
 from irls.rewrite.outlining import is_passable, is_storable, is_swifterror
 from irls.transforms.base import Refusal
+from irls.transforms.extraction.exceptions import require_whole_handlers
 from irls.transforms.loop_sites import head_of
 
-#: Intrinsics that mean something else in another function, by the start of their names.
-_TIED_TO_FUNCTION = {
-    ("va_start",): "reads the variable arguments of",
-    ("coro.",): "is part of the coroutine",
-    ("experimental.deoptimize", "experimental.guard"): "may deoptimize",
-    ("callbr.landingpad",): "must stay right after its callbr in",
-    ("eh.typeid.for",): "gives a number that holds only in",
-    ("experimental.convergence.",): "controls convergence in",
-    (
-        *("frameaddress", "returnaddress", "addressofreturnaddress", "sponentry", "stackaddress"),
-        *("localescape", "localrecover", "localaddress", "get.dynamic.area.offset", "gcroot"),
-        *("stackprotector", "eh.", "seh.", "x86.seh.", "call.preallocated.", "swift.async."),
-        *("read_register", "read_volatile_register", "write_register", "icall.branch.funnel"),
-        *("experimental.stackmap", "experimental.patchpoint", "experimental.gc."),
-        *("amdgcn.kernarg.", "amdgcn.cs.chain", "amdgcn.init.", "amdgcn.implicit.buffer."),
-    ): "depends on the frame of",
-}
 _PRIVATE_STATE = ('"aarch64_new_', '"aarch64_in_', '"aarch64_out_', '"aarch64_pstate_sm_body"')
 
 
@@ -42,6 +27,7 @@ def require_extractable(region: Region, module: Module) -> None:
         if instruction.op.is_call:
             _require_movable_call(instruction, module)
             _require_whole_stack_pair(instruction, region)
+    require_whole_handlers(region)
     _require_portable_values(region)
 
 
@@ -86,10 +72,8 @@ def _require_movable_call(call: Instruction, module: Module) -> None:
         raise Refusal(f"{call.description} is musttail", call.place)
     if "returns_twice" in module.call_attributes(call) or _is_setjmp(op.callee_name):
         raise Refusal(f"{call.description} returns twice", call.place)
-    if (op.callee_name or "").startswith("@llvm."):
-        for names, effect in _TIED_TO_FUNCTION.items():
-            if (op.callee_name or "").removeprefix("@llvm.").startswith(names):
-                raise Refusal(f"{call.description} {effect} {function}", call.place)
+    if tie := tie_to_function(op.callee_name):
+        raise Refusal(f"{call.description} {tie} {function}", call.place)
     for bundle in op.bundles:
         if bundle.tag in ("deopt", "gc-live", "convergencectrl", "preallocated"):
             reason = f"the {bundle.tag} bundle ties {call.description} to {function}"

@@ -1,0 +1,27 @@
+"""Intrinsics that cannot leave their function."""
+
+#: Intrinsics that mean something else in another function, by the start of their names.
+_TIED_TO_FUNCTION = {
+    ("va_start",): "reads the variable arguments of",
+    ("coro.",): "is part of the coroutine",
+    ("experimental.deoptimize", "experimental.guard"): "may deoptimize",
+    ("callbr.landingpad",): "must stay right after its callbr in",
+    ("eh.typeid.for",): "gives a number that holds only in",
+    ("experimental.convergence.",): "controls convergence in",
+    (
+        *("frameaddress", "returnaddress", "addressofreturnaddress", "sponentry", "stackaddress"),
+        *("localescape", "localrecover", "localaddress", "get.dynamic.area.offset", "gcroot"),
+        *("stackprotector", "eh.", "seh.", "x86.seh.", "call.preallocated.", "swift.async."),
+        *("read_register", "read_volatile_register", "write_register", "icall.branch.funnel"),
+        *("experimental.stackmap", "experimental.patchpoint", "experimental.gc."),
+        *("amdgcn.kernarg.", "amdgcn.cs.chain", "amdgcn.init.", "amdgcn.implicit.buffer."),
+    ): "depends on the frame of",
+}
+
+
+def tie_to_function(callee: str | None) -> str | None:
+    """What ties a call to its function, in words that the function's name completes."""
+    if callee is None or not callee.startswith("@llvm."):
+        return None
+    name = callee.removeprefix("@llvm.")
+    return next((tie for names, tie in _TIED_TO_FUNCTION.items() if name.startswith(names)), None)

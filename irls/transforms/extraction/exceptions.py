@@ -1,0 +1,84 @@
+"""What an exception pad must not be parted from."""
+
+from irls.analysis.cfg import control_flow
+from irls.analysis.regions import Region
+from irls.ir.function import Block, Function, Instruction, per_function
+from irls.transforms.base import Refusal
+
+
+def require_whole_handlers(region: Region) -> None:
+    _require_own_selectors(region)
+    _require_own_resumes(region)
+    _require_frameless_funclets(region)
+
+
+def _require_own_selectors(region: Region) -> None:
+    """Each function numbers the types that it catches in its own way."""
+    for pad in (block.pad for block in region.landing_pads):
+        assert pad
+        typeid = _first_calls(region.function).get("eh.typeid.for")
+        if typeid and any(clause.globals for clause in pad.operands):
+            reason = (
+                f"{pad.description} would number its types differently"
+                f" from {typeid.description}, which stays behind"
+            )
+            raise Refusal(reason, pad.place)
+
+
+def _require_own_resumes(region: Region) -> None:
+    """Inlining leads a `resume` to a handler, but adds its clauses only to the pads beside it."""
+    if not region.landing_pads:
+        return
+    pads = [block for block in region.landing_pads if not _catches_all(block)]
+    ahead = _resumes_ahead(region.function)
+    for block in region.reached_from(pads):
+        if block not in region and (resume := ahead.get(block)):
+            reason = "the resume stays behind, but its exception may land in the new function"
+            raise Refusal(reason, resume.place)
+    unwinding, entered = map(region.reached_from, (region.landing_pads, [region.header]))
+    for resume in (each for each in region.instructions if each.opcode == "resume"):
+        if resume.block in unwinding and resume.block in entered:
+            reason = "the resume passes on exceptions that land both in the region and outside"
+            raise Refusal(reason, resume.place)
+
+
+def _catches_all(block: Block) -> bool:
+    pad = block.pad
+    return pad is not None and any(clause.text == "null" for clause in pad.operands)
+
+
+def _require_frameless_funclets(region: Region) -> None:
+    """The personality finds a catch's variable, and a filter its locals, by their frame offsets."""
+    function = region.function
+    for pad in (each for each in region.instructions if each.opcode in ("catchpad", "cleanuppad")):
+        for operand in (each for each in pad.operands[1:] if each.is_local):
+            reason = f"{pad.description} needs {operand.name} in its own function's frame"
+            raise Refusal(reason, pad.place)
+        if "localescape" in _first_calls(function):
+            reason = f"{pad.description} may recover the escaped locals of {function.name}"
+            raise Refusal(reason, pad.place)
+
+
+@per_function
+def _first_calls(function: Function) -> dict[str, Instruction]:
+    found: dict[str, Instruction] = {}
+    for each in function.instructions:
+        for name in ("eh.typeid.for", "localescape"):
+            if (each.op.callee_name or "").startswith(f"@llvm.{name}"):
+                found.setdefault(name, each)
+    return found
+
+
+@per_function
+def _resumes_ahead(function: Function) -> dict[Block, Instruction]:
+    """For each block, a `resume` that it can reach without unwinding."""
+    predecessors = control_flow(function).predecessors
+    ahead = {each.block: each for each in function.instructions if each.opcode == "resume"}
+    pending = list(ahead)
+    while pending:
+        block = pending.pop()
+        for source in () if block.pad else predecessors[block]:
+            if source not in ahead:
+                ahead[source] = ahead[block]
+                pending.append(source)
+    return ahead
