@@ -247,7 +247,7 @@ def _spells_inttoptr(operand: Operand) -> bool:
 
 @per_function
 def _from_integers(function: Function) -> set[Instruction]:
-    passing = _KEEP_OBJECT + _CHOICES
+    passing = (*_KEEP_OBJECT, *_CHOICES, "freeze")
     pending = [
         each
         for each in function.instructions

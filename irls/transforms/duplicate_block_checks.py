@@ -60,6 +60,7 @@ from irls.transforms.duplication.checks import (
     is_check,
     is_movable,
     is_pure,
+    may_differ,
     was_made_with,
     why_kept,
 )
@@ -127,8 +128,7 @@ def _run(checks: list[Instruction], repeats: dict[Instruction, int], query: Quer
     block = checks[0].block
 
     def feeds(each: Instruction) -> bool:
-        # Two copies of a freeze may choose different values.
-        is_repeatable = each.opcode not in ("phi", "freeze") and _is_inert(each, query)
+        is_repeatable = each.opcode != "phi" and _is_inert(each, query) and not may_differ(each)
         return each.block is block and is_repeatable and repeats.get(each, 0) < _MOST_REPEATS
 
     instructions = backward_slice(checks, feeds)

@@ -11,7 +11,8 @@ The job holds only the checks, the branches and what they are computed from: the
 The loop needs an exit, and may hold no `invoke`, `alloca`, `va_arg`, atomic or volatile access, and
 no store through a pointer made from an integer. Any other call must be known to return, free
 nothing, and leave the checks' state alone. Nothing in the loop may write what the slice loads. The
-slice may hold no impure call, result of a check that stays, or thread-local address. Without
+slice may hold no impure call, result of a check that stays, or thread-local address, and nothing
+that could come out differently a second time: `freeze`, fast math or `llvm.objectsize`. Without
 `--at`, each outermost eligible loop is taken.
 
 Before:

@@ -339,3 +339,69 @@ def test_phis_loads_and_outside_values_are_passed_once():
     assert result.count("%w = mul") == job(result).count("%w = mul") == 1
     again = [site.refusal.reason for site in sites(BLOCK, result)]
     assert again == ["@loop.dup holds moved checks already"]
+
+
+UNREPEATABLE = [
+    ("", "%k = freeze i64 %n"),
+    ("", "%k = call i64 @llvm.objectsize.i64.p0(ptr %local, i1 false, i1 true, i1 false)"),
+    ("%k = fptoui double %y to i64", "%y = fdiv arcp double %x, 3.0"),
+    ("%k = fptoui double %y to i64", "%y = call afn double @llvm.sqrt.f64(double %x)"),
+]
+
+
+@pytest.mark.parametrize(("rest", "culprit"), UNREPEATABLE)
+def test_a_value_that_a_copy_may_not_reproduce(rest, culprit):
+    body = f"%x = uitofp i64 %i to double {culprit} {rest}"
+    text = loop(body.replace("%k", "%j"), "add i64 %j, 0")
+    culprit = culprit.replace("%k", "%j")
+    reason, place = refusal(LOOP, text)
+    assert (reason.endswith("may give another result in the job"), place) == (True, culprit)
+    result = apply(BLOCK, text)
+    assert (culprit in result, culprit in job(result)) == (True, False)
+
+
+def test_a_freeze_of_a_defined_value_is_repeated():
+    text = loop(index="freeze i64 %n").replace("i64 %n)", "i64 noundef %n)")
+    assert "freeze" in job(apply(LOOP, text))
+
+
+def test_an_intrinsic_about_the_frame_stays_in_it():
+    frame = "%top = call ptr @llvm.addressofreturnaddress.p0()"
+    declared = "declare ptr @llvm.addressofreturnaddress.p0() willreturn nounwind memory(none)\n"
+    result = apply(BLOCK, loop(frame, "ptrtoint ptr %top to i64") + declared)
+    assert (frame in result, frame in job(result)) == (True, False)
+
+
+def test_freeze_does_not_hide_an_integer():
+    before = "%shadow = inttoptr i64 %n to ptr %frozen = freeze ptr %shadow"
+    assert "from an integer" in refusal(LOOP, loop("store i8 0, ptr %frozen", before=before))[0]
+
+
+@pytest.mark.parametrize(
+    ("inside", "body", "reason"),
+    [
+        ("load i64, ptr %p", "store i64 0, ptr %a", f"the store to %a {STATE}"),
+        ("call i64 @deref(ptr %p)", "store i64 0, ptr %a", f"the store to %a {STATE}"),
+        ("call i64 @limit()", "store i64 0, ptr @one", f"the store to @one {STATE}"),
+        (
+            "store i64 1, ptr @one",
+            "%v = call i64 @limit()",
+            "the call of @limit uses @one, which the checks write",
+        ),
+        (
+            "load i64, ptr @mine",
+            "",
+            "the call of @within would use another thread's @mine in the job",
+        ),
+    ],
+)
+def test_what_the_body_of_a_check_rules_out(inside, body, reason):
+    code = ir(f"""
+        define i64 @limit() {{ %v = load i64, ptr @one ret i64 %v }}
+        define i64 @deref(ptr %p) {{ %v = load i64, ptr %p ret i64 %v }}
+        define void @within(ptr %p) {{ {inside} ret void }}
+    """)
+    named, check = {"check_functions": ("within",)}, "call void @within(ptr %b)"
+    assert refusal(LOOP, loop(body, check=check) + code, **named)[0] == reason
+    if body:
+        assert apply(LOOP, loop("store i64 0, ptr %local", check=check) + code, **named)

@@ -3,10 +3,12 @@
 import re
 from fnmatch import fnmatchcase
 
+from irls.analysis.frames import tie_to_function
 from irls.analysis.summaries import summary_of
-from irls.ir.function import Function, Instruction
+from irls.ir.function import Function, Instruction, Parameter
 from irls.ir.module import Module
 from irls.ir.opcodes import Family
+from irls.ir.operation import Operand
 from irls.syntax.names import bare_name
 from irls.transforms.base import Query
 
@@ -17,6 +19,7 @@ WITH_TWINS = (
 )
 #: These cost less than handing them over would.
 _NEVER_MOVED = ("@exactcheck", "@exactcheck2")
+_LOOSE_MATH = frozenset({"fast", "reassoc", "contract", "afn", "arcp"})
 _COMPUTATIONS = (
     *(Family.INTEGER_BINARY, Family.FLOAT_BINARY, Family.UNARY),
     *(Family.COMPARE, Family.CAST, Family.ELEMENT, Family.OTHER),
@@ -61,8 +64,28 @@ def is_pure(instruction: Instruction, module: Module) -> bool:
         and all(bundle.tag == "funclet" for bundle in op.bundles)
         and not module.call_attributes(instruction).first_of(("convergent", "noduplicate"))
         and "sideeffect" not in instruction.statement.tokens
-        and not (op.callee_name or "").startswith(("@llvm.frameaddress", "@llvm.returnaddress"))
+        and not tie_to_function(op.callee_name)
         and summary_of(instruction, module).is_pure
+    )
+
+
+def may_differ(instruction: Instruction) -> bool:
+    """Whether two copies of a pure instruction may give two results for the same operands."""
+    op = instruction.op
+    if op.opcode == "freeze":
+        return not _is_well_defined(op.operands[0], instruction.function)
+    if op.is_call:  # An object's size is whatever the optimizer can see of it from there.
+        is_estimate = (op.callee_name or "").startswith("@llvm.objectsize")
+        return is_estimate or not _LOOSE_MATH.isdisjoint((*op.flags, *op.leading_attributes))
+    return op.family is Family.FLOAT_BINARY and not _LOOSE_MATH.isdisjoint(op.flags)
+
+
+def _is_well_defined(operand: Operand, function: Function) -> bool:
+    value = function.value(operand)
+    if isinstance(value, Instruction):
+        return "!noundef" in value.op.attachments
+    return (
+        "noundef" in value.attributes if isinstance(value, Parameter) else operand.kind == "integer"
     )
 
 

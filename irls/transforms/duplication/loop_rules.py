@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from irls.analysis.aliasing import Location, Origin, aliasing, is_made_from_integer
+from irls.analysis.aliasing import Location, aliasing, is_made_from_integer
 from irls.analysis.loops import Loop
 from irls.analysis.regions import Region
 from irls.analysis.slices import backward_slice, data_operands
@@ -17,13 +17,14 @@ from irls.ir.types import PTR
 from irls.rewrite.outlining import is_storable, is_swifterror, stack_pointer
 from irls.transforms.base import Query, Refusal
 from irls.transforms.duplication.checks import (
-    WITH_TWINS,
     is_check,
     is_movable,
     is_pure,
+    may_differ,
     was_made_with,
     why_kept,
 )
+from irls.transforms.duplication.state import CheckState, globals_touched, state_of_checks
 from irls.transforms.loop_sites import head_of, require_one_entrance
 
 
@@ -47,7 +48,9 @@ def plan_job(loop: Loop, query: Query) -> Job:
     branches = (block.instructions[-1] for block in loop.blocks)
     job = Job(region, checks, backward_slice([*checks, *branches], lambda e: e.block in loop))
     _require_repeatable(job, query)
-    _require_undisturbed(job, query)
+    state = state_of_checks(checks, module)
+    _require_private_state(job, state, query)
+    _require_undisturbed(job, state, query)
     return job
 
 
@@ -108,17 +111,16 @@ def _require_repeatable(job: Job, query: Query) -> None:
             raise Refusal(reason, each.place)
         if is_repeated_call and not is_pure(each, module):
             raise Refusal(f"the job would repeat {each.description}, which is not pure", each.place)
-        if is_repeated_call and depends_on_thread(each, module):
+        if may_differ(each) or (is_repeated_call and depends_on_thread(each, module)):
             raise Refusal(f"{each.description} may give another result in the job", each.place)
     for value in job.region.from_outside(o for each in job.slice for o in data_operands(each)):
         if is_swifterror(value) or not (value.type and is_storable(value.type, module.types, True)):
             raise Refusal(f"the job needs {value.name}, which no struct can hold", value.place)
 
 
-def _require_undisturbed(job: Job, query: Query) -> None:
+def _require_undisturbed(job: Job, state: CheckState, query: Query) -> None:
     """The job may run any number of iterations ahead of the loop, or behind it."""
     memory = aliasing(job.region.function, query.module)
-    state = _state_of_checks(job, query.module)
     # Loads that differ only in offset form a group, which most writes miss as a whole.
     groups: dict[Location, dict[Location, Instruction]] = {}
     for load in (each for each in job.slice if each.opcode == "load"):
@@ -131,7 +133,8 @@ def _require_undisturbed(job: Job, query: Query) -> None:
         return [pair for each in near for pair in groups[each].items()]
 
     for writer, written in _writes(job.region, query):
-        if state & written.objects:
+        inspected = (memory.may_overlap(each, written, job.region) for each in state.inspected)
+        if state.read & written.objects or any(inspected):
             reason = f"{writer.description} may write the state that the checks read"
             raise Refusal(reason, writer.place)
         for read, load in reads_near(written.at_any_offset()):
@@ -140,18 +143,16 @@ def _require_undisturbed(job: Job, query: Query) -> None:
                 raise Refusal(reason, writer.place)
 
 
-def _state_of_checks(job: Job, module: Module) -> set[Origin]:
-    """As far as the program can name it: pool descriptors, and what a check defined here loads."""
-    state: set[Origin] = set()
-    memory = aliasing(job.region.function, module)
-    for check in job.checks:
-        if check.op.callee_name in WITH_TWINS[:-1] and check.op.arguments:
-            state |= memory.behind(check.op.arguments[0]).objects
-    names = {f"{check.op.callee_name}{twin}" for check in job.checks for twin in ("", ".serial")}
-    for body in filter(None, map(module.function, names)):
-        for load in (each for each in body.instructions if each.opcode == "load"):
-            state |= aliasing(body, module).behind(load.operands[0]).objects
-    return state - {None}
+def _require_private_state(job: Job, state: CheckState, query: Query) -> None:
+    """A check that is defined here shows what it does, and that must suit another thread."""
+    for check, name in state.thread_locals:
+        reason = f"{check.description} would use another thread's {name} in the job"
+        raise Refusal(reason, check.place)
+    for each in job.region.instructions if state.written else ():
+        if not is_check(each, query):
+            for name in sorted(globals_touched(each, query.module) & state.written):
+                reason = f"{each.description} uses {name}, which the checks write"
+                raise Refusal(reason, each.place)
 
 
 def _writes(region: Region, query: Query) -> Iterator[tuple[Instruction, Location]]:
