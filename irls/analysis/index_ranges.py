@@ -1,6 +1,6 @@
 """Bounds on an integer, from its definition and from the branches on the way to its use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
@@ -13,6 +13,7 @@ from irls.ir.types import IntegerType
 # An index that takes more steps than this to bound is as good as unbounded.
 _MAX_VALUES = 64
 _MAX_DOMINATORS = 64
+_MAX_CONDITIONS = 16
 
 _SWAPPED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
@@ -32,12 +33,11 @@ class Range(NamedTuple):
 
 
 class _Fact(NamedTuple):
-    """What a branch has established: that a value compares so with a constant."""
+    """What a branch has established: that a value is in a range, which may wrap around."""
 
     name: str
-    is_unsigned: bool
-    relation: str
-    bound: int
+    low: int
+    high: int
 
 
 def range_at(operand: Operand, user: Instruction) -> Range:
@@ -73,8 +73,7 @@ class _Search:
             known = self._defined(definition, block) or known
         for fact in self._facts(block, successor):
             if fact.name == operand.name:
-                narrowed = _narrowed(known, fact)
-                known = narrowed if narrowed.low <= narrowed.high else known
+                known = _narrowed(known, fact, bits)
         return known
 
     def _bits(self, operand: Operand) -> int:
@@ -124,9 +123,9 @@ class _Search:
         start, by = (signed(each.integer or 0, bits) for each in (first, step.operands[1]))
         if by == 0:
             return whole
-        for name, _, relation, bound in self._facts(latch, phi.block):
-            if relation == "ne" and name in (phi.name, step.name):
-                last = bound - by if name == step.name else bound
+        for name, low, high in self._facts(latch, phi.block):
+            if name == phi.name and high - low == (1 << bits) - 2:  # All values but one.
+                last = signed(low - 1, bits)
                 if (last - start) % by == 0 and (last - start) // by >= 0:
                     return Range(min(start, last), max(start, last))
         if "nsw" not in step.op.flags:
@@ -150,36 +149,68 @@ class _Search:
         if branch is None or branch.opcode != "br" or not branch.operands:
             return
         taken = [each.name == target.name for each in branch.op.targets]
-        compare = self._function.instruction(branch.operands[0])
-        if all(taken) or compare is None or compare.opcode != "icmp":
-            return
+        pending = [] if all(taken) else [branch.operands[0]]
+        for _ in range(_MAX_CONDITIONS):
+            if not pending:
+                return
+            condition = self._function.instruction(pending.pop())
+            if condition and condition.opcode == "icmp":
+                yield from self._facts_of(condition, taken[0])
+            elif condition:
+                pending += _implied(condition, taken[0])
+
+    def _facts_of(self, compare: Instruction, holds: bool) -> Iterator[_Fact]:
         predicate = compare.op.predicate or ""
-        relation = predicate[-2:] if taken[0] else _NEGATED[predicate[-2:]]
+        relation = predicate[-2:] if holds else _NEGATED[predicate[-2:]]
         left, right = compare.operands
         for value, bound, how in ((left, right, relation), (right, left, _SWAPPED[relation])):
             if value.name and bound.integer is not None:
-                limit = signed(bound.integer, self._bits(bound))
-                yield _Fact(value.name, predicate[0] == "u", how, limit)
+                low, high = _satisfying(how, predicate[0] == "u", bound.integer, self._bits(bound))
+                yield _Fact(value.name, low, high)
+                # An optimiser tests both ends of a range at once, as `x + c` against one bound.
+                if (total := self._function.instruction(value)) and total.opcode == "add":
+                    name, by = total.operands[0].name, total.operands[1].integer
+                    if name and by is not None:
+                        yield _Fact(name, low - by, high - by)
 
 
-def _narrowed(known: Range, fact: _Fact) -> Range:
-    _, is_unsigned, relation, bound = fact
-    if is_unsigned and (bound < 0 or (relation[0] == "g" and known.low < 0)):
-        return known
-    low = max(known.low, 0) if is_unsigned else known.low
+def _implied(condition: Instruction, holds: bool) -> Sequence[Operand]:
+    """The conditions that must have the same value: the parts of a true `and` or a false `or`."""
+    operands = condition.operands
+    if condition.opcode == ("and" if holds else "or"):
+        return operands
+    if condition.opcode == "select":
+        first, if_true, if_false = operands
+        second, otherwise = (if_true, if_false) if holds else (if_false, if_true)
+        if otherwise.integer == int(not holds):
+            return [first, second]
+    return []
+
+
+def _satisfying(relation: str, is_unsigned: bool, bound: int, bits: int) -> tuple[int, int]:
+    """The first and the last of the values that compare so with the bound."""
+    least, most = (0, (1 << bits) - 1) if is_unsigned else _whole(bits)
+    bound = bound % (1 << bits) if is_unsigned else signed(bound, bits)
     match relation:
         case "eq":
-            return Range(bound, bound)
+            return bound, bound
         case "ne":
-            return Range(low + (low == bound), known.high - (known.high == bound))
+            return bound + 1, bound - 1 + (1 << bits)
         case "lt" | "le":
-            return Range(low, min(known.high, bound - (relation == "lt")))
-    return Range(max(low, bound + (relation == "gt")), known.high)
+            return least, bound - (relation == "lt")
+    return bound + (relation == "gt"), most
+
+
+def _narrowed(known: Range, fact: _Fact, bits: int) -> Range:
+    low = signed(fact.low, bits)
+    starts = (low, low - (1 << bits))  # The second is for the part that has wrapped around.
+    parts = [known.within(Range(start, start + fact.high - fact.low)) for start in starts]
+    return _union([each for each in parts if each.low <= each.high] or [known])
 
 
 _UNDERSTOOD = frozenset(
     {"sext", "zext", "trunc", "select", "add", "sub", "mul", "shl", "lshr", "and", "urem", "srem"}
-    | {"umin", "smin", "smax"}
+    | {"ashr", "or", "xor", "udiv", "sdiv", "umin", "smin", "smax"}
 )
 
 
@@ -205,6 +236,12 @@ def _result(opcode: str, a: Range, b: Range, bits: int) -> Range | None:
             return Range(a.low << b.low, a.high << b.low)
         case "lshr" if is_shift:
             return Range(unsigned.low >> b.low, unsigned.high >> b.low)
+        case "ashr" if is_shift:
+            return Range(a.low >> b.low, a.high >> b.low)
+        case "udiv" | "sdiv" if b.low > 0 and (opcode == "udiv" or a.low >= 0):
+            return Range(unsigned.low // b.high, unsigned.high // b.low)
+        case "or" | "xor" if a.low >= 0 and b.low >= 0:
+            return Range(0, min((1 << max(a.high, b.high).bit_length()) - 1, a.high + b.high))
         case "and" | "umin" if a.low >= 0 or b.low >= 0:
             return Range(0, min(each.high for each in (a, b) if each.low >= 0))
         case "urem" if b.low > 0:

@@ -23,6 +23,8 @@ def bounds(body):
         ("urem i8 %x, 5", (0, 4)),
         ("srem i8 %x, 5", (-4, 4)),
         ("lshr i8 %x, 6", (0, 3)),
+        ("ashr i8 %x, 6", (-2, 1)),
+        ("udiv i8 %x, 64", (0, 3)),
         ("zext i1 %c to i8", (0, 1)),
         ("select i1 %c, i8 2, i8 -1", (-1, 2)),
         ("add i8 %x, 1", (-128, 127)),
@@ -61,20 +63,53 @@ def test_a_loop_bounds_its_counter(step, test, expected):
     assert bounds(body) == expected
 
 
+@pytest.mark.parametrize(
+    ("condition", "if_true", "if_false"),
+    [
+        ("icmp ult i8 %shifted, -8", (-128, 127), (1, 8)),
+        ("and i1 %small, %c", (0, 3), (-128, 127)),
+        ("or i1 %c, %large", (-128, 127), (0, 7)),
+        ("select i1 %c, i1 %small, i1 false", (0, 3), (-128, 127)),
+        ("select i1 %large, i1 true, i1 %c", (-128, 127), (0, 7)),
+        ("select i1 %c, i1 %small, i1 true", (-128, 127), (-128, 127)),
+    ],
+)
+def test_a_compound_condition_bounds_its_parts(condition, if_true, if_false):
+    for targets, expected in (("%use, label %skip", if_true), ("%skip, label %use", if_false)):
+        body = f"""
+              %shifted = add i8 %x, -9
+              %small = icmp ult i8 %x, 4
+              %large = icmp ugt i8 %x, 7
+              %test = {condition}
+              br i1 %test, label {targets}
+            use:
+              call void @use(i8 %x)
+              ret void
+            skip:
+              ret void
+        """
+        assert bounds(body) == expected
+
+
 def random_function(name, rng):
     """Arithmetic on `%v0` behind a guard, with `CHECK` where its last value is used."""
     lines, constants = [], [0, 1, 2, 3, 5, 7, 64, 100, 127, -1, -5, -128]
     for n in range(1, 4):
-        opcode = rng.choice(["and", "urem", "srem", "lshr", "shl", "add", "sub", "mul"])
-        if opcode in ("urem", "srem", "lshr", "shl"):
+        by_small = ["urem", "srem", "udiv", "sdiv", "lshr", "ashr", "shl"]
+        opcode = rng.choice([*by_small, "and", "or", "xor", "add", "add", "sub", "mul"])
+        if opcode in by_small:
             other = rng.randint(1, 7)
         else:
             other = rng.choice([*constants, f"%v{rng.randrange(n)}"])
         lines.append(f"%v{n} = {opcode} i8 %v{n - 1}, {other}")
-    predicate = rng.choice(["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"])
-    sides = rng.sample([f"%v{rng.randrange(4)}", str(rng.choice(constants))], 2)
+    for compare in ("%a", "%b"):
+        predicate = rng.choice(["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"])
+        sides = rng.sample([f"%v{rng.randrange(4)}", str(rng.choice(constants))], 2)
+        lines.append(f"{compare} = icmp {predicate} i8 {', '.join(sides)}")
+    arms = rng.sample(["i1 %b", rng.choice(["i1 true", "i1 false"])], 2)
+    both = rng.choice(["and i1 %a, %b", "or i1 %a, %b", f"select i1 %a, {', '.join(arms)}"])
     targets = rng.sample(["label %use", "label %skip"], 2)
-    lines += [f"%c = icmp {predicate} i8 {', '.join(sides)}", f"br i1 %c, {', '.join(targets)}"]
+    lines += [f"%c = {both}", f"br i1 {rng.choice(['%a', '%c'])}, {', '.join(targets)}"]
     lines += ["use:", "call void @check(i8 %v3, BOUNDS)", "ret void", "skip:", "ret void"]
     return "\n".join([f"define void {name}(i8 %v0) {{", *lines, "}\n"])
 
