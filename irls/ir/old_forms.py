@@ -66,7 +66,8 @@ def old_forms(statement: Statement, module: Module) -> Iterator[OldForm]:
     for rule, (description, release) in _OLD_RULES.items():
         yield from (OldForm(node, description, release) for node in tree.descendants(rule))
     for node in lacking_types(statement):
-        if node.rule == "alias" or address_pointee(statement, node, types):
+        is_old_alias = node.rule == "alias" and bool(node.descendants("typed_pointer"))
+        if is_old_alias or address_pointee(statement, node, types):
             word = node.child("ALIAS") or node
             what = f"'{statement.token(word)}' without an explicit type"
             yield OldForm(_first_token(word), what, "3.8" if node.rule == "alias" else "3.7")

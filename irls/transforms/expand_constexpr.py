@@ -42,6 +42,7 @@ from irls.ir.types import I32, TypeTable, VectorType, with_scalar
 from irls.rewrite.draft import FunctionDraft, Line
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.text import Edit, apply_edits
+from irls.syntax.tree import Statement
 from irls.transforms.base import Candidate, Query, Refusal, Transformation
 
 #: Says whether a constant holds an expression that is to go.
@@ -153,7 +154,8 @@ def _why_constant_in_call(call: Operation, index: int, module: Module) -> str | 
     if name.startswith(_INSPECTING_INTRINSICS):
         return f"{name} inspects its arguments"
     # LLVM folds such an expression to a number, and a declaration need not say `immarg`.
-    if name.startswith("@llvm.") and not name.startswith("@llvm.mem") and not operand.globals:
+    is_plain = name.startswith("@llvm.mem") and index <= 3
+    if name.startswith("@llvm.") and not is_plain and not operand.globals:
         return f"{name} may need a plain number here"
     return None
 
@@ -187,14 +189,30 @@ class Expand:
                     on_edges[source] = expansion.value_of(operand)
             else:
                 value = _Expansion(draft, line, self.is_wanted, known).value_of(operand)
-                edits.append(Edit(*operand.span, value))
+                edits.append(_replacement(operand, value))
         if on_edges:  # All entries for a block must agree, even one that is spelt as a number.
             edits += [
-                Edit(*operand.span, on_edges[source])
+                _replacement(operand, on_edges[source])
                 for operand, target in line.op.incoming
                 if (source := instruction.function.block(target)) and source in on_edges
             ]
         line.edit(edits)
+
+
+def _replacement(operand: Operand, value: str) -> Edit:
+    comments = comments_between(operand.statement, operand.node.first, operand.node.last)
+    return Edit(*operand.span, comments.lstrip(" ") + value)
+
+
+def comments_between(statement: Statement, first: int, last: int) -> str:
+    """The gaps between these tokens that hold a comment."""
+    if ";" not in statement.text and "/*" not in statement.text:
+        return ""
+    gaps = (
+        statement.text[statement.token_span(index).end : statement.starts[index + 1]]
+        for index in range(first, last)
+    )
+    return "".join(gap for gap in gaps if gap.strip())
 
 
 @dataclass(frozen=True)

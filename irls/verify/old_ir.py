@@ -18,6 +18,7 @@ _MAY_BE_OLD = re.compile(
     r"|\b(?:f?mul|[usf](?:div|rem)|f(?:add|sub|neg|ptrunc|pext|pto[su]i)|shl|[al]shr|and|or|[sz]ext"
     r"|[su]itofp|[if]cmp \w+|select|(?:extract|insert)value)(?: nsw| nuw| exact)*\s*\("
 )
+_NUMBERED = re.compile(r"@[0-9]+")
 _OPAQUE_POINTER = r"(?<![-\w$.%@!])ptr(?![-\w$.:])"
 
 
@@ -32,15 +33,27 @@ def explain_old_ir(module: Module, found: list[Diagnostic]) -> list[Diagnostic]:
     """The diagnostics, with those that only say that the IR is old made into one."""
     if old := old_statements(module, found):
         first = min(old, key=lambda each: each.form.gone_in != "3.7")
-        if first.form.gone_in in ("3.7", "3.8") and not _has_opaque_pointers(module):
+        if all(each.form.node.rule == "unnamed_variable" for each in old):
+            # A name that was merely forgotten looks the same, and upsets only the numbers.
+            others = [e for e in _elsewhere(found, old) if not _NUMBERED.fullmatch(e.place.text)]
+        elif first.form.gone_in in ("3.7", "3.8") and not _has_opaque_pointers(module):
             others = []  # In so old a file, no error can be told from a consequence of its age.
         else:
             others = _elsewhere(found, old)
         return [_old_syntax(first, len(old)), *others]
-    if any(map(_may_have_typed_pointer, module.entities)) and (star := module.typed_pointer):
+    if any(map(_may_have_typed_pointer, module.entities)) and (
+        star := typed_pointer(module, found)
+    ):
         message = "this file has typed pointers, from before LLVM 15: 'upgrade' rewrites them"
         return [*found, Diagnostic(star, "typed-pointers", message, severity=Severity.HINT)]
     return found
+
+
+def typed_pointer(module: Module, found: Sequence[Diagnostic]) -> Place | None:
+    """The first `*`, unless it is a slip such as `%a * %b`, where no type can stand."""
+    star = module.typed_pointer
+    is_slip = any(each.code == "syntax" and each.place == star for each in found)
+    return None if is_slip else star
 
 
 def old_statements(module: Module, found: Sequence[Diagnostic]) -> list[OldStatement]:

@@ -104,3 +104,8 @@ def test_what_must_be_constant_is_refused(body, reason):
 
 def test_an_initializer_is_no_site():
     assert not sites("expand-constexpr", f"{HEAD}@h = global i32 {ADDRESS}\n")
+
+
+def test_the_volatile_flag_of_a_memory_intrinsic_stays():
+    call = "call void @llvm.memset.p0.i32(ptr @g, i8 0, i32 4, i1 trunc (i32 0 to i1))"
+    assert "plain number" in refusal("expand-constexpr", function(call))[0]

@@ -326,3 +326,32 @@ def test_nine_in_ten_legacy_files_upgrade():
         else:
             failures.append(refused(before))
     assert len(failures) <= len(paths) / 10, failures
+
+
+@pytest.mark.parametrize("callee", ["@alias", "%member", "%later"])
+def test_a_callee_tells_what_its_call_states(callee):
+    text = ir(f"""
+        @alias = alias void (...)* @f
+        define void @f(...) {{ ret void }}
+        define void @caller({{ void (...)* }} %pair, i8* %p) {{
+          %member = extractvalue {{ void (...)* }} %pair, 0
+          br label %first
+        second:
+          call void (...)* {callee}(i32 1)
+          ret void
+        first:
+          %later = bitcast i8* %p to void (...)*
+          br label %second
+        }}
+    """)
+    assert f"call void (...) {callee}(i32 1)" in upgraded(text)
+
+
+def test_a_comment_in_a_removed_expression_stays():
+    text = "define i64 @f() {\n  ret i64 mul (i64 3, ; an i32*\n    i64 2)\n}\n"
+    assert "ret i64 ; an i32*\n    %mul\n" in upgraded(text)
+
+
+def test_an_empty_list_of_units_is_no_old_debug_info():
+    text = "@p = global i8* null\n!llvm.dbg.cu = !{}\n"
+    assert upgraded(text) == text.replace("i8*", "ptr")

@@ -64,3 +64,17 @@ def test_the_old_grammar_has_all_of_todays_tokens():
     old, new = old_grammar(), llvm_grammar()
     assert new.spellings.items() <= old.spellings.items()
     assert new.openers <= old.openers
+
+
+def test_an_alias_that_lacks_its_type_is_a_slip_if_its_pointer_is_opaque():
+    assert found("@g = global i32 0\n@a = alias ptr @g ; not a*\n") == [("error", "syntax", "@g")]
+
+
+def test_a_forgotten_name_hides_no_other_error():
+    text = "global i32 0\ndefine i32 @f() {\n  ret i32 %nope\n}\n"
+    assert [code for _, code, _ in found(text)] == ["old-syntax", "undefined"]
+
+
+def test_a_multiplication_sign_is_no_typed_pointer():
+    text = "define i32 @f(i32 %a) {\n  %x = add i32 %a * %a\n  ret i32 %x\n}\n"
+    assert found(text) == [("error", "syntax", "*")]

@@ -41,7 +41,7 @@ from irls.rewrite.rewriter import Rewriter
 from irls.syntax.outline import Entity, Place
 from irls.transforms.base import Candidate, Query, Refusal, Transformation
 from irls.transforms.upgrade.entities import upgraded_texts
-from irls.verify.old_ir import old_statements
+from irls.verify.old_ir import old_statements, typed_pointer
 
 
 def find(query: Query) -> Iterator[Candidate]:
@@ -55,7 +55,7 @@ def _first_sign_of_age(query: Query) -> Place | None:
         for each in query.diagnostics
         if each.code == "old-syntax" or each.place.text.startswith("!MD")
     )
-    if place := next(explained, None) or query.module.typed_pointer:
+    if place := next(explained, None) or typed_pointer(query.module, query.diagnostics):
         return place
     return next((each.place for each in old_statements(query.module, query.diagnostics)), None)
 

@@ -1,6 +1,6 @@
 """The upgrades of a call: its type, `elementtype` attributes, and the labels of `callbr`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 
 from irls.ir.assembly import argument_constraints, constraints, is_indirect, takes_argument
 from irls.ir.module import Module
@@ -35,18 +35,27 @@ _ELEMENT_TYPE_ARGUMENTS = {
 
 
 class Calls:
-    """Upgrades the calls of one function. It must be shown every statement, in order."""
+    """Upgrades the calls of one function, which it must be shown in order."""
 
-    def __init__(self, module: Module, is_before_3_7: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        splices: Iterable[Splice],
+        module: Module,
+        aliases: Mapping[str | None, Type | None],
+        is_before_3_7: Callable[[], bool],
+    ) -> None:
         self._module = module
+        self._aliases = aliases
         self._is_before_3_7 = is_before_3_7
-        #: The values so far whose typed pointer is written out, which callees nearly always are.
+        #: The values whose typed pointer is written out, which callees nearly always are.
         self._types: dict[str, Type | None] = {}
+        for splice in splices:
+            if call_of(splice.statement) is None:
+                self._note_types(splice.statement)
 
     def upgrade(self, splice: Splice) -> None:
         statement = splice.statement
         if (call := call_of(statement)) is None:
-            self._note_types(statement)
             return
         result = call.type
         if function := self._function_behind_pointer(call):
@@ -64,7 +73,8 @@ class Calls:
         if (function := stated_function(call, types)) is None:
             return None
         local = self._types.get(call.callee.name or "")
-        if callee := (local and pointee(local, types)) or callee_type(call, self._module):
+        callee = pointee(local, types) if local else self._aliases.get(call.callee.name)
+        if callee := callee or callee_type(call, self._module):
             return function if states_callee_type(call, callee, types) else None
         return function if self._is_before_3_7() else None
 
@@ -78,7 +88,7 @@ class Calls:
         # Without a parenthesis or a type's name, it cannot make a pointer to a function.
         if node and name and (node.descendants("function_type") or node.descendants("named_type")):
             op = Operation(statement, node)
-            result = op.type
+            result = op.result_type(self._module.types)
             if op.opcode == "load":
                 result = result or pointee(op.operands[0].type, self._module.types)
             if op.opcode != "getelementptr":

@@ -17,7 +17,7 @@ from irls.transforms.upgrade.calls import Calls
 from irls.transforms.upgrade.constants import with_instructions
 from irls.transforms.upgrade.intrinsics import renamed_intrinsics
 from irls.transforms.upgrade.splice import Splice
-from irls.transforms.upgrade.statements import upgrade_statement
+from irls.transforms.upgrade.statements import alias_type, upgrade_statement
 
 _REMOVED_INSTRUCTIONS = {
     "malloc": "call @malloc",
@@ -27,7 +27,7 @@ _REMOVED_INSTRUCTIONS = {
 # Metadata is most of a file with debug info, and hardly any of it has a value or an old form.
 _MAY_CHANGE = re.compile(r"[*@]|metadata|x86_mmx|deplibs|global|constant|[a-z] \(")
 _OLD_DEBUG_NODE = r"!MD[A-Z]\w+(?=\s*\()"
-_DEBUG_USE = r"!dbg\b|!llvm\.dbg\.\w+"
+_DEBUG_USE = r"!dbg\b|!llvm\.dbg\.\w+\b(?!\s*=\s*!\{\s*\})"
 
 
 def upgraded_texts(module: Module) -> dict[Entity, str]:
@@ -78,6 +78,9 @@ class _Upgrader:
     def __init__(self, module: Module, everything: list[Splice]) -> None:
         self._module = module
         self._is_before_3_7 = cache(partial(_is_before_3_7, everything, module))
+        self._aliases = {
+            each.entity.name: alias_type(each) for each in everything if each.tree.rule == "alias"
+        }
         self._renamed = renamed_intrinsics(module)
         self._declared = {name for name in self._renamed.values() if module.entity(name)}
         self._global_numbers = count()
@@ -86,7 +89,7 @@ class _Upgrader:
         """Entities must come in the order of the text."""
         if entity.name and entity.name[0] == "@" and is_numbered(entity.name):
             next(self._global_numbers)
-        calls = Calls(self._module, self._is_before_3_7)
+        calls = Calls(splices, self._module, self._aliases, self._is_before_3_7)
         edits, kept = [], []
         for splice in splices:
             if splice.tree.rule == "deplibs" or self._is_declared_already(splice):

@@ -8,6 +8,7 @@ from irls.syntax.outline import Entity
 from irls.syntax.text import Edit, Span, apply_edits
 from irls.syntax.tree import Node, Statement
 from irls.transforms.base import Refusal
+from irls.transforms.expand_constexpr import comments_between
 
 #: What LLVM's own bitcode reader makes of `x86_mmx`.
 MMX = "<1 x i64>"
@@ -47,7 +48,7 @@ class Splice:
     def replace(self, node: Node, text: str) -> None:
         source = self.statement.text
         start, end = self.statement.span(node)
-        text += self._comments(node.first, node.last)
+        text += comments_between(self.statement, node.first, node.last)
         # `i8*null` is two tokens, and `ptrnull` one.
         if start and _WORD_CHARACTER.match(source, start - 1) and _WORD_CHARACTER.match(text):
             text = " " + text
@@ -59,23 +60,16 @@ class Splice:
         """Remove a run of tokens that is not the statement's first, and the space before it."""
         start, end = (self.statement.token_span(index).end for index in (first - 1, last))
         gap = " " if _WORD_CHARACTER.match(self.statement.text, end) else ""
-        self._edits.append(Edit(start, end, self._comments(first - 1, last) or gap))
+        self._edits.append(
+            Edit(start, end, comments_between(self.statement, first - 1, last) or gap)
+        )
 
     def remove_word(self, node: Node) -> None:
         """Remove a word that is not the statement's last, and the space after it."""
         start, end = self.statement.starts[node.first : node.first + 2]
-        self._edits.append(Edit(start, end, self._comments(node.first, node.first + 1)))
-
-    def _comments(self, first: int, last: int) -> str:
-        """The gaps between these tokens that hold a comment."""
-        statement = self.statement
-        if ";" not in statement.text and "/*" not in statement.text:
-            return ""
-        gaps = (
-            statement.text[statement.token_span(index).end : statement.starts[index + 1]]
-            for index in range(first, last)
+        self._edits.append(
+            Edit(start, end, comments_between(self.statement, node.first, node.first + 1))
         )
-        return "".join(gap for gap in gaps if gap.strip())
 
     def edits(self, within: Span | None = None) -> list[Edit]:
         kept: list[Edit] = []

@@ -9,7 +9,7 @@ from irls.ir.old_forms import (
     type_node,
 )
 from irls.ir.operation import Operation, read_operand
-from irls.ir.types import ArrayType, StructType, Type, read_type
+from irls.ir.types import TYPE_RULES, ArrayType, StructType, Type, read_type
 from irls.syntax.tree import Node
 from irls.transforms.upgrade.splice import MMX, Splice, spell
 
@@ -36,6 +36,16 @@ def _add_explicit_types(splice: Splice) -> None:
     for owner, attribute in bare_attributes(statement):
         pointer = read_type(statement, type_node(owner))
         splice.after(attribute, f"({splice.spell_pointee(pointer, attribute)})")
+
+
+def alias_type(splice: Splice) -> Type | None:
+    """What an alias points to, whether or not it says so."""
+    statement, tree = splice.statement, splice.tree
+    if stated := tree.child(*TYPE_RULES):
+        return read_type(statement, stated)
+    if aliasee := tree.child("expression"):
+        return _aliased_type(splice, aliasee)
+    return address_pointee(statement, tree, splice.types)
 
 
 def _aliased_type(splice: Splice, node: Node) -> Type:
