@@ -4,7 +4,17 @@ from typing import NamedTuple
 
 from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.operation import Operand, Operation
-from irls.ir.types import IntegerType, PointerType, StructType, Type, TypeTable, scalar
+from irls.ir.types import (
+    I8,
+    ArrayType,
+    IntegerType,
+    PointerType,
+    StructType,
+    Type,
+    TypeTable,
+    VectorType,
+    scalar,
+)
 
 
 class Step(NamedTuple):
@@ -35,6 +45,15 @@ def steps(gep: Operation, types: TypeTable) -> list[Step]:
     return found
 
 
+def unit(step: Step, types: TypeTable, layout: DataLayout) -> Type:
+    """A type whose size is the step's stride. Unlike an array, a vector pads no element."""
+    if step.container and isinstance(types.resolve(step.container), VectorType):
+        size = layout.store_size(step.selected)
+        if size != layout.size(step.selected):
+            return ArrayType(size, I8)
+    return step.selected
+
+
 def offset(gep: Operation, types: TypeTable, layout: DataLayout) -> Offset | None:
     """None if the GEP is ill-typed or steps over a type without a fixed size."""
     path, pointer = steps(gep, types), scalar(gep.operands[0].type)
@@ -42,14 +61,15 @@ def offset(gep: Operation, types: TypeTable, layout: DataLayout) -> Offset | Non
         return None
     constant, scaled = 0, []
     try:
-        for index, container, selected, is_field in path:
+        for step in path:
+            index, container, _, is_field = step
             value, width = index.integer, scalar(types.resolve(index.type))
             if value is None or not isinstance(width, IntegerType):
-                scaled.append((index, layout.size(selected)))
+                scaled.append((index, layout.size(unit(step, types, layout))))
             elif container and is_field:
                 constant += layout.field_offsets(container)[value]
             elif value:
-                constant += signed(value, width.bits) * layout.size(selected)
+                constant += signed(value, width.bits) * layout.size(unit(step, types, layout))
     except UnsizedError:
         return None
     return Offset(signed(constant, layout.index_bits(pointer)), scaled)

@@ -40,11 +40,11 @@ from functools import partial
 from typing import NamedTuple
 
 from irls.ir.function import Instruction
-from irls.ir.gep import signed, steps
+from irls.ir.gep import signed, steps, unit
 from irls.ir.layout import UnsizedError, layout_of
 from irls.ir.module import Module
 from irls.ir.operation import Operand
-from irls.ir.types import I8, IntegerType, PointerType, Type, TypeTable, scalar
+from irls.ir.types import I8, IntegerType, PointerType, Type, TypeTable, VectorType, scalar
 from irls.rewrite.draft import FunctionDraft
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.text import Edit
@@ -82,7 +82,8 @@ def find(query: Query) -> Iterator[Candidate]:
 
 def _plan(gep: Instruction, module: Module) -> "SplitGep":
     layout, pointer = layout_of(module), gep.type
-    if not isinstance(pointer, PointerType):
+    is_vector = any(isinstance(module.types.resolve(o.type), VectorType) for o in gep.operands)
+    if is_vector or not isinstance(pointer, PointerType):
         raise Refusal("it computes a vector of pointers", gep.place)
     bits = layout.index_bits(pointer)
     tracer = _Tracer(gep, is_strict=True)
@@ -90,14 +91,15 @@ def _plan(gep: Instruction, module: Module) -> "SplitGep":
     for position, step in enumerate(steps(gep.op, module.types), 1):
         index = step.operand
         try:
-            stride = layout.size(step.selected)
+            type_ = unit(step, module.types, layout)
+            stride = layout.size(type_)
         except UnsizedError as error:
             raise Refusal(str(error), gep.at(index.span)) from None
         if index.is_local:
             total = tracer.trace(index, "sext" if _bits(index, module.types) < bits else None)
             if total.constant:
                 sums[position] = total.leaves
-                offsets.append((step.selected, total.constant, stride))
+                offsets.append((type_, total.constant, stride))
     if not sums:
         raise tracer.obstacle or Refusal("the constants in its indices cancel out", gep.place)
     if module.data_layout is None:

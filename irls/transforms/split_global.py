@@ -120,8 +120,8 @@ def _plan(variable: Variable, type_: StructType | ArrayType, query: Query) -> "S
         numbers = list(range(type_.length if isinstance(type_, ArrayType) else len(type_.fields)))
     pieces = [_piece(type_, number, layout) for number in numbers]
     alignments = _alignments(variable, pieces, reaches, module)
-    for access, piece, _ in reaches:
-        access.require_alignment(alignments[piece] or access.alignment)
+    for reach in reaches:
+        reach.access.require_alignment(_guaranteed(reach, alignments[reach.piece], module))
     return SplitGlobal(variable, alignments, reaches, trace.steps, uses.debug)
 
 
@@ -199,6 +199,17 @@ def _alignments(
     return {p: claim if claim > layout.alignment(p.type) else None for p, claim in claims.items()}
 
 
+def _guaranteed(reach: Reach, of_piece: int | None, module: Module) -> int:
+    """The most alignment that an access may go on claiming."""
+    access, piece, _ = reach
+    alignment = of_piece or access.alignment
+    distance, terms = access.address.constant - piece.start, access.address.terms
+    if module.data_layout is not None or not (distance or terms):
+        return alignment
+    # The piece may be more aligned than the field was, which moves whatever lies inside it.
+    return common_alignment(alignment, access.size, distance, *(term.stride for term in terms))
+
+
 @dataclass(frozen=True)
 class SplitGlobal:
     variable: Variable
@@ -220,9 +231,7 @@ class SplitGlobal:
             key = function, access.operand.key, piece
             if key not in pointers:
                 pointers[key] = self._pointer(reach, names[piece.number], rewriter)
-            aligned = self.pieces[piece] or access.alignment
-            if rewriter.module.data_layout is None and access.address.constant != piece.start:
-                aligned = common_alignment(aligned, access.size)
+            aligned = _guaranteed(reach, self.pieces[piece], rewriter.module)
             line = rewriter.edit(function).line(access.instruction)
             access.redirect(line, pointers[key], aligned)
         for instruction in self.obsolete:

@@ -148,3 +148,14 @@ def test_random_indices_give_the_same_addresses(layout):
     after, count = apply_counting("split-gep", before)
     assert count > 150
     assert behaviour(after) == behaviour(before)
+
+
+def test_a_vector_pads_no_element():
+    body = "%x = add i64 %i, 1\n%p = getelementptr <4 x i24>, ptr %a, i64 0, i64 %x"
+    assert "%p = getelementptr i8, ptr %p.base, i64 3\n" in apply("split-gep", function(body))
+
+
+def test_a_vector_is_refused_under_any_name():
+    body = "%y = add i64 %i, 1\n%p = getelementptr [2 x i8], ptr %a, %V zeroinitializer, i64 %y"
+    reason, _ = refusal("split-gep", function(body, "%V = type <2 x i64>\n"))
+    assert reason == "it computes a vector of pointers"

@@ -93,6 +93,27 @@ def test_without_a_layout_fields_are_picked_by_type():
     assert "no data layout" in refusal("split-global", in_bytes)[0]
 
 
+@pytest.mark.parametrize(("inner", "index"), [("[4 x i32]", "%j"), ("<{ i32, i64 }>", "1")])
+def test_without_a_layout_no_alignment_is_claimed_inside_a_piece(inner, index):
+    body = f"""
+        %j = and i32 3, 1
+        %q = getelementptr {{ i32, {inner} }}, ptr @g, i32 0, i32 1, i32 {index}
+        %x = load {"i32" if index == "%j" else "i64"}, ptr %q, align 8
+    """
+    top = f"@g = internal global {{ i32, {inner} }} zeroinitializer, align 8"
+    assert ", align 4\nret void" in apply("split-global", module(top, body, layout=""))
+
+
+def test_a_vector_pads_no_element():
+    top = "@g = internal global { <4 x i24>, i8 } zeroinitializer"
+    body = """
+        %j = and i64 %i, 3
+        %q = getelementptr <4 x i24>, ptr @g, i64 0, i64 %j
+        store i8 0, ptr %q
+    """
+    assert "inbounds [3 x i8], ptr @g.0, i64 %j" in apply("split-global", module(top, body))
+
+
 def test_an_exported_global_needs_the_whole_program():
     text = module("@g = global { i8, i8 } undef")
     assert "--whole-program" in refusal("split-global", text)[0]

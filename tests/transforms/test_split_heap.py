@@ -32,6 +32,7 @@ def split(body="", **parts):
     ("allocation", "expected"),
     [
         ("%m = call ptr @calloc(i64 24, i64 %n)", "%m.1.raw = call ptr @calloc(i64 %n, i64 8)"),
+        ("%m = call ptr @calloc(i64 %n, i64 48)", "%m.1.raw = call ptr @calloc(i64 %n, i64 16)"),
         ("%m = call ptr @calloc(i64 1, i64 72)", "%m.0.raw = call ptr @calloc(i64 3, i64 1)"),
         (
             "%b = mul nuw i64 24, %n\n%m = call dereferenceable_or_null(24) ptr @malloc(i64 %b)",
@@ -47,6 +48,25 @@ def test_each_field_gets_its_share(allocation, expected):
 def test_the_allocations_own_result_is_not_reloaded():
     after = split("store ptr null, ptr @g\nstore i8 1, ptr %m")
     assert "store ptr null, ptr @g.2\nstore i8 1, ptr %m.0\n" in after
+
+
+@pytest.mark.parametrize("body", ["", "call arm_aapcscc void @free(ptr %a)"])
+def test_new_calls_keep_the_librarys_convention(body):
+    head = HEAD + ("declare void @free(ptr)\n" if body else "")
+    head = head.replace("declare", "declare arm_aapcscc")
+    after = split(body, allocation="%m = call arm_aapcscc ptr @malloc(i64 48)", head=head)
+    mentions = [line for line in after.splitlines() if "@free" in line or "@malloc" in line]
+    assert len(mentions) == (11 if body else 8)
+    assert all(" arm_aapcscc " in line for line in mentions)
+
+
+def test_constant_offsets_wrap_around_together():
+    body = f"""
+        %far = getelementptr i8, ptr %e, i64 {2**63 - 1}
+        %near = getelementptr i8, ptr %far, i64 {2**63 - 7}
+        store i64 1, ptr %near
+    """
+    assert "%near.21 = getelementptr i64, ptr %near.2, i64 -1\n" in split(body)
 
 
 def test_alignment_is_lowered_to_the_new_stride():

@@ -8,6 +8,9 @@ feed only accesses that stay within one field. The file needs a data layout.
 If one of the new allocations fails, the others are freed and all the pointers are null. Accesses
 claim no more alignment than the new strides guarantee.
 
+One thing is assumed: that no index is so large that its offset in bytes wraps around the address
+space. Only a GEP without `inbounds` allows that, and C does not.
+
 Before:
 
     target datalayout = "e-i64:64"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 from math import gcd
 
+from irls.ir.attributes import Attributes
 from irls.ir.function import Function, Instruction
 from irls.ir.gep import signed
 from irls.ir.module import Module
@@ -39,6 +40,26 @@ def is_free(call: Instruction, module: Module) -> bool:
     return is_call and len(call.op.arguments) == 1 and call.type == VOID
 
 
+def free_head(allocation: Instruction, module: Module) -> str:
+    """How a call or a declaration of `free` goes on after its first word."""
+    free = module.function("@free")
+    attributes = free.attributes if free else allocation.op.leading_attributes
+    return f"{_convention(attributes)}void @free"
+
+
+def call_like(model: Instruction, head: str, arguments: str) -> str:
+    """A call that can stand where another does, which may be in a funclet."""
+    op = model.op
+    bundles = "".join(f" {op.statement.text_of(node)}" for node in op.node.each("bundles"))
+    return f"call {head}({arguments}){bundles}"
+
+
+def _convention(attributes: Attributes) -> str:
+    """A call with another convention than its callee's is undefined, and is optimised away."""
+    convention = attributes.calling_convention
+    return "" if convention == "ccc" else f"{convention} "
+
+
 @dataclass(frozen=True)
 class Allocation:
     call: Instruction
@@ -46,14 +67,16 @@ class Allocation:
     #: The number of structs, or if `in_bytes` their size.
     amount: str
     in_bytes: bool = False
+    #: How many structs each of a `calloc`'s elements is.
+    group: int = 1
 
     def emit(
-        self, draft: FunctionDraft, sizes: Mapping[int, int], names: Mapping[int, str]
+        self, draft: FunctionDraft, sizes: Mapping[int, int], names: Mapping[int, str], free: str
     ) -> None:
         """Allocate an array for each field, given its size, and define `names`: all or none."""
         call, op = self.call, self.call.op
         anchor, size_type = draft.line(call), op.arguments[0].type
-        bundles = "".join(f" {op.statement.text_of(node)}" for node in op.node.each("bundles"))
+        head = f"{_convention(op.leading_attributes)}{op.stated_type} {op.callee_name}"
 
         def add(suffix: str, text: str) -> str:
             return emit(draft, anchor, draft.fresh(call.name, suffix), text)
@@ -69,14 +92,13 @@ class Allocation:
         raw = {}
         for field, size in sizes.items():
             if op.callee_name == "@calloc":
-                amounts = [count, str(size)]
+                amounts = [count, str(self.group * size)]
             elif count.isdigit():
                 amounts = [str(int(count) * size)]
             else:
                 amounts = [add(f".{field}.size", f"mul {size_type} {count}, {size}")]
             arguments = ", ".join(f"{size_type} {amount}" for amount in amounts)
-            text = f"call {op.stated_type} {op.callee_name}({arguments}){bundles}"
-            raw[field] = add(f".{field}.raw", text)
+            raw[field] = add(f".{field}.raw", call_like(call, head, arguments))
 
         tests = [add(f".{field}.null", f"icmp eq ptr {raw[field]}, null") for field in sizes]
         failed = reduce(lambda one, other: add(".failed", f"or i1 {one}, {other}"), tests)
@@ -84,7 +106,7 @@ class Allocation:
         # function was called, so `nofree` and `memory` stay true.
         for field, pointer in raw.items():
             spare = add(f".{field}.spare", f"select i1 {failed}, ptr {pointer}, ptr null")
-            emit(draft, anchor, None, f"call void @free(ptr {spare}){bundles}")
+            emit(draft, anchor, None, call_like(call, free, f"ptr {spare}"))
             emit(draft, anchor, names[field], f"select i1 {failed}, ptr null, ptr {pointer}")
 
 
@@ -96,8 +118,9 @@ def read_allocation(call: Instruction, struct_size: int) -> Allocation:
         total = reduce(lambda one, other: one * (other or 0), constants, 1)
         if total % struct_size == 0 and total >> _bits(factors[0]) == 0:
             return Allocation(call, struct_size, str(total // struct_size))
-    elif len(factors) == 2 and struct_size in constants:
-        return Allocation(call, struct_size, factors[1 - constants.index(struct_size)].text)
+    elif (each := next(filter(None, constants), None)) and each % struct_size == 0:
+        amount = factors[constants.index(None)].text
+        return Allocation(call, struct_size, amount, group=each // struct_size)
     elif len(factors) == 1 or 1 in constants:
         size = factors[constants.index(None)]
         if count := _exact_count(size, struct_size, function):

@@ -11,7 +11,7 @@ from irls.ir.symbol import Variable
 from irls.ir.types import PTR, Type
 from irls.rewrite.draft import format_incoming
 from irls.rewrite.rewriter import Rewriter
-from irls.transforms.split_heap.allocation import Allocation
+from irls.transforms.split_heap.allocation import Allocation, call_like, free_head
 from irls.transforms.splitting import variables
 from irls.transforms.splitting.addresses import Access, Hop, emit, emit_address
 
@@ -51,7 +51,7 @@ class SplitHeap:
         ]
         variables.replace_definition(variable, definitions, rewriter)
         variables.forget_in_debug_info(variable, self.debug_uses, rewriter)
-        rewriter.declare("@free", "declare void @free(ptr)")
+        rewriter.declare("@free", f"declare {self._free(rewriter)}(ptr)")
 
         names = {
             root: {
@@ -66,6 +66,9 @@ class SplitHeap:
         self._redirect_accesses(names, rewriter)
         for instruction in (*self.roots, *self.obsolete):
             rewriter.edit(instruction.function).line(instruction).erase()
+
+    def _free(self, rewriter: Rewriter) -> str:
+        return free_head(self.allocation.call, rewriter.module)
 
     def _needed_fields(self) -> dict[Instruction, set[int]]:
         needed: dict[Instruction, set[int]] = {root: set() for root in self.roots}
@@ -88,7 +91,7 @@ class SplitHeap:
         if root is self.allocation.call:
             layout = layout_of(rewriter.module)
             sizes = {field: layout.size(type_) for field, type_ in self.fields.items()}
-            self.allocation.emit(draft, sizes, names[root])
+            self.allocation.emit(draft, sizes, names[root], self._free(rewriter))
             return
         for field, name in names[root].items():
             if root.opcode == "phi":
@@ -114,8 +117,7 @@ class SplitHeap:
                 emit(draft, line, None, f"store ptr {value}, {_place(user, globals_[field])}")
             else:
                 value = _part(user, op.arguments[0], field, names)
-                bundles = "".join(f" {op.statement.text_of(n)}" for n in op.node.each("bundles"))
-                emit(draft, line, None, f"call void @free(ptr {value}){bundles}")
+                emit(draft, line, None, call_like(user, self._free(rewriter), f"ptr {value}"))
         line.erase()
 
     def _redirect_accesses(self, names: Names, rewriter: Rewriter) -> None:

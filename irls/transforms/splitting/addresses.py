@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from irls.analysis.index_ranges import Range, range_at
 from irls.ir.function import Instruction
-from irls.ir.gep import offset, steps
+from irls.ir.gep import offset, signed, steps, unit
 from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.operation import Operand, Operation
 from irls.ir.types import I8, ArrayType, PointerType, StructType, Type, TypeTable
@@ -47,13 +47,16 @@ class Address(NamedTuple):
         path = steps(op, types)
         strides = dict(distance.scaled)
         terms = [
-            Term(s.operand, s.selected, strides[s.operand]) for s in path if s.operand in strides
+            Term(s.operand, unit(s, types, layout), strides[s.operand])
+            for s in path
+            if s.operand in strides
         ]
         pointee = self.pointee
         if path:
             is_typed = path[0].operand.integer == 0 and starts_with(pointee, op.stated_type, types)
             pointee = path[-1].selected if is_typed else None
-        return Address(self.constant + distance.constant, (*self.terms, *terms), pointee)
+        constant = signed(self.constant + distance.constant, layout.index_bits(op.type))
+        return Address(constant, (*self.terms, *terms), pointee)
 
 
 def starts_with(outer: Type | None, inner: Type | None, types: TypeTable) -> bool:
