@@ -18,6 +18,8 @@ from tests.support.client import Client, find
 
 IRLS = [sys.executable, "-m", "irls"]
 RUNS = 7
+# Only LLVM's verifier sees this fault, so to locate it irls parses and checks the whole file.
+WORST_FAULT = "define void @faulty() {\n  load i8, ptr null, !nonnull !{}\n  ret void\n}\n"
 
 
 def timed(action):
@@ -64,6 +66,10 @@ def place_to_type(text, function=None):
     return text.count("\n", 0, at), at - text.rindex("\n", 0, at) - 1
 
 
+def end_of(text):
+    return text.count("\n"), 0
+
+
 def keystrokes(client, at, count):
     """Types a letter that makes an error and deletes it again, timing each to its diagnostics."""
     after = at[0], at[1] + 1
@@ -107,20 +113,19 @@ def opening():
 
 
 def busy():
-    """With an error in the file, LLVM and then our checks go over all of it. A hover on an
+    """After an edit, LLVM and then our checks go over all of it. A hover on an
     allocation sets the points-to analysis going as well."""
     path = inputs.unoptimized()
     allocation = "define void @allocate() {\n  %p = call ptr @malloc(i64 8)\n  ret void\n}\n"
     text = path.read_text() + allocation + "declare ptr @malloc(i64)\n"
     (peer,) = interleaved(llvm_as(path))
-    at = place_to_type(text)
     line, column = find(text, "call ptr @malloc(i64 8)")
     times = {"hover": [], "completion": [], "code actions": []}
     for _ in range(3):
         with Client() as client:
             client.open(text)
             client.diagnostics()
-            keystrokes(client, at, 1)
+            client.change(end_of(text), end_of(text), WORST_FAULT)
             document = {"uri": next(iter(client.versions))}
             position = {"line": line, "character": column}
             client.start("textDocument/hover", textDocument=document, position=position)
@@ -180,17 +185,17 @@ def memory():
         text = path.read_text()
         at = place_to_type(text[: text.index("\n!0 = ")])
         with Client() as client:
-            client.open(text)
+            client.open(text + WORST_FAULT)
             client.diagnostics()
-            keystrokes(client, at, 1)
-            client.diagnostics()  # With an error in it, all of the file is parsed and checked.
-            client.change(at, (at[0], at[1] + 1), "")
+            client.change(end_of(text), end_of(text + WORST_FAULT), "")
+            client.diagnostics()
             process = psutil.Process(client.process.pid)
             used = []
             for _ in range(10):
                 keystrokes(client, at, 1000)
                 client.diagnostics()
                 used.append(process.memory_info().rss / 1e6)
+        print(used, file=sys.stderr)
         allowed = 100 + 15 * len(text) / 1e6
         row(f"server memory, {size(path)}", max(used), allowed, 1, "100 MB + 15 x the file", "MB")
         row("the same, after 10,000 edits", used[-1], used[0], 1.05, "after 1,000", "MB")

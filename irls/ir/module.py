@@ -122,18 +122,27 @@ class Module:
     @property
     def functions(self) -> Iterator[Function]:
         """Definitions and declarations."""
-        return (each for each in self._each_symbol() if isinstance(each, Function))
+        return iter(self._functions)
 
     @property
     def definitions(self) -> Iterator[Function]:
-        return (function for function in self.functions if function.is_definition)
+        return (function for function in self._functions if function.is_definition)
 
     @property
     def variables(self) -> Iterator[Variable]:
-        return (each for each in self._each_symbol() if isinstance(each, Variable))
+        return (each for each in self._symbols_of(Kind.GLOBAL) if isinstance(each, Variable))
 
-    def _each_symbol(self) -> Iterator[Function | Variable | None]:
-        return map(self._symbol_at, range(len(self.entities)))
+    @cached_property
+    def _functions(self) -> list[Function]:
+        symbols = self._symbols_of(Kind.DEFINE, Kind.DECLARE)
+        return [each for each in symbols if isinstance(each, Function)]
+
+    def _symbols_of(self, *kinds: Kind) -> list[Function | Variable | None]:
+        return [
+            self._symbols[index] or self._symbol_at(index)
+            for index, entity in enumerate(self.entities)
+            if entity.kind in kinds
+        ]
 
     def _symbol_at(self, index: int) -> Function | Variable | None:
         if self._symbols[index] is None:

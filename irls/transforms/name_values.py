@@ -35,7 +35,7 @@ After:
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -81,20 +81,27 @@ _PAD_BLOCKS = {"landingpad": "lpad", "catchswitch": "dispatch", "catchpad": "cat
 
 @dataclass(frozen=True)
 class Naming:
-    functions: list[Function]
+    #: Asked only when the plan is applied, since an editor wants a plan at each request.
+    functions: Callable[[], Iterable[Function]]
 
     def apply(self, rewriter: Rewriter) -> None:
-        readable = (f for f in self.functions if not f.statement.fault and not f.body.broken)
+        readable = (f for f in self.functions() if not f.statement.fault and not f.body.broken)
         rename_locals(rewriter, {each: _Namer(each, rewriter.module).run() for each in readable})
 
 
 def find(query: Query) -> Iterator[Candidate]:
     faulty = {each.place.entity for each in query.diagnostics if each.is_error}
-    unnamed = [function for function in query.module.definitions if _has_unnamed(function)]
-    sound = [function for function in unnamed if function.entity not in faulty]
-    if unnamed:
-        place = (sound or unnamed)[0].name_place
-        yield Candidate(place, "Name the unnamed values and blocks", partial(Naming, sound))
+
+    def unnamed() -> Iterator[Function]:
+        return filter(_has_unnamed, query.module.definitions)
+
+    def sound() -> Iterator[Function]:
+        return (function for function in unnamed() if function.entity not in faulty)
+
+    if first := next(sound(), None) or next(unnamed(), None):
+        yield Candidate(
+            first.name_place, "Name the unnamed values and blocks", partial(Naming, sound)
+        )
 
 
 @per_function
