@@ -52,6 +52,7 @@ from typing import NamedTuple
 from irls.analysis.cfg import control_flow
 from irls.analysis.slices import backward_slice, data_operands
 from irls.ir.function import Block, Instruction, Parameter
+from irls.ir.types import IntegerType, scalar
 from irls.rewrite.outlining import Outline, is_passable, is_swifterror
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import bare_name, is_numbered, spell
@@ -64,7 +65,7 @@ from irls.transforms.duplication.checks import (
     was_made_with,
     why_kept,
 )
-from irls.transforms.loop_sites import head_of, place_in_focus
+from irls.transforms.loop_sites import head_of, place_in_focus, require_same_processor_state
 
 _MOST_REPEATS = 8  # Beyond this a feeder is passed, or long chains would be copied quadratically.
 
@@ -93,6 +94,7 @@ def _plan(block: Block, checks: list[Instruction], query: Query) -> "Duplicate":
         raise Refusal(reason, checks[0].place)
     if was_made_with(function, ".dup"):
         raise Refusal(f"{function.name} holds moved checks already", function.name_place)
+    require_same_processor_state(function, query.module)
     if not control_flow(function).is_reachable(block):
         raise Refusal(f"{block.name} is unreachable", head_of(block))
     repeats: dict[Instruction, int] = {}
@@ -120,8 +122,12 @@ def _is_inert(instruction: Instruction, query: Query) -> bool:
 def _may_trap(instruction: Instruction) -> bool:
     if instruction.op.is_call:  # It may divide, or need what a check before it has tested.
         return not (instruction.op.callee_name or "").startswith("@llvm.")
-    divides = instruction.opcode in ("udiv", "sdiv", "urem", "srem")
-    return divides and (instruction.operands[1].integer or 0) <= 0
+    if instruction.opcode not in ("udiv", "sdiv", "urem", "srem"):
+        return False
+    divisor = instruction.operands[1]
+    type_ = scalar(instruction.function.types.resolve(divisor.type))
+    # A constant is cut to its type, so 255 is an i8's -1.
+    return not (isinstance(type_, IntegerType) and 0 < (divisor.integer or 0) < 2**type_.bits - 1)
 
 
 def _run(checks: list[Instruction], repeats: dict[Instruction, int], query: Query) -> Run:

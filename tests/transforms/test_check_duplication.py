@@ -405,3 +405,16 @@ def test_what_the_body_of_a_check_rules_out(inside, body, reason):
     assert refusal(LOOP, loop(body, check=check) + code, **named)[0] == reason
     if body:
         assert apply(LOOP, loop("store i64 0, ptr %local", check=check) + code, **named)
+
+
+def test_a_divisor_is_cut_to_its_type():
+    between = "%t = trunc i64 %n to i8 %x = sdiv i8 %t, 255"
+    result = apply(BLOCK, loop(check=f"{CHECK}\n{between}\n{CHECK}"))
+    assert result.count("define internal void @loop.dup") == 2
+
+
+@pytest.mark.parametrize(("name", "mode"), [(LOOP, "enabled"), (BLOCK, "body")])
+def test_checks_stay_in_a_streaming_function(name, mode):
+    attribute = f'"aarch64_pstate_sm_{mode}"'
+    reason, place = refusal(name, loop().replace("personality", f"{attribute} personality"))
+    assert (reason.startswith(f"@f is {attribute}"), place) == (True, "@f")

@@ -160,3 +160,15 @@ def test_a_scope_does_not_outlive_its_declaration():
     assert "store i32 %w, ptr %to\n" in result
     whole = text.replace("%copy<|>", "%copy").replace("label %round\nexit", "label %round<|>\nexit")
     assert "ptr %to, !noalias !2" in apply("extract-region", whole)
+
+
+def test_a_cleanup_pad_needs_its_resume_whatever_it_catches():
+    text = retries("cleanup catch ptr null", after="resume { ptr, i32 } poison")
+    assert refusal("extract-loop", text)[1] == "resume { ptr, i32 } poison"
+
+
+def test_assembly_stays_in_a_naked_function():
+    call = 'call void asm sideeffect "ret", ""()'
+    text = f"define void @f() naked {{\n  br label %loop\nloop:\n  {call}\n  br label %loop\n}}\n"
+    reason = "@f is naked, so its assembly relies on having no frame"
+    assert refusal("extract-loop", text) == (reason, call)

@@ -75,6 +75,10 @@ def _require_plain_function(region: Region, module: Module) -> None:
     function, spaces = region.function, layout_of(module).address_spaces
     if was_made_with(function, ".codedup"):
         raise Refusal(f"{function.name} already runs on the checking thread", function.name_place)
+    for name in module.expand(function.attributes):
+        if name.startswith('"aarch64_'):  # Streaming mode and matrix state.
+            reason = f"{function.name} is {name}, which the checking thread is not"
+            raise Refusal(reason, function.name_place)
     if stack_pointer(module) != PTR or spaces["P"]:
         reason = "the runtime cannot take a job or its arguments in this target's address spaces"
         raise Refusal(reason, head_of(region.header))

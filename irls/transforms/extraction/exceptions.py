@@ -26,7 +26,10 @@ def _require_own_selectors(region: Region) -> None:
 
 
 def _require_own_resumes(region: Region) -> None:
-    """Inlining leads a `resume` to a handler, but adds its clauses only to the pads beside it."""
+    """Code generation deletes a `resume` that no cleanup pad of its own function leads to.
+
+    Inlining, too, leads it to a handler whose clauses it adds only to the pads beside it.
+    """
     if not region.landing_pads:
         return
     pads = [block for block in region.landing_pads if not _catches_all(block)]
@@ -44,7 +47,8 @@ def _require_own_resumes(region: Region) -> None:
 
 def _catches_all(block: Block) -> bool:
     pad = block.pad
-    return pad is not None and any(clause.text == "null" for clause in pad.operands)
+    assert pad
+    return "cleanup" not in pad.statement.tokens and any(e.text == "null" for e in pad.operands)
 
 
 def _require_frameless_funclets(region: Region) -> None:

@@ -10,9 +10,7 @@ from irls.ir.uses import local_uses
 from irls.rewrite.outlining import is_passable, is_storable, is_swifterror
 from irls.transforms.base import Refusal
 from irls.transforms.extraction.exceptions import require_whole_handlers
-from irls.transforms.loop_sites import head_of
-
-_PRIVATE_STATE = ('"aarch64_new_', '"aarch64_in_', '"aarch64_out_', '"aarch64_pstate_sm_body"')
+from irls.transforms.loop_sites import head_of, require_same_processor_state
 
 
 def require_extractable(region: Region, module: Module) -> None:
@@ -37,10 +35,11 @@ def _require_plain_function(region: Region, module: Module) -> None:
     if "gc" in attributes:
         reason = f"the garbage collector of {function.name} would not see the values passed"
         raise Refusal(reason, function.at(attributes["gc"].span))
-    for name in attributes:
-        if name.startswith(_PRIVATE_STATE):
-            reason = f"{function.name} is {name}, so a call changes its processor state"
-            raise Refusal(reason, function.name_place)
+    require_same_processor_state(function, module)
+    for call in region.instructions if "naked" in attributes else ():
+        if call.op.is_call and call.op.callee.kind == "asm":
+            reason = f"{function.name} is naked, so its assembly relies on having no frame"
+            raise Refusal(reason, call.place)
 
 
 def _require_plain_edges(region: Region, module: Module) -> None:
