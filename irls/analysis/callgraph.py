@@ -1,6 +1,7 @@
 """Who calls whom, and what code outside our sight can call or name."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -8,10 +9,13 @@ from irls.analysis.cloning import why_replaceable
 from irls.ir.function import Function, Instruction
 from irls.ir.module import Module
 from irls.ir.symbol import Symbol
+from irls.ir.types import PTR
 from irls.syntax.names import bare_name
 from irls.syntax.outline import Entity, Kind, Place
 
 _WORD = re.compile(r"[A-Za-z_][\w.]*")
+#: The functions of libc that take a comparator, as the last of so many arguments.
+_COMPARING = {"@qsort": 4, "@bsearch": 5}
 _ESCAPE = re.compile(r"\\[0-9A-Fa-f]{2}")
 
 
@@ -34,6 +38,9 @@ class CallGraph:
         self.callee: dict[Instruction, Function] = {}
         self.calls_in: dict[Function, list[Instruction]] = {each: [] for each in self.functions}
         self.calls_of: dict[Function, list[Instruction]] = {each: [] for each in self.functions}
+        #: The calls of `qsort` and `bsearch` whose comparator is one of `functions`.
+        self.comparator: dict[Instruction, Function] = {}
+        self.comparing_calls_in: dict[Function, list[Instruction]] = defaultdict(list)
         self._exposures: dict[str | None, Exposure] = {}
         for function in self.functions:
             self._read(function)
@@ -89,20 +96,20 @@ class CallGraph:
         index: dict[Function, int] = {}
         lowest: dict[Function, int] = {}  # Holds only those that are in no component yet.
         waiting: list[Function] = []
-        path: list[tuple[Function, Iterator[Instruction], int]] = []
+        path: list[tuple[Function, Iterator[Function], int]] = []
 
         def enter(function: Function) -> None:
             index[function] = lowest[function] = len(index)
-            path.append((function, iter(self.calls_in[function]), len(waiting)))
+            path.append((function, self._callees(function), len(waiting)))
             waiting.append(function)
 
         for root in self.functions:
             if root not in index:
                 enter(root)
             while path:
-                function, calls, start = path[-1]
-                if call := next(calls, None):
-                    if (callee := self.callee[call]) not in index:
+                function, callees, start = path[-1]
+                if callee := next(callees, None):
+                    if callee not in index:
                         enter(callee)
                     elif callee in lowest:
                         lowest[function] = min(lowest[function], index[callee])
@@ -117,6 +124,10 @@ class CallGraph:
                     del lowest[member]
                 yield component
 
+    def _callees(self, function: Function) -> Iterator[Function]:
+        yield from (self.callee[call] for call in self.calls_in[function])
+        yield from (self.comparator[call] for call in self.comparing_calls_in[function])
+
     def _read(self, function: Function) -> None:
         for operand in function.data.values():
             self._take_addresses(operand.globals, function.place)
@@ -128,6 +139,8 @@ class CallGraph:
                 operands = operands[1:]
                 if callee in self.calls_of:
                     self._add_call(instruction, callee)
+                elif callee.name in _COMPARING and not callee.is_definition:
+                    self._add_comparator(instruction, _COMPARING[callee.name])
             for operand in operands:
                 if not operand.is_local and operand.kind != "blockaddress":
                     self._take_addresses(operand.globals, instruction.place)
@@ -144,6 +157,17 @@ class CallGraph:
             self.callee[call] = callee
             self.calls_in[call.function].append(call)
             self.calls_of[callee].append(call)
+
+    def _add_comparator(self, call: Instruction, argument_count: int) -> None:
+        arguments = call.op.arguments
+        if len(arguments) != argument_count or arguments[-1].kind != "global":
+            return
+        function = self.module.function(arguments[-1].name)
+        if function is None or function not in self.calls_of:
+            return
+        if [parameter.type for parameter in function.parameters] == [PTR, PTR]:
+            self.comparator[call] = function
+            self.comparing_calls_in[call.function].append(call)
 
     def _read_the_rest(self) -> None:
         for entity in self.module.entities:

@@ -26,6 +26,9 @@ class Mark(Enum):
     # An integer narrower than a pointer gives an object away only if an address was cut up.
     CAST = auto()
     LEAKED = auto()
+    # Likewise the distance between two objects, only if a pointer is made from it.
+    DISTANCE = auto()
+    FORGED = auto()
 
 
 class Witness(NamedTuple):
@@ -120,9 +123,11 @@ def share(node: Node) -> None:
 class Graph:
     """The operations that merge nodes. Each leaves the graph settled."""
 
-    def __init__(self) -> None:
+    def __init__(self, distances_are_addresses: bool) -> None:
+        self.distances_are_addresses = distances_are_addresses
         #: What is handed to unknown code directly.
         self.escaped: list[Cell] = []
+        self.has_pointer_from_distance = False
         self._pending: list[tuple[Cell, Cell]] = []
         self._order = count()
 
@@ -164,6 +169,8 @@ class Graph:
             marks[mark] = min(marks.get(mark, witness), witness)
         if Mark.LEAKED in marks and Mark.CAST in marks:
             marks.setdefault(Mark.ESCAPED, marks[Mark.LEAKED])
+        if Mark.DISTANCE in marks and Mark.FORGED in marks:
+            self.has_pointer_from_distance = True
         if Mark.ESCAPED in marks and not had_escaped:
             self.escaped.append((node, 0))
             share(node)

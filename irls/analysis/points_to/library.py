@@ -1,12 +1,13 @@
 """What the C library and LLVM's intrinsics do with the pointers that they are given."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum, auto
 
 from irls.analysis.effects import is_pure_intrinsic
 from irls.ir.function import Instruction
 from irls.ir.module import Module
-from irls.ir.types import PTR, VOID, IntegerType
+from irls.ir.types import PTR, VOID, IntegerType, Type
 
 #: The parameters of the heap functions: `p` is a pointer and `n` a size.
 HEAP_FUNCTIONS = {"@malloc": "n", "@calloc": "nn", "@realloc": "pn", "@free": "p"}
@@ -26,14 +27,19 @@ class Behaviour(Enum):
     COMPUTES = auto()  # Its result is made from the bits of its arguments.
 
 
+_MATH = """sqrt cbrt pow exp exp2 log log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh
+    hypot fmod floor ceil round trunc ldexp"""
 _FUNCTIONS = {
     Behaviour.INSPECTS: """printf fprintf dprintf sprintf snprintf vprintf vfprintf vsprintf
         vsnprintf puts fputs putc fputc putchar getc fgetc getchar ungetc perror fflush fopen
         fclose fseek ftell rewind feof ferror remove rename open close unlink getenv strerror
         strlen strnlen wcslen strcmp strncmp strcasecmp strncasecmp strcoll strspn strcspn memcmp
-        bcmp bzero explicit_bzero atoi atol atoll atof toupper tolower abs labs rand srand random
+        bcmp bzero explicit_bzero atoi atol atoll atof toupper tolower rand srand random
         srandom time clock clock_gettime gettimeofday exit _exit _Exit abort __assert_fail
-        __assert_rtn frexp modf poolinit pooldestroy""",
+        __assert_rtn frexp modf poolinit pooldestroy __errno_location __ctype_b_loc
+        __ctype_tolower_loc __ctype_toupper_loc """
+    + _MATH,
+    Behaviour.COMPUTES: "abs labs llabs imaxabs fabs",
     Behaviour.RETURNS_FIRST: "memset strcpy strncpy strcat strncat fgets",
     Behaviour.SEARCHES: "strchr strrchr strstr strcasestr strpbrk memchr memrchr stpcpy stpncpy",
     Behaviour.COPIES: "memcpy memmove",
@@ -57,6 +63,20 @@ _LEAST_ARGUMENTS = {
     Behaviour.SEARCHES: 1,
     Behaviour.COPIES: 3,
     Behaviour.PARSES: 2,
+}
+# Programs use these words for functions of their own, such as an `unlink` for list nodes.
+_SIGNATURES = {
+    name: re.compile(signature)
+    for signature, names in {
+        r"n\(p\)": "remove unlink time",
+        r"n\(pp\)": "rename",
+        r"n\(pnn?\)": "open",
+        r"n\(npnn?\)": "read write pread pwrite",
+        r"n\(\)": "random clock",
+        r".\(n\)": "close srandom",
+        r"\?\(\?[?n]?\)": _MATH,
+    }.items()
+    for name in names.split()
 }
 _FORMAT_INDEX = {"scanf": 0, "fscanf": 1, "sscanf": 1}
 _SCANS_POINTER = re.compile(r"%[0-9$*]*[mp]")
@@ -83,8 +103,21 @@ def behaviour_of(call: Instruction, module: Module) -> Behaviour | None:
         if name in _FORMAT_INDEX:
             is_plain = _scans_no_pointer(call, _FORMAT_INDEX[name], module)
             return Behaviour.INSPECTS if is_plain else None
+        if name in _SIGNATURES and not _SIGNATURES[name].fullmatch(_signature(call)):
+            return None
         found = _BY_NAME.get(name[2:-4] if name[:2] + name[-4:] == "___chk" else name)
     return found if found and len(call.op.arguments) >= _LEAST_ARGUMENTS.get(found, 0) else None
+
+
+def _signature(call: Instruction) -> str:
+    return f"{_letters([call.type])}({_letters(each.type for each in call.op.arguments)})"
+
+
+def _letters(types: Iterable[Type | None]) -> str:
+    return "".join(
+        "p" if each == PTR else "n" if isinstance(each, IntegerType) and each.bits <= 64 else "?"
+        for each in types
+    )
 
 
 def _scans_no_pointer(call: Instruction, index: int, module: Module) -> bool:
@@ -113,10 +146,7 @@ def heap_function(call: Instruction, module: Module) -> str | None:
     callee = module.function(name)
     if callee is None or callee.is_definition or op.opcode == "callbr":
         return None
-    actual = "".join(
-        "p" if each == PTR else "n" if isinstance(each, IntegerType) and each.bits <= 64 else "?"
-        for each in (argument.type for argument in op.arguments)
-    )
+    actual = _letters(argument.type for argument in op.arguments)
     # Old C takes an undeclared `free` to return an `int`.
     is_unused = name == "@free" and (call.type == VOID or not call.function.uses(call))
     gives_pointer = name != "@free" and call.type == PTR

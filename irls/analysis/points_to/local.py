@@ -95,6 +95,8 @@ class Locals:
                 self.define(it, values.indexed(base, op))
             case "getelementptr" | "inttoptr":  # Without a base, the index is the address.
                 self._reach_unknown_code(it, f"{it.description} makes a pointer from an integer")
+                for operand in operands:
+                    graph.mark(self._address(operand, it), Mark.FORGED, it.description, it.place)
             case "alloca":
                 graph.mark(self._named(it.name), Mark.FOREIGN, it.description, it.place)
             case "call" | "invoke" | "callbr":
@@ -108,6 +110,7 @@ class Locals:
             case "sub" if pointers := self._subtracted_pointers(it):
                 # A distance is no address. Added to one end it gives the other: one class.
                 graph.unify(*pointers)
+                graph.mark(self._named(it.name), Mark.DISTANCE, it.description, it.place)
             case "extractvalue":
                 self._load(it, values.element(self._address(operands[0], it), *_path(it)))
             case "insertvalue":
@@ -164,6 +167,8 @@ class Locals:
         return self._graph.contents(cell) if self._values.is_aggregate(type_) else cell
 
     def _subtracted_pointers(self, it: Instruction) -> tuple[Cell, Cell] | None:
+        if self._graph.distances_are_addresses:
+            return None
         casts = [self.function.instruction(operand) for operand in it.operands]
         if all(cast and cast.opcode in ("ptrtoint", "ptrtoaddr") for cast in casts):
             return self._address(it.operands[0], it), self._address(it.operands[1], it)
@@ -193,7 +198,7 @@ class Locals:
             for bundle in call.op.bundles:
                 text = f"it is an operand of the {bundle.tag} bundle of {call.description}"
                 self.escape(bundle.operands, call, text)
-        if call in self._calls.callee:
+        if call in self._calls.callee or call in self._calls.comparator:
             return
         if name := heap_function(call, self._module):
             self._heap_call(call, name)
@@ -227,7 +232,7 @@ class Locals:
                 if not values.is_plain_data(arguments[1]):
                     target, source = (self._address(each, call) for each in arguments[:2])
                     values.copy(target, source, arguments[2].integer)
-            case Behaviour.PARSES:
+            case Behaviour.PARSES if self.cell(arguments[1], call):
                 graph.fold(text := self._address(arguments[0], call), 1)
                 values.access(self._address(arguments[1], call), text, PTR)
             case Behaviour.TRANSFERS:

@@ -41,15 +41,21 @@ class Escape(NamedTuple):
 class PointsTo:
     def __init__(self, calls: CallGraph) -> None:
         self.calls = calls
-        self._graph = Graph()
-        self._values = Values(calls, self._graph)
         self._links = find_links(calls)
+        self._solve_all(Graph(distances_are_addresses=False))
+        if self._graph.has_pointer_from_distance:
+            # Its other end may be null or a constant, which has no class to lead to the object.
+            self._solve_all(Graph(distances_are_addresses=True))
+        self._holders = self._spread_escapes()
+
+    def _solve_all(self, graph: Graph) -> None:
+        self._graph = graph
+        self._values = Values(self.calls, graph)
         self._locals: dict[Function, Locals] = {}
         self._interfaces: dict[Function, dict[Node, None]] = {}
         self._copies: dict[Instruction, dict[Node, Node]] = {}
-        for component in calls.components():
+        for component in self.calls.components():
             self._solve(component)
-        self._holders = self._spread_escapes()
 
     def heap_calls(self, function: Function) -> dict[Instruction, Node]:
         """Its calls of `malloc`, `calloc`, `realloc` and `free`, each with its class."""
@@ -79,6 +85,8 @@ class PointsTo:
         for function in component:
             for call in self.calls.calls_in[function]:
                 self._bind(call)
+            for call in self.calls.comparing_calls_in[function]:
+                self._bind_comparator(call)
         for function in component:
             self._bound_interface(function)
         for function in component:
@@ -132,6 +140,31 @@ class PointsTo:
         caller.define(call, result)
         if extra := arguments[len(parameters) :]:
             caller.escape(extra, call, f"it is one of the variable arguments of {function.name}")
+
+    def _bind_comparator(self, call: Instruction) -> None:
+        """`qsort` and `bsearch` keep nothing, and show their elements only to the comparator."""
+        function, caller = self.calls.comparator[call], self._locals[call.function]
+        *key, array, _, size, _ = call.op.arguments
+        if elements := caller.cell(array, call):
+            self._graph.fold(elements, size.integer or 1)
+        if key:
+            caller.define(call, elements)
+        if function not in self._interfaces:
+            text = f"it is passed to {call.description}, whose comparator may lead back here"
+            caller.escape([*key, array], call, text)
+            return
+        copies = copy(self._interfaces[function])
+        for twin in copies.values():
+            if Mark.ALLOCATED in twin.marks:
+                text = f"memory that the comparator {function.name} allocates"
+                self._graph.mark((twin, 0), Mark.FOREIGN, text, call.place)
+            if Mark.FREED in twin.marks:
+                text = f"the comparator {function.name}, which cannot be given a pool,"
+                self._graph.mark((twin, 0), Mark.PINNED, text, call.place)
+        cells = [translate(cell, copies) for cell in self._locals[function].parameters]
+        arguments = key[0] if key else array, array
+        for argument, cell, parameter in zip(arguments, cells, function.parameters, strict=True):
+            caller.assign(cell, argument, call, (function, parameter.name) in self._links)
 
     def _call_from_outside(self, function: Function) -> None:
         """Unknown callers get a context of their own, so they spoil only what is shared."""

@@ -13,6 +13,7 @@ from irls.syntax.outline import Place
 # A file without a layout gets its compiler's, and today's compilers align integers naturally.
 _USUAL_LAYOUT = "i64:64-i128:128-f80:128"
 _LONGEST_EXACT_COPY = 512
+_PAGE = 4096  # No object lies this close to null, on either side.
 
 
 class Values:
@@ -51,7 +52,7 @@ class Values:
         """Whether it is a number that is no address, unless one was cast to an integer."""
         if isinstance(type_, IntegerType):
             return type_.bits < 8 * self.word
-        return isinstance(type_, FloatType)
+        return isinstance(type_, FloatType) and (self.size(type_) or self.word) < self.word
 
     def element(self, aggregate: Cell, type_: Type, indices: list[int]) -> Cell:
         """The address of a part of an aggregate."""
@@ -132,7 +133,9 @@ class Values:
         """Whether it names a constant that holds no pointer, such as a string."""
         return operand.kind == "global" and operand.name not in self._globals
 
-    def _expression(self, op: Operation, place: Place) -> Cell:
+    def _expression(self, op: Operation, place: Place) -> Cell | None:
+        if op.opcode == "inttoptr" and abs(op.operands[0].integer or _PAGE) < _PAGE:
+            return None  # A sentinel, such as a hash table's tombstone.
         if op.opcode == "getelementptr" and (base := self.constant(op.operands[0], place)):
             return self.indexed(base, op)
         cell = self._mixed(op.operands, place)
@@ -172,6 +175,7 @@ class Values:
         return (
             variable.keyword == "constant"
             and not variable.is_replaceable
+            and "externally_initialized" not in variable.attributes
             and not self._calls.why_unknown(variable)
             and (initializer := variable.initializer) is not None
             and (initializer.kind == "string" or ("@" not in text and "inttoptr" not in text))
