@@ -195,7 +195,6 @@ def memory():
                 keystrokes(client, at, 1000)
                 client.diagnostics()
                 used.append(process.memory_info().rss / 1e6)
-        print(used, file=sys.stderr)
         allowed = 100 + 15 * len(text) / 1e6
         row(f"server memory, {size(path)}", max(used), allowed, 1, "100 MB + 15 x the file", "MB")
         row("the same, after 10,000 edits", used[-1], used[0], 1.05, "after 1,000", "MB")

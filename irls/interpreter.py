@@ -15,3 +15,12 @@ def tune_interpreter() -> None:
     # Parsing makes many objects that live long, and each collection would walk them again.
     gc.freeze()
     gc.set_threshold(50_000, 5, 5)
+
+
+def return_large_blocks() -> None:
+    """For a long life. glibc would keep a freed copy of the file in the heap of each thread."""
+    import ctypes
+
+    mmap_threshold = -3
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(mmap_threshold, 1 << 20)

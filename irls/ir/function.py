@@ -289,6 +289,10 @@ class Function(Symbol):
         checkpoint()
         return Body(self)
 
+    def transient(self) -> "Function":
+        """For one pass over a whole module: a twin, unless the body is parsed and held already."""
+        return self if "body" in vars(self) else Function(self.entity, self.types)
+
     @property
     def blocks(self) -> list[Block]:
         return self.body.blocks

@@ -4,7 +4,7 @@ import logging
 import os
 from typing import NoReturn
 
-from irls.interpreter import tune_interpreter
+from irls.interpreter import return_large_blocks, tune_interpreter
 from irls.server import (
     actions,
     annotations,
@@ -43,6 +43,7 @@ def serve(llvm: str | None) -> NoReturn:
     for feature in _FEATURES:
         feature.register(server)
     tune_interpreter()
+    return_large_blocks()
     server.start_io()
     # A thread may be deep in an analysis that nobody waits for any more.
     os._exit(0 if server.protocol._shutdown else 1)

@@ -34,7 +34,8 @@ def parse_statements(text: str, grammar: Grammar | None = None) -> Iterator[Loca
     while True:
         for line in _LINE.finditer(text, position):
             start, code = line.start(1), line[1]
-            parse = _parse_cached_line if len(code) < _CACHED_LINE_LENGTH else _parse_line
+            recurs = len(code) < _CACHED_LINE_LENGTH and code[:1] != "!"  # No two nodes are alike.
+            parse = _parse_cached_line if recurs else _parse_line
             if (statement := parse(code, grammar)) is None:
                 break
             if held:

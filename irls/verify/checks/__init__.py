@@ -16,11 +16,12 @@ from irls.verify.checks.summaries import check_summary
 from irls.verify.diagnostic import Diagnostic
 
 
-def check_entity(entity: Entity, module: Module) -> list[Diagnostic]:
+def check_entity(entity: Entity, module: Module, keep: bool = True) -> list[Diagnostic]:
+    """`keep` says that a function's parsed body is likely to be needed again."""
     found = list(check_redefinition(entity, module))
     function = module.function_of(entity)
     if function and function.is_definition:
-        found += _check_definition(function, module)
+        found += _check_definition(function if keep else function.transient(), module)
     else:
         statements = list(parse_statements(entity.text))
         found += check_top_level_syntax(
@@ -69,11 +70,12 @@ class Checker:
             asked = set(entities)
             return [each for each in _check_parts(module) if each.place.entity in asked]
         found = []
+        keep = entities is not module.entities
         for entity in entities:
             known = self._results.get(entity)
             if not known or known[0] is not module.names or known[1] is not module.types:
                 checkpoint()
-                known = module.names, module.types, check_entity(entity, module)
+                known = module.names, module.types, check_entity(entity, module, keep)
                 self._results[entity] = known
             found += known[2]
         return found

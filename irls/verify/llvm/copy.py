@@ -10,7 +10,7 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from irls.analysis.references import address_taken_blocks
-from irls.ir.function import Function, Instruction
+from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.syntax.names import is_numbered
 from irls.syntax.outline import Entity, Kind, Place
@@ -36,7 +36,7 @@ class Copy:
         #: The names whose definitions were replaced. What LLVM says of them is our doing.
         self.replaced: set[str] = set()
         self.has_stubs = False
-        self._tagged: list[Instruction] = []
+        self._tagged: list[Place] = []
         whole = module.source.text
         if "\0" in whole or (not whole.isascii() and _UNSAFE.search(whole)):
             for entity in module.entities:
@@ -149,18 +149,18 @@ class Copy:
 
     def tag_instructions(self) -> None:
         """Give each instruction its own kind of metadata, whose name survives printing."""
-        for function in self._module.definitions:
+        for function in map(Function.transient, self._module.definitions):
             if not function.blocks or self._covers(function.blocks[-1].name_place):
                 continue
             edits = []
             for instruction in function.instructions:
                 end = instruction.offset + len(instruction.statement.text)
                 edits.append(Edit(end, end, f", !irls.{len(self._tagged)} !{{}}"))
-                self._tagged.append(instruction)
+                self._tagged.append(instruction.place)
             self._add(function.entity, edits)
             self._refresh(function.entity)
 
-    def tagged(self, printed: str) -> Instruction | None:
+    def tagged(self, printed: str) -> Place | None:
         tag = TAG.search(printed)
         return self._tagged[int(tag[1])] if tag and int(tag[1]) < len(self._tagged) else None
 

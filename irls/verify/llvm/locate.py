@@ -47,7 +47,7 @@ class Locator:
         subjects = complaint.subjects
         instructions = [each for each in map(self._copy.tagged, subjects) if each]
         # Where several are printed, the user comes after what it uses.
-        places = [_narrowed(each.place, complaint) for each in reversed(instructions)]
+        places = [_narrowed(each, complaint) for each in reversed(instructions)]
         named = [canonical(match[1]) for match in map(_GLOBAL.match, subjects) if match]
         functions = [each for each in map(self._module.function, named) if each]
         for subject in subjects:
