@@ -32,7 +32,7 @@ from irls.ir.types import (
 )
 from irls.syntax.names import canonical, unquote
 from irls.syntax.text import Span
-from irls.syntax.tree import Node, Statement
+from irls.syntax.tree import CACHED_STATEMENTS, Node, Statement
 
 VALUE_RULES = (
     *("local", "global", "integer", "float", "constant", "string", "aggregate", "splat"),
@@ -361,7 +361,7 @@ class Operation:
         return selected
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(CACHED_STATEMENTS)
 def read_operation(statement: Statement) -> Operation:
     node = statement.tree.child("operation")
     assert node

@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 from irls.syntax.names import canonical
-from irls.syntax.tree import Statement
+from irls.syntax.tree import CACHED_STATEMENTS, Statement
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(CACHED_STATEMENTS)
 def module_level_uses(statement: Statement) -> tuple[tuple[str, int], ...]:
     """The globals, types, comdats and metadata nodes that it uses, each with its token's index."""
     tree, tokens = statement.tree, statement.tokens
@@ -19,7 +19,7 @@ def module_level_uses(statement: Statement) -> tuple[tuple[str, int], ...]:
     return tuple([(canonical(tokens[node.first]), node.first) for node in nodes])
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(CACHED_STATEMENTS)
 def local_uses(statement: Statement) -> tuple[tuple[str, int, bool], ...]:
     """The values and labels that it uses, each with its token's index and whether it is a label."""
     nodes = *statement.tree.descendants("local"), *statement.tree.descendants("block")

@@ -63,6 +63,8 @@ class Rewriter:
     def fresh_global(self, base: str, suffix: str = "") -> str:
         """An unused name for a global or a type: `base`, with its sigil, and a suffix."""
         stem = bare_name(base) + suffix
+        if base[0] == "@" and stem.startswith("llvm."):  # Such names are the intrinsics'.
+            stem = stem.replace(".", "_", 1)
         name = spell(base[0], stem)
         while name in self._new_names or self.module.entity(name):
             self._suffixes[stem] = self._suffixes.get(stem, 0) + 1

@@ -12,7 +12,7 @@ from irls.syntax.faults import describe_fault
 from irls.syntax.grammar import Grammar, in_context, llvm_grammar
 from irls.syntax.text import LINE_BREAK
 from irls.syntax.tokens import TRIVIA, scan, split_tokens
-from irls.syntax.tree import Node, Statement
+from irls.syntax.tree import CACHED_STATEMENTS, Node, Statement
 
 # A line, with the further lines that LLVM prints for `invoke`, `landingpad` and `switch`.
 _LINE = re.compile(
@@ -81,7 +81,7 @@ def _parse_line(line: str, grammar: Grammar) -> Statement | None:
     return Statement(line.rstrip(" \t\f\v\0"), tokens, tree)
 
 
-_parse_cached_line = lru_cache(maxsize=1 << 14)(_parse_line)
+_parse_cached_line = lru_cache(CACHED_STATEMENTS)(_parse_line)
 
 
 def _skip_trivia(text: str, position: int) -> int:

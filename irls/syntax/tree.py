@@ -6,6 +6,9 @@ from typing import NamedTuple
 from irls.syntax.text import Span
 from irls.syntax.tokens import scan
 
+#: How many distinct statements a cache holds: enough for typing in a long function.
+CACHED_STATEMENTS = 10_000
+
 
 class Node:
     """A rule or terminal of the grammar, over the tokens `first` to `last`.

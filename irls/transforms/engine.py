@@ -32,7 +32,7 @@ def find_sites(transformations: Iterable[Transformation], query: Query) -> Itera
 def _examine(transformation: Transformation, candidate: Candidate, query: Query) -> Site:
     place, title = candidate.place, candidate.title
     try:
-        if not transformation.reads_old_ir and (star := query.module.typed_pointer):
+        if not transformation.reads_old_ir and (star := _typed_pointer(query)):
             raise Refusal("the file has typed pointers: apply 'upgrade' first", star)
         if transformation.category != "source" and parts_of(query.module):
             raise Refusal("split-file cuts this file into several modules", place)
@@ -44,6 +44,15 @@ def _examine(transformation: Transformation, candidate: Candidate, query: Query)
         return Site(transformation, place, title, candidate.plan(), details=candidate.details)
     except Refusal as refusal:
         return Site(transformation, place, title, refusal=refusal, details=candidate.details)
+
+
+def _typed_pointer(query: Query) -> Place | None:
+    """Beside a syntax error a star may be a slip, as in `%a * %b`, and no sign of old IR."""
+    if query.module.typed_pointer is None:
+        return None
+    unsure = {each.place.entity for each in query.diagnostics if each.code == "syntax"}
+    sure = (entity for entity in query.module.entities if entity not in unsure)
+    return next((each.place(each.typed_pointer) for each in sure if each.typed_pointer), None)
 
 
 def apply_sites(sites: Sequence[Site], query: Query, judge: Judge | None) -> Outcome:

@@ -72,3 +72,11 @@ def test_a_new_block_gets_a_number_and_a_preds_comment():
             ret void
         }
     """)
+
+
+def test_a_fresh_global_is_no_intrinsic_and_no_clash():
+    rewriter = Rewriter(Module.of("@llvm_loop = global i8 0"))
+    assert [rewriter.fresh_global("@llvm", ".loop") for _ in "ab"] == [
+        "@llvm_loop.1",
+        "@llvm_loop.2",
+    ]

@@ -279,3 +279,9 @@ def test_an_unstated_alignment_is_unknown_if_the_target_decides_it():
     text = diamond("%x = load double, ptr %p", "%y = load double, ptr %p, align 8", "double")
     result = apply("fold-phi", f'target triple = "i386-linux"\n{text}')
     assert "%v = load double, ptr %p, align 1\n" in result
+
+
+def test_a_stray_star_elsewhere_is_no_typed_pointer():
+    slip = "define i8 @g(i8 %a) {\n%b = %a * %a\nret i8 %b\n}\n"
+    (site,) = sites("fold-phi", diamond("%x = add i32 %a, 1", "%y = add i32 %b, 1") + slip)
+    assert site.plan

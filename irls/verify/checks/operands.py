@@ -26,6 +26,7 @@ from irls.ir.types import (
 )
 from irls.syntax.names import unescape
 from irls.syntax.text import Span, abbreviate
+from irls.syntax.tree import CACHED_STATEMENTS
 from irls.verify.checks.names import repeated_names
 from irls.verify.diagnostic import Diagnostic, Note, error
 
@@ -110,7 +111,7 @@ def check_initializer(variable: Variable) -> Iterator[Diagnostic]:
             yield error(variable.at(span), "type", message)
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(CACHED_STATEMENTS)
 def _faults_of(op: Operation, types: TypeTable) -> tuple[Fault, ...]:
     """What is wrong with an operation whatever its operands are defined as."""
     if fault := next(_opcode_faults(op, types), None):
