@@ -13,6 +13,9 @@ from irls.verify.diagnose import diagnose, in_order
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.llvm.judge import Judge
 
+#: Characters. Checking more, after a paste or a whole-file action, is left until LLVM is asked.
+_CHECKED_AT_ONCE = 500_000
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -26,25 +29,35 @@ class Snapshot:
     is_settled: bool = False
     #: Whether it was last judged not to be today's IR at all, so that our checks would be noise.
     is_foreign: bool = False
+    #: What our checks must look at again after the edits so far.
+    due: Sequence[Entity] = ()
 
     @classmethod
     def opened(cls, text: str, version: int) -> "Snapshot":
         return cls(Module.of(text), version, Checker())
 
     def edited(self, edit: Edit, version: int) -> "Snapshot":
-        """The next version, with the diagnostics that take no longer than a keystroke to find."""
+        """The next version, without the diagnostics that the edit may have made stale."""
         module, (_, old, new) = self.module.edited(edit)
         self.checker.forget(old)
         gone = set(old)
         kept = [each for each in self.diagnostics if gone.isdisjoint(_entities_of(each))]
         if self.is_foreign:
             return Snapshot(module, version, self.checker, kept, is_foreign=True)
-        ours = dict.fromkeys(each.place.entity for each in kept if each.code in OWN_CODES)
-        found = self.checker.check([*ours, *new], module)
+        faulty = [each.place.entity for each in self.diagnostics if each.code in OWN_CODES]
+        due = [each for each in dict.fromkeys([*self.due, *faulty, *new]) if each not in gone]
         # What LLVM said of the rest still holds only if nothing changed that the rest can see.
-        if module.names is self.module.names and all(each.kind is Kind.DEFINE for each in old):
-            found += [each for each in kept if each.code not in OWN_CODES]
-        return Snapshot(module, version, self.checker, in_order(found, module))
+        is_local = module.names is self.module.names and all(e.kind is Kind.DEFINE for e in old)
+        kept = [each for each in kept if is_local and each.code not in OWN_CODES]
+        return Snapshot(module, version, self.checker, kept, due=due)
+
+    def checked(self) -> "Snapshot":
+        """This version with the diagnostics that take no longer than a keystroke to find."""
+        unknown = self.checker.unchecked(self.due, self.module)
+        too_much = sum(len(entity.text) for entity in unknown) > _CHECKED_AT_ONCE
+        due = set(self.due).difference(unknown) if too_much else self.due
+        found = [*self.diagnostics, *self.checker.check(due, self.module)]
+        return replace(self, diagnostics=in_order(found, self.module), due=())
 
     def settled(self, judge: Judge | None) -> "Snapshot":
         """This version with all its diagnostics. It waits for LLVM."""
@@ -52,7 +65,7 @@ class Snapshot:
             return self
         found = diagnose(self.module, judge, self.checker)
         is_foreign = any(each.code in ("not-ir", "old-syntax", "limit") for each in found)
-        return replace(self, diagnostics=found, is_settled=True, is_foreign=is_foreign)
+        return replace(self, diagnostics=found, is_settled=True, is_foreign=is_foreign, due=())
 
     def query(self, options: Options, focus: Span | None, is_selection: bool = False) -> Query:
         query = Query(self.module, self.diagnostics, options, focus, is_selection)

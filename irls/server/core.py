@@ -103,14 +103,17 @@ class Server(LanguageServer):
 
     def change(self, params: lsp.DidChangeTextDocumentParams) -> None:
         uri, version = params.text_document.uri, params.text_document.version
+        if uri not in self.documents:
+            return
         for change in params.content_changes:
-            if (view := self.view(uri)) is None:
-                return
+            view = self.view(uri)
+            assert view
             if isinstance(change, lsp.TextDocumentContentChangePartial):
                 edit = Edit(*view.positions.span(change.range), change.text)
             else:
                 edit = Edit(0, len(view.module.source), change.text)
             self.documents[uri] = view.snapshot.edited(edit, version)
+        self.documents[uri] = replace(self.documents[uri], version=version).checked()
         self._publish(uri)
         self._settle_later(uri, SETTLE_DELAY)
 

@@ -53,6 +53,8 @@ def check(changes, judge):
         edit = Edit(start, min(start + length, len(text)), piece)
         text = apply_edits(text, [edit])
         snapshot = snapshot.edited(edit, step)
+        if step % 2:
+            snapshot = snapshot.checked()
         if step % 3 == 1:
             snapshot = snapshot.settled(judge)
     assert snapshot.module.source.text == text
@@ -73,5 +75,19 @@ def test_with_llvm(changes):
 
 def test_a_keystroke_is_checked_without_llvm():
     at = START.index("%value\n")
-    typed = Snapshot.opened(START, 0).edited(Edit(at + 1, at + 1, "x"), 1)
+    typed = Snapshot.opened(START, 0).edited(Edit(at + 1, at + 1, "x"), 1).checked()
     assert [each.place.text for each in typed.diagnostics] == ["%xvalue"]
+
+
+def test_every_edit_of_a_batch_is_checked():
+    snapshot = Snapshot.opened(START, 0)
+    for at in (START.rindex("%value\n"), START.index("%value\n")):
+        snapshot = snapshot.edited(Edit(at + 1, at + 1, "x"), 1)
+    assert [each.place.text for each in snapshot.checked().diagnostics] == ["%xvalue"] * 2
+
+
+def test_a_large_paste_is_left_until_llvm_is_asked():
+    paste = "".join(f"define i8 @f{number}() {{\n  ret i8 0\n}}\n" for number in range(20_000))
+    pasted = Snapshot.opened("", 0).edited(Edit(0, 0, paste + "@g = global ptr @x"), 1).checked()
+    assert pasted.diagnostics == []
+    assert [each.place.text for each in pasted.settled(embedded_llvm()).diagnostics] == ["@x"]

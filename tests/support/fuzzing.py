@@ -48,7 +48,7 @@ def exercise(data):
     end = min(start + chance.choice([0, 1, 20, 300]), len(text))
     edit = Edit(start, end, text[other : other + chance.choice([0, 1, 20, 300])])
     reopened = Snapshot.opened(apply_edits(text, [edit]), 1).settled(None)
-    assert picture(opened.edited(edit, 1).settled(None)) == picture(reopened)
+    assert picture(opened.edited(edit, 1).checked().settled(None)) == picture(reopened)
 
 
 _WORDS = """add phi load store call invoke br ret switch label void ptr i1 i0 i64 float metadata

@@ -59,11 +59,18 @@ def _check_parts(module: Module) -> list[Diagnostic]:
     ]
 
 
+_Result = tuple[object, object, list[Diagnostic]]
+
+
+def _is_current(result: _Result | None, module: Module) -> bool:
+    return result is not None and result[0] is module.names and result[1] is module.types
+
+
 class Checker:
     """Remembers each entity's result for as long as the module's names and types stay the same."""
 
     def __init__(self) -> None:
-        self._results: dict[Entity, tuple[object, object, list[Diagnostic]]] = {}
+        self._results: dict[Entity, _Result] = {}
 
     def check(self, entities: Iterable[Entity], module: Module) -> list[Diagnostic]:
         if parts_of(module):
@@ -73,12 +80,15 @@ class Checker:
         keep = entities is not module.entities
         for entity in entities:
             known = self._results.get(entity)
-            if not known or known[0] is not module.names or known[1] is not module.types:
+            if not known or not _is_current(known, module):
                 checkpoint()
                 known = module.names, module.types, check_entity(entity, module, keep)
                 self._results[entity] = known
             found += known[2]
         return found
+
+    def unchecked(self, entities: Iterable[Entity], module: Module) -> list[Entity]:
+        return [each for each in entities if not _is_current(self._results.get(each), module)]
 
     def suspects(self, module: Module) -> list[Entity]:
         """The entities of the module that had errors when they were last checked."""
