@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from irls.ir.function import Function, Instruction, per_function
 from irls.ir.module import Module, per_module
 from irls.syntax.names import NAME, canonical
-from irls.syntax.outline import Entity, Place
+from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.tokens import find_in_code
 
+_SUMMARIZED = re.compile(r'\s*\^\d+\s*=\s*gv:\s*\(\s*name:\s*("[^"]*")')
 _BLOCKADDRESS = rf"blockaddress\s*\(\s*(?P<function>@{NAME})\s*,\s*(?P<block>%{NAME})"
 
 
@@ -48,3 +49,15 @@ def _address_taken(module: Module) -> dict[str | None, dict[str, Place]]:
             blocks = taken.setdefault(canonical(match["function"]), {})
             blocks.setdefault(canonical(match["block"]), Place(entity, *match.span("block")))
     return taken
+
+
+def summarized_global(entry: Entity) -> Iterator[tuple[str, Place]]:
+    """The global that a ThinLTO summary entry is about, if any. It names it by a string."""
+    if match := _SUMMARIZED.match(entry.text):
+        yield canonical(f"@{match[1]}"), Place(entry, *match.span(1))
+
+
+@per_module
+def summarized_globals(module: Module) -> dict[str, Place]:
+    entries = (entity for entity in module.entities if entity.kind is Kind.SUMMARY)
+    return dict(found for entry in entries for found in summarized_global(entry))

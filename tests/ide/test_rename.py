@@ -168,3 +168,8 @@ def test_a_rename_in_the_corpus_leaves_a_valid_module():
     chance = random.Random(6)
     texts = map(read, chance.sample(corpus("valid"), 120))
     assert sum(check_renames(text, chance) for text in texts if len(text) < 100_000) > 300
+
+
+def test_a_summary_entry_follows_its_global():
+    text = '@<|>g = global i8 0\n^0 = gv: (name: "g")\n'
+    assert renamed(text, "h") == '@h = global i8 0\n^0 = gv: (name: "h")\n'

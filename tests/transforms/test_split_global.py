@@ -158,6 +158,7 @@ def test_uses_that_are_refused(body, reason, place):
         (f'{GLOBAL}, !type !{{i64 0, !"t"}}', "!type"),
         (f"{GLOBAL}\n@h = global ptr @g", "the definition of @h"),
         (f"{GLOBAL}\n@h = alias i32, ptr @g", "the definition of @h"),
+        (f'{GLOBAL}\n^0 = gv: (name: "g")', "@g has a summary entry"),
         (f"{GLOBAL}\n@llvm.used = appending global [1 x ptr] [ptr @g]", "@llvm.used"),
         (f"{GLOBAL}\n!n = !{{!0}}\n!0 = !{{ptr @g}}", "metadata"),
         ("@g = internal global { ptr, i8 } { ptr @g, i8 0 }", "the definition of @g"),

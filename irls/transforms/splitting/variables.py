@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from irls.analysis.references import summarized_globals
 from irls.ir.function import Function, Instruction, Item, per_function
 from irls.ir.module import Module
 from irls.ir.symbol import Variable
@@ -54,6 +55,8 @@ def require_private(variable: Variable, query: Query) -> None:
 def uses_of(variable: Variable, query: Query) -> Uses:
     """Refuses a use that is not in an instruction."""
     name, module = variable.name, query.module
+    if place := summarized_globals(module).get(name):
+        raise Refusal(f"{name} has a summary entry", place)
     uses = Uses([], [])
     for entity in module.mentions(name):
         function = module.function_of(entity)
