@@ -83,21 +83,24 @@ def keystrokes(client, at, count):
     return times
 
 
-def keystroke_time(path, function=None):
-    text = path.read_text()
+def keystroke_time(path, places):
     with Client() as client:
-        client.open(text)
+        client.open(path.read_text())
         client.diagnostics()
-        return median(keystrokes(client, place_to_type(text, function), 200))
+        return median(each for at in places for each in keystrokes(client, at, 200 // len(places)))
 
 
 def typing():
     small, large, long = inputs.unoptimized(), inputs.repeated(10), inputs.with_long_function()
     (peer,) = interleaved(llvm_as(small))
-    ours = keystroke_time(small)
+    text = small.read_text()
+    places = [place_to_type(text[: len(text) * tenth // 10]) for tenth in range(1, 11)]
+    ours = keystroke_time(small, places)
     row(f"keystroke to diagnostic, {size(small)}", ours, peer, 1 / 20)
-    row(f"the same, {size(large)}", keystroke_time(large), ours, 2, f"irls on {size(small)}")
-    row("the same, in a function of 5,000 lines", keystroke_time(long, "@lengthy"), peer, 1 / 3)
+    larger = keystroke_time(large, places)  # It starts with the same text.
+    row(f"the same, {size(large)}", larger, ours, 2, f"irls on {size(small)}")
+    lengthy = keystroke_time(long, [place_to_type(long.read_text(), "@lengthy")])
+    row("the same, in a function of 5,000 lines", lengthy, peer, 1 / 3)
 
 
 def opening():

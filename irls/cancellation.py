@@ -1,27 +1,41 @@
-"""Stops work in a thread once nobody waits for it. Long loops pass a `checkpoint`."""
+"""Work in threads. At each `checkpoint`, it stops if nobody waits for it any more, and long work
+makes way for fresh requests, with which it would otherwise share the interpreter evenly."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
 
+#: Seconds for which a piece of work counts as fresh.
+_FRESH = 0.1
+
 _current = threading.local()
+#: Each piece of work that is running, with the time until which it is fresh.
+_running: dict[threading.Event, float] = {}
 
 
 class Cancelled(BaseException):
     """Not an Exception, so that no handler takes it for a failure."""
 
 
-def run_until(cancelled: threading.Event, work: Callable[[], T]) -> T:
+def run_until(cancelled: threading.Event, work: Callable[[], T], urgent: bool) -> T:
     _current.cancelled = cancelled
+    _running[cancelled] = time.monotonic() + _FRESH * urgent
     try:
         return work()
     finally:
-        del _current.cancelled
+        del _current.cancelled, _running[cancelled]
 
 
 def checkpoint() -> None:
-    cancelled = getattr(_current, "cancelled", None)
-    if cancelled and cancelled.is_set():
+    if (cancelled := getattr(_current, "cancelled", None)) is None:
+        return
+    # It waits only for what is fresh now, so that a stream of requests cannot starve it.
+    if _running[cancelled] < time.monotonic():
+        for other, until in list(_running.items()):
+            while other in _running and time.monotonic() < until:
+                time.sleep(0.002)
+    if cancelled.is_set():
         raise Cancelled

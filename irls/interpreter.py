@@ -11,7 +11,7 @@ def tune_interpreter() -> None:
     sys.setrecursionlimit(RECURSION_LIMIT)
     threading.stack_size(64 << 20)
     # A thread that computes must not keep the others waiting.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0002)
     # Parsing makes many objects that live long, and each collection would walk them again.
     gc.freeze()
     gc.set_threshold(50_000, 5, 5)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from irls.analysis.references import address_taken_blocks, summarized_globals
+from irls.analysis.references import address_taken_blocks
 from irls.ide.cursor import Token, statements_of
 from irls.ide.occurrences import Referent, definition_of, is_written, occurrences, referent_at
 from irls.ir.function import Block, Function, Item, Parameter, Value
@@ -54,8 +54,6 @@ def rename(module: Module, offset: int, wanted: str) -> list[Edit]:
         replacements = [*_respelled(old, new, module), *_implied(old.function, old, new, module)]
     elif old.name[0] == "@":
         replacements = list(_global(old, new, module))
-        if summary := summarized_globals(module).get(old.name):
-            replacements.append((summary, quote(bare_name(new.name))))
     else:
         replacements = list(_respelled(old, new, module))
     edits = (Edit(*module.source.span_of(place), text) for place, text in replacements)

@@ -219,7 +219,7 @@ class Body:
             item = Instruction(statement, offset, block)
             block.instructions.append(item)
             ends = item.opcode in TERMINATORS
-            if not named and item.type != VOID:
+            if not named and item.type is not VOID:
                 self._define(item, f"%{self._next_number}")
         else:
             item = Item(statement, offset, block)
@@ -250,6 +250,7 @@ class Function(Symbol):
         super().__init__(entity, types)
         self.is_definition = entity.kind is Kind.DEFINE
         self.memo: dict[object, object] = {}
+        self._body: Body | None = None
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -284,14 +285,18 @@ class Function(Symbol):
             for node in self.statement.tree.each("function_data")
         }
 
-    @cached_property
+    @property
     def body(self) -> Body:
-        checkpoint()
-        return Body(self)
+        # Not a cached_property, whose lock in Python 3.11 is shared by all functions.
+        if self._body is None:
+            checkpoint()
+            parsed = Body(self)
+            self._body = self._body or parsed
+        return self._body
 
     def transient(self) -> "Function":
         """For one pass over a whole module: a twin, unless the body is parsed and held already."""
-        return self if "body" in vars(self) else Function(self.entity, self.types)
+        return self if self._body else Function(self.entity, self.types)
 
     @property
     def blocks(self) -> list[Block]:
@@ -334,7 +339,7 @@ def per_function(analysis: Callable[[Function], T]) -> Callable[[Function], T]:
     @wraps(analysis)
     def cached(function: Function) -> T:
         if analysis not in function.memo:
-            function.memo[analysis] = analysis(function)
+            function.memo.setdefault(analysis, analysis(function))  # Threads may race.
         return function.memo[analysis]  # type: ignore[return-value]
 
     return cached

@@ -263,6 +263,8 @@ def _read_type(statement: Statement, node: Node) -> Type:
         case "target_type":
             name = statement.tokens[node.first + 2]
             return TargetType((name, *parts, *map(str, numbers)))
+    if first == "void":
+        return VOID  # So that hot loops can test for it by identity.
     if first in FLOAT_BITS:
         return FloatType(first)
     return IntegerType(read_integer(first[1:])) if first[0] == "i" else SimpleType(first)

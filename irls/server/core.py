@@ -32,11 +32,13 @@ Handler = Callable[[View, Any], T]
 SETTLE_DELAY = 0.2
 
 
-async def _run_in(pool: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+async def _run_in(pool: ThreadPoolExecutor, work: Callable[[], T], urgent: bool) -> T:
     """If the caller is cancelled, the work stops at its next checkpoint."""
     cancelled = threading.Event()
     try:
-        return await asyncio.get_running_loop().run_in_executor(pool, run_until, cancelled, work)
+        return await asyncio.get_running_loop().run_in_executor(
+            pool, run_until, cancelled, work, urgent
+        )
     finally:
         cancelled.set()
 
@@ -84,7 +86,7 @@ class Server(LanguageServer):
         return View(uri, snapshot, positions, self.settings, self.client_capabilities, self.judge)
 
     async def in_thread(self, work: Callable[[], T]) -> T:
-        return await _run_in(self._requests, work)
+        return await _run_in(self._requests, work, urgent=True)
 
     def on_document(self, method: str, handler: Handler[object], options: object = None) -> None:
         """Answer a request about `params.text_document`; with null if that is not open."""
@@ -161,7 +163,9 @@ class Server(LanguageServer):
         await asyncio.sleep(delay)
         snapshot = self.documents[uri]
         try:
-            settled = await _run_in(self._verdicts, partial(snapshot.settled, self.judge))
+            settled = await _run_in(
+                self._verdicts, partial(snapshot.settled, self.judge), urgent=False
+            )
         except Exception as error:  # The user must hear of it, and the server must go on.
             self.warn(f"irls could not check {uri}, which is a bug: {error!r}")
             return

@@ -39,7 +39,7 @@ OURS = [
 ONLY_LLVM = [
     "%v = load i8, ptr null, align 3",
     "%v = add exact i8 1, 2",
-    "%v = extractelement <2 x i8> undef, float 1.0",
+    "%v = atomicrmw fadd ptr null, i8 1 seq_cst",
     "%v = extractvalue { i8 } undef, 3",
     "%v = bitcast i8 1 to i16",
     "fence monotonic",

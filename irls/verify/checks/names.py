@@ -81,7 +81,7 @@ def _check_definitions(function: Function) -> Iterator[Diagnostic]:
     for value in function.body.definitions:
         name = value.name or ""
         first = function.body.values[name]
-        if isinstance(value, Instruction) and value.type == VOID:
+        if value.type is VOID and isinstance(value, Instruction):
             message = f"this {value.opcode} has no result, so it cannot be assigned to {name}"
             yield error(value.name_place, "type", message)
         elif name[1:].isdigit() and len(name) < 20:

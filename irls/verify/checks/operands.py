@@ -60,8 +60,9 @@ def check_operands(function: Function) -> Iterator[Diagnostic]:
     ill_typed: set[str | None] = set()  # Their uses would only repeat the complaint.
     for instruction in function.instructions:
         op = instruction.op
-        found = [error(instruction.at(s), "type", why) for s, why in _faults_of(op, types)]
-        for operand in (*op.operands, *op.targets):
+        faults = _faults_of(op, types)
+        found = [error(instruction.at(s), "type", why) for s, why in faults] if faults else []
+        for operand in (*op.operands, *op.targets) if op.targets else op.operands:
             value = values.get(operand.name) if operand.name else None
             if value is None or value.type is operand.type or value.type in (None, VOID):
                 continue
