@@ -146,7 +146,7 @@ def checking():
     path = inputs.with_debug_info()
     row(
         f"`--check`, {size(path)}",
-        *interleaved(command(*IRLS, "--check", path), llvm_as(path)),
+        *interleaved(command(*IRLS, "--check", path), llvm_as(path), runs=15),
         1.3,
     )
     paths = inputs.small_files(300)

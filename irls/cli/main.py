@@ -1,5 +1,6 @@
 """The entry point. Commands are imported when chosen, since start-up is most of a small check."""
 
+import gc
 import io
 import os
 import sys
@@ -47,6 +48,7 @@ def main() -> int:
     except Exception as error:
         tell(f"irls: {internal_error(error)}")
         return Status.BUG
+    gc.freeze()  # Or Python would walk the whole module once more on its way out.
     return status
 
 

@@ -19,6 +19,7 @@ def diagnose(
     module: Module, judge: Judge | None, checker: Checker | None = None, lints: bool = True
 ) -> list[Diagnostic]:
     """In the order of the text. Without a judge, our own checks are all there is."""
+    about_lit = lint_lit_test(module.source) if lints else []
     if parts := parts_of(module):
         found = [
             each.moved(part.module.source, module.source, part.start)
@@ -28,9 +29,7 @@ def diagnose(
         ]
     else:
         found = _diagnose_module(module, judge, checker or Checker(), lints)
-    if lints and not _is_unreadable(found):
-        found += lint_lit_test(module.source)
-    return in_order(found, module)
+    return in_order(found if _is_unreadable(found) else [*found, *about_lit], module)
 
 
 def _diagnose_module(
@@ -39,7 +38,9 @@ def _diagnose_module(
     if excess := past_a_limit(module):
         return [excess]
     inquiry = Inquiry(module, judge, checker).start() if judge else None
-    advice = lint(module) if lints else []  # LLVM is at work meanwhile.
+    # LLVM is at work meanwhile, so this is the time for whatever does not need its verdict.
+    advice = lint(module) if lints else []
+    _ = module.typed_pointer
     found = inquiry.run() if inquiry else checker.check(module.entities, module)
     if _is_unreadable(found):
         return found

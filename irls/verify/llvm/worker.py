@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 _ANTICIPATED_SIZE = 1 << 28
+_IDLE = 0.2  # Seconds.
 
 
 def send(stream: BinaryIO, message: Any) -> None:
@@ -111,6 +112,11 @@ def _listen(requests: "queue.SimpleQueue[Any]") -> None:
         os._exit(0)
 
 
+def _free(modules: list[Any]) -> None:
+    while modules:
+        modules.pop().close()
+
+
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Nothing that LLVM prints may pass for a reply.
@@ -123,7 +129,12 @@ def main() -> None:
     spent: list[Any] = []
     operations = _operations(spent)
     while True:
-        name, arguments = requests.get()
+        try:
+            # A check often ends with a small question, which need not wait for the freeing.
+            name, arguments = requests.get(timeout=_IDLE if spent else None)
+        except queue.Empty:
+            _free(spent)
+            continue
         try:
             reply = True, operations[name](*arguments)
         except RuntimeError as error:
@@ -132,8 +143,8 @@ def main() -> None:
             reply = False, error.object.decode(errors="replace")
         if name != "anticipate":
             send(replies, reply)
-            while spent:
-                spent.pop().close()
+        if len(spent) > 1:
+            _free(spent)
 
 
 if __name__ == "__main__":
