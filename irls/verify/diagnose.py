@@ -37,7 +37,7 @@ def _diagnose_module(
 ) -> list[Diagnostic]:
     if excess := past_a_limit(module):
         return [excess]
-    inquiry = Inquiry(module, judge, checker).start() if judge else None
+    inquiry = Inquiry(module, judge, checker) if judge else None
     # LLVM is at work meanwhile, so this is the time for whatever does not need its verdict.
     advice = lint(module) if lints else []
     _ = module.typed_pointer

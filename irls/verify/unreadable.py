@@ -2,7 +2,7 @@
 
 import re
 
-from irls.ir.module import Module, per_module
+from irls.ir.module import Module
 from irls.syntax.limits import MAX_SIZE, TOO_DEEP, too_deep
 from irls.syntax.outline import Kind
 from irls.verify.diagnostic import Diagnostic, error
@@ -25,7 +25,6 @@ _OTHER_LANGUAGES = {
 }
 
 
-@per_module
 def past_a_limit(module: Module) -> Diagnostic | None:
     if len(module.source) > MAX_SIZE:
         return error(module.source.place_at(0), "limit", TOO_LARGE)

@@ -18,7 +18,7 @@ from irls.verify.llvm.copy import STUB, Copy
 from irls.verify.llvm.judge import VERSION_FLAG, EmbeddedLLVM, Judge
 from irls.verify.llvm.locate import Locator, blamed_token
 from irls.verify.llvm.verdict import Complaint, ParseError, Verdict
-from irls.verify.unreadable import not_a_module, past_a_limit
+from irls.verify.unreadable import not_a_module
 
 #: LLVM reads the whole module again for each error that only its parser finds.
 MAX_ROUNDS = 200
@@ -30,35 +30,28 @@ _NAMES = re.compile(rf"[@%!$]{NAME}")
 
 
 class Inquiry:
+    """It sets LLVM to work at once, so that the caller can do something else before `run`."""
+
     def __init__(self, module: Module, judge: Judge, checker: Checker) -> None:
         self._module = module
         self._judge = judge
         self._checker = checker
         self._copy = Copy(module)
         self._rounds = MAX_ROUNDS
-        self._first: Future[Verdict] | None = None
+        self._first: Future[Verdict] = Future()
+        Thread(target=self._ask_first, daemon=True).start()
 
-    def start(self) -> "Inquiry":
-        """Set LLVM to work, so that the caller can do something else before `run`."""
-        first: Future[Verdict] = Future()
-
-        def ask() -> None:
-            try:
-                first.set_result(self._ask())
-            except Exception as error:
-                first.set_exception(error)
-
-        Thread(target=ask, daemon=True).start()
-        self._first = first
-        return self
+    def _ask_first(self) -> None:
+        try:
+            self._first.set_result(self._ask())
+        except Exception as error:
+            self._first.set_exception(error)
 
     def run(self) -> list[Diagnostic]:
         module = self._module
-        if excess := past_a_limit(module):
-            return [excess]
         found = self._checker.check((e for e in module.entities if e.kind is Kind.SUMMARY), module)
         found += _missing_debug_version(module)
-        verdict = self._first.result() if self._first else self._ask()
+        verdict = self._first.result()
         if verdict.parse_error and (mistake := not_a_module(module)):
             return [mistake]
         message = "LLVM's tools reject a form feed outside a comment"
