@@ -5,7 +5,7 @@ from statistics import median
 
 from benchmarks import inputs
 from benchmarks.speed import interleaved, llvm_as, place_to_type, size, timed
-from tests.support.client import Client, span
+from tests.helpers.client import Client, span
 
 EDITS = 3
 

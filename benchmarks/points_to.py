@@ -10,10 +10,11 @@ import subprocess
 import time
 from pathlib import Path
 
-from irls.interpreter import tune_interpreter
 from irls.ir.module import Module
+from irls.support.tuning import tune_interpreter
+from irls.syntax.limits import RECURSION_LIMIT
 from irls.transforms.base import Query
-from irls.transforms.pool_allocate.structures import structures_of
+from irls.transforms.memory.pool_allocate.structures import structures_of
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "pool"
 SIZES = (50_000, 500_000)
@@ -63,7 +64,7 @@ def peer_seconds(text: str) -> float:
 
 
 def main() -> None:
-    tune_interpreter()  # As the server and the command line do.
+    tune_interpreter(RECURSION_LIMIT)  # As the server and the command line do.
     samples = [compiled(source) for source in sorted(SAMPLES.glob("*.c"))]
     print("| instructions | poolable sites | parse, s | analyse, s | growth | opt globals-aa, s |")
     print("| --- | --- | --- | --- | --- | --- |")

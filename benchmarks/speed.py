@@ -14,7 +14,7 @@ import psutil
 import irls
 from benchmarks import inputs
 from irls.transforms.registry import TRANSFORMATIONS
-from tests.support.client import Client, find
+from tests.helpers.client import Client, find
 
 IRLS = [sys.executable, "-m", "irls"]
 RUNS = 7

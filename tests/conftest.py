@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from irls.syntax.limits import RECURSION_LIMIT
-from tests.support.ir import embedded_llvm
+from tests.helpers.ir import embedded_llvm
 
 sys.setrecursionlimit(RECURSION_LIMIT)  # As the command line does.
 settings.register_profile(

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from tests.support.ir import apply
-from tests.support.tools import ROOT, SAMPLES, need, read, run
+from tests.helpers.ir import apply
+from tests.helpers.tools import ROOT, SAMPLES, need, read, run
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])

@@ -13,9 +13,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["irls"]):
-    from irls.interpreter import tune_interpreter
+    from irls.support.tuning import tune_interpreter
+    from irls.syntax.limits import RECURSION_LIMIT
     from irls.syntax.text import from_bytes, to_bytes
-    from tests.support.fuzzing import exercise, mutate
+    from tests.helpers.fuzzing import exercise, mutate
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,7 +31,7 @@ def mutator(data: bytes, max_size: int, seed: int) -> bytes:
 if __name__ == "__main__":
     found = ROOT / "build" / "fuzz"
     (found / "corpus").mkdir(parents=True, exist_ok=True)
-    tune_interpreter()
+    tune_interpreter(RECURSION_LIMIT)
     defaults = [f"-artifact_prefix={found}/", "-max_len=3000", "-timeout=20"]
     folders = [str(found / "corpus"), str(ROOT / "samples")]
     atheris.Setup(

@@ -8,8 +8,8 @@ from irls.cli import files
 from irls.cli.report import printable
 from irls.cli.sites import query_for
 from irls.cli.status import Status, UsageError, plural, tell
-from irls.ide.dot import to_dot
-from irls.ide.graph import graph_of
+from irls.ide.graph.dot import to_dot
+from irls.ide.graph.model import graph_of
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.syntax.names import canonical, spell

@@ -11,7 +11,8 @@ from importlib import import_module
 from irls import __version__
 from irls.cli.arguments import build_parser
 from irls.cli.status import Status, UsageError, internal_error, tell
-from irls.interpreter import tune_interpreter
+from irls.support.tuning import tune_interpreter
+from irls.syntax.limits import RECURSION_LIMIT
 from irls.verify.llvm.judge import EmbeddedLLVM, Judge, open_judge
 from irls.verify.llvm.process import LLVMDiedError
 
@@ -109,7 +110,7 @@ def _run_command(arguments: Namespace, judge: Judge | None) -> Status:
         return Status.OK
     if arguments.format not in ("text", "json") and not arguments.check:
         raise UsageError(f"--format {arguments.format} is only for --check")
-    tune_interpreter()
+    tune_interpreter(RECURSION_LIMIT)
     chosen = next(flag for flag in _COMMANDS if getattr(arguments, flag) not in (None, False))
     status: Status = import_module(f"irls.cli.{_COMMANDS[chosen]}").run(arguments, judge)
     return status

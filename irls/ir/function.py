@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
 from typing import NamedTuple, TypeVar
 
-from irls.cancellation import checkpoint
 from irls.ir.attributes import Attributes, read_attributes
 from irls.ir.opcodes import TERMINATORS, Family
 from irls.ir.operation import Operand, Operation, read_operand, read_operation
 from irls.ir.symbol import Symbol
 from irls.ir.types import LABEL, VOID, FunctionType, Type, TypeTable, read_type
+from irls.support.cancellation import checkpoint
 from irls.syntax.names import canonical, is_numbered, label_name
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements

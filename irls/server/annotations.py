@@ -2,8 +2,8 @@
 
 from lsprotocol import types as lsp
 
-from irls.ide.inlay_hints import inlay_hints
-from irls.ide.lenses import focus_on, lens
+from irls.ide.annotations.inlay_hints import inlay_hints
+from irls.ide.annotations.lenses import focus_on, lens
 from irls.server.core import Server
 from irls.server.view import View
 from irls.syntax.outline import Kind, Place

@@ -2,9 +2,9 @@
 
 from lsprotocol import types as lsp
 
-from irls.ide.completion import Sort, complete
-from irls.ide.signature import signature_help
-from irls.ide.typing_context import context_at
+from irls.ide.completion.context import context_at
+from irls.ide.completion.items import Sort, complete
+from irls.ide.completion.signature import signature_help
 from irls.server.core import Server
 from irls.server.view import View
 

@@ -17,11 +17,11 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from irls import __version__
-from irls.cancellation import run_until
 from irls.ide.document import Snapshot
 from irls.server.positions import Positions
 from irls.server.settings import Settings
 from irls.server.view import View
+from irls.support.cancellation import run_until
 from irls.syntax.text import Edit
 from irls.verify.llvm.judge import Judge, open_judge
 

@@ -9,8 +9,8 @@ from typing import Any
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
-from irls.ide.dot import to_dot
-from irls.ide.graph import Node, graph_of
+from irls.ide.graph.dot import to_dot
+from irls.ide.graph.model import Node, graph_of
 from irls.ide.passes import PASSES, PassError, PipelineError, preview_passes
 from irls.ir.function import Block
 from irls.server.actions import site_data

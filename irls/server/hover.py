@@ -2,7 +2,7 @@
 
 from lsprotocol import types as lsp
 
-from irls.ide.hover import hover
+from irls.ide.hover.sections import hover
 from irls.server.core import Server
 from irls.server.view import View
 from irls.syntax.text import Span

@@ -4,7 +4,6 @@ import logging
 import os
 from typing import NoReturn
 
-from irls.interpreter import return_large_blocks, tune_interpreter
 from irls.server import (
     actions,
     annotations,
@@ -19,7 +18,9 @@ from irls.server import (
 )
 from irls.server.core import Server
 from irls.server.settings import Settings
+from irls.support.tuning import return_large_blocks, tune_interpreter
 from irls.syntax.grammar import llvm_grammar
+from irls.syntax.limits import RECURSION_LIMIT
 
 _FEATURES = (
     actions,
@@ -42,7 +43,7 @@ def serve(llvm: str | None) -> NoReturn:
     llvm_grammar()
     for feature in _FEATURES:
         feature.register(server)
-    tune_interpreter()
+    tune_interpreter(RECURSION_LIMIT)
     return_large_blocks()
     server.start_io()
     # A thread may be deep in an analysis that nobody waits for any more.

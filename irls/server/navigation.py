@@ -6,10 +6,16 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
-from irls.ide.cursor import Token, token_at
-from irls.ide.debug_info import described_node, source_lines
-from irls.ide.occurrences import definition_of, is_definition, occurrences, referent_at, referent_of
-from irls.ide.rename import RenameError, renamable_at, rename
+from irls.ide.navigation.rename import RenameError, renamable_at, rename
+from irls.ide.navigation.sources import described_node, source_lines
+from irls.ide.reading.cursor import Token, token_at
+from irls.ide.reading.occurrences import (
+    definition_of,
+    is_definition,
+    occurrences,
+    referent_at,
+    referent_of,
+)
 from irls.server.core import Server
 from irls.server.view import View
 

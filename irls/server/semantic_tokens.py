@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from lsprotocol import types as lsp
 
-from irls.ide.colouring import Colour, Stroke, Trait, is_function, lit_test, strokes
+from irls.ide.annotations.colouring import Colour, Stroke, Trait, is_function, lit_test, strokes
 from irls.server.core import Server
 from irls.server.view import View
 from irls.syntax.filecheck import LitTest

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 from lsprotocol import types as lsp
 
-from irls.ide.calls import Calls, function_at, incoming_calls, outgoing_calls
-from irls.ide.demangling import demangled
-from irls.ide.structure import Symbol, blocks, folds, symbol_of, symbols
+from irls.ide.navigation.calls import Calls, function_at, incoming_calls, outgoing_calls
+from irls.ide.navigation.structure import Symbol, blocks, folds, symbol_of, symbols
+from irls.ide.wording.demangling import demangled
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.server.core import Server

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lsprotocol import types as lsp
 from pygls.uris import to_fs_path
 
-from irls.ide.structure import match_rank, symbols
+from irls.ide.navigation.structure import match_rank, symbols
 from irls.ir.module import Module
 from irls.server.core import Server
 from irls.server.positions import Positions

@@ -1,24 +1,17 @@
 """Every transformation. Hover, code actions, `--list`, `--apply` and the docs all read this."""
 
-from irls.transforms import (
-    break_self_loop,
+from irls.transforms import upgrade
+from irls.transforms.base import Transformation
+from irls.transforms.calls import specialize
+from irls.transforms.cleanups import name_values, renumber, strip_debug_info
+from irls.transforms.memory import pool_allocate, split_global, split_heap
+from irls.transforms.outlining import (
     duplicate_block_checks,
     duplicate_loop_checks,
-    expand_constexpr,
     extract_loop,
     extract_region,
-    fold_phi,
-    name_values,
-    pool_allocate,
-    renumber,
-    specialize,
-    split_gep,
-    split_global,
-    split_heap,
-    strip_debug_info,
-    upgrade,
 )
-from irls.transforms.base import Transformation
+from irls.transforms.ssa import break_self_loop, expand_constexpr, fold_phi, split_gep
 
 TRANSFORMATIONS: dict[str, Transformation] = {
     each.name: each

@@ -4,8 +4,8 @@ import pytest
 
 from irls.analysis.index_ranges import range_at
 from irls.ir.module import Module
-from tests.support.ir import ir
-from tests.support.tools import behaviour
+from tests.helpers.ir import ir
+from tests.helpers.tools import behaviour
 
 
 def bounds(body):

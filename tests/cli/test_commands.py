@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from tests.support.ir import apply
-from tests.support.tools import ROOT, SAMPLES, irls, need, read, run
+from tests.helpers.ir import apply
+from tests.helpers.tools import ROOT, SAMPLES, irls, need, read, run
 
 FOLD = SAMPLES / "fold-phi.ll"
 ERRORS = SAMPLES / "errors.ll"

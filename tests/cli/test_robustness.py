@@ -15,8 +15,8 @@ from sarif_pydantic import Sarif
 from irls.cli import files
 from irls.syntax.limits import MAX_NESTING, MAX_SIZE
 from irls.syntax.tokens import split_tokens
-from tests.support.ir import apply, diagnostics, sites
-from tests.support.tools import IRLS, ROOT, SAMPLES, irls, read
+from tests.helpers.ir import apply, diagnostics, sites
+from tests.helpers.tools import IRLS, ROOT, SAMPLES, irls, read
 
 FOLD = read(SAMPLES / "fold-phi.ll")
 ERRORS = read(SAMPLES / "errors.ll")

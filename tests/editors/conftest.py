@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.tools import IRLS, ROOT, SAMPLES
+from tests.helpers.tools import IRLS, ROOT, SAMPLES
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.tools import ROOT, need, run
+from tests.helpers.tools import ROOT, need, run
 
 FOLDER = Path(__file__).with_name("nvim")
 SCENARIOS = [

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from irls import __version__
-from tests.support.tools import ROOT, need
+from tests.helpers.tools import ROOT, need
 
 EXTENSION = ROOT / "editors" / "vscode"
 

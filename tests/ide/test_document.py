@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from irls.ide.document import Snapshot
 from irls.syntax.text import Edit, apply_edits
-from tests.support.fuzzing import picture
-from tests.support.ir import embedded_llvm
-from tests.support.tools import SAMPLES, read
+from tests.helpers.fuzzing import picture
+from tests.helpers.ir import embedded_llvm
+from tests.helpers.tools import SAMPLES, read
 
 START = (
     "%T = type { i32, %U }\n%U = type i8\n$c = comdat any\n"

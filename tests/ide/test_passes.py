@@ -2,7 +2,7 @@ import pytest
 
 from irls.ide.passes import PASSES, PassError, PipelineError, preview_passes
 from irls.ir.module import Module
-from tests.support.tools import SAMPLES, clang_ir, irls, need, read
+from tests.helpers.tools import SAMPLES, clang_ir, irls, need, read
 
 TIMES_EIGHT = "define i32 @f(i32 %x) {\n  %y = mul   i32 %x, 8 ; comment\n  ret i32 %y\n}\n"
 

@@ -9,7 +9,7 @@ from irls.ir.gep import offset, steps
 from irls.ir.layout import UnsizedError, layout_of
 from irls.ir.module import Module
 from irls.ir.types import NamedType
-from tests.support.tools import need, run
+from tests.helpers.tools import need, run
 
 LAYOUTS = {
     "default": "",

@@ -4,7 +4,7 @@ from irls.ir.module import Module
 from irls.rewrite.render import RewriteError
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.text import apply_edits
-from tests.support.ir import ir
+from tests.helpers.ir import ir
 
 
 def rewritten(text, change):

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.support.tools import PROGRAMS, ROOT, need, run
+from tests.helpers.tools import PROGRAMS, ROOT, need, run
 
 RUNTIME = ROOT / "irls" / "runtime"
 SOURCES = [PROGRAMS / "check_runtime.c", RUNTIME / "checks.c", RUNTIME / "worker.c"]

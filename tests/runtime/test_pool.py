@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.pools import RUNTIME, runtime
-from tests.support.tools import PROGRAMS, need, run
+from tests.helpers.pools import RUNTIME, runtime
+from tests.helpers.tools import PROGRAMS, need, run
 
 DRIVER = PROGRAMS / "pool" / "runtime.c"
 

@@ -6,10 +6,10 @@ import pytest
 
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.codes import CODES
-from tests.support.client import Client, ResponseError, edited, find
-from tests.support.ir import apply, ir
-from tests.support.slips import SLIPS
-from tests.support.tools import SAMPLES, corpus, read
+from tests.helpers.client import Client, ResponseError, edited, find
+from tests.helpers.ir import apply, ir
+from tests.helpers.slips import SLIPS
+from tests.helpers.tools import SAMPLES, corpus, read
 
 HALF_TYPED = """\
 define i32 @half_typed(i32 %a) {

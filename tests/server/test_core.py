@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support.client import URI, Client, ResponseError, edited, find, span
-from tests.support.ir import apply
-from tests.support.tools import SAMPLES, need, read
+from tests.helpers.client import URI, Client, ResponseError, edited, find, span
+from tests.helpers.ir import apply
+from tests.helpers.tools import SAMPLES, need, read
 
 SAMPLE = read(SAMPLES / "fold-phi.ll")
 FOLDABLE = find(SAMPLE, "%value = phi")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.client import (
+from tests.helpers.client import (
     FULL_CAPABILITIES,
     URI,
     Client,
@@ -13,7 +13,7 @@ from tests.support.client import (
     find,
     span,
 )
-from tests.support.ir import diagnostics, ir
+from tests.helpers.ir import diagnostics, ir
 
 VALID = ir("""
     ; RUN: opt -S %s | FileCheck %s

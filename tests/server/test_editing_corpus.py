@@ -5,8 +5,8 @@ import random
 import pytest
 
 from irls.syntax.source import Source
-from tests.support.client import Client, ResponseError, span
-from tests.support.tools import corpus, read
+from tests.helpers.client import Client, ResponseError, span
+from tests.helpers.tools import corpus, read
 
 FOLDERS = ("valid", "invalid", "typed", "legacy", "bad-debug-info")
 AT_A_POSITION = (

@@ -1,8 +1,8 @@
 import pytest
 
 from irls.transforms.registry import TRANSFORMATIONS
-from tests.support.client import URI, Client, ResponseError, edited, find, position, span
-from tests.support.tools import SAMPLES, irls, need, read
+from tests.helpers.client import URI, Client, ResponseError, edited, find, position, span
+from tests.helpers.tools import SAMPLES, irls, need, read
 
 DOCUMENT = {"uri": URI}
 FOLD_PHI = SAMPLES / "fold-phi.ll"

@@ -5,9 +5,9 @@ import time
 import psutil
 import pytest
 
-from tests.support.client import URI, Client, ResponseError, edited, find
-from tests.support.ir import apply
-from tests.support.tools import SAMPLES, read
+from tests.helpers.client import URI, Client, ResponseError, edited, find
+from tests.helpers.ir import apply
+from tests.helpers.tools import SAMPLES, read
 
 SAMPLE = read(SAMPLES / "fold-phi.ll")
 FOLDABLE = find(SAMPLE, "%value = phi")

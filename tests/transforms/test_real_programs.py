@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.ir import apply_counting
-from tests.support.tools import SAMPLES, behaviour, clang_ir, optimized, read
+from tests.helpers.ir import apply_counting
+from tests.helpers.tools import SAMPLES, behaviour, clang_ir, optimized, read
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O0 -g", "-O2 -g", "mem2reg"])

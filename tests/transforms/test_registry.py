@@ -8,8 +8,8 @@ import pytest
 from irls.transforms.base import Refusal
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
-from tests.support.ir import apply, embedded_llvm, query
-from tests.support.tools import SAMPLES, corpus, read
+from tests.helpers.ir import apply, embedded_llvm, query
+from tests.helpers.tools import SAMPLES, corpus, read
 
 each_transformation = pytest.mark.parametrize("name", TRANSFORMATIONS)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.ir import diagnostics
+from tests.helpers.ir import diagnostics
 
 DIAMOND = "br i1 %c, label %l, label %r; l:; %x = add i32 1, 2; br label %j; r:; br label %j; j:; "
 INVOKE = "%x = invoke i32 @g() to label %ok unwind label %bad; ok:; ret i32 %x; bad:; "

@@ -1,7 +1,7 @@
 import pytest
 
 from irls.verify.codes import CODES
-from tests.support.ir import diagnostics
+from tests.helpers.ir import diagnostics
 
 
 @pytest.mark.parametrize("name", [name for name, code in CODES.items() if code.example])

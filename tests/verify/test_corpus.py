@@ -6,8 +6,8 @@ import pytest
 
 from irls.ir.module import Module
 from irls.verify.diagnose import diagnose
-from tests.support.ir import diagnostics, embedded_llvm
-from tests.support.tools import PROGRAMS, clang_ir, corpus, need, read, run
+from tests.helpers.ir import diagnostics, embedded_llvm
+from tests.helpers.tools import PROGRAMS, clang_ir, corpus, need, read, run
 
 
 def errors(text, llvm=True):

@@ -4,8 +4,8 @@ import re
 
 from irls.ir.module import Module
 from irls.verify.diagnose import diagnose
-from tests.support.ir import embedded_llvm
-from tests.support.tools import clang_ir
+from tests.helpers.ir import embedded_llvm
+from tests.helpers.tools import clang_ir
 
 FORK = "br i1 true, label %l, label %r; l:; %v = add i8 1, 2; br label %j; r:; br label %j; j:; "
 

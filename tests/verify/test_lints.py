@@ -7,8 +7,8 @@ from irls.syntax.text import Edit
 from irls.verify.diagnose import diagnose
 from irls.verify.lints import allocas, blocks, calls, lint, literals
 from irls.verify.lints.intrinsics import unknown_intrinsics
-from tests.support.ir import diagnostics, embedded_llvm, ir
-from tests.support.tools import PROGRAMS, clang_ir, corpus, need, read, run
+from tests.helpers.ir import diagnostics, embedded_llvm, ir
+from tests.helpers.tools import PROGRAMS, clang_ir, corpus, need, read, run
 
 
 def found(text):

@@ -5,8 +5,8 @@ import pytest
 from irls.syntax.filecheck import directives, read_lit_test
 from irls.syntax.source import Source
 from irls.verify.lints.lit import lint_lit_test
-from tests.support.ir import diagnostics, ir
-from tests.support.tools import corpus, irls, read
+from tests.helpers.ir import diagnostics, ir
+from tests.helpers.tools import corpus, irls, read
 
 RUN = "; RUN: opt -S %s | FileCheck %s --check-prefixes=CHECK,AVX2\n"
 

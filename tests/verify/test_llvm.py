@@ -8,8 +8,8 @@ from irls.transforms.engine import apply_sites, find_sites
 from irls.verify.diagnose import diagnose
 from irls.verify.gate import GateError
 from irls.verify.llvm.judge import ExternalLLVM, MissingLLVM
-from tests.support.ir import diagnostics, embedded_llvm, ir, query
-from tests.support.tools import SAMPLES, clang_ir, need, read
+from tests.helpers.ir import diagnostics, embedded_llvm, ir, query
+from tests.helpers.tools import SAMPLES, clang_ir, need, read
 
 
 def located(text, judge=None):

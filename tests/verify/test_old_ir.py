@@ -2,8 +2,8 @@ import pytest
 
 from irls.ir.old_forms import old_grammar
 from irls.syntax.grammar import llvm_grammar
-from tests.support.ir import diagnostics, ir
-from tests.support.tools import SAMPLES, corpus, read
+from tests.helpers.ir import diagnostics, ir
+from tests.helpers.tools import SAMPLES, corpus, read
 
 
 def found(text, **options):

@@ -9,10 +9,10 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from irls.analysis.callgraph import CallGraph
-from irls.cancellation import checkpoint
 from irls.ir.function import Function, Instruction
 from irls.ir.operation import Operand
 from irls.ir.types import PTR, NamedType, PointerType
+from irls.support.cancellation import checkpoint
 
 #: A phi, select or parameter; or an alloca, which stands for the pointer in it.
 Variable = tuple[Function, str | None]

@@ -23,9 +23,9 @@ from irls.analysis.points_to.graph import (
 from irls.analysis.points_to.links import find_links
 from irls.analysis.points_to.local import Locals
 from irls.analysis.points_to.values import Values
-from irls.cancellation import checkpoint
 from irls.ir.function import Function, Instruction
 from irls.ir.types import Type
+from irls.support.cancellation import checkpoint
 
 # Copies can double at each level of calls. A larger interface is shared, as if a global held it,
 # which bounds the work for each call.

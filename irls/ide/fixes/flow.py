@@ -14,7 +14,7 @@ from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import bare_name, canonical, is_numbered
 from irls.syntax.text import Span
 from irls.transforms.base import Refusal
-from irls.transforms.renumber import Renumbering, require_defined_numbers
+from irls.transforms.cleanups.renumber import Renumbering, require_defined_numbers
 
 
 def phi_entries(problem: Problem) -> Iterator[Fix]:

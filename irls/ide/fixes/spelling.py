@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from irls.ide.fixes.base import Fix, Problem, indentation
-from irls.ide.glossary import explain_intrinsic, glossary
+from irls.ide.wording.glossary import explain_intrinsic, glossary
 from irls.ir.function import Block
 from irls.ir.opcodes import FAMILIES, PREDICATES
 from irls.ir.types import FLOAT_BITS

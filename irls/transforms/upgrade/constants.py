@@ -10,7 +10,7 @@ from irls.syntax.outline import Entity, Place
 from irls.syntax.source import Source
 from irls.syntax.text import Edit, apply_edits
 from irls.transforms.base import Refusal
-from irls.transforms.expand_constexpr import Expand, why_constant
+from irls.transforms.ssa.expand_constexpr import Expand, why_constant
 from irls.verify.checks.flow import check_flow
 from irls.verify.checks.names import check_locals
 from irls.verify.checks.structure import check_function_syntax

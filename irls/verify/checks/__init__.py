@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from irls.cancellation import checkpoint
 from irls.ir.function import Function
 from irls.ir.module import Module, per_module
 from irls.ir.parts import parts_of
+from irls.support.cancellation import checkpoint
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.statements import parse_statements
 from irls.verify.checks.flow import check_flow

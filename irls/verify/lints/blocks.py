@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import loop_forest
-from irls.cancellation import checkpoint
 from irls.ir.function import Block, Function, per_function
 from irls.ir.module import Module
+from irls.support.cancellation import checkpoint
 from irls.syntax.names import NAME, canonical
 from irls.verify.diagnostic import Diagnostic, Note, warning
 from irls.verify.lints.screen import without_comments

@@ -6,7 +6,7 @@ from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from irls.cancellation import checkpoint
+from irls.support.cancellation import checkpoint
 from irls.syntax.outline import Entity
 
 T = TypeVar("T")

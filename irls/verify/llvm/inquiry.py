@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from threading import Thread
 
-from irls.cancellation import checkpoint
 from irls.ir.function import Function
 from irls.ir.module import Module
+from irls.support.cancellation import checkpoint
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.tokens import find_in_code

@@ -1,0 +1,1 @@
+"""What is shown on the text: colours, hints and lenses."""

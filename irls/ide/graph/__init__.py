@@ -1,0 +1,1 @@
+"""The control-flow graph as a picture."""

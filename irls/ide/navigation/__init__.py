@@ -1,0 +1,1 @@
+"""Going from one place to another, and renaming."""

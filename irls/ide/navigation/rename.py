@@ -1,0 +1,167 @@
+"""Rename. Every other name keeps its spelling, numbers included."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from irls.analysis.references import address_taken_blocks
+from irls.ide.reading.cursor import Token, statements_of
+from irls.ide.reading.occurrences import (
+    Referent,
+    definition_of,
+    is_written,
+    occurrences,
+    referent_at,
+)
+from irls.ir.function import Block, Function, Item, Parameter, Value
+from irls.ir.module import Module
+from irls.syntax.names import NAME, bare_name, canonical, is_numbered, quote, spell, unquote
+from irls.syntax.outline import Kind, Place
+from irls.syntax.text import Edit, to_bytes
+
+_LONGEST_LOCAL = 1024  # In bytes.
+_NUMBER = re.compile(r"[0-9]{1,9}")
+_METADATA_NAME = re.compile(r"[-a-zA-Z$._][-\w$.]*", re.ASCII)
+_PREDECESSORS = re.compile(r"; preds = [^\r\n]*")
+_LOCAL = re.compile(f"%{NAME}")
+_NUMBERED_ONLY = {"!": "a metadata node", "#": "an attribute group", "^": "a summary entry"}
+
+Replacement = tuple[Place, str]
+
+
+class RenameError(Exception):
+    """The message is for the user."""
+
+
+def renamable_at(module: Module, offset: int) -> tuple[Place, Referent]:
+    """The name under the cursor, without its sigil or colon. Raises RenameError."""
+    found = referent_at(module, offset)
+    if found is None or found[0].text == "comdat":
+        raise RenameError("There is no name here to rename.")
+    token, referent = found
+    name = referent.name
+    if _is_reserved(name):
+        raise RenameError(f"{name} has a meaning to LLVM, so it cannot be renamed.")
+    if name[0] == "@" and (name == '@""' or is_numbered(name)) and module.entity('@""'):
+        raise RenameError('@"" takes the next free number, so a rename would change its meaning.')
+    entity, start, end = token.place
+    is_label = token.statement.rule == "label"
+    return Place(entity, start + (not is_label), end - is_label), referent
+
+
+def rename(module: Module, offset: int, wanted: str) -> list[Edit]:
+    """`wanted` may have a sigil and quotes, or leave them to us. Raises RenameError."""
+    _, old = renamable_at(module, offset)
+    new = old._replace(name=_new_name(old, wanted))
+    if new == old:
+        return []
+    _require_free(new, module)
+    if old.function:
+        replacements = [*_respelled(old, new, module), *_implied(old.function, old, new, module)]
+    elif old.name[0] == "@":
+        replacements = list(_global(old, new, module))
+    else:
+        replacements = list(_respelled(old, new, module))
+    edits = (Edit(*module.source.span_of(place), text) for place, text in replacements)
+    return sorted(edits, key=lambda edit: (edit.start, edit.end))
+
+
+def _is_reserved(name: str) -> bool:
+    return name[0] in "@!" and bare_name(name).startswith("llvm.")
+
+
+def _new_name(old: Referent, wanted: str) -> str:
+    sigil = old.name[0]
+    bare = wanted.strip().removeprefix(sigil)
+    if isinstance(old.value, Block):
+        bare = bare.removesuffix(":")
+    if bare == old.name[1:]:
+        return old.name
+    if sigil in _NUMBERED_ONLY and is_numbered(old.name):
+        if not _NUMBER.fullmatch(bare):
+            raise RenameError(f"The name of {_NUMBERED_ONLY[sigil]} must be a number.")
+        return canonical(sigil + bare)
+    if sigil == "!" and not _METADATA_NAME.fullmatch(bare):
+        raise RenameError("Named metadata takes letters, digits and - $ . _, and no digit first.")
+    if re.fullmatch(r'"[^"]*"', bare):
+        bare = unquote(bare)
+    if not bare:
+        raise RenameError("A name cannot be empty.")
+    if "\0" in bare:
+        raise RenameError("A name cannot hold a NUL byte.")
+    if old.function and len(to_bytes(bare)) > _LONGEST_LOCAL:
+        raise RenameError(f"LLVM takes no local name of more than {_LONGEST_LOCAL} bytes.")
+    if _is_reserved(name := spell(sigil, bare)):
+        raise RenameError("Names that start with 'llvm.' are reserved.")
+    return name
+
+
+def _require_free(new: Referent, module: Module) -> None:
+    if place := definition_of(new, module):
+        line = module.source.position_of(place).line + 1
+        raise RenameError(f"{new.name} is already defined, on line {line}.")
+    # LLVM takes an undefined group for an empty one, so its users would gain attributes.
+    if new.name[0] == "#" and (use := next(occurrences(new, module), None)):
+        line = module.source.position_of(use.place).line + 1
+        raise RenameError(f"{new.name} is already used, on line {line}.")
+
+
+def _respelled(old: Referent, new: Referent, module: Module) -> Iterator[Replacement]:
+    return ((token.place, _in_place_of(token, new.name)) for token in occurrences(old, module))
+
+
+def _in_place_of(token: Token, name: str) -> str:
+    if token.statement.rule == "label":
+        return f"{name[1:]}:"
+    return f"comdat({name})" if token.text == "comdat" else name
+
+
+def _global(old: Referent, new: Referent, module: Module) -> Iterator[Replacement]:
+    """A comdat that is named after its member goes with it: linkers rely on that."""
+    yield from _respelled(old, new, module)
+    comdat, renamed = Referent(f"${old.name[1:]}"), Referent(f"${new.name[1:]}")
+    members = list(occurrences(comdat, module)) if module.entity(comdat.name) else []
+    if any(token.entity.name == old.name for token in members):
+        _require_free(renamed, module)
+        yield from ((token.place, renamed.name) for token in members if token.text != "comdat")
+    for entity in (each for each in module.entities if each.kind is Kind.SUMMARY):
+        for base, statement in statements_of(entity):
+            token = Token(entity, base, statement, 5)  # As in `^1 = gv: (name: "f"`.
+            if token.neighbour(-3) == "gv:" and token.neighbour(0) == quote(bare_name(old.name)):
+                yield token.place, quote(bare_name(new.name))
+
+
+def _implied(
+    function: Function, old: Referent, new: Referent, module: Module
+) -> Iterator[Replacement]:
+    """What a local's name affects besides its occurrences."""
+    value = old.value
+    if isinstance(value, Block):
+        for comment in _PREDECESSORS.finditer(function.entity.text):
+            for match in _LOCAL.finditer(function.entity.text, *comment.span()):
+                if canonical(match[0]) == old.name:
+                    yield Place(function.entity, *match.span()), new.name
+    if value is None or not is_numbered(old.name):
+        return
+    if not is_written(value):
+        yield _written_out(value, new.name, module)
+    # Implicit numbers count on from the last number, which is going. Writing one pins them all.
+    definitions = function.body.definitions
+    numbered = (e for e in definitions[definitions.index(value) + 1 :] if is_numbered(e.name or ""))
+    implicit = list(takewhile(lambda each: not is_written(each), numbered))
+    used = {canonical(name) for name in _LOCAL.findall(function.entity.text)}
+    used.update(address_taken_blocks(function, module))
+    if any(each.name in used for each in implicit):
+        yield _written_out(implicit[0], implicit[0].name or "", module)
+
+
+def _written_out(value: Value, name: str, module: Module) -> Replacement:
+    entity, start, end = value.place
+    if isinstance(value, Parameter):
+        return Place(entity, end, end), f" {name}"
+    if isinstance(value, Item):
+        return Place(entity, start, start), f"{name} = "
+    indented = len(entity.text[:start].rstrip(" \t"))
+    if entity.text[indented - 1] in "\r\n":
+        return Place(entity, indented, indented), f"{name[1:]}:{module.source.newline}"
+    return Place(entity, indented, indented), f" {name[1:]}:"

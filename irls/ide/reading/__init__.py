@@ -1,0 +1,1 @@
+"""What stands at a position, even in broken text. Every feature starts here."""

@@ -1,0 +1,1 @@
+"""The words that features show: explanations, source names and Markdown."""

@@ -1,0 +1,1 @@
+"""What any layer may need: cancellation, caches, tuning and outside processes."""

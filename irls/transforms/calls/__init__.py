@@ -1,0 +1,1 @@
+"""Transformations of calls and their callees."""

@@ -1,0 +1,1 @@
+"""Whole-file clean-ups. Their subject is the text, so they work on tokens."""

@@ -1,0 +1,1 @@
+"""Transformations of how data lies in memory."""

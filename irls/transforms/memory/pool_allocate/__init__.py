@@ -1,0 +1,157 @@
+"""Give a heap data structure a pool of its own, in every function that allocates or frees it.
+
+`malloc`, `calloc`, `realloc` and `free` become pool calls. The pool lives in the deepest function
+that the structure cannot outlive, and callees get it as a further argument of an internal clone,
+which has no debug info. A structure that an internal global reaches gets a global pool. Link the
+result with the files that `irls --runtime` prints.
+
+A structure is a class of a points-to analysis. None of its members may reach unknown code: an
+external, indirect or replaceable callee, inline assembly, an integer that becomes a pointer again,
+or an exported global (unless `--whole-program` is given). Whatever frees a member must see only
+members. The owner may have no `musttail` or `setjmp` call, and the callees must be safe to copy.
+
+Before:
+
+    declare ptr @malloc(i64)
+    declare void @free(ptr)
+
+    define ptr @box(i32 %value) {
+      %cell = call ptr @malloc(i64 4)
+      store i32 %value, ptr %cell
+      ret ptr %cell
+    }
+
+    define i32 @main() {
+      %cell = call ptr @box(i32 7)
+      %value = load i32, ptr %cell
+      call void @free(ptr %cell)
+      ret i32 %value
+    }
+
+After:
+
+    declare ptr @malloc(i64)
+    declare void @free(ptr)
+
+    define ptr @box(i32 %value) {
+      %cell = call ptr @malloc(i64 4)
+      store i32 %value, ptr %cell
+      ret ptr %cell
+    }
+
+    define internal ptr @box.pooled(i32 %value, ptr %pool) {
+      %cell = call ptr @poolalloc(ptr %pool, i64 4)
+      store i32 %value, ptr %cell
+      ret ptr %cell
+    }
+
+    define i32 @main() {
+      %pool = alloca [16 x ptr]
+      call void @poolinit(ptr %pool, i64 4, i32 16)
+      %cell = call ptr @box.pooled(i32 7, ptr %pool)
+      %value = load i32, ptr %cell
+      call void @poolfree(ptr %pool, ptr %cell)
+      call void @pooldestroy(ptr %pool)
+      ret i32 %value
+    }
+
+    declare void @poolinit(ptr, i64, i32)
+
+    declare ptr @poolalloc(ptr, i64)
+
+    declare void @poolfree(ptr, ptr)
+
+    declare void @pooldestroy(ptr)
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from irls.analysis.points_to.library import HEAP_FUNCTIONS, heap_function
+from irls.ir.function import Instruction
+from irls.rewrite.rewriter import Rewriter
+from irls.syntax.outline import Place
+from irls.transforms.base import Candidate, Query, Refusal, Site, Transformation
+from irls.transforms.memory.pool_allocate.conversion import RUNTIME, Conversion
+from irls.transforms.memory.pool_allocate.describe import describe
+from irls.transforms.memory.pool_allocate.structures import Structures, structures_of
+
+_ALLOCATORS = ("@malloc", "@calloc", "@realloc")
+
+
+def find(query: Query) -> Iterator[Candidate]:
+    for function in query.definitions(mentioning="alloc"):
+        for call in function.instructions:
+            if (name := call.op.callee_name) in _ALLOCATORS:
+                title = f"Pool-allocate the structure that this {name[1:]} belongs to"
+                yield Candidate(
+                    call.place, title, partial(_plan, call, query), partial(_details, call, query)
+                )
+    # Without a focus the calls themselves add up to all structures.
+    for allocator in map(query.module.function, _ALLOCATORS if query.focus else ()):
+        if allocator and not allocator.is_definition:
+            plan = partial(_plan_all, allocator.place, query)
+            yield Candidate(allocator.place, "Pool-allocate every structure", plan)
+
+
+def _plan(call: Instruction, query: Query) -> "PoolAllocate":
+    _require_libc_and_runtime(query)
+    if not heap_function(call, query.module):
+        raise Refusal(f"this is not an ordinary call of libc's {call.op.callee_name}", call.place)
+    structures = structures_of(query)
+    structures.require_poolable(call)
+    return PoolAllocate(structures, [call])
+
+
+def _plan_all(place: Place, query: Query) -> "PoolAllocate":
+    _require_libc_and_runtime(query)
+    structures = structures_of(query)
+    if not (calls := structures.poolable_allocations()):
+        raise Refusal("no structure can be pooled: hover on an allocation to see why", place)
+    return PoolAllocate(structures, calls)
+
+
+def _details(call: Instruction, query: Query) -> Iterator[str]:
+    return describe(call, structures_of(query))
+
+
+def _require_libc_and_runtime(query: Query) -> None:
+    module = query.module
+    for name in HEAP_FUNCTIONS:
+        if (symbol := module.symbol(name)) and not _is_declared_function(name, query):
+            raise Refusal(f"the module defines {name}, so the heap is not libc's", symbol.place)
+    for name, type_ in RUNTIME.items():
+        function = module.function(name)
+        is_ours = function and not function.is_definition and function.function_type == type_
+        if (symbol := module.symbol(name)) and not is_ours:
+            raise Refusal(f"the module has a {name} that is not the runtime's", symbol.place)
+
+
+def _is_declared_function(name: str, query: Query) -> bool:
+    function = query.module.function(name)
+    return function is not None and not function.is_definition
+
+
+@dataclass(frozen=True)
+class PoolAllocate:
+    structures: Structures
+    allocations: Sequence[Instruction]
+
+    def apply(self, rewriter: Rewriter) -> None:
+        if PoolAllocate not in rewriter.shared:
+            rewriter.shared[PoolAllocate] = self
+            pools = self.structures.to_pool(self.allocations)
+            Conversion(pools, rewriter, self.structures.calls.faulty).run()
+
+
+def _together(sites: list[Site]) -> list[Site]:
+    """Structures share clones, so all sites get one plan, which takes effect once."""
+    plans = [site.plan for site in sites if isinstance(site.plan, PoolAllocate)]
+    if not plans:
+        return []
+    joint = PoolAllocate(plans[0].structures, [call for each in plans for call in each.allocations])
+    return [replace(site, plan=joint) for site in sites]
+
+
+TRANSFORMATION = Transformation("pool-allocate", __doc__, find, choose=_together)

@@ -1,0 +1,193 @@
+"""Data structures: which functions need each one's pool, who owns it, and if it may have one."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from threading import Lock
+
+from irls.analysis.callgraph import CallGraph
+from irls.analysis.points_to.graph import Node
+from irls.analysis.points_to.solve import PointsTo
+from irls.ir.function import Function, Instruction
+from irls.ir.types import IntegerType
+from irls.transforms.base import Query, Refusal
+from irls.transforms.memory.pool_allocate import rules
+
+
+@dataclass(eq=False)
+class Pool:
+    """A class of objects as one function sees it: a pool that it would own, or be passed.
+
+    The links between callers' and callees' pools lead up from a `malloc` to each structure that it
+    serves, and down from a structure's owner to all its sites.
+    """
+
+    #: None for a global pool.
+    function: Function | None
+    node: Node
+    is_parameter: bool
+    #: The calls of heap functions that use it directly.
+    sites: list[Instruction] = field(default_factory=list)
+    #: For a parameter, what each call passes.
+    arguments: dict[Instruction, "Pool"] = field(default_factory=dict)
+    #: The parameters that it is passed for.
+    parameters: list["Pool"] = field(default_factory=list)
+    node_size: int = 0
+    refusal: Refusal | None = None
+
+    @property
+    def callers(self) -> Iterable["Pool"]:
+        return self.arguments.values()
+
+
+def upwards(pools: Iterable[Pool]) -> list[Pool]:
+    return _closure(pools, lambda pool: pool.callers)
+
+
+def downwards(pools: Iterable[Pool]) -> list[Pool]:
+    return _closure(pools, lambda pool: pool.parameters)
+
+
+def _closure(pools: Iterable[Pool], neighbours: Callable[[Pool], Iterable[Pool]]) -> list[Pool]:
+    found = list(dict.fromkeys(pools))
+    seen = set(found)
+    for pool in found:
+        for each in neighbours(pool):
+            if each not in seen:
+                seen.add(each)
+                found.append(each)
+    return found
+
+
+def is_allocation(call: Instruction) -> bool:
+    return call.op.callee_name != "@free"
+
+
+def constant_size(call: Instruction) -> int | None:
+    """The bytes that an allocation asks for."""
+    size = 1
+    for argument in call.op.arguments:
+        if isinstance(argument.type, IntegerType):
+            if argument.integer is None:
+                return None
+            size *= argument.integer % (1 << argument.type.bits)
+    return size if size < 1 << 63 else None
+
+
+class Structures:
+    def __init__(self, points_to: PointsTo) -> None:
+        self.points_to = points_to
+        self.calls = points_to.calls
+        self._pools: dict[tuple[Function | None, Node], Pool] = {}
+        self._unlinked: list[Pool] = []
+        self._by_site: dict[Instruction, Pool] = {}
+        for function in self.calls.functions:
+            for call, node in points_to.heap_calls(function).items():
+                pool = self._by_site[call] = self._pool(function, node)
+                pool.sites.append(call)
+                if is_allocation(call):
+                    pool.node_size = pool.node_size or constant_size(call) or 0
+        self._link()
+        self._judge()
+
+    def pool_at(self, call: Instruction) -> Pool | None:
+        return self._by_site.get(call)
+
+    def require_poolable(self, allocation: Instruction) -> None:
+        """Refuse unless it serves a structure that may have a pool."""
+        function = allocation.function
+        if reason := self.calls.why_unknown(function):
+            raise Refusal(reason, function.place)
+        if (pool := self._by_site[allocation]) not in self._poolable:
+            assert pool.refusal
+            raise Refusal(pool.refusal.reason, pool.refusal.place)
+
+    def poolable_allocations(self) -> list[Instruction]:
+        pairs = self._by_site.items()
+        return [call for call, pool in pairs if pool in self._poolable and is_allocation(call)]
+
+    def to_pool(self, allocations: Iterable[Instruction]) -> list[Pool]:
+        """All pools of the eligible structures that these allocations serve."""
+        served = upwards(self._by_site[call] for call in allocations)
+        chosen = set(downwards(filter(_is_eligible_structure, served)))
+        return [pool for pool in self._pools.values() if pool in chosen]
+
+    def _pool(self, function: Function, node: Node) -> Pool:
+        key = None if node.is_shared else function, node
+        if key not in self._pools:
+            pool = self._pools[key] = Pool(*key, self.points_to.is_in_interface(node, function))
+            if pool.is_parameter:
+                self._unlinked.append(pool)
+        return self._pools[key]
+
+    def _link(self) -> None:
+        for pool in self._unlinked:  # It grows as we go.
+            assert pool.function
+            for call in self.calls.calls_of[pool.function]:
+                passed = self._pool(call.function, self.points_to.in_caller(pool.node, call))
+                pool.arguments[call] = passed
+                passed.parameters.append(pool)
+
+    def _judge(self) -> None:
+        pools = list(self._pools.values())
+        for pool, source in _spread([each for each in pools if each.node_size], upward=True):
+            pool.node_size = source.node_size
+
+        # A callee that cannot be cloned spoils every structure that it would allocate or free.
+        for pool in pools:
+            if pool.function and pool.is_parameter and pool.arguments:
+                pool.refusal = rules.why_not_cloned(pool.function, self.calls.module)
+        for pool, source in _spread([each for each in pools if each.refusal], upward=True):
+            pool.refusal = source.refusal
+        for pool in (each for each in pools if not each.is_parameter):
+            pool.refusal = (
+                rules.why_not_pooled(pool.node, self.points_to)
+                or pool.refusal
+                or rules.why_not_owner(pool.function, self.calls.module)
+            )
+        self._poolable = set(downwards(filter(_is_eligible_structure, pools)))
+        self._explain([each for each in pools if each not in self._poolable])
+
+    def _explain(self, refused: list[Pool]) -> None:
+        """Give each parameter the reason of a structure that it serves, or else of having none."""
+        self._pass_down([pool for pool in refused if pool.refusal])
+        for must_be_outermost in (True, False):
+            sources = []
+            for pool in refused:
+                function = pool.function
+                if pool.refusal is None and function:
+                    is_outermost = self.calls.exposure(function) or not pool.arguments
+                    if is_outermost or not must_be_outermost:
+                        pool.refusal = rules.why_no_owner(function, self.calls)
+                        sources.append(pool)
+            self._pass_down(sources)
+
+    def _pass_down(self, sources: list[Pool]) -> None:
+        for pool, source in _spread(sources, upward=False):
+            if pool not in self._poolable:
+                pool.refusal = pool.refusal or source.refusal
+
+
+def _is_eligible_structure(pool: Pool) -> bool:
+    return not pool.is_parameter and pool.refusal is None
+
+
+def _spread(sources: list[Pool], upward: bool) -> list[tuple[Pool, Pool]]:
+    """Every other pool that the sources lead to, each with the nearest of them."""
+    nearest = {source: source for source in sources}
+    for pool in (upwards if upward else downwards)(sources):
+        for each in pool.callers if upward else pool.parameters:
+            nearest.setdefault(each, nearest[pool])
+    return [(pool, source) for pool, source in nearest.items() if pool is not source]
+
+
+def structures_of(query: Query) -> Structures:
+    """Computed once for a version of the module, however many threads ask."""
+    module, whole_program = query.module, query.options.whole_program
+    faulty = frozenset(each.place.entity for each in query.diagnostics if each.is_error)
+    key = Structures, faulty, whole_program
+    lock = module.memo.setdefault(Structures, Lock())
+    with lock:  # type: ignore[attr-defined]
+        if key not in module.memo:
+            calls = CallGraph(module, faulty, whole_program)
+            module.memo[key] = Structures(PointsTo(calls))
+    return module.memo[key]  # type: ignore[return-value]

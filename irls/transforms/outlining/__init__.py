@@ -1,0 +1,1 @@
+"""Transformations that move code into a new function."""

@@ -1,0 +1,1 @@
+"""Local rewrites of values and edges."""
