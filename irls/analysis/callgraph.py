@@ -1,22 +1,23 @@
 """Who calls whom, and what code outside our sight can call or name."""
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from irls.analysis.cloning import why_replaceable
-from irls.ir.function import Function, Instruction
+from irls.analysis.cloning import require_fixed_body
+from irls.analysis.refusal import refusal_of, refuse, require
+from irls.ir.assembly import words_in
+from irls.ir.constants import BlockAddress, Global
+from irls.ir.function import Function
+from irls.ir.instructions import CallBase, CallBr
 from irls.ir.module import Module
 from irls.ir.symbol import Symbol
 from irls.ir.types import PTR
 from irls.syntax.names import bare_name
 from irls.syntax.outline import Entity, Kind, Place
 
-_WORD = re.compile(r"[A-Za-z_][\w.]*")
 #: The functions of libc that take a comparator, as the last of so many arguments.
 _COMPARING = {"@qsort": 4, "@bsearch": 5}
-_ESCAPE = re.compile(r"\\[0-9A-Fa-f]{2}")
 
 
 class Exposure(NamedTuple):
@@ -33,45 +34,43 @@ class CallGraph:
         self.module = module
         self.faulty = faulty
         self._whole_program = whole_program
-        self.functions = [each for each in module.definitions if not self.why_unknown(each)]
+        self.functions = [each for each in module.definitions if self.is_known(each)]
         #: The calls that are certain to run one of `functions`, with arguments that fit.
-        self.callee: dict[Instruction, Function] = {}
-        self.calls_in: dict[Function, list[Instruction]] = {each: [] for each in self.functions}
-        self.calls_of: dict[Function, list[Instruction]] = {each: [] for each in self.functions}
+        self.callee: dict[CallBase, Function] = {}
+        self.calls_in: dict[Function, list[CallBase]] = {each: [] for each in self.functions}
+        self.calls_of: dict[Function, list[CallBase]] = {each: [] for each in self.functions}
         #: The calls of `qsort` and `bsearch` whose comparator is one of `functions`.
-        self.comparator: dict[Instruction, Function] = {}
-        self.comparing_calls_in: dict[Function, list[Instruction]] = defaultdict(list)
+        self.comparator: dict[CallBase, Function] = {}
+        self.comparing_calls_in: dict[Function, list[CallBase]] = defaultdict(list)
         self._exposures: dict[str | None, Exposure] = {}
         for function in self.functions:
             self._read(function)
         self._read_the_rest()
 
-    def why_unknown(self, symbol: Symbol) -> str | None:
-        """Why we cannot tell what a function does, or what a variable starts as."""
-        if symbol.entity in self.faulty or symbol.statement.fault:
-            return f"{symbol.name} has an error"
-        if not isinstance(symbol, Function):
-            return None
-        if not symbol.is_definition:
-            return f"{symbol.name} is not defined in this module"
-        if symbol.body.broken:
-            return f"irls cannot read a statement of {symbol.name}"
-        return why_replaceable(symbol, self.module)
+    def require_known(self, symbol: Symbol) -> None:
+        """Refuse if we cannot tell what a function does, or what a variable starts as."""
+        if symbol.entity in self.faulty or symbol.is_broken:
+            refuse(symbol, f"{symbol.name} has an error")
+        if isinstance(symbol, Function):
+            if not symbol.is_definition:
+                refuse(symbol, f"{symbol.name} is not defined in this module")
+            if symbol.body.broken:
+                refuse(symbol, f"irls cannot read a statement of {symbol.name}")
+            require_fixed_body(symbol, self.module)
 
-    def why_not_followed(self, call: Instruction) -> str | None:
-        """Why a call counts as a call of unknown code."""
-        op = call.op
-        if op.callee.kind == "asm":
-            return "it is inline assembly"
-        if (callee := self.module.function(op.callee_name)) is None:
-            return "its callee is not known"
+    def is_known(self, symbol: Symbol) -> bool:
+        return not refusal_of(self.require_known, symbol)
+
+    def require_followed(self, call: CallBase) -> None:
+        """Refuse a call that counts as a call of unknown code."""
+        require(not call.assembly, call, "it is inline assembly")
+        if (callee := self.module.callee(call)) is None:
+            refuse(call, "its callee is not known")
         if callee not in self.calls_of:
-            return self.why_unknown(callee)
-        if "musttail" in op.flags:
-            return "it is musttail, so its arguments cannot change"
-        if op.opcode == "callbr" or not _fits(call, callee):
-            return f"its type or convention is not that of {callee.name}"
-        return None
+            self.require_known(callee)
+        require(not call.is_musttail, call, "it is musttail, so its arguments cannot change")
+        if isinstance(call, CallBr) or not _fits(call, callee):
+            refuse(call, f"its type or convention is not that of {callee.name}")
 
     def exposure(self, symbol: Symbol) -> Exposure | None:
         """How unknown code can call a function or reach a variable, if it can."""
@@ -129,38 +128,37 @@ class CallGraph:
         yield from (self.comparator[call] for call in self.comparing_calls_in[function])
 
     def _read(self, function: Function) -> None:
-        for operand in function.data.values():
-            self._take_addresses(operand.globals, function.place)
+        for constant in function.data.values():
+            self._take_addresses(constant.globals, function.place)
         for instruction in function.instructions:
-            if "@" not in instruction.statement.text or instruction.is_debug:
+            if not instruction.named_globals or instruction.is_debug:
                 continue
             operands = instruction.operands
-            if (callee := self.module.function(instruction.op.callee_name)) is not None:
+            if isinstance(instruction, CallBase) and (callee := self.module.callee(instruction)):
                 operands = operands[1:]
                 if callee in self.calls_of:
                     self._add_call(instruction, callee)
                 elif callee.name in _COMPARING and not callee.is_definition:
                     self._add_comparator(instruction, _COMPARING[callee.name])
             for operand in operands:
-                if not operand.is_local and operand.kind != "blockaddress":
+                if not operand.is_local and not isinstance(operand, BlockAddress):
                     self._take_addresses(operand.globals, instruction.place)
-        if "asm" in function.entity.text:
-            for call in function.instructions:
-                if call.op.is_call and call.op.callee.kind == "asm":
-                    self._read_assembly(call.op.callee.text, call.place)
+        for call in function.calls if function.spells("asm") else ():
+            if assembly := call.assembly:
+                self._read_assembly(assembly.code, call.place)
 
-    def _add_call(self, call: Instruction, callee: Function) -> None:
-        if reason := self.why_not_followed(call):
-            reason = f"a call of {callee.name} cannot be followed: {reason}"
+    def _add_call(self, call: CallBase, callee: Function) -> None:
+        if refusal := refusal_of(self.require_followed, call):
+            reason = f"a call of {callee.name} cannot be followed: {refusal.reason}"
             self._exposures.setdefault(callee.name, Exposure(reason, call.place))
         else:
             self.callee[call] = callee
             self.calls_in[call.function].append(call)
             self.calls_of[callee].append(call)
 
-    def _add_comparator(self, call: Instruction, argument_count: int) -> None:
-        arguments = call.op.arguments
-        if len(arguments) != argument_count or arguments[-1].kind != "global":
+    def _add_comparator(self, call: CallBase, argument_count: int) -> None:
+        arguments = call.arguments
+        if len(arguments) != argument_count or not isinstance(arguments[-1], Global):
             return
         function = self.module.function(arguments[-1].name)
         if function is None or function not in self.calls_of:
@@ -170,45 +168,38 @@ class CallGraph:
             self.comparing_calls_in[call.function].append(call)
 
     def _read_the_rest(self) -> None:
+        for code, place in self.module.assembly:
+            self._read_assembly(code, place)
         for entity in self.module.entities:
             symbol = self.module.symbol_of(entity)
-            if entity.kind is Kind.PROPERTY and entity.text.lstrip().startswith("module"):
-                self._read_assembly(entity.text, entity.place(entity.name_span))
-            elif symbol is None or entity.kind is Kind.DECLARE or symbol in self.calls_of:
+            if symbol is None or entity.kind is Kind.DECLARE or symbol in self.calls_of:
                 continue
-            elif reason := self.why_unknown(symbol):
+            if refusal := refusal_of(self.require_known, symbol):
                 for name in entity.mentioned_globals:
-                    clause = reason if name == symbol.name else f"{reason}, and it uses {name}"
+                    clause = refusal.reason + f", and it uses {name}" * (name != symbol.name)
                     self._exposures.setdefault(name, Exposure(clause, symbol.name_place))
-            elif not isinstance(symbol, Function) and "@" in entity.text[entity.name_span.end :]:
-                initializer = symbol.initializer
-                self._take_addresses(initializer.globals if initializer else [], symbol.place)
+            elif not isinstance(symbol, Function) and symbol.initializer:
+                self._take_addresses(symbol.initializer.globals, symbol.place)
 
-    def _take_addresses(self, names: list[str], place: Place) -> None:
+    def _take_addresses(self, names: Iterable[str], place: Place) -> None:
         for name in names:
             if self.module.function(name):
                 reason = f"the address of {name} is taken, so its callers are not known"
                 self._exposures.setdefault(name, Exposure(reason, place))
 
-    def _read_assembly(self, text: str, place: Place) -> None:
-        for word in _assembly_words(text):
+    def _read_assembly(self, code: str, place: Place) -> None:
+        for word in words_in(code):
             if symbol := self.module.symbol(f"@{word}"):
                 reason = f"assembly code names {bare_name(symbol.name)}"
                 self._exposures.setdefault(symbol.name, Exposure(reason, place))
 
 
-def _assembly_words(text: str) -> set[str]:
-    """What may be a symbol's name in a string of assembly, with and without Mach-O's `_`."""
-    words = _WORD.findall(_ESCAPE.sub(" ", text.partition('"')[2]))
-    return {*words, *(word.removeprefix("_") for word in words)}
-
-
-def _fits(call: Instruction, callee: Function) -> bool:
+def _fits(call: CallBase, callee: Function) -> bool:
     """Old C calls through `(...)`, which is as good when the actual types match."""
-    ours, theirs = call.op.function_type, callee.function_type
-    if call.op.leading_attributes.calling_convention != callee.attributes.calling_convention:
+    ours, theirs = call.function_type, callee.function_type
+    if call.convention != callee.attributes.calling_convention:
         return False
     if theirs is None or theirs.vararg:
         return ours == theirs
-    actual = tuple(argument.type for argument in call.op.arguments)
+    actual = tuple(argument.type for argument in call.arguments)
     return (ours.result, actual) == (theirs.result, theirs.parameters)

@@ -14,10 +14,9 @@ class ControlFlow:
         self.successors: dict[Block, list[Block]] = {block: [] for block in self.blocks}
         self.predecessors: dict[Block, list[Block]] = {block: [] for block in self.blocks}
         for block in self.blocks:
-            terminator = block.terminator
-            for operand in terminator.op.targets if terminator else ():
-                if target := function.block(operand):
-                    self.successors[block].append(target)
+            if terminator := block.terminator:
+                self.successors[block] = terminator.successors
+                for target in self.successors[block]:
                     self.predecessors[target].append(block)
 
     @cached_property

@@ -1,7 +1,9 @@
 """Dominators, by the Semi-NCA algorithm and without recursion."""
 
 from irls.analysis.cfg import ControlFlow, control_flow
-from irls.ir.function import Block, Function, Instruction, Item, Value, per_function
+from irls.ir.function import Block, Function, per_function
+from irls.ir.instructions import Invoke, Item
+from irls.ir.values import Value
 
 
 class Dominators:
@@ -62,9 +64,7 @@ class Dominators:
 
 def normal_successor(item: Item) -> Block | None:
     """For an `invoke`, the block on the way to which its result is defined."""
-    if isinstance(item, Instruction) and item.opcode == "invoke":
-        return item.function.block(item.op.targets[0])
-    return None
+    return item.function.block(item.labels[0]) if isinstance(item, Invoke) else None
 
 
 def _immediate_dominators(cfg: ControlFlow) -> dict[Block, Block]:

@@ -1,5 +1,8 @@
 """Intrinsics that cannot leave their function."""
 
+from irls.analysis.refusal import refuse
+from irls.ir.instructions import CallBase
+
 #: Intrinsics that mean something else in another function, by the start of their names.
 _TIED_TO_FUNCTION = {
     ("va_start",): "reads the variable arguments of",
@@ -19,9 +22,8 @@ _TIED_TO_FUNCTION = {
 }
 
 
-def tie_to_function(callee: str | None) -> str | None:
-    """What ties a call to its function, in words that the function's name completes."""
-    if callee is None or not callee.startswith("@llvm."):
-        return None
-    name = callee.removeprefix("@llvm.")
-    return next((tie for names, tie in _TIED_TO_FUNCTION.items() if name.startswith(names)), None)
+def require_untied(call: CallBase) -> None:
+    """Refuse a call that would mean something else in another function."""
+    for stems, tie in _TIED_TO_FUNCTION.items() if call.intrinsic else ():
+        if call.intrinsic.startswith(stems):
+            refuse(call, f"{call.description} {tie} {call.function.name}")

@@ -1,11 +1,12 @@
 """A set of blocks with one way in, and the values that cross its boundary."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from irls.analysis.cfg import control_flow
-from irls.ir.function import Block, Instruction, Parameter
-from irls.ir.operation import Operand
+from irls.ir.function import Block, Parameter
+from irls.ir.instructions import Instruction, LandingPad, Phi, Resume, Ret
+from irls.ir.values import Value
 
 
 class Region:
@@ -36,12 +37,12 @@ class Region:
         return [
             each
             for each in self.instructions
-            if each.opcode == "ret" or (each.opcode == "resume" and each.block not in unwinding)
+            if isinstance(each, Ret) or (isinstance(each, Resume) and each.block not in unwinding)
         ]
 
     @cached_property
     def landing_pads(self) -> list[Block]:
-        return [each.block for each in self.instructions if each.opcode == "landingpad"]
+        return [each.block for each in self.instructions if isinstance(each, LandingPad)]
 
     def reached_from(self, starts: Iterable[Block]) -> dict[Block, None]:
         """Its blocks and exits that control can go on to without leaving it or unwinding."""
@@ -60,11 +61,10 @@ class Region:
         """The values from outside that it uses."""
         return self.from_outside(o for each in self.instructions for o in each.operands)
 
-    def from_outside(self, operands: Iterable[Operand]) -> list[Parameter | Instruction]:
-        values = dict.fromkeys(self.function.value(operand) for operand in operands)
+    def from_outside(self, values: Iterable[Value]) -> list[Parameter | Instruction]:
         return [
             value
-            for value in values
+            for value in dict.fromkeys(values)
             if isinstance(value, Parameter)
             or (isinstance(value, Instruction) and value.block not in self)
         ]
@@ -72,37 +72,34 @@ class Region:
     @cached_property
     def outputs(self) -> list[Instruction]:
         """The values that it defines and that are used or returned after it."""
-        return [each for each in self.instructions if each in self.live_out or each in self._chosen]
+        used = self.live_out.union(self.exit_values)
+        return [each for each in self.instructions if each in used]
 
     @cached_property
     def live_out(self) -> set[Instruction]:
         """The outputs that are needed themselves, and not only as a choice of an exit's phi."""
-        function = self.function
         phis = [phi for block in (self.header, *self.exits) for phi in block.phis]
-        needed = [operand for each in self.returns for operand in each.operands]
+        needed = {operand for each in self.returns for operand in each.operands}
         for phi in phis:
-            needed += (value for value, label in phi.op.incoming if label.name not in self.labels)
-            if phi.block not in self and len({each.key for each in self._entries(phi)}) == 1:
-                needed += self._entries(phi)
-        named, on_boundary = {operand.name for operand in needed}, set(phis)
+            needed.update(value for value, source in phi.incoming if source not in self)
+            if phi.block not in self and len(entries := self._entries(phi)) == 1:
+                needed |= entries
+        on_boundary = set[Instruction](phis)
         return {
             each
             for each in self.instructions
-            if (each.name and each.name in named)
-            or any(u.block not in self and u not in on_boundary for u, _ in function.uses(each))
+            if each in needed
+            or any(user.block not in self and user not in on_boundary for user, _ in each.uses)
         }
 
     @cached_property
-    def exit_operands(self) -> list[Operand]:
+    def exit_values(self) -> list[Value]:
         """What the exits' phis take from its edges."""
-        return [each for block in self.exits for phi in block.phis for each in self._entries(phi)]
+        phis = (phi for block in self.exits for phi in block.phis)
+        return [value for phi in phis for value, source in phi.incoming if source in self]
 
-    @cached_property
-    def _chosen(self) -> set[Instruction | None]:
-        return {self.function.instruction(operand) for operand in self.exit_operands}
-
-    def _entries(self, phi: Instruction) -> Iterator[Operand]:
-        return (value for value, label in phi.op.incoming if label.name in self.labels)
+    def _entries(self, phi: Phi) -> set[Value]:
+        return {value for value, source in phi.incoming if source in self}
 
 
 def entrances(blocks: Sequence[Block]) -> list[tuple[Block, Block | None]]:

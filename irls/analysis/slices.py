@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from irls.ir.function import Instruction
-from irls.ir.operation import Operand
+from irls.ir.instructions import CallBase, Instruction
+from irls.ir.values import Value
 
 
-def data_operands(instruction: Instruction) -> Sequence[Operand]:
+def data_operands(instruction: Instruction) -> Sequence[Value]:
     """Its operands, but for those of bundles, which only say where a call stands."""
-    op = instruction.op
-    return [op.callee, *op.arguments] if op.is_call else op.operands
+    if isinstance(instruction, CallBase):
+        return [instruction.callee, *instruction.arguments]
+    return instruction.operands
 
 
 def backward_slice(
@@ -22,9 +23,8 @@ def backward_slice(
     found = set(roots)
     pending = list(found)
     while pending:
-        user = pending.pop()
-        for feeder in map(user.function.instruction, data_operands(user)):
-            if feeder and feeder not in found and takes(feeder):
+        for feeder in data_operands(pending.pop()):
+            if isinstance(feeder, Instruction) and feeder not in found and takes(feeder):
                 found.add(feeder)
                 pending.append(feeder)
     return sorted(found, key=lambda each: each.offset)

@@ -3,13 +3,28 @@
 from typing import NamedTuple
 
 from irls.analysis.aliasing import aliasing
-from irls.analysis.cloning import why_replaceable
-from irls.analysis.effects import Access, call_effects, may_not_return, memory_access
+from irls.analysis.cloning import require_fixed_body
+from irls.analysis.effects import call_effects, may_not_return, memory_access
 from irls.analysis.loops import loop_forest
-from irls.ir.function import Function, Instruction, Parameter
+from irls.analysis.refusal import refusal_of
+from irls.ir.constants import Global
+from irls.ir.effects import Access
+from irls.ir.function import Function, Parameter
+from irls.ir.instructions import (
+    Alloca,
+    CallBase,
+    CallBr,
+    Dereference,
+    Fence,
+    Instruction,
+    Invoke,
+    MemoryAccess,
+    Resume,
+    VaArg,
+)
 from irls.ir.module import Module, per_module
-from irls.ir.operation import Operand, Operation
 from irls.ir.types import PointerType, scalar
+from irls.ir.values import Value
 
 #: The index of an argument that is written through, or the name of a global.
 Target = int | str
@@ -37,33 +52,30 @@ class Summary(NamedTuple):
         )
 
 
-_HINTS = tuple(
-    f"@llvm.{name}"
-    for name in ("assume", "donothing", "experimental.noalias.", "prefetch", "pseudoprobe")
-)
-_FILLS = ("@llvm.memcpy.", "@llvm.memmove.", "@llvm.memset.")
+_HINTS = ("assume", "donothing", "experimental.noalias.", "prefetch", "pseudoprobe")
+_FILLS = ("memcpy.", "memmove.", "memset.")
 
 
-def summary_of(call: Instruction, module: Module) -> Summary:
+def summary_of(call: CallBase, module: Module) -> Summary:
     if callee := _known_callee(call, module):
         _summarize_bodies(callee, module)
     return _summary_so_far(call, module)
 
 
-def _summary_so_far(call: Instruction, module: Module) -> Summary:
+def _summary_so_far(call: CallBase, module: Module) -> Summary:
     callee = _known_callee(call, module)
     body = _bodies(module).get(callee, Summary()) if callee else Summary()
     return _declared(call, module).within(body)
 
 
-def _declared(call: Instruction, module: Module) -> Summary:
-    name, arguments = call.op.callee_name or "", call.op.arguments
+def _declared(call: CallBase, module: Module) -> Summary:
+    name, arguments = call.intrinsic, call.arguments
     if name.startswith(_HINTS):
         return Summary(True, False, True, frozenset())
-    if name.startswith("@llvm.lifetime."):
+    if name.startswith("lifetime."):
         return Summary(True, False, True, frozenset([len(arguments) - 1]))
     if name.startswith(_FILLS):
-        is_plain = arguments[-1].integer == 0  # The last is the volatile flag, or an atomic's size.
+        is_plain = arguments[-1].unsigned == 0  # It is the volatile flag, or an atomic's size.
         return Summary(True, False, True, frozenset([0]) if is_plain else None)
     effects = call_effects(call, module)
     writes: frozenset[Target] | None = frozenset()
@@ -76,22 +88,20 @@ def _declared(call: Instruction, module: Module) -> Summary:
     return Summary(not may_not_return(call, module), may_free, may_read, writes)
 
 
-def _writable_arguments(call: Instruction, module: Module) -> list[int]:
-    callee = module.function(call.op.callee_name)
-    declared = {each.index: each.attributes for each in (callee.parameters if callee else ())}
+def _writable_arguments(call: CallBase, module: Module) -> list[int]:
     return [
         index
-        for index, argument in enumerate(call.op.arguments)
+        for index, argument in enumerate(call.arguments)
         if isinstance(scalar(module.types.resolve(argument.type)), PointerType)
-        and not {"readonly", "readnone"} & {*argument.attributes, *declared.get(index, ())}
+        and not module.argument_attributes(call, index).first_of(("readonly", "readnone"))
     ]
 
 
-def _known_callee(call: Instruction, module: Module) -> Function | None:
-    callee = module.function(call.op.callee_name)
-    if not callee or not callee.is_definition or why_replaceable(callee, module):
+def _known_callee(call: CallBase, module: Module) -> Function | None:
+    callee = module.callee(call)
+    if not callee or not callee.is_definition or refusal_of(require_fixed_body, callee, module):
         return None
-    return callee if callee.function_type == call.op.function_type else None
+    return callee if callee.function_type == call.function_type else None
 
 
 @per_module
@@ -111,15 +121,15 @@ def _summarize_bodies(root: Function, module: Module) -> None:
             bodies[function] = Summary()
             if _is_tame(function):
                 pending.append((function, True))
-                callees = (_known_callee(e, module) for e in function.instructions if e.op.is_call)
+                callees = (_known_callee(call, module) for call in function.calls)
                 pending += ((callee, False) for callee in callees if callee)
 
 
 def _is_tame(function: Function) -> bool:
     """Whether we can read it all, and it only computes, loads, stores and calls."""
-    wild = ("invoke", "callbr", "resume", "fence", "cmpxchg", "atomicrmw", "va_arg")
     return not function.body.broken and not any(
-        each.opcode in wild or {"volatile", "atomic"}.intersection(each.op.flags)
+        isinstance(each, Invoke | CallBr | Resume | Fence | VaArg)
+        or (isinstance(each, MemoryAccess) and (each.is_volatile or each.ordering))
         for each in function.instructions
     )
 
@@ -129,32 +139,32 @@ def _of_body(function: Function, module: Module) -> Summary:
     returns, may_free, may_read = not forest.loops and not forest.irreducible, False, False
     targets: set[Target | None] = set()
     for each in function.instructions:
-        if each.op.is_call:
+        if isinstance(each, CallBase):
             called = _summary_so_far(each, module)
             returns &= called.returns
             may_free |= called.may_free
             may_read |= called.may_read
             for target in [None] if called.writes is None else called.writes:
-                written = each.op.arguments[target] if isinstance(target, int) else None
+                written = each.arguments[target] if isinstance(target, int) else None
                 targets |= _targets(written, function, module) if written else {target}
-        elif address := each.op.address:
+        elif isinstance(each, Dereference):
             if memory_access(each, module) is Access.READ:
-                may_read |= bool(_targets(address, function, module))
+                may_read |= bool(_targets(each.address, function, module))
             else:
-                targets |= _targets(address, function, module)
+                targets |= _targets(each.address, function, module)
     writes = frozenset(each for each in targets if each is not None)
     return Summary(returns, may_free, may_read, None if None in targets else writes)
 
 
-def _targets(pointer: Operand, function: Function, module: Module) -> set[Target | None]:
+def _targets(pointer: Value, function: Function, module: Module) -> set[Target | None]:
     """What a pointer may lead to, as the caller sees it. The function's own allocas are nothing."""
     targets: set[Target | None] = set()
-    for origin in aliasing(function, module).behind(pointer).objects:
+    for origin in aliasing(module, function).behind(pointer).objects:
         if isinstance(origin, Parameter):
             targets.add(origin.index)
-        elif not isinstance(origin, Instruction):
-            targets.add(origin)
-        elif origin.opcode != "alloca":
+        elif isinstance(origin, Global):
+            targets.add(origin.name)
+        elif not isinstance(origin, Alloca):
             targets.add(None)
     return targets
 
@@ -165,23 +175,26 @@ def thread_local_in(instruction: Instruction, module: Module) -> str | None:
     return next((v.name for v in variables if v and "thread_local" in v.attributes), None)
 
 
-def depends_on_thread(call: Instruction, module: Module) -> bool:
+def depends_on_thread(call: CallBase, module: Module) -> bool:
     """Whether a pure call may give one thread another result than the next."""
-    pending, seen = [call], set()
+    pending: list[Instruction] = [call]
+    seen = set()
     while pending:
         if thread_local_in(each := pending.pop(), module):
             return True
+        if not isinstance(each, CallBase):
+            continue
         callee = _known_callee(each, module)
         if callee and callee not in seen:
             seen.add(callee)
             pending += callee.instructions
-        elif each.op.is_call and not callee and _asks_about_thread(each.op):
+        elif not callee and _asks_about_thread(each):
             return True
     return False
 
 
-def _asks_about_thread(call: Operation) -> bool:
+def _asks_about_thread(call: CallBase) -> bool:
     """A pure function of nothing, like `__errno_location` or `pthread_self`, can only do that."""
     if call.callee_name is None:  # Assembly, or any function at all.
         return True
-    return not call.arguments and not call.callee_name.startswith("@llvm.vscale")
+    return not call.arguments and not call.intrinsic.startswith("vscale")

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
+from irls.analysis.refusal import Refusal, refuse
 from irls.cli import files
 from irls.cli.explain import unknown_name
 from irls.cli.report import finding_of, locate, print_finding, printable
@@ -12,7 +13,7 @@ from irls.cli.sites import diagnose_for_transforming, query_for
 from irls.cli.status import Status, UsageError, internal_error, plural, tell
 from irls.ir.module import Module
 from irls.syntax.text import split_lines, to_bytes
-from irls.transforms.base import Query, Refusal, Transformation
+from irls.transforms.base import Query, Transformation
 from irls.transforms.engine import apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnostic import Diagnostic
@@ -96,7 +97,7 @@ def _apply_one(
     if refusals and (query.focus or transformation.mends):
         raise refusals[0]
     if query.focus and transformation.category != "source":
-        raise Refusal("there is no such site here", module.source.place_at(*query.focus))
+        refuse(module.source.place_at(*query.focus), "there is no such site here")
     why = ""
     if refusals:
         why = f"; {len(refusals)} refused, the first because {explain_refusal(refusals[0], module)}"

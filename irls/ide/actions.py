@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from irls.analysis.refusal import Refusal
 from irls.syntax.source import Source
 from irls.syntax.text import Edit, Span
-from irls.transforms.base import Query, Refusal, Site
+from irls.transforms.base import Query, Site
 from irls.transforms.engine import apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnostic import Diagnostic

@@ -1,12 +1,10 @@
-"""The constraints of a call of inline assembly."""
+"""Assembly code: the constraints of a call, and the symbols that the code may name."""
 
-from irls.ir.operation import Operation
+import re
 
+from irls.ir.constants import InlineAsm
 
-def constraints(call: Operation) -> list[str]:
-    """As they are written."""
-    text = call.statement.tokens[call.callee.node.last][1:-1]
-    return text.split(",") if text else []
+_WORD = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
 
 
 def takes_argument(constraint: str) -> bool:
@@ -18,5 +16,11 @@ def is_indirect(constraint: str) -> bool:
     return constraint.startswith(("*", "=*"))
 
 
-def argument_constraints(call: Operation) -> list[str]:
-    return list(filter(takes_argument, constraints(call)))
+def argument_constraints(assembly: InlineAsm) -> list[str]:
+    return list(filter(takes_argument, assembly.constraints))
+
+
+def words_in(code: str) -> set[str]:
+    """What may be a symbol's name, with and without Mach-O's `_`."""
+    words = _WORD.findall(code)
+    return {*words, *(word.removeprefix("_") for word in words)}

@@ -1,9 +1,12 @@
 """Attributes in the widest sense: also linkage, calling convention, section and alignment."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from irls.ir.effects import Effects, read_effects
 from irls.ir.types import TYPE_RULES, Type, read_integer, read_type
+from irls.syntax.names import unquote
+from irls.syntax.statements import parse_statement
 from irls.syntax.text import Span
 from irls.syntax.tree import Node, Statement
 
@@ -29,20 +32,30 @@ _TAKE_A_STRING = frozenset({"section", "partition", "gc", "code_model"})
 
 @dataclass(frozen=True, slots=True)
 class Attribute:
-    statement: Statement
-    node: Node
+    """Equal to another that says the same, such as `align 8` and `align(8)`."""
+
+    statement: Statement = field(compare=False)
+    node: Node = field(compare=False)
     #: The keyword; a string attribute's key with its quotes; or a group such as `#0`.
     name: str
     #: The tokens in its parentheses, or the one after it.
-    arguments: tuple[str, ...]
+    words: tuple[str, ...]
+
+    @classmethod
+    def of(cls, spelling: str) -> "Attribute":
+        (attribute,) = Attributes.of(spelling).values()
+        return attribute
+
+    def __str__(self) -> str:
+        return self.statement.text_of(self.node)
 
     @property
     def span(self) -> Span:
         return self.statement.span(self.node)
 
     @property
-    def text(self) -> str:
-        return self.statement.text_of(self.node)
+    def is_group(self) -> bool:
+        return self.name[0] == "#"
 
     @property
     def type(self) -> Type | None:
@@ -54,12 +67,26 @@ class Attribute:
         node = self.node.child("INTEGER")
         return read_integer(self.statement.token(node)) if node else None
 
+    @property
+    def string(self) -> str | None:
+        """The value of a string attribute, or the name of a section."""
+        return unquote(self.words[0]) if self.words and self.words[0][0] == '"' else None
+
 
 class Attributes(Mapping[str, Attribute]):
     """Attributes by name, in the order of the text. `Module.expand` looks into groups."""
 
     def __init__(self, attributes: Iterable[Attribute] = ()) -> None:
         self._by_name = {attribute.name: attribute for attribute in attributes}
+
+    @classmethod
+    def of(cls, spelling: str) -> "Attributes":
+        statement = parse_statement(f"attributes #0 = {{ {spelling} }}")
+        return read_attributes(statement, statement.tree.children)
+
+    def __or__(self, other: "Attributes") -> "Attributes":
+        """Both together. Of two with one name, the other's prevails."""
+        return Attributes([*self._by_name.values(), *other._by_name.values()])
 
     def __getitem__(self, name: str) -> Attribute:
         return self._by_name[name]
@@ -76,6 +103,29 @@ class Attributes(Mapping[str, Attribute]):
     def first_of(self, names: Iterable[str]) -> Attribute | None:
         return next((self[name] for name in names if name in self), None)
 
+    def integer(self, name: str) -> int | None:
+        """The number of an attribute such as `align` or `dereferenceable`."""
+        return self[name].integer if name in self else None
+
+    def string(self, name: str) -> str | None:
+        return self[name].string if name in self else None
+
+    @property
+    def memory(self) -> Effects:
+        """What function attributes promise. Groups must have been expanded."""
+        return read_effects(self, self["memory"].words if "memory" in self else None)
+
+    @property
+    def captures_nothing(self) -> bool:
+        return "nocapture" in self or ("captures" in self and self["captures"].words == ("none",))
+
+    @property
+    def range(self) -> tuple[int, int] | None:
+        """The first value of a `range`, and the one after its last. It may wrap around."""
+        if "range" not in self or len(words := self["range"].words) != 4:
+            return None
+        return read_integer(words[1]), read_integer(words[3])
+
     @property
     def linkage(self) -> str:
         return next((name for name in self if name in LINKAGES), "external")
@@ -87,9 +137,9 @@ class Attributes(Mapping[str, Attribute]):
                 number = attribute.integer if name == "cc" else int(name[2:])
                 return _CONVENTIONS.get(number or 0, f"cc {number}")
             if name.endswith(("cc", "_kernel", "_func", "_device")):
-                return attribute.text
+                return str(attribute)
             if name.startswith(("amdgpu_", "aarch64_")):
-                return attribute.text
+                return str(attribute)
         return "ccc"
 
 
@@ -103,12 +153,7 @@ def read_attributes(statement: Statement, nodes: Iterable[Node]) -> Attributes:
         if node.rule != "attribute":
             continue
         name, *rest = statement.tokens[node.first : node.last + 1]
-        if (
-            name[0] == '"'
-            and found
-            and found[-1].name in _TAKE_A_STRING
-            and not found[-1].arguments
-        ):
+        if name[0] == '"' and found and found[-1].name in _TAKE_A_STRING and not found[-1].words:
             keyword = found.pop()
             joined = Node("attribute", keyword.node.first, node.last)
             found.append(Attribute(statement, joined, keyword.name, (name,)))

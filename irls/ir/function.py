@@ -1,36 +1,45 @@
 """Functions, with their blocks and instructions. A body is parsed when first asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, wraps
-from typing import NamedTuple, TypeVar
+from functools import cached_property
+from typing import TypeVar, TypeVarTuple
 
 from irls.ir.attributes import Attributes, read_attributes
-from irls.ir.opcodes import TERMINATORS, Family
-from irls.ir.operation import Operand, Operation, read_operand, read_operation
+from irls.ir.constants import Constant, evaluate
+from irls.ir.instructions import CallBase, DebugRecord, Instruction, Item, Pad, Phi, Terminator, Use
+from irls.ir.operation import read_operand
 from irls.ir.symbol import Symbol
-from irls.ir.types import LABEL, VOID, FunctionType, Type, TypeTable, read_type
+from irls.ir.types import LABEL, UNKNOWN, VOID, FunctionType, TypeTable, read_type
+from irls.ir.values import Value
+from irls.support.caches import Cache, kept
 from irls.support.cancellation import checkpoint
 from irls.syntax.names import canonical, is_numbered, label_name
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
-from irls.syntax.text import Span
 from irls.syntax.tree import Node, Statement
 
 T = TypeVar("T")
+Keys = TypeVarTuple("Keys")
 
 
-class Parameter:
+class Parameter(Value):
+    name: str
+
     def __init__(self, function: "Function", index: int, node: Node, name: str) -> None:
         self.function = function
         self.index = index
         self.node = node
         self.name = name
         typed = node.rule == "parameter"  # All that a broken header offers is a name.
-        self.type = read_type(function.statement, node.children[0]) if typed else None
+        self.type = read_type(function.statement, node.children[0]) if typed else UNKNOWN
 
     @property
     def attributes(self) -> Attributes:
         return read_attributes(self.function.statement, self.node.children)
+
+    @property
+    def uses(self) -> Sequence[Use]:
+        return self.function.uses(self)
 
     @property
     def place(self) -> Place:
@@ -42,77 +51,8 @@ class Parameter:
         return self.function.at(self.function.statement.span(name))
 
 
-class Item:
-    """A statement at its place in a function: by itself a debug record or a broken statement."""
-
-    __slots__ = ("block", "name", "offset", "statement", "type")
-
-    def __init__(self, statement: Statement, offset: int, block: "Block") -> None:
-        self.statement = statement
-        self.offset = offset
-        self.block = block
-        #: The value that it defines. One that is not written has its implicit number.
-        self.name: str | None = None
-        self.type: Type | None = None
-
-    def __repr__(self) -> str:
-        return f"<{self.statement.text}>"
-
-    @property
-    def function(self) -> "Function":
-        return self.block.function
-
-    def at(self, span: Span) -> Place:
-        """The place of a span of its statement, such as an operand's."""
-        return Place(self.block.function.entity, self.offset + span.start, self.offset + span.end)
-
-    @property
-    def place(self) -> Place:
-        return self.at(Span(0, len(self.statement.text)))
-
-    @property
-    def name_place(self) -> Place:
-        """Its name, or its first word if it has none."""
-        return self.at(self.statement.token_span(0))
-
-
-class Instruction(Item):
-    __slots__ = ("index", "op", "opcode")
-
-    def __init__(self, statement: Statement, offset: int, block: "Block") -> None:
-        self.statement = statement
-        self.offset = offset
-        self.block = block
-        self.name = None
-        self.op: Operation = read_operation(statement)
-        self.opcode = self.op.opcode
-        self.type = self.op.type or self.op.result_type(block.function.types)
-        #: Its index in `block.instructions`.
-        self.index = len(block.instructions)
-
-    @property
-    def operands(self) -> Sequence[Operand]:
-        return self.op.operands
-
-    @property
-    def is_debug(self) -> bool:
-        """Whether it calls a debug intrinsic."""
-        return (self.op.callee_name or "").startswith("@llvm.dbg.")
-
-    @property
-    def description(self) -> str:
-        """How a message refers to it."""
-        if self.op.is_call:
-            callee = self.op.callee_name
-            return f"the {self.opcode} of {callee}" if callee else f"the indirect {self.opcode}"
-        if self.name:
-            return f"the {self.opcode} {self.name}"
-        address = self.op.address
-        to = f" to {address.name}" if address and address.name else ""
-        return f"the {self.opcode}{to}"
-
-
-class Block:
+class Block(Value):
+    name: str
     type = LABEL
 
     def __init__(self, function: "Function", name: str, label: Statement | None, offset: int):
@@ -138,31 +78,28 @@ class Block:
     place = name_place
 
     @property
-    def terminator(self) -> Instruction | None:
+    def head(self) -> Place:
+        """Its label, or its first statement if it has none."""
+        return self.place if self.label else self.items[0].place
+
+    @property
+    def terminator(self) -> Terminator | None:
         last = self.instructions[-1] if self.instructions else None
-        return last if last and last.opcode in TERMINATORS else None
+        return last if isinstance(last, Terminator) else None
 
     @property
-    def phis(self) -> list[Instruction]:
-        return [each for each in self.instructions if each.opcode == "phi"]
+    def phis(self) -> list[Phi]:
+        return [each for each in self.instructions if isinstance(each, Phi)]
 
     @property
-    def pad(self) -> Instruction | None:
+    def pad(self) -> Pad | None:
         """The exception pad that it starts with."""
-        first = next((each for each in self.instructions if each.opcode != "phi"), None)
-        return first if first and first.op.family is Family.PAD else None
+        first = next((each for each in self.instructions if not isinstance(each, Phi)), None)
+        return first if isinstance(first, Pad) else None
 
 
-Value = Parameter | Item | Block
-
-
-class Use(NamedTuple):
-    user: Instruction
-    operand: Operand
-
-    @property
-    def place(self) -> Place:
-        return self.user.at(self.operand.span)
+#: What gives a local name its meaning.
+Definition = Parameter | Item | Block
 
 
 class Body:
@@ -171,8 +108,8 @@ class Body:
     def __init__(self, function: "Function") -> None:
         self.blocks: list[Block] = []
         #: Every definition in order, and the first of each name.
-        self.definitions: list[Value] = list(function.parameters)
-        self.values: dict[str, Value] = {}
+        self.definitions: list[Definition] = list(function.parameters)
+        self.values: dict[str, Definition] = {}
         #: The statements that do not parse. If LLVM reads them, their effects are unknown.
         self.broken: list[Item] = []
         #: The offset of the closing brace, if there is one.
@@ -216,16 +153,16 @@ class Body:
         named = len(tokens) > 1 and tokens[1] == "=" and tokens[0][0] == "%" and tokens[0] != "%"
         item: Item
         if statement.tree.rule == "instruction":
-            item = Instruction(statement, offset, block)
+            item = Instruction.placed(statement, offset, block)
             block.instructions.append(item)
-            ends = item.opcode in TERMINATORS
+            ends = isinstance(item, Terminator)
             if not named and item.type is not VOID:
                 self._define(item, f"%{self._next_number}")
+        elif statement.tree.rule == "record":
+            item, ends = DebugRecord(statement, offset, block), False
         else:
-            item = Item(statement, offset, block)
-            ends = False
-            if statement.tree.rule != "record":
-                self.broken.append(item)
+            item, ends = Item(statement, offset, block), False
+            self.broken.append(item)
         block.items.append(item)
         if named:
             self._define(item, canonical(tokens[0]))
@@ -249,7 +186,7 @@ class Function(Symbol):
     def __init__(self, entity: Entity, types: TypeTable) -> None:
         super().__init__(entity, types)
         self.is_definition = entity.kind is Kind.DEFINE
-        self.memo: dict[object, object] = {}
+        self.cache = Cache()
         self._body: Body | None = None
 
     @cached_property
@@ -278,11 +215,12 @@ class Function(Symbol):
         return FunctionType(self.stated_type, types, vararg=bool(listed.child("ELLIPSIS")))
 
     @property
-    def data(self) -> dict[str, Operand]:
+    def data(self) -> dict[str, Constant]:
         """Its `personality`, `prefix` and `prologue`."""
+        statement = self.statement
         return {
-            self.statement.token(node): read_operand(self.statement, node.children[1])
-            for node in self.statement.tree.each("function_data")
+            statement.token(node): evaluate(read_operand(statement, node.children[1]), self.types)
+            for node in statement.tree.each("function_data")
         }
 
     @property
@@ -307,16 +245,12 @@ class Function(Symbol):
         for block in self.body.blocks:
             yield from block.instructions
 
-    def value(self, operand: Operand) -> Value | None:
-        """The parameter, instruction or block that an operand names."""
-        return self.body.values.get(operand.name) if operand.name else None
+    @property
+    def calls(self) -> Iterator[CallBase]:
+        return (each for each in self.instructions if isinstance(each, CallBase))
 
-    def instruction(self, operand: Operand) -> Instruction | None:
-        value = self.value(operand)
-        return value if isinstance(value, Instruction) else None
-
-    def block(self, operand: Operand) -> Block | None:
-        value = self.value(operand)
+    def block(self, label: str | None) -> Block | None:
+        value = self.body.values.get(label) if label else None
         return value if isinstance(value, Block) else None
 
     def uses(self, value: Value) -> Sequence[Use]:
@@ -327,19 +261,12 @@ class Function(Symbol):
     def _uses(self) -> dict[str | None, list[Use]]:
         uses: dict[str | None, list[Use]] = {}
         for instruction in self.instructions:
-            for operand in instruction.operands:
+            for position, operand in enumerate(instruction.syntax.operands):
                 if operand.node.rule == "local":
-                    uses.setdefault(operand.name, []).append(Use(instruction, operand))
+                    uses.setdefault(operand.name, []).append(Use(instruction, position))
         return uses
 
 
-def per_function(analysis: Callable[[Function], T]) -> Callable[[Function], T]:
+def per_function(fact: Callable[[Function, *Keys], T]) -> Callable[[Function, *Keys], T]:
     """Keep a result with its function. It must not depend on the rest of the module."""
-
-    @wraps(analysis)
-    def cached(function: Function) -> T:
-        if analysis not in function.memo:
-            function.memo.setdefault(analysis, analysis(function))  # Threads may race.
-        return function.memo[analysis]  # type: ignore[return-value]
-
-    return cached
+    return kept(fact)

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from irls.ir.module import Module, per_module
 from irls.ir.types import (
     ArrayType,
     FloatType,
@@ -33,7 +32,7 @@ class _Struct(NamedTuple):
 
 class DataLayout:
     def __init__(self, description: str, types: TypeTable) -> None:
-        self._types = types
+        self.types = types
         self._structs: dict[StructType, _Struct | None] = {}
         # LLVM's defaults, from a width in bits to an alignment in bytes.
         self._alignments = {
@@ -73,7 +72,7 @@ class DataLayout:
         return self._pointer(pointer).index_bits
 
     def bits(self, type_: Type) -> int:
-        match resolved := self._types.resolve(type_):
+        match resolved := self.types.resolve(type_):
             case IntegerType() | FloatType():
                 return resolved.bits
             case PointerType():
@@ -97,7 +96,7 @@ class DataLayout:
 
     def alignment(self, type_: Type) -> int:
         """The ABI alignment."""
-        match resolved := self._types.resolve(type_):
+        match resolved := self.types.resolve(type_):
             case IntegerType(bits):
                 table = self._alignments["i"]
                 return table[min((width for width in table if width >= bits), default=max(table))]
@@ -117,7 +116,7 @@ class DataLayout:
         raise UnsizedError(f"{type_} has no known alignment")
 
     def field_offsets(self, type_: Type) -> tuple[int, ...]:
-        resolved = self._types.resolve(type_)
+        resolved = self.types.resolve(type_)
         if not isinstance(resolved, StructType):
             raise UnsizedError(f"{type_} is not a struct with known fields")
         return self._struct(resolved).offsets
@@ -126,7 +125,7 @@ class DataLayout:
         """An array of arrays as a number of elements that are not arrays."""
         count, seen = 1, set()
         element: Type = array
-        while isinstance(resolved := self._types.resolve(element), ArrayType):
+        while isinstance(resolved := self.types.resolve(element), ArrayType):
             if resolved in seen:
                 raise UnsizedError(f"{array} contains itself")
             seen.add(resolved)
@@ -134,7 +133,7 @@ class DataLayout:
         return count, element
 
     def _least_bits(self, vector: VectorType) -> int:
-        element = self._types.resolve(vector.element)
+        element = self.types.resolve(vector.element)
         if not isinstance(element, IntegerType | FloatType | PointerType):
             raise UnsizedError(f"{vector} is not a valid vector")
         return vector.length * self.bits(element)
@@ -165,9 +164,3 @@ def _aligned(offset: int, alignment: int) -> int:
 
 def _natural(bits: int) -> int:
     return 1 << max((bits + 7) // 8 - 1, 0).bit_length()
-
-
-@per_module
-def layout_of(module: Module) -> DataLayout:
-    """The module's layout, or LLVM's default if `module.data_layout` is None."""
-    return DataLayout(module.data_layout or "", module.types)

@@ -1,22 +1,43 @@
-"""Metadata nodes."""
+"""Metadata nodes. `debug_info` has a class for each of the specialized kinds that we read."""
 
-from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
 
-from irls.ir.operation import Operand, read_operand
+from irls.ir.constants import Constant, Metadata, evaluate
+from irls.ir.operation import read_operand
 from irls.syntax.names import canonical, unquote
 from irls.syntax.outline import Place
 from irls.syntax.tree import Node, Statement
 
-_ELEMENT_RULES = ("reference", "tuple", "node", "metadata_string", "operand", "constant")
+if TYPE_CHECKING:
+    from irls.ir.module import Module
 
 
-@dataclass(frozen=True, slots=True)
 class MetadataNode:
-    """A definition such as `!0 = !{i32 1}` or `!1 = !DIFile(...)`."""
+    """Such as `!{i32 1}` or `!DIFile(...)`. A module has one object for each that has a name."""
 
-    statement: Statement
-    node: Node
-    place: Place
+    _classes: ClassVar[dict[str | None, type["MetadataNode"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        cls._classes[f"!{cls.__name__}"] = cls
+
+    def __init__(self, module: "Module", statement: Statement, node: Node, is_named: bool) -> None:
+        self.module = module
+        self.statement = statement
+        self.node = node
+        #: Whether the statement defines it. If not, it is written in place.
+        self.is_named = is_named
+
+    @staticmethod
+    def read(
+        module: "Module", statement: Statement, node: Node, is_named: bool = False
+    ) -> "MetadataNode":
+        kind = statement.token(node) if node.rule == "node" else None
+        default = MetadataNode._classes["!DINode"] if kind else MetadataNode
+        return MetadataNode._classes.get(kind, default)(module, statement, node, is_named)
+
+    def __repr__(self) -> str:
+        return f"<{self.statement.text_of(self.node)}>"
 
     @property
     def kind(self) -> str | None:
@@ -24,33 +45,42 @@ class MetadataNode:
         return self.statement.token(self.node) if self.node.rule == "node" else None
 
     @property
-    def fields(self) -> dict[str, str]:
-        """A specialized node's fields as they are written, by name."""
+    def reference(self) -> Metadata:
+        """How to refer to it: by its name, or by spelling it out."""
         statement = self.statement
-        return {
-            statement.token(field)[:-1]: statement.text[
-                statement.starts[field.first + 1] : statement.span(field).end
-            ]
-            for field in self.node.each("field")
-            if field.child("LABEL")
-        }
+        return Metadata(statement.tokens[0] if self.is_named else statement.text_of(self.node))
 
     @property
-    def elements(self) -> list[str | Operand]:
-        """A tuple's elements: values as operands, and the rest as text, such as `!3` or `!"x"`."""
-        return [
-            read_operand(self.statement, node)
-            if node.rule == "operand"
-            else self.statement.text_of(node)
-            for node in self.node.each(*_ELEMENT_RULES)
-        ]
+    def place(self) -> Place | None:
+        """That of its definition, if it has a name."""
+        start = self.is_named and self.module.definition_place(canonical(str(self.reference)))
+        return start._replace(end=start.start + len(self.statement.text)) if start else None
 
-    @property
-    def strings(self) -> list[str]:
-        nodes = self.node.each("metadata_string")
-        return [unquote(self.statement.tokens[node.last]) for node in nodes]
+    @cached_property
+    def elements(self) -> list["Element"]:
+        """Those of a tuple."""
+        listed = self.node.children[2:-1:2] if self.kind is None else ()
+        return [self._element(node) for node in listed]
 
     @property
     def references(self) -> list[str]:
+        """The nodes that it names, at any depth of its own text."""
         nodes = self.node.descendants("reference")
         return [canonical(self.statement.token(node)) for node in nodes]
+
+    def _element(self, node: Node) -> "Element":
+        statement = self.statement
+        match node.rule:
+            case "reference":
+                return self.module.metadata(canonical(statement.token(node)))
+            case "tuple" | "node":
+                return MetadataNode.read(self.module, statement, node)
+            case "metadata_string" | "STRING":
+                return unquote(statement.tokens[node.last])
+            case "operand":
+                return evaluate(read_operand(statement, node), self.module.types)
+        return None
+
+
+#: None stands for `null`, and for a node that is not defined.
+Element = MetadataNode | Constant | str | None

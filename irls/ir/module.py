@@ -2,22 +2,29 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property, wraps
-from typing import TypeVar
+from functools import cached_property
+from typing import TypeVar, TypeVarTuple
 
 from irls.ir.attributes import Attributes, read_attributes
-from irls.ir.function import Function, Instruction
+from irls.ir.constants import Integer, Metadata
+from irls.ir.debug_info import DINode
+from irls.ir.function import Function
+from irls.ir.instructions import CallBase
+from irls.ir.layout import DataLayout
 from irls.ir.metadata import MetadataNode
 from irls.ir.symbol import Variable
 from irls.ir.types import TypeTable
-from irls.syntax.names import unquote
+from irls.support.caches import Cache, kept
+from irls.syntax.names import canonical, unquote
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.source import Change, Source
 from irls.syntax.statements import parse_statements
 from irls.syntax.text import Edit
+from irls.syntax.tokens import split_tokens
 from irls.syntax.tree import Statement
 
 T = TypeVar("T")
+Keys = TypeVarTuple("Keys")
 
 
 class Names:
@@ -50,7 +57,7 @@ class Module:
         self.names = names or Names(source.entities)
         self.types = types or _type_table(source.entities)
         self._symbols = symbols or [None] * len(source.entities)
-        self.memo: dict[object, object] = {}
+        self.cache = Cache()
 
     @classmethod
     def of(cls, text: str) -> "Module":
@@ -159,34 +166,81 @@ class Module:
         """The same attributes, with each group such as `#0` replaced by its members."""
         expanded = []
         for attribute in attributes.values():
-            if attribute.name[0] != "#":
+            if not attribute.is_group:
                 expanded.append(attribute)
             elif group := self.entity(attribute.name):
                 expanded += self._group(group).values()
         return Attributes(expanded)
 
+    @kept
     def _group(self, entity: Entity) -> Attributes:
-        if entity not in self.memo:
-            statement = _first_statement(entity)
-            self.memo[entity] = read_attributes(statement, statement.tree.children)
-        return self.memo[entity]  # type: ignore[return-value]
+        statement = _first_statement(entity)
+        return read_attributes(statement, statement.tree.children)
 
-    def call_attributes(self, call: Instruction) -> Attributes:
+    def callee(self, call: CallBase) -> Function | None:
+        """The function that a call names."""
+        return self.function(call.callee_name)
+
+    def call_attributes(self, call: CallBase) -> Attributes:
         """The function attributes of a call and of its callee together; the call's prevail."""
-        callee = self.function(call.op.callee_name)
-        inherited = self.expand(callee.attributes).values() if callee else ()
-        return Attributes([*inherited, *self.expand(call.op.attributes).values()])
+        own, callee = self.expand(call.attributes), self.callee(call)
+        return self.expand(callee.attributes) | own if callee else own
+
+    def argument_attributes(self, call: CallBase, index: int) -> Attributes:
+        """Those of an argument and of the callee's parameter together."""
+        own, callee = call.use(1 + index).attributes, self.callee(call)
+        if callee is None or index >= len(callee.parameters):
+            return own
+        return own | callee.parameters[index].attributes
 
     # Metadata and properties
 
+    @kept
     def metadata(self, name: str) -> MetadataNode | None:
         place = self.definition_place(name) if name[0] == "!" else None
-        if place is None:
-            return None
-        _, statement = next(parse_statements(place.entity.text[place.start :]))
+        return None if place is None else self._node(place.entity.text[place.start :])
+
+    def node(self, metadata: Metadata | None) -> MetadataNode | None:
+        """What an attachment or an argument names, or spells out."""
+        spelling = str(metadata or "")
+        if spelling[1:].isdigit():
+            return self.metadata(canonical(spelling))
+        node = self._node(f"!0 = {spelling}") if spelling.endswith((")", "}")) else None
+        if node:
+            node.is_named = False
+        return node
+
+    def debug_node(self, metadata: Metadata | None) -> DINode | None:
+        node = self.node(metadata)
+        return node if isinstance(node, DINode) else None
+
+    def _node(self, definition: str) -> MetadataNode | None:
+        _, statement = next(parse_statements(definition))
         node = statement.tree.child("tuple", "node")
-        whole = place._replace(end=place.start + len(statement.text))
-        return MetadataNode(statement, node, whole) if node else None
+        return MetadataNode.read(self, statement, node, is_named=True) if node else None
+
+    @kept
+    def flag(self, name: str) -> int | None:
+        """The number that a module flag is set to."""
+        flags = self.metadata("!llvm.module.flags")
+        for flag in flags.elements if flags else ():
+            match flag:
+                case MetadataNode(elements=[_, str(key), Integer() as value]) if key == name:
+                    return value.unsigned
+        return None
+
+    @property
+    def assembly(self) -> Iterator[tuple[str, Place]]:
+        """The code of each `module asm`."""
+        for entity in self.entities:
+            if entity.kind is Kind.PROPERTY and entity.text.lstrip().startswith("module"):
+                strings = (unquote(each) for each in split_tokens(entity.text) if each[0] == '"')
+                yield "\n".join(strings), entity.place(entity.name_span)
+
+    @cached_property
+    def layout(self) -> DataLayout:
+        """LLVM's default, if `data_layout` is None."""
+        return DataLayout(self.data_layout or "", self.types)
 
     @cached_property
     def data_layout(self) -> str | None:
@@ -209,16 +263,9 @@ class Module:
         return next((entity.place(span) for entity, span in spans if span), None)
 
 
-def per_module(analysis: Callable[[Module], T]) -> Callable[[Module], T]:
+def per_module(fact: Callable[[Module, *Keys], T]) -> Callable[[Module, *Keys], T]:
     """Keep a result with the version of the module that it describes."""
-
-    @wraps(analysis)
-    def cached(module: Module) -> T:
-        if analysis not in module.memo:
-            module.memo[analysis] = analysis(module)
-        return module.memo[analysis]  # type: ignore[return-value]
-
-    return cached
+    return kept(fact)
 
 
 def _first_statement(entity: Entity) -> Statement:

@@ -1,6 +1,7 @@
-"""What an instruction or constant expression says, wherever it stands.
+"""How an instruction or constant expression is written. `instructions` says what it means.
 
-Both classes are immutable views of a `Statement`, and their spans count from its start.
+Both classes are immutable views of a `Statement`, and their spans count from its start. They are
+for code whose subject is the text, which may be ill-typed.
 """
 
 from collections.abc import Iterator, Sequence
@@ -273,8 +274,14 @@ class Operation:
 
     @property
     def arguments(self) -> list[Operand]:
+        return self.operands[1 : 1 + self.argument_count]
+
+    @property
+    def argument_count(self) -> int:
+        if self.node.children[-1].rule == "arguments" or not self.node.child("bundles"):
+            return len(self.operands) - 1
         end = self._argument_list.last
-        return [operand for operand in self.operands[1:] if operand.node.first < end]
+        return sum(operand.node.first < end for operand in self.operands[1:])
 
     @property
     def bundles(self) -> list[Bundle]:

@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from irls.ir.attributes import Attributes, read_attributes
-from irls.ir.operation import VALUE_RULES, Attachment, Operand, read_attachments, read_operand
+from irls.ir.constants import Constant, Global, Metadata, evaluate
+from irls.ir.operation import VALUE_RULES, Operand, read_attachments, read_operand
 from irls.ir.types import TYPE_RULES, PointerType, Type, TypeTable, read_address_space, read_type
 from irls.syntax.outline import Entity, Place
 from irls.syntax.statements import Located, parse_statements
@@ -50,8 +51,26 @@ class Symbol:
         return read_attributes(self.statement, self.statement.tree.children)
 
     @property
-    def attachments(self) -> dict[str, Attachment]:
-        return read_attachments(self.statement)
+    def attachments(self) -> dict[str, Metadata]:
+        return {
+            name: Metadata(each.value) for name, each in read_attachments(self.statement).items()
+        }
+
+    def attachment_place(self, name: str) -> Place:
+        return self.at(self.statement.span(read_attachments(self.statement)[name].node))
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether its statement does not parse."""
+        return self.statement.fault is not None
+
+    def spells(self, word: str) -> bool:
+        """Whether a word stands anywhere in its text. If not, there is no need to parse it."""
+        return word in self.entity.text
+
+    @property
+    def address(self) -> Global:
+        return Global(self.name, self.type)
 
     @property
     def linkage(self) -> str:
@@ -91,8 +110,20 @@ class Variable(Symbol):
         return self.keyword in ("alias", "ifunc")
 
     @property
-    def initializer(self) -> Operand | None:
+    def is_constant(self) -> bool:
+        return self.keyword == "constant"
+
+    @cached_property
+    def initializer(self) -> Constant | None:
         """Its initial value, or what it is an alias of."""
+        return evaluate(written, self.types) if (written := self.initializer_syntax) else None
+
+    @property
+    def initializer_place(self) -> Place:
+        return self.at(written.span) if (written := self.initializer_syntax) else self.place
+
+    @property
+    def initializer_syntax(self) -> Operand | None:
         node = self.statement.tree.child("operand", *VALUE_RULES)
         if node is None or self.stated_type is None:
             return None

@@ -121,8 +121,20 @@ class TargetType:
         return f"target({', '.join(map(str, self.arguments))})"
 
 
+@dataclass(frozen=True, slots=True)
+class UnknownType:
+    """What an ill-typed or broken statement defines. It is the one type that is false."""
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        return "?"
+
+
 Type = (
     SimpleType
+    | UnknownType
     | IntegerType
     | FloatType
     | PointerType
@@ -140,6 +152,13 @@ METADATA = SimpleType("metadata")
 TOKEN = SimpleType("token")
 I1, I8, I32, I64 = (IntegerType(bits) for bits in (1, 8, 32, 64))
 PTR = PointerType()
+UNKNOWN = UnknownType()
+
+
+def signed(value: int, bits: int) -> int:
+    """The value that the low bits stand for in two's complement."""
+    half = 1 << max(bits - 1, 0)
+    return (value + half) % (2 * half) - half
 
 
 def scalar(type_: Type) -> Type:
@@ -184,6 +203,11 @@ class TypeTable:
             case StructType(fields) if index is not None and 0 <= index < len(fields):
                 return fields[index]
         return None
+
+    def integer_bits(self, type_: Type) -> int | None:
+        """The width of an integer, or of each lane of a vector of them."""
+        lane = self.resolve(scalar(self.resolve(type_)))
+        return lane.bits if isinstance(lane, IntegerType) else None
 
     def same(self, one: Type, other: Type) -> bool:
         """Equality that sees through `%T = type i32`, which only gives `i32` another name."""

@@ -4,7 +4,8 @@ import re
 
 from irls.ir.attributes import LINKAGES, read_attributes
 from irls.ir.module import Module
-from irls.rewrite.draft import FunctionDraft, Line
+from irls.rewrite.draft import FunctionDraft
+from irls.rewrite.line import Line
 from irls.syntax.text import Edit
 
 _ONLY_FOR_EXTERNAL = frozenset(
@@ -21,7 +22,7 @@ def make_internal_clone(draft: FunctionDraft, name: str, module: Module) -> None
     node = header.statement.tree.child("GLOBAL")
     assert node
     keyword_end = header.statement.token_span(0).end
-    header.edit(
+    header.edit_text(
         [Edit(keyword_end, keyword_end, " internal"), Edit(*header.statement.span(node), name)]
     )
     drop_debug_info(draft, module)
@@ -35,7 +36,7 @@ def drop_debug_info(draft: FunctionDraft, module: Module) -> None:
     """A subprogram and its scopes belong to one function, so a new function goes without."""
     draft.header.detach("!dbg")
     for line in draft.lines:
-        if not line.is_instruction or (line.op.callee_name or "").startswith("@llvm.dbg."):
+        if not line.is_instruction or line.instruction.is_debug:
             line.erase()
         elif "!" in line.text:
             line.detach("!dbg", "!DIAssignID", *_loop_with_locations(line, module))
@@ -43,7 +44,7 @@ def drop_debug_info(draft: FunctionDraft, module: Module) -> None:
 
 def _loop_with_locations(line: Line, module: Module) -> list[str]:
     """A loop's properties are all hints or permissions, so it is safe to drop them together."""
-    loop = line.op.attachments.get("!llvm.loop")
+    loop = line.syntax.attachments.get("!llvm.loop")
     pending, seen = [loop.value] if loop else [], set()
     while pending:
         if (name := pending.pop()) in seen:

@@ -5,119 +5,26 @@ theirs from `fresh`. Numbers are put in order only when the draft is rendered.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from functools import partial
 
-from irls.ir.attributes import Attribute
-from irls.ir.function import Block, Function, Item
-from irls.ir.opcodes import Family
-from irls.ir.operation import Operand, Operation, read_attachments, read_operation
-from irls.ir.uses import local_uses
+from irls.ir.function import Block, Function
+from irls.ir.instructions import Item, Pad, Phi
+from irls.ir.types import Type, TypeTable
+from irls.ir.values import Local, Value
+from irls.rewrite.builder import Builder
+from irls.rewrite.line import Line
 from irls.syntax.names import bare_name, canonical, is_numbered, spell
 from irls.syntax.statements import parse_statement
-from irls.syntax.text import Edit, Span, apply_edits
-from irls.syntax.tree import Node, Statement
+from irls.syntax.text import Edit
+from irls.syntax.tree import Statement
 
 _REST_OF_LINE = re.compile(r"(?:[ \t]*+(?:;[^\r\n]*+|(?=[\r\n]|\Z)))?")
 _INDENT = re.compile(r"[\r\n]([ \t]*)\Z")
 
 
-class Line:
-    """A statement with the text around it. Each change parses it again, so changes compose."""
-
-    __slots__ = ("block", "erased", "lead", "name", "statement", "trail")
-
-    def __init__(self, statement: Statement, lead: str = "", trail: str = "") -> None:
-        self.statement = statement
-        #: The line break, comment lines and indentation before it.
-        self.lead = lead
-        #: The comment after it.
-        self.trail = trail
-        #: The value that it defines.
-        self.name: str | None = None
-        self.block: BlockDraft | None = None
-        self.erased = False
-
-    @property
-    def text(self) -> str:
-        return self.statement.text
-
-    @property
-    def is_instruction(self) -> bool:
-        return self.statement.rule == "instruction" and not self.erased
-
-    @property
-    def op(self) -> Operation:
-        """What it says now. Its operands are stale after the next change."""
-        return read_operation(self.statement)
-
-    def erase(self) -> None:
-        """Its comments stay, and debug records that name its value will say `poison`."""
-        self.erased = True
-
-    def replace(self, text: str) -> None:
-        """Text without `%name =` defines what the line did, if it has a result."""
-        self.statement = parse_statement(text)
-        if result := self.statement.tree.child("RESULT"):
-            self.name = canonical(self.statement.token(result))
-
-    def edit(self, edits: Iterable[Edit]) -> None:
-        if edits := list(edits):
-            self.replace(apply_edits(self.text, edits))
-
-    def set_operand(self, operand: Operand, text: str) -> None:
-        assert operand.statement.text == self.text, "take the operand from `line.op`"
-        self.edit([Edit(*operand.span, text)])
-
-    def rename_uses(self, names: Mapping[str, str]) -> None:
-        """Replace the values and labels that it uses, at once."""
-        self.edit(
-            Edit(*self.statement.token_span(index), names[name])
-            for name, index, _ in local_uses(self.statement)
-            if name in names
-        )
-
-    def set_incoming(self, entries: Iterable[tuple[str, str]]) -> None:
-        """Give a phi these pairs of value and block."""
-        old = self.op.node.each("incoming")
-        span = Span(self.statement.span(old[0]).start, self.statement.span(old[-1]).end)
-        self.edit([Edit(*span, format_incoming(entries))])
-
-    def remove(self, parts: Iterable[Node | Attribute]) -> None:
-        """Remove parts of the statement, each with the comma or space that sets it off."""
-        statement = self.statement
-        edits = []
-        for node in (part.node if isinstance(part, Attribute) else part for part in parts):
-            before = (
-                node.first - 1 - (node.rule == "attachment" and _follows_comma(statement, node))
-            )
-            if before < 0 or statement.tokens[before] == "(":
-                edits.append(
-                    Edit(statement.starts[node.first], statement.starts[node.last + 1], "")
-                )
-            else:
-                edits.append(Edit(statement.token_span(before).end, statement.span(node).end, ""))
-        self.edit(edits)
-
-    def detach(self, *names: str) -> None:
-        """Remove attachments such as `!dbg`, where it has them."""
-        attachments = read_attachments(self.statement)
-        self.remove(attachments[name].node for name in names if name in attachments)
-
-    def attach(self, name: str, value: str) -> None:
-        self.detach(name)
-        self.replace(f"{self.text}, {name} {value}")
-
-
-def _follows_comma(statement: Statement, node: Node) -> bool:
-    return statement.tokens[node.first - 1] == ","
-
-
-def format_incoming(entries: Iterable[tuple[str, str]]) -> str:
-    return ", ".join(f"[ {value}, {block} ]" for value, block in entries)
-
-
 class BlockDraft:
-    def __init__(self, name: str, label: Line | None, lead: str) -> None:
+    def __init__(self, name: str, label: Line | None, lead: str, types: TypeTable) -> None:
         self.name = name
         #: None while the block has an implicit number.
         self.label = label
@@ -125,6 +32,7 @@ class BlockDraft:
         self.lines: list[Line] = []
         self.is_new = False
         self._lead = lead
+        self._types = types
         self._last_found = 0
 
     @property
@@ -133,31 +41,11 @@ class BlockDraft:
 
     @property
     def phis(self) -> list[Line]:
-        return [line for line in self.instructions if line.op.opcode == "phi"]
+        return [line for line in self.instructions if isinstance(line.instruction, Phi)]
 
     @property
     def terminator(self) -> Line:
         return next(line for line in reversed(self.lines) if line.is_instruction)
-
-    def append(self, text: str) -> Line:
-        return self._insert(len(self.lines), text)
-
-    def insert_before(self, anchor: Line, text: str) -> Line:
-        return self._insert(self._index_of(anchor), text)
-
-    def insert_after(self, anchor: Line, text: str) -> Line:
-        return self._insert(self._index_of(anchor) + 1, text)
-
-    def insert_last(self, text: str) -> Line:
-        """Insert before the terminator."""
-        return self.insert_before(self.terminator, text)
-
-    def insert_first(self, text: str) -> Line:
-        """Insert after the phis and any exception pad."""
-        return self._insert(self._end_of_head(with_pad=True), text)
-
-    def add_phi(self, text: str) -> Line:
-        return self._insert(self._end_of_head(with_pad=False), text)
 
     def adopt(self, line: Line) -> None:
         """Move a line here from its block, to the end, with its comments."""
@@ -172,7 +60,7 @@ class BlockDraft:
         self.lines += source.lines
         source.lines = []
 
-    def _index_of(self, line: Line) -> int:
+    def index_of(self, line: Line) -> int:
         """Sites come in the order of the text, so the search starts where the last one ended."""
         try:
             self._last_found = self.lines.index(line, self._last_found)
@@ -180,20 +68,21 @@ class BlockDraft:
             self._last_found = self.lines.index(line)
         return self._last_found
 
-    def _end_of_head(self, with_pad: bool) -> int:
+    def end_of_head(self, *kinds: type) -> int:
+        """The index after the leading instructions of these kinds."""
         end = 0
         for index, line in enumerate(self.lines):
             if line.statement.rule != "instruction":
                 continue
-            if line.op.opcode == "phi" or (with_pad and line.op.family is Family.PAD):
+            if isinstance(line.instruction, kinds):
                 end = index + 1
             elif not line.erased:
                 break
         return end
 
-    def _insert(self, index: int, text: str) -> Line:
-        line = Line(parse_statement(text), self._lead)
-        line.replace(text)
+    def insert_text(self, index: int, text: str) -> Line:
+        line = Line(parse_statement(text), self._types, self._lead)
+        line.replace_text(text)
         line.block = self
         self.lines.insert(index, line)
         return line
@@ -208,8 +97,6 @@ class FunctionDraft:
         self._followers: dict[BlockDraft, list[BlockDraft]] = {}
         self._leaders: dict[BlockDraft, list[BlockDraft]] = {}
         self._removed: set[BlockDraft] = set()
-        #: What `replace_uses` has asked for.
-        self.replacements: dict[str, str] = {}
         self._lines: dict[Item, Line] = {}
         self._blocks: dict[Block, BlockDraft] = {}
         self._taken = set(function.body.values)
@@ -227,7 +114,7 @@ class FunctionDraft:
             nonlocal done
             rest = _REST_OF_LINE.match(text, offset + len(statement.text))
             assert rest
-            line = Line(statement, text[done:offset], rest[0])
+            line = Line(statement, function.types, text[done:offset], rest[0])
             done = rest.end()
             return line
 
@@ -238,7 +125,9 @@ class FunctionDraft:
         self.indent = indent[1] if indent else self.margin + "  "
         for block in function.blocks:
             label = line_at(block.offset, block.label) if block.label else None
-            draft = self._blocks[block] = BlockDraft(block.name, label, self.newline + self.indent)
+            draft = self._blocks[block] = BlockDraft(
+                block.name, label, self.newline + self.indent, self.function.types
+            )
             self._order.append(draft)
             for item in block.items:
                 line = self._lines[item] = line_at(item.offset, item.statement)
@@ -275,14 +164,72 @@ class FunctionDraft:
     def lines(self) -> list[Line]:
         return [line for block in self.blocks for line in block.lines if not line.erased]
 
-    def line(self, item: Item) -> Line:
-        return self._lines[item]
+    def line(self, item: Item | Line) -> Line:
+        return item if isinstance(item, Line) else self._lines[item]
 
-    def block(self, block: Block) -> BlockDraft:
-        return self._blocks[block]
+    def block(self, block: Block | BlockDraft) -> BlockDraft:
+        return block if isinstance(block, BlockDraft) else self._blocks[block]
 
-    def fresh(self, base: str | None = None, suffix: str = "") -> str:
-        """A name that is not in use: `base` with a suffix. A number or None gives a number."""
+    # Builders
+
+    def before(self, anchor: Item | Line) -> Builder:
+        """New instructions get the anchor's debug location."""
+        line = self.line(anchor)
+        return Builder(self, partial(_insert_before, line), line.instruction.location)
+
+    def after(self, anchor: Item | Line) -> Builder:
+        line = self.line(anchor)
+        assert line.block
+        return self._from(line.block, line.block.index_of(line) + 1)
+
+    def among_phis(self, block: Block | BlockDraft) -> Builder:
+        return self._from(block := self.block(block), block.end_of_head(Phi))
+
+    def after_phis(self, block: Block | BlockDraft) -> Builder:
+        """And after any exception pad."""
+        return self._from(block := self.block(block), block.end_of_head(Phi, Pad))
+
+    def before_terminator(self, block: Block | BlockDraft) -> Builder:
+        return self.before(self.block(block).terminator).located(None)
+
+    def at_end(self, block: BlockDraft) -> Builder:
+        return Builder(self, lambda text: block.insert_text(len(block.lines), text))
+
+    def instead_of(self, old: Item | Line, keep_metadata: bool = False) -> Builder:
+        """For one instruction, which takes over the line with its comments and its name."""
+        line = self.line(old)
+
+        def put(text: str) -> Line:
+            if keep_metadata:
+                operation = parse_statement(text).tree.child("operation")
+                assert operation
+                text = parse_statement(text).text_of(operation)
+                line.edit_text([Edit(*line.statement.span(line.syntax.node), text)])
+            else:
+                line.replace_text(text)
+            return line
+
+        return Builder(self, put, next_name=lambda: line.name or self.fresh())
+
+    def _from(self, block: BlockDraft, index: int) -> Builder:
+        last: Line | None = None
+
+        def put(text: str) -> Line:
+            nonlocal last
+            last = block.insert_text(block.index_of(last) + 1 if last else index, text)
+            return last
+
+        return Builder(self, put)
+
+    # Names and blocks
+
+    def fresh_value(self, type_: Type, like: Value | str | None, suffix: str = "") -> Local:
+        """One that is to be defined later, or as a parameter."""
+        return Local(type_, self.fresh(like, suffix))
+
+    def fresh(self, like: Value | str | None = None, suffix: str = "") -> str:
+        """A name that is not in use, from a local's. Anything without one gives a number."""
+        base = (like.name if like.is_local else None) if isinstance(like, Value) else like
         if base is None or is_numbered(base):
             self._number[0] += 1
             return f"%{self._number[0] - 1}"
@@ -308,8 +255,8 @@ class FunctionDraft:
     ) -> BlockDraft:
         """An empty block, by default the last. `name` comes from `fresh`."""
         gap = self.newline * (2 if self._order else 1)
-        label = Line(parse_statement(f"{name[1:]}:"), gap + self.margin)
-        block = BlockDraft(name, label, self.newline + self.indent)
+        label = Line(parse_statement(f"{name[1:]}:"), self.function.types, gap + self.margin)
+        block = BlockDraft(name, label, self.newline + self.indent, self.function.types)
         block.is_new = True
         if after:
             self._followers.setdefault(after, []).append(block)
@@ -324,6 +271,7 @@ class FunctionDraft:
         source._removed.add(block)
         self._order.append(block)
 
-    def replace_uses(self, name: str, value: str) -> None:
-        """Takes effect on rendering, so it covers lines that are added later too."""
-        self.replacements[name] = value
+
+def _insert_before(anchor: Line, text: str) -> Line:
+    assert anchor.block
+    return anchor.block.insert_text(anchor.block.index_of(anchor), text)

@@ -1,50 +1,40 @@
 """Putting blocks on edges: preheaders, dedicated exits and latches."""
 
 from collections.abc import Collection, Container, Sequence
-from typing import cast
 
 from irls.analysis.cfg import control_flow
 from irls.ir.function import Block, Function
-from irls.ir.operation import Operand
-from irls.rewrite.draft import BlockDraft, FunctionDraft, Line, format_incoming
-from irls.rewrite.rewriter import Rewriter
-from irls.syntax.text import Edit
+from irls.ir.instructions import Br
+from irls.ir.values import Value
+from irls.rewrite.draft import BlockDraft, FunctionDraft
+from irls.rewrite.line import Line
+from irls.rewrite.rewriter import Rewriter, per_rewrite
 
 
-def entries_of(phi: Line, labels: Container[str]) -> tuple[list[Operand], list[tuple[str, str]]]:
-    """A phi's values from these blocks, and its other entries."""
-    incoming = list(phi.op.incoming)
-    others = [(value.text, label.text) for value, label in incoming if label.name not in labels]
-    return [value for value, label in incoming if label.name in labels], others
+def inputs_from(phi: Line, labels: Container[str]) -> list[Value]:
+    """A phi's distinct values from these blocks."""
+    return list(dict.fromkeys(value for value, label in phi.incoming if label in labels))
 
 
 def merge_entries(
-    phi: Line, labels: Container[str], name: str | None, into: BlockDraft, draft: FunctionDraft
-) -> str:
+    phi: Line, labels: Container[str], into: BlockDraft, draft: FunctionDraft
+) -> Value:
     """The one value that stands for a phi's entries from these blocks, once they lead to `into`.
 
-    If they differ, it is a new phi there, named after `name`.
+    If they differ, it is a new phi there.
     """
-    merged = [(value, label) for value, label in phi.op.incoming if label.name in labels]
-    if len({value.key for value, _ in merged}) == 1:
-        return merged[0][0].text
-    result = draft.fresh(name, ".merge")
-    entries = format_incoming((value.text, label.text) for value, label in merged)
-    into.add_phi(f"{result} = phi {phi.op.stated_type} {entries}")
-    return result
+    if len(values := inputs_from(phi, labels)) == 1:
+        return values[0]
+    entries = [(value, label) for value, label in phi.incoming if label in labels]
+    return draft.among_phis(into).named(phi.name, ".merge").phi(phi.value.type, entries)
 
 
-def replace_entries(phi: Line, labels: Container[str], value: str, source: str) -> None:
+def replace_entries(phi: Line, labels: Container[str], value: Value, source: str) -> None:
     """Make one entry of those from these blocks, where the first of them stood."""
-    first = next(index for index, label in enumerate(phi.op.targets) if label.name in labels)
-    entries = entries_of(phi, labels)[1]
+    first = next(index for index, label in enumerate(phi.labels) if label in labels)
+    entries = [(other, label) for other, label in phi.incoming if label not in labels]
     entries.insert(first, (value, source))
     phi.set_incoming(entries)
-
-
-def retarget(terminator: Line, targets: dict[str, str]) -> None:
-    labels = terminator.op.targets
-    terminator.edit(Edit(*each.span, targets[each.name]) for each in labels if each.name in targets)
 
 
 def split_edges(
@@ -53,11 +43,10 @@ def split_edges(
     """Lead every edge from the sources to the target through an empty block."""
     labels = {source.name for source in sources}
     for phi in target.phis:
-        value = merge_entries(phi, labels, phi.name, between, draft)
-        replace_entries(phi, labels, value, between.name)
-    between.append(f"br label {target.name}")
+        replace_entries(phi, labels, merge_entries(phi, labels, between, draft), between.name)
+    draft.at_end(between).br(target.name)
     for source in sources:
-        retarget(source.terminator, {target.name: between.name})
+        source.terminator.retarget({target.name: between.name})
 
 
 class LoopShaper:
@@ -70,17 +59,11 @@ class LoopShaper:
         for block, sources in control_flow(draft.function).predecessors.items():
             self._predecessors[draft.block(block)] = dict.fromkeys(map(draft.block, sources))
 
-    @classmethod
-    def of(cls, function: Function, rewriter: Rewriter) -> "LoopShaper":
-        if (cls, function) not in rewriter.shared:
-            rewriter.shared[cls, function] = cls(rewriter.edit(function))
-        return cast(LoopShaper, rewriter.shared[cls, function])
-
     def preheader(self, header: Block, labels: Container[str]) -> BlockDraft:
         target = self._draft.block(header)
         entering = [each for each in self._predecessors[target] if each.name not in labels]
-        branch = entering[0].terminator.op
-        if len(entering) == 1 and branch.opcode == "br" and len(branch.targets) == 1:
+        branch = entering[0].terminator.instruction
+        if len(entering) == 1 and isinstance(branch, Br) and not branch.condition:
             return entering[0]
         return self._split(entering, target, ".preheader")
 
@@ -89,8 +72,8 @@ class LoopShaper:
         leaving: dict[BlockDraft, dict[BlockDraft, None]] = {}
         members = dict.fromkeys(map(self._draft.block, blocks))
         for source in members:
-            for label in source.terminator.op.targets:
-                if (target := self._blocks[label.name or ""]) not in members:
+            for label in source.terminator.labels:
+                if (target := self._blocks[label]) not in members:
                     leaving.setdefault(target, {})[source] = None
         return [
             target
@@ -108,3 +91,8 @@ class LoopShaper:
             del self._predecessors[target][source]
         self._predecessors[target][between] = None
         return between
+
+
+@per_rewrite
+def loop_shaper(rewriter: Rewriter, function: Function) -> LoopShaper:
+    return LoopShaper(rewriter.edit(function))

@@ -1,27 +1,26 @@
 """A new function that is made of another's code: its header, its lines, and the call of it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 from irls.analysis.funclets import funclet_of
-from irls.ir.function import Block, Function, Instruction, Parameter, Value
-from irls.ir.layout import layout_of
-from irls.ir.module import Module
+from irls.analysis.passing import stack_pointer
+from irls.ir.attributes import Attribute
+from irls.ir.constants import Integer
+from irls.ir.function import Block, Function
+from irls.ir.instructions import Bundle, Instruction
 from irls.ir.types import (
-    METADATA,
-    TOKEN,
-    ArrayType,
-    PointerType,
-    SimpleType,
+    I32,
+    FunctionType,
     StructType,
-    TargetType,
     Type,
-    TypeTable,
-    VectorType,
 )
 from irls.ir.uses import local_uses
+from irls.ir.values import Value
+from irls.rewrite.attributes import attribute_group
+from irls.rewrite.builder import Builder, Built, Callee, Surroundings
 from irls.rewrite.cloning import drop_debug_info
-from irls.rewrite.draft import BlockDraft, FunctionDraft, Line
-from irls.rewrite.promises import attribute_group
+from irls.rewrite.draft import BlockDraft
+from irls.rewrite.line import Line
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import bare_name, is_numbered
 
@@ -42,38 +41,6 @@ _OF_THE_WHOLE = (
 _PROMISES_IN_CONTEXT = ("!alias.scope", "!noalias", "!llvm.access.group", "!llvm.loop")
 
 
-def is_passable(type_: Type, types: TypeTable) -> bool:
-    """Whether an ordinary function may have such a parameter."""
-    return types.resolve(type_) not in (TOKEN, METADATA, SimpleType("x86_amx"))
-
-
-def is_storable(type_: Type, types: TypeTable, in_struct: bool = False) -> bool:
-    """Whether it can have a stack slot to itself, or be a field beside any other."""
-    match types.resolve(type_):
-        case VectorType(scalable=True):
-            return not in_struct
-        case TargetType(arguments):
-            return not in_struct and str(arguments[0]).startswith(('"aarch64.', '"riscv.'))
-        case StructType(fields):
-            return all(is_storable(field, types, in_struct) for field in fields)
-        case ArrayType(_, element):
-            return is_storable(element, types, in_struct)
-    return is_passable(type_, types)
-
-
-def is_swifterror(value: Value | None) -> bool:
-    if isinstance(value, Parameter):
-        return "swifterror" in value.attributes
-    return isinstance(value, Instruction) and "swifterror" in value.op.flags
-
-
-def stack_pointer(module: Module) -> PointerType:
-    """The type of an alloca. AMD GPUs have theirs even in a file that states no layout."""
-    if (module.triple or "").startswith(("amdgcn", "r600")):
-        return PointerType(5)
-    return PointerType(layout_of(module).address_spaces["A"])
-
-
 def names_in(lines: Iterable[Line]) -> Iterable[str]:
     """The values that they define and use."""
     for line in lines:
@@ -92,7 +59,7 @@ class Outline:
     def __init__(self, rewriter: Rewriter, source: Function, name: str) -> None:
         self.name = name
         self.caller = rewriter.edit(source)
-        self.callee = rewriter.add_function(f"define internal void {name}() {{", source)
+        self.callee = rewriter.add_function(name, source)
         self._rewriter = rewriter
         self._source = source
         self._attributes = rewriter.module.expand(source.attributes)
@@ -102,52 +69,50 @@ class Outline:
 
     def copy(self, instruction: Instruction, into: BlockDraft) -> Line:
         """A copy of an instruction as it was, without what tied it to its surroundings."""
-        line = into.append(instruction.statement.text)
+        line = into.insert_text(len(into.lines), instruction.statement.text)
         line.name = instruction.name
         line.detach(*_PROMISES_IN_CONTEXT)
-        if instruction.op.is_call and (bundles := line.op.node.child("bundles")):
-            line.remove([bundles])
+        line.drop_bundles()
         return line
 
     def finish(
         self,
-        result: str,
-        parameters: Iterable[str],
+        result: Type,
+        parameters: Sequence[Value],
         convergent: bool = False,
         unwinds: bool = False,
-    ) -> None:
+    ) -> Callee:
         """Write the header. `unwinds` asks for the source's personality."""
-        kept = [each.text for each in self._attributes.values() if _is_inherited(each.name)]
-        kept += ["convergent"] * convergent
-        if kept and any(name[0] == "#" for name in self._source.attributes):
-            kept = [attribute_group(kept, self._rewriter)]
+        kept = [each for each in self._attributes.values() if _is_inherited(each.name)]
+        kept += [Attribute.of("convergent")] * convergent
+        words = list(map(str, kept))
+        if kept and any(each.is_group for each in self._source.attributes.values()):
+            words = [attribute_group(kept, self._rewriter)]
         if unwinds and (personality := self._source.data.get("personality")):
-            kept.append(f"personality {personality.typed_text}")
-        signature = f"define internal {result} {self.name}({', '.join(parameters)})"
-        self.callee.header.replace(" ".join([signature, *kept, "{"]))
+            words.append(f"personality {personality.typed}")
+        listed = ", ".join(each.typed for each in parameters)
+        signature = f"define internal {result} {self.name}({listed})"
+        self.callee.header.replace_text(" ".join([signature, *words, "{"]))
         drop_debug_info(self.callee, self._rewriter.module)
+        return Callee(self.name, FunctionType(result, tuple(each.type for each in parameters)))
 
     # In the caller
 
-    def slot(self, name: str, type_: Type) -> str:
-        """Stack memory in the caller's entry block, as a typed operand."""
-        pointer = stack_pointer(self._rewriter.module)
-        space = f", addrspace({pointer.address_space})" if pointer.address_space else ""
-        entry = self.caller.block(self._source.blocks[0])
-        entry.insert_first(f"{name} = alloca {type_}{space}")
-        return f"{pointer} {name}"
+    def slot(self, type_: Type, like: Value | str, suffix: str = "") -> Value:
+        """Stack memory in the caller's entry block."""
+        build = self.caller.after_phis(self._source.blocks[0]).named(like, suffix)
+        return build.alloca(type_, stack_pointer(self._rewriter.module))
 
-    def call_ending(self, near: Iterable[Instruction], block: Block) -> str:
-        """What follows the arguments of a new call that runs in the same funclet as `block`."""
-        ending = " strictfp" if "strictfp" in self._attributes else ""
-        if pad := funclet_of(block):
-            ending += f' [ "funclet"(token {pad.name}) ]'
+    def calling(self, build: Builder, near: Iterable[Instruction], block: Block) -> Builder:
+        """A builder for calls that run in the same funclet as `block`, located like code `near`."""
+        pad = funclet_of(block)
+        bundles = [Bundle("funclet", [pad])] if pad else []
+        location = None
         if subprogram := self._source.attachments.get("!dbg"):
-            located = (each.op.attachments.get("!dbg") for each in near)
-            location = next((each.value for each in located if each), None)
-            unknown = f"!DILocation(line: 0, scope: {subprogram.value})"
-            ending += f", !dbg {location or self._rewriter.add_metadata(unknown)}"
-        return ending
+            location = next(filter(None, (each.location for each in near)), None)
+            unknown = f"!DILocation(line: 0, scope: {subprogram})"
+            location = location or self._rewriter.add_metadata_text(unknown)
+        return build.within(Surroundings("strictfp" in self._attributes, bundles)).located(location)
 
 
 def _is_inherited(name: str) -> bool:
@@ -157,22 +122,22 @@ def _is_inherited(name: str) -> bool:
 
 
 class Record:
-    """A struct that carries values from one function to another. Fields are known by name."""
+    """A struct that carries values from one function to another, where they keep their names."""
 
-    def __init__(self, fields: Mapping[str, Type]) -> None:
-        self.type = StructType(tuple(fields.values()))
-        self.indices = {name: index for index, name in enumerate(fields)}
+    def __init__(self, fields: Sequence[Value]) -> None:
+        self.fields = fields
+        self.type = StructType(tuple(each.type for each in fields))
+        self._indices = {each.name: index for index, each in enumerate(fields)}
 
-    def address(self, field: str, base: str, draft: FunctionDraft) -> tuple[str, str]:
-        """The line that finds a field behind a typed pointer, and the typed pointer to it."""
-        name, index = draft.fresh(field, ".field"), self.indices[field]
-        line = f"{name} = getelementptr inbounds {self.type}, {base}, i32 0, i32 {index}"
-        return line, f"{base[: base.index('%')]}{name}"
+    def __contains__(self, value: Value) -> bool:
+        return value.name in self._indices
 
-    def store(self, field: str, base: str, draft: FunctionDraft) -> tuple[str, str]:
-        line, address = self.address(field, base, draft)
-        return line, f"store {self.type.fields[self.indices[field]]} {field}, {address}"
+    def address(self, build: Builder, field: Value, base: Value) -> Built:
+        indices = Integer(I32, 0), Integer(I32, self._indices[field.name])
+        return build.named(field, ".field").gep(self.type, base, indices, inbounds=True)
 
-    def load(self, field: str, base: str, draft: FunctionDraft) -> tuple[str, str]:
-        line, address = self.address(field, base, draft)
-        return line, f"{field} = load {self.type.fields[self.indices[field]]}, {address}"
+    def store(self, build: Builder, field: Value, base: Value) -> None:
+        build.store(field, self.address(build, field, base))
+
+    def load(self, build: Builder, field: Value, base: Value) -> None:
+        build.defining(field).load(field.type, self.address(build, field, base))

@@ -4,20 +4,21 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 
-from irls.analysis.bindings import bindings, is_implicit
-from irls.analysis.references import find_blockaddresses
-from irls.ir.function import Block, Function, Instruction, Parameter, Value
+from irls.ir.bindings import bindings, is_implicit
+from irls.ir.function import Block, Definition, Function, Parameter
+from irls.ir.instructions import Terminator
 from irls.ir.parts import parts_of
+from irls.ir.references import find_blockaddresses
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import NAME, canonical, is_numbered
 from irls.syntax.outline import Entity, Place
 
-NewNames = Mapping[Value, str]
+NewNames = Mapping[Definition, str]
 
 _PREDS = re.compile(rf"([ \t]*+); preds = (%{NAME}(?:, %{NAME})*)")
 
 
-def consecutive_numbers(function: Function) -> dict[Value, str]:
+def consecutive_numbers(function: Function) -> dict[Definition, str]:
     numbered = (each for each in function.body.definitions if is_numbered(each.name or "%"))
     return {value: f"%{number}" for number, value in enumerate(numbered)}
 
@@ -27,7 +28,7 @@ def rename_locals(rewriter: Rewriter, renamings: Mapping[Function, NewNames]) ->
     for function, names in renamings.items():
         for place, text in _changes(function, names, rewriter.module.source.newline):
             if text != place.text:
-                rewriter.replace(place, text)
+                rewriter.replace_text(place, text)
     source = rewriter.module.source
     part_starts = [part.start for part in parts_of(rewriter.module)]
 
@@ -41,7 +42,7 @@ def rename_locals(rewriter: Rewriter, renamings: Mapping[Function, NewNames]) ->
             if owner := functions.get(scoped(canonical(match["function"]), entity)):
                 block = owner.body.values.get(canonical(match["block"]))
                 if block and (name := renamings[owner].get(block)):
-                    rewriter.replace(Place(entity, *match.span("block")), name)
+                    rewriter.replace_text(Place(entity, *match.span("block")), name)
 
 
 def _changes(function: Function, names: NewNames, newline: str) -> Iterator[tuple[Place, str]]:
@@ -52,18 +53,18 @@ def _changes(function: Function, names: NewNames, newline: str) -> Iterator[tupl
             yield value.name_place, f"{name[1:]}:" if isinstance(value, Block) else name
         elif not is_numbered(name):
             yield _written_out(value, name, newline)
-    sources: dict[Value, list[Block]] = {}
+    sources: dict[Definition, list[Block]] = {}
     for _, place, user, used in bindings(function):
         if used and used in names:
             yield place, names[used]
-        if isinstance(used, Block) and isinstance(user, Instruction) and user.op.is_terminator:
+        if isinstance(used, Block) and isinstance(user, Terminator):
             sources.setdefault(used, []).append(user.block)
     if not function.body.broken:  # Otherwise some edges are unknown.
         for block in function.blocks:
             yield from _preds_comment(block, sources.get(block, []), names)
 
 
-def _written_out(value: Value, name: str, newline: str) -> tuple[Place, str]:
+def _written_out(value: Definition, name: str, newline: str) -> tuple[Place, str]:
     """The insertion that names something whose number was implicit."""
     entity, start, end = value.place
     if isinstance(value, Parameter):

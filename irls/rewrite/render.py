@@ -7,7 +7,8 @@ from typing import NamedTuple
 from irls.analysis.cfg import control_flow
 from irls.ir.types import VOID
 from irls.ir.uses import local_uses
-from irls.rewrite.draft import BlockDraft, FunctionDraft, Line
+from irls.rewrite.draft import BlockDraft, FunctionDraft
+from irls.rewrite.line import Line
 from irls.syntax.names import NAME, canonical, is_numbered
 from irls.syntax.text import Edit, apply_edits
 from irls.syntax.tokens import COMMENT
@@ -48,7 +49,7 @@ class _Renderer:
         for block in draft.blocks:
             self._define(block.name)
             for line in block.instructions:
-                if line.op.result_type(draft.function.types) != VOID:
+                if (line.syntax.type or line.instruction.type) != VOID:
                     self._define(line.name or draft.fresh())
 
     def _define(self, name: str) -> str:
@@ -123,7 +124,7 @@ class _Renderer:
         ):
             edits.append(Edit(*statement.token_span(0), self.names[line.name]))
         for name, index, _ in local_uses(statement):
-            final = self._final(name)
+            final = self.names.get(name)
             if final is None and not _is_in_metadata(statement, index):
                 raise RewriteError(
                     f"{name} is gone from {self._draft.name}, but not from: {line.text}"
@@ -132,23 +133,13 @@ class _Renderer:
                 edits.append(Edit(*statement.token_span(index), final or "poison"))
         return apply_edits(statement.text, edits) if edits else statement.text
 
-    def _final(self, name: str) -> str | None:
-        replacements = self._draft.replacements
-        for _ in range(len(replacements)):
-            if name not in replacements:
-                break
-            name = replacements[name]
-        return self.names.get(name) if name[0] == "%" else name
-
     # Labels
 
     def _predecessors(self) -> dict[str | None, list[str]]:
         found: dict[str | None, list[str]] = {block.name: [] for block in self._draft.blocks}
-        by_final = {self.names[block.name]: block.name for block in self._draft.blocks}
         for block in reversed(self._draft.blocks):  # LLVM lists the last one first.
-            for target in block.terminator.op.targets:
-                key = by_final.get(self._final(target.name or "") or "")
-                found.get(key, []).append(block.name)
+            for target in block.terminator.syntax.targets:
+                found.get(target.name, []).append(block.name)
         return found
 
     def _write_label(self, block: BlockDraft, predecessors: list[str], commented: bool) -> None:
@@ -170,8 +161,8 @@ class _Renderer:
     def _preds_comment(self, block: BlockDraft, listed: list[str], now: list[str]) -> str | None:
         """None if the comment says nothing that the rewrite has made untrue."""
         function = self._draft.function
-        original = function.body.values.get(block.name)
-        before = control_flow(function).predecessors.get(original, [])  # type: ignore[arg-type]
+        original = function.block(block.name)
+        before = control_flow(function).predecessors[original] if original else []
         unmoved = Counter(each.name for each in before) == Counter(now)
         if unmoved and all(self.names.get(name, name) == name for name in listed):
             return None

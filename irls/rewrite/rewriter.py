@@ -2,15 +2,21 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate, count, groupby
+from typing import TypeVar, TypeVarTuple
 
-from irls.analysis.references import find_blockaddresses
+from irls.ir.constants import Metadata
 from irls.ir.function import Function
+from irls.ir.instructions import Item
 from irls.ir.module import Module
+from irls.ir.references import find_blockaddresses
+from irls.rewrite.builder import Builder, Callee
 from irls.rewrite.cloning import make_internal_clone
 from irls.rewrite.draft import FunctionDraft
+from irls.rewrite.line import Line
 from irls.rewrite.render import RewriteError, render
+from irls.support.caches import Cache, kept
 from irls.syntax.names import bare_name, canonical, is_numbered, spell
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.source import Source
@@ -20,12 +26,14 @@ from irls.syntax.tokens import split_tokens
 
 _DIFFED_LINES = 1000  # Beyond this, finding the least edits takes longer than it is worth.
 
+T = TypeVar("T")
+Keys = TypeVarTuple("Keys")
+
 
 class Rewriter:
     def __init__(self, module: Module) -> None:
         self.module = module
-        #: For the sites of one transformation to share what they add, such as clones.
-        self.shared: dict[object, object] = {}
+        self.cache = Cache()
         self._newline = module.source.newline
         self._drafts: dict[Entity, FunctionDraft] = {}
         self._edits: dict[Entity, list[Edit]] = defaultdict(list)
@@ -42,6 +50,16 @@ class Rewriter:
             self._drafts[function.entity] = FunctionDraft(function, self._newline)
         return self._drafts[function.entity]
 
+    def line(self, item: Item) -> Line:
+        return self.edit(item.function).line(item)
+
+    def before(self, item: Item) -> Builder:
+        return self.edit(item.function).before(item)
+
+    def erase(self, *items: Item) -> None:
+        for item in items:
+            self.line(item).erase()
+
     def clone(self, function: Function, name: str) -> FunctionDraft:
         """An internal copy without debug info, of the function as it is in the text."""
         draft = FunctionDraft(function, self._newline)
@@ -49,9 +67,9 @@ class Rewriter:
         self._additions[function.entity].append(draft)
         return draft
 
-    def add_function(self, header: str, after: Function) -> FunctionDraft:
-        """A definition with no blocks yet. `header` runs from `define` to `{`."""
-        model = self.edit(after)
+    def add_function(self, name: str, after: Function) -> FunctionDraft:
+        """An internal definition without parameters, a result or blocks."""
+        model, header = self.edit(after), f"define internal void {name}() {{"
         entity = Source.of(f"{model.margin}{header}{self._newline}{model.margin}}}").entities[0]
         draft = FunctionDraft(Function(entity, self.module.types), self._newline)
         draft.indent = model.indent
@@ -72,33 +90,32 @@ class Rewriter:
         self._new_names.add(name)
         return name
 
-    def add(self, text: str, after: Entity) -> None:
+    def add_text(self, text: str, after: Entity) -> None:
         """Add a top-level definition."""
         self._additions[after].append(text)
 
-    def declare(self, name: str, declaration: str) -> None:
+    def declare(self, callee: Callee) -> None:
         """Add a declaration after the last function, unless the module has that name."""
-        if name not in self._new_names and not self.module.entity(name):
-            self._new_names.add(name)
+        if callee.name not in self._new_names and not self.module.entity(callee.name):
+            self._new_names.add(callee.name)
             kinds = (Kind.DEFINE, Kind.DECLARE)
-            self.add(
-                declaration, next(e for e in reversed(self.module.entities) if e.kind in kinds)
-            )
+            last = next(each for each in reversed(self.module.entities) if each.kind in kinds)
+            self.add_text(callee.declaration, last)
 
-    def add_metadata(self, node: str) -> str:
-        """Add a node and return its name. In `node`, `!self` stands for that name."""
+    def add_metadata_text(self, node: str) -> Metadata:
+        """In `node`, `!self` stands for the new node."""
         if self._metadata_numbers is None:
             numbers = (int(name[1:]) for name in self.module.names.metadata if is_numbered(name))
             self._metadata_numbers = count(max(numbers, default=-1) + 1)
         name = f"!{next(self._metadata_numbers)}"
-        self.add(f"{name} = {node.replace('!self', name)}", self.module.entities[-1])
-        return name
+        self.add_text(f"{name} = {node.replace('!self', name)}", self.module.entities[-1])
+        return Metadata(name)
 
-    def replace(self, place: Place, text: str) -> None:
+    def replace_text(self, place: Place, text: str) -> None:
         """Replace text in an entity that has no draft."""
         self._edits[place.entity].append(Edit(place.start, place.end, text))
 
-    def remove(self, place: Place) -> None:
+    def remove_text(self, place: Place) -> None:
         """Remove a statement from an entity that has no draft, and its line if then empty."""
         self._edits[place.entity].append(removal(place.entity.text, place.start, place.end))
 
@@ -174,6 +191,11 @@ class Rewriter:
                 if touched.issuperset(statement.tokens[value.first : value.last + 1]):
                     edits.append(removal(text, offset, offset + len(statement.text)))
             texts[entity] = apply_edits(text, edits)
+
+
+def per_rewrite(make: Callable[[Rewriter, *Keys], T]) -> Callable[[Rewriter, *Keys], T]:
+    """Do it once, so that the sites which are applied together share the result."""
+    return kept(make)
 
 
 def removal(text: str, start: int, end: int) -> Edit:

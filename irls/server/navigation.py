@@ -40,7 +40,7 @@ def _definition(view: View, params: lsp.DefinitionParams) -> lsp.Location | None
     is_debug = token.text == "!dbg" or token.statement.rule in ("metadata_definition", "record")
     if not is_debug or (node := described_node(token, view.module)) is None:
         return None
-    return _in_source(view, token) or view.location(node.place)
+    return _in_source(view, token) or view.location(node.place or token.place)
 
 
 def _declaration(view: View, params: lsp.DeclarationParams) -> lsp.Location | None:
@@ -50,7 +50,7 @@ def _declaration(view: View, params: lsp.DeclarationParams) -> lsp.Location | No
 
 
 def _in_source(view: View, token: Token) -> lsp.Location | None:
-    line = next(source_lines(described_node(token, view.module), view.module), None)
+    line = next(source_lines(described_node(token, view.module)), None)
     own_path = to_fs_path(view.uri)
     if line is None or (path := line.find(Path(own_path).parent if own_path else None)) is None:
         return None

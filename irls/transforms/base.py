@@ -6,21 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
+from irls.analysis.refusal import Refusal, refuse
 from irls.ir.function import Block, Function
+from irls.ir.instructions import Instruction
 from irls.ir.module import Module
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.outline import Entity, Place
 from irls.syntax.text import Span
 from irls.verify.diagnostic import Diagnostic
-
-
-class Refusal(Exception):
-    """Why a site cannot be transformed, as a sentence without its full stop, and what blocks it."""
-
-    def __init__(self, reason: str, place: Place) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.place = place
 
 
 class Plan(Protocol):
@@ -69,23 +62,30 @@ class Query:
         first, last = (bisect_right(blocks, at, key=lambda b: b.offset) for at in (start - 1, end))
         return blocks[max(first - 1, 0) : last]
 
+    def instructions(self, function: Function) -> Iterator[Instruction]:
+        return (each for block in self.blocks(function) for each in block.instructions)
+
     def is_in_focus(self, place: Place) -> bool:
         if self.focus is None:
             return True
         start, end = self.module.source.span_of(place)
         return start <= self.focus.end and self.focus.start <= end
 
+    def first_in_focus(self, *places: Place) -> Place | None:
+        """For a site that is offered in several places."""
+        return next(filter(self.is_in_focus, places), None)
+
     def require_sound(self, entity: Entity) -> None:
         """Refuse unless we understand all of an entity. The engine does this for a site's own."""
         if fault := self._errors.get(entity):
-            raise Refusal(f"{entity.name or 'the file'} has an error: {fault.message}", fault.place)
+            refuse(fault.place, f"{entity.name or 'the file'} has an error: {fault.message}")
         symbol = self.module.symbol_of(entity)
-        unread = [symbol.place] if symbol and symbol.statement.fault else []
+        unread = [symbol.place] if symbol and symbol.is_broken else []
         if isinstance(symbol, Function):
             unread += [item.place for item in symbol.body.broken]
         if unread:
             reason = f"irls cannot read a statement of {entity.name}, so its effects are unknown"
-            raise Refusal(reason, unread[0])
+            refuse(unread[0], reason)
 
     @cached_property
     def _errors(self) -> dict[Entity, Diagnostic]:
@@ -98,7 +98,7 @@ class Candidate:
 
     place: Place
     title: str
-    #: Checks the rules, and raises Refusal. It is called only if the entity is sound.
+    #: Checks the rules, and may refuse. It is called only if the entity is sound.
     plan: Callable[[], Plan]
     #: Further lines of plain text for hover. Likewise.
     details: Callable[[], Iterable[str]] = tuple

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from irls.analysis.refusal import Refusal, refuse
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
 from irls.syntax.text import Edit, apply_edits, count_line_breaks
-from irls.transforms.base import Candidate, Query, Refusal, Site, Transformation
+from irls.transforms.base import Candidate, Query, Site, Transformation
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.gate import GateError, pass_gate
 from irls.verify.llvm.judge import Judge
@@ -33,9 +34,9 @@ def _examine(transformation: Transformation, candidate: Candidate, query: Query)
     place, title = candidate.place, candidate.title
     try:
         if not transformation.reads_old_ir and (star := _typed_pointer(query)):
-            raise Refusal("the file has typed pointers: apply 'upgrade' first", star)
+            refuse(star, "the file has typed pointers: apply 'upgrade' first")
         if transformation.category != "source" and parts_of(query.module):
-            raise Refusal("split-file cuts this file into several modules", place)
+            refuse(place, "split-file cuts this file into several modules")
         if not transformation.mends:
             query.require_sound(place.entity)
     except Refusal as refusal:
@@ -77,7 +78,7 @@ def apply_sites(sites: Sequence[Site], query: Query, judge: Judge | None) -> Out
         # The input's first errors can hide others, which the rewrite has only laid bare.
         line = source.position(_offset_before(error.offset, edits, source)).line
         place = _find_on_line(error.fault.place.text, line, source)
-        raise Refusal(f"an error would remain: {error.fault.message}", place) from None
+        refuse(place, f"an error would remain: {error.fault.message}")
 
 
 def _find_on_line(text: str, line: int, source: Source) -> Place:

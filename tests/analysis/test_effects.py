@@ -1,6 +1,7 @@
 import pytest
 
-from irls.analysis.effects import Access, memory_access
+from irls.analysis.effects import memory_access
+from irls.ir.effects import Access
 from irls.ir.module import Module
 
 DECLARATIONS = """

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from irls.ir.gep import offset, steps
-from irls.ir.layout import UnsizedError, layout_of
+from irls.ir.layout import UnsizedError
 from irls.ir.module import Module
 from irls.ir.types import NamedType
 from tests.helpers.tools import need, run
@@ -58,7 +57,7 @@ def test_sizes_alignments_and_offsets_are_llvms(fields, packed):
     theirs = {each.name: each.global_value_type for each in parsed.global_variables}
     for description in LAYOUTS.values():
         module = Module.of(f'target datalayout = "{description}"\n{text}')
-        layout, target = layout_of(module), llvm.create_target_data(description)
+        layout, target = module.layout, llvm.create_target_data(description)
         for name, type_ in theirs.items():
             ours = module.variable(f"@{name}").stated_type
             assert layout.size(ours) == target.get_abi_size(type_), description
@@ -83,8 +82,8 @@ def test_gep_offsets_are_what_llvm_folds_them_to(description):
     folded = run(need("opt-22"), "-S", "-passes=instcombine", stdin=text).stdout
 
     def offsets(module):
-        geps = (next(function.instructions).op for function in module.definitions)
-        return [(gep.stated_type, offset(gep, module.types, layout_of(module))) for gep in geps]
+        geps = (next(function.instructions) for function in module.definitions)
+        return [(gep.source_type, gep.distance(module.layout)) for gep in geps]
 
     theirs = offsets(Module.of(folded))
     assert {str(type_) for type_, _ in theirs} == {"i8"}
@@ -104,7 +103,7 @@ def test_gep_offsets_are_what_llvm_folds_them_to(description):
     ],
 )
 def test_a_type_without_a_size_is_an_error(body):
-    layout = layout_of(Module.of(f"%T = type {body}\n"))
+    layout = Module.of(f"%T = type {body}\n").layout
     for measure in (layout.size, layout.store_size):
         with pytest.raises(UnsizedError):
             measure(NamedType("%T"))
@@ -112,11 +111,11 @@ def test_a_type_without_a_size_is_an_error(body):
 
 def test_a_malformed_layout_is_passed_over():
     module = Module.of('target datalayout = "p:x-i32:-i16:64-p:0:0-?"\n%T = type { i8, i16 }\n')
-    assert layout_of(module).size(NamedType("%T")) == 16
+    assert module.layout.size(NamedType("%T")) == 16
 
 
 def test_steps_end_at_an_index_that_selects_nothing():
     module = Module.of("define void @f(ptr %p) {\ngetelementptr { i8 }, ptr %p, i32 0, i32 1\n}")
-    gep = next(module.function("@f").instructions).op
-    assert len(steps(gep, module.types)) == 1
-    assert offset(gep, module.types, layout_of(module)) is None
+    gep = next(module.function("@f").instructions)
+    assert len(gep.steps) == 1
+    assert gep.distance(module.layout) is None

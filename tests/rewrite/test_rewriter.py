@@ -50,8 +50,8 @@ def test_a_new_block_gets_a_number_and_a_preds_comment():
     def split_edge(draft):
         entry, last = draft.blocks
         middle = draft.add_block(draft.fresh(), after=entry)
-        middle.append(f"br label {last.name}")
-        entry.terminator.rename_uses({last.name: middle.name})
+        draft.at_end(middle).br(last.name)
+        entry.terminator.retarget({last.name: middle.name})
 
     before = ir("""
         define void @f() {

@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from irls.transforms.base import Refusal
+from irls.analysis.refusal import Refusal
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from tests.helpers.ir import apply, embedded_llvm, query

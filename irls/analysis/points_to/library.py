@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from enum import Enum, auto
 
 from irls.analysis.effects import is_pure_intrinsic
-from irls.ir.function import Instruction
+from irls.ir.constants import Bytes
+from irls.ir.instructions import CallBase, CallBr
 from irls.ir.module import Module
 from irls.ir.types import PTR, VOID, IntegerType, Type
 
@@ -79,14 +80,14 @@ _SIGNATURES = {
     for name in names.split()
 }
 _FORMAT_INDEX = {"scanf": 0, "fscanf": 1, "sscanf": 1}
-_SCANS_POINTER = re.compile(r"%[0-9$*]*[mp]")
+_SCANS_POINTER = re.compile(rb"%[0-9$*]*[mp]")
 # Headers redirect calls to such variants as `__isoc23_strtol` and `__memcpy_chk`.
 _PREFIXES = ("__isoc99_", "__isoc23_")
 
 
-def behaviour_of(call: Instruction, module: Module) -> Behaviour | None:
+def behaviour_of(call: CallBase, module: Module) -> Behaviour | None:
     """None unless it calls a function that we know, and that the module only declares."""
-    callee = module.function(call.op.callee_name)
+    callee = module.callee(call)
     if callee is None or callee.is_definition:
         return None
     name = callee.name[1:]
@@ -95,7 +96,7 @@ def behaviour_of(call: Instruction, module: Module) -> Behaviour | None:
         found = _BY_STEM.get(parts[1]) or _BY_STEM.get(".".join(parts[1:3]))
         if "pattern" in parts:  # This `memset` can store pointers.
             return None
-        if found is None and is_pure_intrinsic(callee.name):
+        if found is None and is_pure_intrinsic(call):
             return Behaviour.COMPUTES
     else:
         for prefix in _PREFIXES:
@@ -106,31 +107,31 @@ def behaviour_of(call: Instruction, module: Module) -> Behaviour | None:
         if name in _SIGNATURES and not _SIGNATURES[name].fullmatch(_signature(call)):
             return None
         found = _BY_NAME.get(name[2:-4] if name[:2] + name[-4:] == "___chk" else name)
-    return found if found and len(call.op.arguments) >= _LEAST_ARGUMENTS.get(found, 0) else None
+    return found if found and len(call.arguments) >= _LEAST_ARGUMENTS.get(found, 0) else None
 
 
-def _signature(call: Instruction) -> str:
-    return f"{_letters([call.type])}({_letters(each.type for each in call.op.arguments)})"
+def _signature(call: CallBase) -> str:
+    return f"{_letters([call.type])}({_letters(each.type for each in call.arguments)})"
 
 
-def _letters(types: Iterable[Type | None]) -> str:
+def _letters(types: Iterable[Type]) -> str:
     return "".join(
         "p" if each == PTR else "n" if isinstance(each, IntegerType) and each.bits <= 64 else "?"
         for each in types
     )
 
 
-def _scans_no_pointer(call: Instruction, index: int, module: Module) -> bool:
-    arguments = call.op.arguments
+def _scans_no_pointer(call: CallBase, index: int, module: Module) -> bool:
+    arguments = call.arguments
     variable = module.variable(arguments[index].name) if index < len(arguments) else None
-    text = variable.initializer if variable and variable.keyword == "constant" else None
-    return text is not None and text.kind == "string" and not _SCANS_POINTER.search(text.text)
+    text = variable.initializer if variable and variable.is_constant else None
+    return isinstance(text, Bytes) and not _SCANS_POINTER.search(text.data)
 
 
-def transferred_bytes(call: Instruction) -> int | None:
+def transferred_bytes(call: CallBase) -> int | None:
     """The size of the buffer of `read`, `fwrite` and the like, if it is a constant."""
-    sizes = [argument.integer for argument in call.op.arguments]
-    match call.op.callee_name, sizes:
+    sizes = [argument.signed for argument in call.arguments]
+    match call.callee_name, sizes:
         case "@fread" | "@fwrite", [_, int(size), int(count), _] if min(size, count) > 0:
             return size * count
         case "@read" | "@write" | "@pread" | "@pwrite", [_, _, int(size), *_] if size > 0:
@@ -138,16 +139,15 @@ def transferred_bytes(call: Instruction) -> int | None:
     return None
 
 
-def heap_function(call: Instruction, module: Module) -> str | None:
+def heap_function(call: CallBase, module: Module) -> str | None:
     """The name of libc's heap function that it calls, if its actual types are right for that."""
-    op = call.op
-    if (name := op.callee_name) not in HEAP_FUNCTIONS or "musttail" in op.flags:
+    if (name := call.callee_name) not in HEAP_FUNCTIONS or call.is_musttail:
         return None
     callee = module.function(name)
-    if callee is None or callee.is_definition or op.opcode == "callbr":
+    if callee is None or callee.is_definition or isinstance(call, CallBr):
         return None
-    actual = _letters(argument.type for argument in op.arguments)
+    actual = _letters(argument.type for argument in call.arguments)
     # Old C takes an undeclared `free` to return an `int`.
-    is_unused = name == "@free" and (call.type == VOID or not call.function.uses(call))
+    is_unused = name == "@free" and (call.type == VOID or not call.uses)
     gives_pointer = name != "@free" and call.type == PTR
     return name if actual == HEAP_FUNCTIONS[name] and (is_unused or gives_pointer) else None

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 
 from irls.analysis.callgraph import CallGraph
-from irls.analysis.effects import Access, call_effects
+from irls.analysis.effects import call_effects
 from irls.analysis.points_to.graph import Cell, Mark, fresh
 from irls.analysis.points_to.library import (
     Behaviour,
@@ -11,25 +11,57 @@ from irls.analysis.points_to.library import (
     heap_function,
     transferred_bytes,
 )
-from irls.analysis.points_to.links import Variable
 from irls.analysis.points_to.values import Values
-from irls.ir.function import Function, Instruction
-from irls.ir.opcodes import Family
-from irls.ir.operation import Operand
+from irls.analysis.refusal import refusal_of
+from irls.ir.constants import Float, Integer
+from irls.ir.effects import Access
+from irls.ir.function import Function
+from irls.ir.instructions import (
+    Alloca,
+    AtomicRMW,
+    Binary,
+    Br,
+    CallBase,
+    Cast,
+    CmpXchg,
+    Combiner,
+    Compare,
+    Division,
+    ExtractElement,
+    ExtractValue,
+    Fence,
+    Gep,
+    InsertElement,
+    InsertValue,
+    Instruction,
+    IntToPtr,
+    Load,
+    Phi,
+    PtrToAddr,
+    PtrToInt,
+    Ret,
+    RightShift,
+    Select,
+    Shl,
+    ShuffleVector,
+    Store,
+    Sub,
+    Switch,
+    Unary,
+    Unreachable,
+    VaArg,
+)
 from irls.ir.types import I1, PTR, VOID, Type
+from irls.ir.values import Value
 
-_ARITHMETIC = (Family.INTEGER_BINARY, Family.FLOAT_BINARY)
-# No bit of the second operand ends up in the result.
-_SCALING = frozenset({"shl", "lshr", "ashr", "udiv", "sdiv", "urem", "srem"})
-_WITHOUT_POINTERS = frozenset({"icmp", "fcmp", "br", "switch", "unreachable", "fence"})
-_CONSTANTS_WITHOUT_POINTERS = frozenset({"integer", "float", "constant"})
+_WITHOUT_POINTERS = (Compare, Br, Switch, Unreachable, Fence)
 
 
 class Locals:
     """The cells of a function's values."""
 
     def __init__(
-        self, function: Function, calls: CallGraph, values: Values, links: Container[Variable]
+        self, function: Function, calls: CallGraph, values: Values, links: Container[Value]
     ) -> None:
         self.function = function
         self._links = links
@@ -37,127 +69,125 @@ class Locals:
         self._values = values
         self._graph = values.graph
         self._module = calls.module
-        self._cells: dict[str | None, Cell] = {}
+        self._cells: dict[Value, Cell] = {}
         self.result = fresh()
-        self.parameters = [self._named(each.name) for each in function.parameters]
+        self.parameters = [self._named(each) for each in function.parameters]
         #: The objects that each call of a heap function allocates or frees.
-        self.heap_calls: dict[Instruction, Cell] = {}
+        self.heap_calls: dict[CallBase, Cell] = {}
         for instruction in function.instructions:
-            if instruction.opcode not in _WITHOUT_POINTERS:
+            if not isinstance(instruction, _WITHOUT_POINTERS):
                 self._read(instruction)
 
-    def cell(self, operand: Operand, user: Instruction) -> Cell | None:
+    def cell(self, value: Value, user: Instruction) -> Cell | None:
         """None if the value can point to nothing."""
-        kind = operand.node.rule
-        if kind == "local":
-            return None if operand.type == I1 else self._named(operand.name)
-        if kind in _CONSTANTS_WITHOUT_POINTERS:
+        if value.is_local:
+            return None if value.type == I1 else self._named(value)
+        if isinstance(value, Integer | Float):
             return None
-        return self._values.constant(operand, user.place)
+        return self._values.constant(value, user.place)
 
     def define(self, instruction: Instruction, cell: Cell | None) -> None:
         if cell and instruction.name:
-            known = self._cells.setdefault(instruction.name, cell)
+            known = self._cells.setdefault(instruction, cell)
             if known is not cell:
                 self._graph.unify(known, cell)
 
-    def assign(self, variable: Cell, operand: Operand, user: Instruction, is_link: bool) -> None:
-        if (cell := self.cell(operand, user)) is None:
+    def assign(self, variable: Cell, value: Value, user: Instruction, is_link: bool) -> None:
+        if (cell := self.cell(value, user)) is None:
             return
         if is_link:
             self._values.copy(variable, cell, self._values.word)
         else:
             self._graph.unify(variable, cell)
 
-    def escape(self, operands: Iterable[Operand], user: Instruction, text: str) -> None:
-        for operand in operands:
-            self._values.escape(self.cell(operand, user), operand.type, text, user.place)
+    def escape(self, values: Iterable[Value], user: Instruction, text: str) -> None:
+        for value in values:
+            self._values.escape(self.cell(value, user), value.type, text, user.place)
 
-    def _named(self, name: str | None) -> Cell:
-        if (cell := self._cells.get(name)) is None:
-            cell = self._cells[name] = fresh()
+    def _named(self, value: Value) -> Cell:
+        if (cell := self._cells.get(value)) is None:
+            cell = self._cells[value] = fresh()
         return cell
 
-    def _address(self, operand: Operand, user: Instruction) -> Cell:
-        return self.cell(operand, user) or fresh()
+    def _address(self, value: Value, user: Instruction) -> Cell:
+        return self.cell(value, user) or fresh()
 
     def _read(self, it: Instruction) -> None:
-        op, operands, values, graph = it.op, it.operands, self._values, self._graph
-        match it.opcode:
-            case "load":
-                self._load(it, self._address(operands[0], it))
-            case "store" if self._is_link_slot(operands[1]):
-                link = values.stored(self._address(operands[1], it), values.word)
-                self.assign(link, operands[0], it, is_link=True)
-            case "store":
-                self._store(it, self._address(operands[1], it), operands[0])
-            case "getelementptr" if base := self.cell(operands[0], it):
-                self.define(it, values.indexed(base, op))
-            case "getelementptr" | "inttoptr":  # Without a base, the index is the address.
-                self._reach_unknown_code(it, f"{it.description} makes a pointer from an integer")
-                for operand in operands:
-                    graph.mark(self._address(operand, it), Mark.FORGED, it.description, it.place)
-            case "alloca":
-                graph.mark(self._named(it.name), Mark.FOREIGN, it.description, it.place)
-            case "call" | "invoke" | "callbr":
+        values, graph = self._values, self._graph
+        match it:
+            case Load():
+                self._load(it, self._address(it.address, it))
+            case Store(address=Alloca() as slot) if slot in self._links:
+                link = values.stored(self._address(slot, it), values.word)
+                self.assign(link, it.value, it, is_link=True)
+            case Store():
+                self._store(it, self._address(it.address, it), it.value)
+            case CallBase():
                 self._call(it)
-            case "ret":
-                if operands and (returned := self.cell(operands[0], it)):
+            case Alloca():
+                graph.mark(self._named(it), Mark.FOREIGN, it.description, it.place)
+            case Gep() if base := self.cell(it.base, it):
+                self.define(it, values.indexed(base, it))
+            case Gep() | IntToPtr():  # Without a base, the index is the address.
+                self._reach_unknown_code(it, f"{it.description} makes a pointer from an integer")
+                for operand in it.operands:
+                    graph.mark(self._address(operand, it), Mark.FORGED, it.description, it.place)
+            case Ret():
+                if it.value and (returned := self.cell(it.value, it)):
                     graph.unify(self.result, returned)
-            case "ptrtoint" | "ptrtoaddr":
-                self._join(it, operands)
-                graph.mark(self._named(it.name), Mark.CAST, it.description, it.place)
-            case "sub" if pointers := self._subtracted_pointers(it):
+            case PtrToInt() | PtrToAddr():
+                self._join(it, it.source)
+                graph.mark(self._named(it), Mark.CAST, it.description, it.place)
+            case Sub(lhs=PtrToInt() | PtrToAddr(), rhs=PtrToInt() | PtrToAddr()) if (
+                not graph.distances_are_addresses
+            ):
                 # A distance is no address. Added to one end it gives the other: one class.
-                graph.unify(*pointers)
-                graph.mark(self._named(it.name), Mark.DISTANCE, it.description, it.place)
-            case "extractvalue":
-                self._load(it, values.element(self._address(operands[0], it), *_path(it)))
-            case "insertvalue":
-                self._join(it, operands[:1])
-                self._store(it, values.element(self._named(it.name), *_path(it)), operands[1])
-            case "cmpxchg" | "atomicrmw":
+                graph.unify(self._address(it.lhs, it), self._address(it.rhs, it))
+                graph.mark(self._named(it), Mark.DISTANCE, it.description, it.place)
+            case ExtractValue(aggregate=whole):
+                self._load(it, values.element(self._address(whole, it), whole.type, it.indices))
+            case InsertValue(aggregate=whole):
+                self._join(it, whole)
+                self._store(it, values.element(self._named(it), whole.type, it.indices), it.element)
+            case CmpXchg() | AtomicRMW():
                 self._exchange(it)
-            case "extractelement":
-                self._join(it, operands[:1])
-            case "insertelement" | "shufflevector":
-                self._join(it, operands[:2])
-            case "phi" | "select":
-                is_link = (self.function, it.name) in self._links
-                for operand in operands:
-                    self.assign(self._named(it.name), operand, it, is_link)
-            case _ if op.family in _ARITHMETIC:
-                self._compute(it, operands[:1] if it.opcode in _SCALING else operands)
-            case _ if op.family in (Family.CAST, Family.UNARY):
-                self._join(it, operands)
-            case "va_arg":
+            case ExtractElement():
+                self._join(it, it.vector)
+            case InsertElement():
+                self._join(it, it.vector, it.element)
+            case ShuffleVector():
+                self._join(it, it.first, it.second)
+            case Phi() | Select():
+                for operand in it.operands:
+                    self.assign(self._named(it), operand, it, it in self._links)
+            case Shl() | RightShift() | Division():  # No bit of the second ends up in the result.
+                self._compute(it, [it.lhs])
+            case Binary():
+                self._compute(it, it.operands)
+            case Cast() | Unary():
+                self._join(it, it.source)
+            case VaArg():
                 self._reach_unknown_code(it, "variable arguments are not followed")
             case _:
                 self._reach_unknown_code(it, f"{it.description} hands control to unknown code")
 
-    def _is_link_slot(self, address: Operand) -> bool:
-        if (self.function, address.name) not in self._links:
-            return False
-        slot = self.function.instruction(address)
-        return slot is not None and slot.opcode == "alloca"
-
     def _load(self, it: Instruction, address: Cell) -> None:
-        if it.type is None or self._values.is_aggregate(it.type):
-            self._values.access(address, self._named(it.name), it.type or PTR)
+        if not it.type or self._values.is_aggregate(it.type):
+            self._values.access(address, self._named(it), it.type or PTR)
         else:
             self.define(it, self._values.stored(address, self._values.size(it.type)))
 
-    def _store(self, it: Instruction, address: Cell, value: Operand) -> None:
+    def _store(self, it: Instruction, address: Cell, value: Value) -> None:
         if cell := self.cell(value, it):
             self._values.access(address, cell, value.type)
 
-    def _join(self, it: Instruction, operands: Iterable[Operand]) -> None:
+    def _join(self, it: Instruction, *operands: Value) -> None:
         for operand in operands:
             self.define(it, self.cell(operand, it))
 
-    def _compute(self, it: Instruction, operands: Iterable[Operand]) -> None:
+    def _compute(self, it: Instruction, operands: Iterable[Value]) -> None:
         """The result may be any of the operands, at any offset."""
-        result = self._flattened(self._named(it.name), it.type) if it.name else fresh()
+        result = self._flattened(self._named(it), it.type) if it.name else fresh()
         for operand in operands:
             if cell := self.cell(operand, it):
                 self._graph.unify(result, self._flattened(cell, operand.type))
@@ -166,22 +196,14 @@ class Locals:
     def _flattened(self, cell: Cell, type_: Type | None) -> Cell:
         return self._graph.contents(cell) if self._values.is_aggregate(type_) else cell
 
-    def _subtracted_pointers(self, it: Instruction) -> tuple[Cell, Cell] | None:
-        if self._graph.distances_are_addresses:
-            return None
-        casts = [self.function.instruction(operand) for operand in it.operands]
-        if all(cast and cast.opcode in ("ptrtoint", "ptrtoaddr") for cast in casts):
-            return self._address(it.operands[0], it), self._address(it.operands[1], it)
-        return None
-
-    def _exchange(self, it: Instruction) -> None:
-        address, *_, new = it.operands
-        stored = self._values.stored(self._address(address, it), self._values.size(new.type))
-        if cell := self.cell(new, it):
+    def _exchange(self, it: CmpXchg | AtomicRMW) -> None:
+        size = self._values.size(it.accessed_type)
+        stored = self._values.stored(self._address(it.address, it), size)
+        if cell := self.cell(it.value, it):
             self._graph.unify(stored, cell)
-        if it.opcode == "atomicrmw" and "xchg" not in it.op.flags:
+        if isinstance(it, AtomicRMW) and it.combiner is not Combiner.XCHG:
             self._graph.fold(stored, 1)
-        self._graph.unify(self._flattened(self._named(it.name), it.type), stored)
+        self._graph.unify(self._flattened(self._named(it), it.type), stored)
 
     def _reach_unknown_code(self, it: Instruction, text: str) -> None:
         for cell in (*(self.cell(each, it) for each in it.operands), self._result_of(it)):
@@ -189,15 +211,15 @@ class Locals:
                 self._graph.mark(cell, Mark.ESCAPED, text, it.place)
 
     def _result_of(self, it: Instruction) -> Cell | None:
-        return self._named(it.name) if it.name else None
+        return self._named(it) if it.name else None
 
     # Calls
 
-    def _call(self, call: Instruction) -> None:
-        if call.op.callee_name != "@llvm.assume":
-            for bundle in call.op.bundles:
+    def _call(self, call: CallBase) -> None:
+        if call.intrinsic != "assume":
+            for bundle in call.bundles:
                 text = f"it is an operand of the {bundle.tag} bundle of {call.description}"
-                self.escape(bundle.operands, call, text)
+                self.escape(bundle.inputs, call, text)
         if call in self._calls.callee or call in self._calls.comparator:
             return
         if name := heap_function(call, self._module):
@@ -207,9 +229,9 @@ class Locals:
         else:
             self._unknown_call(call)
 
-    def _heap_call(self, call: Instruction, name: str) -> None:
+    def _heap_call(self, call: CallBase, name: str) -> None:
         takes_object = name in ("@free", "@realloc")
-        cell = self._address(call.op.arguments[0], call) if takes_object else fresh()
+        cell = self._address(call.arguments[0], call) if takes_object else fresh()
         self.heap_calls[call] = cell
         if takes_object:
             self._graph.mark(cell, Mark.FREED, call.description, call.place)
@@ -217,21 +239,21 @@ class Locals:
             self._graph.mark(cell, Mark.ALLOCATED, call.description, call.place)
             self.define(call, cell)
 
-    def _library_call(self, call: Instruction, behaviour: Behaviour) -> None:
-        graph, values, arguments = self._graph, self._values, call.op.arguments
+    def _library_call(self, call: CallBase, behaviour: Behaviour) -> None:
+        graph, values, arguments = self._graph, self._values, call.arguments
         what, place = call.description, call.place
         match behaviour:
             case Behaviour.RETURNS_FIRST:
-                self._join(call, arguments[:1])
+                self._join(call, arguments[0])
             case Behaviour.SEARCHES:
                 self._compute(call, arguments[:1])
             case Behaviour.COMPUTES:
                 self._compute(call, arguments)
             case Behaviour.COPIES:
-                self._join(call, arguments[:1])
+                self._join(call, arguments[0])
                 if not values.is_plain_data(arguments[1]):
                     target, source = (self._address(each, call) for each in arguments[:2])
-                    values.copy(target, source, arguments[2].integer)
+                    values.copy(target, source, arguments[2].signed)
             case Behaviour.PARSES if self.cell(arguments[1], call):
                 graph.fold(text := self._address(arguments[0], call), 1)
                 values.access(self._address(arguments[1], call), text, PTR)
@@ -241,52 +263,44 @@ class Locals:
                         argument, call, f"{what} moves raw bytes in or out", transferred_bytes(call)
                     )
             case Behaviour.INSPECTS | Behaviour.ALLOCATES if call.type == PTR:
-                graph.mark(self._named(call.name), Mark.FOREIGN, f"memory from {what}", place)
+                graph.mark(self._named(call), Mark.FOREIGN, f"memory from {what}", place)
             case Behaviour.RELEASES:
                 for argument in (each for each in arguments if each.type == PTR):
                     graph.mark(self._address(argument, call), Mark.PINNED, what, place)
 
     def _expose_contents(
-        self, argument: Operand, call: Instruction, text: str, size: int | None = None
+        self, argument: Value, call: CallBase, text: str, size: int | None = None
     ) -> None:
         if argument.type == PTR and (cell := self.cell(argument, call)):
             self._graph.mark(self._values.stored(cell, size), Mark.ESCAPED, text, call.place)
 
-    def _unknown_call(self, call: Instruction) -> None:
-        what, why = call.description, self._calls.why_not_followed(call)
-        what = "the call" if call.op.callee.kind == "asm" else what
+    def _unknown_call(self, call: CallBase) -> None:
+        what = "the call" if call.assembly else call.description
+        why = refusal_of(self._calls.require_followed, call)
         self._values.escape(
             self._result_of(call), call.type, f"{what} may return it, and {why}", call.place
         )
         if self._only_looks(call):
             return
-        for index, argument in enumerate(call.op.arguments):
+        for index, argument in enumerate(call.arguments):
             if self._only_borrows(call, index, argument):
                 self._expose_contents(argument, call, f"{what} may read it from memory, and {why}")
             else:
                 self.escape([argument], call, f"it is passed to {what}, and {why}")
 
-    def _only_looks(self, call: Instruction) -> bool:
+    def _only_looks(self, call: CallBase) -> bool:
         """Code that neither writes, throws nor returns an address has nowhere to keep one."""
         return (
             (call.type == VOID or self._values.is_narrow(call.type))
-            and call.op.callee.kind != "asm"
+            and not call.assembly
             and Access.WRITE not in call_effects(call, self._module).overall
             and "nounwind" in self._module.call_attributes(call)
         )
 
-    def _only_borrows(self, call: Instruction, index: int, argument: Operand) -> bool:
+    def _only_borrows(self, call: CallBase, index: int, argument: Value) -> bool:
         """Whether attributes promise that the callee neither keeps nor frees the pointer."""
-        if argument.type != PTR:
-            return False
-        promises = dict(argument.attributes)
-        callee = self._module.function(call.op.callee_name)
-        if callee and index < len(callee.parameters):
-            promises |= callee.parameters[index].attributes
-        captures = promises.get("captures")
-        is_uncaptured = "nocapture" in promises or (captures and captures.arguments == ("none",))
-        return bool(is_uncaptured) and "nofree" in self._module.call_attributes(call)
-
-
-def _path(it: Instruction) -> tuple[Type, list[int]]:
-    return it.operands[0].type, it.op.indices
+        return (
+            argument.type == PTR
+            and self._module.argument_attributes(call, index).captures_nothing
+            and "nofree" in self._module.call_attributes(call)
+        )

@@ -23,7 +23,8 @@ from irls.analysis.points_to.graph import (
 from irls.analysis.points_to.links import find_links
 from irls.analysis.points_to.local import Locals
 from irls.analysis.points_to.values import Values
-from irls.ir.function import Function, Instruction
+from irls.ir.function import Function
+from irls.ir.instructions import CallBase
 from irls.ir.types import Type
 from irls.support.cancellation import checkpoint
 
@@ -53,11 +54,11 @@ class PointsTo:
         self._values = Values(self.calls, graph)
         self._locals: dict[Function, Locals] = {}
         self._interfaces: dict[Function, dict[Node, None]] = {}
-        self._copies: dict[Instruction, dict[Node, Node]] = {}
+        self._copies: dict[CallBase, dict[Node, Node]] = {}
         for component in self.calls.components():
             self._solve(component)
 
-    def heap_calls(self, function: Function) -> dict[Instruction, Node]:
+    def heap_calls(self, function: Function) -> dict[CallBase, Node]:
         """Its calls of `malloc`, `calloc`, `realloc` and `free`, each with its class."""
         cells = self._locals[function].heap_calls
         return {call: resolve(cell)[0] for call, cell in cells.items()}
@@ -66,7 +67,7 @@ class PointsTo:
         """Whether the arguments or the result reach a class that is not shared."""
         return node in self._interfaces[function]
 
-    def in_caller(self, node: Node, call: Instruction) -> Node:
+    def in_caller(self, node: Node, call: CallBase) -> Node:
         """What an allocated or freed class of the callee's interface stands for at a call."""
         return resolve((self._copies.get(call, {}).get(node, node), 0))[0]
 
@@ -119,7 +120,7 @@ class PointsTo:
             for cell in cells:
                 share(resolve(cell)[0])
 
-    def _bind(self, call: Instruction) -> None:
+    def _bind(self, call: CallBase) -> None:
         function = self.calls.callee[call]
         caller, callee = self._locals[call.function], self._locals[function]
         # A callee in the caller's own component has no interface yet, and is not copied.
@@ -132,21 +133,21 @@ class PointsTo:
         result, *parameters = (
             translate(cell, copies) for cell in (callee.result, *callee.parameters)
         )
-        arguments = call.op.arguments
+        arguments = call.arguments
         for argument, cell, parameter in zip(
             arguments, parameters, function.parameters, strict=False
         ):
-            caller.assign(cell, argument, call, (function, parameter.name) in self._links)
+            caller.assign(cell, argument, call, parameter in self._links)
         caller.define(call, result)
         if extra := arguments[len(parameters) :]:
             caller.escape(extra, call, f"it is one of the variable arguments of {function.name}")
 
-    def _bind_comparator(self, call: Instruction) -> None:
+    def _bind_comparator(self, call: CallBase) -> None:
         """`qsort` and `bsearch` keep nothing, and show their elements only to the comparator."""
         function, caller = self.calls.comparator[call], self._locals[call.function]
-        *key, array, _, size, _ = call.op.arguments
+        *key, array, _, size, _ = call.arguments
         if elements := caller.cell(array, call):
-            self._graph.fold(elements, size.integer or 1)
+            self._graph.fold(elements, size.signed or 1)
         if key:
             caller.define(call, elements)
         if function not in self._interfaces:
@@ -164,7 +165,7 @@ class PointsTo:
         cells = [translate(cell, copies) for cell in self._locals[function].parameters]
         arguments = key[0] if key else array, array
         for argument, cell, parameter in zip(arguments, cells, function.parameters, strict=True):
-            caller.assign(cell, argument, call, (function, parameter.name) in self._links)
+            caller.assign(cell, argument, call, parameter in self._links)
 
     def _call_from_outside(self, function: Function) -> None:
         """Unknown callers get a context of their own, so they spoil only what is shared."""

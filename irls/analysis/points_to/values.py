@@ -1,13 +1,16 @@
 """The cells of constants and globals, and how a value of some type lies in memory."""
 
+from collections.abc import Iterable
+
 from irls.analysis.callgraph import CallGraph
 from irls.analysis.points_to.graph import Cell, Graph, Mark, fresh, moved, share
-from irls.ir import gep
+from irls.ir.constants import Aggregate, Constant, Expression, Global, Splat, Wrapper
 from irls.ir.function import Function
+from irls.ir.instructions import Gep, Instruction, IntToPtr
 from irls.ir.layout import DataLayout, UnsizedError
-from irls.ir.operation import Operand, Operation
 from irls.ir.symbol import Variable
 from irls.ir.types import I1, PTR, VOID, ArrayType, FloatType, IntegerType, StructType, Type
+from irls.ir.values import Value
 from irls.syntax.outline import Place
 
 # A file without a layout gets its compiler's, and today's compilers align integers naturally.
@@ -93,10 +96,10 @@ class Values:
             width = min(self.word, size - at)
             graph.unify(graph.field(moved(one, at), width), graph.field(moved(other, at), width))
 
-    def indexed(self, base: Cell, op: Operation) -> Cell:
+    def indexed(self, base: Cell, gep: Gep) -> Cell:
         """The result of a `getelementptr`."""
-        offset = gep.offset(op, self.types, self.layout)
-        for stride in [stride for _, stride in offset.scaled] if offset else [1]:
+        offset = gep.distance(self.layout)
+        for stride in [term.stride for term in offset.terms] if offset else [1]:
             self.graph.fold(base, stride)
         return moved(base, offset.constant if offset else 0)
 
@@ -109,53 +112,53 @@ class Values:
 
     # Constants
 
-    def constant(self, operand: Operand, place: Place) -> Cell | None:
+    def constant(self, value: Value, place: Place) -> Cell | None:
         """None if it points to nothing."""
-        match operand.kind:
-            case "global":
-                return self._global(operand.name or "", place)
-            case "aggregate" if self.is_aggregate(operand.type):
-                self._lay_out(cell := fresh(), operand, place)
+        match value:
+            case Global():
+                return self._global(value.name, place)
+            case Aggregate() if self.is_aggregate(value.type):
+                self._lay_out(cell := fresh(), value, place)
                 return cell
-            case "aggregate" | "splat":
-                return self._mixed(operand.elements, place)
-            case "expression":
-                return self._expression(Operation(operand.statement, operand.node), place)
-            case "wrapper":
+            case Aggregate() | Splat():
+                return self._mixed(value.parts, place)
+            case Expression():
+                return self._expression(value.operation, place)
+            case Wrapper():
                 cell = fresh()
-                for name in operand.globals:
+                for name in value.globals:
                     self.graph.unify(cell, self._global(name, place))
                 self.graph.fold(cell, 1)
                 return cell
         return None
 
-    def is_plain_data(self, operand: Operand) -> bool:
+    def is_plain_data(self, value: Value) -> bool:
         """Whether it names a constant that holds no pointer, such as a string."""
-        return operand.kind == "global" and operand.name not in self._globals
+        return isinstance(value, Global) and value.name not in self._globals
 
-    def _expression(self, op: Operation, place: Place) -> Cell | None:
-        if op.opcode == "inttoptr" and abs(op.operands[0].integer or _PAGE) < _PAGE:
+    def _expression(self, operation: Instruction, place: Place) -> Cell | None:
+        if isinstance(operation, IntToPtr) and abs(operation.source.signed or _PAGE) < _PAGE:
             return None  # A sentinel, such as a hash table's tombstone.
-        if op.opcode == "getelementptr" and (base := self.constant(op.operands[0], place)):
-            return self.indexed(base, op)
-        cell = self._mixed(op.operands, place)
+        if isinstance(operation, Gep) and (base := self.constant(operation.base, place)):
+            return self.indexed(base, operation)
+        cell = self._mixed(operation.operands, place)
         self.graph.fold(cell, 1)
-        if op.opcode in ("inttoptr", "getelementptr"):
+        if isinstance(operation, IntToPtr | Gep):
             self.graph.mark(cell, Mark.ESCAPED, "a pointer is made from a constant integer", place)
         return cell
 
-    def _mixed(self, operands: list[Operand], place: Place) -> Cell:
+    def _mixed(self, values: Iterable[Value], place: Place) -> Cell:
         mixed = fresh()
-        for operand in operands:
-            if cell := self.constant(operand, place):
+        for value in values:
+            if cell := self.constant(value, place):
                 self.graph.unify(mixed, cell)
         return mixed
 
-    def _lay_out(self, address: Cell, value: Operand, place: Place) -> None:
-        if value.kind == "aggregate" and self.is_aggregate(value.type):
-            for index, element in enumerate(value.elements):
-                if element.kind not in ("integer", "float", "constant", "string"):
-                    self._lay_out(self.element(address, value.type, [index]), element, place)
+    def _lay_out(self, address: Cell, value: Constant, place: Place) -> None:
+        if isinstance(value, Aggregate) and self.is_aggregate(value.type):
+            for index, part in enumerate(value.parts if _may_point(value) else ()):
+                if _may_point(part):
+                    self._lay_out(self.element(address, value.type, [index]), part, place)
         elif cell := self.constant(value, place):
             self.access(address, cell, value.type)
 
@@ -171,22 +174,21 @@ class Values:
         return cell
 
     def _is_plain_data(self, variable: Variable) -> bool:
-        text = variable.entity.text[variable.entity.name_span.end :]
         return (
-            variable.keyword == "constant"
+            variable.is_constant
             and not variable.is_replaceable
             and "externally_initialized" not in variable.attributes
-            and not self._calls.why_unknown(variable)
-            and (initializer := variable.initializer) is not None
-            and (initializer.kind == "string" or ("@" not in text and "inttoptr" not in text))
+            and self._calls.is_known(variable)
+            and variable.initializer is not None
+            and not _may_point(variable.initializer)
         )
 
     def _initialize(self, variable: Variable) -> None:
         graph, name, place = self.graph, variable.name, variable.name_place
         cell = self._globals[name]
         graph.mark(cell, Mark.FOREIGN, f"the global {name}", place)
-        initializer = None if self._calls.why_unknown(variable) else variable.initializer
-        if initializer is None and not self._calls.why_unknown(variable):
+        initializer = variable.initializer if self._calls.is_known(variable) else None
+        if initializer is None and self._calls.is_known(variable):
             graph.mark(cell, Mark.ESCAPED, f"{name} is defined outside the module", place)
         elif exposure := self._calls.exposure(variable):
             graph.mark(cell, Mark.ESCAPED, *exposure)
@@ -198,3 +200,7 @@ class Values:
             self._lay_out(cell, initializer, place)
         elif target := self.constant(initializer, place):
             graph.unify(cell, target)
+
+
+def _may_point(constant: Constant) -> bool:
+    return bool(constant.globals) or constant.has_expression

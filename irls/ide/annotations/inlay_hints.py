@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from irls.ide.reading.occurrences import is_written
-from irls.ir import gep
-from irls.ir.function import Function, Instruction
-from irls.ir.layout import layout_of
+from irls.ir.function import Function
+from irls.ir.instructions import Compare, Gep, Instruction
 from irls.ir.module import Module
-from irls.ir.opcodes import Family
 from irls.ir.types import I8
 from irls.syntax.outline import Kind, Place
 from irls.syntax.text import Span, abbreviate
@@ -49,28 +47,27 @@ def _of_function(function: Function, span: Span, module: Module) -> Iterator[Hin
 
 
 def _of_instruction(instruction: Instruction, module: Module) -> Iterator[Hint]:
-    op = instruction.op
+    op = instruction.syntax
     if instruction.name and not is_written(instruction):
         yield Hint(_before(instruction.place), f"{instruction.name} =", "name")
     elif instruction.name and instruction.type and _hides_its_type(instruction):
         yield Hint(_after(instruction.name_place), f": {abbreviate(str(instruction.type))}", "type")
-    if op.opcode == "getelementptr" and (offset := _offset(instruction, module)):
+    if isinstance(instruction, Gep) and (offset := _offset(instruction, module)):
         yield Hint(_after(instruction.at(op.statement.span(op.node))), offset, "offset")
 
 
 def _hides_its_type(instruction: Instruction) -> bool:
-    if instruction.opcode == "getelementptr":
-        return instruction.type != instruction.operands[0].type
-    return instruction.opcode in _HIDE_THEIR_TYPE or instruction.op.family is Family.COMPARE
+    if isinstance(instruction, Gep):
+        return instruction.type != instruction.use(0).syntax.type
+    return instruction.opcode in _HIDE_THEIR_TYPE or isinstance(instruction, Compare)
 
 
-def _offset(instruction: Instruction, module: Module) -> str | None:
-    op = instruction.op
-    if op.stated_type == I8 or len(op.operands) == 1:  # The line shows its offset.
+def _offset(gep: Gep, module: Module) -> str | None:
+    if gep.source_type == I8 or not gep.indices:  # The line shows its offset.
         return None
-    if (offset := gep.offset(op, module.types, layout_of(module))) is None:
+    if (offset := gep.distance(module.layout)) is None:
         return None
-    terms = [f"+ {stride} * {abbreviate(index.text, 20)}" for index, stride in offset.scaled]
+    terms = [f"+ {term.stride} * {abbreviate(str(term.by), 20)}" for term in offset.terms]
     constant = [f"{offset.constant:+}"] if offset.constant or not terms else []
     return " ".join([*constant, *terms, "bytes"])
 

@@ -12,7 +12,8 @@ from irls.ide.completion.context import Context
 from irls.ide.navigation.structure import start_with_comment
 from irls.ide.reading.cursor import block_at
 from irls.ide.wording.glossary import explain_intrinsic, glossary
-from irls.ir.function import Block, Function, Item, Parameter
+from irls.ir.function import Block, Function, Parameter
+from irls.ir.instructions import Item
 from irls.ir.intrinsics import common_intrinsics
 from irls.ir.opcodes import FAMILIES, FAST_MATH_FLAGS, PREDICATES, Family
 from irls.ir.types import FLOAT_BITS, I1, PTR, FunctionType, PointerType, Type

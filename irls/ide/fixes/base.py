@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from irls.ir.function import Function, Instruction, Item
+from irls.ir.function import Function
+from irls.ir.instructions import Instruction, Item
 from irls.ir.module import Module
 from irls.ir.operation import Operand
 from irls.ir.types import FloatType, IntegerType, PointerType, Type
@@ -71,9 +72,9 @@ class Problem:
     def operand(self) -> Operand | None:
         """The innermost operand of an instruction or initializer that it is in."""
         variable = self.module.variable(self.place.entity.name)
-        parts = [variable.initializer] if variable and variable.initializer else []
+        parts = [variable.initializer_syntax] if variable and variable.initializer_syntax else []
         if self.instruction:
-            parts = [*self.instruction.operands, *self.instruction.op.targets]
+            parts = [*self.instruction.syntax.operands, *self.instruction.syntax.targets]
         at, found = self.place.start - self.located[0], None
         while inner := next((each for each in parts if _holds(each, at)), None):
             found, parts = inner, inner.elements

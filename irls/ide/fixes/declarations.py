@@ -7,10 +7,11 @@ from itertools import takewhile
 from irls.ide.fixes.base import Fix, Problem
 from irls.ide.fixes.structs import guess_struct
 from irls.ir.attributes import Attributes
-from irls.ir.function import Function, Instruction, Use, per_function
+from irls.ir.function import Function, per_function
+from irls.ir.instructions import CallBase, Gep, MemoryAccess, Use, calls_intrinsic
 from irls.ir.module import Module
 from irls.ir.operation import Operand, read_operation
-from irls.ir.types import PointerType
+from irls.ir.types import PointerType, Type
 from irls.ir.uses import module_level_uses
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Kind, Place
@@ -104,7 +105,7 @@ def _definition(name: str, module: Module) -> str:
         return f"{name} = type {guess_struct(name, module)} ; guessed from its uses"
     functions = [f for entity in module.mentions(name) if (f := module.function_of(entity))]
     uses = [use for function in functions for use in _global_uses(function).get(name, ())]
-    if calls := [user for user, operand in uses if user.op.is_call and operand is user.op.callee]:
+    if calls := [u.user for u in uses if u.is_callee and isinstance(u.user, CallBase)]:
         return _declaration(name, calls)
     if any(_is_personality(name, function) for function in functions):
         return f"declare i32 {name}(...)"
@@ -115,9 +116,9 @@ def _definition(name: str, module: Module) -> str:
 def _global_uses(function: Function) -> dict[str | None, list[Use]]:
     uses: dict[str | None, list[Use]] = {}
     for user in function.instructions:
-        for operand in user.operands:
+        for position, operand in enumerate(user.syntax.operands):
             if operand.kind == "global":
-                uses.setdefault(operand.name, []).append(Use(user, operand))
+                uses.setdefault(operand.name, []).append(Use(user, position))
     return uses
 
 
@@ -126,10 +127,10 @@ def _is_personality(name: str, function: Function) -> bool:
     return personality is not None and name in personality.globals
 
 
-def _declaration(name: str, calls: list[Instruction]) -> str:
+def _declaration(name: str, calls: list[CallBase]) -> str:
     """If the calls pass different arguments, what they share is followed by `...`."""
-    op = next((call.op for call in calls if call.op.function_type.vararg), calls[0].op)
-    signatures = {tuple(map(str, call.op.function_type.parameters)) for call in calls}
+    op = next((call.syntax for call in calls if call.syntax.function_type.vararg), calls[0].syntax)
+    signatures = {tuple(map(str, call.syntax.function_type.parameters)) for call in calls}
     shared = takewhile(lambda types: len(set(types)) == 1, zip(*signatures, strict=False))
     parameters = [
         " ".join([types[0], *_abi(argument.attributes)])
@@ -143,7 +144,7 @@ def _declaration(name: str, calls: list[Instruction]) -> str:
 
 
 def _abi(attributes: Attributes) -> list[str]:
-    return [each.text for each in attributes.values() if each.name in _ABI]
+    return [str(each) for each in attributes.values() if each.name in _ABI]
 
 
 def _address_space(pointer: Operand) -> list[str]:
@@ -151,17 +152,21 @@ def _address_space(pointer: Operand) -> list[str]:
     return [f"addrspace({space})"] if space else []
 
 
+def _held_type(use: Use) -> Type | None:
+    match use.user:
+        case MemoryAccess(accessed_type=held) if use.is_address:
+            return held
+        case Gep(source_type=held):
+            return held
+    return None
+
+
 def _variable(name: str, uses: list[Use]) -> str:
-    held = (
-        user.operands[0].type if user.opcode == "store" else user.op.stated_type
-        for user, operand in uses
-        if operand is user.op.address or user.opcode == "getelementptr"
-    )
     words = [name, "= external"]
-    if any((user.op.callee_name or "").startswith("@llvm.threadlocal") for user, _ in uses):
+    if any(calls_intrinsic(user, "threadlocal") for user, _ in uses):
         words.append("thread_local")
-    words += _address_space(uses[0].operand) if uses else []
-    return " ".join([*words, "global", str(next(filter(None, held), "i8"))])
+    words += _address_space(uses[0].syntax) if uses else []
+    return " ".join([*words, "global", str(next(filter(None, map(_held_type, uses)), "i8"))])
 
 
 # What cannot

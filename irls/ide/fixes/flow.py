@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from irls.analysis.bindings import bindings
 from irls.analysis.cfg import control_flow
 from irls.analysis.dominators import dominators
+from irls.analysis.refusal import Refusal
 from irls.ide.fixes.base import Fix, Problem, fresh_name, indentation, zero_of
-from irls.ir.function import Block, Instruction, Item
+from irls.ir.bindings import bindings
+from irls.ir.function import Block
+from irls.ir.instructions import Instruction, Item
 from irls.ir.types import VOID
-from irls.rewrite.draft import format_incoming
+from irls.rewrite.line import format_incoming
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import bare_name, canonical, is_numbered
 from irls.syntax.text import Span
-from irls.transforms.base import Refusal
 from irls.transforms.cleanups.renumber import Renumbering, require_defined_numbers
 
 
@@ -22,15 +23,15 @@ def phi_entries(problem: Problem) -> Iterator[Fix]:
     if phi is None or phi.opcode != "phi":
         return
     edges = Counter(each.name for each in control_flow(phi.function).predecessors[phi.block])
-    missing = list((edges - Counter(label.name or "" for label in phi.op.targets)).elements())
-    if problem.operand in phi.op.targets:
+    missing = list((edges - Counter(label.name or "" for label in phi.syntax.targets)).elements())
+    if problem.operand in phi.syntax.targets:
         for name in list(dict.fromkeys(missing))[:3]:
             yield problem.change_to(name)
         yield from _remove_entry(problem, phi)
     elif missing and problem.place == phi.name_place:
-        given = {label.name: value.text for value, label in phi.op.incoming}
+        given = {label.name: value.text for value, label in phi.syntax.incoming}
         entries = format_incoming((given.get(name, "poison"), name) for name in missing)
-        last = [node for node in phi.op.node.children if node.rule != "COMMA"][-1]
+        last = [node for node in phi.syntax.node.children if node.rule != "COMMA"][-1]
         end = phi.statement.span(last).end
         edit = problem.replace(phi.at(Span(end, end)), f"{',' * bool(given)} {entries}")
         names = ", ".join(dict.fromkeys(missing))
@@ -39,8 +40,8 @@ def phi_entries(problem: Problem) -> Iterator[Fix]:
 
 def _remove_entry(problem: Problem, phi: Instruction) -> Iterator[Fix]:
     assert problem.operand
-    spans = [phi.statement.span(node) for node in phi.op.node.each("incoming")]
-    index = phi.op.targets.index(problem.operand)
+    spans = [phi.statement.span(node) for node in phi.syntax.node.each("incoming")]
+    index = phi.syntax.targets.index(problem.operand)
     if len(spans) > 1:
         span = Span(spans[0].start, spans[1].start)
         if index:
@@ -71,7 +72,7 @@ def missing_terminator(problem: Problem) -> Iterator[Fix]:
 
 def missing_block(problem: Problem) -> Iterator[Fix]:
     branch, label = problem.instruction, problem.operand
-    if not branch or not branch.op.is_terminator or not label or label.kind != "block":
+    if not branch or not branch.syntax.is_terminator or not label or label.kind != "block":
         return
     if not is_numbered(name := canonical(label.text)):
         newline = problem.module.source.newline
@@ -113,8 +114,8 @@ def assigned_twice(problem: Problem) -> Iterator[Fix]:
 def _reaches(value: Item, user: Item, offset: int) -> bool:
     block: Block | None = user.block
     if isinstance(user, Instruction) and user.opcode == "phi":
-        label = next(each for each in user.op.targets if each.span.start > offset)
-        block = user.function.block(label)
+        label = next(each for each in user.syntax.targets if each.span.start > offset)
+        block = user.function.block(label.name)
     return block is not None and dominators(user.function).dominates(value.block, block)
 
 

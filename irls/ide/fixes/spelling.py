@@ -101,7 +101,7 @@ def _renaming(problem: Problem, old: str, new: str) -> Iterator[Edit]:
 
 
 def misspelt_predicate(problem: Problem) -> Iterator[Fix]:
-    op = problem.instruction.op if problem.instruction else None
+    op = problem.instruction.syntax if problem.instruction else None
     if op and op.predicate == problem.place.text:
         word, known = problem.place.text, PREDICATES[op.opcode]
         with_sign = [each for each in known if each[1:] in (word, word[1:])]

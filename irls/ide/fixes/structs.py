@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from irls.ir.function import Function, Instruction, per_function
+from irls.ir.function import Function, per_function
+from irls.ir.instructions import Gep, InsertValue, Instruction, MemoryAccess, OnAggregate
 from irls.ir.module import Module
 from irls.ir.types import I8, I32, ArrayType, NamedType, StructType, Type
 
@@ -38,35 +39,37 @@ def guess_struct(name: str, module: Module) -> Type:
     root = _Shape()
     functions = (each for each in module.definitions if name in each.entity.text)
     for each in (user for f in functions for user in _indexers(f).get(NamedType(name), ())):
-        op, shape = each.op, root
-        if op.opcode == "getelementptr":
-            for operand in op.operands[2:]:
-                shape = shape.descend(operand.integer if operand.type == I32 else None)
+        shape = root
+        if isinstance(each, Gep):
+            for index in each.indices[1:]:
+                shape = shape.descend(index.signed if index.type == I32 else None)
             shape.accessed_as = shape.accessed_as or _accessed_type(each)
         else:
-            for index in op.indices:
-                shape = shape.descend(index)
-            shape.accessed_as = op.operands[1].type if op.operands[1:] else _used_type(each)
+            for number in each.indices:
+                shape = shape.descend(number)
+            is_inserted = isinstance(each, InsertValue)
+            shape.accessed_as = each.use(1).syntax.type if is_inserted else _used_type(each)
     return root.type if root.parts else StructType((I8,))
 
 
 @per_function
-def _indexers(function: Function) -> dict[Type | None, list[Instruction]]:
+def _indexers(function: Function) -> dict[Type, list[Gep | OnAggregate]]:
     """The instructions that index into each type."""
-    found: dict[Type | None, list[Instruction]] = {}
+    found: dict[Type, list[Gep | OnAggregate]] = {}
     for each in function.instructions:
-        if each.opcode in ("getelementptr", "extractvalue", "insertvalue"):
-            found.setdefault(each.op.stated_type or each.operands[0].type, []).append(each)
+        if isinstance(each, Gep | OnAggregate):
+            indexed = each.source_type if isinstance(each, Gep) else each.use(0).syntax.type
+            found.setdefault(indexed, []).append(each)
     return found
 
 
-def _accessed_type(pointer: Instruction) -> Type | None:
-    for user, operand in pointer.function.uses(pointer):
-        if operand is user.op.address:
-            held = user.op.stated_type or user.operands[0 if user.opcode == "store" else -1].type
+def _accessed_type(pointer: Gep) -> Type | None:
+    for use in pointer.uses:
+        if isinstance(use.user, MemoryAccess) and use.is_address:
+            held = use.user.accessed_type
             return None if isinstance(held, NamedType) else held
     return None
 
 
 def _used_type(value: Instruction) -> Type | None:
-    return next((use.operand.type for use in value.function.uses(value)), None)
+    return next((use.syntax.type for use in value.uses), None)

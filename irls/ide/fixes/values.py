@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from irls.ide.fixes.base import Fix, Problem, derived_name, zero_of
 from irls.ir.floats import nearest_literal
-from irls.ir.function import Instruction
+from irls.ir.instructions import Instruction
 from irls.ir.opcodes import FAST_MATH_FLAGS, Family
 from irls.ir.operation import Operand
 from irls.ir.types import (
@@ -70,12 +70,12 @@ def _wrong_length(problem: Problem, operand: Operand, stated: ArrayType) -> Iter
 def wrong_operand(problem: Problem) -> Iterator[Fix]:
     """The operand's definition, or the type written at it, is not what its instruction needs."""
     user, operand = problem.instruction, problem.operand
-    if user is None or operand not in user.operands:
+    if user is None or operand not in user.syntax.operands:
         return
     assert operand
     types = problem.module.types
     wanted = types.resolve(_needed_type(user, operand))
-    value = user.function.value(operand)
+    value = user.function.body.values.get(operand.name or "")
     actual = types.resolve(value.type if value and value.type else operand.type)
     stated = _type_place(user, operand)
     retyped = [problem.replace(stated, str(wanted))] if stated and operand.type != wanted else []
@@ -95,11 +95,11 @@ def _is_scalar(type_: Type) -> bool:
 
 
 def _is_condition(user: Instruction, operand: Operand) -> bool:
-    return user.opcode in ("br", "select") and operand is user.operands[0]
+    return user.opcode in ("br", "select") and operand is user.syntax.operands[0]
 
 
 def _needed_type(user: Instruction, operand: Operand) -> Type:
-    op = user.op
+    op = user.syntax
     if _is_condition(user, operand):
         return I1 if _is_scalar(operand.type) else operand.type
     if op.opcode == "ret":
@@ -162,9 +162,9 @@ def _convert(
 ) -> Iterator[Fix]:
     anchor: Instruction | None = user
     if user.opcode == "phi":
-        source = user.function.block(user.op.targets[user.operands.index(operand)])
+        source = user.function.block(user.syntax.targets[user.syntax.operands.index(operand)].name)
         anchor = source.terminator if source else None
-    if anchor is None or anchor is user.function.value(operand):
+    if anchor is None or anchor is user.function.body.values.get(operand.name or ""):
         return
     is_test = "cmp" in opcode
     name = derived_name(user.function, operand, "bool" if is_test else opcode)
@@ -180,8 +180,12 @@ def _convert(
 def missing_result(problem: Problem) -> Iterator[Fix]:
     ret = problem.instruction
     result = ret.function.stated_type if ret else None
-    if ret and result and VOID in (result, ret.operands[0].type if ret.operands else VOID):
-        returned = ret.at(Span(ret.statement.starts[1], ret.statement.span(ret.op.node).end))
+    if (
+        ret
+        and result
+        and VOID in (result, ret.syntax.operands[0].type if ret.syntax.operands else VOID)
+    ):
+        returned = ret.at(Span(ret.statement.starts[1], ret.statement.span(ret.syntax.node).end))
         yield problem.change_to(
             "void" if result == VOID else f"{result} {zero_of(result)}", returned
         )
@@ -191,7 +195,7 @@ def wrong_opcode(problem: Problem) -> Iterator[Fix]:
     user = problem.instruction
     if user is None:
         return
-    op = user.op
+    op = user.syntax
     opcode = user.at(user.statement.token_span(op.node.first))
     if user.type == VOID and user.name and problem.place == user.name_place:
         assignment = problem.replace(opcode._replace(start=user.offset, end=opcode.start), "")
@@ -204,10 +208,10 @@ def wrong_opcode(problem: Problem) -> Iterator[Fix]:
 
 def wrong_call(problem: Problem) -> Iterator[Fix]:
     call = problem.instruction
-    callee = problem.module.function(call.op.callee_name) if call else None
+    callee = problem.module.function(call.syntax.callee_name) if call else None
     if call is None or callee is None or (wanted := callee.function_type) is None:
         return
-    op = call.op
+    op = call.syntax
     stated = call.at(call.statement.span(op.node.each(*TYPE_RULES)[0]))
     if problem.diagnostic.code == "call-convention":
         yield Fix(f"Use the convention of {callee.name}", [_convention(problem, call, stated)])
@@ -228,16 +232,16 @@ def wrong_call(problem: Problem) -> Iterator[Fix]:
 
 
 def _convention(problem: Problem, call: Instruction, stated: Place) -> Edit:
-    callee = problem.module.function(call.op.callee_name)
+    callee = problem.module.function(call.syntax.callee_name)
     assert callee
     wanted = callee.attributes.calling_convention
     # The convention follows the fast-math flags, and precedes the result's attributes.
-    rest = [each for each in call.op.leading_attributes.values() if each.name not in _FAST_MATH]
+    rest = [each for each in call.syntax.leading_attributes.values() if each.name not in _FAST_MATH]
     start = call.at(rest[0].span).start if rest else stated.start
     end = start
     if (
-        call.op.leading_attributes.calling_convention != "ccc"
-        or "ccc" in call.op.leading_attributes
+        call.syntax.leading_attributes.calling_convention != "ccc"
+        or "ccc" in call.syntax.leading_attributes
     ):
         end = call.at(rest[1].span).start if len(rest) > 1 else stated.start
     return problem.replace(

@@ -9,7 +9,16 @@ from typing import NamedTuple
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import Loop, loop_forest
 from irls.ide.annotations.lenses import focus_on
-from irls.ir.function import Block, Function, Instruction, Item
+from irls.ir.function import Block, Function
+from irls.ir.instructions import (
+    Br,
+    CatchSwitch,
+    CleanupRet,
+    Invoke,
+    Item,
+    Switch,
+    Terminator,
+)
 from irls.syntax.outline import Place
 from irls.syntax.text import abbreviate
 from irls.transforms.base import Query
@@ -120,7 +129,7 @@ def _name_as_written(block: Block) -> str:
 
 def _lines(block: Block, marks: Marks, kept: int) -> Iterator[Line]:
     """Debug info is left out, and so is the middle of a long block, but for its sites."""
-    items = [item for item in block.items if not _is_debug(item)]
+    items = [item for item in block.items if not item.is_debug]
     hidden = 0
     for index, item in enumerate(items):
         if item not in marks and kept <= index < len(items) - kept and len(items) != 2 * kept + 1:
@@ -133,17 +142,13 @@ def _lines(block: Block, marks: Marks, kept: int) -> Iterator[Line]:
         yield Line(text, marks.get(item, []))
 
 
-def _is_debug(item: Item) -> bool:
-    return item.is_debug if isinstance(item, Instruction) else item.statement.tree.rule == "record"
-
-
 def _edges(block: Block) -> Iterator[Edge]:
     """One for each successor, however many cases lead there."""
     if (terminator := block.terminator) is None:
         return
     labels: dict[Block, list[str]] = {}
-    for operand, label in zip(terminator.op.targets, _conditions(terminator), strict=True):
-        if target := block.function.block(operand):
+    for name, label in zip(terminator.labels, _conditions(terminator), strict=True):
+        if target := block.function.block(name):
             labels.setdefault(target, []).append(label)
     for target, names in labels.items():
         loop = loop_forest(block.function).headed_by(target)
@@ -151,15 +156,15 @@ def _edges(block: Block) -> Iterator[Edge]:
         yield Edge(target, label, is_back=loop is not None and block in loop)
 
 
-def _conditions(terminator: Instruction) -> list[str]:
-    count = len(terminator.op.targets)
-    match terminator.opcode:
-        case "br" if count == 2:
+def _conditions(terminator: Terminator) -> list[str]:
+    count = len(terminator.labels)
+    match terminator:
+        case Br() if terminator.condition:
             return ["true", "false"]
-        case "switch":
-            return ["default", *(case.text for case in terminator.operands[1:])]
-        case "invoke":
+        case Switch():
+            return ["default", *map(str, terminator.operands[1:])]
+        case Invoke():
             return ["", "unwind"]
-        case "catchswitch" | "cleanupret" if "caller" not in terminator.statement.tokens:
+        case CatchSwitch() | CleanupRet() if "caller" not in terminator.statement.tokens:
             return [""] * (count - 1) + ["unwind"]
     return [""] * count

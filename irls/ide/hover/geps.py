@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from irls.ide.wording.markdown import Section, code
-from irls.ir.gep import Offset, Step, offset, steps
-from irls.ir.layout import layout_of
+from irls.ir.instructions import Gep, Instruction, Offset, Step
 from irls.ir.module import Module
 from irls.ir.operation import Operation
 from irls.syntax.outline import Entity, Place
@@ -29,7 +28,9 @@ def sections(query: Query) -> Iterator[Section]:
             whole = tree if node.rule == "operation" else node
             place = Place(entity, *statement.span(whole).shifted(start))
             if statement.token(node) == "getelementptr" and place.start <= cursor <= place.end:
-                yield Section(place, _describe(Operation(statement, node), module))
+                gep = Instruction.unplaced(Operation(statement, node), module.types)
+                assert isinstance(gep, Gep)
+                yield Section(place, _describe(gep, module))
                 return
 
 
@@ -40,13 +41,13 @@ def _statements(entity: Entity, cursor: int, module: Module) -> Iterator[Located
     return ((item.offset, item.statement) for item in (block.items if block else ()))
 
 
-def _describe(gep: Operation, module: Module) -> str:
-    path = steps(gep, module.types)
-    parts = [abbreviate(str(gep.stated_type)), *map(_selection, path[1:])]
-    if len(path) < len(gep.operands) - 1:
-        wrong = gep.operands[len(path) + 1]
-        return f"{code(', '.join(parts))}, in which the index {code(wrong.text)} selects nothing"
-    if (distance := offset(gep, module.types, layout_of(module))) is None:
+def _describe(gep: Gep, module: Module) -> str:
+    path = gep.steps
+    parts = [abbreviate(str(gep.source_type)), *map(_selection, path[1:])]
+    if len(path) < len(gep.indices):
+        wrong = gep.indices[len(path)]
+        return f"{code(', '.join(parts))}, in which the index {code(str(wrong))} selects nothing"
+    if (distance := gep.distance(module.layout)) is None:
         return f"{code(', '.join(parts))}, at an offset that is not known before run time"
     text = code(", ".join([*parts, _formula(distance)]))
     if module.data_layout is None:
@@ -55,10 +56,10 @@ def _describe(gep: Operation, module: Module) -> str:
 
 
 def _selection(step: Step) -> str:
-    index = step.operand.integer if step.is_field else abbreviate(step.operand.text)
+    index = step.by.unsigned if step.is_field else abbreviate(str(step.by))
     return f"{'field' if step.is_field else 'element'} {index} ({abbreviate(str(step.selected))})"
 
 
 def _formula(distance: Offset) -> str:
-    terms = [f"{stride} * {abbreviate(index.text)}" for index, stride in distance.scaled]
+    terms = [f"{term.stride} * {abbreviate(str(term.by))}" for term in distance.terms]
     return " + ".join([f"{distance.constant:+}", *terms])

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from irls.analysis.loops import IrreducibleCycle, Loop, loop_forest
 from irls.analysis.regions import Region
 from irls.ide.wording.markdown import Section, code
-from irls.ir.function import Value
+from irls.ir.function import Definition
 from irls.transforms.base import Query
-from irls.transforms.loop_sites import head_of
 
 _MOST_NAMES = 12
 
@@ -15,7 +14,7 @@ _MOST_NAMES = 12
 def sections(query: Query) -> Iterator[Section]:
     for function in query.definitions(mentioning="label"):
         for block in function.blocks:
-            if not query.is_in_focus(place := head_of(block)):
+            if not query.is_in_focus(place := block.head):
                 continue
             forest = loop_forest(function)
             if loop := forest.headed_by(block):
@@ -50,7 +49,7 @@ def _describe_cycle(cycle: IrreducibleCycle) -> str:
     )
 
 
-def _names(values: Sequence[Value]) -> str:
+def _names(values: Sequence[Definition]) -> str:
     shown = ", ".join(code(each.name or "") for each in values[:_MOST_NAMES])
     more = len(values) - _MOST_NAMES
     return f"{shown} and {more} more" if more > 0 else shown or "none"

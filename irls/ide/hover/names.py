@@ -9,7 +9,8 @@ from irls.ide.reading.cursor import Token, token_in
 from irls.ide.reading.occurrences import Referent, definition_of
 from irls.ide.wording.demangling import demangled
 from irls.ide.wording.markdown import code, code_block
-from irls.ir.function import Block, Item, Parameter
+from irls.ir.function import Block, Parameter
+from irls.ir.instructions import Item
 from irls.ir.metadata import MetadataNode
 from irls.ir.module import Module
 from irls.syntax.outline import Place
@@ -30,7 +31,7 @@ def describe(referent: Referent, module: Module) -> Iterator[str]:
 
 
 def describe_location(token: Token, module: Module) -> Iterator[str]:
-    return _source(described_node(token, module), module)
+    return _source(described_node(token, module))
 
 
 def _value(value: Parameter | Item, module: Module) -> Iterator[str]:
@@ -75,7 +76,7 @@ def _module_level(referent: Referent, module: Module) -> Iterator[str]:
         names = [name for name in held if name != referent.name][:_MOST]
         nodes = [node, *filter(None, map(module.metadata, names))]
         yield code_block("\n".join(_clipped(each.statement.text) for each in nodes))
-        yield from _source(node, module)
+        yield from _source(node)
     elif place := definition_of(referent, module):
         yield code_block(_clipped(_statement_at(place).removesuffix("{").rstrip()))
 
@@ -85,10 +86,10 @@ def _statement_at(place: Place) -> str:
     return token.statement.text if token else place.text
 
 
-def _source(node: MetadataNode | None, module: Module) -> Iterator[str]:
+def _source(node: MetadataNode | None) -> Iterator[str]:
     places = [
         code(_clipped(str(line))) + (f" in {code(line.function)}" if line.function else "")
-        for line in source_lines(node, module)
+        for line in source_lines(node)
         if line.line
     ]
     if places:

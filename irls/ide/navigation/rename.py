@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from irls.analysis.references import address_taken_blocks
 from irls.ide.reading.cursor import Token, statements_of
 from irls.ide.reading.occurrences import (
     Referent,
@@ -13,8 +12,10 @@ from irls.ide.reading.occurrences import (
     occurrences,
     referent_at,
 )
-from irls.ir.function import Block, Function, Item, Parameter, Value
+from irls.ir.function import Block, Definition, Function, Parameter
+from irls.ir.instructions import Item
 from irls.ir.module import Module
+from irls.ir.references import address_taken_blocks
 from irls.syntax.names import NAME, bare_name, canonical, is_numbered, quote, spell, unquote
 from irls.syntax.outline import Kind, Place
 from irls.syntax.text import Edit, to_bytes
@@ -155,7 +156,7 @@ def _implied(
         yield _written_out(implicit[0], implicit[0].name or "", module)
 
 
-def _written_out(value: Value, name: str, module: Module) -> Replacement:
+def _written_out(value: Definition, name: str, module: Module) -> Replacement:
     entity, start, end = value.place
     if isinstance(value, Parameter):
         return Place(entity, end, end), f" {name}"

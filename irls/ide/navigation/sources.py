@@ -5,12 +5,13 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from irls.ide.reading.cursor import Token
+from irls.ir.constants import Metadata
+from irls.ir.debug_info import DIFile, DIGlobalVariableExpression, DILocation, DINode, DISubprogram
 from irls.ir.metadata import MetadataNode
 from irls.ir.module import Module
-from irls.syntax.names import canonical, unquote
-from irls.syntax.outline import Place
+from irls.syntax.names import canonical
 
-_DEEPEST = 200  # Scopes can form a cycle.
+_LAST_LINE = 10**9  # The protocol has 32 bits for one.
 
 
 class SourceLine(NamedTuple):
@@ -48,52 +49,30 @@ def described_node(token: Token, module: Module) -> MetadataNode | None:
     if statement.rule == "metadata_definition":
         return module.metadata(canonical(tokens[0]))
     if statement.rule == "record":
-        return _node(tokens[-2], module)
+        return module.node(Metadata(tokens[-2]))
     if "!dbg" not in tokens[:-1]:
         return None
     at = token.at if token.text == "!dbg" else tokens.index("!dbg")
     inline = (node for node in statement.tree.descendants("node") if node.first == at + 1)
     if node := next(inline, None):
-        return MetadataNode(statement, node, token.place)
-    return _node(token._replace(at=at).neighbour(1), module)
+        return MetadataNode.read(module, statement, node)
+    return module.node(Metadata(token._replace(at=at).neighbour(1)))
 
 
-def source_lines(node: MetadataNode | None, module: Module) -> Iterator[SourceLine]:
+def source_lines(node: MetadataNode | None) -> Iterator[SourceLine]:
     """Where a node points, and then each call that this was inlined at."""
-    if node and node.kind == "!DIGlobalVariableExpression":
-        node = _node(node.fields.get("var"), module)
-    for current in _chain(node, "inlinedAt", module):
+    if isinstance(node, DIGlobalVariableExpression):
+        node = node.variable
+    if not isinstance(node, DINode):
+        return
+    for frame in node.frames if isinstance(node, DILocation) else [node]:
         file = function = None
-        for scope in _chain(current, "scope", module):
-            fields = scope.fields
-            file = file or (scope if scope.kind == "!DIFile" else _node(fields.get("file"), module))
-            if scope.kind == "!DISubprogram":
-                function = _string(scope, "name")
+        for scope in frame.scopes:
+            file = file or (scope if isinstance(scope, DIFile) else scope.file)
+            if isinstance(scope, DISubprogram):
+                function = scope.name
                 break
-        if file is None or not (filename := _string(file, "filename")):
+        if file is None or not file.filename:
             return
-        line, column = _number(current, "line"), _number(current, "column")
-        yield SourceLine(_string(file, "directory"), filename, line, line and column, function)
-
-
-def _chain(node: MetadataNode | None, field: str, module: Module) -> Iterator[MetadataNode]:
-    seen: set[Place] = set()
-    while node and node.place not in seen and len(seen) < _DEEPEST:
-        yield node
-        seen.add(node.place)
-        node = _node(node.fields.get(field), module)
-
-
-def _node(text: str | None, module: Module) -> MetadataNode | None:
-    is_reference = text and text[0] == "!" and text[1:].isdigit()
-    return module.metadata(canonical(text)) if text and is_reference else None
-
-
-def _string(node: MetadataNode, field: str) -> str:
-    text = node.fields.get(field, "")
-    return unquote(text) if text.startswith('"') else ""
-
-
-def _number(node: MetadataNode, field: str) -> int:
-    text = node.fields.get(field, "")
-    return int(text) if text.isdigit() and len(text) < 10 else 0
+        line, column = (n if n < _LAST_LINE else 0 for n in (frame.line, frame.column))
+        yield SourceLine(file.directory, file.filename, line, line and column, function)

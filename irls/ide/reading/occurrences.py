@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from irls.ide.reading.cursor import Token, token_at, token_in
 from irls.ide.reading.roles import Role, roles
-from irls.ir.function import Block, Function, Parameter, Value
+from irls.ir.function import Block, Definition, Function, Parameter
 from irls.ir.module import Module
 from irls.syntax.names import bare_name, canonical, is_numbered, label_name
 from irls.syntax.outline import Entity, Kind, Place
@@ -23,7 +23,7 @@ class Referent(NamedTuple):
     function: Function | None = None
 
     @property
-    def value(self) -> Value | None:
+    def value(self) -> Definition | None:
         return self.function.body.values.get(self.name) if self.function else None
 
 
@@ -85,7 +85,7 @@ def is_definition(token: Token) -> bool:
     return is_parameter or token.place[1:] == token.entity.name_span
 
 
-def is_written(value: Value) -> bool:
+def is_written(value: Definition) -> bool:
     """Whether its definition spells its name, which is otherwise an implicit number."""
     if isinstance(value, Parameter):
         return value.node.rule == "LOCAL" or value.node.child("LOCAL") is not None

@@ -48,20 +48,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from irls.analysis.cloning import find_obstacle_to_cloning
-from irls.analysis.effects import declared_effects
-from irls.analysis.references import direct_calls
-from irls.ir.attributes import Attributes
-from irls.ir.function import Function, Instruction
+from irls.analysis.cloning import require_cloneable
+from irls.analysis.refusal import Refusal, prefaced, refusal_of, refuse, require, uphold
+from irls.ir.constants import Global
+from irls.ir.function import Function
+from irls.ir.instructions import CallBase, CallBr, Instruction
 from irls.ir.module import Module
-from irls.ir.operation import Operation
-from irls.rewrite.draft import Line
+from irls.ir.references import direct_calls
+from irls.rewrite.line import Line
 from irls.rewrite.promises import drop_promises_from
-from irls.rewrite.rewriter import Rewriter
-from irls.transforms.base import Candidate, Query, Refusal, Transformation
+from irls.rewrite.rewriter import Rewriter, per_rewrite
+from irls.transforms.base import Candidate, Query, Transformation
 
 #: The function that each bound parameter, by its index, receives.
-Bindings = tuple[tuple[int, str], ...]
+Bindings = tuple[tuple[int, Function], ...]
 
 # The parameter is then not the argument itself, or must stay a parameter.
 _NEVER_BOUND = ("byval", "inalloca", "preallocated", "swifterror")
@@ -72,90 +72,85 @@ def find(query: Query) -> Iterator[Candidate]:
     for function in query.definitions():
         if query.is_in_focus(function.place) and (calls := _passing_calls(function, module)):
             title = f"Specialize {function.name} at every call that passes it a function"
-            details = partial(_received, function, calls, module)
+            plan = partial(_plan_all, function, calls, query)
             yield Candidate(
-                function.place, title, partial(_plan_all, function, calls, query), details
+                function.place, title, plan, partial(_received, function, calls, module)
             )
-        for call in (each for block in query.blocks(function) for each in block.instructions):
-            callee = module.function(call.op.callee_name)
-            if (
-                callee
-                and not callee.name.startswith("@llvm.")
-                and (passed := _passed(call.op, module))
-            ):
-                names = ", ".join(dict.fromkeys(name for _, name in passed))
+        for call in query.instructions(function):
+            if not isinstance(call, CallBase) or call.intrinsic:
+                continue
+            if (callee := module.callee(call)) and (passed := _passed(call, module)):
+                names = ", ".join(dict.fromkeys(each.name for _, each in passed))
                 title = f"Specialize {callee.name} for {names}"
                 yield Candidate(call.place, title, partial(_plan, callee, call, query))
 
 
-def _passed(call: Operation, module: Module) -> Bindings:
-    arguments = call.arguments if call.opcode != "callbr" else ()
+def _passed(call: CallBase, module: Module) -> Bindings:
+    if isinstance(call, CallBr):
+        return ()
     return tuple(
-        (index, argument.name)
-        for index, argument in enumerate(arguments)
-        if argument.kind == "global" and argument.name and module.function(argument.name)
+        (index, function)
+        for index, argument in enumerate(call.arguments)
+        if isinstance(argument, Global) and (function := module.function(argument.name))
     )
 
 
-def _passing_calls(callee: Function, module: Module) -> list[Instruction]:
-    if "ptr" not in callee.statement.tokens and "*" not in callee.statement.tokens:
+def _passing_calls(callee: Function, module: Module) -> list[CallBase]:
+    if not (callee.spells("ptr") or callee.spells("*")):
         return []
-    return [call for call in direct_calls(callee, module) if _passed(call.op, module)]
+    return [call for call in direct_calls(callee, module) if _passed(call, module)]
 
 
-def _received(callee: Function, calls: list[Instruction], module: Module) -> Iterator[str]:
-    passed = [binding for call in calls for binding in _passed(call.op, module)]
+def _received(callee: Function, calls: list[CallBase], module: Module) -> Iterator[str]:
+    passed = [binding for call in calls for binding in _passed(call, module)]
     for parameter in callee.parameters:
-        if names := dict.fromkeys(name for index, name in passed if index == parameter.index):
-            yield f"{parameter.name} receives {', '.join(names)}"
+        if names := dict.fromkeys(each.name for index, each in passed if index == parameter.index):
+            yield f"{parameter} receives {', '.join(names)}"
 
 
-def _plan_all(callee: Function, calls: list[Instruction], query: Query) -> "Specialize":
-    planned: list[tuple[Instruction, Bindings]] = []
-    refusals = []
-    for call in calls:
-        try:
-            query.require_sound(call.function.entity)
-            planned += _plan(callee, call, query).calls
-        except Refusal as refusal:
-            refusals.append(refusal)
+def _plan_all(callee: Function, calls: list[CallBase], query: Query) -> "Specialize":
+    planned: list[tuple[CallBase, Bindings]] = []
+
+    def plan(call: CallBase) -> None:
+        query.require_sound(call.function.entity)
+        planned.extend(_plan(callee, call, query).calls)
+
+    refusals = [refusal_of(plan, call) for call in calls]
     if not planned:
-        raise refusals[0]
+        uphold(refusals[0])
     return Specialize(callee, planned)
 
 
-def _plan(callee: Function, call: Instruction, query: Query) -> "Specialize":
-    module = query.module
-    if not callee.is_definition:
-        raise Refusal(f"{callee.name} is not defined in this module", callee.place)
+def _plan(callee: Function, call: CallBase, query: Query) -> "Specialize":
+    module, name = query.module, callee.name
+    require(callee.is_definition, callee, f"{name} is not defined in this module")
     query.require_sound(callee.entity)
-    if obstacle := find_obstacle_to_cloning(callee, module):
-        raise Refusal(*obstacle)
-    if not _has_type_of(call.op, callee):
-        reason = (
-            f"the call has type {call.op.function_type}, and {callee.name} {callee.function_type}"
-        )
-        raise Refusal(reason, call.place)
-    ours, theirs = (
-        call.op.leading_attributes.calling_convention,
-        callee.attributes.calling_convention,
-    )
-    if ours != theirs:
-        raise Refusal(
-            f"the call's convention is {ours}, and that of {callee.name} {theirs}", call.place
-        )
-
-    passed = _passed(call.op, module)
-    refusals = [_why_not_bound(callee, call.op, index, module) for index, _ in passed]
-    bindings = tuple(
-        binding for binding, refusal in zip(passed, refusals, strict=True) if not refusal
-    )
-    if not bindings:
-        raise next(refusal for refusal in refusals if refusal)
-    return Specialize(callee, [(call, bindings)])
+    require_cloneable(callee, module)
+    if not _has_type_of(call, callee):
+        refuse(call, f"the call has type {call.function_type}, and {name} {callee.function_type}")
+    if call.convention != (theirs := callee.attributes.calling_convention):
+        refuse(call, f"the call's convention is {call.convention}, and that of {name} {theirs}")
+    refusals = _refusals(callee, call, module)
+    if all(refusals.values()):
+        uphold(next(iter(refusals.values())))
+    return Specialize(callee, [(call, _bindings(refusals))])
 
 
-def _has_type_of(call: Operation, callee: Function) -> bool:
+def _refusals(
+    callee: Function, call: CallBase, module: Module
+) -> dict[tuple[int, Function], Refusal | None]:
+    """For each function that the call passes, why it cannot be bound."""
+    return {
+        (index, target): refusal_of(_require_bindable, callee, call, index, target, module)
+        for index, target in _passed(call, module)
+    }
+
+
+def _bindings(refusals: dict[tuple[int, Function], Refusal | None]) -> Bindings:
+    return tuple(binding for binding, refusal in refusals.items() if not refusal)
+
+
+def _has_type_of(call: CallBase, callee: Function) -> bool:
     ours, theirs = call.function_type, callee.function_type
     if not theirs or (ours.vararg, len(ours.parameters)) != (theirs.vararg, len(theirs.parameters)):
         return False
@@ -163,91 +158,88 @@ def _has_type_of(call: Operation, callee: Function) -> bool:
     return same(ours.result, theirs.result) and all(map(same, ours.parameters, theirs.parameters))
 
 
-def _why_not_bound(callee: Function, call: Operation, index: int, module: Module) -> Refusal | None:
+def _require_bindable(
+    callee: Function, call: CallBase, index: int, target: Function, module: Module
+) -> None:
     if index >= len(callee.parameters):
-        return Refusal(
-            f"the function is one of the variable arguments of {callee.name}", callee.place
-        )
+        refuse(callee, f"the function is one of the variable arguments of {callee.name}")
     parameter = callee.parameters[index]
-    for attributes in (parameter.attributes, call.arguments[index].attributes):
-        if attribute := attributes.first_of(_NEVER_BOUND):
-            return Refusal(f"{parameter.name} is passed {attribute.name}", parameter.place)
-    if not callee.uses(parameter):
-        return Refusal(f"{callee.name} does not use {parameter.name}", parameter.place)
-    target = module.function(call.arguments[index].name)
-    assert target
-    for user, operand in callee.uses(parameter):
-        is_callee = user.op.is_call and operand is user.op.callee
-        if is_callee and (reason := _why_not_direct(user, target, module)):
-            return Refusal(f"the call of {parameter.name} {reason}", user.place)
-    return None
+    if attribute := module.argument_attributes(call, index).first_of(_NEVER_BOUND):
+        refuse(parameter, f"{parameter} is passed {attribute.name}")
+    require(parameter.uses, parameter, f"{callee.name} does not use {parameter}")
+    for use in parameter.uses:
+        if use.is_callee and isinstance(use.user, CallBase):
+            with prefaced(f"the call of {parameter}"):
+                _require_direct(use.user, target, module)
 
 
-def _why_not_direct(call: Instruction, target: Function, module: Module) -> str | None:
+def _require_direct(call: CallBase, target: Function, module: Module) -> None:
     """LLVM holds a direct call to its callee's attributes too, even if it never runs."""
-    tags = [bundle.tag for bundle in call.op.bundles]
-    if "ptrauth" in tags:
-        return "has a ptrauth bundle, so it cannot be direct"
-    for argument, parameter in zip(call.op.arguments, target.parameters, strict=False):
+    tags = [bundle.tag for bundle in call.bundles]
+    require("ptrauth" not in tags, call, "has a ptrauth bundle, so it cannot be direct")
+    for argument, parameter in zip(call.argument_uses, target.parameters, strict=False):
         for name in ("inalloca", "preallocated", "swifterror"):
             if name in parameter.attributes and name not in argument.attributes:
-                return f"does not pass {parameter.name} of {target.name} as {name}"
+                refuse(call, f"does not pass {parameter} of {target.name} as {name}")
     if (
         "convergent" in module.expand(target.attributes)
         and "convergencectrl" not in tags
-        and "@llvm.experimental.convergence." in call.function.entity.text
+        and call.function.spells("@llvm.experimental.convergence.")
     ):
-        return f"has no convergence token, which {target.name} would need"
-    return None
+        refuse(call, f"has no convergence token, which {target.name} would need")
 
 
 @dataclass(frozen=True)
 class Specialize:
     callee: Function
-    calls: Sequence[tuple[Instruction, Bindings]]
+    calls: Sequence[tuple[CallBase, Bindings]]
 
     def apply(self, rewriter: Rewriter) -> None:
         for call, bindings in self.calls:
-            key = self.callee, bindings
-            if key not in rewriter.shared:
-                rewriter.shared[key] = self._clone(bindings, rewriter)
-            line = rewriter.edit(call.function).line(call)
-            if line.op.callee_name == self.callee.name:  # The callee's site covers this call too.
-                self._redirect(line, str(rewriter.shared[key]), bindings, rewriter)
+            clone = _clone(rewriter, self.callee, bindings)
+            # The callee's site covers this call too, and may have redirected it.
+            if _calls((line := rewriter.line(call)).instruction, self.callee):
+                clone.redirect(line)
 
-    def _clone(self, bindings: Bindings, rewriter: Rewriter) -> str:
-        callee = self.callee
-        name = rewriter.fresh_global(callee.name, "_SPEC")
-        clone = rewriter.clone(callee, name)
-        if self._breaks_promise(callee.attributes, bindings, rewriter.module):
-            drop_promises_from(clone.header, rewriter)
-        bound = {callee.parameters[index].name: function for index, function in bindings}
-        for line in clone.lines:
-            line.rename_uses(bound)
-            if self._recurs_with(line.op, bindings, rewriter.module):
-                self._redirect(line, name, bindings, rewriter)
-        return name
 
-    def _redirect(self, call: Line, clone: str, bindings: Bindings, rewriter: Rewriter) -> None:
-        call.set_operand(call.op.callee, clone)
-        if self._breaks_promise(call.op.attributes, bindings, rewriter.module):
-            drop_promises_from(call, rewriter)
+class _Clone:
+    def __init__(self, rewriter: Rewriter, callee: Function, bindings: Bindings) -> None:
+        self._rewriter, self._module = rewriter, rewriter.module
+        self._callee, self._bindings = callee, bindings
+        self._name = rewriter.fresh_global(callee.name, "_SPEC")
+        draft = rewriter.clone(callee, self._name)
+        self._keep_promises_true(draft.header)
+        bound = {callee.parameters[index].name: target.address for index, target in bindings}
+        for line in draft.lines:
+            line.replace_uses(bound)
+            if line.is_instruction and self._recurs(line.instruction):
+                self.redirect(line)
 
-    def _breaks_promise(self, attributes: Attributes, bindings: Bindings, module: Module) -> bool:
+    def redirect(self, call: Line) -> None:
+        call.set_operand(0, Global(self._name))
+        self._keep_promises_true(call)
+
+    def _keep_promises_true(self, line: Line) -> None:
         """What was reached through an argument, such as prefix data, is now other memory."""
-        effects = declared_effects(module.expand(attributes))
-        return effects.arguments not in effects.other and any(
-            not (user.op.is_call and operand is user.op.callee)
-            for index, _ in bindings
-            for user, operand in self.callee.uses(self.callee.parameters[index])
+        effects = self._module.expand(line.function_attributes).memory
+        uses = (use for index, _ in self._bindings for use in self._callee.parameters[index].uses)
+        if effects.arguments not in effects.other and not all(use.is_callee for use in uses):
+            drop_promises_from(line, self._rewriter)
+
+    def _recurs(self, call: Instruction) -> bool:
+        return (
+            isinstance(call, CallBase)
+            and _calls(call, self._callee)
+            and _has_type_of(call, self._callee)
+            and self._bindings == _bindings(_refusals(self._callee, call, self._module))
         )
 
-    def _recurs_with(self, op: Operation, bindings: Bindings, module: Module) -> bool:
-        if op.callee_name != self.callee.name or not _has_type_of(op, self.callee):
-            return False
-        passed = _passed(op, module)
-        bound = (each for each in passed if not _why_not_bound(self.callee, op, each[0], module))
-        return bindings == tuple(bound)
+
+_clone = per_rewrite(_Clone)
+
+
+def _calls(call: Instruction, callee: Function) -> bool:
+    return isinstance(call, CallBase) and call.callee_name == callee.name
 
 
 TRANSFORMATION = Transformation("specialize", __doc__, find)

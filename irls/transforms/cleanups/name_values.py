@@ -40,14 +40,25 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from irls.analysis.bindings import bindings, is_implicit
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import loop_forest
-from irls.ir import gep
-from irls.ir.function import Block, Function, Instruction, Parameter, Value, per_function
+from irls.ir.bindings import bindings, is_implicit
+from irls.ir.function import Block, Definition, Function, Parameter, per_function
+from irls.ir.instructions import (
+    Alloca,
+    Br,
+    CallBase,
+    Gep,
+    Instruction,
+    Load,
+    Ret,
+    Store,
+    Switch,
+    Use,
+)
 from irls.ir.module import Module
-from irls.ir.operation import Operand
 from irls.ir.parts import parts_of
+from irls.ir.values import Value
 from irls.rewrite.renaming import rename_locals
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import bare_name, is_numbered, spell
@@ -114,30 +125,30 @@ def _has_unnamed(function: Function) -> bool:
     return any(map(_wants_name, function.body.definitions))
 
 
-def _wants_name(value: Value) -> bool:
+def _wants_name(value: Definition) -> bool:
     if not is_numbered(value.name or "%"):
         return False
     if not isinstance(value, Instruction):
         return True
-    if value.op.callee_name in _BECOME_VOID:
+    if value.syntax.callee_name in _BECOME_VOID:
         return False
     return not is_implicit(value) or value in _used_values(value.function)
 
 
 @per_function
-def _used_values(function: Function) -> set[Value | None]:
+def _used_values(function: Function) -> set[Definition | None]:
     return {use.value for use in bindings(function)}
 
 
 class _Namer:
     def __init__(self, function: Function, module: Module) -> None:
         self._function = function
-        self._names: dict[Value, str] = {}
+        self._names: dict[Definition, str] = {}
         self._taken = set(function.body.values)
         self._counts = Counter[str]()
         self._variables = {} if parts_of(module) else _source_variables(function, module)
 
-    def run(self) -> dict[Value, str]:
+    def run(self) -> dict[Definition, str]:
         numbers = count()
         for value in self._function.body.definitions:
             if _wants_name(value):
@@ -154,41 +165,36 @@ class _Namer:
         self._taken.add(name)
         return name
 
-    def _stem(self, value: Value) -> str:
+    def _stem(self, value: Definition) -> str:
         if variable := self._variables.get(value.name):
             return variable
         if isinstance(value, Block):
             return _role(value)
         if isinstance(value, Parameter):
-            stores = (use.user for use in self._function.uses(value) if use.user.opcode == "store")
-            homes = (self._variables.get(store.operands[1].name, "") for store in stores)
+            stores = (user for user, _ in value.uses if isinstance(user, Store))
+            homes = (self._variables.get(store.address.name, "") for store in stores)
             home = next((each for each in homes if each.endswith(".addr")), f"arg{value.index}")
             return home.removesuffix(".addr")
         assert isinstance(value, Instruction)
         return self._purpose(value) or _STEMS.get(value.opcode, value.opcode)
 
     def _purpose(self, instruction: Instruction) -> str | None:
-        op = instruction.op
-        if op.is_call:
-            callee = self._word(op.callee) if op.callee_name else None
-            return callee.split(".")[1] if callee and callee.startswith("llvm.") else callee
-        if op.opcode == "load" and (source := self._word(op.operands[0])):
-            return source.removesuffix(".addr").removesuffix(".val") + ".val"
-        if op.opcode == "getelementptr":
-            steps = gep.steps(op, self._function.types)
-            is_field = steps and steps[-1].is_field
-            return f"field{steps[-1].operand.integer or 0}" if is_field else "element"
-        if op.opcode == "alloca":
-            for user, _ in self._function.uses(instruction)[:1]:
-                stored = self._function.value(user.operands[0]) if user.opcode == "store" else None
-                if isinstance(stored, Parameter) and (word := self._word(user.operands[0])):
-                    return f"{word}.addr"
-        return op.predicate
+        match instruction:
+            case CallBase(callee_name=str()) if callee := self._word(instruction.callee):
+                return callee.split(".")[1] if callee.startswith("llvm.") else callee
+            case Load(address=address) if source := self._word(address):
+                return source.removesuffix(".addr").removesuffix(".val") + ".val"
+            case Gep(steps=steps):
+                return (
+                    f"field{steps[-1].by.unsigned}" if steps and steps[-1].is_field else "element"
+                )
+            case Alloca(uses=[Use(user=Store(value=Parameter() as stored)), *_]):
+                return f"{word}.addr" if (word := self._word(stored)) else None
+        return instruction.syntax.predicate
 
-    def _word(self, operand: Operand) -> str | None:
+    def _word(self, value: Value) -> str | None:
         """The name of an operand, if it reads well as part of another."""
-        value = self._function.value(operand)
-        name = self._names.get(value, operand.name) if value else operand.name
+        name = self._names.get(value, value.name) if isinstance(value, Definition) else value.name
         word = _COUNTER.sub("", bare_name(name)) if name else ""
         if word.startswith("llvm."):
             word = ".".join(word.split(".")[:2])
@@ -213,7 +219,7 @@ def _role(block: Block) -> str:
     loops = loop_forest(function)
     if loops.headed_by(block):
         return "loop"
-    if block.terminator and block.terminator.opcode == "ret":
+    if isinstance(block.terminator, Ret):
         return "return"
     sources = list(dict.fromkeys(control_flow(function).predecessors[block]))
     if not sources:
@@ -226,10 +232,10 @@ def _role(block: Block) -> str:
 
 def _role_as_target(block: Block, source: Block) -> str:
     branch = source.instructions[-1]
-    is_first = branch.op.targets[0].name == block.name
-    if branch.opcode == "switch":
+    is_first = branch.syntax.targets[0].name == block.name
+    if isinstance(branch, Switch):
         return "default" if is_first else "case"
-    if branch.opcode != "br" or not branch.operands:
+    if not isinstance(branch, Br) or not branch.condition:
         return "next"
     loop = loop_forest(block.function).headed_by(source)
     if loop and not all(each in loop for each in control_flow(block.function).successors[source]):

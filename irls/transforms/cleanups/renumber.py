@@ -35,8 +35,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from irls.analysis.bindings import Binding, bindings
-from irls.ir.function import Function, Instruction, per_function
+from irls.analysis.refusal import refuse
+from irls.ir.bindings import Binding, bindings
+from irls.ir.function import Function, per_function
+from irls.ir.instructions import Instruction
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
 from irls.rewrite.renaming import consecutive_numbers, rename_locals
@@ -44,7 +46,7 @@ from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import NAME, canonical, is_numbered
 from irls.syntax.outline import Kind, Place
 from irls.syntax.tokens import find_in_code
-from irls.transforms.base import Candidate, Query, Refusal, Transformation
+from irls.transforms.base import Candidate, Query, Transformation
 
 _NUMBER = re.compile(r"%([0-9]++)")
 _NUMBERED_DEFINITION = re.compile(r"\n[ \t]*+%?([0-9]++)(?::|[ \t]*+=)")
@@ -60,11 +62,11 @@ class Renumbering:
         rename_locals(rewriter, {each: consecutive_numbers(each) for each in self.functions})
         for function in self.functions:
             for use in _dangling(function):
-                rewriter.replace(use.place, "poison")
+                rewriter.replace_text(use.place, "poison")
         for entity in rewriter.module.entities if self.globals else ():
             for match in find_in_code(r"@[0-9]++", entity.text):
                 if name := self.globals.get(canonical(match[0])):
-                    rewriter.replace(Place(entity, *match.span()), name)
+                    rewriter.replace_text(Place(entity, *match.span()), name)
 
 
 def find(query: Query) -> Iterator[Candidate]:
@@ -84,7 +86,7 @@ def plan(functions: list[Function], global_numbers: dict[str, str]) -> Renumberi
     for function in functions:
         if function.statement.fault or function.body.broken:
             unread = function if function.statement.fault else function.body.broken[0]
-            raise Refusal(f"irls cannot read a statement of {function.name}", unread.place)
+            refuse(unread, f"irls cannot read a statement of {function.name}")
         require_defined_numbers(function)
     return Renumbering(functions, global_numbers)
 
@@ -93,7 +95,7 @@ def require_defined_numbers(function: Function) -> None:
     for use in _dangling(function):
         user = use.user
         if isinstance(user, Instruction) and not user.is_debug:  # Debug info may lose a value.
-            raise Refusal(f"{use.name} is used, but nothing defines it", use.place)
+            refuse(use, f"{use.name} is used, but nothing defines it")
 
 
 def _dangling(function: Function) -> Iterator[Binding]:

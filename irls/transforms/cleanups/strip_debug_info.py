@@ -41,6 +41,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from irls.analysis.refusal import refuse
 from irls.ir.module import Module
 from irls.ir.operation import read_operation
 from irls.ir.parts import parts_of
@@ -51,7 +52,7 @@ from irls.syntax.statements import parse_statements
 from irls.syntax.text import Span
 from irls.syntax.tokens import COMMENT, TRIVIA, find_in_code
 from irls.syntax.tree import Node, Statement
-from irls.transforms.base import Candidate, Query, Refusal, Transformation
+from irls.transforms.base import Candidate, Query, Transformation
 from irls.verify.lints.intrinsics import DEBUG_INTRINSICS
 
 _ATTACHMENTS = ("!dbg", "!DIAssignID", "!heapallocsite")
@@ -98,7 +99,7 @@ def find(query: Query) -> Iterator[Candidate]:
 
 def _plan(query: Query, place: Place) -> Stripping:
     if parts_of(query.module):
-        raise Refusal("split-file cuts this file into several modules", place)
+        refuse(place, "split-file cuts this file into several modules")
     for each in query.diagnostics:
         if each.is_error and "!" in each.place.entity.text:
             query.require_sound(each.place.entity)
@@ -136,16 +137,16 @@ class _Stripper:
 
     def _remove_declaration(self, entity: Entity, before: Entity | None) -> None:
         offset, statement = next(parse_statements(entity.text))
-        self._rewriter.remove(Place(entity, offset, offset + len(statement.text)))
+        self._rewriter.remove_text(Place(entity, offset, offset + len(statement.text)))
         if before and (comment := _ATTRIBUTES_COMMENT.search(before.text)):
-            self._rewriter.replace(Place(before, *comment.span()), "")
+            self._rewriter.replace_text(Place(before, *comment.span()), "")
 
     def _strip_statement(self, start: Place, statement: Statement) -> None:
         whole = start._replace(end=start.start + len(statement.text))
         if statement.fault and any(find_in_code(_DEBUG_INFO, statement.text)):
-            raise Refusal("irls cannot read a statement that has debug info", whole)
+            refuse(whole, "irls cannot read a statement that has debug info")
         if _is_debug_statement(statement):
-            self._rewriter.remove(whole)
+            self._rewriter.remove_text(whole)
             return
         gone = [
             node
@@ -154,7 +155,7 @@ class _Stripper:
             or (statement.token(node) == "!llvm.loop" and self._strip_loop(statement, node))
         ]
         for place in _with_separators(gone, statement, start):
-            self._rewriter.replace(place, "")
+            self._rewriter.replace_text(place, "")
         self._used.update(_references_outside(gone, statement))
 
     def _strip_loop(self, statement: Statement, attachment: Node) -> bool:
@@ -215,10 +216,10 @@ class _Stripper:
         live |= self._unrelated(self._reach(everything, stripped=False) - live, live)
         for each in self._definitions:
             if each.place in dead or (is_numbered(each.name) and each.name not in live):
-                self._rewriter.remove(each.place)
+                self._rewriter.remove_text(each.place)
             else:
                 for place in self._trimmed.get(each.place, ()):
-                    self._rewriter.replace(place, "")
+                    self._rewriter.replace_text(place, "")
 
     def _reach(self, roots: Iterable[str], stripped: bool = True) -> set[str]:
         reached: set[str] = set()

@@ -43,28 +43,29 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from irls.ir.function import Instruction, Item
-from irls.ir.gep import signed
-from irls.ir.layout import DataLayout, UnsizedError, layout_of
+from irls.analysis.refusal import refuse, require, sized
+from irls.ir.constants import Composite, Global, Poison, Undef, element_of
+from irls.ir.instructions import CallBase, Instruction, Item, Use, calls_intrinsic
+from irls.ir.layout import DataLayout
 from irls.ir.module import Module
-from irls.ir.operation import Operand
 from irls.ir.symbol import Variable
-from irls.ir.types import I8, ArrayType, StructType, Type
-from irls.rewrite.rewriter import Rewriter
-from irls.syntax.names import unescape
-from irls.transforms.base import Candidate, Query, Refusal, Transformation
+from irls.ir.types import ArrayType, StructType, Type
+from irls.ir.values import Value
+from irls.rewrite.builder import Callee, constant_gep
+from irls.rewrite.fragments import add_fragment
+from irls.rewrite.rewriter import Rewriter, per_rewrite
+from irls.rewrite.variables import Successor, replace_variable
+from irls.transforms.base import Candidate, Query, Transformation
 from irls.transforms.memory.splitting import variables
 from irls.transforms.memory.splitting.addresses import (
     Access,
     Address,
     Trace,
+    build_address,
     common_alignment,
-    emit,
-    emit_address,
     hops_within,
     starts_with,
 )
-from irls.transforms.memory.splitting.debug_info import fragment
 
 _WHOLLY_KEPT_LENGTH = 16
 
@@ -80,7 +81,7 @@ class Reach(NamedTuple):
     access: Access
     piece: Piece
     #: The call of `@llvm.threadlocal.address` from which its pointer comes.
-    root: Instruction | None
+    root: CallBase | None
 
 
 def find(query: Query) -> Iterator[Candidate]:
@@ -93,26 +94,19 @@ def find(query: Query) -> Iterator[Candidate]:
 
 
 def _plan(variable: Variable, type_: StructType | ArrayType, query: Query) -> "SplitGlobal":
-    module, name = query.module, variable.name
-    layout = layout_of(module)
+    module, name, layout = query.module, variable.name, query.module.layout
     variables.require_private(variable, query)
-    try:
-        if not layout.size(type_):
-            raise Refusal(f"{name} is empty", variable.name_place)
-    except UnsizedError as error:
-        raise Refusal(str(error), variable.name_place) from None
-    initializer = variable.initializer
-    assert initializer
-    if initializer.kind not in ("aggregate", "string", "constant"):
-        reason = f"the initializer of {name} does not list its fields"
-        raise Refusal(reason, variable.at(initializer.span))
+    with sized(variable.name_place):
+        require(layout.size(type_), variable.name_place, f"{name} is empty")
+    if not isinstance(variable.initializer, Composite | Undef | Poison):
+        refuse(variable.initializer_place, f"the initializer of {name} does not list its fields")
 
     uses = variables.uses_of(variable, query)
     trace = Trace(f"the address of {name}", layout)
     reaches = [
         Reach(access, _piece_of(access, type_, variable, module), root)
-        for user, position in uses.operands
-        for access, root in _accesses(user, position, variable, trace)
+        for use in uses.operands
+        for access, root in _accesses(use, variable, trace)
     ]
     if isinstance(type_, ArrayType) and type_.length > _WHOLLY_KEPT_LENGTH:
         numbers = sorted({reach.piece.number for reach in reaches}) or [0]
@@ -125,30 +119,24 @@ def _plan(variable: Variable, type_: StructType | ArrayType, query: Query) -> "S
     return SplitGlobal(variable, alignments, reaches, trace.steps, uses.debug)
 
 
-def _accesses(
-    user: Instruction, position: int, variable: Variable, trace: Trace
-) -> Iterator[tuple[Access, Instruction | None]]:
-    operand = user.operands[position]
-    address = _constant_address(operand, variable, trace.layout)
-    if address is None:
-        reason = f"the address of {variable.name} is used in a constant, other than as an offset"
-        raise Refusal(reason, user.at(operand.span))
-    if (user.op.callee_name or "").startswith("@llvm.threadlocal.address") and operand.name:
-        trace.steps.append(user)
-        for next_user, used in user.function.uses(user):
-            for access in trace.follow(next_user, next_user.operands.index(used), address):
-                yield access, user
-    else:
-        yield from ((access, None) for access in trace.follow(user, position, address))
+def _accesses(use: Use, variable: Variable, trace: Trace) -> list[tuple[Access, CallBase | None]]:
+    if (address := _constant_address(use.value, variable, trace.layout)) is None:
+        refuse(
+            use, f"the address of {variable.name} is used in a constant, other than as an offset"
+        )
+    if calls_intrinsic(root := use.user, "threadlocal.address") and use.value.name:
+        trace.steps.append(root)
+        return [(access, root) for each in root.uses for access in trace.follow(each, address)]
+    return [(access, None) for access in trace.follow(use, address)]
 
 
-def _constant_address(operand: Operand, variable: Variable, layout: DataLayout) -> Address | None:
-    if operand.name == variable.name:
+def _constant_address(value: Value, variable: Variable, layout: DataLayout) -> Address | None:
+    if value.name == variable.name:
         return Address(pointee=variable.stated_type)
-    if (op := operand.expression) is None:
+    if (step := value.operation) is None:
         return None
-    base = _constant_address(op.operands[0], variable, layout)
-    address = base and base.after(op, variable.types, layout)
+    base = _constant_address(step.operands[0], variable, layout)
+    address = base and base.after(step, layout)
     return address if address and not address.terms else None
 
 
@@ -163,11 +151,11 @@ def _piece(type_: StructType | ArrayType, number: int, layout: DataLayout) -> Pi
 def _piece_of(
     access: Access, type_: StructType | ArrayType, variable: Variable, module: Module
 ) -> Piece:
-    layout, name, address = layout_of(module), variable.name, access.address
-    what = access.instruction.description
+    layout, name, address = module.layout, variable.name, access.address
+    what = access.use.user.description
     if module.data_layout is None and not starts_with(address.pointee, access.type, module.types):
         reason = f"the file has no data layout to tell which field of {name} {what} touches"
-        raise Refusal(reason, access.place)
+        refuse(access.use, reason)
     first, last = access.extent(address.terms)
     if first >= 0 and last < layout.size(type_):
         if isinstance(type_, ArrayType):
@@ -176,21 +164,22 @@ def _piece_of(
             piece = _piece(type_, bisect_right(layout.field_offsets(type_), first) - 1, layout)
         if last < piece.start + piece.size:
             return piece
-    if address.terms:
-        index = address.terms[0].operand.text
-        reason = f"nothing proves that the index {index} stays within one piece of {name}"
-    else:
-        reason = f"{what} touches bytes {first} to {last} of {name}, which no one piece holds"
-    raise Refusal(reason, access.place)
+    for index, _, _ in address.terms:
+        refuse(
+            access.use, f"nothing proves that the index {index} stays within one piece of {name}"
+        )
+    refuse(
+        access.use, f"{what} touches bytes {first} to {last} of {name}, which no one piece holds"
+    )
 
 
 def _alignments(
     variable: Variable, pieces: Sequence[Piece], reaches: Sequence[Reach], module: Module
 ) -> dict[Piece, int | None]:
-    layout, stated = layout_of(module), variable.attributes.get("align")
+    layout = module.layout
     assert variable.stated_type
     if module.data_layout is not None:
-        whole = (stated and stated.integer) or layout.alignment(variable.stated_type)
+        whole = variable.attributes.integer("align") or layout.alignment(variable.stated_type)
         return {piece: common_alignment(whole, piece.start) for piece in pieces}
     # The offsets are not known, so each piece gets what its accesses claim.
     claims = dict.fromkeys(pieces, 1)
@@ -221,58 +210,42 @@ class SplitGlobal:
 
     def apply(self, rewriter: Rewriter) -> None:
         variable = self.variable
-        names = variables.name_pieces(variable, [each.number for each in self.pieces], rewriter)
-        variables.replace_definition(variable, list(self._definitions(names, rewriter)), rewriter)
+        named = variables.name_pieces(variable, [each.number for each in self.pieces], rewriter)
+        successors = [self._successor(each, named[each.number], rewriter) for each in self.pieces]
+        replace_variable(variable, successors, rewriter)
         variables.forget_in_debug_info(variable, self.debug_uses, rewriter)
-        pointers: dict[object, str] = {}
+        pointers: dict[object, Value] = {}
         for reach in self.reaches:
             access, piece, _ = reach
-            function = access.instruction.function
-            key = function, access.operand.key, piece
-            if key not in pointers:
-                pointers[key] = self._pointer(reach, names[piece.number], rewriter)
+            if (key := (access.use.user.function, access.use.value, piece)) not in pointers:
+                pointers[key] = _pointer(reach, named[piece.number], rewriter)
             aligned = _guaranteed(reach, self.pieces[piece], rewriter.module)
-            line = rewriter.edit(function).line(access.instruction)
-            access.redirect(line, pointers[key], aligned)
-        for instruction in self.obsolete:
-            rewriter.edit(instruction.function).line(instruction).erase()
+            access.redirect(pointers[key], aligned, rewriter)
+        rewriter.erase(*self.obsolete)
 
-    def _definitions(self, names: Mapping[int, str], rewriter: Rewriter) -> Iterator[str]:
-        variable, module = self.variable, rewriter.module
-        values = _initial_values(variable)
-        for piece, alignment in self.pieces.items():
-            value = values[piece.number] if isinstance(values, list) else values
-            node = module.data_layout and fragment(variable, piece.start, piece.size, module)
-            debug = rewriter.add_metadata(node) if node else None
-            name = names[piece.number]
-            yield variables.define_piece(variable, name, piece.type, value, alignment, debug)
-
-    def _pointer(self, reach: Reach, base: str, rewriter: Rewriter) -> str:
-        (access, piece, root), module = reach, rewriter.module
-        draft, suffix = rewriter.edit(access.instruction.function), f".{piece.number}"
-        pointer, (constant, terms, _) = access.operand.type, access.address
-        hops = hops_within(
-            piece.type, constant - piece.start, terms, module.types, layout_of(module)
-        )
-        if root:
-            key = root, piece
-            if key not in rewriter.shared:
-                call = f"call {pointer} {root.op.callee_name}({pointer} {base})"
-                name = draft.fresh(root.name, suffix)
-                rewriter.shared[key] = emit(draft, draft.line(root), name, call)
-            base = str(rewriter.shared[key])
-        elif hops and not terms:
-            return f"getelementptr inbounds ({hops[0].operands(f'{pointer} {base}')})"
-        return emit_address(draft, access, base, hops, suffix)
+    def _successor(self, piece: Piece, named: Global, rewriter: Rewriter) -> Successor:
+        variable, described = self.variable, None
+        value = variable.initializer and element_of(variable.initializer, piece.number, piece.type)
+        assert value
+        if rewriter.module.data_layout:
+            described = add_fragment(variable, piece.start, piece.size, rewriter)
+        return Successor(named.name, value, self.pieces[piece], described)
 
 
-def _initial_values(variable: Variable) -> list[str] | str:
-    """One for each field, or one such as `zeroinitializer` for all."""
-    initializer = variable.initializer
-    assert initializer
-    if initializer.kind == "string":
-        return [str(signed(byte, I8.bits)) for byte in unescape(initializer.text[2:-1])]
-    return [element.text for element in initializer.elements] or initializer.text
+def _pointer(reach: Reach, base: Value, rewriter: Rewriter) -> Value:
+    (access, piece, root), layout = reach, rewriter.module.layout
+    constant, terms, _ = access.address
+    hops = hops_within(piece.type, constant - piece.start, terms, layout)
+    if root:
+        base = _for_this_thread(rewriter, root, base, piece.number)
+    elif hops and not terms:
+        return constant_gep(hops[0].source, base, hops[0].indices, layout.types)
+    return build_address(access, base, hops, f".{piece.number}", rewriter)
+
+
+@per_rewrite
+def _for_this_thread(rewriter: Rewriter, root: CallBase, piece: Value, number: int) -> Value:
+    return rewriter.before(root).named(root, f".{number}").call(Callee.of(root), piece)
 
 
 TRANSFORMATION = Transformation("split-global", __doc__, find)

@@ -50,22 +50,25 @@ from functools import partial
 from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
+from irls.analysis.passing import is_passable, is_swifterror
+from irls.analysis.refusal import refuse
 from irls.analysis.slices import backward_slice, data_operands
-from irls.ir.function import Block, Instruction, Parameter
-from irls.ir.types import IntegerType, scalar
-from irls.rewrite.outlining import Outline, is_passable, is_swifterror
+from irls.ir.function import Block, Parameter
+from irls.ir.instructions import CallBase, Division, Instruction, Phi
+from irls.ir.types import VOID
+from irls.rewrite.outlining import Outline
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import bare_name, is_numbered, spell
-from irls.transforms.base import Candidate, Query, Refusal, Transformation
-from irls.transforms.loop_sites import head_of, place_in_focus, require_same_processor_state
+from irls.transforms.base import Candidate, Query, Transformation
 from irls.transforms.outlining.duplication.checks import (
     is_check,
     is_movable,
     is_pure,
     may_differ,
+    require_some_movable,
     was_made_with,
-    why_kept,
 )
+from irls.transforms.outlining.loop_sites import require_same_processor_state
 
 _MOST_REPEATS = 8  # Beyond this a feeder is passed, or long chains would be copied quadratically.
 
@@ -82,26 +85,26 @@ def find(query: Query) -> Iterator[Candidate]:
     for function in query.definitions(mentioning="" if query.options.check_functions else "check"):
         for block in function.blocks:
             checks = [each for each in block.instructions if is_check(each, query)]
-            if checks and (place := place_in_focus(block, checks, query)):
+            if checks and (
+                place := query.first_in_focus(block.head, *(each.place for each in checks))
+            ):
                 title = f"Move the checks of {block.name} into a function"
                 yield Candidate(place, title, partial(_plan, block, checks, query))
 
 
-def _plan(block: Block, checks: list[Instruction], query: Query) -> "Duplicate":
+def _plan(block: Block, checks: list[CallBase], query: Query) -> "Duplicate":
     function = block.function
-    if all(map(why_kept, checks)):
-        reason = f"the block has no movable check: {checks[0].description} {why_kept(checks[0])}"
-        raise Refusal(reason, checks[0].place)
+    require_some_movable(checks, "block")
     if was_made_with(function, ".dup"):
-        raise Refusal(f"{function.name} holds moved checks already", function.name_place)
+        refuse(function.name_place, f"{function.name} holds moved checks already")
     require_same_processor_state(function, query.module)
     if not control_flow(function).is_reachable(block):
-        raise Refusal(f"{block.name} is unreachable", head_of(block))
+        refuse(block.head, f"{block.name} is unreachable")
     repeats: dict[Instruction, int] = {}
     runs = [_run(each, repeats, query) for each in _adjacent_checks(block, query)]
     for value in (value for run in runs for value in run.inputs):
-        if is_swifterror(value) or not (value.type and is_passable(value.type, function.types)):
-            raise Refusal(f"the checks need {value.name}, which cannot be passed", value.place)
+        if is_swifterror(value) or not is_passable(value.type, function.types):
+            refuse(value, f"the checks need {value.name}, which cannot be passed")
     return Duplicate(block, runs)
 
 
@@ -120,27 +123,24 @@ def _is_inert(instruction: Instruction, query: Query) -> bool:
 
 
 def _may_trap(instruction: Instruction) -> bool:
-    if instruction.op.is_call:  # It may divide, or need what a check before it has tested.
-        return not (instruction.op.callee_name or "").startswith("@llvm.")
-    if instruction.opcode not in ("udiv", "sdiv", "urem", "srem"):
-        return False
-    divisor = instruction.operands[1]
-    type_ = scalar(instruction.function.types.resolve(divisor.type))
-    # A constant is cut to its type, so 255 is an i8's -1.
-    return not (isinstance(type_, IntegerType) and 0 < (divisor.integer or 0) < 2**type_.bits - 1)
+    if isinstance(instruction, CallBase):  # It may divide, or need what a check has tested.
+        return not instruction.intrinsic
+    return isinstance(instruction, Division) and instruction.rhs.signed in (None, 0, -1)
 
 
 def _run(checks: list[Instruction], repeats: dict[Instruction, int], query: Query) -> Run:
     block = checks[0].block
 
     def feeds(each: Instruction) -> bool:
-        is_repeatable = each.opcode != "phi" and _is_inert(each, query) and not may_differ(each)
+        is_repeatable = (
+            not isinstance(each, Phi) and _is_inert(each, query) and not may_differ(each)
+        )
         return each.block is block and is_repeatable and repeats.get(each, 0) < _MOST_REPEATS
 
     instructions = backward_slice(checks, feeds)
     repeats.update({each: repeats.get(each, 0) + 1 for each in instructions})
     inside = set(instructions)
-    used = (block.function.value(o) for each in instructions for o in data_operands(each))
+    used = (value for each in instructions for value in data_operands(each))
     inputs = [v for v in used if isinstance(v, Parameter | Instruction) and v not in inside]
     return Run(instructions, checks, list(dict.fromkeys(inputs)))
 
@@ -159,15 +159,13 @@ class Duplicate:
             body = outline.callee.add_block(outline.callee.fresh("%entry"))
             for each in run.instructions:
                 outline.copy(each, body)
-            body.append("ret void")
-            values = [f"{each.type} {each.name}" for each in run.inputs]
-            outline.finish("void", values)
-            ending = outline.call_ending(reversed(run.checks), self.block)
-            draft.line(run.checks[-1]).replace(
-                f"call void {outline.name}({', '.join(values)}){ending}"
+            outline.callee.at_end(body).ret()
+            callee = outline.finish(VOID, run.inputs)
+            build = outline.calling(
+                draft.instead_of(run.checks[-1]), reversed(run.checks), self.block
             )
-        for each in self._left_unused() - {run.checks[-1] for run in self.runs}:
-            draft.line(each).erase()
+            build.call(callee, *run.inputs)
+        rewriter.erase(*self._left_unused() - {run.checks[-1] for run in self.runs})
 
     def _stem(self) -> str:
         name = self.block.name
@@ -179,7 +177,7 @@ class Duplicate:
         copied -= {each for run in self.runs for each in run.inputs}
         unused: set[Instruction] = set()
         for each in reversed(self.block.instructions):
-            if each in copied and all(user in unused for user, _ in each.function.uses(each)):
+            if each in copied and all(user in unused for user, _ in each.uses):
                 unused.add(each)
         return unused
 

@@ -100,26 +100,29 @@ from functools import partial
 
 from irls.analysis.loops import Loop
 from irls.analysis.slices import data_operands
-from irls.ir.function import Function, Instruction
-from irls.ir.types import Type
-from irls.rewrite.draft import BlockDraft, Line
-from irls.rewrite.edges import LoopShaper, entries_of, replace_entries, retarget
+from irls.ir.constants import Global
+from irls.ir.instructions import CallBase, Instruction, Phi, Terminator
+from irls.ir.types import PTR, VOID, FunctionType
+from irls.ir.values import Value
+from irls.rewrite.builder import Callee
+from irls.rewrite.draft import BlockDraft
+from irls.rewrite.edges import inputs_from, loop_shaper, replace_entries
 from irls.rewrite.outlining import Outline, Record
 from irls.rewrite.promises import drop_promises, promise_holders
 from irls.rewrite.rewriter import Rewriter
 from irls.transforms.base import Candidate, Query, Transformation
-from irls.transforms.loop_sites import head_of, loops_in_focus, outermost
 from irls.transforms.outlining.duplication.checks import WITH_TWINS
 from irls.transforms.outlining.duplication.loop_rules import Job, plan_job
+from irls.transforms.outlining.loop_sites import loops_in_focus, outermost
 
-_ENQUEUE = "@__sc_par_enqueue_code_dup"
-_WAIT = "@__sc_par_wait_for_completion"
+_ENQUEUE = Callee("@__sc_par_enqueue_code_dup", FunctionType(VOID, (PTR, PTR)))
+_WAIT = Callee("@__sc_par_wait_for_completion", FunctionType(VOID, ()))
 
 
 def find(query: Query) -> Iterator[Candidate]:
     for loop in loops_in_focus(query):
         title = f"Move the checks of the loop at {loop.header.name} to another thread"
-        yield Candidate(head_of(loop.header), title, partial(_plan, loop, query))
+        yield Candidate(loop.header.head, title, partial(_plan, loop, query))
 
 
 def _plan(loop: Loop, query: Query) -> "Duplicate":
@@ -138,92 +141,73 @@ class Duplicate:
     def apply(self, rewriter: Rewriter) -> None:
         region, header = self.job.region, self.loop.header
         function = region.function
-        shaper = LoopShaper.of(function, rewriter)
+        shaper = loop_shaper(rewriter, function)
         preheader = shaper.preheader(header, region.labels)
         outline = Outline(rewriter, function, rewriter.fresh_global(function.name, ".codedup"))
         record = self._write_job(outline, preheader, rewriter)
 
-        caller, ending = outline.caller, outline.call_ending(self.job.checks, header)
-        arguments = outline.slot(caller.fresh("%args"), record.type)
-        for field in record.indices:
-            for text in record.store(field, arguments, caller):
-                preheader.insert_last(text)
-        preheader.insert_last(f"call void {_ENQUEUE}(ptr {outline.name}, {arguments}){ending}")
+        caller, arguments = outline.caller, outline.slot(record.type, "%args")
+        build = caller.before_terminator(preheader)
+        for field in record.fields:
+            record.store(build, field, arguments)
+        build = outline.calling(build, self.job.checks, header)
+        build.call(_ENQUEUE, Global(outline.name), arguments)
         for block in shaper.dedicated_exits(region.blocks):
-            block.insert_first(f"call void {_WAIT}(){ending}")
-        for check in self.job.checks:
-            caller.line(check).erase()
-        rewriter.declare(_ENQUEUE, f"declare void {_ENQUEUE}(ptr, ptr)")
-        rewriter.declare(_WAIT, f"declare void {_WAIT}()")
+            caller.after_phis(block).within(build.surroundings).located(build.location).call(_WAIT)
+        rewriter.erase(*self.job.checks)
+        rewriter.declare(_ENQUEUE)
+        rewriter.declare(_WAIT)
         drop_promises(function, rewriter)
 
     def _write_job(self, outline: Outline, preheader: BlockDraft, rewriter: Rewriter) -> Record:
         region, job = self.job.region, outline.callee
-        inputs = self._inputs(outline)
-        outline.reserve([*region.labels, *inputs, *(each.name or "" for each in self.job.slice)])
+        record = Record(self._inputs(outline))
+        outline.reserve([*region.labels, *map(str, record.fields), *map(str, self.job.slice)])
         entry = job.add_block(job.fresh("%entry"))
         blocks = {block: job.add_block(block.name) for block in region.blocks}
         done = job.add_block(job.fresh("%exit"))
         exits = dict.fromkeys((block.name for block in region.exits), done.name)
 
-        record, arguments = Record(inputs), f"ptr {job.fresh('%args')}"
-        for field in inputs:
-            for text in record.load(field, arguments, job):
-                entry.append(text)
-        entry.append(f"br label {region.header.name}")
+        arguments = job.fresh_value(PTR, "%args")
+        for field in record.fields:
+            record.load(job.at_end(entry), field, arguments)
+        job.at_end(entry).br(region.header.name)
         for each in self.job.slice:
             line = outline.copy(each, blocks[each.block])
             if self._is_header_phi(each):
-                line.replace(outline.caller.line(each).text)
-                (start,), _ = entries_of(line, {preheader.name})
-                replace_entries(line, {preheader.name}, start.text, entry.name)
-            elif each.op.is_terminator:
-                retarget(line, exits)
-            elif each.op.callee_name in WITH_TWINS:
-                _call_twin(line, rewriter)
-        done.append("ret void")
-        outline.finish("void", [arguments])
+                line.set_incoming(outline.caller.line(each).incoming)
+                (start,) = inputs_from(line, {preheader.name})
+                replace_entries(line, {preheader.name}, start, entry.name)
+            elif isinstance(each, Terminator):
+                line.retarget(exits)
+            elif isinstance(each, CallBase) and each.callee_name in WITH_TWINS:
+                rewriter.declare(twin := _twin(each, rewriter))
+                line.set_operand(0, twin.address)
+        job.at_end(done).ret()
+        outline.finish(VOID, [arguments])
         return record
 
     def _is_header_phi(self, instruction: Instruction) -> bool:
-        return instruction.opcode == "phi" and instruction.block is self.loop.header
+        return isinstance(instruction, Phi) and instruction.block is self.loop.header
 
-    def _inputs(self, outline: Outline) -> dict[str, Type]:
+    def _inputs(self, outline: Outline) -> list[Value]:
         """The header's phis are read from the draft, where the preheader may have merged values."""
         defined = {each.name for each in self.job.slice}
-        return {
-            operand.name: operand.type
+        users = (
+            outline.caller.line(each).instruction if self._is_header_phi(each) else each
             for each in self.job.slice
-            for operand in (
-                outline.caller.line(each).op.operands
-                if self._is_header_phi(each)
-                else data_operands(each)
-            )
-            if operand.is_local and operand.name and operand.name not in defined
-        }
+        )
+        used = (value for each in users for value in data_operands(each) if value.is_local)
+        return list({each.name: each for each in used if each.name not in defined}.values())
 
 
-def _call_twin(call: Line, rewriter: Rewriter) -> None:
-    name = f"{call.op.callee_name}.serial"
-    check = rewriter.module.function(call.op.callee_name)
-    signature = _signature(check, name) if check else None
-    type_ = call.op.function_type
-    parameters = str(type_).removeprefix(f"{type_.result} ")
-    rewriter.declare(name, f"declare {signature or f'{type_.result} {name}{parameters}'}")
-    call.set_operand(call.op.callee, name)
-
-
-def _signature(check: Function, name: str) -> str | None:
-    """The check's own, with what says how its arguments are passed."""
-    if (type_ := check.function_type) is None:
-        return None
-    parameters = [
-        " ".join([str(each.type), *(attribute.text for attribute in each.attributes.values())])
-        for each in check.parameters
-    ]
-    convention = check.attributes.calling_convention
-    prefix = "" if convention == "ccc" else f"{convention} "
-    return f"{prefix}{type_.result} {name}({', '.join(parameters + ['...'] * type_.vararg)})"
+def _twin(call: CallBase, rewriter: Rewriter) -> Callee:
+    """It has the check's own signature, with what says how its arguments are passed."""
+    name, check = f"{call.callee_name}.serial", rewriter.module.callee(call)
+    if check is None or check.function_type is None:
+        return Callee(name, call.function_type)
+    attributes = [each.attributes for each in check.parameters]
+    return Callee(name, check.function_type, check.attributes.calling_convention, attributes)
 
 
 TRANSFORMATION = Transformation("duplicate-loop-checks", __doc__, find, choose=outermost)

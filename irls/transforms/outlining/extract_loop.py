@@ -70,15 +70,19 @@ from irls.analysis.loops import Loop
 from irls.analysis.regions import Region
 from irls.rewrite.rewriter import Rewriter
 from irls.transforms.base import Candidate, Query, Transformation
-from irls.transforms.loop_sites import head_of, loops_in_focus, outermost, require_one_entrance
 from irls.transforms.outlining.extraction.rewrite import extract
 from irls.transforms.outlining.extraction.rules import require_extractable
+from irls.transforms.outlining.loop_sites import (
+    loops_in_focus,
+    outermost,
+    require_one_entrance,
+)
 
 
 def find(query: Query) -> Iterator[Candidate]:
     for loop in loops_in_focus(query):
         title = f"Extract the loop at {loop.header.name} into a function"
-        yield Candidate(head_of(loop.header), title, partial(_plan, loop, query))
+        yield Candidate(loop.header.head, title, partial(_plan, loop, query))
 
 
 def _plan(loop: Loop, query: Query) -> "ExtractLoop":

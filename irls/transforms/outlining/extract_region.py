@@ -59,12 +59,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from irls.analysis.cfg import control_flow
+from irls.analysis.refusal import refuse
 from irls.analysis.regions import Region, entrances
 from irls.ir.function import Block, Function
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.outline import Place
-from irls.transforms.base import Candidate, Query, Refusal, Transformation
-from irls.transforms.loop_sites import head_of
+from irls.transforms.base import Candidate, Query, Transformation
 from irls.transforms.outlining.extraction.rewrite import extract
 from irls.transforms.outlining.extraction.rules import require_extractable
 
@@ -82,7 +82,7 @@ def find(query: Query) -> Iterator[Candidate]:
 
 
 def _extent(block: Block) -> Place:
-    return head_of(block)._replace(end=(block.items[-1] if block.items else block).place.end)
+    return block.head._replace(end=(block.items[-1] if block.items else block).place.end)
 
 
 def _selected(function: Function, query: Query) -> list[Block]:
@@ -95,22 +95,22 @@ def _selected(function: Function, query: Query) -> list[Block]:
 
 def _plan(blocks: list[Block], elsewhere: list[Block], query: Query) -> "ExtractRegion":
     for block in elsewhere:
-        raise Refusal(f"the selection runs on into {block.function.name}", head_of(block))
+        refuse(block.head, f"the selection runs on into {block.function.name}")
     for block in blocks:
         if not control_flow(block.function).is_reachable(block):
-            raise Refusal(f"{block.name} is unreachable", head_of(block))
+            refuse(block.head, f"{block.name} is unreachable")
     (header, _), *others = entrances(blocks)
     for block, source in others:
         assert source
         reason = (
             f"the selection has two entries: {header.name}, and {block.name} from {source.name}"
         )
-        raise Refusal(reason, source.instructions[-1].place)
+        refuse(source.instructions[-1], reason)
     whole = Region([header, *(block for block in blocks if block is not header)])
     # A block that does nothing but return stays in the caller whole.
     staying = {each.block for each in whole.returns if each.index == len(each.block.phis)}
     if header in staying:
-        raise Refusal(f"{header.name} does nothing but return", header.instructions[-1].place)
+        refuse(header.instructions[-1], f"{header.name} does nothing but return")
     region = Region([block for block in whole.blocks if block not in staying])
     require_extractable(region, query.module)
     return ExtractRegion(region, query.options.aggregate_args)

@@ -44,36 +44,35 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from irls.ir.function import Instruction
+from irls.analysis.refusal import refuse, require
+from irls.ir.instructions import CallBr, IndirectBr, Terminator
 from irls.rewrite.edges import split_edges
 from irls.rewrite.rewriter import Rewriter
-from irls.transforms.base import Candidate, Query, Refusal, Transformation
-from irls.transforms.loop_sites import place_in_focus
+from irls.transforms.base import Candidate, Query, Transformation
 
 
 def find(query: Query) -> Iterator[Candidate]:
     for function in query.definitions(mentioning="label"):
         for block in function.blocks:
             branch = block.terminator
-            loops = branch and any(target.name == block.name for target in branch.op.targets)
-            if branch and loops and (place := place_in_focus(block, [branch], query)):
-                yield Candidate(
-                    place, f"Break the self loop of {block.name}", partial(_plan, branch)
-                )
+            if (
+                branch
+                and block.name in branch.labels
+                and (place := query.first_in_focus(block.head, branch.place))
+            ):
+                yield Candidate(place, f"Break the self loop of {block}", partial(_plan, branch))
 
 
-def _plan(branch: Instruction) -> "Break":
-    block = branch.block
-    if block.pad:
-        raise Refusal(f"{block.name} reaches itself by an unwind edge", branch.place)
-    if branch.opcode in ("indirectbr", "callbr"):
-        raise Refusal(f"the edges of the {branch.opcode} cannot be redirected", branch.place)
+def _plan(branch: Terminator) -> "Break":
+    require(not branch.block.pad, branch, f"{branch.block} reaches itself by an unwind edge")
+    if isinstance(branch, IndirectBr | CallBr):
+        refuse(branch, f"the edges of the {branch.opcode} cannot be redirected")
     return Break(branch)
 
 
 @dataclass(frozen=True)
 class Break:
-    branch: Instruction
+    branch: Terminator
 
     def apply(self, rewriter: Rewriter) -> None:
         draft = rewriter.edit(self.branch.function)
@@ -81,8 +80,8 @@ class Break:
         latch = draft.add_block(draft.fresh(block.name, ".self_loop_edge"), after=block)
         split_edges(draft, [block], block, latch)
         for name in ("!dbg", "!llvm.loop"):
-            if attachment := self.branch.op.attachments.get(name):
-                latch.terminator.attach(name, attachment.value)
+            if node := self.branch.attachments.get(name):
+                latch.terminator.attach(name, node)
         block.terminator.detach("!llvm.loop")
 
 

@@ -29,251 +29,212 @@ After:
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
+from irls.analysis.refusal import refusal_of, refuse, require, uphold
 from irls.ir.assembly import argument_constraints
-from irls.ir.function import Block, Instruction
-from irls.ir.gep import steps
+from irls.ir.constants import (
+    Aggregate,
+    Constant,
+    Expression,
+    Metadata,
+    Poison,
+    Splat,
+    Wrapper,
+    zero,
+)
+from irls.ir.function import Block
+from irls.ir.instructions import (
+    Alloca,
+    CallBase,
+    CatchSwitch,
+    Division,
+    Gep,
+    Instruction,
+    Pad,
+    Phi,
+    ShuffleVector,
+    Switch,
+    Use,
+)
 from irls.ir.module import Module
-from irls.ir.opcodes import Family
-from irls.ir.operation import Operand, Operation
-from irls.ir.types import I32, TypeTable, VectorType, with_scalar
-from irls.rewrite.draft import FunctionDraft, Line
+from irls.ir.types import I32, VectorType, with_scalar
+from irls.ir.values import Value
+from irls.rewrite.builder import Builder
+from irls.rewrite.draft import FunctionDraft
 from irls.rewrite.rewriter import Rewriter
-from irls.syntax.text import Edit, apply_edits
-from irls.syntax.tree import Statement
-from irls.transforms.base import Candidate, Query, Refusal, Transformation
+from irls.transforms.base import Candidate, Query, Transformation
 
-#: Says whether a constant holds an expression that is to go.
-Filter = Callable[[Operand], bool]
+#: Says whether a value holds an expression that is to go.
+Filter = Callable[[Value], bool]
 
 # The compiler reads their arguments, and does not just pass them on.
-_INSPECTING_INTRINSICS = tuple(
-    f"@llvm.{name}"
-    for name in (
-        *("annotation", "call.preallocated", "coro.", "dbg.", "eh.", "experimental.gc."),
-        *("experimental.patchpoint", "experimental.stackmap", "gcroot", "icall.branch.funnel"),
-        *("instrprof.", "is.constant", "lifetime.", "local", "ptr.annotation", "ptrauth."),
-        *("threadlocal.address", "var.annotation", "wasm.", "amdgcn.cs.chain", "init.trampoline"),
-    )
+_INSPECTING_INTRINSICS = (
+    *("annotation", "call.preallocated", "coro.", "dbg.", "eh.", "experimental.gc."),
+    *("experimental.patchpoint", "experimental.stackmap", "gcroot", "icall.branch.funnel"),
+    *("instrprof.", "is.constant", "lifetime.", "local", "ptr.annotation", "ptrauth."),
+    *("threadlocal.address", "var.annotation", "wasm.", "amdgcn.cs.chain", "init.trampoline"),
 )
 _RUN_TIME_CONSTRAINT = re.compile(r"[=*&%]*(?:[rm]+|[0-9]+|\{.*\})")
-_DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
 
 
 def find(query: Query) -> Iterator[Candidate]:
     for function in query.definitions():
-        for instruction in (
-            each for block in query.blocks(function) for each in block.instructions
-        ):
-            if instruction.op.node.descendants("expression") and not instruction.is_debug:
+        for instruction in query.instructions(function):
+            if instruction.has_expression and not instruction.is_debug:
                 title = f"Expand the constant expressions of {instruction.description}"
                 yield Candidate(instruction.place, title, partial(_plan, instruction, query.module))
 
 
-def has_expression(operand: Operand) -> bool:
-    return bool(operand.node.descendants("expression"))
+def _has_expression(value: Value) -> bool:
+    return isinstance(value, Constant) and value.has_expression
 
 
 def _plan(instruction: Instruction, module: Module) -> "Expand":
-    operands = instruction.operands
-    reasons = {
-        index: why_constant(instruction, index, module)
-        for index, operand in enumerate(operands)
-        if has_expression(operand)
+    refusals = {
+        position: refusal_of(require_computable, instruction.use(position), module)
+        for position, operand in enumerate(instruction.operands)
+        if _has_expression(operand)
     }
-    free = [index for index, reason in reasons.items() if reason is None]
-    if not free:
-        index, reason = next(iter(reasons.items()))
-        raise Refusal(str(reason), instruction.at(operands[index].span))
-    return Expand(instruction, free, has_expression)
+    if all(refusals.values()):
+        uphold(next(iter(refusals.values())))
+    free = [position for position, refusal in refusals.items() if refusal is None]
+    return Expand(instruction, free, _has_expression)
 
 
-def why_constant(instruction: Instruction, index: int, module: Module) -> str | None:
-    """Why an operand cannot become the result of an instruction."""
-    op, function = instruction.op, instruction.function
-    if op.operands[index].kind == "metadata_operand":
-        return "metadata must stay constant"
-    if op.operands[index].kind == "wrapper":
-        return "the operands of a ptrauth constant must be constants"
-    if op.family is Family.PAD:
-        return f"the operands of a {op.opcode} must be constants"
-    if op.opcode == "switch" and index:
-        return "a case value must be a constant"
-    if op.opcode == "alloca" and instruction.block is function.blocks[0]:
-        return "the alloca would no longer be static"
-    if op.opcode == "phi":
-        return _why_not_on_edge(instruction, index)
-    if op.is_call:
-        return _why_constant_in_call(op, index, module)
-    return _why_constant_in(op, index, module.types)
+def require_computable(use: Use, module: Module) -> None:
+    """Refuse an operand that cannot become the result of an instruction."""
+    user, position = use
+    match user, use.value:
+        case _, Metadata():
+            refuse(use, "metadata must stay constant")
+        case _, Wrapper():
+            refuse(use, "the operands of a ptrauth constant must be constants")
+        case Pad(), _:
+            refuse(use, f"the operands of a {user.opcode} must be constants")
+        case Switch(), _ if position:
+            refuse(use, "a case value must be a constant")
+        case Alloca(), _ if user.block is user.function.blocks[0]:
+            refuse(use, "the alloca would no longer be static")
+        case Phi() as phi, Constant() as value:
+            _require_room_on_edge(use, value, phi.function.block(phi.labels[position]))
+        case CallBase() as call, _:
+            _require_run_time_argument(use, call, module)
+        case ShuffleVector(), _ if _is_structural(user, position):
+            refuse(use, "a shuffle mask must be a constant")
+        case Gep(), _ if _is_structural(user, position):
+            refuse(use, "a struct index must be a constant")
 
 
-def _why_constant_in(op: Operation, index: int, types: TypeTable) -> str | None:
-    if op.opcode == "shufflevector" and index == 2:
-        return "a shuffle mask must be a constant"
-    if op.opcode == "getelementptr" and index:
-        path = steps(op, types)  # It ends at a struct index that is an expression.
-        if index > len(path) or path[index - 1].is_field:
-            return "a struct index must be a constant"
-    return None
+def _is_structural(user: Instruction, position: int) -> bool:
+    """Whether it is a shuffle's mask or a struct index."""
+    if isinstance(user, Gep) and position:
+        steps = user.steps  # They end at a struct index that is an expression.
+        return position > len(steps) or steps[position - 1].is_field
+    return isinstance(user, ShuffleVector) and position == 2
 
 
-def _why_not_on_edge(phi: Instruction, index: int) -> str | None:
-    source = phi.function.block(phi.op.targets[index])
-    if source is None or source.terminator is None:
-        return "the phi names no block with a terminator"
-    if source.terminator.opcode == "catchswitch":
-        return f"no instruction can go before the catchswitch of {source.name}"
-    node = phi.operands[index].node
-    divides = any(
-        phi.statement.token(each) in _DIVISIONS for each in node.descendants("expression")
-    )
-    if divides and len(source.terminator.op.targets) > 1:
-        return f"the division could trap on the other ways out of {source.name}"
-    return None
+def _require_room_on_edge(use: Use, value: Constant, source: Block | None) -> None:
+    if source is None or (branch := source.terminator) is None:
+        refuse(use, "the phi names no block with a terminator")
+    if isinstance(branch, CatchSwitch):
+        refuse(use, f"no instruction can go before the catchswitch of {source}")
+    if len(branch.labels) > 1 and any(isinstance(e.operation, Division) for e in value.walk()):
+        refuse(use, f"the division could trap on the other ways out of {source}")
 
 
-def _why_constant_in_call(call: Operation, index: int, module: Module) -> str | None:
-    operand, name = call.operands[index], call.callee_name or ""
-    if any(each.startswith("@llvm.") for each in operand.globals):
-        return "the address of an intrinsic cannot be a value"
-    if index == 0:
-        return None
-    if index > len(call.arguments):
-        return "the operands of a bundle stay as they are"
-    if call.callee.kind == "asm":
-        constraints = argument_constraints(call)[index - 1 : index]
-        if not all(map(_RUN_TIME_CONSTRAINT.fullmatch, constraints)):
-            return f"the assembly constraint '{constraints[0]}' may need an immediate"
-    callee = module.function(name)
-    parameters = callee.parameters[index - 1 : index] if callee else []
-    if "immarg" in operand.attributes or any("immarg" in each.attributes for each in parameters):
-        return "the argument is immarg"
-    if name.startswith(_INSPECTING_INTRINSICS):
-        return f"{name} inspects its arguments"
+def _require_run_time_argument(use: Use, call: CallBase, module: Module) -> None:
+    index, named = use.position - 1, use.value.globals
+    if any(each.startswith("@llvm.") for each in named):
+        refuse(use, "the address of an intrinsic cannot be a value")
+    if use.is_callee:
+        return
+    require(index < len(call.arguments), use, "the operands of a bundle stay as they are")
+    for constraint in (
+        argument_constraints(call.assembly)[index : index + 1] if call.assembly else ()
+    ):
+        if not _RUN_TIME_CONSTRAINT.fullmatch(constraint):
+            refuse(use, f"the assembly constraint '{constraint}' may need an immediate")
+    require("immarg" not in module.argument_attributes(call, index), use, "the argument is immarg")
+    if call.intrinsic.startswith(_INSPECTING_INTRINSICS):
+        refuse(use, f"{call.callee_name} inspects its arguments")
     # LLVM folds such an expression to a number, and a declaration need not say `immarg`.
-    is_plain = name.startswith("@llvm.mem") and index <= 3
-    if name.startswith("@llvm.") and not is_plain and not operand.globals:
-        return f"{name} may need a plain number here"
-    return None
+    is_plain = call.intrinsic.startswith("mem") and index < 3
+    if call.intrinsic and not is_plain and not named:
+        refuse(use, f"{call.callee_name} may need a plain number here")
 
 
 @dataclass(frozen=True)
 class Expand:
     instruction: Instruction
     #: Which of its operands.
-    indices: Sequence[int]
+    positions: Sequence[int]
     is_wanted: Filter
 
     def apply(self, rewriter: Rewriter) -> None:
         self.apply_to(rewriter.edit(self.instruction.function))
 
     def apply_to(self, draft: FunctionDraft) -> None:
-        instruction = self.instruction
-        line = draft.line(instruction)
-        operands = line.op.operands
-        known: dict[object, str] = {}
-        on_edges: dict[Block, str] = {}
-        edits = []
-        for index in self.indices:
-            operand = operands[index]
-            if instruction.opcode == "phi":
-                source = instruction.function.block(instruction.op.targets[index])
-                assert source
-                if source not in on_edges:
-                    expansion = _Expansion(
-                        draft, draft.block(source).terminator, self.is_wanted, {}
-                    )
-                    on_edges[source] = expansion.value_of(operand)
-            else:
-                value = _Expansion(draft, line, self.is_wanted, known).value_of(operand)
-                edits.append(_replacement(operand, value))
-        if on_edges:  # All entries for a block must agree, even one that is spelt as a number.
-            edits += [
-                _replacement(operand, on_edges[source])
-                for operand, target in line.op.incoming
-                if (source := instruction.function.block(target)) and source in on_edges
-            ]
-        line.edit(edits)
+        user = self.instruction
+        if isinstance(user, Phi):
+            values = self._on_edges(user, draft)
+        else:
+            expansion = _Expansion(draft.before(user), self.is_wanted)
+            values = {at: expansion.value_of(user.operands[at]) for at in self.positions}
+        draft.line(user).set_operands(values)
 
-
-def _replacement(operand: Operand, value: str) -> Edit:
-    comments = comments_between(operand.statement, operand.node.first, operand.node.last)
-    return Edit(*operand.span, comments.lstrip(" ") + value)
-
-
-def comments_between(statement: Statement, first: int, last: int) -> str:
-    """The gaps between these tokens that hold a comment."""
-    if ";" not in statement.text and "/*" not in statement.text:
-        return ""
-    gaps = (
-        statement.text[statement.token_span(index).end : statement.starts[index + 1]]
-        for index in range(first, last)
-    )
-    return "".join(gap for gap in gaps if gap.strip())
+    def _on_edges(self, phi: Phi, draft: FunctionDraft) -> dict[int, Value]:
+        """All entries for a block must agree, even one that is spelt as a number."""
+        incoming, values = phi.incoming, dict[Block, Value]()
+        for value, source in (incoming[position] for position in self.positions):
+            if source not in values:
+                build = draft.before(draft.block(source).terminator)
+                values[source] = _Expansion(build, self.is_wanted).value_of(value)
+        return {at: values[source] for at, (_, source) in enumerate(incoming) if source in values}
 
 
 @dataclass(frozen=True)
 class _Expansion:
-    draft: FunctionDraft
-    #: The new instructions go before it.
-    anchor: Line
+    build: Builder
     is_wanted: Filter
     #: What has been computed there already.
-    values: dict[object, str]
+    known: dict[Value, Value] = field(default_factory=dict)
 
-    def value_of(self, operand: Operand) -> str:
-        if not self.is_wanted(operand) or operand.kind == "wrapper":
-            return operand.text
-        key = operand.type, operand.key
-        if key not in self.values:
-            if expression := operand.expression:
-                self.values[key] = self._compute(expression)
-            else:
-                self.values[key] = self._build(operand)
-        return self.values[key]
+    def value_of(self, value: Value) -> Value:
+        if not self.is_wanted(value) or not isinstance(value, Expression | Aggregate | Splat):
+            return value
+        if value not in self.known:
+            self.known[value] = (
+                self._compute(value) if isinstance(value, Expression) else self._fill(value)
+            )
+        return self.known[value]
 
-    def _compute(self, op: Operation) -> str:
-        types = self.draft.function.types
-        values = [
-            operand.text if _why_constant_in(op, index, types) else self.value_of(operand)
-            for index, operand in enumerate(op.operands)
+    def _compute(self, expression: Expression) -> Value:
+        operation = expression.operation
+        operands = [
+            operand if _is_structural(operation, position) else self.value_of(operand)
+            for position, operand in enumerate(operation.operands)
         ]
-        parts = [f"{each.type} {value}" for each, value in zip(op.operands, values, strict=True)]
-        if op.family in (Family.INTEGER_BINARY, Family.FLOAT_BINARY, Family.COMPARE):
-            parts[1:] = values[1:]
-        elif op.family is Family.CAST:
-            parts[0] += f" to {op.stated_type}"
-        elif op.opcode == "getelementptr":
-            parts.insert(0, str(op.stated_type))
-        return self._emit(op.opcode, *op.flags, ", ".join([*parts, *map(str, op.indices)]))
+        name = "%gep" if isinstance(operation, Gep) else f"%{operation.opcode}"
+        return self.build.named(name).like([operation], operands)
 
-    def _build(self, aggregate: Operand) -> str:
-        type_ = self.draft.function.types.resolve(aggregate.type)
-        wanted = [pair for pair in enumerate(aggregate.elements) if self.is_wanted(pair[1])]
-        start = aggregate.span.start
-        holes = (Edit(*element.span.shifted(-start), "poison") for _, element in wanted)
-        value = "poison" if aggregate.kind == "splat" else apply_edits(aggregate.text, holes)
-        for index, element in wanted:
-            operands = f"{aggregate.type} {value}, {element.type} {self.value_of(element)}"
+    def _fill(self, whole: Aggregate | Splat) -> Value:
+        build, types = self.build, self.build.draft.function.types
+        type_ = types.resolve(whole.type)
+        wanted = {index: part for index, part in enumerate(whole.parts) if self.is_wanted(part)}
+        value: Value = whole.without(wanted) if isinstance(whole, Aggregate) else Poison(whole.type)
+        for index, part in wanted.items():
             if isinstance(type_, VectorType):
-                value = self._emit("insertelement", f"{operands}, i32 {index}")
+                value = build.named("%insertelement").insert_element(
+                    value, self.value_of(part), index
+                )
             else:
-                value = self._emit("insertvalue", f"{operands}, {index}")
-        if aggregate.kind == "splat":
-            mask = f"{with_scalar(type_, I32)} zeroinitializer"
-            value = self._emit("shufflevector", f"{type_} {value}, {type_} poison, {mask}")
+                value = build.named("%insertvalue").insert_value(value, self.value_of(part), index)
+        if isinstance(whole, Splat):
+            mask = zero(with_scalar(type_, I32), types)
+            value = build.named("%shufflevector").shuffle(value, Poison(type_), mask)
         return value
-
-    def _emit(self, opcode: str, *rest: str) -> str:
-        name = self.draft.fresh("%gep" if opcode == "getelementptr" else f"%{opcode}")
-        assert self.anchor.block
-        line = self.anchor.block.insert_before(self.anchor, " ".join([name, "=", opcode, *rest]))
-        if location := self.anchor.op.attachments.get("!dbg"):
-            line.attach("!dbg", location.value)
-        return name
 
 
 TRANSFORMATION = Transformation("expand-constexpr", __doc__, find)

@@ -36,10 +36,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from irls.analysis.refusal import Refusal, refuse
 from irls.ir.module import Module, per_module
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.outline import Entity, Place
-from irls.transforms.base import Candidate, Query, Refusal, Transformation
+from irls.transforms.base import Candidate, Query, Transformation
 from irls.transforms.upgrade.entities import upgraded_texts
 from irls.verify.old_ir import old_statements, typed_pointer
 
@@ -63,7 +64,7 @@ def _first_sign_of_age(query: Query) -> Place | None:
 def _plan(module: Module) -> "Upgrade":
     outcome = _attempt(module)
     if isinstance(outcome, Refusal):
-        raise outcome
+        refuse(outcome.place, outcome.reason)
     return outcome
 
 
@@ -82,7 +83,7 @@ class Upgrade:
 
     def apply(self, rewriter: Rewriter) -> None:
         for entity, text in self.texts.items():
-            rewriter.replace(Place(entity, 0, len(entity.text)), text)
+            rewriter.replace_text(Place(entity, 0, len(entity.text)), text)
 
 
 TRANSFORMATION = Transformation(

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from irls.ir.assembly import argument_constraints, constraints, is_indirect, takes_argument
+from irls.ir.assembly import argument_constraints, is_indirect, takes_argument
+from irls.ir.constants import InlineAsm, evaluate
 from irls.ir.module import Module
 from irls.ir.old_forms import (
     call_of,
@@ -95,9 +96,19 @@ class Calls:
                 self._types[canonical(statement.token(name))] = result
 
 
+def _assembly(splice: Splice, call: Operation) -> InlineAsm:
+    assembly = evaluate(call.callee, splice.types)
+    assert isinstance(assembly, InlineAsm)
+    return assembly
+
+
 def _add_element_types(splice: Splice, call: Operation) -> None:
     if call.callee.kind == "asm":
-        wanted = [i for i, each in enumerate(argument_constraints(call)) if is_indirect(each)]
+        wanted = [
+            i
+            for i, each in enumerate(argument_constraints(_assembly(splice, call)))
+            if is_indirect(each)
+        ]
     elif (name := (call.callee_name or "").replace('"', "")).startswith("@llvm."):
         wanted = [i for prefix, i in _ELEMENT_TYPE_ARGUMENTS.items() if name.startswith(prefix)]
     else:
@@ -110,7 +121,7 @@ def _add_element_types(splice: Splice, call: Operation) -> None:
 
 def _turn_addresses_into_labels(splice: Splice, call: Operation) -> None:
     """Before LLVM 15, each indirect target was also an argument, as a `blockaddress`."""
-    listed, count = constraints(call), len(call.targets) - 1
+    listed, count = _assembly(splice, call).constraints, len(call.targets) - 1
     addresses = [each for each in call.arguments if each.kind == "blockaddress"][-count:]
     if not count or len(addresses) < count or any(each.startswith("!") for each in listed):
         return

@@ -1,16 +1,17 @@
 """Constant expressions that LLVM has removed become instructions."""
 
+from irls.analysis.refusal import refusal_of, refuse
+from irls.ir.constants import Constant
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.ir.old_forms import removed_expressions
-from irls.ir.operation import Operand
+from irls.ir.values import Value
 from irls.rewrite.draft import FunctionDraft
 from irls.rewrite.render import render
 from irls.syntax.outline import Entity, Place
 from irls.syntax.source import Source
 from irls.syntax.text import Edit, apply_edits
-from irls.transforms.base import Refusal
-from irls.transforms.ssa.expand_constexpr import Expand, why_constant
+from irls.transforms.ssa.expand_constexpr import Expand, require_computable
 from irls.verify.checks.flow import check_flow
 from irls.verify.checks.names import check_locals
 from irls.verify.checks.structure import check_function_syntax
@@ -23,21 +24,21 @@ def with_instructions(entity: Entity, edits: list[Edit], module: Module) -> str:
     _require_whole(function, entity, edits)
     draft = FunctionDraft(function, module.source.newline)
     for instruction in function.instructions:
-        operands = instruction.operands
-        indices = [index for index, operand in enumerate(operands) if _has_removed(operand)]
-        for index in indices:
-            if reason := why_constant(instruction, index, module):
-                node = removed_expressions(instruction.statement, operands[index].node)[0]
+        positions = [at for at, each in enumerate(instruction.operands) if _has_removed(each)]
+        for use in map(instruction.use, positions):
+            if refusal := refusal_of(require_computable, use, module):
+                node = removed_expressions(instruction.statement, use.syntax.node)[0]
                 place = instruction.at(instruction.statement.token_span(node.first))
-                reason = f"LLVM has removed the constant expression '{place.text}', and {reason}"
-                raise Refusal(reason, _before(place, entity, edits))
-        if indices:
-            Expand(instruction, indices, _has_removed).apply_to(draft)
+                removed = f"LLVM has removed the constant expression '{place.text}'"
+                refuse(_before(place, entity, edits), f"{removed}, and {refusal.reason}")
+        if positions:
+            Expand(instruction, positions, _has_removed).apply_to(draft)
     return render(draft).text
 
 
-def _has_removed(operand: Operand) -> bool:
-    return bool(removed_expressions(operand.statement, operand.node))
+def _has_removed(value: Value) -> bool:
+    written = value.syntax if isinstance(value, Constant) else None
+    return bool(written and removed_expressions(written.statement, written.node))
 
 
 def _require_whole(function: Function, original: Entity, edits: list[Edit]) -> None:
@@ -45,7 +46,7 @@ def _require_whole(function: Function, original: Entity, edits: list[Edit]) -> N
     checked = (*check_function_syntax(function), *check_locals(function), *check_flow(function))
     if fault := next((each for each in checked if each.is_error), None):
         reason = f"an error would remain: {fault.message}"
-        raise Refusal(reason, _before(fault.place, original, edits))
+        refuse(_before(fault.place, original, edits), reason)
 
 
 def _before(place: Place, original: Entity, edits: list[Edit]) -> Place:

@@ -4,6 +4,7 @@ import re
 from functools import cache, partial
 from itertools import count
 
+from irls.analysis.refusal import refuse
 from irls.ir.module import Module
 from irls.ir.old_forms import old_forms, old_grammar, removed_expressions
 from irls.rewrite.rewriter import removal
@@ -12,7 +13,6 @@ from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
 from irls.syntax.text import Edit, apply_edits
 from irls.syntax.tokens import find_in_code
-from irls.transforms.base import Refusal
 from irls.transforms.upgrade.calls import Calls
 from irls.transforms.upgrade.constants import with_instructions
 from irls.transforms.upgrade.intrinsics import renamed_intrinsics
@@ -54,7 +54,7 @@ def _refuse_old_debug_info(module: Module) -> None:
                 reason = (
                     "debug metadata from before LLVM 3.7 has no equivalent today: remove it first"
                 )
-                raise Refusal(reason, Place(entity, *match.span()))
+                refuse(Place(entity, *match.span()), reason)
 
 
 def _read(entity: Entity, module: Module) -> list[Splice]:
@@ -69,7 +69,7 @@ def _read(entity: Entity, module: Module) -> list[Splice]:
             if advice := _REMOVED_INSTRUCTIONS.get(opcode := statement.tokens[at]):
                 span = statement.token_span(at)
                 reason = f"the '{opcode}' instruction was gone by LLVM 3.1: {advice} instead"
-            raise Refusal(reason, entity.place(span.shifted(offset)))
+            refuse(entity.place(span.shifted(offset)), reason)
         splices.append(Splice(entity, offset, statement, module.types))
     return splices
 

@@ -2,13 +2,13 @@
 
 import re
 
+from irls.analysis.refusal import Refusal
 from irls.ir.old_forms import pointee
 from irls.ir.types import Type, TypeTable
+from irls.rewrite.line import comments_between
 from irls.syntax.outline import Entity
 from irls.syntax.text import Edit, Span, apply_edits
 from irls.syntax.tree import Node, Statement
-from irls.transforms.base import Refusal
-from irls.transforms.ssa.expand_constexpr import comments_between
 
 #: What LLVM's own bitcode reader makes of `x86_mmx`.
 MMX = "<1 x i64>"

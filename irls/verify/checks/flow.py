@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.dominators import dominators, normal_successor
-from irls.ir.function import Block, Function, Instruction, Item
+from irls.ir.function import Block, Function
+from irls.ir.instructions import Instruction, Item, Phi
 from irls.ir.operation import Operand
 from irls.verify.checks.names import repeated_names
 from irls.verify.diagnostic import Diagnostic, Note, error
@@ -50,14 +51,16 @@ def _edges_are_known(function: Function) -> bool:
         if "label" in item.statement.tokens or item.name is None:
             return False
     terminators = (block.instructions[-1] for block in function.blocks)
-    return all(function.block(target) for each in terminators for target in each.op.targets)
+    return all(
+        function.block(target.name) for each in terminators for target in each.syntax.targets
+    )
 
 
 def _check_entry(function: Function) -> Iterator[Diagnostic]:
     entry = function.blocks[0]
     for block in dict.fromkeys(control_flow(function).predecessors[entry]):
         branch = block.instructions[-1]
-        for target in branch.op.targets:
+        for target in branch.syntax.targets:
             if target.name == entry.name:
                 message = f"{entry.name} is the entry block, which nothing may branch to"
                 yield error(branch.at(target.span), "terminator", message)
@@ -78,8 +81,8 @@ def _check_phis(block: Block) -> Iterator[Diagnostic]:
 def _check_entries(phi: Instruction, edges: Counter[Block]) -> Iterator[Diagnostic]:
     values: dict[Block, list[Operand]] = {}
     complete = True
-    for value, label in phi.op.incoming:
-        if (source := phi.function.block(label)) is None:
+    for value, label in phi.syntax.incoming:
+        if (source := phi.function.block(label.name)) is None:
             complete = False
             continue
         given = values.setdefault(source, [])
@@ -120,16 +123,19 @@ def _check_dominance(function: Function) -> Iterator[Diagnostic]:
     tree, values, repeated = dominators(function), function.body.values, repeated_names(function)
     predecessors = control_flow(function).predecessors
     for user in function.instructions:
-        if user.opcode == "phi":
+        if isinstance(user, Phi):
             sources = set(predecessors[user.block])
-            for operand, label in user.op.incoming:
-                value, source = function.value(operand), function.block(label)
+            for operand, label in user.syntax.incoming:
+                value, source = (
+                    function.body.values.get(operand.name or ""),
+                    function.block(label.name),
+                )
                 if not isinstance(value, Item) or value.name in repeated or source not in sources:
                     continue
                 if not tree.is_available_on_edge(value, source, user.block):
                     yield _not_dominated(user, operand, value, source)
             continue
-        for operand in user.op.operands:
+        for operand in user.syntax.operands:
             value = values.get(operand.name) if operand.name else None
             if not isinstance(value, Item) or value.name in repeated:
                 continue
@@ -140,11 +146,11 @@ def _check_dominance(function: Function) -> Iterator[Diagnostic]:
 def _not_dominated(user: Instruction, operand: Operand, value: Item, goal: Block) -> Diagnostic:
     if value is user:
         message = f"{value.name} uses itself, which only a phi may do"
-    elif value.block is user.block and user.opcode != "phi":
+    elif value.block is user.block and not isinstance(user, Phi):
         message = f"{value.name} is used before it is defined"
     else:
         path = control_flow(user.function).path_to(goal, (value.block, normal_successor(value)))
-        names = [block.name[1:] for block in (*path, *[user.block] * (user.opcode == "phi"))]
+        names = [block.name[1:] for block in (*path, *[user.block] * (isinstance(user, Phi)))]
         if len(names) > _PATH_LENGTH:
             names[_PATH_LENGTH // 2 : -_PATH_LENGTH // 2] = ["..."]
         message = f"{value.name} is not defined on the path {' -> '.join(names)}"

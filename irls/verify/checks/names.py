@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from irls.ir.function import Block, Function, Instruction, Item, Parameter, Value, per_function
+from irls.ir.function import Block, Definition, Function, Parameter, per_function
+from irls.ir.instructions import Instruction, Item
 from irls.ir.module import Module
 from irls.ir.types import VOID
 from irls.ir.uses import local_uses, module_level_uses
@@ -76,7 +77,7 @@ def check_locals(function: Function) -> Iterator[Diagnostic]:
 def _check_definitions(function: Function) -> Iterator[Diagnostic]:
     if function.statement.fault:
         return
-    previous: Value | None = None  # The last numbered one.
+    previous: Definition | None = None  # The last numbered one.
     highest = -1
     for value in function.body.definitions:
         name = value.name or ""
@@ -96,7 +97,7 @@ def _check_definitions(function: Function) -> Iterator[Diagnostic]:
             yield error(value.name_place, "redefinition", f"{name} is already defined", note)
 
 
-def _describe(value: Value) -> str:
+def _describe(value: Definition) -> str:
     if isinstance(value, Parameter):
         return "this parameter"
     if isinstance(value, Block):

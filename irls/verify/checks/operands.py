@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from irls.ir.floats import is_inexact
-from irls.ir.function import Block, Function, Instruction
+from irls.ir.function import Block, Function
+from irls.ir.instructions import Instruction
 from irls.ir.opcodes import PREDICATES, Family
 from irls.ir.operation import Operand, Operation
 from irls.ir.symbol import Variable
 from irls.ir.types import (
     I1,
     TYPE_RULES,
+    UNKNOWN,
     VOID,
     ArrayType,
     FloatType,
@@ -59,16 +61,15 @@ def check_operands(function: Function) -> Iterator[Diagnostic]:
     values, types, repeated = function.body.values, function.types, repeated_names(function)
     ill_typed: set[str | None] = set()  # Their uses would only repeat the complaint.
     for instruction in function.instructions:
-        op = instruction.op
+        op = instruction.syntax
         faults = _faults_of(op, types)
         found = [error(instruction.at(s), "type", why) for s, why in faults] if faults else []
         for operand in (*op.operands, *op.targets) if op.targets else op.operands:
             value = values.get(operand.name) if operand.name else None
-            if value is None or value.type is operand.type or value.type in (None, VOID):
+            if value is None or value.type is operand.type or value.type in (UNKNOWN, VOID):
                 continue
             if found or operand.name in repeated or operand.name in ill_typed:
                 continue
-            assert value.type
             if types.same(value.type, operand.type) or _is_callee(operand, op, value.type):
                 continue
             found.append(_mismatch(instruction, operand))
@@ -85,7 +86,7 @@ def _is_callee(operand: Operand, op: Operation, defined: Type) -> bool:
 
 
 def _mismatch(user: Instruction, operand: Operand) -> Diagnostic:
-    value = user.function.value(operand)
+    value = user.function.body.values.get(operand.name or "")
     assert value
     if isinstance(value, Block):
         message = f"{operand.name} is a label, but a value of type {operand.type} is needed here"
@@ -99,15 +100,19 @@ def _mismatch(user: Instruction, operand: Operand) -> Diagnostic:
 
 def _check_return(ret: Instruction) -> Iterator[Diagnostic]:
     function = ret.function
-    given = ret.operands[0].type if ret.operands else VOID
+    given = ret.syntax.operands[0].type if ret.syntax.operands else VOID
     if function.stated_type and not function.types.same(given, function.stated_type):
         message = f"{function.name} returns {function.stated_type}, not {given}"
-        place = ret.at(_type_span(ret.operands[0]) if ret.operands else ret.statement.token_span(1))
+        place = ret.at(
+            _type_span(ret.syntax.operands[0])
+            if ret.syntax.operands
+            else ret.statement.token_span(1)
+        )
         yield error(place, "return-type", message, Note(function.name_place, "it is defined here"))
 
 
 def check_initializer(variable: Variable) -> Iterator[Diagnostic]:
-    if initializer := variable.initializer:
+    if initializer := variable.initializer_syntax:
         for span, message in _constant_faults(initializer, variable.types):
             yield error(variable.at(span), "type", message)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from irls.analysis.references import summarized_global
 from irls.ir.module import Module
+from irls.ir.references import summarized_global
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity
 from irls.syntax.statements import parse_statements

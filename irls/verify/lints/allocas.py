@@ -7,8 +7,18 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
-from irls.ir.function import Function, Instruction, Use, per_function
-from irls.ir.layout import DataLayout, UnsizedError, layout_of
+from irls.ir.function import Function, per_function
+from irls.ir.instructions import (
+    Alloca,
+    CallBase,
+    Gep,
+    Instruction,
+    Load,
+    MemoryAccess,
+    Use,
+    calls_intrinsic,
+)
+from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.module import Module
 from irls.ir.types import I8, TYPE_RULES, ArrayType, StructType, Type, TypeTable, read_type
 from irls.syntax.outline import Entity
@@ -38,7 +48,7 @@ class _Screened(NamedTuple):
 
 
 def lint_allocas(module: Module) -> Iterator[Diagnostic]:
-    layout = layout_of(module)
+    layout = module.layout
     may_exceed = cache(partial(_may_exceed, layout))
     for function in module.definitions:
         if "alloca" not in function.entity.text:
@@ -107,40 +117,39 @@ def _read_type(text: str) -> Type | None:
 # The lints
 
 
-def _allocas(function: Function) -> Iterator[Instruction]:
+def _allocas(function: Function) -> Iterator[Alloca]:
     values = function.body.values
     for each in function.instructions:
-        if each.opcode == "alloca" and values.get(each.name or "") is each:
+        if isinstance(each, Alloca) and values.get(each.name or "") is each:
             yield each
 
 
 def _oversized_accesses(function: Function, layout: DataLayout) -> Iterator[Diagnostic]:
     for alloca in _allocas(function):
-        count = alloca.operands[0].integer if alloca.operands else 1
-        if count is None or count < 0 or alloca.op.stated_type is None:
+        if (count := alloca.count.signed if alloca.count else 1) is None or count < 0:
             continue
-        for use in function.uses(alloca):
+        for use in alloca.uses:
             try:
-                room, size = count * layout.size(alloca.op.stated_type), _bytes_touched(use, layout)
+                room, size = count * layout.size(alloca.allocated_type), _bytes_touched(use, layout)
             except UnsizedError:
                 continue
             if size > room:
                 user = use.user
-                what = user.op.callee_name.split(".")[1] if user.op.callee_name else user.opcode
-                message = f"this {what} touches {size} bytes, but {alloca.name} has only {room}"
-                note = Note(alloca.name_place, f"{alloca.name} is allocated here")
+                what = (
+                    user.intrinsic.partition(".")[0] if isinstance(user, CallBase) else user.opcode
+                )
+                message = f"this {what} touches {size} bytes, but {alloca} has only {room}"
+                note = Note(alloca.name_place, f"{alloca} is allocated here")
                 yield warning(use.place, "oversized-access", message, note)
 
 
 def _bytes_touched(use: Use, layout: DataLayout) -> int:
-    op = use.user.op
-    callee = op.callee_name or ""
-    if callee.startswith(_COPIES + _FILLS) and len(op.arguments) > 2:
-        return op.arguments[2].integer or 0
-    if op.address is not use.operand or op.opcode == "va_arg":
-        return 0
-    value = op.operands[0 if op.opcode == "store" else -1]
-    return layout.store_size(op.stated_type or value.type)
+    match use.user:
+        case CallBase(arguments=[_, _, length, *_], callee_name=str(name)):
+            return length.signed or 0 if name.startswith(_COPIES + _FILLS) else 0
+        case MemoryAccess(accessed_type=type_) if use.is_address:
+            return layout.store_size(type_)
+    return 0
 
 
 @per_function
@@ -149,7 +158,7 @@ def _uninitialized_loads(function: Function) -> list[Diagnostic]:
         return []
     found = []
     for alloca in _allocas(function):
-        held = function.types.resolve(alloca.op.stated_type or I8)
+        held = function.types.resolve(alloca.allocated_type)
         for load in _loads_if_never_written(alloca):
             if _is_padding(held, function.types) or _is_raw_storage(held, load.user):
                 continue
@@ -174,16 +183,17 @@ def _is_raw_storage(held: Type, load: Instruction) -> bool:
     return isinstance(held, ArrayType) and held.element == I8 and load.type != I8
 
 
-def _loads_if_never_written(alloca: Instruction) -> list[Use]:
-    loads, pointers, seen = [], [alloca], {alloca}
+def _loads_if_never_written(alloca: Alloca) -> list[Use]:
+    pointers: list[Instruction] = [alloca]
+    loads, seen = [], set(pointers)
     while pointers:
-        for use in alloca.function.uses(pointers.pop()):
-            user = use.user
-            if user.opcode == "load" and "volatile" not in user.op.flags:
-                loads.append(use)
-            elif user.opcode == "getelementptr" and user not in seen:
-                seen.add(user)
-                pointers.append(user)
-            elif not (user.op.callee_name or "").startswith("@llvm.lifetime."):
-                return []
+        for use in pointers.pop().uses:
+            match user := use.user:
+                case Load(is_volatile=False):
+                    loads.append(use)
+                case Gep() if user not in seen:
+                    seen.add(user)
+                    pointers.append(user)
+                case _ if not calls_intrinsic(user, "lifetime."):
+                    return []
     return loads

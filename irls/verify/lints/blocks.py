@@ -7,6 +7,7 @@ from typing import TypeVar
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import loop_forest
 from irls.ir.function import Block, Function, per_function
+from irls.ir.instructions import Alloca
 from irls.ir.module import Module
 from irls.support.cancellation import checkpoint
 from irls.syntax.names import NAME, canonical
@@ -108,9 +109,9 @@ def _allocas_in_loops(function: Function) -> Iterator[Diagnostic]:
     if "@llvm.stackrestore" in function.entity.text:  # The stack is being managed by hand.
         return
     for alloca in function.instructions:
-        if alloca.opcode != "alloca" or "inalloca" in alloca.op.flags:
+        if not isinstance(alloca, Alloca) or alloca.is_inalloca:
             continue
-        if any(count.integer is None for count in alloca.operands):
+        if alloca.count and alloca.count.unsigned is None:
             continue
         if loop := loop_forest(function).innermost(alloca.block):
             message = (

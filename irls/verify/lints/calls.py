@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from irls.ir.function import Function, Instruction
+from irls.ir.function import Function
+from irls.ir.instructions import CallBase
 from irls.ir.module import Module
 from irls.ir.types import FunctionType, NamedType
 from irls.syntax.names import NAME, canonical
@@ -86,18 +87,18 @@ def lint_calls(module: Module) -> Iterator[Diagnostic]:
             for callee, signature in _spelt_calls(caller.entity)
             if signature is None or headers.get(callee, signature) != signature
         }
-        for call in caller.instructions if suspects else ():
-            name = call.op.callee_name
+        for call in caller.calls if suspects else ():
+            name = call.callee_name
             if name in suspects and (callee := module.function(name)):
                 yield from _mismatches(call, callee)
 
 
-def _mismatches(call: Instruction, callee: Function) -> Iterator[Diagnostic]:
+def _mismatches(call: CallBase, callee: Function) -> Iterator[Diagnostic]:
     if (wanted := callee.function_type) is None:
         return
-    place = call.at(call.op.callee.span)
+    place = call.use(0).place
     note = Note(callee.name_place, f"{callee.name} is declared here")
-    used = call.op.leading_attributes.calling_convention
+    used = call.convention
     declared = callee.attributes.calling_convention
     if used != declared:
         message = f"this {call.opcode} uses {used}, but {callee.name} uses {declared}"
@@ -107,13 +108,13 @@ def _mismatches(call: Instruction, callee: Function) -> Iterator[Diagnostic]:
         yield warning(place, "call-type", f"{callee.name} {difference}", note)
 
 
-def _type_of(call: Instruction) -> FunctionType:
-    stated = call.op.stated_type
+def _type_of(call: CallBase) -> FunctionType:
+    stated = call.syntax.stated_type
     named = call.function.types.resolve(stated) if isinstance(stated, NamedType) else None
-    return named if isinstance(named, FunctionType) else call.op.function_type
+    return named if isinstance(named, FunctionType) else call.syntax.function_type
 
 
-def _difference(given: FunctionType, wanted: FunctionType, call: Instruction) -> str | None:
+def _difference(given: FunctionType, wanted: FunctionType, call: CallBase) -> str | None:
     """What the callee does otherwise than the call expects."""
     same = call.function.types.same
     if not same(given.result, wanted.result):
@@ -121,7 +122,7 @@ def _difference(given: FunctionType, wanted: FunctionType, call: Instruction) ->
     # In C without prototypes, `f()` is declared as `(...)`, or is called as if it were variadic.
     if wanted.vararg and not wanted.parameters:
         return None
-    passed = [argument.type for argument in call.op.arguments]
+    passed = [argument.type for argument in call.syntax.arguments]
     for position, (one, other) in enumerate(zip(wanted.parameters, passed, strict=False), 1):
         if not same(one, other):
             return f"takes {one} as argument {position}, but this {call.opcode} passes {other}"

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from irls.ir.function import Function
-from irls.ir.gep import signed
 from irls.ir.module import Module
 from irls.ir.operation import Operand
 from irls.ir.symbol import Variable
-from irls.ir.types import IntegerType
+from irls.ir.types import IntegerType, signed
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.text import abbreviate
@@ -51,11 +50,11 @@ def lint_integers(module: Module) -> Iterator[Diagnostic]:
         if entity.kind not in (Kind.DEFINE, Kind.GLOBAL) or not _may_overflow(entity):
             continue
         symbol = module.symbol_of(entity)
-        if isinstance(symbol, Variable) and (initializer := symbol.initializer):
+        if isinstance(symbol, Variable) and (initializer := symbol.initializer_syntax):
             for operand, bits in _too_wide([initializer]):
                 yield _overflow(symbol.at(operand.span), operand, bits)
         for instruction in symbol.instructions if isinstance(symbol, Function) else ():
-            for operand, bits in _too_wide(instruction.operands):
+            for operand, bits in _too_wide(instruction.syntax.operands):
                 yield _overflow(instruction.at(operand.span), operand, bits)
 
 

@@ -9,9 +9,9 @@ import re
 from bisect import bisect_right
 from itertools import accumulate
 
-from irls.analysis.references import address_taken_blocks
 from irls.ir.function import Function
 from irls.ir.module import Module
+from irls.ir.references import address_taken_blocks
 from irls.syntax.names import is_numbered
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.text import Edit, apply_edits, from_bytes

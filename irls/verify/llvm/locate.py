@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from irls.ir.function import Function, Item
+from irls.ir.function import Function
+from irls.ir.instructions import Item
 from irls.ir.module import Module
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind, Place

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
+from irls.analysis.refusal import Refusal
 from irls.ir.module import Module
 from irls.syntax.tokens import find_in_code
-from irls.transforms.base import Refusal
 from tests.helpers.ir import apply, apply_counting, ir, sites
 from tests.helpers.tools import SAMPLES, behaviour, clang_ir, corpus, irls, need, read, run
 

@@ -64,15 +64,16 @@ After:
     declare void @pooldestroy(ptr)
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 from irls.analysis.points_to.library import HEAP_FUNCTIONS, heap_function
-from irls.ir.function import Instruction
-from irls.rewrite.rewriter import Rewriter
+from irls.analysis.refusal import refuse
+from irls.ir.instructions import CallBase
+from irls.rewrite.rewriter import Rewriter, per_rewrite
 from irls.syntax.outline import Place
-from irls.transforms.base import Candidate, Query, Refusal, Site, Transformation
+from irls.transforms.base import Candidate, Query, Site, Transformation
 from irls.transforms.memory.pool_allocate.conversion import RUNTIME, Conversion
 from irls.transforms.memory.pool_allocate.describe import describe
 from irls.transforms.memory.pool_allocate.structures import Structures, structures_of
@@ -82,8 +83,8 @@ _ALLOCATORS = ("@malloc", "@calloc", "@realloc")
 
 def find(query: Query) -> Iterator[Candidate]:
     for function in query.definitions(mentioning="alloc"):
-        for call in function.instructions:
-            if (name := call.op.callee_name) in _ALLOCATORS:
+        for call in function.calls:
+            if (name := call.callee_name) in _ALLOCATORS:
                 title = f"Pool-allocate the structure that this {name[1:]} belongs to"
                 yield Candidate(
                     call.place, title, partial(_plan, call, query), partial(_details, call, query)
@@ -95,24 +96,24 @@ def find(query: Query) -> Iterator[Candidate]:
             yield Candidate(allocator.place, "Pool-allocate every structure", plan)
 
 
-def _plan(call: Instruction, query: Query) -> "PoolAllocate":
+def _plan(call: CallBase, query: Query) -> "PoolAllocate":
     _require_libc_and_runtime(query)
     if not heap_function(call, query.module):
-        raise Refusal(f"this is not an ordinary call of libc's {call.op.callee_name}", call.place)
+        refuse(call, f"this is not an ordinary call of libc's {call.callee_name}")
     structures = structures_of(query)
     structures.require_poolable(call)
-    return PoolAllocate(structures, [call])
+    return PoolAllocate(structures, (call,))
 
 
 def _plan_all(place: Place, query: Query) -> "PoolAllocate":
     _require_libc_and_runtime(query)
     structures = structures_of(query)
     if not (calls := structures.poolable_allocations()):
-        raise Refusal("no structure can be pooled: hover on an allocation to see why", place)
-    return PoolAllocate(structures, calls)
+        refuse(place, "no structure can be pooled: hover on an allocation to see why")
+    return PoolAllocate(structures, tuple(calls))
 
 
-def _details(call: Instruction, query: Query) -> Iterator[str]:
+def _details(call: CallBase, query: Query) -> Iterator[str]:
     return describe(call, structures_of(query))
 
 
@@ -120,12 +121,12 @@ def _require_libc_and_runtime(query: Query) -> None:
     module = query.module
     for name in HEAP_FUNCTIONS:
         if (symbol := module.symbol(name)) and not _is_declared_function(name, query):
-            raise Refusal(f"the module defines {name}, so the heap is not libc's", symbol.place)
-    for name, type_ in RUNTIME.items():
+            refuse(symbol, f"the module defines {name}, so the heap is not libc's")
+    for name, type_, _, _ in RUNTIME:
         function = module.function(name)
         is_ours = function and not function.is_definition and function.function_type == type_
         if (symbol := module.symbol(name)) and not is_ours:
-            raise Refusal(f"the module has a {name} that is not the runtime's", symbol.place)
+            refuse(symbol, f"the module has a {name} that is not the runtime's")
 
 
 def _is_declared_function(name: str, query: Query) -> bool:
@@ -133,16 +134,19 @@ def _is_declared_function(name: str, query: Query) -> bool:
     return function is not None and not function.is_definition
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PoolAllocate:
     structures: Structures
-    allocations: Sequence[Instruction]
+    allocations: tuple[CallBase, ...]
 
     def apply(self, rewriter: Rewriter) -> None:
-        if PoolAllocate not in rewriter.shared:
-            rewriter.shared[PoolAllocate] = self
-            pools = self.structures.to_pool(self.allocations)
-            Conversion(pools, rewriter, self.structures.calls.faulty).run()
+        _convert(rewriter, self)
+
+
+@per_rewrite
+def _convert(rewriter: Rewriter, plan: PoolAllocate) -> None:
+    pools = plan.structures.to_pool(plan.allocations)
+    Conversion(pools, rewriter, plan.structures.calls.faulty).run()
 
 
 def _together(sites: list[Site]) -> list[Site]:
@@ -150,7 +154,9 @@ def _together(sites: list[Site]) -> list[Site]:
     plans = [site.plan for site in sites if isinstance(site.plan, PoolAllocate)]
     if not plans:
         return []
-    joint = PoolAllocate(plans[0].structures, [call for each in plans for call in each.allocations])
+    joint = PoolAllocate(
+        plans[0].structures, tuple(call for each in plans for call in each.allocations)
+    )
     return [replace(site, plan=joint) for site in sites]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from irls.analysis.points_to.graph import Mark
-from irls.ir.function import Instruction
+from irls.ir.instructions import CallBase
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
 from irls.transforms.memory.pool_allocate.rules import name_of
@@ -20,7 +20,7 @@ _MOST_STRUCTURES = 4
 _MOST_ITEMS = 8
 
 
-def describe(call: Instruction, structures: Structures) -> Iterator[str]:
+def describe(call: CallBase, structures: Structures) -> Iterator[str]:
     pool = structures.pool_at(call)
     served = [each for each in upwards([pool] if pool else []) if not each.is_parameter]
     served.sort(key=lambda each: each.refusal is not None)
@@ -43,7 +43,7 @@ def _sites(structure: Pool, source: Source) -> Iterator[str]:
     sites = [call for pool in pools for call in pool.sites]
     sites.sort(key=lambda call: source.span_of(call.place))
     allocations = [call for call in sites if is_allocation(call)]
-    frees = [call for call in sites if call.op.callee_name in ("@free", "@realloc")]
+    frees = [call for call in sites if call.callee_name in ("@free", "@realloc")]
     sizes = {constant_size(call) for call in allocations}
     known = [f"{size} bytes" for size in sorted(size for size in sizes if size is not None)]
     yield f"Node size: {_listed(known + ['set at run time'] * (None in sizes))}"
@@ -68,7 +68,7 @@ def _escape_path(structure: Pool, structures: Structures, source: Source) -> Ite
         yield f"Escapes: {' → '.join(steps)}"
 
 
-def _site(call: Instruction, source: Source) -> str:
+def _site(call: CallBase, source: Source) -> str:
     return f"{call.function.name} ({_line(call.place, source)})"
 
 

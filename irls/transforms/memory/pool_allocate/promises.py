@@ -6,14 +6,15 @@ them, for each call of it, and so on up through its callers.
 
 from collections.abc import Container, Iterable
 
-from irls.analysis.references import direct_calls
-from irls.ir.attributes import Attributes, read_attributes
+from irls.ir.attributes import Attributes
 from irls.ir.function import Function
-from irls.rewrite.draft import FunctionDraft, Line
-from irls.rewrite.promises import attribute_group, with_callers
+from irls.ir.references import direct_calls
+from irls.rewrite.attributes import withdraw
+from irls.rewrite.draft import FunctionDraft
+from irls.rewrite.line import Line
+from irls.rewrite.promises import with_callers
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.outline import Entity
-from irls.syntax.text import Edit
 
 _OF_EFFECTS = frozenset(
     {"memory", "nofree", "nosync", "speculatable", "readnone", "readonly", "writeonly"}
@@ -35,13 +36,7 @@ class Promises:
     def withdraw(self, line: Line, of_allocator: bool = False) -> None:
         """From a header or a call."""
         untrue = _OF_EFFECTS | _OF_ALLOCATORS if of_allocator else _OF_EFFECTS
-        for attribute in reversed(list(_function_attributes(line).values())):
-            members = self._module.expand(Attributes([attribute]))
-            kept = [each.text for name, each in members.items() if name not in untrue]
-            if members and not kept:
-                line.remove([_function_attributes(line)[attribute.name]])
-            elif len(kept) < len(members):
-                line.edit([Edit(*attribute.span, attribute_group(kept, self._rewriter))])
+        withdraw(line, self._rewriter, untrue)
 
     def withdraw_from_callers(self, functions: Iterable[Function]) -> None:
         seen: set[Function] = set()
@@ -52,17 +47,10 @@ class Promises:
                 for call in direct_calls(function, self._module):
                     if clone := self._clones.get(call.function):
                         self.withdraw(clone.line(call))
-                    if self._must_edit(call.function, call.op.attributes):
+                    if self._must_edit(call.function, call.attributes):
                         self.withdraw(self._rewriter.edit(call.function).line(call))
 
     def _must_edit(self, function: Function, attributes: Attributes) -> bool:
         """A function with an error cannot be rewritten."""
         is_sound = function.entity not in self._faulty and not function.body.broken
         return is_sound and not _OF_EFFECTS.isdisjoint(self._module.expand(attributes))
-
-
-def _function_attributes(line: Line) -> Attributes:
-    if (parameters := line.statement.tree.child("parameters")) is None:
-        return line.op.attributes
-    following = (node for node in line.statement.tree.children if node.first > parameters.last)
-    return read_attributes(line.statement, following)

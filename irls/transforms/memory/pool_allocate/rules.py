@@ -1,14 +1,16 @@
 """What keeps a structure from having a pool."""
 
+from typing import NoReturn
+
 from irls.analysis.callgraph import CallGraph
-from irls.analysis.cloning import find_obstacle_to_cloning
+from irls.analysis.cloning import require_cloneable
 from irls.analysis.points_to.graph import Mark, Node
 from irls.analysis.points_to.solve import PointsTo
-from irls.ir.function import Function, Instruction, per_function
-from irls.ir.layout import layout_of
-from irls.ir.module import Module
-from irls.transforms.base import Refusal
-from irls.transforms.memory.pool_allocate.constructors import is_extensible
+from irls.analysis.refusal import Refusal, prefaced, refusal_of, refuse, require
+from irls.ir.function import Function, per_function
+from irls.ir.instructions import CallBase
+from irls.ir.module import Module, per_module
+from irls.rewrite.variables import CONSTRUCTORS, can_add_constructor
 
 _RETURN_TWICE = frozenset(
     {"@setjmp", "@_setjmp", "@sigsetjmp", "@__sigsetjmp", "@llvm.eh.sjlj.setjmp"}
@@ -16,20 +18,16 @@ _RETURN_TWICE = frozenset(
 )
 
 
-def why_not_pooled(node: Node, points_to: PointsTo) -> Refusal | None:
+def require_contained(node: Node, points_to: PointsTo) -> None:
     marks = node.marks
     if escape := points_to.escape(node):
-        _, text, place = escape.witness
-        if escape.holders:
-            holder = name_of(escape.holders[-1])
-            return Refusal(f"unknown code may reach it through {holder}: {text}", place)
-        return Refusal(f"unknown code may reach it: {text}", place)
+        through = f" through {name_of(escape.holders[-1])}" if escape.holders else ""
+        refuse(escape.witness, f"unknown code may reach it{through}: {escape.witness.text}")
     if pinned := marks.get(Mark.PINNED):
-        return Refusal(f"{pinned.text} may free it", pinned.place)
+        refuse(pinned, f"{pinned.text} may free it")
     if (freed := marks.get(Mark.FREED)) and (foreign := marks.get(Mark.FOREIGN)):
         reason = f"{freed.text} may get either it or {foreign.text}, as far as irls can tell"
-        return Refusal(reason, foreign.place)
-    return None
+        refuse(foreign, reason)
 
 
 def name_of(node: Node) -> str:
@@ -40,62 +38,51 @@ def name_of(node: Node) -> str:
     return "memory that points to it"
 
 
-def why_no_owner(function: Function, calls: CallGraph) -> Refusal:
-    outlives = f"it outlives {function.name}"
+def refuse_ownerless(function: Function, calls: CallGraph) -> NoReturn:
     if exposure := calls.exposure(function):
-        return Refusal(f"{outlives}, and {exposure.reason}", exposure.place)
-    return Refusal(f"{outlives}, which no code in use calls", function.place)
+        refuse(exposure, f"it outlives {function.name}, and {exposure.reason}")
+    refuse(function, f"it outlives {function.name}, which no code in use calls")
 
 
-def why_not_cloned(function: Function, module: Module) -> Refusal | None:
-    needs = f"{function.name} would need the pool as an argument"
-    if obstacle := find_obstacle_to_cloning(function, module):
-        return Refusal(f"{needs}, but {obstacle[0]}", obstacle[1])
-    if call := _musttail_call(function):
-        return Refusal(f"{needs}, but a musttail call fixes its signature", call.place)
-    for parameter in function.parameters:
-        if attribute := parameter.attributes.first_of(("inalloca", "preallocated")):
-            return Refusal(f"{needs}, but {parameter.name} is {attribute.name}", parameter.place)
-    return None
+def require_pool_parameter(function: Function, module: Module) -> None:
+    with prefaced(f"{function.name} would need the pool as an argument, but"):
+        require_cloneable(function, module)
+        if call := _musttail_call(function):
+            refuse(call, "a musttail call fixes its signature")
+        for parameter in function.parameters:
+            if attribute := parameter.attributes.first_of(("inalloca", "preallocated")):
+                refuse(parameter, f"{parameter} is {attribute.name}")
 
 
-def why_not_owner(function: Function | None, module: Module) -> Refusal | None:
+@per_module
+def refusal_to_own(module: Module, function: Function | None) -> Refusal | None:
     """Without a function, the pool is global."""
     if function is None:
-        return _why_not_global(module)
-    key = why_not_owner, function
-    if key not in module.memo:
-        module.memo[key] = _why_not_owner(function, module)
-    return module.memo[key]  # type: ignore[return-value]
+        return refusal_of(_require_room_for_constructor, module)
+    return refusal_of(_require_owner, function, module)
 
 
-def _why_not_global(module: Module) -> Refusal | None:
-    constructors = module.variable("@llvm.global_ctors")
-    if constructors and not is_extensible(constructors):
-        reason = f"it needs a global pool, but {constructors.name} is not a list to add to"
-        return Refusal(reason, constructors.place)
-    return None
+def _require_room_for_constructor(module: Module) -> None:
+    if (listed := module.variable(CONSTRUCTORS)) and not can_add_constructor(module):
+        refuse(listed, f"it needs a global pool, but {listed.name} is not a list to add to")
 
 
-def _why_not_owner(function: Function, module: Module) -> Refusal | None:
-    owns = f"{function.name} would own the pool"
-    if call := _musttail_call(function):
-        return Refusal(f"{owns}, but cannot destroy it after a musttail call", call.place)
-    if layout_of(module).address_spaces["A"]:
-        return Refusal(f"{owns}, but the stack is in another address space", function.place)
-    if "naked" in module.expand(function.attributes):
-        return Refusal(f"{owns}, but it is naked", function.place)
-    for call in (each for each in function.instructions if each.op.is_call):
-        name = call.op.callee_name or ""
-        if name in _RETURN_TWICE or "returns_twice" in module.call_attributes(call):
-            return Refusal(f"{owns}, but {call.description} may return twice", call.place)
-        if name.startswith("@llvm.coro.id"):
-            return Refusal(f"{owns}, but it is a coroutine", call.place)
-        if name.startswith("@llvm.experimental.deoptimize"):
-            return Refusal(f"{owns}, but cannot destroy it after deoptimizing", call.place)
-    return None
+def _require_owner(function: Function, module: Module) -> None:
+    with prefaced(f"{function.name} would own the pool, but"):
+        if call := _musttail_call(function):
+            refuse(call, "cannot destroy it after a musttail call")
+        if module.layout.address_spaces["A"]:
+            refuse(function, "the stack is in another address space")
+        require("naked" not in module.expand(function.attributes), function, "it is naked")
+        for call in function.calls:
+            if call.callee_name in _RETURN_TWICE or "returns_twice" in module.call_attributes(call):
+                refuse(call, f"{call.description} may return twice")
+            if call.intrinsic.startswith("coro.id"):
+                refuse(call, "it is a coroutine")
+            if call.intrinsic.startswith("experimental.deoptimize"):
+                refuse(call, "cannot destroy it after deoptimizing")
 
 
 @per_function
-def _musttail_call(function: Function) -> Instruction | None:
-    return next((each for each in function.instructions if "musttail" in each.op.flags), None)
+def _musttail_call(function: Function) -> CallBase | None:
+    return next((call for call in function.calls if call.is_musttail), None)

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from threading import Lock
 
 from irls.analysis.callgraph import CallGraph
 from irls.analysis.points_to.graph import Node
 from irls.analysis.points_to.solve import PointsTo
-from irls.ir.function import Function, Instruction
+from irls.analysis.refusal import Refusal, refusal_of, uphold
+from irls.ir.function import Function
+from irls.ir.instructions import CallBase
+from irls.ir.module import Module
 from irls.ir.types import IntegerType
-from irls.transforms.base import Query, Refusal
+from irls.support.caches import kept_once
+from irls.syntax.outline import Entity
+from irls.transforms.base import Query
 from irls.transforms.memory.pool_allocate import rules
 
 
@@ -26,9 +30,9 @@ class Pool:
     node: Node
     is_parameter: bool
     #: The calls of heap functions that use it directly.
-    sites: list[Instruction] = field(default_factory=list)
+    sites: list[CallBase] = field(default_factory=list)
     #: For a parameter, what each call passes.
-    arguments: dict[Instruction, "Pool"] = field(default_factory=dict)
+    arguments: dict[CallBase, "Pool"] = field(default_factory=dict)
     #: The parameters that it is passed for.
     parameters: list["Pool"] = field(default_factory=list)
     node_size: int = 0
@@ -58,18 +62,18 @@ def _closure(pools: Iterable[Pool], neighbours: Callable[[Pool], Iterable[Pool]]
     return found
 
 
-def is_allocation(call: Instruction) -> bool:
-    return call.op.callee_name != "@free"
+def is_allocation(call: CallBase) -> bool:
+    return call.callee_name != "@free"
 
 
-def constant_size(call: Instruction) -> int | None:
+def constant_size(call: CallBase) -> int | None:
     """The bytes that an allocation asks for."""
     size = 1
-    for argument in call.op.arguments:
+    for argument in call.arguments:
         if isinstance(argument.type, IntegerType):
-            if argument.integer is None:
+            if argument.unsigned is None:
                 return None
-            size *= argument.integer % (1 << argument.type.bits)
+            size *= argument.unsigned
     return size if size < 1 << 63 else None
 
 
@@ -79,7 +83,7 @@ class Structures:
         self.calls = points_to.calls
         self._pools: dict[tuple[Function | None, Node], Pool] = {}
         self._unlinked: list[Pool] = []
-        self._by_site: dict[Instruction, Pool] = {}
+        self._by_site: dict[CallBase, Pool] = {}
         for function in self.calls.functions:
             for call, node in points_to.heap_calls(function).items():
                 pool = self._by_site[call] = self._pool(function, node)
@@ -89,23 +93,21 @@ class Structures:
         self._link()
         self._judge()
 
-    def pool_at(self, call: Instruction) -> Pool | None:
+    def pool_at(self, call: CallBase) -> Pool | None:
         return self._by_site.get(call)
 
-    def require_poolable(self, allocation: Instruction) -> None:
+    def require_poolable(self, allocation: CallBase) -> None:
         """Refuse unless it serves a structure that may have a pool."""
-        function = allocation.function
-        if reason := self.calls.why_unknown(function):
-            raise Refusal(reason, function.place)
+        self.calls.require_known(allocation.function)
         if (pool := self._by_site[allocation]) not in self._poolable:
             assert pool.refusal
-            raise Refusal(pool.refusal.reason, pool.refusal.place)
+            uphold(pool.refusal)
 
-    def poolable_allocations(self) -> list[Instruction]:
+    def poolable_allocations(self) -> list[CallBase]:
         pairs = self._by_site.items()
         return [call for call, pool in pairs if pool in self._poolable and is_allocation(call)]
 
-    def to_pool(self, allocations: Iterable[Instruction]) -> list[Pool]:
+    def to_pool(self, allocations: Iterable[CallBase]) -> list[Pool]:
         """All pools of the eligible structures that these allocations serve."""
         served = upwards(self._by_site[call] for call in allocations)
         chosen = set(downwards(filter(_is_eligible_structure, served)))
@@ -135,14 +137,16 @@ class Structures:
         # A callee that cannot be cloned spoils every structure that it would allocate or free.
         for pool in pools:
             if pool.function and pool.is_parameter and pool.arguments:
-                pool.refusal = rules.why_not_cloned(pool.function, self.calls.module)
+                pool.refusal = refusal_of(
+                    rules.require_pool_parameter, pool.function, self.calls.module
+                )
         for pool, source in _spread([each for each in pools if each.refusal], upward=True):
             pool.refusal = source.refusal
         for pool in (each for each in pools if not each.is_parameter):
             pool.refusal = (
-                rules.why_not_pooled(pool.node, self.points_to)
+                refusal_of(rules.require_contained, pool.node, self.points_to)
                 or pool.refusal
-                or rules.why_not_owner(pool.function, self.calls.module)
+                or rules.refusal_to_own(self.calls.module, pool.function)
             )
         self._poolable = set(downwards(filter(_is_eligible_structure, pools)))
         self._explain([each for each in pools if each not in self._poolable])
@@ -157,7 +161,7 @@ class Structures:
                 if pool.refusal is None and function:
                     is_outermost = self.calls.exposure(function) or not pool.arguments
                     if is_outermost or not must_be_outermost:
-                        pool.refusal = rules.why_no_owner(function, self.calls)
+                        pool.refusal = refusal_of(rules.refuse_ownerless, function, self.calls)
                         sources.append(pool)
             self._pass_down(sources)
 
@@ -182,12 +186,10 @@ def _spread(sources: list[Pool], upward: bool) -> list[tuple[Pool, Pool]]:
 
 def structures_of(query: Query) -> Structures:
     """Computed once for a version of the module, however many threads ask."""
-    module, whole_program = query.module, query.options.whole_program
     faulty = frozenset(each.place.entity for each in query.diagnostics if each.is_error)
-    key = Structures, faulty, whole_program
-    lock = module.memo.setdefault(Structures, Lock())
-    with lock:  # type: ignore[attr-defined]
-        if key not in module.memo:
-            calls = CallGraph(module, faulty, whole_program)
-            module.memo[key] = Structures(PointsTo(calls))
-    return module.memo[key]  # type: ignore[return-value]
+    return _structures(query.module, faulty, query.options.whole_program)
+
+
+@kept_once
+def _structures(module: Module, faulty: frozenset[Entity], whole_program: bool) -> Structures:
+    return Structures(PointsTo(CallGraph(module, faulty, whole_program)))

@@ -2,185 +2,173 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
-from math import gcd
+from functools import partial, reduce
+from math import gcd, prod
+from typing import TypeGuard
 
-from irls.ir.attributes import Attributes
-from irls.ir.function import Function, Instruction
-from irls.ir.gep import signed
+from irls.analysis.refusal import refuse
+from irls.ir.constants import Integer, Null
+from irls.ir.instructions import (
+    Add,
+    And,
+    Call,
+    IntPredicate,
+    Mul,
+    Or,
+    RightShift,
+    Select,
+    SExt,
+    Shl,
+    Sub,
+    UDiv,
+    URem,
+    ZExt,
+)
 from irls.ir.module import Module
-from irls.ir.operation import Operand
-from irls.ir.types import PTR, VOID, IntegerType
-from irls.rewrite.draft import FunctionDraft
-from irls.transforms.base import Refusal
-from irls.transforms.memory.splitting.addresses import emit
+from irls.ir.types import PTR, VOID, FunctionType, IntegerType
+from irls.ir.values import Value
+from irls.rewrite.builder import Builder, Callee, Surroundings
+from irls.rewrite.rewriter import Rewriter
 
 _ARGUMENT_COUNTS = {"@malloc": 1, "@calloc": 2}
 _MAX_DEPTH = 6
 
 
-def is_library_call(call: Instruction, name: str, module: Module) -> bool:
-    """Whether it calls the C library's function, and not one that the module defines."""
-    function = module.function(name)
-    is_external = function is not None and not function.is_definition
-    return call.opcode == "call" and call.op.callee_name == name and is_external
+def _library_function(call: Call, module: Module) -> str | None:
+    """The function that it calls, unless the module defines that."""
+    function = module.callee(call)
+    return function.name if function and not function.is_definition else None
 
 
-def is_allocation(call: Instruction, module: Module) -> bool:
-    name = call.op.callee_name or ""
-    if name not in _ARGUMENT_COUNTS or not is_library_call(call, name, module):
+def is_allocation(call: Value, module: Module) -> TypeGuard[Call]:
+    if not isinstance(call, Call) or call.type != PTR:
         return False
-    types = [argument.type for argument in call.op.arguments]
+    types = [argument.type for argument in call.arguments]
     is_sized = len(set(types)) == 1 and isinstance(types[0], IntegerType)
-    return is_sized and len(types) == _ARGUMENT_COUNTS[name] and call.type == PTR
+    return is_sized and len(types) == _ARGUMENT_COUNTS.get(_library_function(call, module) or "")
 
 
-def is_free(call: Instruction, module: Module) -> bool:
-    is_call = is_library_call(call, "@free", module)
-    return is_call and len(call.op.arguments) == 1 and call.type == VOID
+def is_free(call: Value, module: Module) -> bool:
+    if not isinstance(call, Call) or _library_function(call, module) != "@free":
+        return False
+    return len(call.arguments) == 1 and call.type == VOID
 
 
-def free_head(allocation: Instruction, module: Module) -> str:
-    """How a call or a declaration of `free` goes on after its first word."""
-    free = module.function("@free")
-    attributes = free.attributes if free else allocation.op.leading_attributes
-    return f"{_convention(attributes)}void @free"
-
-
-def call_like(model: Instruction, head: str, arguments: str) -> str:
-    """A call that can stand where another does, which may be in a funclet."""
-    op = model.op
-    bundles = "".join(f" {op.statement.text_of(node)}" for node in op.node.each("bundles"))
-    return f"call {head}({arguments}){bundles}"
-
-
-def _convention(attributes: Attributes) -> str:
+def free_for(allocation: Call, module: Module) -> Callee:
     """A call with another convention than its callee's is undefined, and is optimised away."""
-    convention = attributes.calling_convention
-    return "" if convention == "ccc" else f"{convention} "
+    free = module.function("@free")
+    convention = free.attributes.calling_convention if free else allocation.convention
+    return Callee("@free", FunctionType(VOID, (PTR,)), convention)
+
+
+def calling_like(model: Call, rewriter: Rewriter) -> Builder:
+    """For calls that stand where another does, which may be in a funclet."""
+    return rewriter.before(model).within(Surroundings(bundles=model.bundles))
 
 
 @dataclass(frozen=True)
 class Allocation:
-    call: Instruction
+    call: Call
     struct_size: int
     #: The number of structs, or if `in_bytes` their size.
-    amount: str
+    amount: Value
     in_bytes: bool = False
     #: How many structs each of a `calloc`'s elements is.
     group: int = 1
 
-    def emit(
-        self, draft: FunctionDraft, sizes: Mapping[int, int], names: Mapping[int, str], free: str
+    def split(
+        self, sizes: Mapping[int, int], arrays: Mapping[int, Value], rewriter: Rewriter
     ) -> None:
-        """Allocate an array for each field, given its size, and define `names`: all or none."""
-        call, op = self.call, self.call.op
-        anchor, size_type = draft.line(call), op.arguments[0].type
-        head = f"{_convention(op.leading_attributes)}{op.stated_type} {op.callee_name}"
-
-        def add(suffix: str, text: str) -> str:
-            return emit(draft, anchor, draft.fresh(call.name, suffix), text)
-
-        count = self.amount
-        if self.in_bytes:
-            # The size may have wrapped around, and then ends with a part of a struct.
-            whole = add(".whole", f"udiv {size_type} {count}, {self.struct_size}")
-            rest = add(".rest", f"urem {size_type} {count}, {self.struct_size}")
-            has_rest = add(".has_rest", f"icmp ne {size_type} {rest}, 0")
-            extra = add(".extra", f"zext i1 {has_rest} to {size_type}")
-            count = add(".count", f"add {size_type} {whole}, {extra}")
+        """Allocate an array for each field, given its size: all of them, or none."""
+        build = calling_like(self.call, rewriter)
+        named = partial(build.named, self.call)
+        count, type_ = self._count(build), self.amount.type
         raw = {}
         for field, size in sizes.items():
-            if op.callee_name == "@calloc":
-                amounts = [count, str(self.group * size)]
-            elif count.isdigit():
-                amounts = [str(int(count) * size)]
+            if self.call.callee_name == "@calloc":
+                amounts = [count, Integer(type_, self.group * size)]
+            elif count.unsigned is not None:
+                amounts = [Integer(type_, count.unsigned * size)]
             else:
-                amounts = [add(f".{field}.size", f"mul {size_type} {count}, {size}")]
-            arguments = ", ".join(f"{size_type} {amount}" for amount in amounts)
-            raw[field] = add(f".{field}.raw", call_like(call, head, arguments))
+                amounts = [named(f".{field}.size").binary(Mul, count, size)]
+            raw[field] = named(f".{field}.raw").call(Callee.of(self.call), *amounts)
 
-        tests = [add(f".{field}.null", f"icmp eq ptr {raw[field]}, null") for field in sizes]
-        failed = reduce(lambda one, other: add(".failed", f"or i1 {one}, {other}"), tests)
+        tests = [named(f".{i}.null").icmp(IntPredicate.EQ, raw[i], Null()) for i in sizes]
+        failed = reduce(partial(named(".failed").binary, Or), tests)
         # No block is split, since freeing null does nothing. What is freed did not exist when the
         # function was called, so `nofree` and `memory` stay true.
         for field, pointer in raw.items():
-            spare = add(f".{field}.spare", f"select i1 {failed}, ptr {pointer}, ptr null")
-            emit(draft, anchor, None, call_like(call, free, f"ptr {spare}"))
-            emit(draft, anchor, names[field], f"select i1 {failed}, ptr null, ptr {pointer}")
+            spare = named(f".{field}.spare").select(failed, pointer, Null())
+            build.call(free_for(self.call, rewriter.module), spare)
+            build.defining(arrays[field]).select(failed, Null(), pointer)
+
+    def _count(self, build: Builder) -> Value:
+        if not self.in_bytes:
+            return self.amount
+        # The size may have wrapped around, and then ends with a part of a struct.
+        named = partial(build.named, self.call)
+        whole = named(".whole").binary(UDiv, self.amount, self.struct_size)
+        rest = named(".rest").binary(URem, self.amount, self.struct_size)
+        has_rest = named(".has_rest").icmp(IntPredicate.NE, rest, 0)
+        return named(".count").binary(Add, whole, named(".extra").cast(ZExt, has_rest, rest.type))
 
 
-def read_allocation(call: Instruction, struct_size: int) -> Allocation:
+def read_allocation(call: Call, struct_size: int) -> Allocation:
     """Refuses unless the size is a multiple of the struct's."""
-    function, factors = call.function, call.op.arguments
-    constants = [_unsigned(each) for each in factors]
-    if all(constant is not None for constant in constants):
-        total = reduce(lambda one, other: one * (other or 0), constants, 1)
-        if total % struct_size == 0 and total >> _bits(factors[0]) == 0:
-            return Allocation(call, struct_size, str(total // struct_size))
-    elif (each := next(filter(None, constants), None)) and each % struct_size == 0:
-        amount = factors[constants.index(None)].text
-        return Allocation(call, struct_size, amount, group=each // struct_size)
-    elif len(factors) == 1 or 1 in constants:
-        size = factors[constants.index(None)]
-        if count := _exact_count(size, struct_size, function):
-            return Allocation(call, struct_size, count.text)
-        if _known_factor(size, function, _MAX_DEPTH) % struct_size == 0:
-            return Allocation(call, struct_size, size.text, in_bytes=True)
+    constants = [each.unsigned for each in call.arguments if each.unsigned is not None]
+    total, first = prod(constants), call.arguments[0]
+    match [each for each in call.arguments if each.unsigned is None]:
+        case [] if total % struct_size == 0 and total >> _bits(first) == 0:
+            return Allocation(call, struct_size, Integer(first.type, total // struct_size))
+        case [amount] if total and total % struct_size == 0:
+            return Allocation(call, struct_size, amount, group=total // struct_size)
+        case [size] if total == 1:
+            if count := _exact_count(size, struct_size):
+                return Allocation(call, struct_size, count)
+            if _known_factor(size, _MAX_DEPTH) % struct_size == 0:
+                return Allocation(call, struct_size, size, in_bytes=True)
     reason = f"nothing proves that the size is a multiple of the struct's {struct_size} bytes"
-    raise Refusal(reason, call.at(factors[0].span))
+    refuse(call.argument_uses[0], reason)
 
 
-def _bits(operand: Operand) -> int:
-    return operand.type.bits if isinstance(operand.type, IntegerType) else 64
+def _bits(value: Value) -> int:
+    return value.type.bits if isinstance(value.type, IntegerType) else 64
 
 
-def _unsigned(operand: Operand) -> int | None:
-    return None if operand.integer is None else operand.integer % (1 << _bits(operand))
-
-
-def _exact_count(size: Operand, struct_size: int, function: Function) -> Operand | None:
+def _exact_count(size: Value, struct_size: int) -> Value | None:
     """The `n` of `n * struct_size`, if that cannot wrap around to a size that could be had."""
-    product = function.instruction(size)
-    if product is None or product.opcode not in ("mul", "shl"):
-        return None
-    count, factor = product.operands
-    if product.opcode == "mul" and count.integer is not None:
-        count, factor = factor, count
-    by = factor.integer or 0
-    if (1 << by % _bits(size) if product.opcode == "shl" else by) != struct_size:
-        return None
-    widened = function.instruction(count)
-    if widened and widened.opcode in ("sext", "zext"):
-        is_small = _bits(widened.operands[0]) + struct_size.bit_length() < _bits(size)
-    else:
-        is_small = False
-    return count if is_small or {"nuw", "nsw"} & set(product.op.flags) else None
+    match size:
+        case Mul(lhs=Integer(unsigned=by), rhs=count) | Mul(lhs=count, rhs=Integer(unsigned=by)):
+            pass
+        case Shl(lhs=count, rhs=Integer(unsigned=shift)):
+            by = 1 << shift % _bits(size)
+        case _:
+            return None
+    is_small = isinstance(count, SExt | ZExt) and _bits(
+        count.source
+    ) + struct_size.bit_length() < _bits(size)
+    return count if by == struct_size and (is_small or size.nuw or size.nsw) else None
 
 
-def _known_factor(value: Operand, function: Function, depth: int) -> int:
+def _known_factor(value: Value, depth: int) -> int:
     """A number that divides the value, as long as nothing wraps."""
-    if value.integer is not None:
-        return abs(signed(value.integer, _bits(value)))
-    definition = function.instruction(value)
-    if definition is None or depth == 0 or definition.opcode not in _KEEP_FACTORS:
-        return 1
-    factors = [_known_factor(each, function, depth - 1) for each in definition.operands]
-    shift = (definition.operands[-1].integer or 0) % _bits(value)
-    match definition.opcode:
-        case "mul":
-            return factors[0] * factors[1]
-        case "shl":
-            return factors[0] << shift
-        case "ashr" | "lshr" if definition.operands[1].integer is not None:
-            return factors[0] >> shift if factors[0] % (1 << shift) == 0 else 1
-        case "add" | "sub" | "select":
-            return gcd(*factors[-2:])
-        case "and":
-            return max(each & -each for each in factors)
-        case "sext" | "zext":
-            return factors[0]
+    if value.signed is not None:
+        return abs(value.signed)
+    factor = partial(_known_factor, depth=depth - 1)
+    match value if depth else None:
+        case Mul(lhs=lhs, rhs=rhs):
+            return factor(lhs) * factor(rhs)
+        case Shl(lhs=lhs, rhs=rhs):
+            return factor(lhs) << (rhs.unsigned or 0) % _bits(value)
+        case RightShift(lhs=lhs, rhs=Integer(unsigned=shift)):
+            quotient, rest = divmod(factor(lhs), 1 << shift % _bits(value))
+            return 1 if rest else quotient
+        case (
+            Add(lhs=one, rhs=other) | Sub(lhs=one, rhs=other) | Select(if_true=one, if_false=other)
+        ):
+            return gcd(factor(one), factor(other))
+        case And(lhs=lhs, rhs=rhs):
+            return max(each & -each for each in (factor(lhs), factor(rhs)))
+        case SExt(source=source) | ZExt(source=source):
+            return factor(source)
     return 1
-
-
-_KEEP_FACTORS = ("mul", "shl", "ashr", "lshr", "add", "sub", "select", "and", "sext", "zext")

@@ -4,14 +4,14 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 
-from irls.ir.function import Instruction
-from irls.ir.gep import steps
-from irls.ir.layout import DataLayout, UnsizedError, layout_of
+from irls.analysis.refusal import refuse, require, sized
+from irls.ir.constants import Integer, Null, Poison, Undef
+from irls.ir.instructions import Call, Gep, ICmp, Instruction, Load, Phi, Store, Use
+from irls.ir.layout import DataLayout
 from irls.ir.module import Module
-from irls.ir.operation import Operand
 from irls.ir.symbol import Variable
-from irls.ir.types import PTR, VOID, ArrayType, FunctionType, StructType, Type
-from irls.transforms.base import Query, Refusal
+from irls.ir.types import I64, PTR, VOID, ArrayType, FunctionType, StructType, Type
+from irls.transforms.base import Query
 from irls.transforms.memory.split_heap.allocation import is_allocation, is_free, read_allocation
 from irls.transforms.memory.split_heap.rewrite import FieldAccess, SplitHeap
 from irls.transforms.memory.splitting import variables
@@ -26,50 +26,37 @@ from irls.transforms.memory.splitting.addresses import (
 
 
 def plan(variable: Variable, query: Query) -> SplitHeap:
-    module, name = query.module, variable.name
-    layout, initializer = layout_of(module), variable.initializer
-    assert initializer
+    module, name, layout = query.module, variable.name, query.module.layout
     variables.require_private(variable, query)
     if module.data_layout is None:
-        raise Refusal("the file has no data layout to give the fields' sizes", variable.name_place)
-    if not _is_null(initializer) or variable.stated_type != PTR:
-        raise Refusal(f"{name} does not start as a null ptr", variable.at(initializer.span))
-    free = module.symbol("@free")
-    if free and not _is_library_free(module):
-        raise Refusal("@free is not the C library's", free.name_place)
+        refuse(variable.name_place, "the file has no data layout to give the fields' sizes")
+    if not isinstance(variable.initializer, Null) or variable.stated_type != PTR:
+        refuse(variable.initializer_place, f"{name} does not start as a null ptr")
+    if (free := module.symbol("@free")) and not _is_library_free(module):
+        refuse(free.name_place, "@free is not the C library's")
 
     uses = variables.uses_of(variable, query)
-    for user, position in uses.operands:
-        _require_plain_access(user, user.operands[position], variable)
-    loads = [user for user, _ in uses.operands if user.opcode == "load"]
-    stores = [user for user, _ in uses.operands if user.opcode == "store"]
-    pointers = _Pointers(variable, module, loads, stores)
+    accesses = [_plain_access(use, variable) for use in uses.operands]
+    pointers = _Pointers(variable, module, accesses)
     if not pointers.allocations:
-        raise Refusal(f"{name} is never given the result of malloc or calloc", variable.name_place)
-    if len(pointers.allocations) > 1:
-        raise Refusal(f"{name} holds more than one allocation", pointers.allocations[1].place)
+        refuse(variable.name_place, f"{name} is never given the result of malloc or calloc")
+    call, *others = pointers.allocations
+    for other in others:
+        refuse(other, f"{name} holds more than one allocation")
 
-    (call,) = pointers.allocations
     type_, struct = _element_type(pointers.trace, module, call)
     fields = {i: each for i, each in enumerate(struct.fields) if layout.size(each)}
-    if len(fields) < 2:
-        raise Refusal(f"{type_} has only one field", call.place)
-    allocation = read_allocation(call, layout.size(struct))
-    accesses = [_in_field(access, root, struct, module) for root, access in pointers.accesses]
+    require(len(fields) > 1, call, f"{type_} has only one field")
     return SplitHeap(
         variable,
         fields,
-        allocation,
+        read_allocation(call, layout.size(struct)),
         list(pointers.roots),
-        [*stores, *pointers.users],
-        accesses,
+        [*pointers.stores, *pointers.users],
+        [_in_field(access, root, struct, layout) for root, access in pointers.accesses],
         pointers.trace.steps,
         uses.debug,
     )
-
-
-def _is_null(operand: Operand) -> bool:
-    return operand.text in ("null", "zeroinitializer")
 
 
 def _is_library_free(module: Module) -> bool:
@@ -78,39 +65,35 @@ def _is_library_free(module: Module) -> bool:
     return free is not None and not free.is_definition and free.function_type in types
 
 
-def _require_plain_access(user: Instruction, operand: Operand, variable: Variable) -> None:
-    op, name, place = user.op, variable.name, user.at(operand.span)
-    if op.opcode not in ("load", "store") or operand is not op.address or operand.name != name:
-        raise Refusal(f"{name} is used other than by loading or storing it", place)
-    if (op.stated_type or op.operands[0].type) != PTR:
-        raise Refusal(f"{name} is accessed as something other than a pointer", place)
-    if op.flags:
-        raise Refusal(f"{user.description} is {op.flags[0]}, so it cannot become several", place)
+def _plain_access(use: Use, variable: Variable) -> Load | Store:
+    user, name = use.user, variable.name
+    if not isinstance(user, Load | Store) or not use.is_address or use.value.name != name:
+        refuse(use, f"{name} is used other than by loading or storing it")
+    require(user.accessed_type == PTR, use, f"{name} is accessed as something other than a pointer")
+    if user.ordering or user.is_volatile:
+        kind = "atomic" if user.ordering else "volatile"
+        refuse(use, f"{user.description} is {kind}, so it cannot become several")
+    return user
 
 
 class _Pointers:
     """The values that are null or point to the start of the array, and what is done with them."""
 
-    def __init__(
-        self,
-        variable: Variable,
-        module: Module,
-        loads: list[Instruction],
-        stores: list[Instruction],
-    ) -> None:
+    def __init__(self, variable: Variable, module: Module, accesses: list[Load | Store]) -> None:
         self._name = variable.name
         self._module = module
-        self._loads = set(loads)
-        self._pending = list(loads)
+        self._pending: list[Instruction] = [each for each in accesses if isinstance(each, Load)]
+        self._loads = set(self._pending)
+        self.stores = dict.fromkeys(each for each in accesses if isinstance(each, Store))
         #: Loads of the global, the allocation, and phis of these.
-        self.roots = dict.fromkeys(loads)
-        self.allocations: list[Instruction] = []
+        self.roots = dict.fromkeys(self._pending)
+        self.allocations: list[Call] = []
         #: Null tests and calls of `free`.
         self.users: list[Instruction] = []
         self.accesses: list[tuple[Instruction, Access]] = []
-        self.trace = Trace(f"a pointer into the array of {self._name}", layout_of(module))
-        for store in stores:
-            self._take_source(store, store.operands[0])
+        self.trace = Trace(f"a pointer into the array of {self._name}", module.layout)
+        for store in self.stores:
+            self._take_source(store.use(0))
         while self._pending:
             self._visit(self._pending.pop())
 
@@ -119,41 +102,42 @@ class _Pointers:
             self.roots[root] = None
             self._pending.append(root)
 
-    def _take_source(self, user: Instruction, operand: Operand) -> None:
-        if _is_null(operand) or (user.opcode == "phi" and operand.text in ("undef", "poison")):
+    def _take_source(self, use: Use) -> None:
+        source, is_mixed = use.value, isinstance(use.user, Phi)
+        if isinstance(source, Null) or (is_mixed and isinstance(source, Undef | Poison)):
             return
-        source = user.function.instruction(operand)
-        if source and is_allocation(source, self._module):
+        if is_allocation(source, self._module):
             self.allocations += [source] if source not in self.roots else []
-        elif not source or not (source in self._loads or source.opcode == "phi"):
-            role = "is mixed with" if user.opcode == "phi" else "is given"
-            reason = (
-                f"{self._name} {role} {operand.text}, which is not from libc's malloc or calloc"
-            )
-            raise Refusal(reason, user.at(operand.span))
-        self._take(source)
+            self._take(source)
+        elif isinstance(source, Phi) or (isinstance(source, Load) and source in self._loads):
+            self._take(source)
+        else:
+            role = "is mixed with" if is_mixed else "is given"
+            refuse(use, f"{self._name} {role} {source}, which is not from libc's malloc or calloc")
 
     def _visit(self, root: Instruction) -> None:
-        if root.opcode == "phi":
-            for operand in root.operands:
-                self._take_source(root, operand)
-        for user, operand in root.function.uses(root):
-            op = user.op
-            is_null_test = op.predicate in ("eq", "ne") and any(map(_is_null, op.operands))
-            if op.opcode == "phi":
+        for position in range(len(root.inputs)) if isinstance(root, Phi) else ():
+            self._take_source(root.use(position))
+        for use in root.uses:
+            user = use.user
+            if isinstance(user, Phi):
                 self._take(user)
-            elif is_null_test or (is_free(user, self._module) and operand is op.arguments[0]):
+            elif _is_null_test(user) or (is_free(user, self._module) and use.position == 1):
                 self.users.append(user)
-            elif not (op.opcode == "store" and op.operands[1].name == self._name):
-                found = self.trace.follow(user, op.operands.index(operand), Address())
-                self.accesses += [(root, access) for access in found]
+            elif user not in self.stores:
+                self.accesses += [(root, access) for access in self.trace.follow(use, Address())]
+
+
+def _is_null_test(user: Instruction) -> bool:
+    is_equality = isinstance(user, ICmp) and user.predicate.is_equality
+    return is_equality and any(isinstance(each, Null) for each in user.operands)
 
 
 def _element_type(trace: Trace, module: Module, call: Instruction) -> tuple[Type, StructType]:
     """The largest struct over which the array's GEPs step. Smaller ones are its fields."""
     sizes = Counter(dict(_structs(trace, module)))
     if not sizes:
-        raise Refusal("no GEP treats the allocation as an array of structs", call.place)
+        refuse(call, "no GEP treats the allocation as an array of structs")
     ((type_, _),) = sizes.most_common(1)
     struct = module.types.resolve(type_)
     assert isinstance(struct, StructType)
@@ -162,19 +146,19 @@ def _element_type(trace: Trace, module: Module, call: Instruction) -> tuple[Type
 
 def _structs(trace: Trace, module: Module) -> Iterator[tuple[Type, int]]:
     for gep in trace.steps:
-        for step in steps(gep.op, module.types)[:1]:
+        for step in gep.steps[:1] if isinstance(gep, Gep) else ():
             type_ = step.selected
             while isinstance(resolved := module.types.resolve(type_), ArrayType):
                 type_ = resolved.element
             if isinstance(resolved, StructType):
-                try:
-                    yield type_, trace.layout.size(type_)
-                except UnsizedError as error:
-                    raise Refusal(str(error), gep.place) from None
+                with sized(gep):
+                    size = trace.layout.size(type_)
+                yield type_, size
 
 
-def _in_field(access: Access, root: Instruction, struct: StructType, module: Module) -> FieldAccess:
-    layout = layout_of(module)
+def _in_field(
+    access: Access, root: Instruction, struct: StructType, layout: DataLayout
+) -> FieldAccess:
     size, offsets = layout.size(struct), layout.field_offsets(struct)
     terms = access.address.terms
     across = [term for term in terms if term.stride % size == 0]
@@ -184,22 +168,18 @@ def _in_field(access: Access, root: Instruction, struct: StructType, module: Mod
     field = bisect_right(offsets, first - element * size) - 1
     type_, start = struct.fields[field], element * size + offsets[field]
     if last >= start + layout.size(type_):
-        what = access.instruction.description
-        reason = f"{what} touches more than one field"
-        if inside:
-            reason = (
-                f"nothing proves that the index {inside[0].operand.text} stays within one field"
-            )
-        raise Refusal(reason, access.place)
+        for index, _, _ in inside:
+            refuse(access.use, f"nothing proves that the index {index} stays within one field")
+        refuse(access.use, f"{access.use.user.description} touches more than one field")
 
-    hops = [Hop(_times(t.stride // size, type_), [t.operand.typed_text]) for t in across]
-    hops += [Hop(type_, [f"i64 {element}"])] if element else []
+    hops = [Hop(_times(t.stride // size, type_), (t.by,)) for t in across]
+    hops += [Hop(type_, (Integer(I64, element),))] if element else []
     distance = access.address.constant - start
-    hops += hops_within(type_, distance, inside, module.types, layout)
+    hops += hops_within(type_, distance, inside, layout)
     strides = (layout.size(type_), distance, *(term.stride for term in inside))
     alignment = common_alignment(_heap_alignment(layout), *strides)
     access.require_alignment(alignment)
-    return FieldAccess(access, root, field, hops, alignment)
+    return FieldAccess(access, root, field, tuple(hops), alignment)
 
 
 def _times(count: int, type_: Type) -> Type:

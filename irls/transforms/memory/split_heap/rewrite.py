@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from irls.ir.function import Instruction, Item
-from irls.ir.layout import layout_of
-from irls.ir.operation import Operand
+from irls.ir.constants import Global, Null
+from irls.ir.instructions import Call, ICmp, Instruction, Item, Load, Phi, Store
 from irls.ir.symbol import Variable
 from irls.ir.types import PTR, Type
-from irls.rewrite.draft import format_incoming
+from irls.ir.values import Value
 from irls.rewrite.rewriter import Rewriter
-from irls.transforms.memory.split_heap.allocation import Allocation, call_like, free_head
+from irls.rewrite.variables import Successor, replace_variable
+from irls.transforms.memory.split_heap.allocation import Allocation, calling_like, free_for
 from irls.transforms.memory.splitting import variables
-from irls.transforms.memory.splitting.addresses import Access, Hop, emit, emit_address
+from irls.transforms.memory.splitting.addresses import Access, Hop, build_address
 
-#: For each old pointer to the array, the names of the new ones by field.
-Names = Mapping[Instruction, Mapping[int, str]]
+#: For each old pointer to the array, the new ones by field.
+Arrays = Mapping[Value, Mapping[int, Value]]
 
 
 class FieldAccess(NamedTuple):
@@ -24,7 +24,7 @@ class FieldAccess(NamedTuple):
     root: Instruction
     field: int
     #: The way from the start of the field's array.
-    hops: Sequence[Hop]
+    hops: tuple[Hop, ...]
     alignment: int
 
 
@@ -43,105 +43,81 @@ class SplitHeap:
 
     def apply(self, rewriter: Rewriter) -> None:
         variable = self.variable
-        globals_ = variables.name_pieces(variable, list(self.fields), rewriter)
-        stated = variable.attributes.get("align")
-        definitions = [
-            variables.define_piece(variable, name, PTR, "null", stated.integer if stated else None)
-            for name in globals_.values()
-        ]
-        variables.replace_definition(variable, definitions, rewriter)
+        holders = variables.name_pieces(variable, list(self.fields), rewriter)
+        alignment = variable.attributes.integer("align")
+        successors = (Successor(each.name, Null(), alignment) for each in holders.values())
+        replace_variable(variable, successors, rewriter)
         variables.forget_in_debug_info(variable, self.debug_uses, rewriter)
-        rewriter.declare("@free", f"declare {self._free(rewriter)}(ptr)")
+        rewriter.declare(free_for(self.allocation.call, rewriter.module))
 
-        names = {
+        arrays: Arrays = {
             root: {
-                i: rewriter.edit(root.function).fresh(root.name, f".{i}") for i in sorted(fields)
+                i: rewriter.edit(root.function).fresh_value(PTR, root, f".{i}")
+                for i in sorted(fields)
             }
             for root, fields in self._needed_fields().items()
         }
         for root in self.roots:
-            self._split_root(root, names, globals_, rewriter)
+            self._split_root(root, arrays, holders, rewriter)
         for user in self.users:
-            self._split_user(user, names, globals_, rewriter)
-        self._redirect_accesses(names, rewriter)
-        for instruction in (*self.roots, *self.obsolete):
-            rewriter.edit(instruction.function).line(instruction).erase()
-
-    def _free(self, rewriter: Rewriter) -> str:
-        return free_head(self.allocation.call, rewriter.module)
+            self._split_user(user, arrays, holders, rewriter)
+        self._redirect_accesses(arrays, rewriter)
+        rewriter.erase(*self.roots, *self.obsolete)
 
     def _needed_fields(self) -> dict[Instruction, set[int]]:
         needed: dict[Instruction, set[int]] = {root: set() for root in self.roots}
-        pending = [(each.root, each.field) for each in self.accesses]
+        pending: list[tuple[Value, int]] = [(each.root, each.field) for each in self.accesses]
         pending += [(self.allocation.call, field) for field in self.fields]
         for user in self.users:
-            fields = list(self.fields)[: 1 if user.opcode == "icmp" else None]
-            pending += [(root, field) for root in _sources(user) for field in fields]
+            fields = list(self.fields)[: 1 if isinstance(user, ICmp) else None]
+            pending += [(root, field) for root in user.operands for field in fields]
         while pending:
             root, field = pending.pop()
-            if root in needed and field not in needed[root]:
+            if isinstance(root, Instruction) and root in needed and field not in needed[root]:
                 needed[root].add(field)
-                pending += [(source, field) for source in _sources(root)]
+                pending += [(source, field) for source in root.operands]
         return needed
 
     def _split_root(
-        self, root: Instruction, names: Names, globals_: Mapping[int, str], rewriter: Rewriter
+        self, root: Instruction, arrays: Arrays, holders: Mapping[int, Global], rewriter: Rewriter
     ) -> None:
-        draft = rewriter.edit(root.function)
         if root is self.allocation.call:
-            layout = layout_of(rewriter.module)
-            sizes = {field: layout.size(type_) for field, type_ in self.fields.items()}
-            self.allocation.emit(draft, sizes, names[root], self._free(rewriter))
-            return
-        for field, name in names[root].items():
-            if root.opcode == "phi":
-                entries = [(_part(root, v, field, names), b.text) for v, b in root.op.incoming]
-                text = f"phi ptr {format_incoming(entries)}"
-            else:
-                text = f"load ptr, {_place(root, globals_[field])}"
-            emit(draft, draft.line(root), name, text)
+            sizes = {i: rewriter.module.layout.size(type_) for i, type_ in self.fields.items()}
+            self.allocation.split(sizes, arrays[root], rewriter)
+        for field, array in arrays[root].items():
+            build = rewriter.before(root).defining(array)
+            if isinstance(root, Phi):
+                build.phi(PTR, [(_part(v, field, arrays), b.name) for v, b in root.incoming])
+            elif isinstance(root, Load):
+                build.load(PTR, holders[field], root.alignment)
 
     def _split_user(
-        self, user: Instruction, names: Names, globals_: Mapping[int, str], rewriter: Rewriter
+        self, user: Instruction, arrays: Arrays, holders: Mapping[int, Global], rewriter: Rewriter
     ) -> None:
-        draft = rewriter.edit(user.function)
-        line, op = draft.line(user), user.op
-        if op.opcode == "icmp":  # The pointers are null together, so one stands for all.
-            position = next(i for i, operand in enumerate(op.operands) if operand.is_local)
-            first = _part(user, op.operands[position], min(self.fields), names)
-            line.set_operand(line.op.operands[position], first)
+        if isinstance(user, ICmp):  # The pointers are null together, so one stands for all.
+            position = 0 if user.lhs.is_local else 1
+            first = _part(user.operands[position], min(self.fields), arrays)
+            rewriter.line(user).set_operand(position, first)
             return
-        for field in self.fields:
-            if op.opcode == "store":
-                value = _part(user, op.operands[0], field, names)
-                emit(draft, line, None, f"store ptr {value}, {_place(user, globals_[field])}")
-            else:
-                value = _part(user, op.arguments[0], field, names)
-                emit(draft, line, None, call_like(user, self._free(rewriter), f"ptr {value}"))
-        line.erase()
+        free = free_for(self.allocation.call, rewriter.module)
+        for field, holder in holders.items():
+            if isinstance(user, Store):
+                rewriter.before(user).store(
+                    _part(user.value, field, arrays), holder, user.alignment
+                )
+            elif isinstance(user, Call):
+                calling_like(user, rewriter).call(free, _part(user.arguments[0], field, arrays))
+        rewriter.erase(user)
 
-    def _redirect_accesses(self, names: Names, rewriter: Rewriter) -> None:
-        pointers: dict[object, str] = {}
+    def _redirect_accesses(self, arrays: Arrays, rewriter: Rewriter) -> None:
+        pointers: dict[object, Value] = {}
         for access, root, field, hops, alignment in self.accesses:
-            draft = rewriter.edit(root.function)
-            key = root, access.operand.name, field, str(hops)
-            if key not in pointers:
-                pointers[key] = emit_address(draft, access, names[root][field], hops, f".{field}")
-            access.redirect(draft.line(access.instruction), pointers[key], alignment)
+            if (key := (root, access.use.value, field, hops)) not in pointers:
+                array = arrays[root][field]
+                pointers[key] = build_address(access, array, hops, f".{field}", rewriter)
+            access.redirect(pointers[key], alignment, rewriter)
 
 
-def _sources(user: Instruction) -> list[Instruction]:
-    return [each for each in map(user.function.instruction, user.operands) if each]
-
-
-def _part(user: Instruction, operand: Operand, field: int, names: Names) -> str:
+def _part(pointer: Value, field: int, arrays: Arrays) -> Value:
     """What stands for a pointer to the array in one field. A constant stands for itself."""
-    root = user.function.instruction(operand)
-    return names[root][field] if root else operand.text
-
-
-def _place(access: Instruction, name: str) -> str:
-    """The end of a load or store like this one, of another global."""
-    op = access.op
-    assert op.address
-    return f"{op.address.type} {name}" + (f", align {op.alignment}" if op.alignment else "")
+    return arrays[pointer][field] if pointer.is_local else pointer

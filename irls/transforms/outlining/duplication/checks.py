@@ -1,14 +1,27 @@
 """Which calls are run-time safety checks, and which of those can move."""
 
 import re
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import TypeGuard
 
-from irls.analysis.frames import tie_to_function
+from irls.analysis.frames import require_untied
+from irls.analysis.refusal import prefaced, refusal_of, refuse, require
 from irls.analysis.summaries import summary_of
-from irls.ir.function import Function, Instruction, Parameter
+from irls.ir.constants import Integer
+from irls.ir.function import Function, Parameter
+from irls.ir.instructions import (
+    Call,
+    CallBase,
+    Computation,
+    FastMath,
+    FloatBinary,
+    Freeze,
+    Instruction,
+    Phi,
+)
 from irls.ir.module import Module
-from irls.ir.opcodes import Family
-from irls.ir.operation import Operand
+from irls.ir.values import Value
 from irls.syntax.names import bare_name
 from irls.transforms.base import Query
 
@@ -19,73 +32,73 @@ WITH_TWINS = (
 )
 #: These cost less than handing them over would.
 _NEVER_MOVED = ("@exactcheck", "@exactcheck2")
-_LOOSE_MATH = frozenset({"fast", "reassoc", "contract", "afn", "arcp"})
-_COMPUTATIONS = (
-    *(Family.INTEGER_BINARY, Family.FLOAT_BINARY, Family.UNARY),
-    *(Family.COMPARE, Family.CAST, Family.ELEMENT, Family.OTHER),
-)
+_LOOSE_MATH = FastMath.reassoc | FastMath.contract | FastMath.afn | FastMath.arcp
 
 
-def is_check(instruction: Instruction, query: Query) -> bool:
-    name = instruction.op.callee_name
+def is_check(instruction: Instruction, query: Query) -> TypeGuard[CallBase]:
+    name = instruction.callee_name if isinstance(instruction, CallBase) else None
     if name is None or name in WITH_TWINS + _NEVER_MOVED:
         return name is not None
     globs = query.options.check_functions
     return any(fnmatchcase(bare_name(name), glob.removeprefix("@")) for glob in globs)
 
 
-def why_kept(check: Instruction) -> str | None:
-    """Why a check must stay where it is."""
-    op = check.op
-    if op.callee_name in _NEVER_MOVED:
-        return "is never moved"
-    if check.function.uses(check):
-        return "has its result used"
-    if op.opcode != "call" or "musttail" in op.flags:
-        return "ends its block"
-    if any(bundle.tag != "funclet" for bundle in op.bundles):
-        return "has an operand bundle"
-    if any(each.attributes.first_of(("byval", "inalloca", "swifterror")) for each in op.arguments):
-        return "takes an argument in memory"
-    return None
+def _require_movable(check: CallBase) -> None:
+    require(check.callee_name not in _NEVER_MOVED, check, "is never moved")
+    require(not check.uses, check, "has its result used")
+    require(isinstance(check, Call) and not check.is_musttail, check, "ends its block")
+    require(_has_only_funclet(check), check, "has an operand bundle")
+    for argument in check.argument_uses:
+        if argument.attributes.first_of(("byval", "inalloca", "swifterror")):
+            refuse(check, "takes an argument in memory")
 
 
-def is_movable(instruction: Instruction, query: Query) -> bool:
-    return is_check(instruction, query) and not why_kept(instruction)
+def is_movable(instruction: Instruction, query: Query) -> TypeGuard[CallBase]:
+    return is_check(instruction, query) and not refusal_of(_require_movable, instruction)
+
+
+def require_some_movable(checks: Sequence[CallBase], noun: str) -> None:
+    if all(refusal_of(_require_movable, check) for check in checks):
+        with prefaced(f"the {noun} has no movable check: {checks[0].description}"):
+            _require_movable(checks[0])
+
+
+def _has_only_funclet(call: CallBase) -> bool:
+    return all(bundle.tag == "funclet" for bundle in call.bundles)
 
 
 def is_pure(instruction: Instruction, module: Module) -> bool:
     """Whether it only computes its result from its operands, and so can be repeated."""
-    op = instruction.op
-    if not op.is_call:
-        return op.family in _COMPUTATIONS
+    if not isinstance(call := instruction, Call):
+        return isinstance(instruction, Computation | Phi)
     return (
-        op.opcode == "call"
-        and all(bundle.tag == "funclet" for bundle in op.bundles)
-        and not module.call_attributes(instruction).first_of(("convergent", "noduplicate"))
-        and "sideeffect" not in instruction.statement.tokens
-        and not tie_to_function(op.callee_name)
-        and summary_of(instruction, module).is_pure
+        _has_only_funclet(call)
+        and not module.call_attributes(call).first_of(("convergent", "noduplicate"))
+        and not (call.assembly and call.assembly.has_side_effects)
+        and not refusal_of(require_untied, call)
+        and summary_of(call, module).is_pure
     )
 
 
 def may_differ(instruction: Instruction) -> bool:
     """Whether two copies of a pure instruction may give two results for the same operands."""
-    op = instruction.op
-    if op.opcode == "freeze":
-        return not _is_well_defined(op.operands[0], instruction.function)
-    if op.is_call:  # An object's size is whatever the optimizer can see of it from there.
-        is_estimate = (op.callee_name or "").startswith("@llvm.objectsize")
-        return is_estimate or not _LOOSE_MATH.isdisjoint((*op.flags, *op.leading_attributes))
-    return op.family is Family.FLOAT_BINARY and not _LOOSE_MATH.isdisjoint(op.flags)
+    match instruction:
+        case Freeze(source=source):
+            return not _is_well_defined(source)
+        case CallBase() if instruction.intrinsic.startswith("objectsize"):
+            return True  # An object's size is whatever the optimizer can see of it from there.
+        case CallBase() | FloatBinary():
+            return bool(instruction.fast_math & _LOOSE_MATH)
+    return False
 
 
-def _is_well_defined(operand: Operand, function: Function) -> bool:
-    value = function.value(operand)
+def _is_well_defined(value: Value) -> bool:
     if isinstance(value, Instruction):
-        return "!noundef" in value.op.attachments
+        return "!noundef" in value.attachments
     return (
-        "noundef" in value.attributes if isinstance(value, Parameter) else operand.kind == "integer"
+        "noundef" in value.attributes
+        if isinstance(value, Parameter)
+        else isinstance(value, Integer)
     )
 
 

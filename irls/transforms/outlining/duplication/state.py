@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from irls.analysis.aliasing import Location, Origin, aliasing
 from irls.analysis.summaries import thread_local_in
-from irls.ir.function import Function, Instruction, Parameter
+from irls.ir.constants import Global
+from irls.ir.function import Function, Parameter
+from irls.ir.instructions import CallBase, Dereference, Instruction, Load
 from irls.ir.module import Module
 from irls.ir.types import PointerType
 from irls.transforms.outlining.duplication.checks import WITH_TWINS
@@ -21,20 +23,20 @@ class CheckState(NamedTuple):
     thread_locals: list[tuple[Instruction, str]]
 
 
-def state_of_checks(checks: Iterable[Instruction], module: Module) -> CheckState:
+def state_of_checks(checks: Iterable[CallBase], module: Module) -> CheckState:
     state = CheckState(set(), set(), set(), [])
-    by_callee: dict[str, list[Instruction]] = {}
+    by_callee: dict[str, list[CallBase]] = {}
     for check in checks:
-        by_callee.setdefault(check.op.callee_name or "", []).append(check)
+        by_callee.setdefault(check.callee_name or "", []).append(check)
     for name, calls in by_callee.items():
-        memory = aliasing(calls[0].function, module)
+        memory = aliasing(module, calls[0].function)
         code = list(_code_of([name, f"{name}.serial"], module))
         for each in code:
-            state.read.update(names := _globals_in(each, module))
-            if each.op.address and each.opcode != "load":
+            state.read.update(map(Global, names := _globals_in(each, module)))
+            if isinstance(each, Dereference) and not isinstance(each, Load):
                 state.written.update(names)
         if name in WITH_TWINS:  # The runtime's own checks are made for the job's thread.
-            pools = (pool for call in calls for pool in call.op.arguments[:1])
+            pools = (pool for call in calls for pool in call.arguments[:1])
             for pool in pools if name != "@funccheck" else ():
                 state.read.update(memory.behind(pool).objects - {None})
             continue
@@ -44,7 +46,7 @@ def state_of_checks(checks: Iterable[Instruction], module: Module) -> CheckState
         state.inspected.update(
             memory.behind(argument)
             for call in calls
-            for index, argument in enumerate(call.op.arguments)
+            for index, argument in enumerate(call.arguments)
             if (None in indices or index in indices) and isinstance(argument.type, PointerType)
         )
     return state
@@ -52,7 +54,8 @@ def state_of_checks(checks: Iterable[Instruction], module: Module) -> CheckState
 
 def globals_touched(instruction: Instruction, module: Module) -> set[str]:
     """The variables that it, or the code that it calls, is seen to access."""
-    code = (instruction, *_code_of([instruction.op.callee_name], module))
+    called = [instruction.callee_name] if isinstance(instruction, CallBase) else []
+    code = (instruction, *_code_of(called, module))
     return {name for each in code for name in _globals_in(each, module)}
 
 
@@ -63,22 +66,28 @@ def _code_of(names: Iterable[str | None], module: Module) -> Iterator[Instructio
         if (function := module.function(pending.pop())) and function not in seen:
             seen.add(function)
             yield from function.instructions
-            pending += (each.op.callee_name for each in function.instructions if each.op.is_call)
+            pending += (call.callee_name for call in function.calls)
 
 
 def _globals_in(instruction: Instruction, module: Module) -> set[str]:
-    op, memory = instruction.op, aliasing(instruction.function, module)
-    pointers = op.arguments if op.is_call else filter(None, [op.address])
+    match instruction:
+        case CallBase(arguments=pointers):
+            pass
+        case Dereference(address=address):
+            pointers = [address]
+        case _:
+            return set()
+    memory = aliasing(module, instruction.function)
     origins = (origin for pointer in pointers for origin in memory.behind(pointer).objects)
-    return {each for each in origins if isinstance(each, str)}
+    return {each.name for each in origins if isinstance(each, Global)}
 
 
 def _inspected_arguments(name: str, code: list[Instruction], module: Module) -> set[int | None]:
     """The arguments that a check accesses memory through. None stands for any of them."""
     indices: set[int | None] = set()
     for each in code:
-        if address := each.op.address:
-            for origin in aliasing(each.function, module).behind(address).objects:
+        if isinstance(each, Dereference):
+            for origin in aliasing(module, each.function).behind(each.address).objects:
                 if isinstance(origin, Parameter):
                     indices.add(origin.index if each.function.name == name else None)
     return indices

@@ -1,9 +1,11 @@
 """What an exception pad must not be parted from."""
 
 from irls.analysis.cfg import control_flow
+from irls.analysis.refusal import refuse
 from irls.analysis.regions import Region
-from irls.ir.function import Block, Function, Instruction, per_function
-from irls.transforms.base import Refusal
+from irls.ir.constants import Null
+from irls.ir.function import Block, Function, per_function
+from irls.ir.instructions import CallBase, FuncletPad, Instruction, LandingPad, Resume
 
 
 def require_whole_handlers(region: Region) -> None:
@@ -16,13 +18,13 @@ def _require_own_selectors(region: Region) -> None:
     """Each function numbers the types that it catches in its own way."""
     for pad in (block.pad for block in region.landing_pads):
         assert pad
-        typeid = _first_calls(region.function).get("eh.typeid.for")
+        typeid = _first_call(region.function, "eh.typeid.for")
         if typeid and any(clause.globals for clause in pad.operands):
             reason = (
                 f"{pad.description} would number its types differently"
                 f" from {typeid.description}, which stays behind"
             )
-            raise Refusal(reason, pad.place)
+            refuse(pad, reason)
 
 
 def _require_own_resumes(region: Region) -> None:
@@ -37,47 +39,44 @@ def _require_own_resumes(region: Region) -> None:
     for block in region.reached_from(pads):
         if block not in region and (resume := ahead.get(block)):
             reason = "the resume stays behind, but its exception may land in the new function"
-            raise Refusal(reason, resume.place)
+            refuse(resume, reason)
     unwinding, entered = map(region.reached_from, (region.landing_pads, [region.header]))
-    for resume in (each for each in region.instructions if each.opcode == "resume"):
+    for resume in (each for each in region.instructions if isinstance(each, Resume)):
         if resume.block in unwinding and resume.block in entered:
             reason = "the resume passes on exceptions that land both in the region and outside"
-            raise Refusal(reason, resume.place)
+            refuse(resume, reason)
 
 
 def _catches_all(block: Block) -> bool:
     pad = block.pad
-    assert pad
-    return "cleanup" not in pad.statement.tokens and any(e.text == "null" for e in pad.operands)
+    assert isinstance(pad, LandingPad)
+    return not pad.is_cleanup and any(isinstance(each, Null) for each in pad.clauses)
 
 
 def _require_frameless_funclets(region: Region) -> None:
     """The personality finds a catch's variable, and a filter its locals, by their frame offsets."""
     function = region.function
-    for pad in (each for each in region.instructions if each.opcode in ("catchpad", "cleanuppad")):
-        for operand in (each for each in pad.operands[1:] if each.is_local):
+    for pad in (each for each in region.instructions if isinstance(each, FuncletPad)):
+        for operand in (each for each in pad.arguments if each.is_local):
             reason = f"{pad.description} needs {operand.name} in its own function's frame"
-            raise Refusal(reason, pad.place)
-        if "localescape" in _first_calls(function):
+            refuse(pad, reason)
+        if _first_call(function, "localescape"):
             reason = f"{pad.description} may recover the escaped locals of {function.name}"
-            raise Refusal(reason, pad.place)
+            refuse(pad, reason)
 
 
 @per_function
-def _first_calls(function: Function) -> dict[str, Instruction]:
-    found: dict[str, Instruction] = {}
-    for each in function.instructions:
-        for name in ("eh.typeid.for", "localescape"):
-            if (each.op.callee_name or "").startswith(f"@llvm.{name}"):
-                found.setdefault(name, each)
-    return found
+def _first_call(function: Function, stem: str) -> CallBase | None:
+    return next((call for call in function.calls if call.intrinsic.startswith(stem)), None)
 
 
 @per_function
 def _resumes_ahead(function: Function) -> dict[Block, Instruction]:
     """For each block, a `resume` that it can reach without unwinding."""
     predecessors = control_flow(function).predecessors
-    ahead = {each.block: each for each in function.instructions if each.opcode == "resume"}
+    ahead: dict[Block, Instruction] = {
+        each.block: each for each in function.instructions if isinstance(each, Resume)
+    }
     pending = list(ahead)
     while pending:
         block = pending.pop()

@@ -5,95 +5,27 @@ the preheader that merges the outside edges. Each output is loaded there under i
 outside use changes either.
 """
 
-import re
-from collections.abc import Iterable
-from typing import cast
-
-from irls.analysis.aliasing import stack_object
-from irls.analysis.dominators import normal_successor
+from irls.analysis.passing import is_storable, is_swifterror
 from irls.analysis.regions import Region
-from irls.ir.function import Function, Instruction, per_function
-from irls.ir.module import Module
-from irls.ir.types import Type
-from irls.rewrite.draft import BlockDraft, Line
-from irls.rewrite.edges import entries_of, merge_entries, replace_entries, split_edges
-from irls.rewrite.outlining import (
-    Outline,
-    Record,
-    is_storable,
-    is_swifterror,
-    name_after,
-    names_in,
-)
+from irls.ir.attributes import Attribute
+from irls.ir.constants import Integer
+from irls.ir.instructions import CallBase, Invoke, Phi
+from irls.ir.types import I32, VOID, Type
+from irls.ir.values import Value
+from irls.rewrite.builder import Builder, Built, Passed
+from irls.rewrite.draft import BlockDraft
+from irls.rewrite.edges import merge_entries, replace_entries, split_edges
+from irls.rewrite.line import Line
+from irls.rewrite.outlining import Outline, Record, name_after, names_in
 from irls.rewrite.rewriter import Rewriter
-
-_SCOPE_LISTS = ("!alias.scope", "!noalias")
+from irls.transforms.outlining.extraction.markers import drop_lifetime_markers, drop_parted_scopes
 
 
 def extract(region: Region, noun: str, aggregate: bool, rewriter: Rewriter) -> None:
     """`noun` names the new function if the header has only a number."""
-    _drop_lifetime_markers(region, rewriter)
-    _drop_parted_scopes(region, rewriter)
+    drop_lifetime_markers(region, rewriter)
+    drop_parted_scopes(region, rewriter)
     _Extractor(region, noun, rewriter).run(aggregate)
-
-
-def _drop_lifetime_markers(region: Region, rewriter: Rewriter) -> None:
-    """A marker must name its alloca, which stays behind. The others of it would be unpaired."""
-    function = region.function
-    markers = _lifetime_markers(function)
-    moving = {_marked(each) for each in region.instructions if _is_marker(each)}
-    if moving and None in markers:  # A marker on an unknown object may pair with any other.
-        moving = set(markers)
-    for alloca in moving:
-        if (key := (_lifetime_markers, function, alloca)) not in rewriter.shared:
-            rewriter.shared[key] = None
-            for marker in markers[alloca]:
-                rewriter.edit(function).line(marker).erase()
-
-
-def _is_marker(instruction: Instruction) -> bool:
-    return (instruction.op.callee_name or "").startswith("@llvm.lifetime.")
-
-
-def _marked(marker: Instruction) -> Instruction | None:
-    return stack_object(marker.op.arguments[-1], marker.function)
-
-
-@per_function
-def _lifetime_markers(function: Function) -> dict[Instruction | None, list[Instruction]]:
-    markers: dict[Instruction | None, list[Instruction]] = {}
-    for marker in filter(_is_marker, function.instructions):
-        markers.setdefault(_marked(marker), []).append(marker)
-    return markers
-
-
-def _drop_parted_scopes(region: Region, rewriter: Rewriter) -> None:
-    """A noalias scope starts anew at its declaration. Without it, it would span the whole call."""
-    function, module = region.function, rewriter.module
-    for each in region.instructions:
-        if each.op.callee_name != "@llvm.experimental.noalias.scope.decl":
-            continue
-        for scope in _scopes(each.op.arguments[0].text.removeprefix("metadata").strip(), module):
-            for access in _scoped_accesses(function, module).get(scope, ()):
-                if access.block not in region:
-                    rewriter.edit(function).line(access).detach(*_SCOPE_LISTS)
-
-
-def _scoped_accesses(function: Function, module: Module) -> dict[str, list[Instruction]]:
-    if (key := (_scoped_accesses, function)) not in module.memo:
-        accesses: dict[str, list[Instruction]] = {}
-        for each in function.instructions:
-            for name, attachment in each.op.attachments.items():
-                for scope in _scopes(attachment.value, module) if name in _SCOPE_LISTS else ():
-                    accesses.setdefault(scope, []).append(each)
-        module.memo[key] = accesses
-    return cast(dict[str, list[Instruction]], module.memo[key])
-
-
-def _scopes(listed: str, module: Module) -> list[str]:
-    """The members of a list that is named, or written in place."""
-    node = module.metadata(listed) if listed[1:].isdigit() else None
-    return node.references if node else re.findall(r"!\d+", listed)
 
 
 class _Extractor:
@@ -110,15 +42,14 @@ class _Extractor:
         #: The moved blocks by name, and the block of the new function that stands for each exit.
         self.moved: dict[str, BlockDraft] = {}
         self.stubs: dict[str, BlockDraft] = {}
-        #: Each output's definition in the new function, and its type.
-        self.outputs: dict[str, tuple[Line, Type]] = {}
+        #: The definitions, in the new function, of the values that it hands back.
+        self.outputs = [self.caller.line(e) for e in region.instructions if e in region.live_out]
+        self.arguments: list[Value] = []
+        self.parameters: list[Value] = []
 
     def run(self, aggregate: bool) -> None:
         self._leave_returns_behind()
         self._move_blocks()
-        for each in self.region.instructions:
-            if each in self.region.live_out and each.name and each.type:
-                self.outputs[each.name] = self.caller.line(each), each.type
         self._merge_entering_edges()
         self._add_stubs()
         self._connect(self._inputs(), aggregate)
@@ -129,7 +60,7 @@ class _Extractor:
             name = self.caller.fresh(block.name, f".{instruction.opcode}")
             self.exits.append(self.caller.add_block(name, after=block))
             self.exits[-1].adopt(self.caller.line(instruction))
-            block.append(f"br label {name}")
+            self.caller.at_end(block).br(name)
 
     def _move_blocks(self) -> None:
         blocks = [self.caller.block(block) for block in self.region.blocks]
@@ -145,9 +76,9 @@ class _Extractor:
 
     def _merge_entering_edges(self) -> None:
         for phi in self.header.phis:
-            outside = {label.name or "" for label in phi.op.targets} - self.region.labels
-            value = merge_entries(phi, outside, phi.name, self.call_block, self.caller)
-            self.outline.reserve([value])
+            outside = set(phi.labels) - self.region.labels
+            value = merge_entries(phi, outside, self.call_block, self.caller)
+            self.outline.reserve([str(value)])
             replace_entries(phi, outside, value, self.entry.name)
 
     def _add_stubs(self) -> None:
@@ -156,105 +87,92 @@ class _Extractor:
         for block in self.exits:
             stub = self.stubs[block.name] = self.callee.add_block(block.name)
             for phi in block.phis:
-                value = merge_entries(phi, labels, phi.name, stub, self.caller)
-                if len({each.key for each in entries_of(phi, labels)[0]}) > 1:
-                    assert phi.op.stated_type
-                    self.outline.reserve([value])
-                    self.outputs[value] = stub.lines[-1], phi.op.stated_type
+                value = merge_entries(phi, labels, stub, self.caller)
+                if isinstance(value, Built):
+                    self.outline.reserve([value.name])
+                    self.outputs.append(value.line)
                 replace_entries(phi, labels, value, self.call_block.name)
 
-    def _inputs(self) -> dict[str, Type]:
+    def _inputs(self) -> list[Value]:
         lines = [line for block in self.callee.blocks for line in block.instructions]
         defined = {line.name for line in lines}
-        return {
-            operand.name: operand.type
-            for line in lines
-            for operand in line.op.operands
-            if operand.is_local and operand.name and operand.name not in defined
-        }
+        used = dict.fromkeys(
+            each for line in lines for each in line.instruction.operands if each.is_local
+        )
+        return [each for each in used if each.name not in defined]
 
-    def _connect(self, inputs: dict[str, Type], aggregate: bool) -> None:
+    def _connect(self, inputs: list[Value], aggregate: bool) -> None:
         """Write the parameters and the call, and move the values in and out."""
-        caller, callee, function = self.caller, self.callee, self.region.function
-        values = {**inputs, **{name: type_ for name, (_, type_) in self.outputs.items()}}
-        swifterror = {name for name in inputs if is_swifterror(function.body.values.get(name))}
-        fields = {
-            name: type_
-            for name, type_ in values.items()
-            if aggregate and name not in swifterror and is_storable(type_, function.types, True)
-        }
-        arguments = [
-            f"{type_}{' swifterror' * (name in swifterror)} {name}"
-            for name, type_ in inputs.items()
-            if name not in fields
-        ]
-        parameters = arguments.copy()
-
-        def pass_slot(stem: str, suffix: str, type_: Type) -> tuple[str, str]:
-            ours, theirs = caller.fresh(stem, suffix), callee.fresh(stem, suffix)
-            arguments.append(self.outline.slot(ours, type_))
-            parameters.append(arguments[-1].removesuffix(ours) + theirs)
-            return arguments[-1], parameters[-1]
-
-        record = Record(fields)
-        ours, theirs = pass_slot("%args", "", record.type) if fields else ("", "")
-        for name in (each for each in inputs if each in fields):
-            _append(self.call_block, record.store(name, ours, caller))
-            _append(self.entry, record.load(name, theirs, callee))
-        loads: list[str] = []
-        for name, (definition, type_) in self.outputs.items():
-            if name in fields:
-                line, address = record.address(name, theirs, callee)
-                self.entry.append(line)
-                loads += record.load(name, ours, caller)
+        in_caller, in_callee = self.caller.at_end(self.call_block), self.callee.at_end(self.entry)
+        values = [*inputs, *(line.value for line in self.outputs)]
+        record = Record([each for each in values if aggregate and self._fits_in_struct(each)])
+        for value in (each for each in inputs if each not in record):
+            attributes = [Attribute.of("swifterror")] if self._is_swifterror(value) else []
+            self.arguments.append(Passed(value, attributes))
+        self.parameters += self.arguments
+        if record.fields:
+            ours, theirs = self._pass_slot(record.type, "%args")
+            for value in (each for each in inputs if each in record):
+                record.store(in_caller, value, ours)
+                record.load(in_callee, value, theirs)
+        slots = {}
+        for line in self.outputs:
+            if (value := line.value) in record:
+                address: Value = record.address(in_callee, value, theirs)
             else:
-                slot, address = pass_slot(name, ".out", type_)
-                loads.append(f"{name} = load {type_}, {slot}")
-            self._store_after(definition, f"store {type_} {name}, {address}")
-        self.entry.append(f"br label {self.header.name}")
-        self._call(parameters, arguments, loads)
+                slots[line], address = self._pass_slot(value.type, value, ".out")
+            self._after_definition(line).store(value, address)
+        in_callee.br(self.header.name)
 
-    def _store_after(self, definition: Line, store: str) -> None:
-        block = definition.block
+        selector = self._call(in_caller)
+        for line in self.outputs:
+            if line in slots:
+                in_caller.defining(line.value).load(line.value.type, slots[line])
+            else:
+                record.load(in_caller, line.value, ours)
+        self._leave(selector, in_caller)
+
+    def _is_swifterror(self, value: Value) -> bool:
+        return is_swifterror(self.region.function.body.values.get(str(value), value))
+
+    def _fits_in_struct(self, value: Value) -> bool:
+        return not self._is_swifterror(value) and is_storable(value.type, self.module.types, True)
+
+    def _pass_slot(self, type_: Type, like: Value | str, suffix: str = "") -> tuple[Value, Value]:
+        """Memory of the caller's, as the caller and the new function know it."""
+        self.arguments.append(ours := self.outline.slot(type_, like, suffix))
+        self.parameters.append(theirs := self.callee.fresh_value(ours.type, like, suffix))
+        return ours, theirs
+
+    def _after_definition(self, line: Line) -> Builder:
+        block = line.block
         assert block
-        if definition.op.opcode == "phi":
-            block.insert_first(store)
-        elif definition.op.opcode == "invoke":
-            invoke = self.region.function.body.values[definition.name or ""]
-            assert isinstance(invoke, Instruction)
-            normal = normal_successor(invoke)
-            assert normal
-            target = self.moved.get(normal.name) or self.stubs[normal.name]
+        if isinstance(line.instruction, Invoke):
+            normal = line.labels[0]
             between = self.callee.add_block(self.callee.fresh(block.name, ".normal"), after=block)
-            split_edges(self.callee, [block], target, between)
-            between.insert_first(store)
-        else:
-            block.insert_after(definition, store)
+            split_edges(self.callee, [block], self.moved.get(normal) or self.stubs[normal], between)
+            return self.callee.after_phis(between)
+        is_phi = isinstance(line.instruction, Phi)
+        return self.callee.after_phis(block) if is_phi else self.callee.after(line)
 
-    def _call(self, parameters: list[str], arguments: list[str], loads: list[str]) -> None:
-        region, names = self.region, list(self.stubs)
-        result = "i32" if len(names) > 1 else "void"
+    def _call(self, build: Builder) -> Value:
+        """With several exits, its result says which one was taken."""
+        region, has_choice = self.region, len(self.stubs) > 1
         for number, stub in enumerate(self.stubs.values()):
-            stub.append(f"ret i32 {number}" if len(names) > 1 else "ret void")
-        calls = (each for each in region.instructions if each.op.is_call)
+            self.callee.at_end(stub).ret(Integer(I32, number) if has_choice else None)
+        calls = (each for each in region.instructions if isinstance(each, CallBase))
         convergent = any("convergent" in self.module.call_attributes(call) for call in calls)
-        self.outline.finish(result, parameters, convergent, unwinds=True)
+        result = I32 if has_choice else VOID
+        callee = self.outline.finish(result, self.parameters, convergent, unwinds=True)
+        build = self.outline.calling(build, region.instructions, region.header)
+        return build.named(region.header, ".exit").call(callee, *self.arguments)
 
-        call = f"call {result} {self.outline.name}({', '.join(arguments)})"
-        call += self.outline.call_ending(region.instructions, region.header)
-        if len(names) > 1:
-            selector = self.caller.fresh(region.header.name, ".exit")
-            call, branch = f"{selector} = {call}", self._switch(selector, names)
-        else:
-            branch = f"br label {names[0]}" if names else "unreachable"
-        _append(self.call_block, [call, *loads, branch])
-
-    def _switch(self, selector: str, labels: list[str]) -> str:
-        lead = self.caller.newline + self.caller.indent
-        cases = [f"{lead}  i32 {number}, label {label}" for number, label in enumerate(labels)]
-        return f"switch i32 {selector}, label {labels[0]} [{''.join(cases[1:])}{lead}]"
-
-
-def _append(block: BlockDraft, texts: Iterable[str]) -> None:
-    for text in texts:
-        block.append(text)
+    def _leave(self, selector: Value, build: Builder) -> None:
+        match list(self.stubs):
+            case []:
+                build.unreachable()
+            case [only]:
+                build.br(only)
+            case [first, *others]:
+                cases = [(Integer(I32, number), label) for number, label in enumerate(others, 1)]
+                build.switch(selector, first, cases)

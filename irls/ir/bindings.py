@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from irls.ir.function import Block, Function, Instruction, Item, Parameter, Value, per_function
+from irls.ir.function import Block, Definition, Function, Parameter, per_function
+from irls.ir.instructions import Item, Phi
 from irls.ir.uses import local_uses
 from irls.syntax.names import canonical, is_numbered
 from irls.syntax.outline import Place
@@ -16,7 +17,7 @@ class Binding(NamedTuple):
     place: Place
     user: Item
     #: None if nothing defines the name.
-    value: Value | None
+    value: Definition | None
 
 
 @per_function
@@ -28,7 +29,7 @@ def bindings(function: Function) -> list[Binding]:
     ]
 
 
-def is_implicit(value: Value) -> bool:
+def is_implicit(value: Definition) -> bool:
     """Whether its number is not written at its definition."""
     if isinstance(value, Parameter):
         return value.node.rule == "parameter" and value.node.child("LOCAL") is None
@@ -41,7 +42,7 @@ class _Scope:
     def __init__(self, function: Function) -> None:
         self._function = function
         #: The definitions of each name in order, those of blocks apart from those of values.
-        self._defined: dict[tuple[str | None, bool], list[Value]] = {}
+        self._defined: dict[tuple[str | None, bool], list[Definition]] = {}
         for value in function.body.definitions:
             self._defined.setdefault((value.name, isinstance(value, Block)), []).append(value)
         for values in self._defined.values():
@@ -51,7 +52,7 @@ class _Scope:
 
     def bind(self, item: Item) -> Iterator[Binding]:
         statement = item.statement
-        is_phi = isinstance(item, Instruction) and item.opcode == "phi"
+        is_phi = isinstance(item, Phi)
         for name, index, is_label in _uses(statement):
             candidates = self._defined.get((name, is_label), [])
             if statement.fault and not candidates:
@@ -63,7 +64,7 @@ class _Scope:
                 value = self._shifted_entry(name, item.block)
             yield Binding(name, item.at(statement.token_span(index)), item, value)
 
-    def _on_edge(self, candidates: list[Value], phi: Item, label: str) -> Value | None:
+    def _on_edge(self, candidates: list[Definition], phi: Item, label: str) -> Definition | None:
         """A phi uses its value at the end of the incoming block."""
         source = _nearest_above(self._defined.get((canonical(label), True), []), phi.offset)
         if not isinstance(source, Block) or not source.items:
@@ -75,10 +76,10 @@ class _Scope:
     def _shifted_entry(self, name: str, successor: Block) -> Block | None:
         """Adding or deleting a parameter changes the number of an entry block without a label."""
         entry = self._function.blocks[0]
-        targets = entry.terminator.op.targets if entry.terminator else ()
-        if entry.label or not is_numbered(name) or all(t.name != successor.name for t in targets):
+        labels = entry.terminator.labels if entry.terminator else ()
+        if entry.label or not is_numbered(name) or successor.name not in labels:
             return None
-        named = {label.name for phi in successor.phis[:1] for label in phi.op.targets}
+        named = {label for phi in successor.phis[:1] for label in phi.labels}
         return None if entry.name in named else entry
 
 
@@ -92,13 +93,13 @@ def _uses(statement: Statement) -> tuple[tuple[str, int, bool], ...]:
     )
 
 
-def _offset(value: Value) -> int:
+def _offset(value: Definition) -> int:
     if isinstance(value, Block):
         return value.offset - 1  # One without a label starts where its first statement does.
     return -1 if isinstance(value, Parameter) else value.offset
 
 
-def _nearest_above(candidates: list[Value], offset: int) -> Value | None:
+def _nearest_above(candidates: list[Definition], offset: int) -> Definition | None:
     if len(candidates) < 2:
         return candidates[0] if candidates else None
     return candidates[max(bisect_left(candidates, offset, key=_offset) - 1, 0)]

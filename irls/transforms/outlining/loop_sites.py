@@ -1,14 +1,14 @@
-"""What the transformations of loops and blocks share in finding their sites."""
+"""What the transformations of loops share in finding their sites."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Protocol, cast
 
 from irls.analysis.loops import Loop, loop_forest
+from irls.analysis.refusal import refuse
 from irls.analysis.regions import entrances
-from irls.ir.function import Block, Function, Instruction
+from irls.ir.function import Function
 from irls.ir.module import Module
-from irls.syntax.outline import Place
-from irls.transforms.base import Query, Refusal, Site
+from irls.transforms.base import Query, Site
 
 _PRIVATE_STATE = ('"aarch64_new_', '"aarch64_in_', '"aarch64_out_', '"aarch64_pstate_sm_body"')
 
@@ -18,21 +18,10 @@ class LoopPlan(Protocol):
     def loop(self) -> Loop: ...
 
 
-def head_of(block: Block) -> Place:
-    """Its label, or its first statement if it has none."""
-    return block.place if block.label else block.items[0].place
-
-
-def place_in_focus(block: Block, others: Iterable[Instruction], query: Query) -> Place | None:
-    """A block's site is offered on its head, and on the instructions that it is about."""
-    places = (head_of(block), *(each.place for each in others))
-    return next((place for place in places if query.is_in_focus(place)), None)
-
-
 def loops_in_focus(query: Query) -> Iterator[Loop]:
     for function in query.definitions(mentioning="label"):
         # Most hovers are not on the head of a block, and so need no dominators.
-        if headers := [each for each in function.blocks if query.is_in_focus(head_of(each))]:
+        if headers := [each for each in function.blocks if query.is_in_focus(each.head)]:
             yield from filter(None, map(loop_forest(function).headed_by, headers))
 
 
@@ -54,7 +43,7 @@ def require_one_entrance(loop: Loop) -> None:
     for block, source in entrances(loop.blocks)[1:]:
         assert source
         reason = f"the unreachable block {source.name} branches into the loop, to {block.name}"
-        raise Refusal(reason, source.instructions[-1].place)
+        refuse(source.instructions[-1], reason)
 
 
 def require_same_processor_state(function: Function, module: Module) -> None:
@@ -62,4 +51,4 @@ def require_same_processor_state(function: Function, module: Module) -> None:
     for name in module.expand(function.attributes):
         if name.startswith(_PRIVATE_STATE):
             reason = f"{function.name} is {name}, so a call changes its processor state"
-            raise Refusal(reason, function.name_place)
+            refuse(function.name_place, reason)
