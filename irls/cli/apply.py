@@ -11,13 +11,13 @@ from irls.cli.report import finding_of, locate, print_finding, printable
 from irls.cli.sites import diagnose_for_transforming, query_for
 from irls.cli.status import Status, UsageError, internal_error, plural, tell
 from irls.ir.module import Module
+from irls.llvm.judge import Judge
 from irls.syntax.text import split_lines, to_bytes
 from irls.transforms.base import Query, Refusal, Transformation
 from irls.transforms.engine import apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.gate import GateError
-from irls.verify.llvm.judge import Judge
 
 
 def run(arguments: Namespace, judge: Judge | None) -> Status:

@@ -10,7 +10,7 @@ from queue import SimpleQueue
 from typing import TypeVar
 
 from irls.cli.status import Status, UsageError, internal_error
-from irls.verify.llvm.judge import Judge, open_judge
+from irls.llvm.judge import Judge, open_judge
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from irls.cli.batch import Failure, each_file
 from irls.cli.formats import FORMATS
 from irls.cli.report import Finding, finding_of, print_finding
 from irls.cli.status import Status, plural, tell
+from irls.llvm.judge import Judge
 from irls.verify.diagnose import diagnose
-from irls.verify.llvm.judge import Judge
 
 
 def run(arguments: Namespace, judge: Judge | None) -> Status:

@@ -12,11 +12,12 @@ from pathlib import Path
 
 from irls.cli.status import UsageError
 from irls.ir.module import Module
+from irls.llvm.judge import Judge
+from irls.llvm.verdict import LLVMError
+from irls.support.process import NoAnswerError
 from irls.syntax.limits import MAX_SIZE
 from irls.syntax.text import from_bytes, to_bytes
 from irls.verify.diagnostic import Diagnostic, warning
-from irls.verify.llvm.judge import Judge
-from irls.verify.llvm.process import LLVMDiedError, LLVMError
 from irls.verify.unreadable import TOO_LARGE
 
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
@@ -82,7 +83,7 @@ def read(path: str, judge: Judge | None) -> Input:
         raise UsageError(f"{path}: this is bitcode, which only LLVM can read")
     try:
         return Input(path, Module.of(judge.disassemble(data)), is_bitcode=True)
-    except LLVMDiedError as death:
+    except NoAnswerError as death:
         raise UsageError(f"{path}: cannot read this bitcode: LLVM {death}") from None
     except LLVMError as error:
         cause = str(error).strip().rpartition("\n")[2]

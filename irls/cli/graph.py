@@ -12,9 +12,9 @@ from irls.ide.graph.dot import to_dot
 from irls.ide.graph.model import graph_of
 from irls.ir.function import Function
 from irls.ir.module import Module
+from irls.llvm.judge import Judge
 from irls.syntax.names import canonical, spell
 from irls.verify.diagnose import diagnose
-from irls.verify.llvm.judge import Judge
 
 _NAMES_SHOWN = 10
 

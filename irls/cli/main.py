@@ -11,10 +11,10 @@ from importlib import import_module
 from irls import __version__
 from irls.cli.arguments import build_parser
 from irls.cli.status import Status, UsageError, internal_error, tell
+from irls.llvm.judge import EmbeddedLLVM, Judge, open_judge
+from irls.support.process import NoAnswerError
 from irls.support.tuning import tune_interpreter
 from irls.syntax.limits import RECURSION_LIMIT
-from irls.verify.llvm.judge import EmbeddedLLVM, Judge, open_judge
-from irls.verify.llvm.process import LLVMDiedError
 
 # The commands that take paths, each with the module that has its `run`.
 _COMMANDS = {
@@ -84,7 +84,7 @@ def _run(arguments: Namespace) -> Status:
             and arguments.paths
             and os.path.isfile(arguments.paths[0])
         ):
-            judge.worker.anticipate(arguments.paths[0])  # It need not wait for our imports.
+            judge.anticipate(arguments.paths[0])  # It need not wait for our imports.
         return _run_command(arguments, judge)
 
 
@@ -105,7 +105,7 @@ def _run_command(arguments: Namespace, judge: Judge | None) -> Status:
         print(f"irls {__version__}")
         try:
             print(f"LLVM {judge.version() if judge else 'not used'}")
-        except LLVMDiedError as death:
+        except NoAnswerError as death:
             print(f"LLVM {death}")
         return Status.OK
     if arguments.format not in ("text", "json") and not arguments.check:

@@ -9,9 +9,9 @@ from irls.cli.graph import deliver, only_path
 from irls.cli.report import finding_of, print_finding, printable
 from irls.cli.status import Status, UsageError, tell
 from irls.ide.passes import PassError, PipelineError, preview_passes
+from irls.llvm.judge import Judge
 from irls.syntax.text import split_lines
 from irls.verify.diagnose import diagnose
-from irls.verify.llvm.judge import Judge
 
 
 def run(arguments: Namespace, judge: Judge | None) -> Status:

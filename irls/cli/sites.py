@@ -11,6 +11,7 @@ from irls.cli.batch import Failure, each_file
 from irls.cli.report import locate, printable
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.ir.module import Module
+from irls.llvm.judge import Judge
 from irls.syntax.source import Position, Source
 from irls.syntax.text import Span
 from irls.transforms.base import Options, Query, Site
@@ -18,7 +19,6 @@ from irls.transforms.engine import explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
-from irls.verify.llvm.judge import Judge
 
 
 def query_for(module: Module, diagnostics: Sequence[Diagnostic], arguments: Namespace) -> Query:

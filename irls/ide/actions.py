@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from irls.llvm.judge import Judge
 from irls.syntax.source import Source
 from irls.syntax.text import Edit, Span
 from irls.transforms.base import Query, Refusal, Site
 from irls.transforms.engine import apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnostic import Diagnostic
-from irls.verify.llvm.judge import Judge
 
 
 class ActionError(Exception):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from irls.ir.module import Module
+from irls.llvm.judge import Judge
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.text import Edit, Span
 from irls.transforms.base import Options, Query
@@ -11,7 +12,6 @@ from irls.verify.checks import Checker
 from irls.verify.codes import OWN_CODES
 from irls.verify.diagnose import diagnose, in_order
 from irls.verify.diagnostic import Diagnostic
-from irls.verify.llvm.judge import Judge
 
 #: Characters. Checking more, after a paste or a whole-file action, is left until LLVM is asked.
 _CHECKED_AT_ONCE = 500_000

@@ -1,18 +1,19 @@
 """What LLVM's own passes would make of a module. Nothing here changes a file."""
 
 import difflib
-import importlib.util
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from contextlib import closing
 from typing import NamedTuple
 
 from irls.ir.module import Module
-from irls.verify.llvm.copy import Copy
-from irls.verify.llvm.process import LLVMDiedError, LLVMError, Worker, describe_death, time_limit
+from irls.llvm.requests.passes import Optimized, RunPasses, Step
+from irls.llvm.verdict import LLVMError
+from irls.llvm.worker import has_embedded_llvm, start_worker, time_limit
+from irls.support.process import LateError, NoAnswerError, StartError, describe_death, run
+from irls.verify.locating.copy import Copy
 
 #: Optimizing takes far longer than verifying.
 _SLOWDOWN = 10
@@ -26,8 +27,7 @@ _LEVEL = re.compile(r"(?<![^,])-?(O[0-3sz])(?![^,])")
 class Pass(NamedTuple):
     #: As `opt` calls it.
     name: str
-    #: What the worker takes: a level, or llvmlite's name for the pass.
-    step: int | str
+    step: Step
     summary: str
 
 
@@ -110,21 +110,21 @@ def preview_passes(module: Module, pipeline: str, opt: str | None = None) -> Pre
     return Preview(*(_NAME_OF_INPUT.sub("", each) for each in texts))
 
 
-def _embedded(text: str, pipeline: str, seconds: float) -> list[str]:
-    steps = [_step(name) for name in pipeline.split(",")]
-    if not importlib.util.find_spec("llvmlite"):
+def _embedded(text: str, pipeline: str, seconds: float) -> Optimized:
+    steps = tuple(map(_step, pipeline.split(",")))
+    if not has_embedded_llvm():
         raise PipelineError("there is no embedded LLVM here. Name an opt with --opt or irls.opt")
     # The judge's worker must stay free to answer while the user types.
-    with closing(Worker()) as worker:
+    with closing(start_worker()) as worker:
         try:
-            return list(worker.request("optimize", text, steps, seconds=seconds))
-        except LLVMDiedError as death:
+            return worker.ask(RunPasses(text, steps), seconds=seconds)
+        except NoAnswerError as death:
             raise PassError(f"LLVM {death} while it ran {pipeline}") from None
         except LLVMError as error:
             raise PassError(f"LLVM cannot read the file: {_cause(str(error))}") from None
 
 
-def _step(name: str) -> int | str:
+def _step(name: str) -> Step:
     if found := PASSES.get(re.sub(r"^default<(O\d)>$", r"\1", name).removeprefix("-")):
         return found.step
     close = ["sroa"] if name == "mem2reg" else difflib.get_close_matches(name, PASSES, n=1)
@@ -135,12 +135,12 @@ def _step(name: str) -> int | str:
     )
 
 
-def _external(opt: str, text: str, pipeline: str, seconds: float) -> list[str]:
+def _external(opt: str, text: str, pipeline: str, seconds: float) -> Optimized:
     if (program := shutil.which(os.path.expanduser(opt))) is None:
         raise PipelineError(f"{opt}: no such program")
     program = os.path.abspath(program)
     passes = _passes_option(program, _LEVEL.sub(r"default<\1>", pipeline))
-    return [_run_opt(command, text, seconds) for command in ([program], [program, passes])]
+    return Optimized(_run_opt([program], text, seconds), _run_opt([program, passes], text, seconds))
 
 
 def _passes_option(program: str, pipeline: str) -> str:
@@ -160,25 +160,19 @@ def _run_opt(command: list[str], text: str, seconds: float) -> str:
     program = command[0]
     with tempfile.TemporaryDirectory() as folder:  # Passes such as dot-cfg write files.
         try:
-            done = subprocess.run(
-                [*command, "-S"],
-                input=text.encode(),
-                capture_output=True,
-                cwd=folder,
-                timeout=seconds,
-            )
-        except subprocess.TimeoutExpired:
-            raise PassError(f"{program} gave no answer in {seconds:.0f} s") from None
-        except OSError as error:
-            raise PassError(f"{program} could not be run: {error.strerror}") from None
-    errors = done.stderr.decode(errors="replace")
-    if done.returncode == 1 and errors.strip():
+            done = run([*command, "-S"], text.encode(), seconds=seconds, folder=folder)
+        except LateError as late:
+            raise PassError(f"{program} {late}") from None
+        except StartError as error:
+            raise PassError(f"{program} could not be run: {error.cause}") from None
+    errors = done.errors
+    if done.status == 1 and errors.strip():
         raise PassError(
             f"{os.path.basename(program)}: {_cause(errors)}".replace(f" {program}:", "")
         )
-    if done.returncode:
-        raise PassError(f"{program} {describe_death(done.returncode, errors)}")
-    return done.stdout.decode(errors="replace")
+    if done.status:
+        raise PassError(f"{program} {describe_death(done.status, errors)}")
+    return done.output.decode(errors="replace")
 
 
 def _cause(output: str) -> str:

@@ -18,12 +18,12 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from irls import __version__
 from irls.ide.document import Snapshot
+from irls.llvm.judge import Judge, open_judge
 from irls.server.positions import Positions
 from irls.server.settings import Settings
 from irls.server.view import View
 from irls.support.cancellation import run_until
 from irls.syntax.text import Edit
-from irls.verify.llvm.judge import Judge, open_judge
 
 T = TypeVar("T")
 Handler = Callable[[View, Any], T]

@@ -7,13 +7,13 @@ from lsprotocol import types as lsp
 
 from irls.ide.document import Snapshot
 from irls.ir.module import Module
+from irls.llvm.judge import Judge
 from irls.server.positions import Positions
 from irls.server.settings import Settings
 from irls.syntax.outline import Place
 from irls.syntax.text import Edit, Span
 from irls.transforms.base import Query
 from irls.verify.diagnostic import Diagnostic, Severity
-from irls.verify.llvm.judge import Judge
 
 _SEVERITIES = {
     Severity.ERROR: lsp.DiagnosticSeverity.Error,

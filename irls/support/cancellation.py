@@ -1,6 +1,7 @@
 """Work in threads. At each `checkpoint`, it stops if nobody waits for it any more, and long work
 makes way for fresh requests, with which it would otherwise share the interpreter evenly."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -22,18 +23,44 @@ class Cancelled(BaseException):
 
 def run_until(cancelled: threading.Event, work: Callable[[], T], urgent: bool) -> T:
     _current.cancelled = cancelled
-    _running[cancelled] = time.monotonic() + _FRESH * urgent
+    _current.fresh_until = _running[cancelled] = time.monotonic() + _FRESH * urgent
     try:
         return work()
     finally:
         del _current.cancelled, _running[cancelled]
 
 
+def on_our_behalf(work: Callable[[], T]) -> Callable[[], T]:
+    """For a new thread that waits on another process: it is cancelled when this one is."""
+    cancelled = cancellation()
+
+    def inheriting() -> T:
+        _current.cancelled, _current.fresh_until = cancelled, math.inf
+        return work()
+
+    return inheriting
+
+
+def cancellation() -> threading.Event | None:
+    """What is set when this thread's work is cancelled, if it can be."""
+    return getattr(_current, "cancelled", None)
+
+
+def is_cancelled() -> bool:
+    return (cancelled := cancellation()) is not None and cancelled.is_set()
+
+
+def stop_if_cancelled() -> None:
+    """A checkpoint that makes way for nothing, for work that holds what others may wait for."""
+    if is_cancelled():
+        raise Cancelled
+
+
 def checkpoint() -> None:
     if (cancelled := getattr(_current, "cancelled", None)) is None:
         return
     # It waits only for what is fresh now, so that a stream of requests cannot starve it.
-    if _running[cancelled] < time.monotonic():
+    if _current.fresh_until < time.monotonic():
         for other, until in list(_running.items()):
             while other in _running and time.monotonic() < until:
                 time.sleep(0.002)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
+from irls.llvm.judge import Judge
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
@@ -12,7 +13,6 @@ from irls.syntax.text import Edit, apply_edits, count_line_breaks
 from irls.transforms.base import Candidate, Query, Refusal, Site, Transformation
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.gate import GateError, pass_gate
-from irls.verify.llvm.judge import Judge
 
 
 class Outcome(NamedTuple):

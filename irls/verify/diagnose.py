@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
+from irls.llvm.judge import Judge
 from irls.verify.checks import Checker
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.lints import lint, unexplained_by
 from irls.verify.lints.intrinsics import unknown_intrinsics
 from irls.verify.lints.lit import lint_lit_test
-from irls.verify.llvm.inquiry import Inquiry
-from irls.verify.llvm.judge import Judge
+from irls.verify.locating.inquiry import Inquiry
 from irls.verify.old_ir import explain_old_ir
 from irls.verify.unreadable import past_a_limit
 

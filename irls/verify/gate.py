@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from irls.ir.module import Module
+from irls.llvm.judge import EmbeddedLLVM, Judge, assembler_on_path
 from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
-from irls.verify.llvm.judge import EmbeddedLLVM, Judge, assembler_on_path
 
 _UNAVAILABLE = "llvm-unavailable"
 

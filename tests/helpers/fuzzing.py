@@ -9,7 +9,7 @@ from irls.syntax.tokens import scan, split_tokens
 from irls.transforms.base import Options
 from irls.transforms.engine import find_sites
 from irls.transforms.registry import TRANSFORMATIONS
-from irls.verify.llvm.copy import Copy
+from irls.verify.locating.copy import Copy
 
 
 def picture(snapshot):

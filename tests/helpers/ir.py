@@ -4,12 +4,12 @@ from functools import cache
 from textwrap import dedent
 
 from irls.ir.module import Module
+from irls.llvm.judge import EmbeddedLLVM
 from irls.syntax.text import Span
 from irls.transforms.base import Options, Query
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnose import diagnose
-from irls.verify.llvm.judge import EmbeddedLLVM
 
 CURSOR = "<|>"
 

@@ -5,6 +5,7 @@ import time
 import psutil
 import pytest
 
+from tests.helpers.cancelling import eventually, has_ended
 from tests.helpers.client import URI, Client, ResponseError, edited, find
 from tests.helpers.ir import apply
 from tests.helpers.tools import SAMPLES, read
@@ -83,9 +84,9 @@ def test_a_verdict_on_an_old_version_is_not_published(client):
     time.sleep(0.3)
     client.change((0, 25), (0, 26), "4")
     assert codes(client) == []
-    worker.resume()
-    assert codes(client) == []
+    assert codes(client) == []  # From a fresh worker, as the edit has killed the other.
     assert not client.unclaimed
+    assert has_ended(worker.pid)
 
 
 def test_an_edit_overtakes_an_action(client):
@@ -100,12 +101,14 @@ def test_an_edit_overtakes_an_action(client):
 
 
 def test_a_request_can_be_cancelled(client):
-    frozen_worker(client)
+    worker = frozen_worker(client)
     request = start_folding(client)
+    time.sleep(0.3)
     client.notify("$/cancelRequest", id=request)
     with pytest.raises(ResponseError) as raised:
         client.result(request)
     assert raised.value.code == -32800
+    assert eventually(lambda: has_ended(worker.pid))
 
 
 def test_an_unknown_request_is_answered(client):
@@ -129,14 +132,4 @@ def test_no_process_is_left_behind(client, ending, hung):
     else:
         client.process.stdin.close()
     client.process.wait(30)
-    deadline = time.monotonic() + 30
-    while is_alive(worker) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert not is_alive(worker)
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+    assert eventually(lambda: has_ended(worker.pid))

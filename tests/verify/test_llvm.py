@@ -3,11 +3,11 @@
 import pytest
 
 from irls.ir.module import Module
+from irls.llvm.judge import ExternalLLVM, MissingLLVM
 from irls.transforms.base import Candidate, Transformation
 from irls.transforms.engine import apply_sites, find_sites
 from irls.verify.diagnose import diagnose
 from irls.verify.gate import GateError
-from irls.verify.llvm.judge import ExternalLLVM, MissingLLVM
 from tests.helpers.ir import diagnostics, embedded_llvm, ir, query
 from tests.helpers.tools import SAMPLES, clang_ir, need, read
 

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from irls.ir.module import Module
+from irls.llvm.judge import Judge
 from irls.syntax.outline import Kind
 from irls.syntax.spelling import near_misses
 from irls.verify.diagnostic import Diagnostic, warning
 from irls.verify.lints.calls import Signature, spelt_signature
 from irls.verify.lints.screen import LOCAL
-from irls.verify.llvm.judge import Judge
 
 #: LLVM turns calls of these into debug records, which cannot be made of dummy arguments.
 DEBUG_INTRINSICS = frozenset(

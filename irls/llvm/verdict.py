@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from irls.support.serving import RequestError
+
 _PARSE_ERROR = re.compile(r":(\d+):(\d+): error: (.*)")
 _ANY_ERROR = re.compile(r"error: (.*)")
 # The verifier follows each message with the values that it is about, one to a line.
@@ -18,6 +20,10 @@ _SUBJECT = re.compile(
 _TYPE_THEN_MESSAGE = re.compile(
     r" (?:i\d+|ptr|void|half|bfloat|float|double|token|label|[<\[{%].*?[>\]}])(?=[A-Za-z']\w+ \w)"
 )
+
+
+class LLVMError(RequestError):
+    """LLVM turned the request down. The message is its own."""
 
 
 class ParseError(NamedTuple):

@@ -1,31 +1,36 @@
 """The two ways to ask LLVM about a text: the embedded one, and an `llvm-as` program."""
 
-import importlib.util
 import os
 import re
 import shutil
-import subprocess
 from collections import Counter
+from collections.abc import Sequence
 from typing import Protocol
 
-from irls.verify.llvm.process import (
-    LLVMDiedError,
-    LLVMError,
-    LLVMLateError,
-    Worker,
-    describe_death,
-    time_limit,
+from irls.llvm.requests.intrinsics import DescribeIntrinsics, Intrinsic
+from irls.llvm.requests.reading import (
+    Anticipate,
+    Disassemble,
+    Verify,
+    VerifyWithoutDebugInfo,
+    Version,
+    may_blame_debug_info,
 )
-from irls.verify.llvm.verdict import Complaint, Verdict, read_complaints, read_parse_error
+from irls.llvm.requests.targets import DataLayoutOf
+from irls.llvm.verdict import Complaint, LLVMError, Verdict, read_complaints, read_parse_error
+from irls.llvm.worker import has_embedded_llvm, start_worker, time_limit
+from irls.support.process import Finished, LateError, NoAnswerError, describe_death, run
+from irls.support.worker import CrashError
 
-VERSION_FLAG = '"Debug Info Version"'
+#: Each keystroke cancels a verification. It may run on for about as long as a restart would take.
+_GRACE = 0.15
 
 
 class Judge(Protocol):
     def judge(self, text: str) -> Verdict: ...
 
     def disassemble(self, bitcode: bytes) -> str:
-        """Raises LLVMError or LLVMDiedError."""
+        """Raises LLVMError or NoAnswerError."""
         ...
 
     def version(self) -> str: ...
@@ -35,24 +40,28 @@ class Judge(Protocol):
 
 class EmbeddedLLVM:
     def __init__(self) -> None:
-        self.worker = Worker()
+        self._worker = start_worker(_GRACE)
+
+    def anticipate(self, path: str) -> None:
+        """Have LLVM start on a file, in case the next text to judge is what it holds."""
+        self._worker.post(Anticipate(path))
 
     def judge(self, text: str) -> Verdict:
         try:
             return self._judge(text)
-        except LLVMLateError as late:
+        except LateError as late:
             return Verdict(failure=str(late))
 
     def _judge(self, text: str) -> Verdict:
-        whole = self._verify(text, keep_debug_info=True)
-        if whole.accepts or whole.parse_error or not re.search("!DI|dbg", text):
+        whole, *others = self._verdicts(Verify(text))
+        if not others and not may_blame_debug_info(whole, text):
             return whole
-        # Without its version flag LLVM drops the debug info. What is then gone was about that.
-        rest = self._verify(text.replace(VERSION_FLAG, VERSION_FLAG.upper()), keep_debug_info=False)
+        (rest,) = others or self._verdicts(VerifyWithoutDebugInfo(text))
         if rest.failure and not whole.failure:
             return whole
         if whole.failure and rest.accepts:
             return Verdict(warnings=[Complaint(f"LLVM {whole.failure} on the debug info", [])])
+        # What is gone without the debug info was about that.
         remaining = Counter(complaint.message for complaint in rest.errors)
         warnings = []
         for complaint in whole.errors:
@@ -61,30 +70,47 @@ class EmbeddedLLVM:
                 warnings.append(complaint)
         return Verdict(rest.parse_error, rest.errors, warnings, rest.failure)
 
-    def _verify(self, text: str, keep_debug_info: bool) -> Verdict:
+    def _verdicts(self, request: Verify | VerifyWithoutDebugInfo) -> list[Verdict]:
+        """If LLVM dies, those that it gave before, or else a failure."""
+        verdicts: list[Verdict] = []
         try:
-            self.worker.request("verify", text, keep_debug_info, seconds=time_limit(len(text)))
-        except LLVMLateError:
+            with self._worker.stream(request, seconds=time_limit(len(request.text))) as replies:
+                for verdict in replies:
+                    verdicts.append(verdict)
+        except LateError:
             raise
-        except LLVMDiedError as death:
-            return Verdict(failure=str(death))
-        except LLVMError as error:
-            output = str(error)
-            if output.startswith(("LLVM IR parsing error", "<string>:")):
-                return Verdict(parse_error=read_parse_error(output))
-            return Verdict(errors=read_complaints(output))
-        return Verdict()
+        except NoAnswerError as death:
+            return verdicts or [Verdict(failure=str(death))]
+        return verdicts
 
     def disassemble(self, bitcode: bytes) -> str:
-        return str(
-            self.worker.request("disassemble", bitcode, seconds=time_limit(5 * len(bitcode)))
-        )
+        return self._worker.ask(Disassemble(bitcode), seconds=time_limit(5 * len(bitcode)))
+
+    def intrinsics(self, declarations: Sequence[str]) -> list[Intrinsic | None]:
+        """See `DescribeIntrinsics`. One that LLVM crashes on gets None. Raises NoAnswerError."""
+        found: list[Intrinsic | None] = []
+        while len(found) < len(declarations):
+            request = DescribeIntrinsics(tuple(declarations[len(found) :]))
+            try:
+                with self._worker.stream(request, seconds=time_limit(0)) as replies:
+                    for intrinsic in replies:
+                        found.append(intrinsic)
+            except CrashError:
+                found.append(None)
+        return found[: len(declarations)]
+
+    def data_layout(self, triple: str) -> str | None:
+        """See `DataLayoutOf`. Raises NoAnswerError."""
+        try:
+            return self._worker.ask(DataLayoutOf(triple), seconds=time_limit(0))
+        except CrashError:  # LLVM aborts on a target with an object format that it cannot have.
+            return None
 
     def version(self) -> str:
-        return f"{self.worker.request('version', seconds=time_limit(0))} (embedded)"
+        return f"{self._worker.ask(Version(), seconds=time_limit(0))} (embedded)"
 
     def close(self) -> None:
-        self.worker.close()
+        self._worker.close()
 
 
 class ExternalLLVM:
@@ -94,10 +120,10 @@ class ExternalLLVM:
     def judge(self, text: str) -> Verdict:
         try:
             result = self._run([self._assembler, "-disable-output", "-"], text.encode())
-        except LLVMDiedError as death:
+        except NoAnswerError as death:
             return Verdict(failure=str(death))
-        output = result.stderr.decode(errors="replace")
-        if result.returncode == 0:
+        output = result.errors
+        if result.status == 0:
             before, found, _ = output.partition("warning: ignoring invalid debug info")
             return Verdict(warnings=read_complaints(before) if found else [])
         if match := re.search("does not verify as correct!\n", output):
@@ -106,20 +132,20 @@ class ExternalLLVM:
         before, found, _ = output.partition("LLVM ERROR: Broken module found")
         if found:
             return Verdict(errors=read_complaints(before))
-        if result.returncode == 1 and "error: " in output:
+        if result.status == 1 and "error: " in output:
             return Verdict(parse_error=read_parse_error(output))
-        return Verdict(failure=describe_death(result.returncode, output))
+        return Verdict(failure=describe_death(result.status, output))
 
     def disassemble(self, bitcode: bytes) -> str:
         folder, name = os.path.split(self._assembler)
         program = os.path.join(folder, name.replace("llvm-as", "llvm-dis"))
         result = self._run([program, "-o", "-", "-"], bitcode)
-        if result.returncode:
-            raise LLVMError(result.stderr.decode(errors="replace"))
-        return result.stdout.decode(errors="surrogateescape")
+        if result.status:
+            raise LLVMError(result.errors)
+        return result.output.decode(errors="surrogateescape")
 
     def version(self) -> str:
-        output = self._run([self._assembler, "--version"], b"").stdout.decode(errors="replace")
+        output = self._run([self._assembler, "--version"], b"").output.decode(errors="replace")
         match = re.search(r"LLVM version (\S+)", output)
         return f"{match[1] if match else 'of unknown version'} ({self._assembler})"
 
@@ -127,14 +153,8 @@ class ExternalLLVM:
         pass
 
     @staticmethod
-    def _run(command: list[str], data: bytes) -> "subprocess.CompletedProcess[bytes]":
-        seconds = time_limit(len(data))
-        try:
-            return subprocess.run(command, input=data, capture_output=True, timeout=seconds)
-        except subprocess.TimeoutExpired:
-            raise LLVMLateError(seconds) from None
-        except OSError as error:
-            raise LLVMDiedError(f"could not be run ({command[0]}: {error.strerror})") from None
+    def _run(command: list[str], data: bytes) -> Finished:
+        return run(command, data, seconds=time_limit(len(data)))
 
 
 class MissingLLVM:
@@ -146,7 +166,7 @@ class MissingLLVM:
         return Verdict(failure=self._REASON)
 
     def disassemble(self, bitcode: bytes) -> str:
-        raise LLVMDiedError(self._REASON)
+        raise NoAnswerError(self._REASON)
 
     def version(self) -> str:
         return "not installed"
@@ -168,6 +188,6 @@ def open_judge(assembler: str | None = None) -> Judge:
         if (path := shutil.which(assembler)) is None:
             raise FileNotFoundError(f"{assembler}: no such program")
         return ExternalLLVM(path)
-    if importlib.util.find_spec("llvmlite"):
+    if has_embedded_llvm():
         return EmbeddedLLVM()
     return assembler_on_path() or MissingLLVM()

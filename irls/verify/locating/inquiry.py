@@ -8,16 +8,17 @@ from threading import Thread
 
 from irls.ir.function import Function
 from irls.ir.module import Module
-from irls.support.cancellation import checkpoint
+from irls.llvm.judge import EmbeddedLLVM, Judge
+from irls.llvm.requests.reading import VERSION_FLAG
+from irls.llvm.verdict import Complaint, ParseError, Verdict
+from irls.support.cancellation import Cancelled, checkpoint, on_our_behalf
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.tokens import find_in_code
 from irls.verify.checks import Checker
 from irls.verify.diagnostic import Diagnostic, Note, Severity, error, warning
-from irls.verify.llvm.copy import STUB, Copy
-from irls.verify.llvm.judge import VERSION_FLAG, EmbeddedLLVM, Judge
-from irls.verify.llvm.locate import Locator, blamed_token
-from irls.verify.llvm.verdict import Complaint, ParseError, Verdict
+from irls.verify.locating.copy import STUB, Copy
+from irls.verify.locating.locate import Locator, blamed_token
 from irls.verify.unreadable import not_a_module
 
 #: LLVM reads the whole module again for each error that only its parser finds.
@@ -39,12 +40,12 @@ class Inquiry:
         self._copy = Copy(module)
         self._rounds = MAX_ROUNDS
         self._first: Future[Verdict] = Future()
-        Thread(target=self._ask_first, daemon=True).start()
+        Thread(target=on_our_behalf(self._ask_first), daemon=True).start()
 
     def _ask_first(self) -> None:
         try:
             self._first.set_result(self._ask())
-        except Exception as error:
+        except (Exception, Cancelled) as error:
             self._first.set_exception(error)
 
     def run(self) -> list[Diagnostic]:

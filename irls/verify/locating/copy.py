@@ -12,11 +12,11 @@ from itertools import accumulate
 from irls.analysis.references import address_taken_blocks
 from irls.ir.function import Function
 from irls.ir.module import Module
+from irls.llvm.verdict import ParseError
 from irls.syntax.names import is_numbered
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.text import Edit, apply_edits, from_bytes
 from irls.syntax.tokens import find_in_code
-from irls.verify.llvm.verdict import ParseError
 
 STUB = "irls.stub"
 TAG = re.compile(r", !irls\.(\d+) ")

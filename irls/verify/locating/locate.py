@@ -11,13 +11,13 @@ from functools import cached_property
 
 from irls.ir.function import Function, Item
 from irls.ir.module import Module
+from irls.llvm.verdict import Complaint
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
 from irls.syntax.text import Span
 from irls.syntax.tokens import scan, split_tokens
-from irls.verify.llvm.copy import TAG, Copy
-from irls.verify.llvm.verdict import Complaint
+from irls.verify.locating.copy import TAG, Copy
 
 _GLOBAL = re.compile(rf"(?:ptr(?: addrspace\(\d+\))? |declare [^@]*|define [^@]*)?([@$]{NAME})")
 _NODE = re.compile(r"(![-\w$.]+|<0x\w+>) = (.*)")

@@ -1,1 +1,0 @@
-"""Asking LLVM, and finding what its answers refer to."""
