@@ -6,18 +6,17 @@ from typing import NamedTuple
 
 from irls.support.serving import RequestError
 
-_PARSE_ERROR = re.compile(r":(\d+):(\d+): error: (.*)")
-_ANY_ERROR = re.compile(r"error: (.*)")
+# These are compiled on first use, since the check of a valid file would wait for it twice.
+_PARSE_ERROR = r":(\d+):(\d+): error: (.*)"
+_ANY_ERROR = r"error: (.*)"
 # The verifier follows each message with the values that it is about, one to a line.
-_SUBJECT = re.compile(
-    r"""\s|!\d+\b|![\w.]+(?:\ =|\()|![{"]|<0x|\#dbg_|[@$;\[<{%]|-?\d+$|declare\ |define\ |\}$
+_SUBJECT = r"""(?x)
+    \s|!\d+\b|![\w.]+(?:\ =|\()|![{"]|<0x|\#dbg_|[@$;\[<{%]|-?\d+$|declare\ |define\ |\}$
     |(?:ptr|label|token|metadata|half|bfloat|float|double|i\d+)(?:\ addrspace\(\d+\))?
      (?:$|\ (?:[-%@!\d]|(?:null|none|undef|poison|true|false|zeroinitializer)$
-             |\w+(?:\ \w+)*\ ?\())""",
-    re.VERBOSE,
-)
+             |\w+(?:\ \w+)*\ ?\())"""
 # It prints a type with a space before it and no line break after it.
-_TYPE_THEN_MESSAGE = re.compile(
+_TYPE_THEN_MESSAGE = (
     r" (?:i\d+|ptr|void|half|bfloat|float|double|token|label|[<\[{%].*?[>\]}])(?=[A-Za-z']\w+ \w)"
 )
 
@@ -53,20 +52,20 @@ class Verdict(NamedTuple):
 
 
 def read_parse_error(output: str) -> ParseError:
-    if match := _PARSE_ERROR.search(output):
+    if match := re.search(_PARSE_ERROR, output):
         return ParseError(int(match[1]), int(match[2]), match[3].strip())
-    match = _ANY_ERROR.search(output)
+    match = re.search(_ANY_ERROR, output)
     return ParseError(0, 0, match[1] if match else output.strip())
 
 
 def read_complaints(output: str) -> list[Complaint]:
     complaints: list[Complaint] = []
     for line in output.split("\n"):
-        while typed := _TYPE_THEN_MESSAGE.match(line):
+        while typed := re.match(_TYPE_THEN_MESSAGE, line):
             line = line[typed.end() :]
         if not line.strip():
             continue
-        if not complaints or not _SUBJECT.match(line):
+        if not complaints or not re.match(_SUBJECT, line):
             complaints.append(Complaint(line.strip(), []))
         elif line.startswith("    ") and complaints[-1].subjects and "#dbg_" not in line:
             complaints[-1].subjects[-1] += line  # An instruction of several lines.

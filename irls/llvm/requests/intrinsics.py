@@ -10,7 +10,7 @@ from irls.llvm.verdict import LLVMError
 if TYPE_CHECKING:
     from irls.llvm.library import Library
 
-_ATTRIBUTE = re.compile(r'"[^"]*"(?:="[^"]*")?|align \d+|\w+(?:\((?:[^()]|\([^()]*\))*\))?')
+_ATTRIBUTE = r'"[^"]*"(?:="[^"]*")?|align \d+|\w+(?:\((?:[^()]|\([^()]*\))*\))?'
 #: No intrinsic has this attribute.
 _MARK = "naked"
 
@@ -69,4 +69,5 @@ def _read(function: Any) -> Intrinsic:
 
 def _sets(function: Any) -> list[tuple[str, ...]]:
     """The function's attributes, then its result's. llvmlite stops at the first empty set."""
-    return [*(tuple(_ATTRIBUTE.findall(each.decode())) for each in function.attributes), (), ()]
+    sets = (re.findall(_ATTRIBUTE, each.decode()) for each in function.attributes)
+    return [*map(tuple, sets), (), ()]
