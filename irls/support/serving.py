@@ -3,6 +3,7 @@
 Every worker waits for this module's imports, so they are few.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -67,6 +68,8 @@ def serve(host_name: str) -> NoReturn:
     threading.Thread(target=_listen, args=(requests.put,), daemon=True).start()
     module, _, name = host_name.partition(":")
     host = getattr(import_module(module), name)()
+    gc.freeze()
+    gc.enable()  # It was off while we loaded, as all that is loaded stays.
     send(replies, (READY, None))
     while True:
         try:

@@ -33,7 +33,7 @@ Reply = TypeVar("Reply")
 # The worker must run this very copy of irls, and nothing else from the folder that holds it.
 _ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _START = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import irls; del sys.path[0]; "
+    "import gc, sys; gc.disable(); sys.path.insert(0, sys.argv[1]); import irls; del sys.path[0]; "
     "from irls.support.serving import serve; serve(sys.argv[2])"
 )
 #: Seconds that a cancelled request leaves a worker to finish loading. The next one needs it too.
