@@ -4,11 +4,12 @@ from contextlib import closing
 
 import pytest
 
-from irls.llvm.requests.intrinsics import Intrinsic
+from irls.llvm.requests.intrinsics import DescribeIntrinsics, Intrinsic
 from irls.llvm.requests.passes import RunPasses
 from irls.llvm.requests.reading import Verify
 from irls.llvm.verdict import LLVMError
 from irls.llvm.worker import start_worker
+from irls.support.worker import CrashError
 from tests.helpers.ir import embedded_llvm
 from tests.helpers.tools import need, run
 
@@ -121,3 +122,11 @@ def test_the_worker_imports_little_of_irls():
     modules = "irls.llvm.requests.reading, irls.llvm.requests.passes, irls.support.serving"
     loaded = run(sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)").stdout.split()
     assert not {"dataclasses", "subprocess", "lark", "llvmlite", "irls.syntax"} & set(loaded)
+
+
+def test_a_declaration_that_crashes_llvm_spoils_no_other(worker):
+    fatal, good = "declare void @llvm.objectsize.i32()", "declare void @llvm.trap()"
+    with pytest.raises(CrashError):
+        worker.ask(DescribeIntrinsics((fatal,)), seconds=60)
+    found = embedded_llvm().intrinsics([good, fatal, good, fatal])
+    assert [each and each.name for each in found] == ["llvm.trap", None, "llvm.trap", None]
