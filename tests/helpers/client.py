@@ -27,9 +27,12 @@ class ResponseError(Exception):
 
 
 class Client:
-    def __init__(self, capabilities=FULL_CAPABILITIES, encoding="utf-16", settings=None, root=None):
+    def __init__(
+        self, capabilities=FULL_CAPABILITIES, encoding="utf-16", settings=None, root=None, **process
+    ):
+        command = [sys.executable, "-m", "irls", "--stdio"]
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "irls", "--stdio"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **process
         )
         self.versions = {}
         #: What the server has sent and nobody has waited for yet.
