@@ -8,8 +8,8 @@ import pytest
 from irls.transforms.base import Refusal
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
-from tests.helpers.ir import apply, embedded_llvm, query
-from tests.helpers.tools import SAMPLES, corpus, read
+from tests.helpers.ir import CURSOR, apply, embedded_llvm, query
+from tests.helpers.tools import SAMPLES, clang_ir, corpus, read
 
 each_transformation = pytest.mark.parametrize("name", TRANSFORMATIONS)
 
@@ -35,6 +35,61 @@ def test_line_ends_are_kept(name):
 def test_it_has_a_sample_that_it_changes(name):
     sample = read(SAMPLES / f"{name}.ll")
     assert apply(name, sample) != sample
+
+
+def compiled(program, flags, version=22):
+    return lambda: clang_ir(program, *flags.split(), version=version)
+
+
+def with_a_loop_selected():
+    """From the header of the loop in `@classify` to its latch."""
+    text = clang_ir("interpreter.c", "-O0", "-fno-discard-value-names")
+    start = text.index("\nfor.cond:", re.search(r"^define .*@classify\(", text, re.M).end()) + 1
+    end = text.index("\n\nfor.end:", start)
+    return CURSOR.join([text[:start], text[start:end], text[end:]])
+
+
+def with_loads_repeated():
+    return re.sub(r"  %\d+ = load .*\n", r"\g<0>\g<0>", clang_ir("interpreter.c", "-O0"))
+
+
+SANITIZED = compiled(
+    "sanitized.c", "-O1 -fsanitize=address -fsanitize-address-outline-instrumentation"
+)
+# For each, clang's output and some functions or globals that it must rewrite there. It may do more.
+TARGETS = {
+    "fold-phi": (compiled("interpreter.c", "-O0 -g"), "@pick @evaluate"),
+    "specialize": (compiled("interpreter.c", "-O2"), "@main"),
+    "break-self-loop": (compiled("interpreter.c", "-O2"), "@iterate @alternate"),
+    "extract-loop": (compiled("interpreter.c", "-O2"), "@sort @total @classify"),
+    "extract-region": (with_a_loop_selected, "@classify"),
+    "duplicate-loop-checks": (SANITIZED, "@scatter @sum"),
+    "duplicate-block-checks": (SANITIZED, "@scatter @sum"),
+    "pool-allocate": (compiled("aggregates.c", "-O0"), "@create @connect @reserve"),
+    "split-global": (compiled("aggregates.c", "-O0"), "@cache @corners @stats"),
+    "split-heap": (compiled("aggregates.c", "-O0"), "@particles @edges @table"),
+    "split-gep": (compiled("aggregates.c", "-O0"), "@smooth @weigh"),
+    "expand-constexpr": (compiled("aggregates.c", "-O0"), "@record @main"),
+    "upgrade": (compiled("interpreter.c", "-O0", version=14), "@sort @main"),
+    "renumber": (with_loads_repeated, "@sort @main"),
+    "name-values": (compiled("interpreter.c", "-O0"), "@sort @main"),
+    "strip-debug-info": (compiled("interpreter.c", "-O0 -g"), "@calls @sort @main"),
+}
+
+
+@each_transformation
+def test_it_fires_on_clangs_output(name):
+    make, targets = TARGETS[name]
+    asked = query(make(), check_functions=("__asan_load*", "__asan_store*"))
+    transformation = TRANSFORMATIONS[name]
+    eligible = [site for site in find_sites([transformation], asked) if site.plan]
+    assert eligible
+    chosen = transformation.choose(eligible)
+    after = apply_sites(chosen, asked, embedded_llvm()).module.source.text
+    rewritten = {each.name for each in asked.module.entities if each.text.strip() not in after}
+    assert set(targets.split()) <= rewritten
+    if transformation.category != "source":
+        assert set(targets.split()) <= {site.place.entity.name for site in chosen}
 
 
 @pytest.mark.parametrize("share", range(8))

@@ -9,6 +9,18 @@ from irls.verify.diagnose import diagnose
 from tests.helpers.ir import diagnostics, embedded_llvm
 from tests.helpers.tools import PROGRAMS, clang_ir, corpus, need, read, run
 
+# The invalid files that irls gets wrong, each with the reason.
+MISSED = {
+    "llvm21/Verifier/intrinsic-bad-arg-type.ll": (
+        "the embedded LLVM fails an assertion as it upgrades the call, and irls warns of the crash"
+    ),
+}
+MISPLACED = {
+    "llvm21/Bitcode/function-local-metadata.3.5.ll": (
+        "one error stands for all syntax from before LLVM 3.7, and that shows on a later line"
+    ),
+}
+
 
 def errors(text, llvm=True):
     return [each.message for each in diagnostics(text, llvm) if each.is_error]
@@ -29,22 +41,24 @@ def test_bad_debug_info_is_a_warning():
 
 def test_invalid_files_are_caught_where_llvm_as_stops():
     assembler = need("llvm-as-22")
-    missed, misplaced, compared = [], [], 0
+    missed, misplaced, compared = set(), set(), 0
     for path in corpus("invalid"):
+        name = path.as_posix().rpartition("/invalid/")[2]
         module = Module.of(read(path))
         found = [each for each in diagnose(module, embedded_llvm()) if each.is_error]
         theirs = run(assembler, "-disable-output", path, check=False).stderr
         if not found:
-            missed.append(path.name)
+            missed.add(name)
         elif stop := re.search(r":(\d+):\d+: error", theirs):
             compared += 1
             # It often stops at the token after the statement at fault.
             lines = {module.source.position_of(each.place).line + 1 for each in found}
             between = (range(line, int(stop[1]) - 1) for line in lines if line <= int(stop[1]))
             if not any(all(_is_blank(module, line) for line in gap) for gap in between):
-                misplaced.append(path.name)
-    assert len(missed) <= 1, missed
-    assert len(misplaced) <= 0.05 * compared, misplaced
+                misplaced.add(name)
+    assert compared, "no message of llvm-as names a line"
+    assert missed == set(MISSED)
+    assert misplaced == set(MISPLACED)
 
 
 def _is_blank(module, line):
