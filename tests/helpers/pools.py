@@ -1,12 +1,9 @@
 """Running pooled programs, on the real runtime and on one that trusts nothing."""
 
-import tempfile
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from tests.helpers.ir import apply_counting
-from tests.helpers.tools import PROGRAMS, ROOT, behaviour, build, need, run
+from tests.helpers.tools import PROGRAMS, ROOT, behaviour, build, object_file, run
 
 RUNTIME = sorted((ROOT / "irls" / "runtime").glob("*.c"))
 STRICT = PROGRAMS / "pool" / "strict.c"
@@ -21,16 +18,8 @@ class Strict(NamedTuple):
     objects: int
 
 
-@cache
-def _folder():
-    return tempfile.TemporaryDirectory()
-
-
-@cache
 def compiled(source):
-    target = Path(_folder().name, f"{source.stem}.o")
-    run(need("clang-22"), "-O2", "-gdwarf-4", "-c", source, "-o", target)
-    return target
+    return object_file(source, "-O2", "-gdwarf-4")
 
 
 def runtime():
@@ -38,8 +27,7 @@ def runtime():
 
 
 def run_strictly(text, *link):
-    with tempfile.TemporaryDirectory() as folder:
-        done = run(build(text, folder, compiled(STRICT), *link), check=False)
+    done = run(build(text, compiled(STRICT), *link), check=False)
     assert done.returncode >= 0, f"signal {-done.returncode}: {done.stderr}"
     return Strict(done.returncode, done.stdout, *map(int, done.stderr.split()))
 
@@ -50,8 +38,3 @@ def pool_and_compare(before, *link, **options):
     strict = run_strictly(after, *link)
     assert (strict.status, strict.output) == behaviour(before, *link)
     return after, strict
-
-
-def compile_c(source, *flags):
-    command = [need("clang-22"), "-w", "-S", "-emit-llvm", *flags, "-xc", "-", "-o", "-"]
-    return run(*command, stdin=source).stdout

@@ -1,23 +1,21 @@
 """Outside programs and data. A test that needs one that is missing skips, and names it."""
 
-import hashlib
 import os
 import shutil
 import subprocess
 import sys
-import tempfile
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from irls.syntax.text import from_bytes, to_bytes
+from tests.helpers.cache import digest, kept, kept_with_headers
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "samples"
 PROGRAMS = ROOT / "tests" / "programs"
 IRLS = [sys.executable, "-m", "irls"]
-
-_COMPILED = ROOT / "build" / "test-ir"
 
 
 def need(program):
@@ -59,6 +57,21 @@ def irls(*arguments, **options):
     return run(*IRLS, *arguments, check=False, **options)
 
 
+@cache
+def _identity(program):
+    """Two builds of one version differ in their bytes or in the package that they name."""
+    path = need(program)
+    return path, digest(Path(path)), run(path, "--version").stdout
+
+
+def _compile(compiler, suffix, *arguments, stdin=""):
+    def make(output, rule):
+        run(need(compiler), *arguments, "-MD", "-MF", rule, "-o", output, stdin=stdin)
+
+    # Debug info names the current folder.
+    return kept_with_headers((_identity(compiler), arguments, stdin, Path.cwd()), suffix, make)
+
+
 def clang_ir(source, *flags, version=22):
     """The IR of a C or C++ file, given by its path or its name in `tests/programs`."""
     source = PROGRAMS / source
@@ -66,31 +79,45 @@ def clang_ir(source, *flags, version=22):
     for header, package in (("stb/", "libstb-dev"), ("uthash.h", "uthash-dev")):
         if f"#include <{header}" in text:
             need_header(header, package)
-    compiler = need(f"clang++-{version}" if source.suffix == ".cpp" else f"clang-{version}")
-    key = hashlib.sha256(repr((text, flags, compiler)).encode()).hexdigest()[:16]
-    cached = _COMPILED / f"{source.stem}-{key}.ll"
-    if not cached.exists():
-        _COMPILED.mkdir(parents=True, exist_ok=True)
-        fresh = cached.with_suffix(f".{os.getpid()}")
-        run(compiler, "-S", "-emit-llvm", "-w", *flags, source, "-o", fresh)
-        fresh.replace(cached)
-    return read(cached)
+    compiler = f"clang++-{version}" if source.suffix == ".cpp" else f"clang-{version}"
+    return read(_compile(compiler, ".ll", "-S", "-emit-llvm", "-w", *flags, source))
+
+
+def compile_c(text, *flags):
+    """The IR of a C program, given as text."""
+    arguments = "-w", "-S", "-emit-llvm", *flags, "-xc", "-"
+    return read(_compile("clang-22", ".ll", *arguments, stdin=text))
+
+
+def c_object(text):
+    """The path of an object file to link with, from C given as text."""
+    return _compile("clang-22", ".o", "-w", "-c", "-xc", "-", stdin=text)
+
+
+def object_file(source, *flags):
+    return _compile("clang-22", ".o", *flags, "-c", source)
 
 
 def optimized(text, passes="default<O2>"):
-    return run(need("opt-22"), "-S", f"-passes={passes}", stdin=text).stdout
+    def make(output):
+        run(need("opt-22"), "-S", f"-passes={passes}", "-o", output, stdin=text)
+
+    return read(kept((_identity("opt-22"), passes, text), ".ll", make))
 
 
-def build(text, folder, *link):
-    """Compile IR, without optimizing it, and return the program's path."""
-    source, program = Path(folder, "module.ll"), Path(folder, "program")
-    source.write_bytes(to_bytes(text))
-    run(need("clang-22"), "-w", source, *link, "-o", program, "-lstdc++", "-lm", "-pthread")
-    return program
+def build(text, *link):
+    """The path of a program, from IR that is not optimized, and flags and object files."""
+    arguments = "-w", "-xir", "-", "-xnone", *link, "-lstdc++", "-lm", "-pthread"
+    files = [Path(each) for each in link if not str(each).startswith("-")]
+    assert all(each.suffix == ".o" for each in files), "a source's headers would not be hashed"
+
+    def make(output):
+        run(need("clang-22"), *arguments, "-o", output, stdin=text)
+
+    return kept((_identity("clang-22"), arguments, text, [*map(digest, files)]), "", make)
 
 
 def behaviour(text, *link):
-    """The exit status and output of a module that has a `main`."""
-    with tempfile.TemporaryDirectory() as folder:
-        done = run(build(text, folder, *link), check=False)
+    """The exit status and output of a module that has a `main`. It runs anew each time."""
+    done = run(build(text, *link), check=False)
     return done.returncode, done.stdout

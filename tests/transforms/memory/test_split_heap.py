@@ -1,7 +1,7 @@
 import pytest
 
 from tests.helpers.ir import apply, ir, refusal
-from tests.helpers.tools import SAMPLES, behaviour, read
+from tests.helpers.tools import SAMPLES, behaviour, c_object, read
 
 HEAD = """target datalayout = "e-i64:64"
 %S = type { i8, [2 x i32], i64 }
@@ -146,9 +146,8 @@ def test_modules_that_are_refused(old, new, reason):
     assert reason in refusal("split-heap", module(head=HEAD.replace(old, new)))[0]
 
 
-def test_if_one_allocation_fails_the_others_are_freed(tmp_path):
-    library = tmp_path / "scarce.c"
-    library.write_text(
+def test_if_one_allocation_fails_the_others_are_freed():
+    library = c_object(
         ir("""
         #include <stdio.h>
         static char arena[16];

@@ -20,7 +20,7 @@ from tests.helpers.tools import (
     build,
     clang_ir,
     irls,
-    need,
+    object_file,
     optimized,
     read,
     run,
@@ -30,20 +30,18 @@ RUNTIME = ROOT / "irls" / "runtime"
 ASAN = {"check_functions": ("__asan_load*", "__asan_store*")}
 
 
-def objects(folder, *sources):
-    run(need("clang-22"), "-c", "-O1", "-w", *sources, cwd=folder)
-    return sorted(folder.glob("*.o"))
+def objects(*sources):
+    return [object_file(source, "-O1", "-w") for source in sources]
 
 
 @pytest.fixture(scope="module")
-def runtime(tmp_path_factory):
-    return objects(tmp_path_factory.mktemp("runtime"), *irls("--runtime").stdout.splitlines())
+def runtime():
+    return objects(*irls("--runtime").stdout.splitlines())
 
 
 @pytest.fixture(scope="module")
-def recorder(tmp_path_factory):
-    sources = PROGRAMS / "recorded_checks.c", RUNTIME / "worker.c"
-    return objects(tmp_path_factory.mktemp("recorder"), *sources)
+def recorder():
+    return objects(PROGRAMS / "recorded_checks.c", RUNTIME / "worker.c")
 
 
 def extract_random_regions(text, random, **options):
@@ -133,23 +131,21 @@ def test_the_sample_runs(name, at, output, runtime):
         ("duplicate-block-checks", 3, 0, "poolcheck"),
     ],
 )
-def test_the_same_checks_run_and_still_catch(
-    name, total, moved, failing, recorder, runtime, tmp_path
-):
+def test_the_same_checks_run_and_still_catch(name, total, moved, failing, recorder, runtime):
     before = read(SAMPLES / f"{name}.ll")
     after = apply(name, before)
-    inline, outlined = (run(build(text, tmp_path, *recorder)) for text in (before, after))
+    inline, outlined = (run(build(text, *recorder)) for text in (before, after))
     assert f"{total} checks" in inline.stdout
     assert outlined.stdout == inline.stdout
     assert (inline.stderr, outlined.stderr) == ("0", str(moved))  # On another thread.
 
-    caught = run(build(optimized(after), tmp_path, *runtime), "too far", check=False)
+    caught = run(build(optimized(after), *runtime), "too far", check=False)
     assert (caught.returncode, caught.stdout) == (-signal.SIGABRT, "")
     assert caught.stderr.startswith(f"irls: {failing} failed: ")
 
 
 @pytest.mark.parametrize("debug", [[], ["-g"]])
-def test_address_sanitizer(debug, runtime, tmp_path):
+def test_address_sanitizer(debug, runtime):
     flags = "-O1", "-fsanitize=address", "-fsanitize-address-outline-instrumentation", *debug
     before = clang_ir("sanitized.c", *flags)
     assert [bool(each.plan) for each in sites("duplicate-loop-checks", before, **ASAN)] == [
@@ -158,12 +154,12 @@ def test_address_sanitizer(debug, runtime, tmp_path):
     after = apply("duplicate-loop-checks", before, **ASAN)
     assert "__asan_load" not in re.search(r"@sum\(.*?\n}", after, re.S)[0]
 
-    recording = objects(tmp_path, PROGRAMS / "recorded_sanitizer.c")
+    recording = objects(PROGRAMS / "recorded_sanitizer.c")
     wraps = [f"-Wl,--wrap=__asan_{kind}{size}" for kind in ("load", "store") for size in (4, 8)]
     link = "-fsanitize=address", *wraps, *recording, *runtime
-    expected = run(build(before, tmp_path, *link), 100).stdout
+    expected = run(build(before, *link), 100).stdout
     assert expected.count("__asan_") == 400
-    program = build(after, tmp_path, *link)
+    program = build(after, *link)
     assert run(program, 100).stdout == expected
 
     caught = run(program, 101, check=False)

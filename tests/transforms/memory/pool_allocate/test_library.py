@@ -3,7 +3,8 @@
 import pytest
 
 from tests.helpers.ir import sites
-from tests.helpers.pools import compile_c, pool_and_compare
+from tests.helpers.pools import pool_and_compare
+from tests.helpers.tools import compile_c
 
 PRELUDE = """
     #include <ctype.h>

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.helpers.ir import sites
-from tests.helpers.pools import compile_c, pool_and_compare
+from tests.helpers.pools import pool_and_compare
+from tests.helpers.tools import c_object, compile_c
 
 PRELUDE = """
     #include <stdarg.h>
@@ -208,8 +209,8 @@ def test_it_is_refused_for(case, level):
 
 
 @each_level
-def test_one_callee_serves_a_pool_and_the_heap_at_once(level, tmp_path):
-    (other := tmp_path / "other.c").write_text("void free(void *); void keep(void *p) { free(p); }")
+def test_one_callee_serves_a_pool_and_the_heap_at_once(level):
+    other = c_object("void free(void *); void keep(void *p) { free(p); }")
     source = """
         F void both(int **a, int **b) { *a = make(); *b = make(); }
         int main(void) {

@@ -3,8 +3,18 @@
 import pytest
 
 from tests.helpers.ir import apply, apply_counting, sites
-from tests.helpers.pools import STRICT, compile_c, compiled, pool_and_compare, run_strictly, runtime
-from tests.helpers.tools import SAMPLES, behaviour, build, clang_ir, corpus, need, read, run
+from tests.helpers.pools import STRICT, compiled, pool_and_compare, run_strictly, runtime
+from tests.helpers.tools import (
+    SAMPLES,
+    behaviour,
+    build,
+    clang_ir,
+    compile_c,
+    corpus,
+    need,
+    read,
+    run,
+)
 
 NAME = "pool-allocate"
 # The pools that each creates, and those that it never destroys.
@@ -13,14 +23,14 @@ POOLS = {"list": (1, 0), "tree": (1, 0), "two-lists": (2, 0), "hash-table": (3, 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O0 -g", "-O2 -g"])
 @pytest.mark.parametrize("sample", POOLS)
-def test_a_sample_is_pooled_and_clean(sample, flags, tmp_path):
+def test_a_sample_is_pooled_and_clean(sample, flags):
     before = clang_ir(SAMPLES / "pool" / f"{sample}.c", *flags.split())
     assert all(site.plan for site in sites(NAME, before))
     after, strict = pool_and_compare(before)
     assert (strict.pools, strict.live_pools) == POOLS[sample]
     assert strict.objects >= 700
     valgrind = [need("valgrind"), "-q", "--error-exitcode=9", "--leak-check=full"]
-    assert run(*valgrind, build(after, tmp_path, *runtime())).stdout == strict.output
+    assert run(*valgrind, build(after, *runtime())).stdout == strict.output
 
 
 @pytest.mark.parametrize("sample", POOLS)

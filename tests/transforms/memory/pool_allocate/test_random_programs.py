@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from tests.helpers.pools import compile_c, pool_and_compare
+from tests.helpers.pools import pool_and_compare
+from tests.helpers.tools import c_object, compile_c
 
 PRELUDE = """
     #include <stdio.h>
@@ -78,10 +79,9 @@ def program(seed, functions=6):
 
 
 @pytest.mark.parametrize("seed", range(1, 11))
-def test_a_random_program_behaves_the_same(seed, tmp_path):
-    (outside := tmp_path / "outside.c").write_text(OUTSIDE)
+def test_a_random_program_behaves_the_same(seed):
     level = ("-O0", "-O2")[seed % 2]
     before = compile_c(program(seed), level, "-fno-builtin-free", "-fno-builtin-malloc")
-    _, strict = pool_and_compare(before, outside, "-Wl,--wrap=free")
+    _, strict = pool_and_compare(before, c_object(OUTSIDE), "-Wl,--wrap=free")
     assert strict.status == 0
     assert strict.objects > 0
