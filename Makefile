@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 EXTENSION := editors/vscode
 
-.PHONY: setup demo test lint docs vsix lint-vscode screenshot
+.PHONY: setup demo test test-all lint docs vsix lint-vscode screenshot
 
 setup: $(VENV)/installed
 
@@ -19,8 +19,15 @@ demo: setup
 	@echo
 	$(BIN)/irls --apply fold-phi --diff samples/fold-phi.ll
 
+# Without bytecode, each of the hundreds of irls processes that the tests start would compile it anew.
+PYTEST = PATH="$(abspath $(BIN)):$$PATH" PYTHONDONTWRITEBYTECODE= \
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
 test: setup
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+test-all: setup
+	$(PYTEST) $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -138,12 +138,14 @@ def test_a_long_string_is_ordinary():
     assert len(done.stdout) < 1000
 
 
+@pytest.mark.slow
 def test_a_long_chain_is_ordinary():
     chain = "".join(f"b{i}:\n  br i1 %c, label %b{i + 1}, label %end\n" for i in range(50_000))
     text = f"define i8 @f(i1 %c) {{\n{chain}b50000:\n  %x = add i8 1, 1\n  br label %end\nend:\n"
     assert errors(text + "  ret i8 %x\n}")[0][1] == "%x is not defined on the path b0 -> end"
 
 
+@pytest.mark.slow
 def test_a_wide_switch_is_ordinary():
     cases = range(10_000)
     text = "define i32 @f(i32 %a) {\n  switch i32 %a, label %c0 [\n"

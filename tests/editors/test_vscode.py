@@ -11,6 +11,7 @@ from tests.helpers.tools import ROOT, need
 EXTENSION = ROOT / "editors" / "vscode"
 
 
+@pytest.mark.slow
 def test_the_packaged_extension_works_in_the_editor(environment):
     npm, *_ = map(need, ("npm", "code-server", "chromium"))
     if not (EXTENSION / "node_modules").is_dir():

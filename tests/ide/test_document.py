@@ -1,5 +1,6 @@
 """Any series of edits leaves what opening the final text would."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -86,6 +87,7 @@ def test_every_edit_of_a_batch_is_checked():
     assert [each.place.text for each in snapshot.checked().diagnostics] == ["%xvalue"] * 2
 
 
+@pytest.mark.slow
 def test_a_large_paste_is_left_until_llvm_is_asked():
     paste = "".join(f"define i8 @f{number}() {{\n  ret i8 0\n}}\n" for number in range(20_000))
     pasted = Snapshot.opened("", 0).edited(Edit(0, 0, paste + "@g = global ptr @x"), 1).checked()

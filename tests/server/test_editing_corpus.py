@@ -6,9 +6,10 @@ import pytest
 
 from irls.syntax.source import Source
 from tests.helpers.client import Client, ResponseError, span
+from tests.helpers.marks import slow
 from tests.helpers.tools import corpus, read
 
-FOLDERS = ("valid", "invalid", "typed", "legacy", "bad-debug-info")
+FOLDERS = ("invalid", *slow("valid", "typed", "legacy", "bad-debug-info"))
 AT_A_POSITION = (
     *("definition", "declaration", "documentHighlight", "hover", "completion", "signatureHelp"),
 )

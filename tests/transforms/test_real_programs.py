@@ -3,11 +3,12 @@
 import pytest
 
 from tests.helpers.ir import apply_counting
+from tests.helpers.marks import slow
 from tests.helpers.tools import SAMPLES, behaviour, clang_ir, optimized, read
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O0 -g", "-O2 -g", "mem2reg"])
-@pytest.mark.parametrize("program", ["interpreter.c", "containers.cpp", "images.c"])
+@pytest.mark.parametrize("program", ["interpreter.c", *slow("containers.cpp", "images.c")])
 def test_the_output_stays_the_same(program, flags):
     if flags == "mem2reg":  # The most phis: those that the optimizer has not yet folded itself.
         before = optimized(clang_ir(program, "-g", "-Xclang", "-disable-O0-optnone"), "mem2reg")

@@ -9,6 +9,7 @@ from irls.transforms.base import Refusal
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from tests.helpers.ir import CURSOR, apply, embedded_llvm, query
+from tests.helpers.marks import slow
 from tests.helpers.tools import SAMPLES, clang_ir, corpus, read
 
 each_transformation = pytest.mark.parametrize("name", TRANSFORMATIONS)
@@ -92,7 +93,7 @@ def test_it_fires_on_clangs_output(name):
         assert set(targets.split()) <= {site.place.entity.name for site in chosen}
 
 
-@pytest.mark.parametrize("share", range(8))
+@pytest.mark.parametrize("share", [*slow(*range(7)), 7])
 def test_nothing_in_the_corpus_trips_the_gate(share):
     applied = 0
     for path in corpus("valid", "bad-debug-info")[share::8]:

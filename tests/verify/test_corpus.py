@@ -7,6 +7,7 @@ import pytest
 from irls.ir.module import Module
 from irls.verify.diagnose import diagnose
 from tests.helpers.ir import diagnostics, embedded_llvm
+from tests.helpers.marks import slow
 from tests.helpers.tools import PROGRAMS, clang_ir, corpus, need, read, run
 
 # The invalid files that irls gets wrong, each with the reason.
@@ -26,9 +27,10 @@ def errors(text, llvm=True):
     return [each.message for each in diagnostics(text, llvm) if each.is_error]
 
 
+@pytest.mark.parametrize("share", [0, *slow(*range(1, 8))])
 @pytest.mark.parametrize("llvm", [True, False])
-def test_no_false_error(llvm):
-    files = corpus("valid", "typed", "bad-debug-info")
+def test_no_false_error(llvm, share):
+    files = corpus("valid", "typed", "bad-debug-info")[share::8]
     assert {path.name: found for path in files if (found := errors(read(path), llvm))} == {}
 
 
@@ -66,13 +68,13 @@ def _is_blank(module, line):
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -g"])
-@pytest.mark.parametrize("program", ["interpreter.c", "containers.cpp"])
+@pytest.mark.parametrize("program", ["interpreter.c", *slow("containers.cpp")])
 @pytest.mark.parametrize("version", [14, 16, 19, 22])
 def test_we_read_clang(version, program, flags):
     assert errors(clang_ir(program, *flags.split(), version=version), llvm=False) == []
 
 
-@pytest.mark.parametrize("flags", [["-g"], ["-O"]])
+@pytest.mark.parametrize("flags", [*slow(["-g"]), ["-O"]])
 def test_we_read_rustc(flags, tmp_path):
     output = tmp_path / "words.ll"
     run(need("rustc"), "--emit=llvm-ir", *flags, PROGRAMS / "words.rs", "-o", output)

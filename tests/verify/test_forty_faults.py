@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from irls.ir.module import Module
 from irls.verify.diagnose import diagnose
 from tests.helpers.ir import embedded_llvm
@@ -56,6 +58,7 @@ ONLY_LLVM = [
 ]
 
 
+@pytest.mark.slow
 def test_each_is_reported_on_its_line_and_nothing_else():
     faults = [*OURS, *ONLY_LLVM]
     assert len(faults) == 40

@@ -8,6 +8,7 @@ from irls.verify.diagnose import diagnose
 from irls.verify.lints import allocas, blocks, calls, lint, literals
 from irls.verify.lints.intrinsics import unknown_intrinsics
 from tests.helpers.ir import diagnostics, embedded_llvm, ir
+from tests.helpers.marks import slow
 from tests.helpers.tools import PROGRAMS, clang_ir, corpus, need, read, run
 
 
@@ -210,6 +211,7 @@ def test_no_lint_follows_from_a_misspelling():
     ]
 
 
+@pytest.mark.slow
 def test_the_screens_hide_nothing_in_the_corpus(monkeypatch):
     texts = [read(path) for path in corpus("valid/llvm21")[::3]]
 
@@ -233,7 +235,7 @@ def test_the_screens_hide_nothing_in_the_corpus(monkeypatch):
 
 @pytest.mark.parametrize("version", [14, 16, 19, 22])
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -g"])
-@pytest.mark.parametrize("program", ["interpreter.c", "containers.cpp", "idioms.c"])
+@pytest.mark.parametrize("program", ["interpreter.c", *slow("containers.cpp"), "idioms.c"])
 def test_clang_output_draws_no_lint(program, flags, version):
     text = clang_ir(program, *flags.split(), version=version)
     module = Module.of(text)

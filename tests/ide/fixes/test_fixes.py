@@ -12,6 +12,7 @@ from irls.syntax.tokens import scan
 from irls.verify.diagnose import diagnose
 from tests.helpers.fixes import fixes
 from tests.helpers.ir import diagnostics, ir
+from tests.helpers.marks import slow
 from tests.helpers.slips import SLIPS
 from tests.helpers.tools import clang_ir, corpus, need, read, run
 
@@ -80,7 +81,7 @@ def test_a_fix_stays_within_its_part_of_a_split_file():
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -g"])
-@pytest.mark.parametrize("program", ["interpreter.c", "containers.cpp", "images.c"])
+@pytest.mark.parametrize("program", ["interpreter.c", *slow("containers.cpp", "images.c")])
 def test_one_fix_makes_a_pasted_function_valid(program, flags):
     functions = re.findall(r"^define .*?^}\n", clang_ir(program, *flags.split()), re.M | re.S)
     small = [text for text in functions if len(text) < 20_000 and "call" in text]

@@ -164,6 +164,7 @@ def assert_differs_only_in(before, after, old, wanted):
     assert is_numbered(old.name) or old.name[0] == "$" or len(ours) == len(theirs)
 
 
+@pytest.mark.slow
 def test_a_rename_in_the_corpus_leaves_a_valid_module():
     chance = random.Random(6)
     texts = map(read, chance.sample(corpus("valid"), 120))

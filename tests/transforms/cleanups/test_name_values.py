@@ -4,6 +4,7 @@ import pytest
 
 from tests.helpers.cleanups import check, check_sample, printed
 from tests.helpers.ir import apply, sites
+from tests.helpers.marks import slow
 from tests.helpers.tools import clang_ir
 
 
@@ -41,7 +42,7 @@ def test_name_values_leaves_a_faulty_function_alone():
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -g"])
-@pytest.mark.parametrize("program", ["interpreter.c", "containers.cpp"])
+@pytest.mark.parametrize("program", ["interpreter.c", *slow("containers.cpp")])
 def test_name_values_changes_nothing_but_names(program, flags):
     before = clang_ir(program, *flags.split())
     after = apply("name-values", before)

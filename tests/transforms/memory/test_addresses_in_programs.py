@@ -3,6 +3,7 @@
 import pytest
 
 from tests.helpers.ir import apply, apply_counting
+from tests.helpers.marks import slow
 from tests.helpers.tools import SAMPLES, behaviour, clang_ir, optimized, read
 
 NAMES = ("split-heap", "split-gep", "expand-constexpr", "split-global")
@@ -15,7 +16,7 @@ def apply_all(text):
     return text, counts
 
 
-@pytest.mark.parametrize("flags", ["-O0", "-O1", "-O0 -g", "-O2 -g"])
+@pytest.mark.parametrize("flags", ["-O0", *slow("-O1", "-O0 -g"), "-O2 -g"])
 def test_all_four_fire_on_natural_c(flags):
     before = clang_ir("aggregates.c", *flags.split())
     after, counts = apply_all(before)
@@ -29,7 +30,7 @@ def test_all_four_fire_on_natural_c(flags):
 
 @pytest.mark.parametrize(
     ("program", "flags"),
-    [("interpreter.c", "-O0"), ("containers.cpp", "-O1 -g"), ("images.c", "-O1")],
+    [("interpreter.c", "-O0"), *slow(("containers.cpp", "-O1 -g"), ("images.c", "-O1"))],
 )
 def test_the_output_stays_the_same(program, flags):
     before = clang_ir(program, *flags.split(), "-Xclang", "-disable-O0-optnone")

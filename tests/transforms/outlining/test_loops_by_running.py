@@ -11,6 +11,7 @@ from irls.syntax.text import Span
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from tests.helpers.ir import apply, apply_counting, embedded_llvm, query, sites
+from tests.helpers.marks import slow
 from tests.helpers.random_flow import random_program
 from tests.helpers.tools import (
     PROGRAMS,
@@ -63,7 +64,7 @@ def extract_random_regions(text, random, **options):
     return apply_sites(chosen, asked, embedded_llvm()).module.source.text, len(chosen)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *slow(1, 2, 3)])
 def test_random_control_flow(seed, recorder):
     random = Random(seed)
     before = random_program(random, functions=30)
@@ -86,7 +87,7 @@ def test_random_control_flow(seed, recorder):
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -g"])
-@pytest.mark.parametrize("program", ["interpreter.c", "containers.cpp", "images.c"])
+@pytest.mark.parametrize("program", ["interpreter.c", *slow("containers.cpp", "images.c")])
 def test_extracting_every_loop_of_a_real_program(program, flags):
     before = clang_ir(program, *flags.split())
     expected = behaviour(before)
@@ -99,7 +100,7 @@ def test_extracting_every_loop_of_a_real_program(program, flags):
 
 
 @pytest.mark.parametrize("program", ["interpreter.c", "containers.cpp"])
-@pytest.mark.parametrize("flags", ["-O0 -g", "-O2 -g"])
+@pytest.mark.parametrize("flags", [*slow("-O0 -g"), "-O2 -g"])
 def test_extracting_regions_of_a_real_program(program, flags):
     before = clang_ir(program, *flags.split())
     after, count = extract_random_regions(before, Random(0), aggregate_args="-O2" in flags)

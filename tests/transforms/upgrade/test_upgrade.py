@@ -7,6 +7,7 @@ from irls.ir.module import Module
 from irls.syntax.tokens import find_in_code
 from irls.transforms.base import Refusal
 from tests.helpers.ir import apply, apply_counting, ir, sites
+from tests.helpers.marks import slow
 from tests.helpers.tools import SAMPLES, behaviour, clang_ir, corpus, irls, need, read, run
 
 PRELUDE = "%S = type { i32, i8 }\n@g = global %S zeroinitializer\n@n = global i32 0\n"
@@ -291,7 +292,7 @@ def check_nothing_else_changes(before):
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O0 -g", "-O2", "-O2 -g"])
-@pytest.mark.parametrize("program", ["interpreter.c", "aggregates.c", "containers.cpp"])
+@pytest.mark.parametrize("program", ["interpreter.c", "aggregates.c", *slow("containers.cpp")])
 def test_clang_14s_output_stays_the_same_module(program, flags):
     check_nothing_else_changes(clang_ir(program, *flags.split(), version=14))
 
@@ -301,6 +302,7 @@ def test_older_clangs_output_stays_the_same_module():
         check_nothing_else_changes(read(path))
 
 
+@pytest.mark.slow
 def test_all_of_the_typed_corpus_upgrades():
     for path in corpus("typed"):
         after, _ = apply_counting("upgrade", read(path))
@@ -309,6 +311,7 @@ def test_all_of_the_typed_corpus_upgrades():
         run(need("llvm-as-22"), "-disable-output", stdin=after)
 
 
+@pytest.mark.slow
 def test_nine_in_ten_legacy_files_upgrade():
     paths, failures = corpus("legacy"), []
     for path in paths:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.helpers.ir import sites
+from tests.helpers.marks import slow
 from tests.helpers.pools import pool_and_compare
 from tests.helpers.tools import c_object, compile_c
 
@@ -131,7 +132,8 @@ PUNS = ("union", "masked in a union")
 
 @pytest.mark.parametrize(
     ("case", "level"),
-    [(case, level) for case in OUTLIVING for level in ("-O0", "-O2")[: 1 if case in PUNS else 2]],
+    [(case, "-O0") for case in OUTLIVING]
+    + slow(*((case, "-O2") for case in OUTLIVING if case not in PUNS)),
 )
 def test_the_pool_outlives_a_pointer_that_leaves_by(case, level):
     declarations, statements = OUTLIVING[case]

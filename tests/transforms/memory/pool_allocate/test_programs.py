@@ -3,6 +3,7 @@
 import pytest
 
 from tests.helpers.ir import apply, apply_counting, sites
+from tests.helpers.marks import slow
 from tests.helpers.pools import STRICT, compiled, pool_and_compare, run_strictly, runtime
 from tests.helpers.tools import (
     SAMPLES,
@@ -21,7 +22,7 @@ NAME = "pool-allocate"
 POOLS = {"list": (1, 0), "tree": (1, 0), "two-lists": (2, 0), "hash-table": (3, 3)}
 
 
-@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O0 -g", "-O2 -g"])
+@pytest.mark.parametrize("flags", [*slow("-O0", "-O2", "-O0 -g"), "-O2 -g"])
 @pytest.mark.parametrize("sample", POOLS)
 def test_a_sample_is_pooled_and_clean(sample, flags):
     before = clang_ir(SAMPLES / "pool" / f"{sample}.c", *flags.split())
@@ -53,7 +54,7 @@ def test_the_commented_sample_runs():
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -g"])
-@pytest.mark.parametrize("program", ["pool/uthash.c", "pool/stb_ds.c", "images.c"])
+@pytest.mark.parametrize("program", ["pool/uthash.c", *slow("pool/stb_ds.c", "images.c")])
 def test_real_code_behaves_the_same(program, flags):
     before = clang_ir(program, *flags.split())
     after, strict = pool_and_compare(before, whole_program=flags != "-O0")
@@ -104,6 +105,7 @@ def test_the_strict_runtime_catches_a_pointer_given_to(misuse, signal):
     assert behaviour(compile_c(source), compiled(STRICT))[0] == -signal
 
 
+@pytest.mark.slow
 def test_poolallocs_own_tests_pass_the_gate():
     paths = corpus("typed/poolalloc-3.7", "legacy/poolalloc-3.5")
     texts = [apply_counting("upgrade", read(path))[0] for path in paths]

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from tests.helpers.marks import slow
 from tests.helpers.pools import pool_and_compare
 from tests.helpers.tools import c_object, compile_c
 
@@ -78,7 +79,7 @@ def program(seed, functions=6):
     return "\n".join([*lines, 'visit(kept, 4); printf("%lu", sum); }'])
 
 
-@pytest.mark.parametrize("seed", range(1, 11))
+@pytest.mark.parametrize("seed", [1, 2, *slow(*range(3, 11))])
 def test_a_random_program_behaves_the_same(seed):
     level = ("-O0", "-O2")[seed % 2]
     before = compile_c(program(seed), level, "-fno-builtin-free", "-fno-builtin-malloc")

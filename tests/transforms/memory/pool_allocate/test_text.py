@@ -260,6 +260,7 @@ def test_the_editor_shows_the_structure_and_converts_it():
         assert edited(text, client.resolve(action)["edit"]) == apply(NAME, text)
 
 
+@pytest.mark.slow
 def test_a_long_chain_of_calls_whose_contexts_double():
     lines = [LIBC, "define internal ptr @f0() {\n%p = call ptr @malloc(i64 16)\nret ptr %p\n}"]
     for level in range(1, 1500):
