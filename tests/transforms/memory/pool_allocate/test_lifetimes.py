@@ -3,7 +3,9 @@
 import pytest
 
 from tests.helpers.ir import sites
-from tests.helpers.pools import compile_c, pool_and_compare
+from tests.helpers.marks import slow
+from tests.helpers.pools import pool_and_compare
+from tests.helpers.tools import c_object, compile_c
 
 PRELUDE = """
     #include <stdarg.h>
@@ -130,7 +132,8 @@ PUNS = ("union", "masked in a union")
 
 @pytest.mark.parametrize(
     ("case", "level"),
-    [(case, level) for case in OUTLIVING for level in ("-O0", "-O2")[: 1 if case in PUNS else 2]],
+    [(case, "-O0") for case in OUTLIVING]
+    + slow(*((case, "-O2") for case in OUTLIVING if case not in PUNS)),
 )
 def test_the_pool_outlives_a_pointer_that_leaves_by(case, level):
     declarations, statements = OUTLIVING[case]
@@ -208,8 +211,8 @@ def test_it_is_refused_for(case, level):
 
 
 @each_level
-def test_one_callee_serves_a_pool_and_the_heap_at_once(level, tmp_path):
-    (other := tmp_path / "other.c").write_text("void free(void *); void keep(void *p) { free(p); }")
+def test_one_callee_serves_a_pool_and_the_heap_at_once(level):
+    other = c_object("void free(void *); void keep(void *p) { free(p); }")
     source = """
         F void both(int **a, int **b) { *a = make(); *b = make(); }
         int main(void) {

@@ -3,24 +3,35 @@
 import pytest
 
 from tests.helpers.ir import apply, apply_counting, sites
-from tests.helpers.pools import STRICT, compile_c, compiled, pool_and_compare, run_strictly, runtime
-from tests.helpers.tools import SAMPLES, behaviour, build, clang_ir, corpus, need, read, run
+from tests.helpers.marks import slow
+from tests.helpers.pools import STRICT, compiled, pool_and_compare, run_strictly, runtime
+from tests.helpers.tools import (
+    SAMPLES,
+    behaviour,
+    build,
+    clang_ir,
+    compile_c,
+    corpus,
+    need,
+    read,
+    run,
+)
 
 NAME = "pool-allocate"
 # The pools that each creates, and those that it never destroys.
 POOLS = {"list": (1, 0), "tree": (1, 0), "two-lists": (2, 0), "hash-table": (3, 3)}
 
 
-@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O0 -g", "-O2 -g"])
+@pytest.mark.parametrize("flags", [*slow("-O0", "-O2", "-O0 -g"), "-O2 -g"])
 @pytest.mark.parametrize("sample", POOLS)
-def test_a_sample_is_pooled_and_clean(sample, flags, tmp_path):
+def test_a_sample_is_pooled_and_clean(sample, flags):
     before = clang_ir(SAMPLES / "pool" / f"{sample}.c", *flags.split())
     assert all(site.plan for site in sites(NAME, before))
     after, strict = pool_and_compare(before)
     assert (strict.pools, strict.live_pools) == POOLS[sample]
     assert strict.objects >= 700
     valgrind = [need("valgrind"), "-q", "--error-exitcode=9", "--leak-check=full"]
-    assert run(*valgrind, build(after, tmp_path, *runtime())).stdout == strict.output
+    assert run(*valgrind, build(after, *runtime())).stdout == strict.output
 
 
 @pytest.mark.parametrize("sample", POOLS)
@@ -43,7 +54,7 @@ def test_the_commented_sample_runs():
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -g"])
-@pytest.mark.parametrize("program", ["pool/uthash.c", "pool/stb_ds.c", "images.c"])
+@pytest.mark.parametrize("program", ["pool/uthash.c", *slow("pool/stb_ds.c", "images.c")])
 def test_real_code_behaves_the_same(program, flags):
     before = clang_ir(program, *flags.split())
     after, strict = pool_and_compare(before, whole_program=flags != "-O0")
@@ -94,6 +105,7 @@ def test_the_strict_runtime_catches_a_pointer_given_to(misuse, signal):
     assert behaviour(compile_c(source), compiled(STRICT))[0] == -signal
 
 
+@pytest.mark.slow
 def test_poolallocs_own_tests_pass_the_gate():
     paths = corpus("typed/poolalloc-3.7", "legacy/poolalloc-3.5")
     texts = [apply_counting("upgrade", read(path))[0] for path in paths]

@@ -4,7 +4,9 @@ import random
 
 import pytest
 
-from tests.helpers.pools import compile_c, pool_and_compare
+from tests.helpers.marks import slow
+from tests.helpers.pools import pool_and_compare
+from tests.helpers.tools import c_object, compile_c
 
 PRELUDE = """
     #include <stdio.h>
@@ -77,11 +79,10 @@ def program(seed, functions=6):
     return "\n".join([*lines, 'visit(kept, 4); printf("%lu", sum); }'])
 
 
-@pytest.mark.parametrize("seed", range(1, 11))
-def test_a_random_program_behaves_the_same(seed, tmp_path):
-    (outside := tmp_path / "outside.c").write_text(OUTSIDE)
+@pytest.mark.parametrize("seed", [1, 2, *slow(*range(3, 11))])
+def test_a_random_program_behaves_the_same(seed):
     level = ("-O0", "-O2")[seed % 2]
     before = compile_c(program(seed), level, "-fno-builtin-free", "-fno-builtin-malloc")
-    _, strict = pool_and_compare(before, outside, "-Wl,--wrap=free")
+    _, strict = pool_and_compare(before, c_object(OUTSIDE), "-Wl,--wrap=free")
     assert strict.status == 0
     assert strict.objects > 0
