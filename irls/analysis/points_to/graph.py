@@ -35,7 +35,7 @@ class Witness(NamedTuple):
     """The evidence for a mark. Of two, the earlier is kept: it is the nearer to the leaves."""
 
     order: int
-    text: str
+    clause: str
     place: Place
 
 

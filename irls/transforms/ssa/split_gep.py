@@ -69,7 +69,7 @@ class Sum(NamedTuple):
 
 
 def find(query: Query) -> Iterator[Candidate]:
-    for function in query.definitions("getelementptr"):
+    for function in query.definitions(mentioning="getelementptr"):
         for gep in query.instructions(function):
             if not isinstance(gep, Gep) or not query.is_in_focus(gep.place):
                 continue

@@ -64,7 +64,7 @@ def _escape_path(structure: Pool, structures: Structures, source: Source) -> Ite
             where = f" ({_line(origin.place, source)})" if origin else ""
             steps.append(f"stored in {name_of(holder)}{where}")
         steps += ["…"] * (len(escape.holders) > _MOST_ITEMS)
-        steps.append(f"{escape.witness.text} ({_line(escape.witness.place, source)})")
+        steps.append(f"{escape.witness.clause} ({_line(escape.witness.place, source)})")
         yield f"Escapes: {' → '.join(steps)}"
 
 

@@ -22,17 +22,17 @@ def require_contained(node: Node, points_to: PointsTo) -> None:
     marks = node.marks
     if escape := points_to.escape(node):
         through = f" through {name_of(escape.holders[-1])}" if escape.holders else ""
-        refuse(escape.witness, f"unknown code may reach it{through}: {escape.witness.text}")
+        refuse(escape.witness, f"unknown code may reach it{through}: {escape.witness.clause}")
     if pinned := marks.get(Mark.PINNED):
-        refuse(pinned, f"{pinned.text} may free it")
+        refuse(pinned, f"{pinned.clause} may free it")
     if (freed := marks.get(Mark.FREED)) and (foreign := marks.get(Mark.FOREIGN)):
-        reason = f"{freed.text} may get either it or {foreign.text}, as far as irls can tell"
+        reason = f"{freed.clause} may get either it or {foreign.clause}, as far as irls can tell"
         refuse(foreign, reason)
 
 
 def name_of(node: Node) -> str:
     if foreign := node.marks.get(Mark.FOREIGN):
-        return foreign.text
+        return foreign.clause
     if allocated := node.marks.get(Mark.ALLOCATED):
         return f"memory allocated in {allocated.place.entity.name}"
     return "memory that points to it"
