@@ -2,15 +2,16 @@
 
 import difflib
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 
 from irls.cli import files
+from irls.cli.commands import Invocation
 from irls.cli.explain import unknown_name
 from irls.cli.report import finding_of, locate, print_finding, printable
 from irls.cli.sites import diagnose_for_transforming, query_for
 from irls.cli.status import Status, UsageError, internal_error, plural, tell
 from irls.ir.module import Module
+from irls.settings.options import Settings
 from irls.syntax.text import split_lines, to_bytes
 from irls.transforms.base import Query, Refusal, Transformation
 from irls.transforms.engine import apply_sites, explain_refusal, find_sites
@@ -20,21 +21,22 @@ from irls.verify.gate import GateError
 from irls.verify.llvm.judge import Judge
 
 
-def run(arguments: Namespace, judge: Judge | None) -> Status:
-    names = [name.strip() for name in arguments.apply.split(",")]
+def run(invocation: Invocation, judge: Judge | None) -> Status:
+    settings = invocation.settings
+    names = [name.strip() for name in invocation.operand.split(",")]
     for name in names:
         if name not in TRANSFORMATIONS:
             raise unknown_name(name, "a transformation", TRANSFORMATIONS)
-    paths = list(files.expand(arguments.paths))
-    if len(paths) != 1 and (arguments.at or not (arguments.in_place or arguments.diff)):
+    paths = list(files.expand(invocation.paths))
+    if len(paths) != 1 and (settings.at or not (settings.in_place or settings.diff)):
         raise UsageError("--apply takes one file, or many with --in-place or --diff and no --at")
-    if arguments.in_place and "-" in paths:
+    if settings.in_place and "-" in paths:
         raise UsageError("--in-place cannot rewrite standard input")
 
     status = Status.OK
     for path in paths:
         try:
-            outcome = _apply(path, [TRANSFORMATIONS[name] for name in names], arguments, judge)
+            outcome = _apply(path, [TRANSFORMATIONS[name] for name in names], settings, judge)
         except UsageError as error:
             tell(f"irls: {error}")
             outcome = Status.USAGE
@@ -51,34 +53,34 @@ def run(arguments: Namespace, judge: Judge | None) -> Status:
 
 
 def _apply(
-    path: str, transformations: list[Transformation], arguments: Namespace, judge: Judge | None
+    path: str, transformations: list[Transformation], settings: Settings, judge: Judge | None
 ) -> Status:
     original = files.read(path, judge)
-    if original.is_bitcode and arguments.in_place:
+    if original.is_bitcode and settings.in_place:
         raise UsageError(f"{path}: --in-place would replace bitcode by text; use -o")
     module = original.module
     diagnostics: Sequence[Diagnostic] = diagnose_for_transforming(original, judge)
     status = Status.OK
     for transformation in transformations:
         try:
-            query = query_for(module, diagnostics, arguments)
+            query = query_for(module, diagnostics, settings)
             module, diagnostics = _apply_one(transformation, query, path, judge)
         except Refusal as refusal:
             where = locate(refusal.place, path, module.source)
             tell(f"{where}: {transformation.name}: refused: {printable(refusal.reason)}")
             tell(f"{where.excerpt}\n{where.underline}")
-            if arguments.at:
+            if settings.at:
                 return Status.INPUT_HAS_ERRORS
             status = Status.INPUT_HAS_ERRORS
 
-    _deliver(original, module, arguments)
+    _deliver(original, module, settings)
     for each in original.warnings:
-        if each.code not in arguments.ignore:
+        if each.code not in settings.ignore:
             print_finding(finding_of(each, path, original.module.source), sys.stderr)
     for each in diagnostics:
-        if each.code not in arguments.ignore and (each.is_error or each.code == "llvm-unavailable"):
+        if each.code not in settings.ignore and (each.is_error or each.code == "llvm-unavailable"):
             print_finding(finding_of(each, path, module.source), sys.stderr)
-    failed = any(each.is_error and each.code not in arguments.ignore for each in diagnostics)
+    failed = any(each.is_error and each.code not in settings.ignore for each in diagnostics)
     return Status.INPUT_HAS_ERRORS if failed else status
 
 
@@ -104,15 +106,15 @@ def _apply_one(
     return module, query.diagnostics
 
 
-def _deliver(original: files.Input, result: Module, arguments: Namespace) -> None:
+def _deliver(original: files.Input, result: Module, settings: Settings) -> None:
     text = result.source.text
-    if arguments.diff:
+    if settings.diff:
         sys.stdout.buffer.write(to_bytes(_diff(original.module.source.text, text, original.path)))
-    elif arguments.in_place:
+    elif settings.in_place:
         if result is not original.module:
             files.write(original.path, original.encode(text))
-    elif arguments.output not in (None, "-"):
-        files.write(arguments.output, original.encode(text))
+    elif settings.output not in (None, "-"):
+        files.write(settings.output, original.encode(text))
     else:
         sys.stdout.buffer.write(original.encode(text))
 

@@ -1,81 +1,129 @@
-"""The command line's grammar."""
+"""Reads a command line, by the table of commands and the declarations of the options."""
 
 import argparse
-import re
-from typing import NamedTuple
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
-_FORMATS = ("text", "json", "sarif", "github")
+from irls.cli.commands import COMMANDS, SERVE, Command, Invocation
+from irls.cli.status import UsageError, tell
+from irls.settings.declaration import Option
+from irls.settings.options import OPTIONS, Settings
 
-
-class At(NamedTuple):
-    """Lines and columns count from 1."""
-
-    line: int
-    column: int | None
-    last_line: int | None
-
-
-def _at(text: str) -> At:
-    match = re.fullmatch(r"([1-9]\d*)(?::([1-9]\d*)|-([1-9]\d*))?", text)
-    if match is None or int(match[3] or match[1]) < int(match[1]):
-        raise argparse.ArgumentTypeError(f"'{text}' is not LINE, LINE:COLUMN or LINE-LINE")
-    return At(int(match[1]), *(int(each) if each else None for each in match.groups()[1:]))
+USAGE = "irls COMMAND [OPTION...] [PATH...]"
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a positive number")
-    return int(text)
+class HelpWanted(Exception):
+    """About one command, or with None about all."""
+
+    def __init__(self, command: Command | None) -> None:
+        self.command = command
 
 
-def build_parser() -> argparse.ArgumentParser:
+def parse(words: list[str], commands: Sequence[Command] = COMMANDS) -> Invocation:
+    """Raises HelpWanted or UsageError. Where the grammar is broken, argparse exits with 2."""
+    # Two things depend on the command before the grammar applies: `--apply --help` has no operand,
+    # and what follows `--` may not be ours.
+    end = words.index("--") if "--" in words else len(words)
+    flags = {word.partition("=")[0] for word in words[:end]}
+    named = next((each for each in commands if each.flag in flags), None)
+    arguments: list[str] = []
+    if named and named.passes_arguments:
+        words, arguments = words[:end], words[end + 1 :]
+    if "--help" in words or "-h" in words:
+        raise HelpWanted(named)
+
+    given = vars(_grammar(commands).parse_intermixed_args(words))
+    chosen = next((each for each in commands if each.flag in given), None)
+    command, paths = chosen or SERVE, given.pop("paths")
+    operand = given.pop(command.flag, "")
+    _check_paths(command, paths)
+    if not chosen and sys.stdin.isatty():
+        raise HelpWanted(None)
+    return Invocation(command, operand, paths, _settings_for(command, given), arguments)
+
+
+def _grammar(commands: Sequence[Command]) -> argparse.ArgumentParser:
+    """Its result has the paths, the command under its flag, and just the options given."""
     parser = argparse.ArgumentParser(
-        prog="irls",
-        usage="irls COMMAND [OPTION...] [PATH...]",
-        description="Check and transform LLVM IR, or serve it to an editor.",
-        epilog="Exit status: 0 done; 1 the input has errors, or the site is refused; "
-        "2 wrong usage or an unreadable path; 3 a bug in irls.",
-        allow_abbrev=False,
+        "irls", USAGE, argument_default=argparse.SUPPRESS, add_help=False, allow_abbrev=False
     )
-    parser.add_argument(
-        "paths", nargs="*", metavar="PATH", help="a .ll or .bc file, a folder, or -"
-    )
-
-    command = parser.add_argument_group("commands").add_mutually_exclusive_group().add_argument
-    command("--check", action="store_true", help="report every diagnostic")
-    command("--list", action="store_true", help="list the sites where a transformation applies")
-    command("--apply", metavar="NAME[,NAME...]", help="apply transformations, and print the result")
-    command("--explain", metavar="NAME", help="explain a transformation or a diagnostic code")
-    command("--cfg", metavar="FUNCTION", help="print a function's control-flow graph as DOT")
-    command("--passes", metavar="PIPELINE", help="show what O1 to O3 or a pass would do, as a diff")
-    command("--runtime", action="store_true", help="print the paths of the runtime's C files")
-    command("--stdio", action="store_true", help="serve LSP on standard input and output")
-    command("--version", action="store_true", help="print the versions of irls and LLVM")
-
-    checking = parser.add_argument_group("checking").add_argument
-    checking("--format", choices=_FORMATS, default="text", help="--list has only the first two")
-    checking("--strict", action="store_true", help="warnings fail --check")
-    checking("--ignore", action="append", default=[], metavar="CODE", help="silence a diagnostic")
-    checking("--jobs", type=_positive, metavar="N", help="worker processes (default: one a core)")
-    checking("--llvm", metavar="PATH", help="an llvm-as to judge with, for the embedded LLVM")
-    checking("--opt", metavar="PATH", help="an opt to run --passes with, for any pipeline")
-    checking("--no-llvm", action="store_true", help="run only irls's own checks")
-
-    transforming = parser.add_argument_group("transforming")
-    option = transforming.add_argument
-    option("--all", action="store_true", help="also list refused sites, with their reasons")
-    option("--at", type=_at, metavar="LINE[:COLUMN|-LINE]", help="only that site or region")
-    option("--aggregate-args", action="store_true", help="extraction passes one struct")
-    option(
-        "--check-function",
-        action="append",
-        default=[],
-        metavar="GLOB",
-        help="further names that count as run-time checks",
-    )
-    option("--whole-program", action="store_true", help="only main is used from outside the module")
-    output = transforming.add_mutually_exclusive_group().add_argument
-    output("-o", dest="output", metavar="FILE", help="write the result to FILE")
-    output("--in-place", action="store_true", help="rewrite each file")
-    output("--diff", action="store_true", help="print a unified diff")
+    parser.add_argument("paths", nargs="*", default=[])
+    one_command = parser.add_mutually_exclusive_group()
+    for command in commands:
+        if command.operand:
+            one_command.add_argument(command.flag, dest=command.flag)
+        else:
+            one_command.add_argument(
+                command.flag, dest=command.flag, action="store_const", const=""
+            )
+    rivals: dict[str, Any] = defaultdict(parser.add_mutually_exclusive_group)
+    for option in OPTIONS.values():
+        group = rivals[option.about.one_of] if option.about.one_of else parser
+        if option.is_switch:
+            group.add_argument(option.flag, dest=option.name, action="store_true")
+        else:
+            action = "append" if option.is_list else "store"
+            group.add_argument(
+                option.flag, dest=option.name, action=action, type=partial(_value_of, option)
+            )
     return parser
+
+
+def _value_of(option: Option, text: str) -> object:
+    try:
+        return option.parse(text)
+    except ValueError as error:  # For which argparse would put a message of its own.
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _check_paths(command: Command, paths: list[str]) -> None:
+    if command.paths and not paths:
+        raise UsageError("name a file, a folder, or - for standard input")
+    if paths and not command.paths:
+        if command.flag in ("--stdio", "--version"):
+            raise UsageError(f"what should be done with {paths[0]}? Try --check, or --help")
+        _object(command, f"{command.flag} takes no path")
+
+
+def _settings_for(command: Command, given: dict[str, Any]) -> Settings:
+    _refuse_what_would_mislead(command, given)
+    values: dict[str, Any] = {}
+    for name, value in given.items():
+        if name in command.options:
+            values[name] = tuple(value) if OPTIONS[name].is_list else value
+        else:
+            _object(command, f"{command.flag} does not use {OPTIONS[name].flag}")
+    settings = Settings(**values)
+    if settings.ignore:
+        _check_codes(command, settings.ignore)
+    return settings
+
+
+def _refuse_what_would_mislead(command: Command, given: dict[str, Any]) -> None:
+    """A script that asks for these would go on to read a report or a file that was not written."""
+    if not command.paths:
+        return
+    if given.get("format") in ("sarif", "github") and command.flag != "--check":
+        raise UsageError(f"--format {given['format']} is only for --check")
+    if "in_place" in given and command.flag in ("--cfg", "--passes"):
+        raise UsageError(f"{command.flag} never changes its input, so it takes no --in-place")
+
+
+def _check_codes(command: Command, codes: Sequence[str]) -> None:
+    from irls.verify.codes import CODES
+
+    for code in dict.fromkeys(codes):
+        if code not in CODES:
+            from difflib import get_close_matches
+
+            advice = "".join(f". Did you mean '{c}'?" for c in get_close_matches(code, CODES, n=1))
+            _object(command, f"--ignore {code!r} is not a diagnostic code{advice}")
+
+
+def _object(command: Command, message: str) -> None:
+    if command.is_new:
+        raise UsageError(message)
+    tell(f"irls: warning: {message}")

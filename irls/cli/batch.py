@@ -2,7 +2,6 @@
 
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -10,6 +9,7 @@ from queue import SimpleQueue
 from typing import TypeVar
 
 from irls.cli.status import Status, UsageError, internal_error
+from irls.settings.options import Settings
 from irls.verify.llvm.judge import Judge, open_judge
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class Failure(Exception):
 def each_file(
     paths: list[str],
     work: Callable[[str, Judge | None], T],
-    arguments: Namespace,
+    settings: Settings,
     judge: Judge | None,
 ) -> Iterator[T | Failure]:
     """Each job is a thread with an LLVM process of its own, which is where the time goes."""
@@ -46,7 +46,7 @@ def each_file(
             judges.put(mine)
 
     judges.put(judge)
-    jobs = min(arguments.jobs or _cores(), len(paths)) if judge else 1
+    jobs = min(settings.jobs or _cores(), len(paths)) if judge else 1
     if len(paths) < 2:
         yield from map(attempt, paths)
         return
@@ -54,7 +54,7 @@ def each_file(
         pool = ThreadPoolExecutor(jobs)
         stack.callback(pool.shutdown, wait=False, cancel_futures=True)
         for _ in range(jobs - 1):
-            judges.put(stack.enter_context(closing(open_judge(arguments.llvm))))
+            judges.put(stack.enter_context(closing(open_judge(settings.llvm))))
         results = pool.map(attempt, paths)
         yield from _with_progress(results, len(paths)) if sys.stderr.isatty() else results
 

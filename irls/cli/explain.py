@@ -4,12 +4,14 @@ import difflib
 import textwrap
 from collections.abc import Iterable
 
+from irls.cli.commands import Invocation
 from irls.cli.status import Status, UsageError
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.codes import CODES
 
 
-def run(name: str) -> Status:
+def run(invocation: Invocation) -> Status:
+    name = invocation.operand
     if transformation := TRANSFORMATIONS.get(name):
         print(f"{name}: {transformation.documentation}".rstrip())
     elif code := CODES.get(name):

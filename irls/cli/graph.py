@@ -2,9 +2,9 @@
 
 import difflib
 import sys
-from argparse import Namespace
 
 from irls.cli import files
+from irls.cli.commands import Invocation
 from irls.cli.report import printable
 from irls.cli.sites import query_for
 from irls.cli.status import Status, UsageError, plural, tell
@@ -12,6 +12,7 @@ from irls.ide.graph.dot import to_dot
 from irls.ide.graph.model import graph_of
 from irls.ir.function import Function
 from irls.ir.module import Module
+from irls.settings.options import Settings
 from irls.syntax.names import canonical, spell
 from irls.verify.diagnose import diagnose
 from irls.verify.llvm.judge import Judge
@@ -19,33 +20,32 @@ from irls.verify.llvm.judge import Judge
 _NAMES_SHOWN = 10
 
 
-def run(arguments: Namespace, judge: Judge | None) -> Status:
-    path = only_path(arguments, "--cfg")
+def run(invocation: Invocation, judge: Judge | None) -> Status:
+    settings = invocation.settings
+    path = only_path(invocation)
     module = files.read(path, judge).module
-    function = _definition(arguments.cfg, module, path)
-    query = query_for(module, diagnose(module, judge), arguments)
-    deliver(to_dot(graph_of(function, query)), arguments)
+    function = _definition(invocation.operand, module, path)
+    query = query_for(module, diagnose(module, judge), settings)
+    deliver(to_dot(graph_of(function, query)), settings)
     if errors := sum(each.is_error for each in query.diagnostics):
         tell(f"{path} has {plural(errors, 'error')}; see irls --check.")
         return Status.INPUT_HAS_ERRORS
     return Status.OK
 
 
-def only_path(arguments: Namespace, command: str) -> str:
+def only_path(invocation: Invocation) -> str:
     """For the commands that show something about one file."""
-    if arguments.in_place:
-        raise UsageError(f"{command} never changes its input, so it takes no --in-place")
-    paths = list(files.expand(arguments.paths))
+    paths = list(files.expand(invocation.paths))
     if len(paths) != 1:
-        raise UsageError(f"{command} takes one file")
+        raise UsageError(f"{invocation.command.flag} takes one file")
     return paths[0]
 
 
-def deliver(text: str, arguments: Namespace) -> None:
-    if arguments.output in (None, "-"):
+def deliver(text: str, settings: Settings) -> None:
+    if settings.output in (None, "-"):
         sys.stdout.buffer.write(text.encode())
     else:
-        files.write(arguments.output, text.encode())
+        files.write(settings.output, text.encode())
 
 
 def _definition(typed: str, module: Module, path: str) -> Function:

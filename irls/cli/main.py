@@ -4,26 +4,16 @@ import gc
 import io
 import os
 import sys
-from argparse import Namespace
 from contextlib import closing
 from importlib import import_module
 
-from irls import __version__
-from irls.cli.arguments import build_parser
+from irls.cli.arguments import HelpWanted, parse
+from irls.cli.commands import Invocation
 from irls.cli.status import Status, UsageError, internal_error, tell
 from irls.support.tuning import tune_interpreter
 from irls.syntax.limits import RECURSION_LIMIT
 from irls.verify.llvm.judge import EmbeddedLLVM, Judge, open_judge
-from irls.verify.llvm.process import LLVMDiedError
 
-# The commands that take paths, each with the module that has its `run`.
-_COMMANDS = {
-    "check": "check",
-    "list": "sites",
-    "apply": "apply",
-    "cfg": "graph",
-    "passes": "passes",
-}
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports those signals.
 
 
@@ -32,7 +22,7 @@ def main() -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = _run(build_parser().parse_intermixed_args())
+        status = _run(sys.argv[1:])
         sys.stdout.flush()
     except UsageError as error:
         tell(f"irls: {error}")
@@ -53,64 +43,30 @@ def main() -> int:
     return status
 
 
-def _run(arguments: Namespace) -> Status:
-    if arguments.explain is not None:
-        from irls.cli import explain
-
-        return explain.run(arguments.explain)
-    if arguments.runtime:
-        from importlib.resources import files
-
-        runtime = files("irls").joinpath("runtime").iterdir()
-        print(*sorted(str(each) for each in runtime if each.name.endswith(".c")), sep="\n")
-        return Status.OK
-    named = arguments.apply, arguments.cfg, arguments.passes
-    takes_paths = arguments.check or arguments.list or named != (None, None, None)
-    if takes_paths and not arguments.paths:
-        raise UsageError("name a file, a folder, or - for standard input")
-    if arguments.paths and not takes_paths:
-        raise UsageError(f"what should be done with {arguments.paths[0]}? Try --check, or --help")
-    if not takes_paths and not arguments.version:
-        return _serve(arguments)
-    if arguments.no_llvm:
-        return _run_command(arguments, None)
+def _run(words: list[str]) -> Status:
     try:
-        judge = open_judge(arguments.llvm)
+        invocation = parse(words)
+    except HelpWanted as wanted:
+        from irls.cli.help import help_for
+
+        print(help_for(wanted.command))
+        return Status.OK
+    if not invocation.command.is_judged:
+        return _run_command(invocation)
+    tune_interpreter(RECURSION_LIMIT)
+    if invocation.settings.no_llvm:
+        return _run_command(invocation, None)
+    try:
+        judge = open_judge(invocation.settings.llvm)
     except FileNotFoundError as error:
         raise UsageError(f"--llvm {error}") from None
     with closing(judge):
-        if (
-            isinstance(judge, EmbeddedLLVM)
-            and arguments.paths
-            and os.path.isfile(arguments.paths[0])
-        ):
-            judge.worker.anticipate(arguments.paths[0])  # It need not wait for our imports.
-        return _run_command(arguments, judge)
+        paths = invocation.paths
+        if isinstance(judge, EmbeddedLLVM) and paths and os.path.isfile(paths[0]):
+            judge.worker.anticipate(paths[0])  # It need not wait for our imports.
+        return _run_command(invocation, judge)
 
 
-def _serve(arguments: Namespace) -> Status:
-    if sys.stdin.isatty() and not arguments.stdio:
-        build_parser().print_help()
-        return Status.OK
-    from irls.server.main import serve
-
-    try:
-        serve(arguments.llvm)
-    except FileNotFoundError as error:
-        raise UsageError(f"--llvm {error}") from None
-
-
-def _run_command(arguments: Namespace, judge: Judge | None) -> Status:
-    if arguments.version:
-        print(f"irls {__version__}")
-        try:
-            print(f"LLVM {judge.version() if judge else 'not used'}")
-        except LLVMDiedError as death:
-            print(f"LLVM {death}")
-        return Status.OK
-    if arguments.format not in ("text", "json") and not arguments.check:
-        raise UsageError(f"--format {arguments.format} is only for --check")
-    tune_interpreter(RECURSION_LIMIT)
-    chosen = next(flag for flag in _COMMANDS if getattr(arguments, flag) not in (None, False))
-    status: Status = import_module(f"irls.cli.{_COMMANDS[chosen]}").run(arguments, judge)
+def _run_command(invocation: Invocation, *judge: Judge | None) -> Status:
+    status: Status = import_module(invocation.command.module).run(invocation, *judge)
     return status

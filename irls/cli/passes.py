@@ -2,9 +2,9 @@
 
 import difflib
 import sys
-from argparse import Namespace
 
 from irls.cli import files
+from irls.cli.commands import Invocation
 from irls.cli.graph import deliver, only_path
 from irls.cli.report import finding_of, print_finding, printable
 from irls.cli.status import Status, UsageError, tell
@@ -14,13 +14,14 @@ from irls.verify.diagnose import diagnose
 from irls.verify.llvm.judge import Judge
 
 
-def run(arguments: Namespace, judge: Judge | None) -> Status:
-    path, pipeline = only_path(arguments, "--passes"), arguments.passes
-    if arguments.no_llvm and not arguments.opt:
+def run(invocation: Invocation, judge: Judge | None) -> Status:
+    settings = invocation.settings
+    path, pipeline = only_path(invocation), invocation.operand
+    if settings.no_llvm and not settings.opt:
         raise UsageError("--passes needs LLVM: leave out --no-llvm, or name an opt with --opt")
     module = files.read(path, judge).module
     try:
-        preview = preview_passes(module, pipeline, arguments.opt)
+        preview = preview_passes(module, pipeline, settings.opt)
     except PipelineError as error:
         raise UsageError(printable(str(error))) from None
     except PassError as error:
@@ -34,7 +35,7 @@ def run(arguments: Namespace, judge: Judge | None) -> Status:
 
     before, after = split_lines(preview.before), split_lines(preview.after)
     diff = "".join(difflib.unified_diff(before, after, path, f"{path} after {pipeline}"))
-    deliver(diff, arguments)
+    deliver(diff, settings)
     if not diff:
         tell(f"{path}: {pipeline} changes nothing")
     if preview.note:

@@ -1,19 +1,20 @@
 """`irls --list`, and the query that it shares with `--apply`."""
 
 import json
-from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
 
 from irls.cli import files
-from irls.cli.arguments import At
 from irls.cli.batch import Failure, each_file
+from irls.cli.commands import Invocation
 from irls.cli.report import locate, printable
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.ir.module import Module
+from irls.settings.options import Settings
+from irls.settings.values import At
 from irls.syntax.source import Position, Source
 from irls.syntax.text import Span
-from irls.transforms.base import Options, Query, Site
+from irls.transforms.base import Query, Site
 from irls.transforms.engine import explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnose import diagnose
@@ -21,13 +22,10 @@ from irls.verify.diagnostic import Diagnostic
 from irls.verify.llvm.judge import Judge
 
 
-def query_for(module: Module, diagnostics: Sequence[Diagnostic], arguments: Namespace) -> Query:
-    options = Options(
-        arguments.aggregate_args, tuple(arguments.check_function), arguments.whole_program
-    )
-    at: At | None = arguments.at
+def query_for(module: Module, diagnostics: Sequence[Diagnostic], settings: Settings) -> Query:
+    at = settings.at
     focus = _span_of(at, module.source) if at else None
-    return Query(module, diagnostics, options, focus, is_selection=bool(at and at.last_line))
+    return Query(module, diagnostics, settings, focus, is_selection=bool(at and at.last_line))
 
 
 def _span_of(at: At, source: Source) -> Span:
@@ -52,11 +50,12 @@ def diagnose_for_transforming(given: files.Input, judge: Judge | None) -> list[D
     return found
 
 
-def run(arguments: Namespace, judge: Judge | None) -> Status:
+def run(invocation: Invocation, judge: Judge | None) -> Status:
+    settings = invocation.settings
     status = Status.OK
     records = []
-    paths = list(files.expand(arguments.paths))
-    for result in each_file(paths, partial(_list, arguments), arguments, judge):
+    paths = list(files.expand(invocation.paths))
+    for result in each_file(paths, partial(_list, settings), settings, judge):
         if isinstance(result, Failure):
             tell(f"irls: {result}")
             status = max(status, result.status)
@@ -66,23 +65,23 @@ def run(arguments: Namespace, judge: Judge | None) -> Status:
             tell(f"{path} has {plural(errors, 'error')}; see irls --check.")
             status = max(status, Status.INPUT_HAS_ERRORS)
         records += found
-        for record in found if arguments.format == "text" else ():
+        for record in found if settings.format == "text" else ():
             print(_format(record))
-    if arguments.format == "json":
+    if settings.format == "json":
         print(json.dumps({"sites": records}, indent=2))
     elif not records:
-        tell("No sites." if arguments.all else "No eligible sites; --all lists the refused ones.")
+        tell("No sites." if settings.all else "No eligible sites; --all lists the refused ones.")
     return status
 
 
 def _list(
-    arguments: Namespace, path: str, judge: Judge | None
+    settings: Settings, path: str, judge: Judge | None
 ) -> tuple[str, int, list[dict[str, object]]]:
     """The path, its number of errors, and its sites."""
     given = files.read(path, judge)
     module = given.module
-    query = query_for(module, diagnose_for_transforming(given, judge), arguments)
-    sites = [s for s in find_sites(TRANSFORMATIONS.values(), query) if s.plan or arguments.all]
+    query = query_for(module, diagnose_for_transforming(given, judge), settings)
+    sites = [s for s in find_sites(TRANSFORMATIONS.values(), query) if s.plan or settings.all]
     sites.sort(key=lambda site: module.source.span_of(site.place).start)
     errors = sum(each.is_error for each in query.diagnostics)
     return path, errors, [_record(site, path, module) for site in sites]

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from irls.ir.module import Module
+from irls.settings.options import Options
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.text import Edit, Span
-from irls.transforms.base import Options, Query
+from irls.transforms.base import Query
 from irls.verify.checks import Checker
 from irls.verify.codes import OWN_CODES
 from irls.verify.diagnose import diagnose, in_order

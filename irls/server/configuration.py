@@ -1,17 +1,18 @@
 """Receives the settings, in each of the three ways that clients give them."""
 
+from dataclasses import replace
 from typing import Any
 
 from lsprotocol import types as lsp
 
 from irls.server.core import Server
-from irls.server.settings import Settings
+from irls.settings.editor import read_section
 
 
 def register(server: Server) -> None:
     def accept(section: Any) -> None:
         if section:
-            server.configure(Settings.read(section))
+            server.configure(replace(server.defaults, **read_section(section)))
 
     def pull() -> None:
         workspace = server.client_capabilities.workspace
@@ -30,6 +31,6 @@ def register(server: Server) -> None:
     @server.feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def changed(params: lsp.DidChangeConfigurationParams) -> None:
         if isinstance(params.settings, dict) and "irls" in params.settings:
-            server.configure(Settings.read(params.settings))
+            accept(params.settings)
         else:
             pull()

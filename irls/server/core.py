@@ -19,8 +19,8 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from irls import __version__
 from irls.ide.document import Snapshot
 from irls.server.positions import Positions
-from irls.server.settings import Settings
 from irls.server.view import View
+from irls.settings.options import Settings
 from irls.support.cancellation import run_until
 from irls.syntax.text import Edit
 from irls.verify.llvm.judge import Judge, open_judge
@@ -126,7 +126,6 @@ class Server(LanguageServer):
         self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
 
     def configure(self, settings: Settings) -> None:
-        settings = replace(settings, llvm=settings.llvm or self.defaults.llvm)
         if settings == self.settings:
             return
         if settings.llvm != self.settings.llvm:

@@ -17,7 +17,7 @@ from irls.server import (
     workspace_symbols,
 )
 from irls.server.core import Server
-from irls.server.settings import Settings
+from irls.settings.options import Settings
 from irls.support.tuning import return_large_blocks, tune_interpreter
 from irls.syntax.grammar import llvm_grammar
 from irls.syntax.limits import RECURSION_LIMIT
@@ -36,10 +36,10 @@ _FEATURES = (
 )
 
 
-def serve(llvm: str | None) -> NoReturn:
+def serve(defaults: Settings) -> NoReturn:
     # Neovim files all of standard error as errors, and pygls warns of ordinary events.
     logging.basicConfig(level=logging.ERROR)
-    server = Server(Settings(llvm=llvm))
+    server = Server(defaults)
     llvm_grammar()
     for feature in _FEATURES:
         feature.register(server)

@@ -8,7 +8,7 @@ from lsprotocol import types as lsp
 from irls.ide.document import Snapshot
 from irls.ir.module import Module
 from irls.server.positions import Positions
-from irls.server.settings import Settings
+from irls.settings.options import Settings
 from irls.syntax.outline import Place
 from irls.syntax.text import Edit, Span
 from irls.transforms.base import Query
@@ -43,7 +43,7 @@ class View:
         return bool(found)
 
     def query(self, focus: Span | None, is_selection: bool = False) -> Query:
-        return self.snapshot.query(self.settings.options, focus, is_selection)
+        return self.snapshot.query(self.settings, focus, is_selection)
 
     def location(self, place: Place) -> lsp.Location:
         return lsp.Location(self.uri, self.positions.range(place))

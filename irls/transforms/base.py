@@ -9,6 +9,7 @@ from typing import Protocol
 from irls.ir.function import Block, Function
 from irls.ir.module import Module
 from irls.rewrite.rewriter import Rewriter
+from irls.settings.options import Options
 from irls.syntax.outline import Entity, Place
 from irls.syntax.text import Span
 from irls.verify.diagnostic import Diagnostic
@@ -26,15 +27,6 @@ class Refusal(Exception):
 class Plan(Protocol):
     def apply(self, rewriter: Rewriter) -> None:
         """Other sites of the same input may have changed the drafts already."""
-
-
-@dataclass(frozen=True)
-class Options:
-    """What the user has set, on the command line or in the editor."""
-
-    aggregate_args: bool = False
-    check_functions: tuple[str, ...] = ()
-    whole_program: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import random
 
 from irls.ide.document import Snapshot
+from irls.settings.options import Options
 from irls.syntax.statements import parse_statements
 from irls.syntax.text import Edit, apply_edits, from_bytes
 from irls.syntax.tokens import scan, split_tokens
-from irls.transforms.base import Options
 from irls.transforms.engine import find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.llvm.copy import Copy

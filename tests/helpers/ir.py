@@ -4,8 +4,9 @@ from functools import cache
 from textwrap import dedent
 
 from irls.ir.module import Module
+from irls.settings.options import Options
 from irls.syntax.text import Span
-from irls.transforms.base import Options, Query
+from irls.transforms.base import Query
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnose import diagnose

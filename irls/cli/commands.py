@@ -1,0 +1,136 @@
+"""The commands. The grammar, the help and the manual's tables all come from this one table."""
+
+from typing import NamedTuple
+
+from irls.settings.declaration import options_of
+from irls.settings.options import Options, Settings
+
+
+class Command(NamedTuple):
+    flag: str
+    #: The heading that `--help` lists it under.
+    job: str
+    help: str
+    #: The module with its `run(invocation)`, or `run(invocation, judge)` if it `is_judged`.
+    module: str
+    #: The fields of `Settings` that it reads.
+    options: tuple[str, ...] = ()
+    #: What the help calls the flag's own value, if it has one.
+    operand: str = ""
+    #: What the help calls its paths. If it takes any, it needs one.
+    paths: str = ""
+    #: Whether the words after `--` are for a program that it runs, and so are not paths.
+    passes_arguments: bool = False
+    #: Whether an option that it does not use is an error. Scripts may already pass one to the
+    #: commands of version 0.1, so those only warn.
+    is_new: bool = True
+
+    @property
+    def is_judged(self) -> bool:
+        """A command that can be told to do without LLVM is otherwise given it."""
+        return "no_llvm" in self.options
+
+    @property
+    def usage(self) -> str:
+        words = self.flag, self.operand, self.paths, "[-- ARG...]" * self.passes_arguments
+        return " ".join(filter(None, words))
+
+
+class Invocation(NamedTuple):
+    """What one command line asks for."""
+
+    command: Command
+    operand: str
+    paths: list[str]
+    #: Only what the command takes is set.
+    settings: Settings
+    #: For a command that `passes_arguments`.
+    arguments: list[str]
+
+
+_JUDGE = "llvm", "no_llvm"
+_SITES = tuple(options_of(Options))
+
+SERVE = Command(
+    "--stdio",
+    "Editors",
+    "Serve LSP on standard input and output",
+    "irls.cli.serve",
+    ("llvm",),
+    is_new=False,
+)
+
+COMMANDS = (
+    Command(
+        "--check",
+        "Check",
+        "Report every diagnostic",
+        "irls.cli.check",
+        ("format", "strict", "ignore", "jobs", *_JUDGE),
+        paths="PATH...",
+        is_new=False,
+    ),
+    Command(
+        "--list",
+        "Transform",
+        "List where a transformation applies",
+        "irls.cli.sites",
+        ("all", "format", "at", *_SITES, "jobs", *_JUDGE),
+        paths="PATH...",
+        is_new=False,
+    ),
+    Command(
+        "--apply",
+        "Transform",
+        "Apply each in turn, and print the result",
+        "irls.cli.apply",
+        ("output", "in_place", "diff", "at", *_SITES, "ignore", *_JUDGE),
+        operand="NAME[,NAME...]",
+        paths="PATH...",
+        is_new=False,
+    ),
+    Command(
+        "--runtime",
+        "Transform",
+        "Print the paths of the runtime's C files",
+        "irls.cli.runtime",
+        is_new=False,
+    ),
+    Command(
+        "--cfg",
+        "Explore",
+        "Print a control-flow graph as DOT",
+        "irls.cli.graph",
+        ("output", *_SITES, *_JUDGE),
+        operand="FUNCTION",
+        paths="FILE",
+        is_new=False,
+    ),
+    Command(
+        "--passes",
+        "Explore",
+        "Show as a diff what O1 to O3 or a pass does",
+        "irls.cli.passes",
+        ("output", "opt", *_JUDGE),
+        operand="PIPELINE",
+        paths="FILE",
+        is_new=False,
+    ),
+    SERVE,
+    Command(
+        "--explain",
+        "About",
+        "Explain a transformation or a diagnostic code",
+        "irls.cli.explain",
+        operand="NAME",
+        is_new=False,
+    ),
+    Command(
+        "--version",
+        "About",
+        "Print the versions of irls and LLVM",
+        "irls.cli.version",
+        _JUDGE,
+        is_new=False,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Every option, declared once in `options.py`. Flags, editor settings and the manual follow."""

@@ -1,0 +1,104 @@
+"""The options. To add one, add a field and run `make docs`.
+
+A field of `Options` reaches every command that looks for sites. Any other is named in the rows of
+`irls/cli/commands.py` that use it.
+
+Each source of settings gives a dictionary of just what the user has set, so that one can be laid
+over another with `dataclasses.replace`.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from irls.settings.declaration import About, options_of
+from irls.settings.values import At, read_at, read_positive
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What a transformation may read."""
+
+    aggregate_args: Annotated[
+        bool,
+        About("Extraction passes its inputs and outputs in one struct.", editor="aggregateArgs"),
+    ] = False
+    check_functions: Annotated[
+        tuple[str, ...],
+        About(
+            "Further names of functions that count as run-time checks, as globs.",
+            "GLOB",
+            editor="checkFunctions",
+            flag="--check-function",
+        ),
+    ] = ()
+    whole_program: Annotated[
+        bool,
+        About(
+            "Nothing outside the module uses its definitions, `main` aside.", editor="wholeProgram"
+        ),
+    ] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Options):
+    """All that the user can set, on the command line or in an editor."""
+
+    # What is reported
+
+    format: Annotated[
+        str,
+        About(
+            "The form of the output. Only `--check` has the last two.",
+            choices=("text", "json", "sarif", "github"),
+        ),
+    ] = "text"
+    strict: Annotated[bool, About("Warnings fail the check.")] = False
+    ignore: Annotated[
+        tuple[str, ...], About("The codes of diagnostics to hide.", "CODE", editor="ignore")
+    ] = ()
+    all: Annotated[bool, About("Also list the refused sites, with their reasons.")] = False
+    at: Annotated[
+        At | None, About("Only that site, or that region.", "LINE[:COLUMN|-LINE]", parse=read_at)
+    ] = None
+
+    # Where a result goes
+
+    output: Annotated[
+        str | None, About("Write the result to that file.", "FILE", flag="-o", one_of="destination")
+    ] = None
+    in_place: Annotated[bool, About("Rewrite each file.", one_of="destination")] = False
+    diff: Annotated[bool, About("Print a unified diff.", one_of="destination")] = False
+
+    # LLVM
+
+    jobs: Annotated[
+        int | None,
+        About("LLVM worker processes. The default is one a core.", "N", parse=read_positive),
+    ] = None
+    llvm: Annotated[
+        str | None,
+        About(
+            "An `llvm-as` to judge with, in place of the embedded LLVM: for newer, older or "
+            "forked IR.",
+            "PATH",
+            editor="llvm",
+            is_program=True,
+        ),
+    ] = None
+    no_llvm: Annotated[
+        bool,
+        About("Only irls's own checks, which leave out attributes, intrinsics and debug info."),
+    ] = False
+    opt: Annotated[
+        str | None,
+        About(
+            "An `opt` to preview passes with. It takes any pipeline, where the embedded LLVM has "
+            "O1 to O3 and some single passes.",
+            "PATH",
+            editor="opt",
+            is_program=True,
+        ),
+    ] = None
+
+
+OPTIONS = options_of(Settings)

@@ -1,0 +1,132 @@
+"""The table of commands: the grammar, the help, and options that a command does not use."""
+
+import re
+from importlib import import_module
+from inspect import signature
+
+import pytest
+
+from irls.cli.arguments import parse
+from irls.cli.commands import COMMANDS, Command
+from irls.cli.status import UsageError
+from irls.settings.options import OPTIONS, Settings
+from irls.settings.values import At
+from tests.helpers.tools import SAMPLES, irls
+
+FOLD = SAMPLES / "fold-phi.ll"
+RUN = Command("--run", "Run", "Run it", "", ("ignore",), paths="FILE", passes_arguments=True)
+each_command = pytest.mark.parametrize("command", COMMANDS, ids=lambda each: each.flag)
+
+
+def test_options_and_paths_come_in_any_order():
+    words = "a.ll --check-function f* --apply=x,y --at 3-5 b.ll --check-function g -o c.ll"
+    invocation = parse(words.split())
+    assert (invocation.command.flag, invocation.operand) == ("--apply", "x,y")
+    assert invocation.paths == ["a.ll", "b.ll"]
+    assert invocation.settings == Settings(
+        check_functions=("f*", "g"), at=At(3, None, 5), output="c.ll"
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--check --list a.ll", "--list: not allowed with argument --check"),
+        ("--apply x --diff -o b a.ll", "-o: not allowed with argument --diff"),
+        ("--check --jobs 0 a.ll", "'0' is not a positive number"),
+        ("--check --format xml a.ll", "'xml' is not one of text, json, sarif, github"),
+        ("--check --stri a.ll", "unrecognized arguments: --stri"),
+        ("--list --format sarif a.ll", "--format sarif is only for --check"),
+        ("--cfg f --in-place a.ll", "takes no --in-place"),
+        ("--version a.ll", "what should be done with a.ll?"),
+    ],
+)
+def test_what_is_refused(words, message):
+    done = irls(*words.split())
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def test_every_option_has_a_command():
+    assert {name for each in COMMANDS for name in each.options} == set(OPTIONS)
+
+
+@each_command
+def test_its_module_runs_it(command):
+    parameters = list(signature(import_module(command.module).run).parameters)
+    assert parameters == ["invocation", "judge"][: 1 + command.is_judged]
+
+
+def test_the_help_is_one_screen_grouped_by_job():
+    done = irls("--help")
+    lines = done.stdout.splitlines()
+    assert (done.returncode, done.stderr) == (0, "")
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 80
+    assert re.search(r"^Transform +--list .*\n +--apply NAME", done.stdout, re.M)
+    assert all(each.flag in done.stdout for each in COMMANDS)
+    assert irls("-h").stdout == done.stdout
+
+
+@each_command
+def test_a_command_has_help_with_just_its_options(command):
+    done = irls(command.flag, "--help")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert command.help in done.stdout
+    listed = re.findall(r"^  (-[\w-]+)", done.stdout, re.M)
+    assert listed == [OPTIONS[name].flag for name in command.options]
+    assert max(map(len, done.stdout.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("command", "unused"),
+    [
+        (["--check", SAMPLES / "errors.ll"], ["--at", "999"]),
+        (["--list", FOLD], ["--strict"]),
+        (["--apply", "fold-phi", FOLD], ["--format", "json"]),
+        (["--cfg", "pick", FOLD], ["--diff"]),
+        (["--passes", "sroa", FOLD], ["--whole-program"]),
+        (["--explain", "fold-phi"], ["--llvm", "no-such-program"]),
+        (["--runtime"], ["--format", "sarif"]),
+        (["--version"], ["--jobs", "2"]),
+        (["--stdio"], ["--no-llvm"]),
+    ],
+)
+def test_an_unused_option_draws_one_warning_and_changes_nothing(command, unused):
+    plain, done = irls(*command), irls(*command, *unused)
+    assert (done.returncode, done.stdout) == (plain.returncode, plain.stdout)
+    assert done.stderr == f"irls: warning: {command[0]} does not use {unused[0]}\n{plain.stderr}"
+
+
+def test_an_unused_option_does_not_reach_the_command():
+    assert parse(["--check", "--whole-program", "--strict", "-"]).settings == Settings(strict=True)
+
+
+def test_an_unused_path_draws_a_warning(capsys):
+    assert parse(["--explain", "syntax", "a.ll"]).operand == "syntax"
+    assert capsys.readouterr().err == "irls: warning: --explain takes no path\n"
+
+
+def test_an_unknown_code_draws_a_warning():
+    codes = "undefnied", "undefnied", "syntax", "\x1b\n"
+    done = irls("--check", FOLD, *(f"--ignore={code}" for code in codes))
+    assert (done.returncode, done.stdout) == (0, "")
+    assert done.stderr.splitlines()[:-1] == [
+        "irls: warning: --ignore 'undefnied' is not a diagnostic code. Did you mean 'undefined'?",
+        r"irls: warning: --ignore '\x1b\n' is not a diagnostic code",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [("--strict", "--run does not use --strict"), ("--ignore=zzz", "not a diagnostic code")],
+)
+def test_a_new_command_refuses_what_the_others_warn_of(option, message):
+    with pytest.raises(UsageError, match=message):
+        parse(["--run", "a.ll", option], [*COMMANDS, RUN])
+
+
+def test_the_words_after_two_dashes_are_paths_or_a_programs_own():
+    assert parse(["--check", "a.ll", "--", "b.ll"]).paths == ["a.ll", "b.ll"]
+    invocation = parse(["--run", "a.ll", "--", "--help", "--", "--check"], [*COMMANDS, RUN])
+    assert (invocation.paths, invocation.arguments) == (["a.ll"], ["--help", "--", "--check"])
