@@ -1,7 +1,10 @@
 // The pool runtime. Small objects are nodes in slabs, with no header each: a freed node is reused
 // first, and otherwise the next one is cut from the slab. Large objects come from the system heap,
 // and the pool remembers them. A null pool is the system heap itself.
+#ifndef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE
+#endif
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,9 @@
 // A pool's first slabs come one by one, so that a small pool stays small. Later ones come in long
 // runs, which keep a large structure contiguous and can go back to the system.
+#ifndef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE
+#endif
+
 #include "pool_slabs.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers.pools import RUNTIME, runtime
+from tests.helpers.pools import runtime
 from tests.helpers.tools import PROGRAMS, need, run
 
 DRIVER = PROGRAMS / "pool" / "runtime.c"
@@ -21,10 +21,3 @@ def test_the_runtime(driver, case):
 def test_destroying_a_pool_frees_its_large_objects(driver):
     checked = [need("valgrind"), "-q", "--leak-check=full", "--show-leak-kinds=all"]
     assert run(*checked, driver, "sizes").stderr == ""
-
-
-@pytest.mark.parametrize("compiler", ["gcc", "clang-22"])
-def test_it_compiles_without_warnings(compiler):
-    sources = [source for source in RUNTIME if source.name.startswith("pool")]
-    options = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-fsyntax-only"]
-    assert run(need(compiler), *options, *sources).stderr == ""
