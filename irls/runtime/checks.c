@@ -18,6 +18,8 @@
 #include <execinfo.h>
 #endif
 
+#include "forking.h"
+
 // ---- Reports
 
 typedef struct {
@@ -135,6 +137,29 @@ static inline bool find(irls_pool *pool, uintptr_t address, extent *object) {
     }
   }
   return search(pool, address, object);
+}
+
+// ---- Forks. A child must not get a tree that is half changed, so `fork` joins the readers.
+
+static _Thread_local bool fork_holds_lock;
+
+static void before_fork(void) {
+  // A lone thread has no writer to wait for but itself, if it forks in a signal handler.
+  fork_holds_lock = IRLS_HAS_THREADS && !pthread_rwlock_rdlock(&lock);
+}
+
+static void in_parent(void) {
+  if (fork_holds_lock) pthread_rwlock_unlock(&lock);
+}
+
+static void in_child(void) {
+  if (!fork_holds_lock) return;
+  pthread_rwlock_unlock(&lock);
+  pthread_rwlock_init(&lock, NULL);  // It still counts the parent's other readers and waiters.
+}
+
+IRLS_GUARDS_LOCKS static void guard_forks(void) {
+  pthread_atfork(before_fork, in_parent, in_child);
 }
 
 // ---- The checks. `complete` says that all of the pool's objects are registered.

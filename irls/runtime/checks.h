@@ -33,7 +33,8 @@ void *exactcheck2(void *base, void *result, size_t bytes);
 
 // Starts `job(arguments)` on the calling thread's worker. The arguments are not copied.
 void __sc_par_enqueue_code_dup(void (*job)(void *), void *arguments);
-// Returns when all that the calling thread has enqueued is done.
+// Returns when all that the calling thread has enqueued is done. `fork` waits likewise, so a
+// job must not wait for the thread that enqueued it.
 void __sc_par_wait_for_completion(void);
 
 #endif

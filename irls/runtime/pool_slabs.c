@@ -31,22 +31,25 @@ static struct {
 } locks[LOCKS + 1];
 static pthread_once_t locks_made = PTHREAD_ONCE_INIT;
 
+static void make_locks(void) {
+  for (int i = 0; i <= LOCKS; i++) pthread_mutex_init(&locks[i].mutex, NULL);
+}
+
+static void lock(size_t index) {
+  pthread_once(&locks_made, make_locks);
+  pthread_mutex_lock(&locks[index].mutex);
+}
+
 static void lock_all(void) {
-  for (int i = 0; i <= LOCKS; i++) pthread_mutex_lock(&locks[i].mutex);
+  for (size_t i = 0; i <= LOCKS; i++) lock(i);
 }
 
 static void unlock_all(void) {
   for (int i = 0; i <= LOCKS; i++) pthread_mutex_unlock(&locks[i].mutex);
 }
 
-static void make_locks(void) {
-  for (int i = 0; i <= LOCKS; i++) pthread_mutex_init(&locks[i].mutex, NULL);
+IRLS_GUARDS_LOCKS static void guard_forks(void) {
   pthread_atfork(lock_all, unlock_all, unlock_all);
-}
-
-static void lock(size_t index) {
-  pthread_once(&locks_made, make_locks);
-  pthread_mutex_lock(&locks[index].mutex);
 }
 
 void irls_lock_pool(const void *pool) { lock((uintptr_t)pool % LOCKS); }

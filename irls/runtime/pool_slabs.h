@@ -6,12 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#define IRLS_HAS_THREADS (!__libc_single_threaded)
-#else
-#define IRLS_HAS_THREADS true
-#endif
+#include "forking.h"
 
 enum { IRLS_SLAB_BYTES = 4096, IRLS_SLAB_HEADER_BYTES = 16 };
 

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #include "checks.h"
+#include "forking.h"
 
 typedef struct {
   pthread_t thread;
@@ -25,6 +26,7 @@ typedef struct {
 } worker;
 
 static _Thread_local worker *own;
+static _Thread_local bool has_owner;  // Whether this thread is a worker that someone waits for.
 static pthread_key_t at_thread_exit;
 static bool is_set_up;
 
@@ -60,8 +62,10 @@ static void hand_over(worker *w, void (*job)(void *), void *arguments) {
 
 static void *work(void *self) {
   worker *w = self;
+  has_owner = true;
   for (await(w, true); w->job; await(w, true)) {
     w->job(w->arguments);
+    if (!has_owner) break;  // The job has forked, and this is the child.
     announce(w, false);
   }
   return NULL;
@@ -83,12 +87,16 @@ static void retire(void *self) {
 
 // A child of `fork` has only the thread that called it.
 static void disown(void) {
+  has_owner = false;
+  free(own);  // Not `discard`, which would wait for the parent's worker to wake.
   own = NULL;
   pthread_setspecific(at_thread_exit, NULL);
 }
 
-static void set_up(void) {
-  is_set_up = !pthread_key_create(&at_thread_exit, retire) && !pthread_atfork(NULL, NULL, disown);
+// A child could neither finish a job that is half done nor repeat it, so `fork` waits for it.
+IRLS_GUARDS_JOBS static void set_up(void) {
+  is_set_up = !pthread_key_create(&at_thread_exit, retire) &&
+              !pthread_atfork(__sc_par_wait_for_completion, NULL, disown);
 }
 
 // The program's signal handlers must not run on a thread that it does not know. Faults still do.
@@ -104,8 +112,6 @@ static bool start(worker *w) {
 }
 
 static worker *hire(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, set_up);
   worker *w = is_set_up ? calloc(1, sizeof *w) : NULL;
   if (!w) return NULL;
   pthread_mutex_init(&w->mutex, NULL);
