@@ -11,6 +11,7 @@ from irls.ir.function import Block, Function
 from irls.ir.instructions import Instruction
 from irls.ir.module import Module
 from irls.rewrite.rewriter import Rewriter
+from irls.settings.options import Options
 from irls.syntax.outline import Entity, Place
 from irls.syntax.text import Span
 from irls.verify.diagnostic import Diagnostic
@@ -19,15 +20,6 @@ from irls.verify.diagnostic import Diagnostic
 class Plan(Protocol):
     def apply(self, rewriter: Rewriter) -> None:
         """Other sites of the same input may have changed the drafts already."""
-
-
-@dataclass(frozen=True)
-class Options:
-    """What the user has set, on the command line or in the editor."""
-
-    aggregate_args: bool = False
-    check_functions: tuple[str, ...] = ()
-    whole_program: bool = False
 
 
 @dataclass(frozen=True)

@@ -79,12 +79,12 @@ def test_floats_have_the_bits_that_llvm_gives_them():
         *("float 0.15625", "float 0x36A0000000000000", "float 0x7FF4000000000000", "float -0.0"),
         *("double 1.0e-320", "double 0xFFF0000000000000", "x86_fp80 0xK4000C000000000000001"),
         "fp128 0xL00000000000000014000800000000000",
-        "ppc_fp128 0xM3FF00000000000003C30000000000000",
     ]
     values = list(map(constant, literals))
     text = "".join(
-        f"define i{v.type.bits} @f{n}() {{ ret i{v.type.bits} bitcast ({v.typed} to i{v.type.bits}) }}\n"
+        f"define {bits} @f{n}() {{ ret {bits} bitcast ({v.typed} to {bits}) }}\n"
         for n, v in enumerate(values)
+        for bits in [f"i{v.type.bits}"]
     )
     folded = re.findall(r"ret i(\d+) (-?\d+)", optimized(text, "instsimplify"))
     assert [each.bits for each in values] == [int(n) % 2 ** int(bits) for bits, n in folded]

@@ -19,6 +19,7 @@ def function_of(body):
 
 def test_every_opcode_has_one_class():
     classes = [each for each in vars(kinds).values() if "opcode" in getattr(each, "__dict__", ())]
+    classes = [each for each in classes if issubclass(each, kinds.Instruction)]
     assert sorted(each.opcode for each in classes) == sorted(FAMILIES)
     assert {each.opcode for each in classes if issubclass(each, kinds.Terminator)} == TERMINATORS
 
