@@ -1,15 +1,16 @@
 """Whether two memory accesses in a function can touch the same byte.
 
 An answer holds between any two executions of the accesses in a given loop, and not only within one
-iteration: `p[0]` and `p[1]` overlap if `p` advances.
+iteration: `p[0]` and `p[1]` overlap if `p` advances. It never rests on `!tbaa`, which does not
+order two accesses: C lets a store give heap memory a new type.
 """
 
 from functools import cache
 from typing import NamedTuple
 
+from irls.analysis.library import library_function
 from irls.analysis.regions import Region
-from irls.analysis.tbaa import may_share_type
-from irls.ir.constants import Constant, Global, Metadata
+from irls.ir.constants import Constant, Global
 from irls.ir.function import Function, Parameter, per_function
 from irls.ir.instructions import (
     AddrSpaceCast,
@@ -37,8 +38,6 @@ Origin = Parameter | Instruction | Global | None
 
 _KEEP_OBJECT = (Gep, BitCast, AddrSpaceCast)
 _CHOICES = (Phi, Select)
-#: A file without a layout gets its target's: LLVM's default, or one of the usual two.
-_LIKELY_LAYOUTS = ("", "i64:64-i128:128-f80:128", "p:32:32-i64:64-f80:32")
 _MOST_CHOICES = 64  # Keeps each query cheap in a web of phis.
 
 
@@ -50,26 +49,22 @@ class Location(NamedTuple):
     #: A pointer at a constant distance, and the bytes from there under each layout that may hold.
     base: Origin = None
     extents: tuple[range, ...] = ()
-    #: Its `!tbaa` node.
-    tag: Metadata | None = None
 
     def at_any_offset(self) -> "Location":
-        return Location(self.objects, tag=self.tag)
+        return Location(self.objects)
 
 
 class Aliasing:
     def __init__(self, function: Function, module: Module) -> None:
         self._function = function
         self._module = module
-        self._layouts = [module.layout]
-        if module.data_layout is None:
-            self._layouts = [DataLayout(each, module.types) for each in _LIKELY_LAYOUTS]
+        self._layouts = module.likely_layouts
         self._bases: dict[tuple[Value, DataLayout], tuple[Origin, int]] = {}
         self._objects = cache(self._find_objects)
         self._escapes = cache(self._find_escape)
 
     def accessed_by(self, access: MemoryAccess) -> Location:
-        location = self.behind(access.address)._replace(tag=access.attachments.get("!tbaa"))
+        location = self.behind(access.address)
         try:
             sizes = [layout.store_size(access.accessed_type) for layout in self._layouts]
         except UnsizedError:
@@ -90,8 +85,6 @@ class Aliasing:
             pairs = zip(one.extents, other.extents, strict=True)
             if all(a.stop <= b.start or b.stop <= a.start for a, b in pairs):
                 return False
-        if one.tag and other.tag and not may_share_type(one.tag, other.tag, self._module):
-            return False
         return any(not self._are_distinct(a, b) for a in one.objects for b in other.objects)
 
     def is_constant(self, location: Location) -> bool:
@@ -156,7 +149,7 @@ class Aliasing:
         callee = self._module.callee(origin)
         if "noalias" in origin.result_attributes or (callee and "noalias" in callee.attributes):
             return True
-        return bool(callee and not callee.is_definition and callee.name in ("@malloc", "@calloc"))
+        return library_function(origin, self._module) in ("malloc", "calloc")
 
     def _is_out_of_reach(self, local: Origin, pointer: Origin) -> bool:
         if not self._is_local(local):

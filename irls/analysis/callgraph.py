@@ -4,20 +4,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from irls.analysis.cloning import require_fixed_body
+from irls.analysis.library import library_function
+from irls.analysis.linkage import not_defined_here, require_fixed_body
 from irls.analysis.refusal import refusal_of, refuse, require
-from irls.ir.assembly import words_in
 from irls.ir.constants import BlockAddress, Global
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase, CallBr
 from irls.ir.module import Module
+from irls.ir.references import named_in_assembly
 from irls.ir.symbol import Symbol
 from irls.ir.types import PTR
 from irls.syntax.names import bare_name
 from irls.syntax.outline import Entity, Kind, Place
-
-#: The functions of libc that take a comparator, as the last of so many arguments.
-_COMPARING = {"@qsort": 4, "@bsearch": 5}
 
 
 class Exposure(NamedTuple):
@@ -53,7 +51,7 @@ class CallGraph:
             refuse(symbol, f"{symbol.name} has an error")
         if isinstance(symbol, Function):
             if not symbol.is_definition:
-                refuse(symbol, f"{symbol.name} is not defined in this module")
+                refuse(symbol, not_defined_here(symbol))
             if symbol.body.broken:
                 refuse(symbol, f"irls cannot read a statement of {symbol.name}")
             require_fixed_body(symbol, self.module)
@@ -138,14 +136,11 @@ class CallGraph:
                 operands = operands[1:]
                 if callee in self.calls_of:
                     self._add_call(instruction, callee)
-                elif callee.name in _COMPARING and not callee.is_definition:
-                    self._add_comparator(instruction, _COMPARING[callee.name])
+                elif library_function(instruction, self.module) in ("qsort", "bsearch"):
+                    self._add_comparator(instruction)
             for operand in operands:
                 if not operand.is_local and not isinstance(operand, BlockAddress):
                     self._take_addresses(operand.globals, instruction.place)
-        for call in function.calls if function.spells("asm") else ():
-            if assembly := call.assembly:
-                self._read_assembly(assembly.code, call.place)
 
     def _add_call(self, call: CallBase, callee: Function) -> None:
         if refusal := refusal_of(self.require_followed, call):
@@ -156,11 +151,9 @@ class CallGraph:
             self.calls_in[call.function].append(call)
             self.calls_of[callee].append(call)
 
-    def _add_comparator(self, call: CallBase, argument_count: int) -> None:
-        arguments = call.arguments
-        if len(arguments) != argument_count or not isinstance(arguments[-1], Global):
-            return
-        function = self.module.function(arguments[-1].name)
+    def _add_comparator(self, call: CallBase) -> None:
+        comparator = call.arguments[-1]
+        function = self.module.function(comparator.name) if isinstance(comparator, Global) else None
         if function is None or function not in self.calls_of:
             return
         if [parameter.type for parameter in function.parameters] == [PTR, PTR]:
@@ -168,8 +161,9 @@ class CallGraph:
             self.comparing_calls_in[call.function].append(call)
 
     def _read_the_rest(self) -> None:
-        for code, place in self.module.assembly:
-            self._read_assembly(code, place)
+        for name, place in named_in_assembly(self.module).items():
+            reason = f"assembly code names {bare_name(name)}"
+            self._exposures.setdefault(name, Exposure(reason, place))
         for entity in self.module.entities:
             symbol = self.module.symbol_of(entity)
             if symbol is None or entity.kind is Kind.DECLARE or symbol in self.calls_of:
@@ -186,12 +180,6 @@ class CallGraph:
             if self.module.function(name):
                 reason = f"the address of {name} is taken, so its callers are not known"
                 self._exposures.setdefault(name, Exposure(reason, place))
-
-    def _read_assembly(self, code: str, place: Place) -> None:
-        for word in words_in(code):
-            if symbol := self.module.symbol(f"@{word}"):
-                reason = f"assembly code names {bare_name(symbol.name)}"
-                self._exposures.setdefault(symbol.name, Exposure(reason, place))
 
 
 def _fits(call: CallBase, callee: Function) -> bool:

@@ -17,7 +17,7 @@ from irls.ir.instructions import (
 )
 from irls.ir.module import Module
 
-# LLVM knows an intrinsic's attributes by its name, so people leave them out of declarations.
+#: Their results are made from their arguments alone. That is known without asking LLVM.
 _PURE_INTRINSICS = frozenset(
     """abs bitreverse bswap canonicalize ceil copysign cos ctlz ctpop cttz dbg exp exp2 expect fabs
     floor fma fmuladd fptosi fptoui fshl fshr is llrint llround log log10 log2 lrint lround maximum
@@ -39,9 +39,7 @@ def call_effects(call: CallBase, module: Module) -> Effects:
         return effects  # The bundle adds to whatever the callee does.
     if is_pure_intrinsic(call):
         return Effects.everywhere(Access.NONE)
-    if callee := module.callee(call):
-        effects = effects.within(module.expand(callee.attributes).memory)
-    return effects
+    return effects.within(module.callee_attributes(call).memory)
 
 
 def memory_access(instruction: Instruction, module: Module) -> Access:

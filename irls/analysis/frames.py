@@ -1,7 +1,8 @@
-"""Intrinsics that cannot leave their function."""
+"""Calls that cannot leave their function."""
 
 from irls.analysis.refusal import refuse
 from irls.ir.instructions import CallBase
+from irls.ir.module import Module
 
 #: Intrinsics that mean something else in another function, by the start of their names.
 _TIED_TO_FUNCTION = {
@@ -27,3 +28,14 @@ def require_untied(call: CallBase) -> None:
     for stems, tie in _TIED_TO_FUNCTION.items() if call.intrinsic else ():
         if call.intrinsic.startswith(stems):
             refuse(call, f"{call.description} {tie} {call.function.name}")
+
+
+def returns_twice(call: CallBase, module: Module) -> bool:
+    """Declarations written by hand often lack the attribute."""
+    bare = (call.callee_name or "").lstrip("@_")
+    is_named = bare in ("setjmp", "sigsetjmp", "savectx", "vfork", "getcontext")
+    return (
+        is_named
+        or call.intrinsic == "eh.sjlj.setjmp"
+        or "returns_twice" in module.call_attributes(call)
+    )

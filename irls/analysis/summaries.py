@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from irls.analysis.aliasing import aliasing
-from irls.analysis.cloning import require_fixed_body
 from irls.analysis.effects import call_effects, may_not_return, memory_access
+from irls.analysis.linkage import require_fixed_body
 from irls.analysis.loops import loop_forest
 from irls.analysis.refusal import refusal_of
 from irls.ir.constants import Global
@@ -23,7 +23,7 @@ from irls.ir.instructions import (
     VaArg,
 )
 from irls.ir.module import Module, per_module
-from irls.ir.types import PointerType, scalar
+from irls.ir.types import PTR, PointerType, scalar
 from irls.ir.values import Value
 
 #: The index of an argument that is written through, or the name of a global.
@@ -173,6 +173,11 @@ def thread_local_in(instruction: Instruction, module: Module) -> str | None:
     """A thread-local variable that it names."""
     variables = (module.variable(name) for each in instruction.operands for name in each.globals)
     return next((v.name for v in variables if v and "thread_local" in v.attributes), None)
+
+
+def is_segmented(instruction: Instruction) -> bool:
+    """Whether it accesses an address space such as x86's `fs`, in which each thread has its own."""
+    return isinstance(instruction, Dereference) and instruction.address.type != PTR
 
 
 def depends_on_thread(call: CallBase, module: Module) -> bool:

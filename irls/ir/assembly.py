@@ -4,7 +4,18 @@ import re
 
 from irls.ir.constants import InlineAsm
 
-_WORD = re.compile(r"[A-Za-z_][\w.]*", re.ASCII)
+_NAME = r'(?:[^\W\d]|[.$])(?:[\w.$]|\$\{[^}]*\})*|"[^"\n]*"'
+_MENTION = re.compile(_NAME)
+_DEFINITION = re.compile(
+    rf"(?:^|[;:]|\*/)\s*(?:({_NAME})\s*(?::|==)|\.(?:equiv|eqv|l?comm|macro|symver)\s+({_NAME}))",
+    re.MULTILINE,
+)
+#: It may be repeated, for the last one counts.
+_ASSIGNMENT = re.compile(rf"\.(?:set|equ|weakref)\s+({_NAME})|({_NAME})\s*=")
+#: What targets put before a symbol's name, and AT&T syntax before an immediate.
+_DECORATION = re.compile(r"\$*(?:\.L|[Ll])?_?")
+#: The constraints that a register or memory cannot meet.
+_IMMEDIATE = re.compile(r"[insEFI-PeZ|]+|\^Ws")
 
 
 def takes_argument(constraint: str) -> bool:
@@ -20,7 +31,34 @@ def argument_constraints(assembly: InlineAsm) -> list[str]:
     return list(filter(takes_argument, assembly.constraints))
 
 
-def words_in(code: str) -> set[str]:
-    """What may be a symbol's name, with and without Mach-O's `_`."""
-    words = _WORD.findall(code)
-    return {*words, *(word.removeprefix("_") for word in words)}
+def is_immediate(constraint: str) -> bool:
+    return bool(_IMMEDIATE.fullmatch(constraint))
+
+
+def names_in(code: str) -> set[str]:
+    """Each name that the code may mean a global by."""
+    return {name for word in _MENTION.findall(code) for name in _spellings(word)}
+
+
+def labels_in(code: str) -> list[str]:
+    """The symbols that a second copy of the code would define a second time."""
+    pieces = (piece for line in code.split("\n") for piece in (line, line.partition(":")[2]))
+    found = (one or other for piece in pieces for one, other in _DEFINITION.findall(piece))
+    return [name for name in found if "${:uid}" not in name and not name.startswith("${")]
+
+
+def names_defined_in(code: str) -> set[str]:
+    assigned = (one or other for one, other in _ASSIGNMENT.findall(code))
+    return {name for word in (*labels_in(code), *assigned) for name in _spellings(word)}
+
+
+def _spellings(word: str) -> set[str]:
+    word = word.strip('"').replace("${:private}", "")
+    words = {word, word.replace("$$", "$"), *word.split("$")}
+    bare = {word[n:] for word in words for n in range(_decoration(word) + 1)}
+    return {*bare, *(f"\1{each}" for each in bare)} - {"", "\1"}  # LLVM prints `\01x` as `x`.
+
+
+def _decoration(word: str) -> int:
+    match = _DECORATION.match(word)
+    return match.end() if match else 0

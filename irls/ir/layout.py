@@ -1,5 +1,6 @@
 """Sizes, alignments and field offsets in bytes, as a `target datalayout` string sets them."""
 
+import re
 from typing import NamedTuple
 
 from irls.ir.types import (
@@ -12,6 +13,13 @@ from irls.ir.types import (
     TypeTable,
     VectorType,
 )
+
+#: Those of today's 64-bit and 32-bit targets, as far as they differ from LLVM's default.
+LIKELY_LAYOUTS = ("i64:64-i128:128-f80:128", "p:32:32-i64:64-f80:32")
+
+_NUMBERED = re.compile(r"([eEAGPifva]|p[ue]*)(\d{0,9})(?:\((.+)\))?((?::\d{1,9})*)")
+#: Mangling, native widths, and the alignments of the stack and of functions.
+_NOT_ABOUT_SIZES = ("m:", "n", "S", "F", "s")
 
 
 class UnsizedError(Exception):
@@ -45,16 +53,20 @@ class DataLayout:
         self.big_endian = False
         #: The address spaces of allocas (`A`), globals (`G`) and functions (`P`).
         self.address_spaces = {"A": 0, "G": 0, "P": 0}
+        self._named_spaces: dict[str, int] = {}
+        #: Whether the sizes are the target's. If not, they are LLVM's defaults.
+        self.is_known = bool(description)
         for item in description.split("-"):
             self._read(item)
 
     def _read(self, item: str) -> None:
-        """What is malformed is passed over: LLVM reports it."""
-        head, *rest = item.split(":")
-        kind, digits = head[:1], head[1:].lstrip("ue")
-        if not all(part.isdecimal() and len(part) < 10 for part in (digits or "0", *rest)):
+        if (match := _NUMBERED.fullmatch(item)) is None:
+            self.is_known &= item.startswith(_NOT_ABOUT_SIZES)
             return
-        number, numbers = int(digits or 0), [int(part) for part in rest]
+        kind, number = match[1][0], int(match[2] or 0)
+        numbers = [int(part) for part in match[4].split(":")[1:]]
+        if match[3]:
+            self._named_spaces[match[3]] = number
         if kind in ("e", "E"):
             self.big_endian = kind == "E"
         elif kind in self.address_spaces:
@@ -66,6 +78,11 @@ class DataLayout:
             self._alignments[kind][number] = max(numbers[0] // 8, 1)
         elif kind == "a" and numbers:
             self._aggregate_alignment = max(numbers[0] // 8, 1)
+
+    def address_space(self, pointer: PointerType) -> int:
+        if isinstance(space := pointer.address_space, int):
+            return space
+        return (self._named_spaces | self.address_spaces).get(space.strip('"'), 0)
 
     def index_bits(self, pointer: PointerType) -> int:
         """The width in which `getelementptr` computes."""
@@ -139,9 +156,7 @@ class DataLayout:
         return vector.length * self.bits(element)
 
     def _pointer(self, pointer: PointerType) -> _Pointer:
-        space = pointer.address_space
-        number = self.address_spaces.get(space.strip('"'), 0) if isinstance(space, str) else space
-        return self._pointers.get(number, self._pointers[0])
+        return self._pointers.get(self.address_space(pointer), self._pointers[0])
 
     def _struct(self, struct: StructType) -> _Struct:
         if struct not in self._structs:

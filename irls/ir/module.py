@@ -9,8 +9,9 @@ from irls.ir.attributes import Attributes, read_attributes
 from irls.ir.constants import Integer, Metadata
 from irls.ir.debug_info import DINode
 from irls.ir.function import Function
+from irls.ir.implied import IntrinsicAttributes, intrinsic_attributes, layout_of
 from irls.ir.instructions import CallBase
-from irls.ir.layout import DataLayout
+from irls.ir.layout import LIKELY_LAYOUTS, DataLayout
 from irls.ir.metadata import MetadataNode
 from irls.ir.symbol import Variable
 from irls.ir.types import TypeTable
@@ -160,6 +161,10 @@ class Module:
                 self._symbols[index] = Variable(entity, self.types)
         return self._symbols[index]
 
+    def comdat_selection(self, name: str) -> str | None:
+        """Such as `any`: how the linker chooses among comdats of one name."""
+        return _first_statement(entity).tokens[-1] if (entity := self.entity(name)) else None
+
     # Attributes
 
     def expand(self, attributes: Attributes) -> Attributes:
@@ -183,12 +188,18 @@ class Module:
 
     def call_attributes(self, call: CallBase) -> Attributes:
         """The function attributes of a call and of its callee together; the call's prevail."""
-        own, callee = self.expand(call.attributes), self.callee(call)
-        return self.expand(callee.attributes) | own if callee else own
+        return self.callee_attributes(call) | self.expand(call.attributes)
+
+    def callee_attributes(self, call: CallBase) -> Attributes:
+        if implied := _implied(call):
+            return implied.function
+        return self.expand(callee.attributes) if (callee := self.callee(call)) else Attributes()
 
     def argument_attributes(self, call: CallBase, index: int) -> Attributes:
         """Those of an argument and of the callee's parameter together."""
         own, callee = call.use(1 + index).attributes, self.callee(call)
+        if (implied := _implied(call)) and index < len(implied.parameters):
+            return own | implied.parameters[index]
         if callee is None or index >= len(callee.parameters):
             return own
         return own | callee.parameters[index].attributes
@@ -239,12 +250,15 @@ class Module:
 
     @cached_property
     def layout(self) -> DataLayout:
-        """LLVM's default, if `data_layout` is None."""
-        return DataLayout(self.data_layout or "", self.types)
+        """As `opt` reads it: the one stated, else the triple's, else LLVM's default."""
+        stated = self._property("datalayout")
+        return DataLayout(stated or (self.triple and layout_of(self.triple)) or "", self.types)
 
     @cached_property
-    def data_layout(self) -> str | None:
-        return self._property("datalayout")
+    def likely_layouts(self) -> list[DataLayout]:
+        """A file whose layout is not known gets that of whatever it is compiled for."""
+        others = () if self.layout.is_known else LIKELY_LAYOUTS
+        return [self.layout, *(DataLayout(each, self.types) for each in others)]
 
     @cached_property
     def triple(self) -> str | None:
@@ -266,6 +280,11 @@ class Module:
 def per_module(fact: Callable[[Module, *Keys], T]) -> Callable[[Module, *Keys], T]:
     """Keep a result with the version of the module that it describes."""
     return kept(fact)
+
+
+def _implied(call: CallBase) -> IntrinsicAttributes | None:
+    name = call.callee_name
+    return intrinsic_attributes(name, call.function_type) if name and call.intrinsic else None
 
 
 def _first_statement(entity: Entity) -> Statement:

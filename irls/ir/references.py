@@ -1,19 +1,22 @@
 """Who refers to a global, found without parsing the functions that do not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from irls.ir.assembly import names_defined_in, names_in
+from irls.ir.constants import InlineAsm
 from irls.ir.function import Function, per_function
 from irls.ir.instructions import CallBase, Instruction, Item, Use
 from irls.ir.module import Module, per_module
 from irls.ir.uses import module_level_uses
-from irls.syntax.names import NAME, canonical
+from irls.syntax.names import NAME, canonical, spell
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
 from irls.syntax.tokens import find_in_code
 
 _SUMMARIZED = re.compile(r'\s*\^\d+\s*=\s*gv:\s*\(\s*name:\s*("[^"]*")')
+_INLINE_ASSEMBLY = re.compile(r"\basm\b")
 _BLOCKADDRESS = rf"blockaddress\s*\(\s*(?P<function>@{NAME})\s*,\s*(?P<block>%{NAME})"
 
 
@@ -103,3 +106,29 @@ def summarized_global(entry: Entity) -> Iterator[tuple[str, Place]]:
 def summarized_globals(module: Module) -> dict[str, Place]:
     entries = (entity for entity in module.entities if entity.kind is Kind.SUMMARY)
     return dict(found for entry in entries for found in summarized_global(entry))
+
+
+def assembly_of(function: Function) -> Iterator[tuple[InlineAsm, CallBase]]:
+    for call in function.calls if function.spells("asm") else ():
+        if assembly := call.assembly:
+            yield assembly, call
+
+
+def named_in_assembly(module: Module) -> dict[str, Place]:
+    """The globals that assembly code may use, each with one piece that does."""
+    return _assembly_names(module, names_in)
+
+
+def defined_in_assembly(module: Module) -> dict[str, Place]:
+    """The globals that may be only declared because assembly code defines them."""
+    return _assembly_names(module, names_defined_in)
+
+
+@per_module
+def _assembly_names(module: Module, read: Callable[[str], set[str]]) -> dict[str, Place]:
+    pieces = list(module.assembly)
+    for function in module.definitions:
+        if _INLINE_ASSEMBLY.search(function.entity.text if function.spells("asm") else ""):
+            pieces += ((each.code, call.place) for each, call in assembly_of(function))
+    named = ((spell("@", name), place) for code, place in reversed(pieces) for name in read(code))
+    return {name: place for name, place in named if module.entity(name)}

@@ -6,6 +6,7 @@ from irls.ir.attributes import Attributes, read_attributes
 from irls.ir.constants import Constant, Global, Metadata, evaluate
 from irls.ir.operation import VALUE_RULES, Operand, read_attachments, read_operand
 from irls.ir.types import TYPE_RULES, PointerType, Type, TypeTable, read_address_space, read_type
+from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Place
 from irls.syntax.statements import Located, parse_statements
 from irls.syntax.text import Span
@@ -84,6 +85,13 @@ class Symbol:
     def is_replaceable(self) -> bool:
         """Whether the linker may pick a definition that behaves differently from this one."""
         return self.linkage in _REPLACEABLE
+
+    @property
+    def comdat(self) -> str | None:
+        """With its `$`."""
+        if (stated := self.attributes.get("comdat")) is None:
+            return None
+        return canonical(stated.words[0]) if stated.words else f"${self.name[1:]}"
 
     @property
     def type(self) -> PointerType:

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
 
-from irls.llvm.requests.intrinsics import DescribeIntrinsics, Intrinsic
+from irls.ir.authority import Intrinsic, authorities
+from irls.llvm.requests.intrinsics import DescribeIntrinsics
 from irls.llvm.requests.reading import (
     Anticipate,
     Disassemble,
@@ -41,6 +42,7 @@ class Judge(Protocol):
 class EmbeddedLLVM:
     def __init__(self) -> None:
         self._worker = start_worker(_GRACE)
+        authorities.append(self)
 
     def anticipate(self, path: str) -> None:
         """Have LLVM start on a file, in case the next text to judge is what it holds."""
@@ -110,6 +112,8 @@ class EmbeddedLLVM:
         return f"{self._worker.ask(Version(), seconds=time_limit(0))} (embedded)"
 
     def close(self) -> None:
+        if self in authorities:
+            authorities.remove(self)
         self._worker.close()
 
 

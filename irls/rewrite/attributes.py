@@ -1,30 +1,11 @@
-"""Taking attributes off a header or a call. A group may be shared, so it is never changed."""
+"""New attribute groups."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 
-from irls.ir.attributes import Attribute, Attributes
-from irls.rewrite.line import Line
+from irls.ir.attributes import Attribute
 from irls.rewrite.rewriter import Rewriter, per_rewrite
 from irls.syntax.outline import Kind
-from irls.syntax.text import Edit
-
-
-def withdraw(
-    line: Line, rewriter: Rewriter, of_function: Container[str], of_parameters: Container[str] = ()
-) -> None:
-    passed = line.parameter_attributes
-    untrue = [each[name] for each in passed for name in each if name in of_parameters]
-    edits = []
-    for attribute in line.function_attributes.values():
-        members = rewriter.module.expand(Attributes([attribute]))
-        kept = [each for each in members.values() if each.name not in of_function]
-        if members and not kept:
-            untrue.append(attribute)
-        elif len(kept) < len(members):
-            edits.append(Edit(*attribute.span, attribute_group(kept, rewriter)))
-    line.edit_text(edits)  # One token for another, so the nodes of `untrue` still fit.
-    line.remove(untrue)
 
 
 def attribute_group(members: Iterable[Attribute], rewriter: Rewriter) -> str:

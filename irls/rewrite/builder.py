@@ -25,6 +25,7 @@ from irls.ir.instructions import (
 )
 from irls.ir.opcodes import FAST_MATH_FLAGS
 from irls.ir.operation import read_operation
+from irls.ir.survival import Change, metadata_survives
 from irls.ir.types import I32, PTR, VOID, FunctionType, PointerType, Type, TypeTable
 from irls.ir.values import Local, Value
 from irls.rewrite.line import Entry, Line, format_incoming
@@ -128,7 +129,7 @@ class Builder:
         operands: Sequence[Value],
         alignment: int | None = None,
     ) -> Built:
-        """The models' operation on other operands, with the flags and metadata that all share."""
+        """The models' operation on other operands, with the flags and facts that all share."""
         model = models[0]
         stated = model.syntax.stated_type
         pairs = zip(model.syntax.operands, operands, strict=True)
@@ -144,7 +145,10 @@ class Builder:
         text = f"{head} {', '.join(parts)}{_aligned(alignment)}"
         others = [each.attachments.items() for each in models]
         shared = (pair for pair in others[0] if all(pair in each for each in others))
-        return self._value(text + "".join(f", {name} {node}" for name, node in shared))
+        kept = (
+            f", {kind} {node}" for kind, node in shared if metadata_survives(kind, Change.MERGED)
+        )
+        return self._value(text + "".join(kept))
 
     # Computations
 

@@ -10,6 +10,7 @@ from irls.ir.attributes import Attribute, Attributes, read_attributes
 from irls.ir.constants import Metadata
 from irls.ir.instructions import CallBase, Instruction, NamesBlocks, Phi
 from irls.ir.operation import Operation, read_attachments, read_operation
+from irls.ir.survival import Change, metadata_survives
 from irls.ir.types import TYPE_RULES, VOID, FunctionType, TypeTable
 from irls.ir.uses import local_uses, module_level_uses
 from irls.ir.values import Local, Value
@@ -80,6 +81,11 @@ class Line:
         phi = self.instruction
         assert isinstance(phi, Phi)
         return list(zip(phi.inputs, phi.labels, strict=True))
+
+    @property
+    def attachments(self) -> list[str]:
+        """Their kinds, such as `!dbg`."""
+        return list(read_attachments(self.statement)) if "!" in self.text else []
 
     @property
     def function_attributes(self) -> Attributes:
@@ -167,6 +173,10 @@ class Line:
         attachments = read_attachments(self.statement)
         self.remove(attachments[name].node for name in names if name in attachments)
 
+    def keep_metadata(self, change: Change) -> None:
+        """Remove the attachments that are not known to survive."""
+        self.detach(*(kind for kind in self.attachments if not metadata_survives(kind, change)))
+
     def attach(self, name: str, node: Metadata) -> None:
         self.detach(name)
         self.replace_text(f"{self.text}, {name} {node}")
@@ -215,6 +225,22 @@ class Line:
         else:
             at, added = statement.token_span(listed.first).end, added + ", " * bool(present)
         self.edit_text([Edit(at, at, added)])
+
+    def add_to_header(self, attributes: Iterable[Attribute], comdat: str | None) -> None:
+        """The grammar has attributes before the section, and the comdat right after that."""
+        statement, present = self.statement, self.function_attributes
+        later = [*statement.tree.each("function_data", "attachment")]
+        later += (present[name].node for name in ("align", "prefalign", "gc") if name in present)
+        section = [present["section"].node] if "section" in present else []
+        edits = []
+        for words, following in (
+            (attributes, later + section),
+            ([f"comdat({comdat})"] * bool(comdat), later),
+        ):
+            first = min((node.first for node in following), default=len(statement.tokens) - 1)
+            end = statement.token_span(first - 1).end
+            edits.append(Edit(end, end, "".join(f" {word}" for word in words)))
+        self.edit_text(edits)
 
     def set_function_type(self, type_: FunctionType) -> None:
         """Nothing changes in a call that states only its result."""

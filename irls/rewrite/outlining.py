@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from irls.analysis.funclets import funclet_of
 from irls.analysis.passing import stack_pointer
-from irls.ir.attributes import Attribute
+from irls.analysis.ties import ties
+from irls.ir.attributes import Attribute, Attributes
 from irls.ir.constants import Integer
 from irls.ir.function import Block, Function
 from irls.ir.instructions import Bundle, Instruction
+from irls.ir.survival import Change, function_survives
 from irls.ir.types import (
     I32,
     FunctionType,
@@ -23,22 +25,6 @@ from irls.rewrite.draft import BlockDraft
 from irls.rewrite.line import Line
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import bare_name, is_numbered
-
-#: What says how to compile a function's code, and so holds for any part of it.
-_INHERITED = frozenset(
-    {"nounwind", "uwtable", "mustprogress", "strictfp", "denormal_fpenv", "vscale_range"}
-    | {"optnone", "noinline", "optsize", "minsize", "optdebug", "noprofile", "skipprofile"}
-    | {"null_pointer_is_valid", "noredzone", "noimplicitfloat", "fn_ret_thunk_extern"}
-    | {"ssp", "sspstrong", "sspreq", "safestack", "shadowcallstack"}
-    | {"speculative_load_hardening", "disable_sanitizer_instrumentation"}
-)
-#: String attributes are inherited, but for those about a function's role or its entry.
-_OF_THE_WHOLE = (
-    *('"alloc-', '"coroutine.', '"thunk"', '"interrupt', '"signal"', '"cmse_', '"dontcall-'),
-    *('"instrument-function-', '"fentry-call"', '"patchable-function', '"wasm-', '"hlsl.'),
-    *('"modular-format"', '"nvvm.', '"kernel"'),
-)
-_PROMISES_IN_CONTEXT = ("!alias.scope", "!noalias", "!llvm.access.group", "!llvm.loop")
 
 
 def names_in(lines: Iterable[Line]) -> Iterable[str]:
@@ -71,7 +57,7 @@ class Outline:
         """A copy of an instruction as it was, without what tied it to its surroundings."""
         line = into.insert_text(len(into.lines), instruction.statement.text)
         line.name = instruction.name
-        line.detach(*_PROMISES_IN_CONTEXT)
+        line.keep_metadata(Change.REPEATED)
         line.drop_bundles()
         return line
 
@@ -83,11 +69,21 @@ class Outline:
         unwinds: bool = False,
     ) -> Callee:
         """Write the header. `unwinds` asks for the source's personality."""
-        kept = [each for each in self._attributes.values() if _is_inherited(each.name)]
+        tied = ties(self._rewriter.module, self._source)
+        inherited = (self._attributes | Attributes(tied.attributes)).values()
+        kept = [each for each in inherited if function_survives(each.name, Change.OUTLINED)]
         kept += [Attribute.of("convergent")] * convergent
         words = list(map(str, kept))
         if kept and any(each.is_group for each in self._source.attributes.values()):
             words = [attribute_group(kept, self._rewriter)]
+        named = (
+            name
+            for line in self.callee.lines
+            if line.is_instruction
+            for name in line.instruction.named_globals
+        )
+        if tied.comdat and tied.comdat_for(named):
+            words.append(f"comdat({tied.comdat})")
         if unwinds and (personality := self._source.data.get("personality")):
             words.append(f"personality {personality.typed}")
         listed = ", ".join(each.typed for each in parameters)
@@ -113,12 +109,6 @@ class Outline:
             unknown = f"!DILocation(line: 0, scope: {subprogram})"
             location = location or self._rewriter.add_metadata_text(unknown)
         return build.within(Surroundings("strictfp" in self._attributes, bundles)).located(location)
-
-
-def _is_inherited(name: str) -> bool:
-    if name[0] == '"':
-        return not name.startswith(_OF_THE_WHOLE)
-    return name in _INHERITED or name.startswith(("sanitize_", "nosanitize_"))
 
 
 class Record:

@@ -67,6 +67,10 @@ class Rewriter:
         self._additions[function.entity].append(draft)
         return draft
 
+    def clones_of(self, function: Function) -> list[FunctionDraft]:
+        added = self._additions.get(function.entity, ())
+        return [e for e in added if isinstance(e, FunctionDraft) and e.function is function]
+
     def add_function(self, name: str, after: Function) -> FunctionDraft:
         """An internal definition without parameters, a result or blocks."""
         model, header = self.edit(after), f"define internal void {name}() {{"

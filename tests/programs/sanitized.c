@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-__attribute__((noinline)) void scatter(int *to, const long *order, int n) {
+__attribute__((noinline)) void scatter(int *restrict to, const long *order, int n) {
   for (int i = 0; i < n; i++) to[order[i]] = i;
 }
 

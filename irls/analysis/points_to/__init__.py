@@ -1,5 +1,5 @@
 """Which heap objects belong together: a unification-based points-to analysis.
 
-`graph` is the data structure, `local` reads one function into it, `library` knows what libc does,
-and `solve` goes up the call graph. `links` keeps a list's head out of the class of its nodes.
+`graph` is the data structure, `local` and `calls` read one function into it, `library` knows what
+libc does, and `solve` goes up the call graph. `links` keeps a list's head out of its nodes' class.
 """

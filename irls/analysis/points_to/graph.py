@@ -26,9 +26,10 @@ class Mark(Enum):
     # An integer narrower than a pointer gives an object away only if an address was cut up.
     CAST = auto()
     LEAKED = auto()
-    # Likewise the distance between two objects, only if a pointer is made from it.
-    DISTANCE = auto()
-    FORGED = auto()
+    READ = auto()  # Its address is computed with or printed, after which no rule follows it.
+    MADE = auto()  # A pointer to it may be a number that was computed or parsed.
+    DISTANCE = auto()  # It may be the distance between two objects.
+    INDEX = auto()  # It is the index of a GEP whose result need not stay in its base's object.
 
 
 class Witness(NamedTuple):
@@ -42,7 +43,7 @@ class Witness(NamedTuple):
 class Node:
     """A class of objects."""
 
-    __slots__ = ("fields", "is_shared", "marks", "parent", "shift", "stride")
+    __slots__ = ("fields", "is_shared", "is_used", "marks", "parent", "shift", "stride")
 
     def __init__(self) -> None:
         #: The node that it was merged into, where its offset 0 lies at `shift`.
@@ -55,6 +56,12 @@ class Node:
         self.marks: dict[Mark, Witness] = {}
         #: Whether globals or unknown code reach it. It is then the same in every calling context.
         self.is_shared = False
+        #: Whether a pointer to it is accessed through, or freed.
+        self.is_used = False
+
+    @property
+    def has_origin(self) -> bool:
+        return Mark.ALLOCATED in self.marks or Mark.FOREIGN in self.marks
 
     @property
     def targets(self) -> list["Node"]:
@@ -101,7 +108,7 @@ def copy(nodes: Iterable[Node]) -> dict[Node, Node]:
     """Copies that point to each other as the originals do, and to the same shared nodes."""
     copies = {node: Node() for node in nodes}
     for node, twin in copies.items():
-        twin.stride, twin.marks = node.stride, node.marks.copy()
+        twin.stride, twin.marks, twin.is_used = node.stride, node.marks.copy(), node.is_used
         for offset, (size, target) in node.fields.items():
             twin.fields[offset] = size, translate(target, copies)
     return copies
@@ -120,14 +127,25 @@ def share(node: Node) -> None:
             pending += node.targets
 
 
+class Suspicions(NamedTuple):
+    """What one solution has found, and the next must allow for."""
+
+    #: A distance is used as a pointer. Its other end may be null, which makes it an address.
+    distances_are_addresses: bool = False
+    #: Where a pointer comes from that no rule follows. It may be any whose address was exposed.
+    forgery: Witness | None = None
+
+
 class Graph:
     """The operations that merge nodes. Each leaves the graph settled."""
 
-    def __init__(self, distances_are_addresses: bool) -> None:
-        self.distances_are_addresses = distances_are_addresses
+    def __init__(self, assumed: Suspicions) -> None:
+        self.assumed = self.found = assumed
+        self.has_exposed_object = False
+        #: The classes that are marked as made.
+        self.made: list[Node] = []
         #: What is handed to unknown code directly.
         self.escaped: list[Cell] = []
-        self.has_pointer_from_distance = False
         self._pending: list[tuple[Cell, Cell]] = []
         self._order = count()
 
@@ -161,6 +179,22 @@ class Graph:
         node = resolve(cell)[0]
         if mark not in node.marks:
             self._add_marks(node, {mark: Witness(next(self._order), text, place)})
+            self.made += [node] * (mark is Mark.MADE)
+
+    def use(self, cell: Cell) -> Cell:
+        node = resolve(cell)[0]
+        if not node.is_used:
+            node.is_used = True
+            self._add_marks(node, {})
+        return cell
+
+    def carry(self, number: Cell, address: Cell) -> None:
+        """Whoever has the number can work out the address, though it points to nothing itself."""
+        self.unify(self.field(number, 1), address)
+
+    def forge(self, text: str, place: Place) -> None:
+        if not self.found.forgery:
+            self.found = self.found._replace(forgery=Witness(next(self._order), text, place))
 
     def _add_marks(self, node: Node, added: dict[Mark, Witness]) -> None:
         marks = node.marks
@@ -169,8 +203,16 @@ class Graph:
             marks[mark] = min(marks.get(mark, witness), witness)
         if Mark.LEAKED in marks and Mark.CAST in marks:
             marks.setdefault(Mark.ESCAPED, marks[Mark.LEAKED])
-        if Mark.DISTANCE in marks and Mark.FORGED in marks:
-            self.has_pointer_from_distance = True
+        if Mark.INDEX in marks and Mark.CAST in marks:
+            _, what, place = marks[Mark.INDEX]
+            self.forge(f"{what} adds an address to another pointer", place)
+        if Mark.DISTANCE in marks and node.is_used:
+            self.found = self.found._replace(distances_are_addresses=True)
+        if (exposed := marks.get(Mark.CAST) or marks.get(Mark.READ)) and node.has_origin:
+            self.has_exposed_object = True
+            if forgery := self.assumed.forgery:
+                clause = f"{exposed.clause} exposes its address, and {forgery.clause}"
+                marks.setdefault(Mark.ESCAPED, forgery._replace(clause=clause))
         if Mark.ESCAPED in marks and not had_escaped:
             self.escaped.append((node, 0))
             share(node)
@@ -187,7 +229,8 @@ class Graph:
                 self._merge(gone, kept, there - here)
 
     def _merge(self, kept: Node, gone: Node, shift: int) -> None:
-        if gone.marks:
+        if gone.marks or (gone.is_used and not kept.is_used):
+            kept.is_used |= gone.is_used
             self._add_marks(kept, gone.marks)
         if kept.is_shared != gone.is_shared:
             share(gone if kept.is_shared else kept)

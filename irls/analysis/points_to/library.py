@@ -1,24 +1,27 @@
 """What the C library and LLVM's intrinsics do with the pointers that they are given."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from irls.analysis.effects import is_pure_intrinsic
+from irls.analysis.library import MATH, library_function
 from irls.ir.constants import Bytes
-from irls.ir.instructions import CallBase, CallBr
+from irls.ir.instructions import CallBase
 from irls.ir.module import Module
-from irls.ir.types import PTR, VOID, IntegerType, Type
+from irls.ir.types import PTR, VOID
+from irls.ir.values import Value
 
-#: The parameters of the heap functions: `p` is a pointer and `n` a size.
-HEAP_FUNCTIONS = {"@malloc": "n", "@calloc": "nn", "@realloc": "pn", "@free": "p"}
+HEAP_FUNCTIONS = ("@malloc", "@calloc", "@realloc", "@free")
 
 
 class Behaviour(Enum):
     """None of these keeps a pointer. "The first" is the first argument."""
 
     INSPECTS = auto()  # Reads or writes text and numbers.
+    FORMATS = auto()  # Prints into the first.
     RETURNS_FIRST = auto()
+    FILLS = auto()  # As `memset`.
     SEARCHES = auto()  # Returns a pointer somewhere into the first.
     COPIES = auto()  # As `memcpy`.
     PARSES = auto()  # Stores a pointer into the first through the second.
@@ -26,22 +29,22 @@ class Behaviour(Enum):
     ALLOCATES = auto()  # Returns memory that `malloc` did not give to this module.
     RELEASES = auto()  # Takes such memory back.
     COMPUTES = auto()  # Its result is made from the bits of its arguments.
+    SPLITS = auto()  # So is what it stores through the second.
 
 
-_MATH = """sqrt cbrt pow exp exp2 log log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh
-    hypot fmod floor ceil round trunc ldexp"""
 _FUNCTIONS = {
-    Behaviour.INSPECTS: """printf fprintf dprintf sprintf snprintf vprintf vfprintf vsprintf
-        vsnprintf puts fputs putc fputc putchar getc fgetc getchar ungetc perror fflush fopen
-        fclose fseek ftell rewind feof ferror remove rename open close unlink getenv strerror
-        strlen strnlen wcslen strcmp strncmp strcasecmp strncasecmp strcoll strspn strcspn memcmp
-        bcmp bzero explicit_bzero atoi atol atoll atof toupper tolower rand srand random
-        srandom time clock clock_gettime gettimeofday exit _exit _Exit abort __assert_fail
-        __assert_rtn frexp modf poolinit pooldestroy __errno_location __ctype_b_loc
-        __ctype_tolower_loc __ctype_toupper_loc """
-    + _MATH,
-    Behaviour.COMPUTES: "abs labs llabs imaxabs fabs",
-    Behaviour.RETURNS_FIRST: "memset strcpy strncpy strcat strncat fgets",
+    Behaviour.INSPECTS: """printf fprintf dprintf vprintf vfprintf vsprintf vsnprintf scanf fscanf
+        sscanf puts fputs putc fputc putchar getc fgetc getchar ungetc perror fflush fopen fclose
+        fseek ftell rewind feof ferror remove rename open close unlink getenv strerror strlen
+        strnlen wcslen strcmp strncmp strcasecmp strncasecmp strcoll strspn strcspn memcmp bcmp
+        bzero explicit_bzero atoi atol atoll atof rand srand random srandom time clock
+        clock_gettime gettimeofday exit _exit _Exit abort __assert_fail __assert_rtn poolinit
+        pooldestroy __errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc""",
+    Behaviour.FORMATS: "sprintf snprintf",
+    Behaviour.COMPUTES: " ".join(["abs labs llabs imaxabs toupper tolower", *MATH]),
+    Behaviour.SPLITS: "frexp frexpf frexpl modf modff modfl",
+    Behaviour.RETURNS_FIRST: "strcpy strncpy strcat strncat fgets",
+    Behaviour.FILLS: "memset",
     Behaviour.SEARCHES: "strchr strrchr strstr strcasestr strpbrk memchr memrchr stpcpy stpncpy",
     Behaviour.COPIES: "memcpy memmove",
     Behaviour.PARSES: "strtol strtoul strtoll strtoull strtod strtof strtold",
@@ -51,81 +54,66 @@ _FUNCTIONS = {
 }
 _INTRINSICS = {
     Behaviour.INSPECTS: """lifetime invariant dbg assume prefetch objectsize is trap ubsantrap
-        debugtrap donothing sideeffect va_end stacksave stackrestore memset experimental.noalias
+        debugtrap donothing sideeffect va_end stacksave stackrestore experimental.noalias
         eh.typeid""",
     Behaviour.RETURNS_FIRST: "threadlocal launder strip expect ssa",
+    Behaviour.FILLS: "memset",
     Behaviour.COPIES: "memcpy memmove",
     Behaviour.TRANSFERS: "va_start va_copy",
 }
 _BY_NAME = {name: kind for kind, names in _FUNCTIONS.items() for name in names.split()}
 _BY_STEM = {stem: kind for kind, stems in _INTRINSICS.items() for stem in stems.split()}
-_LEAST_ARGUMENTS = {
-    Behaviour.RETURNS_FIRST: 1,
-    Behaviour.SEARCHES: 1,
-    Behaviour.COPIES: 3,
-    Behaviour.PARSES: 2,
-}
-# Programs use these words for functions of their own, such as an `unlink` for list nodes.
-_SIGNATURES = {
-    name: re.compile(signature)
-    for signature, names in {
-        r"n\(p\)": "remove unlink time",
-        r"n\(pp\)": "rename",
-        r"n\(pnn?\)": "open",
-        r"n\(npnn?\)": "read write pread pwrite",
-        r"n\(\)": "random clock",
-        r".\(n\)": "close srandom",
-        r"\?\(\?[?n]?\)": _MATH,
-    }.items()
-    for name in names.split()
-}
-_FORMAT_INDEX = {"scanf": 0, "fscanf": 1, "sscanf": 1}
-_SCANS_POINTER = re.compile(rb"%[0-9$*]*[mp]")
-# Headers redirect calls to such variants as `__isoc23_strtol` and `__memcpy_chk`.
-_PREFIXES = ("__isoc99_", "__isoc23_")
+_LEAST_ARGUMENTS = {Behaviour.RETURNS_FIRST: 1, Behaviour.FILLS: 2, Behaviour.COPIES: 3}
+
+_CONVERSION = rb"%[-+ #'I0-9$*.hlLqjzt]*"
+_PRINTS_POINTER = re.compile(_CONVERSION + rb"p")
+_SCANS_ALLOCATION = re.compile(_CONVERSION + rb"(?:m|al?[sS[])")
 
 
 def behaviour_of(call: CallBase, module: Module) -> Behaviour | None:
-    """None unless it calls a function that we know, and that the module only declares."""
-    callee = module.callee(call)
-    if callee is None or callee.is_definition:
+    """None unless it calls a function that we know."""
+    if not call.intrinsic:
+        name = library_function(call, module) or ""
+        if name.endswith("scanf") and _may_convert(
+            call, module, _PRINTS_POINTER, _SCANS_ALLOCATION
+        ):
+            return None
+        return _BY_NAME.get(name)
+    parts = call.intrinsic.split(".")
+    if "pattern" in parts:  # This `memset` can store pointers.
         return None
-    name = callee.name[1:]
-    if name.startswith("llvm."):
-        parts = name.split(".")
-        found = _BY_STEM.get(parts[1]) or _BY_STEM.get(".".join(parts[1:3]))
-        if "pattern" in parts:  # This `memset` can store pointers.
-            return None
-        if found is None and is_pure_intrinsic(call):
-            return Behaviour.COMPUTES
-    else:
-        for prefix in _PREFIXES:
-            name = name.removeprefix(prefix)
-        if name in _FORMAT_INDEX:
-            is_plain = _scans_no_pointer(call, _FORMAT_INDEX[name], module)
-            return Behaviour.INSPECTS if is_plain else None
-        if name in _SIGNATURES and not _SIGNATURES[name].fullmatch(_signature(call)):
-            return None
-        found = _BY_NAME.get(name[2:-4] if name[:2] + name[-4:] == "___chk" else name)
-    return found if found and len(call.arguments) >= _LEAST_ARGUMENTS.get(found, 0) else None
+    if found := _BY_STEM.get(parts[0]) or _BY_STEM.get(".".join(parts[:2])):
+        return found if len(call.arguments) >= _LEAST_ARGUMENTS.get(found, 0) else None
+    return Behaviour.COMPUTES if is_pure_intrinsic(call) else None
 
 
-def _signature(call: CallBase) -> str:
-    return f"{_letters([call.type])}({_letters(each.type for each in call.arguments)})"
+def may_scan_pointer(call: CallBase, module: Module) -> bool:
+    is_scan = (library_function(call, module) or "").endswith("scanf")
+    return is_scan and _may_convert(call, module, _PRINTS_POINTER)
 
 
-def _letters(types: Iterable[Type]) -> str:
-    return "".join(
-        "p" if each == PTR else "n" if isinstance(each, IntegerType) and each.bits <= 64 else "?"
-        for each in types
-    )
+def printed_values(call: CallBase, module: Module) -> Sequence[Value]:
+    """The arguments of a `printf` whose own bits may end up as text."""
+    name = library_function(call, module) or ""
+    if not name.endswith("printf") or name[0] == "v":
+        return ()
+    values = call.arguments[_format_index(call, name) + 1 :]
+    prints_pointers = _may_convert(call, module, _PRINTS_POINTER)
+    return [each for each in values if each.type != PTR or prints_pointers]
 
 
-def _scans_no_pointer(call: CallBase, index: int, module: Module) -> bool:
-    arguments = call.arguments
-    variable = module.variable(arguments[index].name) if index < len(arguments) else None
-    text = variable.initializer if variable and variable.is_constant else None
-    return isinstance(text, Bytes) and not _SCANS_POINTER.search(text.data)
+def _format_index(call: CallBase, name: str) -> int:
+    """It is the first pointer, or the second if text goes to or comes from that."""
+    pointers = [index for index, each in enumerate(call.arguments) if each.type == PTR]
+    return next(iter(pointers[name not in ("printf", "dprintf", "scanf") :]), 0)
+
+
+def _may_convert(call: CallBase, module: Module, *conversions: re.Pattern[bytes]) -> bool:
+    index = _format_index(call, library_function(call, module) or "")
+    variable = module.variable(call.arguments[index].name) if call.arguments else None
+    is_fixed = variable and variable.is_constant and not variable.is_replaceable
+    text = variable.initializer if variable and is_fixed else None
+    return not isinstance(text, Bytes) or any(each.search(text.data) for each in conversions)
 
 
 def transferred_bytes(call: CallBase) -> int | None:
@@ -140,14 +128,8 @@ def transferred_bytes(call: CallBase) -> int | None:
 
 
 def heap_function(call: CallBase, module: Module) -> str | None:
-    """The name of libc's heap function that it calls, if its actual types are right for that."""
+    """The name of libc's heap function that it calls, if a pool call can stand in its place."""
     if (name := call.callee_name) not in HEAP_FUNCTIONS or call.is_musttail:
         return None
-    callee = module.function(name)
-    if callee is None or callee.is_definition or isinstance(call, CallBr):
-        return None
-    actual = _letters(argument.type for argument in call.arguments)
-    # Old C takes an undeclared `free` to return an `int`.
-    is_unused = name == "@free" and (call.type == VOID or not call.uses)
-    gives_pointer = name != "@free" and call.type == PTR
-    return name if actual == HEAP_FUNCTIONS[name] and (is_unused or gives_pointer) else None
+    has_result = call.type == PTR if name != "@free" else call.type == VOID or not call.uses
+    return name if has_result and library_function(call, module) else None

@@ -6,10 +6,10 @@ on the stack, in the class of the nodes. It is enough to unify the pointers that
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Container
 
 from irls.analysis.callgraph import CallGraph
-from irls.ir.function import Function
+from irls.ir.function import Function, per_function
 from irls.ir.instructions import (
     Alloca,
     CallBase,
@@ -56,7 +56,7 @@ class _Flows:
         return found
 
     def _read(self, function: Function) -> None:
-        slots = _pointer_slots(function)
+        slots = pointer_slots(function)
         for user in function.instructions:
             for position, value in enumerate(() if isinstance(user, ICmp) else user.operands):
                 # A named type may be another name for `ptr`.
@@ -72,7 +72,7 @@ class _Flows:
                 else:
                     self.misused.add(value)
 
-    def _target(self, use: Use, slots: set[Value]) -> Value | None:
+    def _target(self, use: Use, slots: Container[Value]) -> Value | None:
         """The variable that an operand flows into."""
         match user := use.user:
             case Phi() | Select():
@@ -88,10 +88,11 @@ class _Flows:
         return None
 
 
-def _pointer_slots(function: Function) -> set[Value]:
-    """The allocas that unoptimized code has in place of pointer-typed registers."""
+@per_function
+def pointer_slots(function: Function) -> dict[Value, list[Value]]:
+    """The allocas that unoptimized code has for pointer-typed registers, with what they get."""
     return {
-        each
+        each: [user.value for user, _ in each.uses if isinstance(user, Store)]
         for each in function.instructions
         if isinstance(each, Alloca) and each.allocated_type == PTR
         if all(

@@ -13,6 +13,7 @@ from irls.analysis.points_to.graph import (
     Graph,
     Mark,
     Node,
+    Suspicions,
     Witness,
     copy,
     reachable,
@@ -43,13 +44,11 @@ class PointsTo:
     def __init__(self, calls: CallGraph) -> None:
         self.calls = calls
         self._links = find_links(calls)
-        self._solve_all(Graph(distances_are_addresses=False))
-        if self._graph.has_pointer_from_distance:
-            # Its other end may be null or a constant, which has no class to lead to the object.
-            self._solve_all(Graph(distances_are_addresses=True))
-        self._holders = self._spread_escapes()
+        suspicions = Suspicions()
+        while (found := self._solve_all(Graph(suspicions))) != suspicions:
+            suspicions = found
 
-    def _solve_all(self, graph: Graph) -> None:
+    def _solve_all(self, graph: Graph) -> Suspicions:
         self._graph = graph
         self._values = Values(self.calls, graph)
         self._locals: dict[Function, Locals] = {}
@@ -57,6 +56,9 @@ class PointsTo:
         self._copies: dict[CallBase, dict[Node, Node]] = {}
         for component in self.calls.components():
             self._solve(component)
+        self._holders = self._spread_escapes()
+        self._find_pointers_from_nowhere()
+        return graph.found if graph.has_exposed_object else graph.assumed
 
     def heap_calls(self, function: Function) -> dict[CallBase, Node]:
         """Its calls of `malloc`, `calloc`, `realloc` and `free`, each with its class."""
@@ -125,6 +127,7 @@ class PointsTo:
         caller, callee = self._locals[call.function], self._locals[function]
         # A callee in the caller's own component has no interface yet, and is not copied.
         copies = copy(self._interfaces.get(function, ()))
+        self._graph.made += (twin for twin in copies.values() if Mark.MADE in twin.marks)
         self._copies[call] = {
             node: twin
             for node, twin in copies.items()
@@ -146,7 +149,7 @@ class PointsTo:
         """`qsort` and `bsearch` keep nothing, and show their elements only to the comparator."""
         function, caller = self.calls.comparator[call], self._locals[call.function]
         *key, array, _, size, _ = call.arguments
-        if elements := caller.cell(array, call):
+        if elements := caller.of(array, call):
             self._graph.fold(elements, size.signed or 1)
         if key:
             caller.define(call, elements)
@@ -174,6 +177,14 @@ class PointsTo:
             cells = [(translate(cell, copies), type_) for cell, type_ in self._interface(function)]
             for cell, type_ in cells:
                 self._values.escape(cell, type_, *exposure)
+
+    def _find_pointers_from_nowhere(self) -> None:
+        """A number that is used as a pointer. In an interface, its origin may be a caller's."""
+        passed = {node for nodes in self._interfaces.values() for node in nodes}
+        for node in (resolve((each, 0))[0] for each in self._graph.made):
+            if node.is_used and not (node.has_origin or node in passed or node in self._holders):
+                _, what, place = node.marks[Mark.MADE]
+                self._graph.forge(f"{what} gives a number that is used as a pointer", place)
 
     def _spread_escapes(self) -> dict[Node, Node | None]:
         """Breadth first, so that each class gets the shortest path from unknown code."""

@@ -7,14 +7,12 @@ from irls.analysis.points_to.graph import Cell, Graph, Mark, fresh, moved, share
 from irls.ir.constants import Aggregate, Constant, Expression, Global, Splat, Wrapper
 from irls.ir.function import Function
 from irls.ir.instructions import Gep, Instruction, IntToPtr
-from irls.ir.layout import DataLayout, UnsizedError
+from irls.ir.layout import LIKELY_LAYOUTS, DataLayout, UnsizedError
 from irls.ir.symbol import Variable
 from irls.ir.types import I1, PTR, VOID, ArrayType, FloatType, IntegerType, StructType, Type
 from irls.ir.values import Value
 from irls.syntax.outline import Place
 
-# A file without a layout gets its compiler's, and today's compilers align integers naturally.
-_USUAL_LAYOUT = "i64:64-i128:128-f80:128"
 _LONGEST_EXACT_COPY = 512
 _PAGE = 4096  # No object lies this close to null, on either side.
 
@@ -26,7 +24,9 @@ class Values:
         self.graph = graph
         self.module = calls.module
         self.types = self.module.types
-        self.layout = DataLayout(self.module.data_layout or _USUAL_LAYOUT, self.types)
+        self.layout = self.module.layout
+        if not self.layout.is_known:
+            self.layout = DataLayout(LIKELY_LAYOUTS[0], self.types)
         self.word = max(self.layout.store_size(PTR), 1)
         self._calls = calls
         self._sizes: dict[Type, int | None] = {}

@@ -50,7 +50,7 @@ def _describe(gep: Gep, module: Module) -> str:
     if (distance := gep.distance(module.layout)) is None:
         return f"{code(', '.join(parts))}, at an offset that is not known before run time"
     text = code(", ".join([*parts, _formula(distance)]))
-    if module.data_layout is None:
+    if not module.layout.is_known:
         return f"{text} bytes, by LLVM's defaults: the file has no data layout"
     return f"{text} bytes"
 

@@ -7,8 +7,10 @@ all its calls. The clone has no debug info. If it may read through such a parame
 
 The callee must be defined here for good (not `weak`, `linkonce` or `available_externally`), match
 the call's type and convention, and be safe to copy: no address-taken block, `noduplicate` call,
-`llvm.localescape`, `naked` or unsplit coroutine. A `byval`, `inalloca`, `preallocated` or
-`swifterror` parameter is never substituted.
+`llvm.localescape`, `naked`, unsplit coroutine, or assembly code that defines a symbol. If it uses
+what is private to its comdat, the clone joins that, and only other members may call it. A `byval`,
+`inalloca`, `preallocated` or `swifterror` parameter is never substituted, nor is an `alwaysinline`
+function that needs target features which the clone lacks.
 
 Before:
 
@@ -48,15 +50,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from irls.analysis.cloning import require_cloneable
+from irls.analysis.inlining import require_inlinable
+from irls.analysis.linkage import not_defined_here
 from irls.analysis.refusal import Refusal, prefaced, refusal_of, refuse, require, uphold
+from irls.analysis.ties import Act, require_clone_in_reach, ties
 from irls.ir.constants import Global
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase, CallBr, Instruction
 from irls.ir.module import Module
 from irls.ir.references import direct_calls
+from irls.ir.survival import Change
+from irls.rewrite.clones import clone
 from irls.rewrite.line import Line
-from irls.rewrite.promises import drop_promises_from
+from irls.rewrite.promises import keep_true
 from irls.rewrite.rewriter import Rewriter, per_rewrite
 from irls.transforms.base import Candidate, Query, Transformation
 
@@ -123,9 +129,10 @@ def _plan_all(callee: Function, calls: list[CallBase], query: Query) -> "Special
 
 def _plan(callee: Function, call: CallBase, query: Query) -> "Specialize":
     module, name = query.module, callee.name
-    require(callee.is_definition, callee, f"{name} is not defined in this module")
+    require(callee.is_definition, callee, not_defined_here(callee))
     query.require_sound(callee.entity)
-    require_cloneable(callee, module)
+    ties(module, callee).allow(Act.COPY)
+    require_clone_in_reach(callee, call.function, module)
     if not _has_type_of(call, callee):
         refuse(call, f"the call has type {call.function_type}, and {name} {callee.function_type}")
     if call.convention != (theirs := callee.attributes.calling_convention):
@@ -167,6 +174,9 @@ def _require_bindable(
     if attribute := module.argument_attributes(call, index).first_of(_NEVER_BOUND):
         refuse(parameter, f"{parameter} is passed {attribute.name}")
     require(parameter.uses, parameter, f"{callee.name} does not use {parameter}")
+    calls = (use.user for use in parameter.uses if isinstance(use.user, CallBase))
+    is_forced = any("alwaysinline" in module.expand(each.attributes) for each in calls)
+    require_inlinable(target, callee, module, is_forced)
     for use in parameter.uses:
         if use.is_callee and isinstance(use.user, CallBase):
             with prefaced(f"the call of {parameter}"):
@@ -196,10 +206,10 @@ class Specialize:
 
     def apply(self, rewriter: Rewriter) -> None:
         for call, bindings in self.calls:
-            clone = _clone(rewriter, self.callee, bindings)
+            made = _clone(rewriter, self.callee, bindings)
             # The callee's site covers this call too, and may have redirected it.
             if _calls((line := rewriter.line(call)).instruction, self.callee):
-                clone.redirect(line)
+                made.redirect(line)
 
 
 class _Clone:
@@ -207,7 +217,7 @@ class _Clone:
         self._rewriter, self._module = rewriter, rewriter.module
         self._callee, self._bindings = callee, bindings
         self._name = rewriter.fresh_global(callee.name, "_SPEC")
-        draft = rewriter.clone(callee, self._name)
+        draft = clone(callee, self._name, rewriter)
         self._keep_promises_true(draft.header)
         bound = {callee.parameters[index].name: target.address for index, target in bindings}
         for line in draft.lines:
@@ -224,7 +234,7 @@ class _Clone:
         effects = self._module.expand(line.function_attributes).memory
         uses = (use for index, _ in self._bindings for use in self._callee.parameters[index].uses)
         if effects.arguments not in effects.other and not all(use.is_callee for use in uses):
-            drop_promises_from(line, self._rewriter)
+            keep_true(line, Change.BOUND, self._rewriter)
 
     def _recurs(self, call: Instruction) -> bool:
         return (

@@ -153,7 +153,7 @@ def _piece_of(
 ) -> Piece:
     layout, name, address = module.layout, variable.name, access.address
     what = access.use.user.description
-    if module.data_layout is None and not starts_with(address.pointee, access.type, module.types):
+    if not module.layout.is_known and not starts_with(address.pointee, access.type, module.types):
         reason = f"the file has no data layout to tell which field of {name} {what} touches"
         refuse(access.use, reason)
     first, last = access.extent(address.terms)
@@ -178,7 +178,7 @@ def _alignments(
 ) -> dict[Piece, int | None]:
     layout = module.layout
     assert variable.stated_type
-    if module.data_layout is not None:
+    if module.layout.is_known:
         whole = variable.attributes.integer("align") or layout.alignment(variable.stated_type)
         return {piece: common_alignment(whole, piece.start) for piece in pieces}
     # The offsets are not known, so each piece gets what its accesses claim.
@@ -193,7 +193,7 @@ def _guaranteed(reach: Reach, of_piece: int | None, module: Module) -> int:
     access, piece, _ = reach
     alignment = of_piece or access.alignment
     distance, terms = access.address.constant - piece.start, access.address.terms
-    if module.data_layout is not None or not (distance or terms):
+    if module.layout.is_known or not (distance or terms):
         return alignment
     # The piece may be more aligned than the field was, which moves whatever lies inside it.
     return common_alignment(alignment, access.size, distance, *(term.stride for term in terms))
@@ -227,7 +227,7 @@ class SplitGlobal:
         variable, described = self.variable, None
         value = variable.initializer and element_of(variable.initializer, piece.number, piece.type)
         assert value
-        if rewriter.module.data_layout:
+        if rewriter.module.layout.is_known:
             described = add_fragment(variable, piece.start, piece.size, rewriter)
         return Successor(named.name, value, self.pieces[piece], described)
 

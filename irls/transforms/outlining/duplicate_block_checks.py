@@ -53,6 +53,7 @@ from irls.analysis.cfg import control_flow
 from irls.analysis.passing import is_passable, is_swifterror
 from irls.analysis.refusal import refuse
 from irls.analysis.slices import backward_slice, data_operands
+from irls.analysis.ties import Act, ties
 from irls.ir.function import Block, Parameter
 from irls.ir.instructions import CallBase, Division, Instruction, Phi
 from irls.ir.types import VOID
@@ -68,7 +69,6 @@ from irls.transforms.outlining.duplication.checks import (
     require_some_movable,
     was_made_with,
 )
-from irls.transforms.outlining.loop_sites import require_same_processor_state
 
 _MOST_REPEATS = 8  # Beyond this a feeder is passed, or long chains would be copied quadratically.
 
@@ -97,7 +97,7 @@ def _plan(block: Block, checks: list[CallBase], query: Query) -> "Duplicate":
     require_some_movable(checks, "block")
     if was_made_with(function, ".dup"):
         refuse(function.name_place, f"{function.name} holds moved checks already")
-    require_same_processor_state(function, query.module)
+    ties(query.module, function).allow(Act.OUTLINE)
     if not control_flow(function).is_reachable(block):
         refuse(block.head, f"{block.name} is unreachable")
     repeats: dict[Instruction, int] = {}

@@ -6,14 +6,16 @@ result with the files that `irls --runtime` prints.
 `poolcheck`, `poolcheckui`, `poolcheckalign`, `poolcheckalignui`, `boundscheck`, `boundscheckui` and
 `funccheck` move when their result is unused, and the job calls their `.serial` twins. Functions
 named by `--check-function` move and are called as they are. `exactcheck` and `exactcheck2` stay.
-The job holds only the checks, the branches and what they are computed from: the slice.
+A module's own function of such a name is no check, unless the runtime is linked in. The job holds
+only the checks, the branches and what they are computed from: the slice.
 
 The loop needs an exit, and may hold no `invoke`, `alloca`, `va_arg`, atomic or volatile access, and
 no store through a pointer made from an integer. Any other call must be known to return, free
-nothing, and leave the checks' state alone. Nothing in the loop may write what the slice loads. The
-slice may hold no impure call, result of a check that stays, or thread-local address, and nothing
-that could come out differently a second time: `freeze`, fast math or `llvm.objectsize`. Without
-`--at`, each outermost eligible loop is taken.
+nothing, and leave the checks' state alone. Nothing in the loop may write what the slice loads, and
+`!tbaa` is no proof of that, where `noalias` is. The slice may hold no impure call, result of a
+check that stays, thread-local address or load from another address space, and nothing that could
+come out differently a second time: `freeze`, fast math or `llvm.objectsize`. Without `--at`, each
+outermost eligible loop is taken.
 
 Before:
 
@@ -98,20 +100,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from irls.analysis.library import require_free_name
 from irls.analysis.loops import Loop
 from irls.analysis.slices import data_operands
 from irls.ir.constants import Global
 from irls.ir.instructions import CallBase, Instruction, Phi, Terminator
+from irls.ir.module import Module
+from irls.ir.survival import Change
 from irls.ir.types import PTR, VOID, FunctionType
 from irls.ir.values import Value
 from irls.rewrite.builder import Callee
 from irls.rewrite.draft import BlockDraft
 from irls.rewrite.edges import inputs_from, loop_shaper, replace_entries
 from irls.rewrite.outlining import Outline, Record
-from irls.rewrite.promises import drop_promises, promise_holders
+from irls.rewrite.promises import keep_true_above, promise_holders
 from irls.rewrite.rewriter import Rewriter
 from irls.transforms.base import Candidate, Query, Transformation
-from irls.transforms.outlining.duplication.checks import WITH_TWINS
+from irls.transforms.outlining.duplication.checks import has_twin
 from irls.transforms.outlining.duplication.loop_rules import Job, plan_job
 from irls.transforms.outlining.loop_sites import loops_in_focus, outermost
 
@@ -126,9 +131,12 @@ def find(query: Query) -> Iterator[Candidate]:
 
 
 def _plan(loop: Loop, query: Query) -> "Duplicate":
-    job = plan_job(loop, query)
+    job, module = plan_job(loop, query), query.module
+    twins = (_twin(each, module) for each in job.checks if has_twin(each, module))
+    for callee in (_ENQUEUE, _WAIT, *twins):
+        require_free_name(callee.name, callee.type, module, may_be_linked=True)
     if any(each.is_error for each in query.diagnostics):  # The callers' attributes may change.
-        for caller, _ in promise_holders(loop.header.function, query.module, set()):
+        for caller, _ in promise_holders(loop.header.function, Change.RUNTIME, query.module, set()):
             query.require_sound(caller.entity)
     return Duplicate(loop, job)
 
@@ -157,7 +165,7 @@ class Duplicate:
         rewriter.erase(*self.job.checks)
         rewriter.declare(_ENQUEUE)
         rewriter.declare(_WAIT)
-        drop_promises(function, rewriter)
+        keep_true_above(function, Change.RUNTIME, rewriter)
 
     def _write_job(self, outline: Outline, preheader: BlockDraft, rewriter: Rewriter) -> Record:
         region, job = self.job.region, outline.callee
@@ -180,8 +188,8 @@ class Duplicate:
                 replace_entries(line, {preheader.name}, start, entry.name)
             elif isinstance(each, Terminator):
                 line.retarget(exits)
-            elif isinstance(each, CallBase) and each.callee_name in WITH_TWINS:
-                rewriter.declare(twin := _twin(each, rewriter))
+            elif isinstance(each, CallBase) and has_twin(each, rewriter.module):
+                rewriter.declare(twin := _twin(each, rewriter.module))
                 line.set_operand(0, twin.address)
         job.at_end(done).ret()
         outline.finish(VOID, [arguments])
@@ -201,9 +209,9 @@ class Duplicate:
         return list({each.name: each for each in used if each.name not in defined}.values())
 
 
-def _twin(call: CallBase, rewriter: Rewriter) -> Callee:
+def _twin(call: CallBase, module: Module) -> Callee:
     """It has the check's own signature, with what says how its arguments are passed."""
-    name, check = f"{call.callee_name}.serial", rewriter.module.callee(call)
+    name, check = f"{call.callee_name}.serial", module.callee(call)
     if check is None or check.function_type is None:
         return Callee(name, call.function_type)
     attributes = [each.attributes for each in check.parameters]

@@ -6,11 +6,7 @@ from typing import Protocol, cast
 from irls.analysis.loops import Loop, loop_forest
 from irls.analysis.refusal import refuse
 from irls.analysis.regions import entrances
-from irls.ir.function import Function
-from irls.ir.module import Module
 from irls.transforms.base import Query, Site
-
-_PRIVATE_STATE = ('"aarch64_new_', '"aarch64_in_', '"aarch64_out_', '"aarch64_pstate_sm_body"')
 
 
 class LoopPlan(Protocol):
@@ -44,11 +40,3 @@ def require_one_entrance(loop: Loop) -> None:
         assert source
         reason = f"the unreachable block {source.name} branches into the loop, to {block.name}"
         refuse(source.instructions[-1], reason)
-
-
-def require_same_processor_state(function: Function, module: Module) -> None:
-    """For code that moves to a function which inherits this one's attributes."""
-    for name in module.expand(function.attributes):
-        if name.startswith(_PRIVATE_STATE):
-            reason = f"{function.name} is {name}, so a call changes its processor state"
-            refuse(function.name_place, reason)

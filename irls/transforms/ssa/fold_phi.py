@@ -157,7 +157,7 @@ def _least_alignment(loads: list[Load], module: Module) -> int | None:
     if not stated or len(stated) == len(loads):
         return min(stated, default=None)
     # A load that states none has its type's, which only the target can tell if the file does not.
-    if module.triple and not module.data_layout:
+    if module.triple and not module.layout.is_known:
         return 1
     try:
         return min(*stated, module.layout.alignment(loads[0].type))

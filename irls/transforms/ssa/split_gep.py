@@ -98,7 +98,7 @@ def _plan(gep: Gep, module: Module) -> "SplitGep":
     if not sums:
         uphold(tracer.obstacle)
         refuse(gep, "the constants in its indices cancel out")
-    if module.data_layout is None:
+    if not module.layout.is_known:
         hops = [(unit, signed(constant, bits)) for unit, constant, _ in offsets]
     else:
         hops = [(I8, signed(sum(constant * stride for _, constant, stride in offsets), bits))]

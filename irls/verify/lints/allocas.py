@@ -48,14 +48,13 @@ class _Screened(NamedTuple):
 
 
 def lint_allocas(module: Module) -> Iterator[Diagnostic]:
-    layout = module.layout
-    may_exceed = cache(partial(_may_exceed, layout))
+    may_exceed = cache(partial(_may_exceed, module))
     for function in module.definitions:
         if "alloca" not in function.entity.text:
             continue
         puns, may_be_unwritten = _screen(function.entity)
         if any(may_exceed(*pun) for pun in puns):
-            yield from _oversized_accesses(function, layout)
+            yield from _oversized_accesses(function, module.likely_layouts)
         if may_be_unwritten:
             yield from _uninitialized_loads(function)
 
@@ -99,8 +98,8 @@ def _may_be_only_read(
     return bool(suspects - {roots[name] for name in roots if mentions[name] > harmless[name]})
 
 
-def _may_exceed(layout: DataLayout, allocated: str, accessed: str) -> bool:
-    whole, part = _read_type(allocated), _read_type(accessed)
+def _may_exceed(module: Module, allocated: str, accessed: str) -> bool:
+    whole, part, layout = _read_type(allocated), _read_type(accessed), module.layout
     try:
         return bool(whole and part and layout.store_size(part) > layout.size(whole))
     except UnsizedError:
@@ -124,13 +123,14 @@ def _allocas(function: Function) -> Iterator[Alloca]:
             yield each
 
 
-def _oversized_accesses(function: Function, layout: DataLayout) -> Iterator[Diagnostic]:
+def _oversized_accesses(function: Function, layouts: list[DataLayout]) -> Iterator[Diagnostic]:
     for alloca in _allocas(function):
         if (count := alloca.count.signed if alloca.count else 1) is None or count < 0:
             continue
         for use in alloca.uses:
             try:
-                room, size = count * layout.size(alloca.allocated_type), _bytes_touched(use, layout)
+                room = max(count * each.size(alloca.allocated_type) for each in layouts)
+                size = min(_bytes_touched(use, each) for each in layouts)
             except UnsizedError:
                 continue
             if size > room:

@@ -102,7 +102,10 @@ def test_refusals(parts, reason, place):
 
 def test_a_declaration_has_nothing_to_clone():
     text = "declare void @f(ptr)\ndefine void @g() {\ncall void @f(ptr @g)\nret void\n}"
-    assert refusal("specialize", text)[0] == "@f is not defined in this module"
+    assert refusal("specialize", text)[0] == (
+        "@f is not defined in this module: if another module of the program has it,"
+        " join them with llvm-link first"
+    )
 
 
 def test_a_recursive_call_that_binds_more_is_not_redirected():

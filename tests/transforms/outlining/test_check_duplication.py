@@ -173,6 +173,7 @@ def test_no_store_through_an_integer(address):
         ("%b, !tbaa !12", "store i64 0, ptr %a, !tbaa !12"),
         ("%b, !tbaa !12", "store i8 0, ptr %a, !tbaa !11"),
         ("%b, !tbaa !12", "store i8 0, ptr %a, !tbaa !15"),
+        ("%b, !tbaa !12", "store float 0.0, ptr %a, !tbaa !13"),  # It may retype the memory.
         ("%b8", "call void @fill(ptr %b, ptr %a)"),
         ("@one", "call void @set(ptr %local)"),
         ("%local", "call void @set(ptr %local)"),
@@ -203,7 +204,6 @@ def test_a_local_object_is_out_of_reach_until_it_escapes(local):
         ("%fresh", "store i64 0, ptr @one"),
         ("%b", "store i64 0, ptr %b8"),
         ("%b4", "store i32 0, ptr %b"),
-        ("%b, !tbaa !12", "store float 0.0, ptr %a, !tbaa !13"),
         ("%b", "call void @fill(ptr %local, ptr %b)"),
         ("@two", "call void @set(ptr %local)"),
     ],

@@ -44,7 +44,7 @@ RESUME = "resume { ptr, i32 } %x"
 
 def test_a_resume_moves_with_its_pad():
     result = apply("extract-region", CLEANS_UP)
-    kept_apart = result.replace("@f.try(ptr %e) personality", "@f.try(ptr %e) noinline personality")
+    kept_apart = result.replace("@f.try(ptr %e) alwaysinline", "@f.try(ptr %e) noinline")
     assert kept_apart != result
     assert behaviour(optimized(kept_apart), "-lstdc++") == (0, "")
 

@@ -82,7 +82,7 @@ ONE = "add (i32 0, i32 1)"
         (f"switch i32 %x, label %b [ i32 {ONE}, label %b ]\nb:", "case value"),
         (f"shufflevector <1 x i8> undef, <1 x i8> undef, <1 x i32> <i32 {ONE}>", "shuffle mask"),
         (f'call void asm "", "i"(i32 {ADDRESS})', "immediate"),
-        (f"call void @llvm.prefetch.p0(ptr @g, i32 0, i32 {ONE}, i32 1)", "plain number"),
+        (f"call void @llvm.prefetch.p0(ptr @g, i32 0, i32 {ONE}, i32 1)", "immarg"),
         (f"call i1 @llvm.is.constant.i32(i32 {ADDRESS})", "inspects"),
         (f'call void @f(i32 0) [ "deopt"(i32 {ADDRESS}) ]', "bundle"),
         (
@@ -108,4 +108,4 @@ def test_an_initializer_is_no_site():
 
 def test_the_volatile_flag_of_a_memory_intrinsic_stays():
     call = "call void @llvm.memset.p0.i32(ptr @g, i8 0, i32 4, i1 trunc (i32 0 to i1))"
-    assert "plain number" in refusal("expand-constexpr", function(call))[0]
+    assert "immarg" in refusal("expand-constexpr", function(call))[0]

@@ -274,10 +274,12 @@ def test_a_struct_index_is_equal_however_it_is_spelt():
     assert result == [f"%v = {field} 0"]
 
 
-def test_an_unstated_alignment_is_unknown_if_the_target_decides_it():
+def test_an_unstated_alignment_is_the_targets():
     """On i386 a double has alignment 4, and in LLVM's default layout 8."""
     text = diamond("%x = load double, ptr %p", "%y = load double, ptr %p, align 8", "double")
     result = apply("fold-phi", f'target triple = "i386-linux"\n{text}')
+    assert "%v = load double, ptr %p, align 4\n" in result
+    result = apply("fold-phi", f'target triple = "nonesuch-linux"\n{text}')
     assert "%v = load double, ptr %p, align 1\n" in result
 
 

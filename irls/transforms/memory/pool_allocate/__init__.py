@@ -8,7 +8,7 @@ result with the files that `irls --runtime` prints.
 A structure is a class of a points-to analysis. None of its members may reach unknown code: an
 external, indirect or replaceable callee, inline assembly, an integer that becomes a pointer again,
 or an exported global (unless `--whole-program` is given). Whatever frees a member must see only
-members. The owner may have no `musttail` or `setjmp` call, and the callees must be safe to copy.
+members. The owner may have no `setjmp` or guaranteed tail call, and callees must be safe to copy.
 
 Before:
 
@@ -68,6 +68,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from irls.analysis.library import is_external, require_free_name
 from irls.analysis.points_to.library import HEAP_FUNCTIONS, heap_function
 from irls.analysis.refusal import refuse
 from irls.ir.instructions import CallBase
@@ -120,18 +121,10 @@ def _details(call: CallBase, query: Query) -> Iterator[str]:
 def _require_libc_and_runtime(query: Query) -> None:
     module = query.module
     for name in HEAP_FUNCTIONS:
-        if (symbol := module.symbol(name)) and not _is_declared_function(name, query):
+        if (symbol := module.symbol(name)) and not is_external(name, module):
             refuse(symbol, f"the module defines {name}, so the heap is not libc's")
-    for name, type_, _, _ in RUNTIME:
-        function = module.function(name)
-        is_ours = function and not function.is_definition and function.function_type == type_
-        if (symbol := module.symbol(name)) and not is_ours:
-            refuse(symbol, f"the module has a {name} that is not the runtime's")
-
-
-def _is_declared_function(name: str, query: Query) -> bool:
-    function = query.module.function(name)
-    return function is not None and not function.is_definition
+    for callee in RUNTIME:
+        require_free_name(callee.name, callee.type, module)
 
 
 @dataclass(frozen=True, eq=False)

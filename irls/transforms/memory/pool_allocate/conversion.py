@@ -11,15 +11,17 @@ from dataclasses import replace
 from irls.ir.constants import Global, Integer, Null, zero
 from irls.ir.function import Function
 from irls.ir.instructions import Alloca, CallBase, Resume, Ret, ZExt
+from irls.ir.survival import Change
 from irls.ir.types import I32, I64, PTR, VOID, ArrayType, FunctionType, IntegerType
 from irls.ir.values import Value
-from irls.rewrite.builder import Builder, Callee
+from irls.rewrite.builder import Builder, Callee, Surroundings
+from irls.rewrite.clones import clone
 from irls.rewrite.draft import FunctionDraft
 from irls.rewrite.line import Line
+from irls.rewrite.promises import keep_true, keep_true_above
 from irls.rewrite.rewriter import Rewriter
 from irls.rewrite.variables import add_constructor, add_variable
 from irls.syntax.outline import Entity
-from irls.transforms.memory.pool_allocate.promises import Promises
 from irls.transforms.memory.pool_allocate.structures import Pool
 
 _INIT = Callee("@poolinit", FunctionType(VOID, (PTR, I64, I32)))
@@ -32,6 +34,7 @@ _REPLACEMENTS = {
 }
 RUNTIME = (_INIT, *_REPLACEMENTS.values(), _DESTROY)
 _DESCRIPTOR = ArrayType(16, PTR)
+_CHANGE = Change.RUNTIME | Change.POOLED
 _ALIGNMENT = 16  # What `malloc` gives, and so what the program may rely on.
 
 #: The descriptor of each pool that a function has at hand.
@@ -43,7 +46,7 @@ class Conversion:
         self, pools: Sequence[Pool], rewriter: Rewriter, faulty: Container[Entity]
     ) -> None:
         self._rewriter = rewriter
-        self._promises = Promises(rewriter, faulty)
+        self._faulty = faulty
         self._called: set[Callee] = set()
         self._globals: Descriptors = {
             pool: Global(rewriter.fresh_global("@pool")) for pool in pools if pool.function is None
@@ -74,12 +77,15 @@ class Conversion:
                 changed.append(function)
             if function in self._clones:
                 self._convert(*self._clone(function))
-        self._promises.withdraw_from_callers(changed)
+        for function in changed:
+            keep_true_above(function, _CHANGE, rewriter, self._faulty)
         if self._globals:
             self._add_global_pools()
         for callee in RUNTIME:
             if callee in self._called:
                 rewriter.declare(callee)
+                if declared := rewriter.module.function(callee.name):
+                    keep_true(rewriter.edit(declared).header, _CHANGE, rewriter)
 
     def _changes_in_place(self, function: Function) -> bool:
         passed = (
@@ -91,8 +97,7 @@ class Conversion:
         return bool(self._owned[function]) or any(pool in self._globals for pool in used)
 
     def _clone(self, function: Function) -> tuple[FunctionDraft, Descriptors]:
-        draft = self._rewriter.clone(function, self._clones[function])
-        self._promises.note_clone(draft)
+        draft = clone(function, self._clones[function], self._rewriter)
         added = _fresh_descriptors(self._parameters[function], draft)
         draft.header.insert_parameters(len(function.parameters), list(added.values()))
         return draft, added
@@ -112,7 +117,7 @@ class Conversion:
                 self._finish_call(draft.line(call), on_stack=any(each in owned for each in pools))
         if owned:
             self._create_and_destroy(draft, owned)
-        self._promises.withdraw(draft.header, of_allocator=bool(parameters))
+        keep_true(draft.header, _CHANGE, self._rewriter)
 
     # Calls
 
@@ -131,7 +136,7 @@ class Conversion:
     def _finish_call(self, line: Line, on_stack: bool) -> None:
         if on_stack:  # `tail` promises that the callee does not touch the caller's stack.
             line.drop_tail()
-        self._promises.withdraw(line, of_allocator=True)
+        keep_true(line, _CHANGE, self._rewriter)
 
     # Lifetimes
 
@@ -141,14 +146,23 @@ class Conversion:
         start = next(
             line for line in entry.instructions if not isinstance(line.instruction, Alloca)
         )
+        surroundings = Surroundings(
+            "strictfp" in self._rewriter.module.expand(draft.function.attributes)
+        )
         build = draft.after_phis(entry)
         for descriptor in owned.values():
             build.defining(descriptor).alloca(_DESCRIPTOR)
         for pool, descriptor in owned.items():
-            self._initialize(pool, descriptor, draft.before(start).located(anywhere))
+            self._initialize(
+                pool, descriptor, draft.before(start).located(anywhere).within(surroundings)
+            )
         for line in (each for each in lines if isinstance(each.instruction, Ret | Resume)):
             self._called.add(_DESTROY)
-            build = draft.before(line).located(line.instruction.location or anywhere)
+            build = (
+                draft.before(line)
+                .located(line.instruction.location or anywhere)
+                .within(surroundings)
+            )
             for descriptor in reversed(owned.values()):
                 build.call(_DESTROY, descriptor)
 

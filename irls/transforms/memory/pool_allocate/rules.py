@@ -1,21 +1,20 @@
 """What keeps a structure from having a pool."""
 
+import re
 from typing import NoReturn
 
 from irls.analysis.callgraph import CallGraph
-from irls.analysis.cloning import require_cloneable
 from irls.analysis.points_to.graph import Mark, Node
 from irls.analysis.points_to.solve import PointsTo
 from irls.analysis.refusal import Refusal, prefaced, refusal_of, refuse, require
-from irls.ir.function import Function, per_function
-from irls.ir.instructions import CallBase
+from irls.analysis.ties import Act, comdat_of_clone, ties
+from irls.ir.function import Function
 from irls.ir.module import Module, per_module
+from irls.ir.symbol import Variable
 from irls.rewrite.variables import CONSTRUCTORS, can_add_constructor
 
-_RETURN_TWICE = frozenset(
-    {"@setjmp", "@_setjmp", "@sigsetjmp", "@__sigsetjmp", "@llvm.eh.sjlj.setjmp"}
-    | {"@getcontext", "@vfork"}
-)
+#: The loader runs what these sections list, some of it before any constructor of ours.
+_EARLY_SECTION = re.compile(r"\.(?:preinit_array|init_array|ctors|init\b|CRT\$)|__mod_init_func")
 
 
 def require_contained(node: Node, points_to: PointsTo) -> None:
@@ -35,6 +34,8 @@ def name_of(node: Node) -> str:
         return foreign.clause
     if allocated := node.marks.get(Mark.ALLOCATED):
         return f"memory allocated in {allocated.place.entity.name}"
+    if distance := node.marks.get(Mark.DISTANCE):
+        return f"{distance.clause}, which is its address if the other end is null"
     return "memory that points to it"
 
 
@@ -46,12 +47,9 @@ def refuse_ownerless(function: Function, calls: CallGraph) -> NoReturn:
 
 def require_pool_parameter(function: Function, module: Module) -> None:
     with prefaced(f"{function.name} would need the pool as an argument, but"):
-        require_cloneable(function, module)
-        if call := _musttail_call(function):
-            refuse(call, "a musttail call fixes its signature")
-        for parameter in function.parameters:
-            if attribute := parameter.attributes.first_of(("inalloca", "preallocated")):
-                refuse(parameter, f"{parameter} is {attribute.name}")
+        ties(module, function).allow(Act.COPY | Act.ADD_PARAMETER)
+        if comdat := comdat_of_clone(function, module):
+            refuse(function, f"it uses what is private to the comdat {comdat}")
 
 
 @per_module
@@ -65,24 +63,17 @@ def refusal_to_own(module: Module, function: Function | None) -> Refusal | None:
 def _require_room_for_constructor(module: Module) -> None:
     if (listed := module.variable(CONSTRUCTORS)) and not can_add_constructor(module):
         refuse(listed, f"it needs a global pool, but {listed.name} is not a list to add to")
+    too_early = "it needs a global pool, but {} may run code before that is initialized".format
+    for symbol in (*module.variables, *module.definitions):
+        is_resolved = isinstance(symbol, Variable) and symbol.keyword == "ifunc"
+        if is_resolved or _EARLY_SECTION.search(symbol.attributes.string("section") or ""):
+            refuse(symbol, too_early(symbol.name))
+    for code, place in module.assembly:
+        require(not _EARLY_SECTION.search(code), place, too_early("assembly code"))
 
 
 def _require_owner(function: Function, module: Module) -> None:
     with prefaced(f"{function.name} would own the pool, but"):
-        if call := _musttail_call(function):
-            refuse(call, "cannot destroy it after a musttail call")
+        ties(module, function).allow(Act.WRAP)
         if module.layout.address_spaces["A"]:
             refuse(function, "the stack is in another address space")
-        require("naked" not in module.expand(function.attributes), function, "it is naked")
-        for call in function.calls:
-            if call.callee_name in _RETURN_TWICE or "returns_twice" in module.call_attributes(call):
-                refuse(call, f"{call.description} may return twice")
-            if call.intrinsic.startswith("coro.id"):
-                refuse(call, "it is a coroutine")
-            if call.intrinsic.startswith("experimental.deoptimize"):
-                refuse(call, "cannot destroy it after deoptimizing")
-
-
-@per_function
-def _musttail_call(function: Function) -> CallBase | None:
-    return next((call for call in function.calls if call.is_musttail), None)

@@ -28,7 +28,7 @@ from irls.transforms.memory.splitting.addresses import (
 def plan(variable: Variable, query: Query) -> SplitHeap:
     module, name, layout = query.module, variable.name, query.module.layout
     variables.require_private(variable, query)
-    if module.data_layout is None:
+    if not module.layout.is_known:
         refuse(variable.name_place, "the file has no data layout to give the fields' sizes")
     if not isinstance(variable.initializer, Null) or variable.stated_type != PTR:
         refuse(variable.initializer_place, f"{name} does not start as a null ptr")

@@ -7,6 +7,7 @@ from irls.ir.constants import Global
 from irls.ir.instructions import Item
 from irls.ir.references import (
     GlobalUses,
+    named_in_assembly,
     summarized_globals,
     use_outside_instructions,
     uses_by_global,
@@ -50,6 +51,8 @@ def uses_of(variable: Variable, query: Query) -> GlobalUses:
     name, module = variable.name, query.module
     if place := summarized_globals(module).get(name):
         refuse(place, f"{name} has a summary entry")
+    if place := named_in_assembly(module).get(name):
+        refuse(place, f"{name} is named in assembly")
     uses = GlobalUses([], [])
     for entity in module.mentions(name):
         function = module.function_of(entity)

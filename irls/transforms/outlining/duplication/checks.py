@@ -6,8 +6,12 @@ from fnmatch import fnmatchcase
 from typing import TypeGuard
 
 from irls.analysis.frames import require_untied
+from irls.analysis.inlining import inlined_labels
+from irls.analysis.library import has_check_runtime, is_external
 from irls.analysis.refusal import prefaced, refusal_of, refuse, require
 from irls.analysis.summaries import summary_of
+from irls.analysis.ties import is_guaranteed_tail_call
+from irls.ir.assembly import labels_in
 from irls.ir.constants import Integer
 from irls.ir.function import Function, Parameter
 from irls.ir.instructions import (
@@ -26,7 +30,7 @@ from irls.syntax.names import bare_name
 from irls.transforms.base import Query
 
 #: Each has a `.serial` twin, and all but the last take a pool descriptor first.
-WITH_TWINS = (
+_WITH_TWINS = (
     *("@poolcheck", "@poolcheckui", "@poolcheckalign", "@poolcheckalignui"),
     *("@boundscheck", "@boundscheckui", "@funccheck"),
 )
@@ -36,9 +40,31 @@ _LOOSE_MATH = FastMath.reassoc | FastMath.contract | FastMath.afn | FastMath.arc
 
 
 def is_check(instruction: Instruction, query: Query) -> TypeGuard[CallBase]:
+    """By its name, which is enough while the same function runs on the same thread."""
     name = instruction.callee_name if isinstance(instruction, CallBase) else None
-    if name is None or name in WITH_TWINS + _NEVER_MOVED:
-        return name is not None
+    return name is not None and (name in _WITH_TWINS + _NEVER_MOVED or _is_asked_for(name, query))
+
+
+def is_trusted_check(instruction: Instruction, query: Query) -> TypeGuard[CallBase]:
+    """Whether it is the runtime's, or the user has said that it is a check."""
+    if not is_check(instruction, query):
+        return False
+    name = instruction.callee_name or ""
+    return _is_of_runtime(name, query.module) or _is_asked_for(name, query)
+
+
+def has_twin(check: CallBase, module: Module) -> bool:
+    name = check.callee_name or ""
+    return name in _WITH_TWINS and _is_of_runtime(name, module)
+
+
+def _is_of_runtime(name: str, module: Module) -> bool:
+    if name in _WITH_TWINS and module.function(f"{name}.serial"):
+        return True
+    return is_external(name, module) or (name in _NEVER_MOVED and has_check_runtime(module))
+
+
+def _is_asked_for(name: str, query: Query) -> bool:
     globs = query.options.check_functions
     return any(fnmatchcase(bare_name(name), glob.removeprefix("@")) for glob in globs)
 
@@ -46,7 +72,7 @@ def is_check(instruction: Instruction, query: Query) -> TypeGuard[CallBase]:
 def _require_movable(check: CallBase) -> None:
     require(check.callee_name not in _NEVER_MOVED, check, "is never moved")
     require(not check.uses, check, "has its result used")
-    require(isinstance(check, Call) and not check.is_musttail, check, "ends its block")
+    require(isinstance(check, Call) and not is_guaranteed_tail_call(check), check, "ends its block")
     require(_has_only_funclet(check), check, "has an operand bundle")
     for argument in check.argument_uses:
         if argument.attributes.first_of(("byval", "inalloca", "swifterror")):
@@ -74,7 +100,10 @@ def is_pure(instruction: Instruction, module: Module) -> bool:
     return (
         _has_only_funclet(call)
         and not module.call_attributes(call).first_of(("convergent", "noduplicate"))
-        and not (call.assembly and call.assembly.has_side_effects)
+        and not (
+            call.assembly and (call.assembly.has_side_effects or labels_in(call.assembly.code))
+        )
+        and not ((callee := module.callee(call)) and inlined_labels(module, callee))
         and not refusal_of(require_untied, call)
         and summary_of(call, module).is_pure
     )

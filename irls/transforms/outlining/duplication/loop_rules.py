@@ -5,12 +5,15 @@ from functools import cache
 from typing import NamedTuple
 
 from irls.analysis.aliasing import Location, aliasing, is_made_from_integer
+from irls.analysis.effects import is_pure_intrinsic
+from irls.analysis.inlining import is_always_inlined
 from irls.analysis.loops import Loop
 from irls.analysis.passing import is_storable, is_swifterror, stack_pointer
 from irls.analysis.refusal import refuse, require
 from irls.analysis.regions import Region
 from irls.analysis.slices import backward_slice, data_operands
-from irls.analysis.summaries import depends_on_thread, summary_of, thread_local_in
+from irls.analysis.summaries import depends_on_thread, is_segmented, summary_of, thread_local_in
+from irls.analysis.ties import Act, ties
 from irls.ir.constants import Global
 from irls.ir.instructions import (
     Alloca,
@@ -32,9 +35,9 @@ from irls.ir.module import Module
 from irls.ir.types import PTR
 from irls.transforms.base import Query
 from irls.transforms.outlining.duplication.checks import (
-    is_check,
     is_movable,
     is_pure,
+    is_trusted_check,
     may_differ,
     require_some_movable,
     was_made_with,
@@ -70,7 +73,7 @@ def plan_job(loop: Loop, query: Query) -> Job:
 
 
 def _movable_checks(region: Region, query: Query) -> list[CallBase]:
-    checks = [each for each in region.instructions if is_check(each, query)]
+    checks = [each for each in region.instructions if is_trusted_check(each, query)]
     require(checks, region.header.head, "the loop has no run-time check")
     require_some_movable(checks, "loop")
     return [each for each in checks if is_movable(each, query)]
@@ -88,10 +91,7 @@ def _require_plain_function(region: Region, module: Module) -> None:
     function, spaces = region.function, module.layout.address_spaces
     if was_made_with(function, ".codedup"):
         refuse(function.name_place, f"{function.name} already runs on the checking thread")
-    for name in module.expand(function.attributes):
-        if name.startswith('"aarch64_'):  # Streaming mode and matrix state.
-            reason = f"{function.name} is {name}, which the checking thread is not"
-            refuse(function.name_place, reason)
+    ties(module, function).allow(Act.DELEGATE)
     if stack_pointer(module) != PTR or spaces["P"]:
         reason = "the runtime cannot take a job or its arguments in this target's address spaces"
         refuse(region.header.head, reason)
@@ -114,7 +114,7 @@ def _require_allowed(each: Instruction, query: Query) -> None:
             refuse(each, f"{each.description} is atomic")
         case MemoryAccess(is_volatile=True):
             refuse(each, f"{each.description} is volatile")
-        case CallBase() if not is_check(each, query):
+        case CallBase() if not is_trusted_check(each, query):
             summary, what = summary_of(each, query.module), each.description
             require(summary.returns, each, f"{what} is not known to return")
             require(not summary.may_free, each, f"{what} may free memory")
@@ -128,7 +128,12 @@ def _require_repeatable(job: Job, query: Query) -> None:
         call = each if isinstance(each, CallBase) and each not in moved else None
         if name := thread_local_in(each, module):
             refuse(each, f"the job would take another thread's address of {name}")
-        if call and is_check(call, query):
+        if is_segmented(each):
+            refuse(each, f"{each.description} is in an address space that may be the thread's own")
+        if call and _needs_host(call, module):
+            reason = f"{call.description} may need target features that only inlining gives it"
+            refuse(each, reason)
+        if call and is_trusted_check(call, query):
             refuse(each, f"the job would need {each}, the result of a check that stays")
         if call and not is_pure(call, module):
             refuse(each, f"the job would repeat {each.description}, which is not pure")
@@ -137,6 +142,15 @@ def _require_repeatable(job: Job, query: Query) -> None:
     for value in job.region.from_outside(o for each in job.slice for o in data_operands(each)):
         if is_swifterror(value) or not is_storable(value.type, module.types, True):
             refuse(value, f"the job needs {value.name}, which no struct can hold")
+
+
+def _needs_host(call: CallBase, module: Module) -> bool:
+    """A job is never inlined, as an `alwaysinline` function without a target of its own is."""
+    function = call.function
+    if '"target-features"' in module.expand(function.attributes) or is_pure_intrinsic(call):
+        return False
+    is_special = call.intrinsic or "alwaysinline" in module.call_attributes(call)
+    return bool(is_special) and is_always_inlined(function, module)
 
 
 def _require_undisturbed(job: Job, state: CheckState, query: Query) -> None:
@@ -170,7 +184,7 @@ def _require_private_state(job: Job, state: CheckState, query: Query) -> None:
         reason = f"{check.description} would use another thread's {name} in the job"
         refuse(check, reason)
     for each in job.region.instructions if state.written else ():
-        if not is_check(each, query):
+        if not is_trusted_check(each, query):
             for name in sorted(globals_touched(each, query.module) & state.written):
                 reason = f"{each.description} uses {name}, which the checks write"
                 refuse(each, reason)
@@ -182,7 +196,7 @@ def _writes(region: Region, query: Query) -> Iterator[tuple[Instruction, Locatio
         pointers = []
         if isinstance(each, Store):
             pointers = [(each.address, memory.accessed_by(each))]
-        elif isinstance(each, CallBase) and not is_check(each, query):
+        elif isinstance(each, CallBase) and not is_trusted_check(each, query):
             targets = summary_of(each, query.module).writes or ()
             yield from (
                 (each, Location(frozenset([Global(name)])))

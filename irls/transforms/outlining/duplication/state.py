@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from irls.analysis.aliasing import Location, Origin, aliasing
-from irls.analysis.summaries import thread_local_in
+from irls.analysis.summaries import is_segmented, thread_local_in
 from irls.ir.constants import Global
 from irls.ir.function import Function, Parameter
 from irls.ir.instructions import CallBase, Dereference, Instruction, Load
 from irls.ir.module import Module
 from irls.ir.types import PointerType
-from irls.transforms.outlining.duplication.checks import WITH_TWINS
+from irls.transforms.outlining.duplication.checks import has_twin
 
 
 class CheckState(NamedTuple):
@@ -35,13 +35,14 @@ def state_of_checks(checks: Iterable[CallBase], module: Module) -> CheckState:
             state.read.update(map(Global, names := _globals_in(each, module)))
             if isinstance(each, Dereference) and not isinstance(each, Load):
                 state.written.update(names)
-        if name in WITH_TWINS:  # The runtime's own checks are made for the job's thread.
+        if has_twin(calls[0], module):  # The runtime's own checks are made for the job's thread.
             pools = (pool for call in calls for pool in call.arguments[:1])
             for pool in pools if name != "@funccheck" else ():
                 state.read.update(memory.behind(pool).objects - {None})
             continue
         variables = filter(None, (thread_local_in(each, module) for each in code))
-        state.thread_locals.extend((calls[0], variable) for variable in variables)
+        segments = ("address space" for each in code if is_segmented(each))
+        state.thread_locals.extend((calls[0], variable) for variable in (*variables, *segments))
         indices = _inspected_arguments(name, code, module)
         state.inspected.update(
             memory.behind(argument)

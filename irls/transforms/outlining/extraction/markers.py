@@ -43,13 +43,21 @@ def _markers(function: Function) -> dict[Alloca | None, list[CallBase]]:
 def drop_parted_scopes(region: Region, rewriter: Rewriter) -> None:
     """A noalias scope starts anew at its declaration. Without it, it would span the whole call."""
     module = rewriter.module
-    for each in region.instructions:
-        if not calls_intrinsic(each, "experimental.noalias.scope.decl"):
-            continue
-        for scope in _scopes(each.arguments[0], module):
-            for access in _scoped_accesses(module, region.function).get(scope, ()):
-                if access.block not in region:
-                    rewriter.line(access).detach(*_SCOPE_LISTS)
+    for scope, declarations in _declarations(module, region.function).items():
+        sides = {each.block in region for each in declarations}
+        for access in _scoped_accesses(module, region.function).get(scope, ()):
+            if sides != {access.block in region}:
+                rewriter.line(access).detach(*_SCOPE_LISTS)
+
+
+@per_module
+def _declarations(module: Module, function: Function) -> dict[str, list[CallBase]]:
+    declarations: dict[str, list[CallBase]] = {}
+    for call in function.calls:
+        if calls_intrinsic(call, "experimental.noalias.scope.decl"):
+            for scope in _scopes(call.arguments[0], module):
+                declarations.setdefault(scope, []).append(call)
+    return declarations
 
 
 @per_module

@@ -10,6 +10,7 @@ from irls.analysis.regions import Region
 from irls.ir.attributes import Attribute
 from irls.ir.constants import Integer
 from irls.ir.instructions import CallBase, Invoke, Phi
+from irls.ir.survival import Change
 from irls.ir.types import I32, VOID, Type
 from irls.ir.values import Value
 from irls.rewrite.builder import Builder, Built, Passed
@@ -65,6 +66,8 @@ class _Extractor:
     def _move_blocks(self) -> None:
         blocks = [self.caller.block(block) for block in self.region.blocks]
         lines = [line for block in blocks for line in block.instructions]
+        for line in lines:
+            line.keep_metadata(Change.MOVED)
         lines += (phi for block in self.exits for phi in block.phis)
         self.outline.reserve([*self.region.labels, *(b.name for b in self.exits), *names_in(lines)])
         self.entry = self.callee.add_block(self.callee.fresh("%entry"))

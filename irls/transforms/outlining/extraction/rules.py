@@ -1,16 +1,16 @@
 """Whether a region would behave the same in a function of its own."""
 
-from irls.analysis.frames import require_untied
+from irls.analysis.frames import require_untied, returns_twice
 from irls.analysis.funclets import funclet_of
 from irls.analysis.passing import is_passable, is_storable, is_swifterror
 from irls.analysis.refusal import refuse, require
 from irls.analysis.regions import Region
+from irls.analysis.ties import Act, is_guaranteed_tail_call, ties
 from irls.ir.constants import Metadata
 from irls.ir.instructions import Alloca, CallBase, CallBr, CatchSwitch, IndirectBr, calls_intrinsic
 from irls.ir.module import Module
 from irls.ir.references import address_taken_blocks
 from irls.transforms.outlining.extraction.exceptions import require_whole_handlers
-from irls.transforms.outlining.loop_sites import require_same_processor_state
 
 
 def require_extractable(region: Region, module: Module) -> None:
@@ -35,7 +35,7 @@ def _require_plain_function(region: Region, module: Module) -> None:
     if "gc" in attributes:
         reason = f"the garbage collector of {function.name} would not see the values passed"
         refuse(function.at(attributes["gc"].span), reason)
-    require_same_processor_state(function, module)
+    ties(module, function).allow(Act.OUTLINE)
     for call in region.instructions if "naked" in attributes else ():
         if isinstance(call, CallBase) and call.assembly:
             reason = f"{function.name} is naked, so its assembly relies on having no frame"
@@ -69,8 +69,9 @@ def _require_plain_edges(region: Region, module: Module) -> None:
 def _require_movable_call(call: CallBase, module: Module) -> None:
     what, function = call.description, call.function.name
     require(not call.is_musttail, call, f"{what} is musttail")
-    if "returns_twice" in module.call_attributes(call) or _is_setjmp(call.callee_name):
-        refuse(call, f"{what} returns twice")
+    if is_guaranteed_tail_call(call):
+        refuse(call, f"{what} is a {call.convention} tail call, which must stay before its ret")
+    require(not returns_twice(call, module), call, f"{what} returns twice")
     require_untied(call)
     for bundle in call.bundles:
         if bundle.tag in ("deopt", "gc-live", "convergencectrl", "preallocated"):
@@ -79,12 +80,6 @@ def _require_movable_call(call: CallBase, module: Module) -> None:
         refuse(call, f"{what} takes inalloca memory of {function}")
     if any(isinstance(each, Metadata) and each.names_local for each in call.operands):
         refuse(call, f"{what} names a value in metadata")
-
-
-def _is_setjmp(name: str | None) -> bool:
-    """Declarations written by hand often lack the attribute."""
-    bare = (name or "").lstrip("@_")
-    return bare in ("setjmp", "sigsetjmp", "savectx", "vfork", "getcontext")
 
 
 def _require_whole_stack_pair(call: CallBase, region: Region) -> None:

@@ -69,7 +69,7 @@ def test_attributes_that_no_longer_hold_are_dropped():
     for line in (
         "define internal ptr @make(i64 %n) #0 {",
         "define internal ptr @make.pooled(i64 %n, ptr %pool) #2 {",
-        "  %p = tail call noalias ptr @poolalloc(ptr %pool, i64 %n) nounwind",
+        "  %p = tail call ptr @poolalloc(ptr %pool, i64 %n) nounwind",
         "define internal void @owner() {",
         "  %p = call ptr @make.pooled(i64 8, ptr %pool) #2",
         "define void @caller() nounwind {",
@@ -145,7 +145,7 @@ def test_an_exported_helper_keeps_its_body_for_other_callers():
         ),
         (
             LIBC + MAKE + MAIN.replace("ret i32 0", "%r = musttail call i32 @main()\nret i32 %r"),
-            "@main would own the pool, but cannot destroy it after a musttail call",
+            "@main would own the pool, but nothing may follow a musttail call",
             "musttail",
         ),
         (

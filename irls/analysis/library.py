@@ -1,0 +1,144 @@
+"""Whether a call runs a function of the C library or of our runtimes. A name alone does not tell.
+
+Programs have an `unlink` for list nodes, and a `boundscheck` of their own.
+"""
+
+import re
+from collections.abc import Iterable
+
+from irls.analysis.refusal import refuse
+from irls.ir.function import Function
+from irls.ir.instructions import CallBase, CallBr
+from irls.ir.module import Module, per_module
+from irls.ir.references import defined_in_assembly
+from irls.ir.types import PTR, VOID, FloatType, FunctionType, IntegerType, Type
+
+_MATH = {
+    "f(f)": """sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh
+        tanh floor ceil round trunc rint nearbyint fabs""",
+    "f(ff)": "pow atan2 hypot fmod fmin fmax copysign",
+    "f(fn)": "ldexp",
+    "f(fp)": "frexp modf",
+}
+MATH = frozenset(
+    name + width for names in _MATH.values() for name in names.split() for width in ("", "f", "l")
+)
+
+#: As `result(parameters)`: `p` is a pointer, `n` an integer, `f` a float, `v` nothing, `*` more.
+_SIGNATURES = {
+    "v()": "abort __sc_par_wait_for_completion",
+    "v(n)": "exit _exit _Exit srand srandom",
+    "v(p)": "free perror rewind pooldestroy _ZdlPv _ZdaPv",
+    "v(pn)": "bzero explicit_bzero _ZdlPvm _ZdaPvm",
+    "v(pp)": "poolfree __sc_par_enqueue_code_dup",
+    "v(pnn)": "poolinit",
+    "v(ppn)": "bcopy",
+    "v(pnnp)": "qsort",
+    "v(ppnp)": "__assert_fail __assert_rtn",
+    "n()": "getchar rand random clock",
+    "n(n)": "putchar close toupper tolower abs labs llabs imaxabs",
+    "n(p)": """puts getc fgetc fflush fclose ftell feof ferror remove unlink strlen wcslen atoi atol
+        atoll time""",
+    "n(np)": "putc fputc ungetc clock_gettime",
+    "n(pn)": "strnlen",
+    "n(pp)": "fputs rename strcmp strcasecmp strcoll strspn strcspn gettimeofday vprintf",
+    "n(pnn)": "fseek",
+    "n(ppn)": "strncmp strncasecmp memcmp bcmp strtol strtoul strtoll strtoull",
+    "n(ppp)": "vfprintf vsprintf",
+    "n(npn)": "read write",
+    "n(npnn)": "pread pwrite",
+    "n(pnnp)": "fread fwrite",
+    "n(pnpp)": "vsnprintf",
+    "n(p*)": "printf scanf",
+    "n(pn*)": "open",
+    "n(np*)": "dprintf",
+    "n(pp*)": "fprintf sprintf fscanf sscanf",
+    "n(pnp*)": "snprintf",
+    "f(p)": "atof",
+    "f(pp)": "strtod strtof strtold",
+    "p()": "__errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc",
+    "p(n)": "malloc strerror _Znwm _Znam",
+    "p(p)": "getenv strdup",
+    "p(nn)": "calloc aligned_alloc memalign",
+    "p(pn)": "realloc strndup strchr strrchr poolalloc",
+    "p(pp)": "fopen strcpy stpcpy strcat strstr strcasestr strpbrk",
+    "p(pnn)": "memset memchr memrchr poolcalloc",
+    "p(pnp)": "fgets",
+    "p(ppn)": "memcpy mempcpy memmove strncpy stpncpy strncat poolrealloc",
+    "p(ppnnp)": "bsearch",
+}
+_BY_NAME = {name: signature for signature, names in _SIGNATURES.items() for name in names.split()}
+_BY_NAME |= {
+    name + width: signature
+    for signature, names in _MATH.items()
+    for name in names.split()
+    for width in ("", "f", "l")
+}
+_COMMON_WORDS = ("remove", "unlink", "rename", "open", "read", "write", "time", "clock", "random")
+#: Headers redirect calls to such variants as `__isoc23_strtol`.
+_REDIRECTED = re.compile(r"__isoc(?:99|23)_(\w+)")
+#: These take sizes besides, and a `printf` among them flags before its format.
+_FORTIFIED = re.compile(r"__(\w+)_chk")
+
+
+def is_external(name: str | None, module: Module) -> bool:
+    """Whether it is a function that something outside the module defines."""
+    function = module.function(name)
+    return bool(function and not function.is_definition and name not in defined_in_assembly(module))
+
+
+def library_function(call: CallBase, module: Module) -> str | None:
+    """The plain name of its callee, if that is external and the actual types are right for it."""
+    name = (call.callee_name or "")[1:]
+    variant = _REDIRECTED.fullmatch(name) or _FORTIFIED.fullmatch(name)
+    name = variant[1] if variant else name
+    if (
+        name not in _BY_NAME
+        or isinstance(call, CallBr)
+        or not is_external(call.callee_name, module)
+    ):
+        return None
+    result, parameters = _BY_NAME[name][0], _BY_NAME[name][2:-1]
+    if variant and variant.re is _FORTIFIED:
+        parameters = "*" if name.endswith("printf") else f"{parameters}*"
+    actual = _letters(each.type for each in call.arguments)
+    fits = actual.startswith(parameters[:-1]) if parameters[-1:] == "*" else actual == parameters
+    # Old C takes an undeclared function to return an `int`, and people leave out unused results.
+    is_unused = name not in _COMMON_WORDS and (call.type == VOID or not call.uses)
+    return name if fits and (_letters([call.type]) == result or is_unused) else None
+
+
+def require_free_name(
+    name: str, type_: FunctionType, module: Module, may_be_linked: bool = False
+) -> None:
+    """For a new call of the runtime. With `may_be_linked`, the module may hold the runtime too."""
+    if (symbol := module.symbol(name)) is None:
+        return
+    fits = isinstance(symbol, Function) and symbol.function_type == type_
+    if not fits or not (is_external(name, module) or (may_be_linked and has_check_runtime(module))):
+        refuse(symbol, f"the module has a {name} that is not the runtime's")
+
+
+@per_module
+def has_check_runtime(module: Module) -> bool:
+    """Whether the runtime for checks is linked into the module, which then defines its twins."""
+    defined = (each.name for each in module.definitions)
+    return any(name.endswith(".serial") for name in defined)
+
+
+def has_library_name(function: Function) -> bool:
+    """For a definition, which LLVM then keeps from becoming a call of itself."""
+    return function.name[1:].strip('"').removeprefix("\\01") in _BY_NAME
+
+
+def _letters(types: Iterable[Type]) -> str:
+    return "".join(map(_letter, types))
+
+
+def _letter(type_: Type) -> str:
+    match type_:
+        case IntegerType(bits) if bits <= 64:
+            return "n"
+        case FloatType():
+            return "f"
+    return "p" if type_ == PTR else "?"

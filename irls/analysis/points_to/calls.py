@@ -1,0 +1,162 @@
+"""What a call says about pointers, if its callee is not one that `solve` follows."""
+
+from irls.analysis.callgraph import CallGraph
+from irls.analysis.effects import call_effects
+from irls.analysis.points_to.cells import Cells
+from irls.analysis.points_to.graph import Cell, Mark, fresh
+from irls.analysis.points_to.library import (
+    Behaviour,
+    behaviour_of,
+    heap_function,
+    may_scan_pointer,
+    printed_values,
+    transferred_bytes,
+)
+from irls.analysis.refusal import refusal_of
+from irls.ir.effects import Access
+from irls.ir.instructions import (
+    CallBase,
+)
+from irls.ir.types import PTR, VOID
+from irls.ir.values import Value
+
+_OF_TEXT = (
+    *(Behaviour.INSPECTS, Behaviour.FORMATS, Behaviour.PARSES),
+    *(Behaviour.RETURNS_FIRST, Behaviour.SEARCHES, Behaviour.ALLOCATES),
+)
+
+
+class CallReader:
+    def __init__(self, cells: Cells, calls: CallGraph) -> None:
+        self._cells = cells
+        self._calls = calls
+        self._values = cells.values
+        self._graph = cells.values.graph
+        self._module = calls.module
+        #: The objects that each call of a heap function allocates or frees.
+        self.heap_calls: dict[CallBase, Cell] = {}
+
+    def read(self, call: CallBase) -> None:
+        if call.intrinsic != "assume":
+            for bundle in call.bundles:
+                text = f"it is an operand of the {bundle.tag} bundle of {call.description}"
+                self._cells.escape(bundle.inputs, call, text)
+        if call in self._calls.callee or call in self._calls.comparator:
+            return
+        if name := heap_function(call, self._module):
+            self._heap_call(call, name)
+        elif behaviour := behaviour_of(call, self._module):
+            self._library_call(call, behaviour)
+        else:
+            self._unknown_call(call)
+
+    def _heap_call(self, call: CallBase, name: str) -> None:
+        takes_object = name in ("@free", "@realloc")
+        cell = self._cells.accessed(call.arguments[0], call) if takes_object else fresh()
+        self.heap_calls[call] = cell
+        if takes_object:
+            self._cells.mark(cell, call, Mark.FREED)
+        if name != "@free":
+            self._cells.mark(cell, call, Mark.ALLOCATED)
+            self._cells.define(call, cell)
+
+    def _library_call(self, call: CallBase, behaviour: Behaviour) -> None:
+        cells, values, arguments = self._cells, self._values, call.arguments
+        graph, what, place = self._graph, call.description, call.place
+        if behaviour in _OF_TEXT and not call.intrinsic:
+            self._read_and_make(call)
+        match behaviour:
+            case Behaviour.RETURNS_FIRST:
+                cells.join(call, arguments[0])
+            case Behaviour.FILLS:
+                cells.join(call, arguments[0])
+                if byte := cells.of(arguments[1], call):
+                    graph.unify(graph.field(cells.accessed(arguments[0], call), 1), byte)
+            case Behaviour.SEARCHES:
+                cells.mix(call, arguments[:1])
+            case Behaviour.COMPUTES:
+                cells.compute(call, arguments)
+            case Behaviour.SPLITS:
+                cells.compute(call, arguments[:1])
+                if number := cells.of(arguments[0], call):
+                    graph.unify(graph.field(cells.accessed(arguments[1], call), 1), number)
+            case Behaviour.COPIES:
+                cells.join(call, arguments[0])
+                if not values.is_plain_data(arguments[1]):
+                    target, source = (cells.accessed(each, call) for each in arguments[:2])
+                    values.copy(target, source, arguments[2].signed)
+            case Behaviour.PARSES if cells.of(arguments[1], call):
+                graph.fold(text := cells.address(arguments[0], call), 1)
+                values.access(cells.address(arguments[1], call), text, PTR)
+            case Behaviour.FORMATS:
+                text = graph.field(cells.address(arguments[0], call), 1)
+                for cell in self._printed_addresses(call):
+                    graph.carry(text, cell)
+            case Behaviour.TRANSFERS:
+                size = transferred_bytes(call)
+                for argument in arguments:
+                    self._expose_contents(argument, call, f"{what} moves raw bytes in or out", size)
+            case Behaviour.INSPECTS | Behaviour.ALLOCATES if call.type == PTR:
+                graph.mark(cells.named(call), Mark.FOREIGN, f"memory from {what}", place)
+            case Behaviour.RELEASES:
+                for argument in (each for each in arguments if each.type == PTR):
+                    cells.mark(cells.accessed(argument, call), call, Mark.PINNED)
+
+    def _read_and_make(self, call: CallBase) -> None:
+        """Text and numbers are not followed, so what goes in is read and what comes out is made."""
+        cells = self._cells
+        for argument in call.arguments:
+            if argument.type != PTR:
+                cells.mark(cells.of(argument, call), call, Mark.READ)
+            elif not self._values.is_plain_data(argument) and (cell := cells.of(argument, call)):
+                first = self._graph.field(self._graph.use(cell), 1)
+                cells.mark(first, call, Mark.READ, Mark.MADE)
+        for cell in self._printed_addresses(call):
+            cells.mark(cell, call, Mark.READ)
+        if call.name and call.type != PTR:
+            cells.mark(cells.named(call), call, Mark.MADE)
+
+    def _printed_addresses(self, call: CallBase) -> list[Cell]:
+        values = printed_values(call, self._module)
+        wide = (each for each in values if not self._values.is_narrow(each.type))
+        return [cell for each in wide if (cell := self._cells.of(each, call))]
+
+    def _expose_contents(
+        self, argument: Value, call: CallBase, text: str, size: int | None = None
+    ) -> None:
+        if argument.type == PTR and (cell := self._cells.of(argument, call)):
+            self._graph.mark(self._values.stored(cell, size), Mark.ESCAPED, text, call.place)
+
+    def _unknown_call(self, call: CallBase) -> None:
+        what = "the call" if call.assembly else call.description
+        why = refusal_of(self._calls.require_followed, call)
+        result = self._cells.named(call) if call.name else None
+        self._values.escape(result, call.type, f"{what} may return it, and {why}", call.place)
+        if may_scan_pointer(call, self._module):
+            self._graph.forge(f"{what} may read an address from text", call.place)
+        if self._only_looks(call):
+            for argument in call.arguments if result else ():
+                self._cells.mark(self._cells.of(argument, call), call, Mark.READ)
+            return
+        for index, argument in enumerate(call.arguments):
+            if self._only_borrows(call, index, argument):
+                self._expose_contents(argument, call, f"{what} may read it from memory, and {why}")
+            else:
+                self._cells.escape([argument], call, f"it is passed to {what}, and {why}")
+
+    def _only_looks(self, call: CallBase) -> bool:
+        """Code that neither writes, throws nor returns an address has nowhere to keep one."""
+        return (
+            (call.type == VOID or self._values.is_narrow(call.type))
+            and not call.assembly
+            and Access.WRITE not in call_effects(call, self._module).overall
+            and "nounwind" in self._module.call_attributes(call)
+        )
+
+    def _only_borrows(self, call: CallBase, index: int, argument: Value) -> bool:
+        """Whether attributes promise that the callee neither keeps nor frees the pointer."""
+        return (
+            argument.type == PTR
+            and self._module.argument_attributes(call, index).captures_nothing
+            and "nofree" in self._module.call_attributes(call)
+        )
