@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from irls.ir.metadata import MetadataNode
 from irls.syntax.tree import Node
@@ -27,7 +27,11 @@ class _Number:
 
     def __get__(self, node: "DINode", _: object = None) -> int:
         written = node.fields.get(self._label, "")
-        return int(written) if written.isascii() and written.isdigit() and len(written) < 20 else 0
+        return int(written) if _is_number(written) else 0
+
+
+def _is_number(written: str) -> bool:
+    return written.isascii() and written.isdigit() and len(written) < 20
 
 
 class _Link(Generic[N]):
@@ -117,7 +121,10 @@ class DIBasicType(DIType): ...
 class DIDerivedType(DIType): ...
 
 
-class DICompositeType(DIType): ...
+class DICompositeType(DIType):
+    @property
+    def is_array(self) -> bool:
+        return self.fields.get("tag") == "DW_TAG_array_type"
 
 
 class DISubroutineType(DIType): ...
@@ -130,6 +137,15 @@ class DISubprogram(DINode):
     linkage_name = _Text("linkageName")
     unit = _Link("unit", lambda: DICompileUnit)
 
+    @property
+    def is_optimized(self) -> bool:
+        flags = self.fields.get("spFlags", "")
+        return "DISPFlagOptimized" in flags or self.fields.get("isOptimized") == "true"
+
+    @property
+    def describes_calls(self) -> bool:
+        return "DIFlagAllCallsDescribed" in self.fields.get("flags", "")
+
 
 class DILexicalBlock(DINode): ...
 
@@ -138,6 +154,12 @@ class DILexicalBlockFile(DINode): ...
 
 
 class DILabel(DINode): ...
+
+
+class DIImportedEntity(DINode): ...
+
+
+class DIAssignID(DINode): ...
 
 
 class DIVariable(DINode):
@@ -152,10 +174,37 @@ class DILocalVariable(DIVariable):
 class DIGlobalVariable(DIVariable): ...
 
 
+class Fragment(NamedTuple):
+    """Some bits of a variable."""
+
+    start: int
+    size: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.size
+
+
 class DIExpression(DINode):
     @property
     def is_empty(self) -> bool:
         return self.node.child("field") is None
+
+    @cached_property
+    def fragment(self) -> Fragment | None:
+        match self._words[-3:]:
+            case ("DW_OP_LLVM_fragment", start, size) if _is_number(start) and _is_number(size):
+                return Fragment(int(start), int(size))
+        return None
+
+    @property
+    def operations(self) -> tuple[str, ...]:
+        """With their operands, and without the fragment."""
+        return self._words[:-3] if self.fragment else self._words
+
+    @cached_property
+    def _words(self) -> tuple[str, ...]:
+        return tuple(self.statement.text_of(each) for each in self.node.each("field"))
 
 
 class DIGlobalVariableExpression(DINode):

@@ -1,5 +1,6 @@
 """Metadata nodes. `debug_info` has a class for each of the specialized kinds that we read."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
@@ -45,6 +46,10 @@ class MetadataNode:
         return self.statement.token(self.node) if self.node.rule == "node" else None
 
     @property
+    def is_distinct(self) -> bool:
+        return self.is_named and self.statement.tree.child("DISTINCT") is not None
+
+    @cached_property
     def reference(self) -> Metadata:
         """How to refer to it: by its name, or by spelling it out."""
         statement = self.statement
@@ -59,8 +64,16 @@ class MetadataNode:
     @cached_property
     def elements(self) -> list["Element"]:
         """Those of a tuple."""
-        listed = self.node.children[2:-1:2] if self.kind is None else ()
-        return [self._element(node) for node in listed]
+        return [self._element(node) for node in self._listed]
+
+    @property
+    def spellings(self) -> list[str]:
+        """Its elements as they are written."""
+        return [self.statement.text_of(node) for node in self._listed]
+
+    @property
+    def _listed(self) -> Sequence[Node]:
+        return self.node.children[2:-1:2] if self.kind is None else ()
 
     @property
     def references(self) -> list[str]:

@@ -3,9 +3,7 @@
 import re
 
 from irls.ir.attributes import LINKAGES, read_attributes
-from irls.ir.module import Module
 from irls.rewrite.draft import FunctionDraft
-from irls.rewrite.line import Line
 from irls.syntax.text import Edit
 
 _ONLY_FOR_EXTERNAL = frozenset(
@@ -15,7 +13,7 @@ _ONLY_FOR_EXTERNAL = frozenset(
 _FILECHECK_LINE = re.compile(r"(?:\r\n?|\n)[ \t]*;+[ \t]*[A-Z][-A-Z0-9_]*:[^\r\n]*")
 
 
-def make_internal_clone(draft: FunctionDraft, name: str, module: Module) -> None:
+def make_internal_clone(draft: FunctionDraft, name: str) -> None:
     header = draft.header
     attributes = read_attributes(header.statement, header.statement.tree.children)
     header.remove(each for key, each in attributes.items() if key in LINKAGES | _ONLY_FOR_EXTERNAL)
@@ -25,33 +23,7 @@ def make_internal_clone(draft: FunctionDraft, name: str, module: Module) -> None
     header.edit_text(
         [Edit(keyword_end, keyword_end, " internal"), Edit(*header.statement.span(node), name)]
     )
-    drop_debug_info(draft, module)
     # A second copy of a lit test's expectations would be checked too.
     for line in (*draft.lines, *(block.label for block in draft.blocks if block.label)):
         line.lead = _FILECHECK_LINE.sub("", line.lead)
     draft.tail = f"{draft.newline}{draft.margin}}}"
-
-
-def drop_debug_info(draft: FunctionDraft, module: Module) -> None:
-    """A subprogram and its scopes belong to one function, so a new function goes without."""
-    draft.header.detach("!dbg")
-    for line in draft.lines:
-        if not line.is_instruction or line.instruction.is_debug:
-            line.erase()
-        elif "!" in line.text:
-            line.detach("!dbg", "!DIAssignID", *_loop_with_locations(line, module))
-
-
-def _loop_with_locations(line: Line, module: Module) -> list[str]:
-    """A loop's properties are all hints or permissions, so it is safe to drop them together."""
-    loop = line.syntax.attachments.get("!llvm.loop")
-    pending, seen = [loop.value] if loop else [], set()
-    while pending:
-        if (name := pending.pop()) in seen:
-            continue
-        seen.add(name)
-        node = module.metadata(name)
-        if node is None or "!DILocation" in node.statement.text:
-            return ["!llvm.loop"]
-        pending += node.references
-    return []

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from irls.analysis.funclets import funclet_of
 from irls.analysis.passing import stack_pointer
+from irls.analysis.regions import Region
 from irls.analysis.ties import ties
 from irls.ir.attributes import Attribute, Attributes
 from irls.ir.constants import Integer
@@ -20,7 +21,8 @@ from irls.ir.uses import local_uses
 from irls.ir.values import Value
 from irls.rewrite.attributes import attribute_group
 from irls.rewrite.builder import Builder, Built, Callee, Surroundings
-from irls.rewrite.cloning import drop_debug_info
+from irls.rewrite.debug_info import describe_part, subprogram_of
+from irls.rewrite.debug_records import Crossing
 from irls.rewrite.draft import BlockDraft
 from irls.rewrite.line import Line
 from irls.rewrite.rewriter import Rewriter
@@ -42,13 +44,20 @@ def name_after(block: Block, fallback: str) -> str:
 class Outline:
     """Values keep their names in the new function, so its lines need no renaming."""
 
-    def __init__(self, rewriter: Rewriter, source: Function, name: str) -> None:
+    def __init__(
+        self, rewriter: Rewriter, source: Function, name: str, region: Region | None = None
+    ) -> None:
+        """Without a region, the code is to be copies from one block."""
         self.name = name
         self.caller = rewriter.edit(source)
         self.callee = rewriter.add_function(name, source)
         self._rewriter = rewriter
         self._source = source
         self._attributes = rewriter.module.expand(source.attributes)
+        self._region = region
+        self._copies: dict[Instruction, Line] = {}
+        is_described = subprogram_of(source, rewriter.module) is not None
+        self._variables = Crossing(source, self.callee, rewriter) if is_described else None
 
     def reserve(self, names: Iterable[str]) -> None:
         self.callee.reserve_names_of(self.caller, names)
@@ -59,6 +68,7 @@ class Outline:
         line.name = instruction.name
         line.keep_metadata(Change.REPEATED)
         line.drop_bundles()
+        self._copies[instruction] = line
         return line
 
     def finish(
@@ -68,7 +78,7 @@ class Outline:
         convergent: bool = False,
         unwinds: bool = False,
     ) -> Callee:
-        """Write the header. `unwinds` asks for the source's personality."""
+        """Write the header and the debug info. `unwinds` asks for the source's personality."""
         tied = ties(self._rewriter.module, self._source)
         inherited = (self._attributes | Attributes(tied.attributes)).values()
         kept = [each for each in inherited if function_survives(each.name, Change.OUTLINED)]
@@ -89,7 +99,9 @@ class Outline:
         listed = ", ".join(each.typed for each in parameters)
         signature = f"define internal {result} {self.name}({listed})"
         self.callee.header.replace_text(" ".join([signature, *words, "{"]))
-        drop_debug_info(self.callee, self._rewriter.module)
+        if self._variables:
+            self._variables.enter(self._region, self._copies, parameters)
+        describe_part(self.callee, self._source, self._rewriter)
         return Callee(self.name, FunctionType(result, tuple(each.type for each in parameters)))
 
     # In the caller
@@ -109,6 +121,11 @@ class Outline:
             unknown = f"!DILocation(line: 0, scope: {subprogram})"
             location = location or self._rewriter.add_metadata_text(unknown)
         return build.within(Surroundings("strictfp" in self._attributes, bundles)).located(location)
+
+    def update_variables(self, call: Line, outputs: Iterable[Value]) -> None:
+        """Say what became of the source's variables in a region that has moved."""
+        if self._variables and self._region:
+            self._variables.leave(self._region, call, outputs)
 
 
 class Record:

@@ -61,9 +61,9 @@ class Rewriter:
             self.line(item).erase()
 
     def clone(self, function: Function, name: str) -> FunctionDraft:
-        """An internal copy without debug info, of the function as it is in the text."""
+        """An internal copy of the function as it is in the text. `clones.clone` completes it."""
         draft = FunctionDraft(function, self._newline)
-        make_internal_clone(draft, name, self.module)
+        make_internal_clone(draft, name)
         self._additions[function.entity].append(draft)
         return draft
 
@@ -106,14 +106,21 @@ class Rewriter:
             last = next(each for each in reversed(self.module.entities) if each.kind in kinds)
             self.add_text(callee.declaration, last)
 
-    def add_metadata_text(self, node: str) -> Metadata:
-        """In `node`, `!self` stands for the new node."""
+    def fresh_metadata(self) -> Metadata:
+        """The number of a node that is to be defined later."""
         if self._metadata_numbers is None:
             numbers = (int(name[1:]) for name in self.module.names.metadata if is_numbered(name))
             self._metadata_numbers = count(max(numbers, default=-1) + 1)
-        name = f"!{next(self._metadata_numbers)}"
-        self.add_text(f"{name} = {node.replace('!self', name)}", self.module.entities[-1])
-        return Metadata(name)
+        return Metadata(f"!{next(self._metadata_numbers)}")
+
+    def define_metadata_text(self, name: Metadata, node: str) -> None:
+        self.add_text(f"{name} = {node}", self.module.entities[-1])
+
+    def add_metadata_text(self, node: str) -> Metadata:
+        """In `node`, `!self` stands for the new node."""
+        name = self.fresh_metadata()
+        self.define_metadata_text(name, node.replace("!self", str(name)))
+        return name
 
     def replace_text(self, place: Place, text: str) -> None:
         """Replace text in an entity that has no draft."""

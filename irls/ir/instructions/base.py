@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from irls.ir.attributes import Attributes
 from irls.ir.constants import Metadata, evaluate
+from irls.ir.debug_records import Record, read_record
 from irls.ir.operation import Operand, Operation, read_operation
 from irls.ir.types import UNKNOWN, Type, TypeTable
 from irls.ir.uses import module_level_uses
@@ -57,6 +58,11 @@ class Item(Value):
     def is_debug(self) -> bool:
         """Whether it is a debug record, or calls a debug intrinsic."""
         return False
+
+    @property
+    def record(self) -> Record | None:
+        """What it says, if it is such."""
+        return read_record(self.statement)
 
     @property
     def named_globals(self) -> list[str]:

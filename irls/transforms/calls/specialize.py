@@ -220,9 +220,10 @@ class _Clone:
         draft = clone(callee, self._name, rewriter)
         self._keep_promises_true(draft.header)
         bound = {callee.parameters[index].name: target.address for index, target in bindings}
-        for line in draft.lines:
+        # Debug records keep the parameter, since code generation loses a function's address.
+        for line in (e for e in draft.lines if e.is_instruction and not e.instruction.is_debug):
             line.replace_uses(bound)
-            if line.is_instruction and self._recurs(line.instruction):
+            if self._recurs(line.instruction):
                 self.redirect(line)
 
     def redirect(self, call: Line) -> None:

@@ -151,7 +151,8 @@ class Duplicate:
         function = region.function
         shaper = loop_shaper(rewriter, function)
         preheader = shaper.preheader(header, region.labels)
-        outline = Outline(rewriter, function, rewriter.fresh_global(function.name, ".codedup"))
+        name = rewriter.fresh_global(function.name, ".codedup")
+        outline = Outline(rewriter, function, name, region)
         record = self._write_job(outline, preheader, rewriter)
 
         caller, arguments = outline.caller, outline.slot(record.type, "%args")

@@ -36,7 +36,7 @@ class _Extractor:
         name = rewriter.fresh_global(region.function.name, name_after(region.header, noun))
         self.region = region
         self.module = rewriter.module
-        self.outline = Outline(rewriter, region.function, name)
+        self.outline = Outline(rewriter, region.function, name, region)
         self.caller, self.callee = self.outline.caller, self.outline.callee
         self.call_block = self.caller.block(region.header)
         self.exits = [self.caller.block(block) for block in region.exits]
@@ -134,6 +134,7 @@ class _Extractor:
             else:
                 record.load(in_caller, line.value, ours)
         self._leave(selector, in_caller)
+        self.outline.update_variables(selector.line, (line.value for line in self.outputs))
 
     def _is_swifterror(self, value: Value) -> bool:
         return is_swifterror(self.region.function.body.values.get(str(value), value))
@@ -158,7 +159,7 @@ class _Extractor:
         is_phi = isinstance(line.instruction, Phi)
         return self.callee.after_phis(block) if is_phi else self.callee.after(line)
 
-    def _call(self, build: Builder) -> Value:
+    def _call(self, build: Builder) -> Built:
         """With several exits, its result says which one was taken."""
         region, has_choice = self.region, len(self.stubs) > 1
         for number, stub in enumerate(self.stubs.values()):
