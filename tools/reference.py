@@ -25,7 +25,8 @@ is no cost model: you asked for the change. `irls --explain NAME` prints a secti
 
 - Lines that need no change keep their bytes, and the comments of removed lines stay.
 - Unnamed values in a changed function are renumbered without gaps, and `; preds =` comments follow.
-- A debug record that named a removed value says `poison`. A new function has no debug info.
+- A debug record that named a removed value says `poison`.
+- Code that is copied or moved to a new function keeps its [debug info](debugging.md).
 - A `uselistorder` directive goes when the uses that it counts may have changed.
 - A function with an error is left alone; an error in another function blocks nothing.
 - LLVM verifies each result before you get it. If that fails, nothing changes.

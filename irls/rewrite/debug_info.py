@@ -58,8 +58,7 @@ def describe_clone(draft: FunctionDraft, rewriter: Rewriter) -> None:
     old = read_attachments(draft.header.statement)["!dbg"].node.children[1]
     draft.header.edit_text([Edit(*draft.header.statement.span(old), str(copier.subprogram))])
     copier.adopt(draft)
-    changes = {"retainedNodes": copier.retained_nodes()}
-    copier.finish(_spell(original, changes))
+    copier.finish(_spell(original, {"retainedNodes": copier.retained_nodes()}))
 
 
 def describe_part(draft: FunctionDraft, source: Function, rewriter: Rewriter) -> None:
@@ -74,7 +73,7 @@ def describe_part(draft: FunctionDraft, source: Function, rewriter: Rewriter) ->
     # It is no member of a class, but the names of its namespace are still in reach.
     outer = (each for each in original.scopes if each.kind in ("!DINamespace", "!DIModule"))
     fields = {
-        "name": quote(bare_name(draft.name)),
+        **_names(draft, source, original),
         "scope": next((each.reference for each in outer), original.fields.get("file")),
         "file": original.fields.get("file"),
         "line": line or None,
@@ -88,6 +87,14 @@ def describe_part(draft: FunctionDraft, source: Function, rewriter: Rewriter) ->
         "keyInstructions": original.fields.get("keyInstructions"),
     }
     copier.finish(f"distinct !DISubprogram({_listed(fields)})")
+
+
+def _names(draft: FunctionDraft, source: Function, original: DISubprogram) -> _Fields:
+    """A part of `_Z3addv` is `add.loop` to the user, and `_Z3addv.loop` to the linker."""
+    symbol, stem = bare_name(draft.name), bare_name(source.name)
+    if original.linkage_name and symbol.startswith(stem):
+        return {"name": quote(original.name + symbol[len(stem) :]), "linkageName": quote(symbol)}
+    return {"name": quote(symbol)}
 
 
 def _first_line(draft: FunctionDraft, original: DISubprogram) -> int:

@@ -2,7 +2,7 @@
 
 In the internal clone, each such parameter's uses are the function itself. The signature stays, and
 calls that pass the same functions share one clone. It is offered on a call, and on the callee for
-all its calls. The clone has no debug info. If it may read through such a parameter, it loses a
+all its calls. If the clone may read through such a parameter, it loses a
 `memory(argmem: ...)` promise, since it now reads a global.
 
 The callee must be defined here for good (not `weak`, `linkonce` or `available_externally`), match

@@ -5,8 +5,8 @@ in the caller's entry block. With `--aggregate-args` both travel in one struct, 
 several exits the function returns a number that the caller switches on. Without `--at`, each
 outermost eligible loop is taken.
 
-The function inherits target attributes, `strictfp` and the personality, and has no debug info. An
-alloca that has a lifetime marker in the loop loses all its markers.
+The function inherits target attributes, `strictfp` and the personality. An alloca that has a
+lifetime marker in the loop loses all its markers.
 
 Refused: a header that is an exception pad, an unwind edge that leaves, part of a funclet, an
 address-taken block, `alloca`, a token or a `stacksave` pair across the boundary, `va_start`,

@@ -2,17 +2,14 @@
 
 import re
 import signal
-from dataclasses import replace
 from random import Random
 
 import pytest
 
-from irls.syntax.text import Span
-from irls.transforms.engine import apply_sites, find_sites
-from irls.transforms.registry import TRANSFORMATIONS
-from tests.helpers.ir import apply, apply_counting, embedded_llvm, query, sites
+from tests.helpers.ir import apply, apply_counting, sites
 from tests.helpers.marks import slow
 from tests.helpers.random_flow import random_program
+from tests.helpers.regions import extract_random_regions
 from tests.helpers.tools import (
     PROGRAMS,
     ROOT,
@@ -43,25 +40,6 @@ def runtime():
 @pytest.fixture(scope="module")
 def recorder():
     return objects(PROGRAMS / "recorded_checks.c", RUNTIME / "worker.c")
-
-
-def extract_random_regions(text, random, **options):
-    """One region of each function, where a few random selections find one."""
-    asked, chosen = query(text, **options), []
-    source = asked.module.source
-    for function in asked.module.definitions:
-        for _ in range(8):
-            blocks = function.blocks[random.randrange(len(function.blocks)) :]
-            first, last = blocks[0], blocks[: random.randint(1, 7)][-1]
-            focus = Span(
-                source.span_of(first.place).start, source.span_of(last.items[-1].place).end
-            )
-            selection = replace(asked, focus=focus, is_selection=True)
-            (site,) = find_sites([TRANSFORMATIONS["extract-region"]], selection)
-            if site.plan:
-                chosen.append(site)
-                break
-    return apply_sites(chosen, asked, embedded_llvm()).module.source.text, len(chosen)
 
 
 @pytest.mark.parametrize("seed", [0, *slow(1, 2, 3)])

@@ -1,9 +1,9 @@
 """Give a heap data structure a pool of its own, in every function that allocates or frees it.
 
 `malloc`, `calloc`, `realloc` and `free` become pool calls. The pool lives in the deepest function
-that the structure cannot outlive, and callees get it as a further argument of an internal clone,
-which has no debug info. A structure that an internal global reaches gets a global pool. Link the
-result with the files that `irls --runtime` prints.
+that the structure cannot outlive, and callees get it as a further argument of an internal clone.
+A structure that an internal global reaches gets a global pool. Link the result with the files that
+`irls --runtime` prints.
 
 A structure is a class of a points-to analysis. None of its members may reach unknown code: an
 external, indirect or replaceable callee, inline assembly, an integer that becomes a pointer again,
