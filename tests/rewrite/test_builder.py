@@ -46,9 +46,9 @@ def test_results_are_named_typed_and_located():
             "getelementptr nusw i8, ptr %p, i32 1",
         ),
         (
-            "load i8, ptr %p, !a !0, !b !1",
-            "load i8, ptr %p, !b !1, !a !2",
-            "load i8, ptr %p, !b !1",
+            "load i8, ptr %p, !range !0, !tbaa !1, !unheard.of !1",
+            "load i8, ptr %p, !tbaa !1, !range !2, !unheard.of !1",
+            "load i8, ptr %p, !tbaa !1",
         ),
     ],
 )

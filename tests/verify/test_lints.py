@@ -253,3 +253,17 @@ def test_linting_clang_output_parses_no_function(flags):
     module = Module.of(clang_ir("containers.cpp", *flags.split()))
     assert lint(module) == []
     assert [each.name for each in module.definitions if "body" in vars(each)] == []
+
+
+@pytest.mark.parametrize(
+    ("target", "codes"),
+    [
+        ("x86_64-unknown-linux-gnu", []),
+        ("i686-unknown-linux-gnu", ["oversized-access"]),
+        ("unheard-of-target", []),
+    ],
+)
+def test_the_triple_implies_a_layout(target, codes):
+    lines = "%x = alloca { i8, i64 }", "store <4 x i32> zeroinitializer, ptr %x"
+    text = body(*lines, above=f'target triple = "{target}"')
+    assert [each.code for each in diagnostics(text)] == codes

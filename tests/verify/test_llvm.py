@@ -129,7 +129,7 @@ def test_without_llvm_our_checks_stand_with_a_notice():
 class Spoil:
     def apply(self, rewriter):
         function = rewriter.module.function("@f")
-        rewriter.edit(function).blocks[0].insert_first("load i8, ptr null, !nonnull !{}")
+        rewriter.edit(function).blocks[0].insert_text(0, "load i8, ptr null, !nonnull !{}")
 
 
 def test_the_gate_stops_a_bad_rewrite_even_beside_an_old_error():

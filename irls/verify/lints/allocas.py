@@ -54,7 +54,9 @@ def lint_allocas(module: Module) -> Iterator[Diagnostic]:
             continue
         puns, may_be_unwritten = _screen(function.entity)
         if any(may_exceed(*pun) for pun in puns):
-            yield from _oversized_accesses(function, module.likely_layouts)
+            # A file that names no target runs where it is written, which is on 64 bits.
+            layouts = module.likely_layouts if module.triple else module.likely_layouts[:2]
+            yield from _oversized_accesses(function, layouts)
         if may_be_unwritten:
             yield from _uninitialized_loads(function)
 

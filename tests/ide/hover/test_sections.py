@@ -122,7 +122,7 @@ def test_locations_of_real_output_name_the_line_of_a_return():
     text = clang_ir("interpreter.c", "-O0", "-g")
     module, lines = Module.of(text), (PROGRAMS / "interpreter.c").read_text().splitlines()
     offset = text.index("!dbg", text.index("  ret i32", text.index("@main(")))
-    (found,) = source_lines(described_node(token_at(module, offset), module), module)
+    (found,) = source_lines(described_node(token_at(module, offset), module))
     assert (found.find(PROGRAMS), found.function) == (PROGRAMS / "interpreter.c", "main")
     assert lines[found.line - 1][found.column - 1 :].startswith(("return", "}"))
 
