@@ -96,6 +96,12 @@ def test_an_array_of_variable_length_in_a_clone_of_a_clone():
     assert [stop.values["steps"] for stop in found] == ["{0, 2, 4}"]
 
 
+def test_the_elements_of_an_array_whose_length_stays_behind():
+    program = linked(transformed(LISTS, "-O0", "extract-loop"), "-O0")
+    last = stops(program, marked(LISTS, "grid"), "cells[0]@3")[-1]
+    assert (last.function, last.values["cells[0]@3"]) == ("grid.loop", "{6, 6, 6}")
+
+
 @each_level
 def test_a_struct_in_the_callers_frame(level):
     program = linked(transformed(LISTS, level, "extract-loop"), level)

@@ -311,7 +311,8 @@ def test_new_calls_in_a_funclet_carry_its_bundle_and_a_location(name, calls):
         !3 = distinct !DISubprogram(name: "f", unit: !1, spFlags: DISPFlagDefinition)
     """)
     result = apply(name, text)
-    assert result.count('[ "funclet"(token %pad) ], !dbg !4\n') == calls
+    assert result.count('[ "funclet"(token %pad) ], !dbg !6\n') == calls
+    assert "!6 = !DILocation(line: 0, scope: !3)" in result
     assert "funclet" not in job(result)
 
 
