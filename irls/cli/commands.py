@@ -97,6 +97,15 @@ COMMANDS = (
         is_new=False,
     ),
     Command(
+        "--run",
+        "Run",
+        "Run @main, and stop at undefined behaviour",
+        "irls.cli.run",
+        ("call", "trace", "max_steps", "native", "files", *_JUDGE),
+        paths="FILE",
+        passes_arguments=True,
+    ),
+    Command(
         "--cfg",
         "Explore",
         "Print a control-flow graph as DOT",

@@ -43,7 +43,7 @@ def main() -> int:
     return status
 
 
-def _run(words: list[str]) -> Status:
+def _run(words: list[str]) -> int:
     try:
         invocation = parse(words)
     except HelpWanted as wanted:
@@ -67,6 +67,6 @@ def _run(words: list[str]) -> Status:
         return _run_command(invocation, judge)
 
 
-def _run_command(invocation: Invocation, *judge: Judge | None) -> Status:
-    status: Status = import_module(invocation.command.module).run(invocation, *judge)
+def _run_command(invocation: Invocation, *judge: Judge | None) -> int:
+    status: int = import_module(invocation.command.module).run(invocation, *judge)
     return status

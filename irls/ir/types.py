@@ -43,6 +43,15 @@ class FloatType:
     def bits(self) -> int:
         return FLOAT_BITS[self.name]
 
+    @property
+    def exponent_bits(self) -> int:
+        return {"half": 5, "bfloat": 8, "float": 8, "double": 11}.get(self.name, 15)
+
+    @property
+    def precision(self) -> int:
+        """The bits of its significand. Only `x86_fp80` stores the first of them."""
+        return self.bits - self.exponent_bits - (self.name == "x86_fp80")
+
     def __str__(self) -> str:
         return self.name
 

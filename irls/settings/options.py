@@ -69,6 +69,27 @@ class Settings(Options):
     in_place: Annotated[bool, About("Rewrite each file.", one_of="destination")] = False
     diff: Annotated[bool, About("Print a unified diff.", one_of="destination")] = False
 
+    # Running
+    call: Annotated[
+        str | None,
+        About("Run a call such as `@f(i8 127)` in place of `@main`, and print its result.", "CALL"),
+    ] = None
+    trace: Annotated[bool, About("Print each instruction with its value, on standard error.")] = (
+        False
+    )
+    max_steps: Annotated[
+        int | None,
+        About(
+            "Stop after so many instructions. The default is a billion.", "N", parse=read_positive
+        ),
+    ] = None
+    native: Annotated[
+        bool, About("No checks, and full speed: compile it with the embedded LLVM.")
+    ] = False
+    files: Annotated[str | None, About("Let the program use the files in that folder.", "DIR")] = (
+        None
+    )
+
     # LLVM
 
     jobs: Annotated[

@@ -1,0 +1,58 @@
+"""`irls --run`."""
+
+import sys
+
+from irls.cli import files
+from irls.cli.commands import Invocation
+from irls.cli.graph import only_path
+from irls.cli.report import finding_of, locate, print_finding, printable
+from irls.cli.status import Status, UsageError, tell
+from irls.execute.calls import CallError
+from irls.execute.machine import Streams
+from irls.execute.session import Outcome, Request
+from irls.execute.session import run as run_module
+from irls.execute.tracing import Tracer
+from irls.ide.running import diagnostic_of, notes_of, request_for
+from irls.ir.module import Module
+from irls.llvm.judge import Judge
+from irls.verify.diagnose import diagnose
+
+
+def run(invocation: Invocation, judge: Judge | None) -> int:
+    settings, path = invocation.settings, only_path(invocation)
+    module = files.read(path, judge).module
+    if faults := [each for each in diagnose(module, judge, lints=False) if each.is_error]:
+        for fault in faults:
+            print_finding(finding_of(fault, path, module.source), sys.stderr)
+        tell(f"{path}: only a file with no errors can be run")
+        return Status.INPUT_HAS_ERRORS
+    if judge:
+        judge.close()
+    try:
+        request = request_for(
+            module, [path, *invocation.arguments], settings.call, settings.max_steps
+        )
+    except CallError as error:
+        raise UsageError(printable(f"{path}: {error}")) from None
+    tracer = Tracer(_trace) if settings.trace else None
+    streams = Streams(sys.stdin.buffer, sys.stdout.buffer, sys.stderr.buffer, settings.files)
+    outcome = run_module(module, request, streams, tracer)
+    if tracer:
+        tracer.flush()
+    _report(outcome, request, path, module)
+    return outcome.status
+
+
+def _trace(line: str) -> None:
+    sys.stdout.flush()
+    tell(printable(line))
+
+
+def _report(outcome: Outcome, request: Request, path: str, module: Module) -> None:
+    if outcome.result:
+        print(printable(outcome.result), flush=True)
+    for note in notes_of(outcome.origins, module):
+        tell(printable(f"{locate(note.place, path, module.source)}: note: {note.message}"))
+    if outcome.stop:
+        diagnostic = diagnostic_of(outcome.stop, request, module)
+        print_finding(finding_of(diagnostic, path, module.source), sys.stderr)

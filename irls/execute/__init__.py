@@ -1,0 +1,1 @@
+"""The interpreter. `session` is its front door, and `docs/architecture.md` has its map."""

@@ -1,0 +1,89 @@
+"""A call as a user types it, such as `@f(i8 127, ptr null)` or just `f(127, null)`."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from irls.ir.constants import Aggregate, Constant, Global, Integer, Null
+from irls.ir.function import Function
+from irls.ir.instructions import CallBase, Instruction
+from irls.ir.module import Module
+from irls.ir.operation import read_operation
+from irls.ir.types import ArrayType, PointerType, StructType, Type, VectorType, signed
+from irls.ir.values import Value
+from irls.syntax.names import canonical
+from irls.syntax.statements import parse_statement
+from irls.syntax.tokens import split_tokens
+
+
+class CallError(Exception):
+    """The message is for the user."""
+
+
+class WrittenCall(NamedTuple):
+    function: Function
+    arguments: Sequence[Value]
+
+
+def read_call(text: str, module: Module) -> WrittenCall:
+    name, _, rest = text.strip().partition("(")
+    name = canonical(f"@{name.strip().removeprefix('@')}")
+    function = module.function(name)
+    if not (function and function.is_definition and (stated := function.function_type)):
+        raise CallError(f"the module defines no function {name}")
+    if rest and not rest.endswith(")"):
+        raise CallError("the call lacks its closing parenthesis")
+    written, count = list(_split(rest[:-1])), len(stated.parameters)
+    if len(written) < count or (len(written) > count and not stated.vararg):
+        listed = ", ".join(each.typed for each in function.parameters)
+        raise CallError(f"{name} takes ({listed}), but the call has {len(written)} arguments")
+    types: list[Type | None] = [*stated.parameters, *[None] * (len(written) - count)]
+    return WrittenCall(
+        function, [_argument(*pair, module) for pair in zip(written, types, strict=True)]
+    )
+
+
+def _split(text: str) -> Iterator[str]:
+    depth, piece = 0, list[str]()
+    for token in split_tokens(text):
+        depth += (token[-1] in "([{<") - (token[-1] in ")]}>")
+        if token == "," and not depth:
+            yield " ".join(piece)
+            piece = []
+        else:
+            piece.append(token)
+    if piece:
+        yield " ".join(piece)
+
+
+def _argument(text: str, type_: Type | None, module: Module) -> Value:
+    value = _constant(text, module) or _constant(f"{type_} {text}", module)
+    if value is None or not all(_is_valid(each, module) for each in value.walk()):
+        raise CallError(f"`{text}` is not a constant" + f" of the type {type_}" * bool(type_))
+    if type_ and value.type != type_:
+        raise CallError(f"`{text}` is passed for a parameter of the type {type_}")
+    for name in value.globals:
+        if not module.symbol(name):
+            raise CallError(f"the module has no {name}")
+    return value
+
+
+def _constant(typed: str, module: Module) -> Constant | None:
+    statement = parse_statement(f"call void @f({typed})")
+    if statement.tree.rule != "instruction":
+        return None
+    call = Instruction.unplaced(read_operation(statement), module.types)
+    value = call.arguments[0] if isinstance(call, CallBase) and call.arguments else None
+    return value if isinstance(value, Constant) else None
+
+
+def _is_valid(constant: Constant, module: Module) -> bool:
+    match constant, module.types.resolve(constant.type):
+        case Aggregate(), ArrayType(length, element) | VectorType(length, element):
+            return [each.type for each in constant.parts] == [element] * length
+        case Aggregate(), StructType(fields):
+            return tuple(each.type for each in constant.parts) == fields
+        case Integer(bits=bits), _ if str(constant).lstrip("-").isdigit():
+            return int(str(constant)) in (constant.unsigned, signed(constant.unsigned, bits))
+        case Null() | Global(), resolved:
+            return isinstance(resolved, PointerType)
+    return type(constant) not in (Constant, Aggregate)

@@ -1,0 +1,245 @@
+"""The rules, read with the values themselves. This is the slow path, which handles every case."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from irls.analysis.refusal import Placed
+from irls.execute import formats
+from irls.execute.faults import Code, Fault, Remark
+from irls.execute.memory import Memory
+from irls.execute.objects import NULL, Pointer, Storage, address_of, located
+from irls.execute.shapes import (
+    Composite,
+    FloatShape,
+    IntegerShape,
+    PointerShape,
+    Scalar,
+    Shape,
+    Shapes,
+    Vector,
+)
+from irls.execute.vague import UNKNOWN, Vague, either, vague
+from irls.execute.values import Datum, Indefinite, indefinite_parts, narrowed, poison, worst
+from irls.ir.types import FloatType, Type, signed
+from irls.semantics.rules import Meaning
+
+#: An `int`, or a `Vague` one.
+Number = Any
+
+
+class _Bits(NamedTuple):
+    number: Number
+    width: int
+
+    @property
+    def signed(self) -> Number:
+        number, width = self
+        if isinstance(number, Vague):
+            return vague(signed(number.known, width), signed(number.unknown, width))
+        return signed(number, width)
+
+    @property
+    def unsigned(self) -> Number:
+        return self.number & (1 << self.width) - 1
+
+    def equals(self, other: "_Bits") -> Number:
+        return self.unsigned == other.unsigned
+
+
+def _bits(number: Number, width: int) -> _Bits:
+    return _Bits(_Bits(number, width).signed, width)
+
+
+class _Address:
+    def __init__(self, pointer: Pointer, width: int, memory: Memory) -> None:
+        self.pointer, self.width, self._memory = pointer, width, memory
+        self.number = self.unsigned = address_of(pointer) % (1 << width)
+        self.signed = signed(self.number, width)
+
+    @property
+    def exposed(self) -> int:
+        return self._memory.expose(self.pointer)
+
+    def equals(self, other: "_Address") -> bool:
+        return self.unsigned == other.unsigned
+
+    def moved(self, distance: int) -> "_Address":
+        return _Address(self._memory.moved(self.pointer, distance), self.width, self._memory)
+
+    def stays_in_bounds(self, distance: int) -> bool:
+        home, offset = located(self.pointer)
+        is_unknown = home.site.storage in (Storage.NONE, Storage.EXTERNAL) and self.pointer != NULL
+        return is_unknown or 0 <= offset + distance <= home.size
+
+    def is_dereferenceable(self, size: int) -> bool:
+        target, offset = self.pointer
+        return offset + size <= len(target.slots)
+
+
+class _Real:
+    def __init__(self, value: formats.Float, format_: formats.Format) -> None:
+        self.value, self._format = value, format_
+        self.is_nan, self.is_infinite = value != value, formats.is_infinite(value)
+
+    @property
+    def encoding(self) -> _Bits:
+        return _bits(self._format.encode(self.value), self._format.type.bits)
+
+    @property
+    def whole(self) -> int:
+        return formats.whole(self.value)
+
+    @property
+    def exponent(self) -> int:
+        return formats.exponent(self.value)
+
+    def compute(self, operation: str, *others: "_Real | int") -> "_Real":
+        values = (each.value if isinstance(each, _Real) else each for each in others)
+        return _Real(self._format.operation(operation)(self.value, *values), self._format)
+
+    def converted(self, to: FloatType) -> "_Real":
+        return _Real(formats.format_of(to).rounded(self.value), formats.format_of(to))
+
+    def equals(self, other: "_Real") -> bool:
+        return bool(self.value == other.value)
+
+    def __lt__(self, other: "_Real") -> bool:
+        return bool(self.value < other.value)
+
+    def __le__(self, other: "_Real") -> bool:
+        return bool(self.value <= other.value)
+
+
+class _Broken(Exception):
+    def __init__(self, reason: str, is_undefined: bool) -> None:
+        self.reason, self.is_undefined = reason, is_undefined
+
+
+def quotient(dividend: int, divisor: int) -> int:
+    return dividend // divisor if (dividend < 0) == (divisor < 0) else -(-dividend // divisor)
+
+
+def remainder(dividend: int, divisor: int) -> int:
+    return dividend - quotient(dividend, divisor) * divisor
+
+
+class Concrete:
+    """The `Step` of the rules."""
+
+    def __init__(self, shapes: Shapes, fuses_multiply_add: bool = False) -> None:
+        self.shapes = shapes
+        self.layout = shapes.layout
+        self.fuses_multiply_add = fuses_multiply_add
+
+    def poison_if(self, condition: Number, reason: str) -> None:
+        if not isinstance(condition, Vague) and condition:
+            raise _Broken(reason, is_undefined=False)
+
+    def undefined_if(self, condition: Number, reason: str) -> None:
+        if not isinstance(condition, Vague) and condition:
+            raise _Broken(reason, is_undefined=True)
+
+    def choose(self, condition: Number, if_true: Any, if_false: Any) -> Any:
+        if isinstance(condition, Vague):
+            return either(if_true, if_false)
+        return if_true if condition else if_false
+
+    def quotient(self, dividend: Number, divisor: Number) -> Number:
+        is_vague = isinstance(dividend, Vague) or isinstance(divisor, Vague)
+        return UNKNOWN if is_vague else quotient(dividend, divisor)
+
+    def remainder(self, dividend: Number, divisor: Number) -> Number:
+        return dividend - self.quotient(dividend, divisor) * divisor
+
+    bits = staticmethod(_bits)
+
+    def real(self, number: int, type_: FloatType) -> _Real:
+        format_ = formats.format_of(type_)
+        return _Real(format_.rounded(number), format_)
+
+    def pointer(self, address: int, type_: Type) -> _Address:
+        shape = self.shapes.scalar(type_)
+        return _Address(shape.from_bits(address), shape.width, self.shapes.memory)
+
+    # From a meaning to a function
+
+    def evaluator(self, meaning: Meaning, at: Placed | None) -> Callable[..., Datum]:
+        """For one lane, unless the rule takes vectors whole."""
+        shapes = [self.shapes[each.type] for each in meaning.operands]
+        result = self.shapes[meaning.type]
+        if not meaning.is_across_lanes:
+            shapes, result = [*map(lane_of, shapes)], lane_of(result)
+        tracks_bits = all(map(_is_integer, [*shapes, result]))
+
+        def evaluate(*values: Datum) -> Datum:
+            doubt = worst(list(indefinite_parts(values)))
+            if doubt is not None:
+                _check_strict_operand(meaning, values)
+                if doubt.is_poison or not tracks_bits:
+                    return result.filled(doubt.spread)
+            try:
+                outcome = meaning.apply(self, *map(self._operand, shapes, values))
+            except _Broken as broken:
+                shown = [shape.show(value) for shape, value in zip(shapes, values, strict=True)]
+                sentence = f"{meaning.subject(shown)} {broken.reason}"
+                history = _history(shapes, values)
+                if broken.is_undefined:
+                    raise Fault(Code(meaning.fault), sentence, history) from None
+                return result.filled(poison(Remark(at, f"made here: {sentence}", history)))
+            return _result(result, outcome, doubt)
+
+        return evaluate
+
+    def _operand(self, shape: Shape, value: Datum) -> object:
+        match shape:
+            case IntegerShape(width=width):
+                is_vague = type(value) is Indefinite
+                return _bits(Vague(value.known, value.unknown) if is_vague else value, width)
+            case FloatShape():
+                return _Real(value, shape.format)
+            case PointerShape():
+                return _Address(value, shape.width, self.shapes.memory)
+            case Vector():
+                return tuple(self._operand(shape.lane, each) for each in value)
+        return value
+
+
+def lane_of(shape: Shape) -> Shape:
+    """Also of a struct of vectors, as an intrinsic with two results gives."""
+    if isinstance(shape, Composite) and not isinstance(shape, Vector):
+        return Composite(shape.type, shape.size, [*map(lane_of, shape.parts)], shape.offsets)
+    return shape.lane if isinstance(shape, Vector) else shape
+
+
+def _is_integer(shape: Shape) -> bool:
+    parts = shape.parts if isinstance(shape, Composite) else [shape]
+    return all(isinstance(each, IntegerShape) for each in parts)
+
+
+def _check_strict_operand(meaning: Meaning, values: Sequence[Datum]) -> None:
+    """One set bit is enough for a divisor."""
+    if meaning.strict is not None:
+        value = values[meaning.strict]
+        if type(value) is Indefinite and not value.known:
+            raise value.fault("the divisor" if meaning.strict else "the assumed condition")
+
+
+def _history(shapes: Sequence[Shape], values: Sequence[Datum]) -> list[Remark]:
+    pointers = (
+        v for shape, v in zip(shapes, values, strict=True) if isinstance(shape, PointerShape)
+    )
+    return [remark for pointer in pointers for remark in pointer[0].home.history]
+
+
+def _result(shape: Shape, outcome: Any, doubt: Indefinite | None) -> Datum:
+    match outcome:
+        case _Real(value=value) | _Address(pointer=value):
+            return value
+        case _ if isinstance(shape, Composite):
+            return tuple(map(_result, shape.parts, outcome, [doubt] * len(outcome)))
+        case _ if isinstance(shape, Scalar):
+            number = outcome.number if isinstance(outcome, _Bits) else outcome
+            if isinstance(number, Vague) and doubt is not None:
+                number = Indefinite(doubt.origin, number.known, number.unknown)
+            return narrowed(number, shape.width)
+    return None

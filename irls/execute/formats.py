@@ -1,0 +1,197 @@
+"""Floating-point formats. Python's doubles do what they can do exactly, and MPFR the rest.
+
+A value is a `float`, except that a finite one of a wider format may be MPFR's. A NaN is always a
+`float`, with the top of its payload.
+"""
+
+import math
+import operator
+import struct
+from array import array
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
+
+from irls.execute.faults import cannot_run
+from irls.ir.types import FloatType
+
+Float = Any
+#: Its sign is the processor's choice, and so agrees with Python's own arithmetic.
+INVALID = math.inf - math.inf
+_HUGE = 1 << 16384
+_DOUBLE, _BITS = struct.Struct("d"), struct.Struct("Q")
+_IN_PYTHON: dict[str, Callable[..., float]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "trunc": lambda x: math.modf(x)[1],
+    "floor": lambda x: math.copysign(math.floor(x), x),
+    "ceil": lambda x: math.copysign(math.ceil(x), x),
+    "fraction": lambda x: math.modf(x)[0],
+}
+#: These run the host's libm, as a compiled program would.
+_IN_MATH = """sqrt fmod remainder ldexp pow exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan
+    asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc"""
+_IN_PYTHON |= {name: getattr(math, name) for name in _IN_MATH.split()}
+_IN_MPFR = {name: f"rint_{name}" for name in ("floor", "ceil", "trunc", "round")}
+_IN_MPFR |= {"tgamma": "gamma", "fraction": "frac"}
+_single = array("f", [0.0])
+
+
+def to_single(number: float) -> float:
+    _single[0] = number
+    return _single[0]
+
+
+def whole(number: Float) -> int:
+    if number != number or is_infinite(number):
+        return 0 if number != number else _HUGE if number > 0 else -_HUGE
+    above, below = map(int, number.as_integer_ratio())
+    return above // below if above >= 0 else -(-above // below)
+
+
+def exponent(number: Float) -> int:
+    if number != number or is_infinite(number) or number == 0:
+        return 0
+    above, below = map(int, number.as_integer_ratio())
+    return above.bit_length() - below.bit_length() + 1
+
+
+def is_infinite(number: Float) -> bool:
+    return number in (math.inf, -math.inf)
+
+
+def is_negative(number: Float) -> bool:
+    return math.copysign(1, number) < 0 if isinstance(number, float) else bool(number < 0)
+
+
+class Format:
+    def __init__(self, type_: FloatType) -> None:
+        if type_.name == "ppc_fp128":
+            raise cannot_run("code with the type ppc_fp128")
+        self.type = type_
+        self.precision = type_.precision
+        self.is_wide = type_.bits > 64
+        self._top_exponent = (1 << type_.exponent_bits) - 1
+        self._bias = self._top_exponent >> 1
+        self._stored = type_.bits - 1 - type_.exponent_bits
+        self._operations: dict[str, Callable[..., Float]] = {
+            "neg": self._negated,
+            "fabs": lambda x: self._with_sign(x, 1.0),
+            "copysign": self._with_sign,
+            "powi": self._power,
+        }
+
+    @cached_property
+    def _context(self) -> Any:
+        import gmpy2
+
+        least = 3 - self._bias - self.precision
+        return gmpy2.context(
+            precision=self.precision, emin=least, emax=self._bias + 1, subnormalize=True
+        )
+
+    def rounded(self, number: Float | int) -> Float:
+        """From an integer, a fraction, or a value of any format."""
+        if isinstance(number, int) and abs(number) <= 1 << 53:
+            number = float(number)
+        if isinstance(number, float):
+            if self.precision >= 53 or number != number:
+                return number
+            if self.precision == 24:
+                return to_single(number)
+        import gmpy2
+
+        with gmpy2.context(self._context):
+            return self._own(gmpy2.mpfr(number))
+
+    def parsed(self, literal: str) -> Float:
+        """A decimal or hexadecimal number as C spells it, or `inf` or `nan`."""
+        if literal.lstrip("+-")[0] in "in" or (self.precision == 53 and "x" not in literal):
+            return float(literal)
+        import gmpy2
+
+        with gmpy2.context(self._context):
+            return self._own(gmpy2.mpfr(literal))
+
+    def _own(self, result: Any) -> Float:
+        if result != result:
+            return INVALID
+        return result if self.is_wide and result.is_regular() else float(result)
+
+    def operation(self, name: str) -> Callable[..., Float]:
+        if name not in self._operations:
+            self._operations[name] = self._operation(name)
+        return self._operations[name]
+
+    def _operation(self, name: str) -> Callable[..., Float]:
+        def exact(*operands: Float) -> Float:
+            result = self._own(self._in_mpfr(name, *operands))
+            return next((x for x in operands if x != x), result) if result != result else result
+
+        def quick(*operands: Float) -> Float:
+            # A double has over twice the digits of a float, so rounding twice does no harm.
+            try:
+                return self.rounded(in_python(*operands))
+            except (ArithmeticError, ValueError):
+                return exact(*operands)
+
+        if self.is_wide or name not in _IN_PYTHON:
+            return exact
+        in_python = _IN_PYTHON[name]
+        return quick
+
+    def _in_mpfr(self, name: str, *operands: Any) -> Any:
+        context = self._context
+        if name == "ldexp":
+            number, power = operands
+            scale = context.mul_2exp if power >= 0 else context.div_2exp
+            return scale(number, min(abs(power), 1 << 20))
+        result = getattr(context, _IN_MPFR.get(name, name))(*operands)
+        return result[0] if name == "lgamma" else result
+
+    def _negated(self, number: Float) -> Float:
+        return -number if isinstance(number, float) else self._context.minus(number)
+
+    def _with_sign(self, number: Float, sign: Float) -> Float:
+        return number if is_negative(number) == is_negative(sign) else self._negated(number)
+
+    def _power(self, base: Float, power: int) -> Float:
+        """By squaring, with each product rounded, as the compilers' runtimes do it."""
+        multiply, result = self.operation("mul"), 1.0
+        for bit in reversed(f"{abs(power):b}"):
+            result = multiply(result, base) if bit == "1" else result
+            base = multiply(base, base)
+        return self.operation("div")(1.0, result) if power < 0 else result
+
+    def decode(self, bits: int) -> Float:
+        sign = bits >> self.type.bits - 1 & 1
+        biased, digits = bits >> self._stored & self._top_exponent, bits % (1 << self._stored)
+        first = 1 << self.precision - 1
+        if biased == self._top_exponent:
+            payload = digits % first << 52 >> self.precision - 1 or int(digits % first > 0)
+            return _DOUBLE.unpack(_BITS.pack(sign << 63 | 0x7FF << 52 | payload))[0]
+        digits |= first if biased else 0
+        power = max(biased, 1) - self._bias - self.precision + 1
+        size = self.operation("ldexp")(self.rounded(digits), power)
+        return self._negated(size) if sign else size
+
+    def encode(self, number: Float) -> int:
+        first = 1 << self.precision - 1
+        if number != number or is_infinite(number):
+            payload = _BITS.unpack(_DOUBLE.pack(float(number)))[0] % (1 << 52)
+            biased = self._top_exponent
+            digits = first | (
+                payload << self.precision - 1 >> 52 or (number != number) * first >> 1
+            )
+        else:
+            above, below = map(int, number.as_integer_ratio())
+            biased = max(exponent(number) - 1 + self._bias, 0) if above else 0
+            shift = self.precision - 1 + self._bias - max(biased, 1)
+            digits = (abs(above) << max(shift, 0)) // (below << max(-shift, 0))
+        top = is_negative(number) << self.type.exponent_bits | biased
+        return int(top << self._stored | digits % (1 << self._stored))
+
+
+format_of = cache(Format)

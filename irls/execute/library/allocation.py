@@ -1,0 +1,129 @@
+"""The heap."""
+
+from irls.execute.faults import Code, Fault
+from irls.execute.library.state import EINVAL, ENOMEM, set_errno
+from irls.execute.machine import Machine, per_machine
+from irls.execute.models import Size, model
+from irls.execute.objects import NULL, Allocation, Ending, Pointer, Site, Storage, describe, located
+from irls.ir.instructions import Instruction
+from irls.ir.types import PTR
+
+FREE = "free"
+ALIGNMENT = 16
+#: No system gives this much, so a program may ask for it to see an allocation fail.
+_IMPOSSIBLE = 1 << 47
+
+
+@per_machine
+def _sites(_: Machine) -> dict[tuple[Instruction | None, object, int], Site]:
+    return {}
+
+
+def allocate(
+    machine: Machine, size: int, family: object = FREE, alignment: int = ALIGNMENT
+) -> Pointer:
+    """`family` is what alone may free it, and prints as the name of that function."""
+    if size >= min(_IMPOSSIBLE, 1 << machine.memory.width - 1):
+        set_errno(machine, ENOMEM)
+        return NULL
+    sites, key = _sites(machine), (machine.at, family, alignment)
+    if (site := sites.get(key)) is None:
+        site = sites[key] = Site(Storage.HEAP, "heap object", machine.at, alignment, family)
+    return machine.memory.allocate(site, size), 0
+
+
+def owned(pointer: Pointer, family: object = FREE) -> Allocation:
+    """The object, if it is one that this family may free."""
+    home, offset = located(pointer)
+    site = home.site
+    if site.storage is not Storage.HEAP:
+        problem = f"{describe(pointer)}, which is not on the heap"
+    elif home.end:
+        problem = f"{site} a second time"
+    elif offset:
+        problem = f"a pointer at offset {offset} of {site}, and not to its start"
+    elif site.family != family:
+        problem = f"{site} with {family}, but it needs {site.family}"
+    else:
+        return home
+    history = home.history if site.storage is not Storage.NONE else ()
+    raise Fault(Code.BAD_FREE, f"this frees {problem}", history)
+
+
+def release(machine: Machine, pointer: Pointer, family: object = FREE) -> None:
+    if pointer != NULL:
+        machine.memory.release(owned(pointer, family), Ending(machine.at, "was freed"))
+
+
+def cleared(machine: Machine, pointer: Pointer) -> Pointer:
+    machine.memory.fill(pointer, 0, pointer[0].size)
+    return pointer
+
+
+def resize(machine: Machine, old: Pointer, size: int, family: object = FREE) -> Pointer:
+    """It always moves the object, so that a stale pointer shows."""
+    kept = 0 if old == NULL else min(owned(old, family).size, size)
+    new = allocate(machine, size, family) if size or old == NULL else NULL
+    if new != NULL or not size:
+        machine.memory.copy(new, old, kept)
+        release(machine, old, family)
+    return new
+
+
+def copy_of(machine: Machine, text: bytes) -> Pointer:
+    made = allocate(machine, len(text) + 1)
+    machine.memory.write(made, text + b"\0")
+    return made
+
+
+@model()
+def malloc(machine: Machine, size: Size) -> Pointer:
+    return allocate(machine, size)
+
+
+@model()
+def calloc(machine: Machine, count: Size, size: Size) -> Pointer:
+    return cleared(machine, allocate(machine, count * size))
+
+
+@model()
+def realloc(machine: Machine, old: Pointer, size: Size) -> Pointer:
+    return resize(machine, old, size)
+
+
+@model()
+def reallocarray(machine: Machine, old: Pointer, count: Size, size: Size) -> Pointer:
+    return resize(machine, old, count * size)
+
+
+@model("aligned_alloc", "memalign")
+def aligned_alloc(machine: Machine, alignment: Size, size: Size) -> Pointer:
+    if alignment.bit_count() != 1:
+        set_errno(machine, EINVAL)
+        return NULL
+    return allocate(machine, size, FREE, max(alignment, ALIGNMENT))
+
+
+@model()
+def posix_memalign(machine: Machine, result: Pointer, alignment: Size, size: Size) -> int:
+    if alignment.bit_count() != 1 or alignment < machine.word:
+        return EINVAL
+    if (made := aligned_alloc(machine, alignment, size)) == NULL:
+        return ENOMEM
+    machine.store(PTR, result, made)
+    return 0
+
+
+@model()
+def free(machine: Machine, pointer: Pointer) -> None:
+    release(machine, pointer)
+
+
+@model()
+def strdup(machine: Machine, text: Pointer) -> Pointer:
+    return copy_of(machine, machine.memory.string(text))
+
+
+@model()
+def strndup(machine: Machine, text: Pointer, limit: Size) -> Pointer:
+    return copy_of(machine, machine.memory.string(text, limit))

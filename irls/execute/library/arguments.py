@@ -1,0 +1,69 @@
+"""The arguments after a format, be they passed directly or in a `va_list`."""
+
+from collections.abc import Iterable
+
+from irls.execute.faults import Code, Fault
+from irls.execute.machine import Machine
+from irls.execute.models import Passed
+from irls.execute.objects import Pointer, Site, Storage
+from irls.execute.shapes import FloatShape, IntegerShape, PointerShape
+from irls.execute.values import Datum, require_definite
+from irls.ir.types import PTR, FloatType, IntegerType, Type
+
+DOUBLE = FloatType("double")
+
+
+def long_double(machine: Machine) -> FloatType:
+    triple = machine.triple
+    if "msvc" in triple or triple.startswith(("arm", "thumb", "aarch64-apple")):
+        return DOUBLE
+    return FloatType("x86_fp80" if "86" in triple.partition("-")[0] else "fp128")
+
+
+def integer_type(machine: Machine, length: bytes) -> IntegerType:
+    """What a length such as `ll` stands for."""
+    word = machine.memory.width
+    widths = {b"hh": 8, b"h": 16, b"": 32, b"l": 32 if "windows" in machine.triple else word}
+    return IntegerType((widths | {b"z": word, b"t": word}).get(length, 64))
+
+
+class Arguments:
+    def __init__(self, machine: Machine, passed: Iterable[Passed]) -> None:
+        self.machine = machine
+        self._passed = list(passed)
+        self._taken = 0
+
+    def take(self, type_: Type, conversion: bytes, position: int | None = None) -> Datum:
+        """A wider integer than was asked for does no harm, nor a pointer for an integer."""
+        index = self._taken if position is None else position
+        self._taken += 1
+        subject = f"the argument for `{conversion.decode('latin-1')}`"
+        if not 0 <= index < len(self._passed):
+            raise Fault(Code.BAD_CALL, f"{subject} is missing")
+        given, value = self._passed[index]
+        require_definite(value, subject)
+        has, wanted = self.machine.shapes[given], self.machine.shapes.scalar(type_)
+        if has is wanted:
+            return value
+        is_whole = not isinstance(wanted, FloatShape)
+        if is_whole and isinstance(has, IntegerShape | PointerShape) and has.width >= wanted.width:
+            return wanted.from_bits(has.encode(value))
+        raise Fault(Code.BAD_CALL, f"{subject} is {given}, but must be {type_}")
+
+
+class ListedArguments(Arguments):
+    def __init__(self, machine: Machine, va_list: Pointer) -> None:
+        super().__init__(machine, ())
+        if machine.varargs.size == machine.word:  # The list is a pointer, and was passed by value.
+            holder = machine.memory.push(
+                Site(Storage.STACK, "va_list", machine.at, 16), machine.word
+            )
+            machine.store(PTR, holder, va_list)
+            va_list = holder
+        self._va_list = va_list
+
+    def take(self, type_: Type, conversion: bytes, position: int | None = None) -> Datum:
+        while position is None or len(self._passed) <= position:
+            self._passed.append(Passed(type_, self.machine.varargs.next(self._va_list, type_)))
+            position = len(self._passed) - 1 if position is None else position
+        return super().take(type_, conversion, position)

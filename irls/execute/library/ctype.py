@@ -1,0 +1,92 @@
+"""`ctype.h`, in the C locale."""
+
+import string
+import struct
+from collections.abc import Callable
+
+from irls.execute.library.state import static, static_pointers
+from irls.execute.machine import Machine, per_machine
+from irls.execute.models import model
+from irls.execute.objects import Pointer
+
+_GRAPH = string.ascii_letters + string.digits + string.punctuation
+#: In the order of their bits in glibc's table.
+_CLASSES = {
+    "upper": string.ascii_uppercase,
+    "lower": string.ascii_lowercase,
+    "alpha": string.ascii_letters,
+    "digit": string.digits,
+    "xdigit": string.hexdigits,
+    "space": string.whitespace,
+    "print": _GRAPH + " ",
+    "graph": _GRAPH,
+    "blank": " \t",
+    "cntrl": "".join(map(chr, [*range(32), 127])),
+    "punct": string.punctuation,
+    "alnum": string.ascii_letters + string.digits,
+}
+#: The bits count from the first byte of a little-endian `short`, and so have its halves swapped.
+_BITS = {name: 1 << (index + 8) % 16 for index, name in enumerate(_CLASSES)}
+
+
+def _classes(character: int) -> int:
+    is_ascii = 0 <= character < 128
+    return sum(
+        _BITS[name] for name, each in _CLASSES.items() if is_ascii and chr(character) in each
+    )
+
+
+def _define_test(name: str) -> None:
+    @model(f"is{name}")
+    def test(machine: Machine, character: int) -> int:
+        return _BITS[name] * (0 <= character < 128 and chr(character) in _CLASSES[name])
+
+
+for _name in _CLASSES:
+    _define_test(_name)
+
+
+@model()
+def toupper(machine: Machine, character: int) -> int:
+    return character - 32 * (ord("a") <= character <= ord("z"))
+
+
+@model()
+def tolower(machine: Machine, character: int) -> int:
+    return character + 32 * (ord("A") <= character <= ord("Z"))
+
+
+@model()
+def isascii(machine: Machine, character: int) -> int:
+    return 0 <= character < 128
+
+
+@model()
+def toascii(machine: Machine, character: int) -> int:
+    return character & 127
+
+
+def _table(machine: Machine, code: str, entry: Callable[[int], int]) -> Pointer:
+    """A variable that points into a table, so that a signed `char` may be the index."""
+    table, _ = static(
+        machine, "table of ctype.h", struct.pack(f"<384{code}", *map(entry, range(-128, 256)))
+    )
+    return static_pointers(machine, "variable of ctype.h", [(table, 128 * struct.calcsize(code))])
+
+
+@model("__ctype_b_loc")
+@per_machine
+def classes(machine: Machine) -> Pointer:
+    return _table(machine, "H", _classes)
+
+
+@model("__ctype_toupper_loc")
+@per_machine
+def upper_case(machine: Machine) -> Pointer:
+    return _table(machine, "i", lambda c: c % 256 if c < -1 else toupper(machine, c))
+
+
+@model("__ctype_tolower_loc")
+@per_machine
+def lower_case(machine: Machine) -> Pointer:
+    return _table(machine, "i", lambda c: c % 256 if c < -1 else tolower(machine, c))

@@ -1,0 +1,145 @@
+"""The conversions of `printf`, as glibc does them."""
+
+import re
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from fractions import Fraction
+
+from irls.execute import formats
+from irls.execute.faults import Code, Fault, cannot_run
+from irls.execute.library.arguments import DOUBLE, Arguments, integer_type, long_double
+from irls.execute.memory import MEMORY_LIMIT
+from irls.execute.objects import NULL
+from irls.execute.values import narrowed
+from irls.ir.types import I32, PTR, FloatType, signed
+
+_CONVERSION = re.compile(
+    rb"%(?:(\d{1,4})\$)?([-+ #0']*)(\*|\d{0,10})(?:\.(\*|\d{0,10}))?(hh|ll|[hlLqjzt]?)(.?)",
+    re.DOTALL,
+)
+_BASES = {"d": "d", "i": "d", "u": "d", "o": "o", "x": "x", "X": "X", "b": "b"}
+_EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
+
+
+def formatted(template: bytes, arguments: Arguments) -> bytes:
+    done, end = bytearray(), 0
+    for match in _CONVERSION.finditer(template):
+        done += template[end : match.start()]
+        done += _convert(match, arguments, len(done)).encode("latin-1")
+        end = match.end()
+    return bytes(done + template[end:])
+
+
+def _convert(match: re.Match[bytes], arguments: Arguments, written: int) -> str:
+    machine, spelling, length = arguments.machine, match[0], match[5]
+    flags, kind = match[2].decode(), match[6].decode("latin-1")
+    position = int(match[1]) - 1 if match[1] else None
+    width, precision = (
+        arguments.take(I32, spelling) if each == b"*" else -1 if each is None else int(each or 0)
+        for each in (match[3], match[4])
+    )
+    if max(abs(width), precision) > MEMORY_LIMIT:
+        raise Fault(Code.RUN_LIMIT, "the field is wider than the memory limit")
+    flags, width = flags + "-" * (width < 0), abs(width)
+    if kind in _BASES:
+        type_ = integer_type(machine, length)
+        number = arguments.take(type_ if type_.bits > 32 else I32, spelling, position)
+        number = signed(number, type_.bits) if kind in "di" else number % (1 << type_.bits)
+        return _integer(number, kind, flags, width, precision)
+    if kind and kind in "fFeEgGaA":
+        real = long_double(machine) if length in (b"L", b"ll") else DOUBLE
+        return format_real(
+            arguments.take(real, spelling, position), real, kind, flags, width, precision
+        )
+    match kind:
+        case "%":
+            return "%"
+        case "c":
+            text = chr(arguments.take(I32, spelling, position) % 256)
+        case "s" if not length:
+            pointer = arguments.take(PTR, spelling, position)
+            limit = precision if precision >= 0 else None
+            text = (
+                "(null)"
+                if pointer == NULL
+                else machine.memory.string(pointer, limit).decode("latin-1")
+            )
+        case "p":
+            pointer = arguments.take(PTR, spelling, position)
+            text = "(nil)" if pointer == NULL else hex(machine.memory.expose(pointer))
+        case "n":
+            type_ = integer_type(machine, length)
+            machine.store(
+                type_, arguments.take(PTR, spelling, position), narrowed(written, type_.bits)
+            )
+            return ""
+        case _:
+            raise cannot_run(f"the conversion `{spelling.decode('latin-1')}`")
+    return _padded("", text, flags.replace("0", ""), width)
+
+
+def _padded(prefix: str, digits: str, flags: str, width: int) -> str:
+    if "-" in flags:
+        return (prefix + digits).ljust(width)
+    return (
+        prefix + digits.rjust(width - len(prefix), "0")
+        if "0" in flags
+        else (prefix + digits).rjust(width)
+    )
+
+
+def _sign(is_negative: bool, flags: str) -> str:
+    return "-" if is_negative else "+" if "+" in flags else " " * (" " in flags)
+
+
+def _integer(number: int, kind: str, flags: str, width: int, precision: int) -> str:
+    digits = format(abs(number), _BASES[kind]) if number or precision else ""
+    digits, prefix = digits.zfill(precision), _sign(number < 0, flags) if kind in "di" else ""
+    if "#" in flags and kind == "o" and not digits.startswith("0"):
+        digits = f"0{digits}"
+    if "#" in flags and kind in "xXb" and number:
+        prefix = f"0{kind}"
+    return _padded(prefix, digits, flags if precision < 0 else flags.replace("0", ""), width)
+
+
+def format_real(
+    number: formats.Float, type_: FloatType, kind: str, flags: str, width: int, precision: int
+) -> str:
+    """A negative precision is none."""
+    prefix = _sign(formats.is_negative(number), flags)
+    if number != number or formats.is_infinite(number):
+        text, flags = "nan" if number != number else "inf", flags.replace("0", "")
+    elif kind in "aA":
+        prefix, text = f"{prefix}0x", _hexadecimal(number, type_, precision, "#" in flags)
+    else:
+        text = _decimal(number, kind.lower(), 6 if precision < 0 else precision, "#" in flags)
+    padded = _padded(prefix, text, flags, width)
+    return padded.upper() if kind.isupper() else padded
+
+
+def _decimal(number: formats.Float, kind: str, precision: int, keeps_point: bool) -> str:
+    above, below = map(int, number.as_integer_ratio())
+    places = below.bit_length() - 1
+    exact = Decimal(abs(above) * 5**places).scaleb(-places, _EXACT)
+    strips = kind == "g" and not keeps_point
+    if kind == "g":
+        precision = max(precision, 1) - 1
+        power = int(f"{exact:.{precision}e}".partition("e")[2]) if above else 0
+        kind, precision = ("f", precision - power) if -4 <= power <= precision else ("e", precision)
+    digits, _, exponent = f"{exact:.{precision}{kind}}".partition("e")
+    if "." not in digits:
+        digits += "." * keeps_point
+    elif strips:
+        digits = digits.rstrip("0").rstrip(".")
+    return f"{digits}e{int(exponent) if above else 0:+03}" if exponent else digits
+
+
+def _hexadecimal(number: formats.Float, type_: FloatType, precision: int, keeps_point: bool) -> str:
+    """The significand is shown as it is stored, so that of an `x86_fp80` starts with 8 or more."""
+    places, bias = (type_.precision - 1) // 4, (1 << type_.exponent_bits - 1) - 1
+    power = max(formats.exponent(number) - 1, 1 - bias) - (type_.precision - 1) % 4 if number else 0
+    shown = places if precision < 0 else precision
+    size = abs(Fraction(*map(int, number.as_integer_ratio())))
+    first, rest = divmod(round(size / Fraction(2) ** power * 16**shown), 16**shown)
+    digits = f"{rest:0{shown}x}" if shown else ""
+    digits = digits.rstrip("0") if precision < 0 else digits
+    return f"{first:x}{'.' * (bool(digits) or keeps_point)}{digits}p{power:+}"

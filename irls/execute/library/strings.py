@@ -1,0 +1,210 @@
+"""`string.h`."""
+
+import itertools
+import os
+from collections.abc import Callable
+
+from irls.execute.faults import Code, Fault
+from irls.execute.library.state import static_pointers, static_string
+from irls.execute.machine import Machine, per_machine
+from irls.execute.models import Size, model
+from irls.execute.objects import NULL, Pointer, describe, in_bytes, located
+from irls.execute.values import Datum, narrowed, worst
+from irls.ir.types import PTR
+
+
+def require_apart(to: Pointer, source: Pointer, size: int) -> None:
+    """Compilers copy a struct onto itself, so that is allowed."""
+    (one, start), (other, other_start) = located(to), located(source)
+    if one is other and 0 < abs(start - other_start) < size:
+        message = f"this copies {in_bytes(size)} from {describe(source)} to {describe(to)}"
+        raise Fault(Code.BROKEN_PROMISE, f"{message}, which overlap", one.history)
+
+
+@model("memcpy", "__memcpy_chk")
+def memcpy(machine: Machine, to: Pointer, source: Pointer, size: Size, _: Size = 0) -> Pointer:
+    machine.memory.copy(to, source, size)
+    require_apart(to, source, size)
+    return to
+
+
+@model()
+def mempcpy(machine: Machine, to: Pointer, source: Pointer, size: Size) -> Pointer:
+    return machine.memory.moved(memcpy(machine, to, source, size), size)
+
+
+@model("memmove", "__memmove_chk")
+def memmove(machine: Machine, to: Pointer, source: Pointer, size: Size, _: Size = 0) -> Pointer:
+    machine.memory.copy(to, source, size)
+    return to
+
+
+@model()
+def bcopy(machine: Machine, source: Pointer, to: Pointer, size: Size) -> None:
+    machine.memory.copy(to, source, size)
+
+
+@model("memset", "__memset_chk")
+def memset(machine: Machine, to: Pointer, byte: int, size: Size, _: Size = 0) -> Pointer:
+    machine.memory.fill(to, narrowed(byte, 8), size)
+    return to
+
+
+@model("bzero", "explicit_bzero")
+def bzero(machine: Machine, to: Pointer, size: Size) -> None:
+    machine.memory.fill(to, 0, size)
+
+
+@model("memcmp", "bcmp")
+def memcmp(machine: Machine, one: Pointer, other: Pointer, size: Size) -> Datum:
+    """Padding may be compared, as long as nothing depends on the result."""
+    for a, b in zip(machine.memory.read(one, size), machine.memory.read(other, size), strict=True):
+        if not (isinstance(a, int) and isinstance(b, int)):
+            return (doubt := worst([a, b])) is not None and doubt.spread
+        if a != b:
+            return a % 256 - b % 256
+    return 0
+
+
+@model()
+def memchr(machine: Machine, start: Pointer, byte: int, size: Size) -> Pointer:
+    passed = len(machine.memory.string(start, size, stop=(byte + 128) % 256 - 128))
+    return _at(machine, start, passed if passed < size else -1)
+
+
+@model()
+def memrchr(machine: Machine, start: Pointer, byte: int, size: Size) -> Pointer:
+    return _at(machine, start, machine.memory.read_bytes(start, size).rfind(byte % 256))
+
+
+def _at(machine: Machine, start: Pointer, index: int) -> Pointer:
+    return machine.memory.moved(start, index) if index >= 0 else NULL
+
+
+@model("strlen", "strnlen")
+def strlen(machine: Machine, text: Pointer, limit: Size = 1 << 64) -> int:
+    return len(machine.memory.string(text, limit))
+
+
+@model("strcpy", "__strcpy_chk")
+def strcpy(machine: Machine, to: Pointer, source: Pointer, _: Size = 0) -> Pointer:
+    return memcpy(machine, to, source, strlen(machine, source) + 1)
+
+
+@model("stpcpy", "__stpcpy_chk")
+def stpcpy(machine: Machine, to: Pointer, source: Pointer, _: Size = 0) -> Pointer:
+    return machine.memory.moved(strcpy(machine, to, source), strlen(machine, to))
+
+
+@model("strncpy", "__strncpy_chk")
+def strncpy(machine: Machine, to: Pointer, source: Pointer, size: Size, _: Size = 0) -> Pointer:
+    text = machine.memory.string(source, size)
+    machine.memory.fill(to, 0, size)
+    machine.memory.write(to, text)
+    return to
+
+
+@model()
+def stpncpy(machine: Machine, to: Pointer, source: Pointer, size: Size) -> Pointer:
+    return machine.memory.moved(strncpy(machine, to, source, size), strlen(machine, to, size))
+
+
+@model("strcat", "__strcat_chk")
+def strcat(machine: Machine, to: Pointer, source: Pointer, _: Size = 0) -> Pointer:
+    strcpy(machine, machine.memory.moved(to, strlen(machine, to)), source)
+    return to
+
+
+@model("strncat", "__strncat_chk")
+def strncat(machine: Machine, to: Pointer, source: Pointer, limit: Size, _: Size = 0) -> Pointer:
+    end = machine.memory.moved(to, strlen(machine, to))
+    machine.memory.write(end, machine.memory.string(source, limit) + b"\0")
+    return to
+
+
+def _difference(one: bytes, other: bytes) -> int:
+    return (
+        0
+        if one == other
+        else next(a - b for a, b in zip(one + b"\0", other + b"\0", strict=False) if a != b)
+    )
+
+
+@model("strcmp", "strncmp", "strcoll")
+def strcmp(machine: Machine, one: Pointer, other: Pointer, limit: Size = 1 << 64) -> int:
+    return _compare(machine, one, other, limit, bytes)
+
+
+@model("strcasecmp", "strncasecmp")
+def strcasecmp(machine: Machine, one: Pointer, other: Pointer, limit: Size = 1 << 64) -> int:
+    return _compare(machine, one, other, limit, bytes.lower)
+
+
+def _compare(
+    machine: Machine, one: Pointer, other: Pointer, limit: int, fold: Callable[[bytes], bytes]
+) -> int:
+    """What lies after the first difference need not be readable."""
+    string = machine.memory.string
+    try:
+        return _difference(fold(string(one, limit)), fold(string(other, limit)))
+    except Fault:
+        for length in itertools.count(1):
+            if difference := _difference(fold(string(one, length)), fold(string(other, length))):
+                return difference
+        raise
+
+
+@model("strchr", "index")
+def strchr(machine: Machine, text: Pointer, byte: int) -> Pointer:
+    return _at(machine, text, (machine.memory.string(text) + b"\0").find(byte % 256))
+
+
+@model("strrchr", "rindex")
+def strrchr(machine: Machine, text: Pointer, byte: int) -> Pointer:
+    return _at(machine, text, (machine.memory.string(text) + b"\0").rfind(byte % 256))
+
+
+@model()
+def strstr(machine: Machine, text: Pointer, part: Pointer) -> Pointer:
+    return _at(machine, text, machine.memory.string(text).find(machine.memory.string(part)))
+
+
+@model()
+def strspn(machine: Machine, text: Pointer, accepted: Pointer) -> int:
+    whole = machine.memory.string(text)
+    return len(whole) - len(whole.lstrip(machine.memory.string(accepted)))
+
+
+@model()
+def strcspn(machine: Machine, text: Pointer, rejected: Pointer) -> int:
+    whole, stops = machine.memory.string(text), machine.memory.string(rejected)
+    return next((index for index, byte in enumerate(whole) if byte in stops), len(whole))
+
+
+@model()
+def strpbrk(machine: Machine, text: Pointer, wanted: Pointer) -> Pointer:
+    found = machine.memory.moved(text, strcspn(machine, text, wanted))
+    return found if strlen(machine, found, 1) else NULL
+
+
+@per_machine
+def _token_state(machine: Machine) -> Pointer:
+    return static_pointers(machine, "state of strtok", [NULL])
+
+
+@model("strtok", "strtok_r")
+def strtok(machine: Machine, text: Pointer, separators: Pointer, state: Pointer = NULL) -> Pointer:
+    state = _token_state(machine) if state == NULL else state
+    text = machine.load_definite(PTR, state) if text == NULL else text
+    start = machine.memory.moved(text, strspn(machine, text, separators))
+    rest = end = machine.memory.moved(start, strcspn(machine, start, separators))
+    if strlen(machine, end, 1):
+        machine.memory.write(end, b"\0")
+        rest = machine.memory.moved(end, 1)
+    machine.store(PTR, state, rest)
+    return NULL if end == start else start
+
+
+@model()
+def strerror(machine: Machine, number: int) -> Pointer:
+    return static_string(machine, os.strerror(number).encode())

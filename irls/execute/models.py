@@ -1,0 +1,81 @@
+"""Functions and variables that a module only declares, and that `library` supplies in Python.
+
+A model takes the machine and then its arguments. Each parameter's annotation says what it accepts:
+
+| `Pointer`, `int`, `float` | A definite value of that kind |
+| `Size` | A definite integer, read as unsigned |
+| `Passed` | Any value with its type. `*rest: Passed` takes variable arguments. |
+| `Datum` | Any value, unchecked |
+
+An integer that it returns is cut to the width of the call, and a float is rounded to its type.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
+
+from irls.execute.values import Datum
+from irls.ir.types import Type
+from irls.syntax.names import bare_name
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Machine
+
+Size = Annotated[int, "unsigned"]
+Model = Callable[..., Any]
+M = TypeVar("M", bound=Model)
+
+
+class Passed(NamedTuple):
+    type: Type
+    value: Datum
+
+
+class VariableModel(NamedTuple):
+    #: Its least size, and what its first words hold: pointers, or integers of the same size.
+    words: int
+    contents: Callable[["Machine", str], Sequence[Datum]]
+
+
+_functions: dict[str, Model] = {}
+_variables: dict[re.Pattern[str], VariableModel] = {}
+#: Headers redirect calls to such variants as `__isoc23_strtol` and `\01_fputs$UNIX2003`.
+_VARIANT = re.compile(r"(?:__isoc(?:99|23)_|\x01_?)?(.*?)(?:\$\w+)?")
+
+
+def model(*names: str) -> Callable[[M], M]:
+    """Without names, it has its own. An intrinsic is named without its types: `llvm.memcpy`."""
+
+    def register(function: M) -> M:
+        _functions.update(dict.fromkeys(names or [function.__name__.rstrip("_")], function))
+        return function
+
+    return register
+
+
+def variable(pattern: str, words: int = 1) -> Callable[[M], M]:
+    def register(contents: M) -> M:
+        _variables[re.compile(f"@(?:{pattern})")] = VariableModel(words, contents)
+        return contents
+
+    return register
+
+
+def function_model(name: str) -> Model | None:
+    match = _VARIANT.fullmatch(bare_name(name))
+    name = match[1] if match else name
+    while name.startswith("llvm.") and name not in _functions:
+        name = name.rpartition(".")[0]
+    return _functions.get(name)
+
+
+def has_model(name: str) -> bool:
+    return function_model(name) is not None
+
+
+def variable_model(name: str) -> VariableModel | None:
+    return next((each for pattern, each in _variables.items() if pattern.fullmatch(name)), None)
+
+
+def modelled_names() -> list[str]:
+    return sorted(_functions)

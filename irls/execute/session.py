@@ -1,0 +1,158 @@
+"""Running a module from start to end."""
+
+import gc
+import sys
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+from os import fsencode
+from traceback import walk_tb
+from typing import NamedTuple
+
+from irls.execute.calls import WrittenCall
+from irls.execute.faults import Code, Exit, Fault, Remark, cannot_run
+from irls.execute.library import process, stdio
+from irls.execute.linking import Signature, link
+from irls.execute.machine import Frame, Machine, Streams, Watcher
+from irls.execute.values import Datum, Undecided, indefinite_parts
+from irls.ir.function import Function
+from irls.ir.instructions import Br, Instruction, Switch
+from irls.ir.layout import UnsizedError
+from irls.ir.module import Module
+from irls.ir.types import I32, PTR, VOID, IntegerType
+
+MAX_STEPS = 1_000_000_000
+MAX_DEPTH = 200_000
+#: A limit up to this is kept to the step. A higher one is tested only at jumps and returns.
+_EXACT_STEPS = 1_000_000
+_STACK_BYTES = 512 << 20
+
+
+class Request(NamedTuple):
+    #: All of `argv`.
+    arguments: Sequence[str] = ("a.out",)
+    #: What to run in place of `@main`.
+    call: WrittenCall | None = None
+    max_steps: int | None = None
+
+
+class Stop(NamedTuple):
+    """Why and where a program was stopped. An `abort` has no code."""
+
+    code: Code | None
+    message: str
+    remarks: Sequence[Remark]
+    #: From the inside out. Each frame still has its values.
+    stack: Sequence[Frame]
+
+
+class Outcome(NamedTuple):
+    status: int
+    machine: Machine
+    #: That of `Request.call`, such as `i8 poison`, and where any poison in it comes from.
+    result: str | None = None
+    origins: Sequence[Remark] = ()
+    stop: Stop | None = None
+
+
+class _Counter:
+    def before(self, machine: Machine, instruction: Instruction) -> None: ...
+    def after(self, machine: Machine, instruction: Instruction, value: Datum) -> None: ...
+
+
+def run(
+    module: Module, request: Request, streams: Streams, watcher: Watcher | None = None
+) -> Outcome:
+    """The module must be valid. This takes over the process's limits, so give it one of its own."""
+    steps = request.max_steps or MAX_STEPS
+    machine = Machine(
+        module, streams, steps, watcher or (_Counter() if steps <= _EXACT_STEPS else None)
+    )
+    outcome: Future[Outcome] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(_run(machine, request))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    limit, stack, collects = (
+        sys.getrecursionlimit(),
+        threading.stack_size(_STACK_BYTES),
+        gc.isenabled(),
+    )
+    sys.setrecursionlimit(MAX_DEPTH + 200)
+    gc.disable()  # It would walk the program's whole heap again and again.
+    try:
+        threading.Thread(target=work, daemon=True).start()
+        return outcome.result()
+    finally:
+        threading.stack_size(stack)
+        if outcome.done():
+            sys.setrecursionlimit(limit)
+        if collects:
+            gc.enable()
+
+
+def _run(machine: Machine, request: Request) -> Outcome:
+    try:
+        argv = process.start(machine, [*map(fsencode, request.arguments)])
+        if request.call:
+            return _call(machine, request.call)
+        process.exit_(machine, _main(machine, argv))
+    except Exit as end:
+        stop = Stop(None, end.cause, (), _stack(machine, end)) if end.cause else None
+        return Outcome(end.status % 256, machine, stop=stop)
+    except (Fault, Undecided, RecursionError, MemoryError, UnsizedError) as error:
+        stack = _stack(machine, error)
+        fault = _as_fault(error, stack)
+        stop = Stop(fault.code, fault.message, fault.remarks, stack)
+        return Outcome(fault.code.verdict, machine, stop=stop)
+    finally:
+        stdio.flush_all(machine)
+
+
+def _main(machine: Machine, argv: Sequence[Datum]) -> int:
+    main = machine.main = machine.module.function("@main")
+    assert main
+    count = len(main.parameters)
+    # Hand-written programs give `argc` whatever width they like.
+    types = [
+        p.type if isinstance(p.type, IntegerType) and not p.index else PTR
+        for p in main.parameters[:3]
+    ]
+    signature = Signature(main.stated_type or I32, tuple(types))
+    status = link(machine, signature, machine.globals.address("@main"))(*argv[:count])
+    return status if isinstance(status, int) else 0
+
+
+def _call(machine: Machine, call: WrittenCall) -> Outcome:
+    function: Function = call.function
+    type_ = function.stated_type or VOID
+    signature = Signature(type_, tuple(each.type for each in call.arguments))
+    values = [machine.globals.value(each, None) for each in call.arguments]
+    result = link(machine, signature, machine.globals.address(function.name))(*values)
+    shown = "void" if type_ == VOID else f"{type_} {machine.shapes[type_].show(result)}"
+    origins = {id(part.origin): part.origin for part in indefinite_parts(result)}
+    return Outcome(0, machine, shown, list(origins.values()))
+
+
+def _stack(machine: Machine, error: BaseException) -> list[Frame]:
+    frames = (machine.frame_of(*each) for each in walk_tb(error.__traceback__))
+    return [each for each in frames if each][::-1]
+
+
+def _as_fault(error: Exception, stack: Sequence[Frame]) -> Fault:
+    match error:
+        case Fault():
+            return error
+        case Undecided():
+            op = stack[0].instruction if stack else None
+            if isinstance(op, Br | Switch):
+                return error.value.fault(f"the condition {op.condition} of this branch")
+            return error.value.fault("a value that this depends on")
+        case RecursionError():
+            return Fault(Code.RUN_LIMIT, f"calls nest too deeply: the limit is {MAX_DEPTH:,}")
+        case MemoryError():
+            return Fault(Code.RUN_LIMIT, "this machine is out of memory")
+    return cannot_run(f"this: {error}")

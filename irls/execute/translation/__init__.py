@@ -1,0 +1,1 @@
+"""From a function to a Python function. Each SSA value becomes a local variable."""

@@ -1,0 +1,350 @@
+"""A function's frame and its control flow.
+
+Python has no `goto`. A block with one predecessor is written in place. Each other block gets a
+number and a loop, `while b == N`, so a jump is `b = N; break`, or `continue` to the same block.
+"""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from irls.analysis.cfg import control_flow
+from irls.analysis.frames import returns_twice
+from irls.execute.faults import Code, Fault, Remark, cannot_run
+from irls.execute.objects import Ending, address_of, describe
+from irls.execute.translation import accessing, calling
+from irls.execute.translation.computing import compute, keep, keep_fast_math, keep_own
+from irls.execute.translation.source import Source, Translation
+from irls.execute.unwinding import Resumption, TailCall
+from irls.execute.values import Datum, require_definite
+from irls.ir.function import Block, Function
+from irls.ir.instructions import (
+    Alloca,
+    AtomicRMW,
+    Br,
+    Call,
+    CallBase,
+    CmpXchg,
+    Computation,
+    Fence,
+    IndirectBr,
+    Instruction,
+    Invoke,
+    LandingPad,
+    Load,
+    Phi,
+    Resume,
+    Ret,
+    Store,
+    Switch,
+    Terminator,
+    Unreachable,
+    VaArg,
+    calls_intrinsic,
+)
+from irls.ir.layout import UnsizedError
+from irls.ir.types import VOID
+from irls.semantics.promises import promised_by
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Machine
+
+#: A block, and the index of an instruction in it.
+Point = tuple[Block, int]
+#: The most labels that are tried one by one.
+_FANOUT = 6
+
+
+def translate(machine: "Machine", function: Function) -> Translation:
+    if function.body.broken:
+        raise cannot_run(f"{function.name}, which has a statement that only LLVM can read")
+    return _Flow(Source(machine, function)).write()
+
+
+class _Flow:
+    def __init__(self, source: Source) -> None:
+        self.source, self.machine, self.function = source, source.machine, source.function
+        self.variables = accessing.variables_of(self.function, self.machine)
+        flow, module = control_flow(self.function), self.machine.module
+        self.setjmps = [each for each in self.function.calls if returns_twice(each, module)]
+        self.labels: dict[Point, int] = {}
+        for block in flow.reverse_postorder:
+            sources = flow.predecessors[block]
+            if sources and (
+                len(sources) > 1 or block.pad or not isinstance(sources[0].terminator, Br | Invoke)
+            ):
+                self.labels[block, 0] = len(self.labels)
+            for call in self.setjmps:
+                if call.block is block:
+                    self.labels[block, call.index + 1] = len(self.labels)
+        #: How many blocks are written in place from each, itself included.
+        self.weights: dict[Block, int] = {}
+        for block in reversed(flow.reverse_postorder):
+            inner = (each for each in flow.successors[block] if (each, 0) not in self.labels)
+            self.weights[block] = 1 + sum(self.weights[each] for each in inner)
+        self.has_objects = any(
+            "byval" in each.attributes for each in self.function.parameters
+        ) or any(
+            (isinstance(each, Alloca) and each not in self.variables)
+            or calls_intrinsic(each, "va_start", "stacksave")
+            for each in self.function.instructions
+        )
+        self.stack = source.name(self.machine.memory.stack)
+        self.current = -1
+
+    def write(self) -> Translation:
+        source, function = self.source, self.function
+        names = [source.variable(each) for each in function.parameters]
+        names += ["rest"] * bool(function.function_type and function.function_type.vararg)
+        with source.under(f"def body({', '.join(names)})"):
+            self._prologue()
+            with source.under("while True"):
+                self._region((function.blocks[0], 0), 0)
+            if self.labels:
+                with source.under("while True"):
+                    self._catching_jumps() if self.setjmps else self._dispatch(list(self.labels))
+        return source.finish()
+
+    def _prologue(self) -> None:
+        source = self.source
+        source.add("global steps")
+        if self.has_objects:
+            source.add(f"height = len({self.stack})")
+        if self.setjmps:
+            source.add("activation = object()")
+        for parameter in self.function.parameters:
+            if "byval" in parameter.attributes:
+                accessing.copy_in(source, parameter)
+            what = f"{parameter.name} of {self.function.name}"
+            keep_own(source, promised_by(parameter.attributes), parameter, what, parameter)
+
+    def _dispatch(self, points: list[Point]) -> None:
+        """A forward jump falls through to its label, and a backward one goes round again."""
+        if len(points) > _FANOUT:
+            half = len(points) // 2
+            with self.source.under(f"if b < {self.labels[points[half]]}"):
+                self._dispatch(points[:half])
+            self._dispatch(points[half:])
+            return
+        for point in points:
+            self.current = self.labels[point]
+            with self.source.under(f"while b == {self.current}"):
+                self._region(point, 0)
+
+    def _catching_jumps(self) -> None:
+        source = self.source
+        with source.under("try"):
+            self._dispatch(list(self.labels))
+        with source.under("except LongJump as jump"):
+            source.add("if jump.to.activation is not activation: raise", "b = jump.to.label")
+            self._pop("jump.to.height", Ending(None, "was left by a `longjmp`"))
+            for call in self.setjmps:
+                if label := self.labels.get((call.block, call.index + 1), -1) + 1:
+                    source.add(f"if b == {label - 1}: {source.variable(call)} = jump.value")
+
+    def _pop(self, height: str, ending: Ending) -> None:
+        pop_to = self.source.name(self.machine.memory.pop_to)
+        self.source.add(f"{pop_to}({height}, {self.source.name(ending)})")
+
+    # Straight code
+
+    def _region(self, point: Point | None, steps: int) -> None:
+        """All that follows from a point without a label between. `steps` have not been counted."""
+        source = self.source
+        while point:
+            block, start = point
+            point = None
+            for instruction in block.instructions[start:]:
+                if instruction.is_debug:
+                    continue
+                source.instruction, steps = instruction, steps + 1
+                self._tell("before")
+                try:
+                    if isinstance(instruction, Terminator) or self._leaves(instruction):
+                        point = self._leave(instruction, steps)
+                        break
+                    self._instruction(instruction)
+                except UnsizedError as error:
+                    source.fail(cannot_run(f"this: {error}"))
+                    break
+                except Fault as fault:  # It is no fault until it runs.
+                    source.fail(fault)
+                    break
+
+    def _tell(self, event: str, *values: str) -> None:
+        source, machine = self.source, self.machine
+        if machine.watcher:
+            hook = partial(getattr(machine.watcher, event), machine, source.instruction)
+            if event == "before":
+                source.add("steps -= 1", f"if steps < 0: {source.name(machine.out_of_steps)}()")
+            source.add(f"{source.name(hook)}({', '.join(values)})")
+
+    def _leaves(self, op: Instruction) -> bool:
+        return isinstance(op, Call) and (op in self.setjmps or calling.is_jump(op))
+
+    def _instruction(self, op: Instruction) -> None:
+        source = self.source
+        match op:
+            case Phi():
+                source.add(f"{source.variable(op)} = next_{source.variable(op)}")
+                keep_fast_math(source, op)
+            case Load():
+                accessing.load(source, op, op.address in self.variables)
+            case Store():
+                accessing.store(source, op, op.address in self.variables)
+            case Computation():
+                compute(source, op)
+            case CallBase():
+                calling.call(source, op)
+            case Alloca():
+                accessing.allocate(source, op, op in self.variables)
+            case AtomicRMW() | CmpXchg():
+                accessing.update(source, op)
+            case VaArg():
+                take = source.name(partial(self.machine.varargs.next, type_=op.type))
+                source.add(f"{source.variable(op)} = {take}({source.code(op.address)})")
+            case LandingPad():
+                land = source.name(partial(self.machine.unwinder.land, op))
+                source.add(f"{source.variable(op)} = {land}(unwind)")
+            case Fence():
+                pass
+            case _:
+                raise cannot_run(op.description)
+        if op.type != VOID:
+            self._tell("after", source.variable(op))
+
+    # Leaving a block
+
+    def _leave(self, op: Instruction, steps: int) -> Point | None:
+        """The point whose code is to follow in place, if any."""
+        source = self.source
+        match op:
+            case Br(condition=None):
+                return self._go(op.block, op.if_true, steps)
+            case Br():
+                return self._branch(op, steps)
+            case Switch() | IndirectBr():
+                self._branch_by_table(op, steps)
+            case Invoke():
+                self._invoke(op, steps)
+                return self._go(op.block, op.normal, steps)
+            case Ret():
+                self._return(op, steps)
+            case Resume():
+                source.add(
+                    f"{source.name(self.machine.unwinder.resume)}({source.code(op.exception)})"
+                )
+            case Unreachable():
+                raise Fault(Code.UNREACHABLE, "the program has reached `unreachable`")
+            case Call() if op in self.setjmps:
+                self._setjmp(op, steps)
+            case Call():
+                callee, arguments = calling.callee_and_arguments(source, op)
+                self._unwind_frame(op, steps)
+                source.add(f"return {source.name(TailCall)}({callee}, [{arguments}])")
+                source.has_tail_call = True
+            case _:
+                raise cannot_run(op.description)
+        return None
+
+    def _count(self, steps: int, may_repeat: bool = True) -> None:
+        if not self.machine.watcher:
+            self.source.add(f"steps -= {steps}")
+            if may_repeat:
+                self.source.add(f"if steps < 0: {self.source.name(self.machine.out_of_steps)}()")
+
+    def _pass_values(self, origin: Block, target: Block) -> None:
+        for phi in target.phis:
+            value = phi.inputs[phi.labels.index(origin.name)]
+            self.source.add(f"next_{self.source.variable(phi)} = {self.source.code(value)}")
+
+    def _go(self, origin: Block, target: Block, steps: int) -> Point | None:
+        self._pass_values(origin, target)
+        if (label := self.labels.get((target, 0))) is None:
+            return target, 0
+        self._jump(label, steps)
+        return None
+
+    def _jump(self, label: int, steps: int) -> None:
+        self._count(steps, may_repeat=label <= self.current)
+        self.source.add("continue" if label == self.current else f"b = {label}; break")
+
+    def _branch(self, op: Br, steps: int) -> Point | None:
+        """The lighter side is indented, which keeps within Python's limit on nesting."""
+        assert op.condition
+        sides = [("", op.if_true), ("not ", op.if_false)]
+        sides.sort(key=lambda side: 0 if (side[1], 0) in self.labels else self.weights[side[1]])
+        (negation, lighter), (_, heavier) = sides
+        with self.source.under(f"if {negation}{self.source.code(op.condition)}"):
+            self._region(self._go(op.block, lighter, steps), steps)
+        self.source.instruction = op
+        return self._go(op.block, heavier, steps)
+
+    def _branch_by_table(self, op: Switch | IndirectBr, steps: int) -> None:
+        source, globals_ = self.source, self.machine.globals
+        for target in dict.fromkeys(op.successors):
+            self._pass_values(op.block, target)
+        if isinstance(op, Switch):
+            table = {globals_.value(case, op): self.labels[to, 0] for case, to in op.cases}
+            value = source.code(op.condition)
+            source.add(f"if type({value}) is Indefinite: not {value}")
+            source.add(f"b = {source.name(table)}.get({value}, {self.labels[op.default, 0]})")
+        else:
+            addresses = (globals_.label(self.function.name, to.name) for to in op.successors)
+            table = dict(
+                zip(
+                    map(address_of, addresses),
+                    (self.labels[to, 0] for to in op.successors),
+                    strict=True,
+                )
+            )
+            source.add(
+                f"b = {source.name(partial(_destination, table))}({source.code(op.destination)})"
+            )
+        self._count(steps)
+        source.add("break")
+
+    def _invoke(self, op: Invoke, steps: int) -> None:
+        source = self.source
+        source.add(f"top = len({self.stack})")
+        with source.under("try"):
+            source.add("pass")
+            self._instruction(op)
+        with source.under("except Unwind as caught"):
+            source.add("unwind = caught.with_traceback(None)")
+            self._pop("top", Ending(None, "was left by an exception"))
+            self._go(op.block, op.unwind, steps)
+
+    def _setjmp(self, op: Call, steps: int) -> None:
+        """The library finds where to come back to in the frame's variable `resumption`."""
+        label = self.labels[op.block, op.index + 1]
+        resumption = f"{self.source.name(Resumption)}(activation, {label}, len({self.stack}))"
+        self.source.add(f"resumption = {resumption}")
+        self._instruction(op)
+        self._jump(label, steps)
+
+    def _return(self, op: Ret, steps: int) -> None:
+        source, function = self.source, self.function
+        if "noreturn" in self.machine.module.expand(function.attributes):
+            message = f"{function.name} is `noreturn`, but returns"
+            raise Fault(Code.BROKEN_PROMISE, message, [Remark(function, "promised here")])
+        result = "None"
+        if op.value:
+            promises = promised_by(calling.result_attributes(function))
+            what = f"the result of {function.name}"
+            result = keep(source, promises, op.value, source.code(op.value), what, function)
+            if function is self.machine.main:
+                source.add(f"{source.name(require_definite)}({result}, 'the exit status')")
+        self._unwind_frame(op, steps)
+        source.add(f"return {result}")
+
+    def _unwind_frame(self, op: Instruction, steps: int) -> None:
+        self._count(steps)
+        if self.has_objects:
+            self._pop("height", Ending(op, "ended with its function"))
+
+
+def _destination(table: dict[int, int], pointer: Datum) -> int:
+    require_definite(pointer, "the destination")
+    if (label := table.get(address_of(pointer))) is None:
+        raise Fault(Code.INVALID_POINTER, f"{describe(pointer)} is none of the listed destinations")
+    return label

@@ -1,0 +1,121 @@
+"""The Python source of one function, as it is being written."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from types import FunctionType
+from typing import TYPE_CHECKING, NamedTuple
+
+from irls.analysis.refusal import Placed
+from irls.execute.faults import Fault
+from irls.execute.terms import literal
+from irls.execute.values import Datum, indefinite_parts
+from irls.ir.function import Function
+from irls.ir.instructions import Instruction
+from irls.ir.values import Value
+from irls.support.caches import kept
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Machine
+
+
+class Translation(NamedTuple):
+    body: FunctionType
+    #: What each line of Python belongs to. That is how a traceback becomes a call stack.
+    instructions: Sequence[Instruction | None]
+    names: dict[Value, str]
+    has_tail_call: bool
+
+
+@kept
+def _named_objects(_: "Machine") -> dict[int, str]:
+    return {}
+
+
+class Source:
+    def __init__(self, machine: "Machine", function: Function) -> None:
+        self.machine, self.function = machine, function
+        self.shapes = machine.shapes
+        #: What the next lines belong to.
+        self.instruction: Instruction | None = None
+        self.names: dict[Value, str] = {}
+        #: The values that are known to be neither poison nor uninitialized.
+        self.definite: set[Value] = set()
+        self.has_tail_call = False
+        self._lines: list[str] = []
+        self._instructions: list[Instruction | None] = []
+        self._indent = ""
+
+    def add(self, *lines: str) -> None:
+        self._lines += [self._indent + line for line in lines]
+        self._instructions += [self.instruction] * len(lines)
+
+    @contextmanager
+    def under(self, heading: str) -> Iterator[None]:
+        self.add(f"{heading}:")
+        self._indent += " "
+        try:
+            yield
+        finally:
+            self._indent = self._indent[:-1]
+
+    def attempt(self, quick: Sequence[str] | None, slow: str) -> None:
+        self.add(*(attempted(quick, slow)))
+
+    def fail(self, fault: Fault) -> None:
+        self.add(f"raise {self.name(fault)}")
+
+    def name(self, thing: object, prefix: str = "c") -> str:
+        """That of a global of the translated code, which holds the thing."""
+        names, namespace = _named_objects(self.machine), self.machine.namespace
+        if id(thing) not in names:
+            names[id(thing)] = f"{prefix}{len(namespace)}"
+            namespace[names[id(thing)]] = thing
+        return names[id(thing)]
+
+    def lazy(self, make: Callable[[], Callable[..., Datum]]) -> str:
+        """The name of a function that is made when it is first called."""
+        namespace = self.machine.namespace
+        name = f"f{len(namespace)}"
+
+        def stub(*arguments: Datum) -> Datum:
+            namespace[name] = made = make()
+            return made(*arguments)
+
+        namespace[name] = stub
+        return name
+
+    def variable(self, value: Value) -> str:
+        return self.names.setdefault(value, f"v{len(self.names)}")
+
+    def operand(self, value: Value) -> str | int:
+        """A name, or the number itself."""
+        if value.is_local:
+            return self.variable(value)
+        at: Placed | None = self.instruction
+        datum = self.machine.globals.value(value, at)
+        is_definite = next(indefinite_parts(datum), None) is None
+        if is_definite:
+            self.definite.add(value)
+        return datum if isinstance(datum, int) else self.name(datum, "c" if is_definite else "u")
+
+    def code(self, value: Value) -> str:
+        operand = self.operand(value)
+        return operand if isinstance(operand, str) else literal(operand)
+
+    def listed(self, values: Sequence[Value]) -> str:
+        return ", ".join(map(self.code, values))
+
+    def define(self, lines: Sequence[str]) -> FunctionType:
+        """The function `body` that the lines define."""
+        defined: dict[str, FunctionType] = {}
+        # Only names and numbers of our own making are in the source, and none of the file's text.
+        exec(compile("\n".join(lines), "<irls>", "exec"), self.machine.namespace, defined)
+        return defined["body"]
+
+    def finish(self) -> Translation:
+        body = self.define(self._lines)
+        return Translation(body, self._instructions, self.names, self.has_tail_call)
+
+
+def attempted(quick: Sequence[str] | None, slow: str) -> list[str]:
+    return ["try:", *(f" {line}" for line in quick), f"except SLOW: {slow}"] if quick else [slow]

@@ -1,0 +1,129 @@
+"""Arithmetic on integers of which some bits are unknown, so that the rules can run on those too.
+
+A result has an unknown bit wherever two choices of the operands' unknown bits could differ.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+
+def _lifted(method: Callable[["Vague", "Vague"], Any]) -> Callable[["Vague", Any], Any]:
+    @wraps(method)
+    def lifted(self: "Vague", other: Any) -> Any:
+        return method(self, as_vague(other))
+
+    return lifted
+
+
+class Vague:
+    """Like an `int`, it extends without end. A truth that is not known is its lowest bit."""
+
+    __slots__ = ("known", "unknown")
+
+    def __init__(self, known: int, unknown: int) -> None:
+        self.known = known & ~unknown
+        self.unknown = unknown
+
+    @_lifted
+    def __and__(self, other: "Vague") -> Any:
+        certain = self.known & other.known
+        return vague(
+            certain, (self.known | self.unknown) & (other.known | other.unknown) & ~certain
+        )
+
+    @_lifted
+    def __or__(self, other: "Vague") -> Any:
+        certain = self.known | other.known
+        return vague(certain, (self.unknown | other.unknown) & ~certain)
+
+    @_lifted
+    def __xor__(self, other: "Vague") -> Any:
+        return vague(self.known ^ other.known, self.unknown | other.unknown)
+
+    @_lifted
+    def __add__(self, other: "Vague") -> Any:
+        least = self.known + other.known
+        carries = least ^ (least + self.unknown + other.unknown)
+        return vague(least, carries | self.unknown | other.unknown)
+
+    def __neg__(self) -> Any:
+        return (self ^ -1) + 1
+
+    @_lifted
+    def __sub__(self, other: "Vague") -> Any:
+        return ((self ^ -1) + other) ^ -1
+
+    def __rsub__(self, other: int) -> Any:
+        return as_vague(other) - self
+
+    @_lifted
+    def __mul__(self, other: "Vague") -> Any:
+        """Long multiplication, which keeps apart the bytes that a constant factor spreads out."""
+        if self.unknown and not other.unknown:
+            return other * self
+        if self.unknown or self.known < 0:
+            unknown = self.unknown | other.unknown
+            return vague(self.known * other.known, -(unknown & -unknown))
+        return sum(other << n for n in range(self.known.bit_length()) if self.known >> n & 1)
+
+    def __lshift__(self, amount: Any) -> Any:
+        return (
+            UNKNOWN
+            if isinstance(amount, Vague)
+            else vague(self.known << amount, self.unknown << amount)
+        )
+
+    def __rshift__(self, amount: Any) -> Any:
+        return (
+            UNKNOWN
+            if isinstance(amount, Vague)
+            else vague(self.known >> amount, self.unknown >> amount)
+        )
+
+    def _anything(self, *_: object) -> "Vague":
+        return UNKNOWN
+
+    __rand__, __ror__, __rxor__, __radd__, __rmul__ = __and__, __or__, __xor__, __add__, __mul__
+    __rlshift__ = __rrshift__ = bit_length = bit_count = _anything
+
+    @_lifted
+    def __eq__(self, other: "Vague") -> Any:
+        differs = (self.known ^ other.known) & ~(self.unknown | other.unknown)
+        return False if differs else MAYBE
+
+    def __ne__(self, other: object) -> Any:
+        return (self == other) ^ True
+
+    @_lifted
+    def __lt__(self, other: "Vague") -> Any:
+        if self.unknown < 0 or other.unknown < 0:
+            return MAYBE
+        if self.known | self.unknown < other.known:
+            return True
+        return False if self.known >= other.known | other.unknown else MAYBE
+
+    def __gt__(self, other: Any) -> Any:
+        return as_vague(other) < self
+
+    def __le__(self, other: Any) -> Any:
+        return (self > other) ^ True
+
+    def __ge__(self, other: Any) -> Any:
+        return (self < other) ^ True
+
+
+UNKNOWN, MAYBE = Vague(0, -1), Vague(0, 1)
+
+
+def vague(known: int, unknown: int) -> Vague | int:
+    return Vague(known, unknown) if unknown else known
+
+
+def as_vague(number: Vague | int) -> Vague:
+    return number if isinstance(number, Vague) else Vague(number, 0)
+
+
+def either(one: Vague | int, other: Vague | int) -> Vague | int:
+    one, other = as_vague(one), as_vague(other)
+    return vague(one.known, one.unknown | other.unknown | (one.known ^ other.known))

@@ -1,0 +1,111 @@
+"""Values as a running program holds them.
+
+An integer is an `int` that is read as signed, except that an `i1` is 0 or 1. A float is a
+`float` if that can hold it. A pointer is an object and an offset. A vector, array or struct is a
+tuple. Any scalar may instead be `Indefinite`.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn
+
+from irls.execute.faults import Code, Fault, Remark
+from irls.ir.types import signed
+
+#: Its form follows from its IR type, which Python's types cannot express.
+Datum = Any
+
+
+class Indefinite:
+    """Poison, or bits of which some were never written.
+
+    It has no operators, and refuses to be compared. So translated code needs no test for it: the
+    `TypeError` takes it to the slow path.
+    """
+
+    __slots__ = ("is_poison", "known", "origin", "unknown")
+
+    def __init__(
+        self, origin: Remark, known: int = 0, unknown: int = -1, is_poison: bool = False
+    ) -> None:
+        self.origin = origin
+        #: Its bits, with zero for those that are set in `unknown`. Both extend as an integer does.
+        self.known = known
+        self.unknown = unknown
+        self.is_poison = is_poison
+
+    def __bool__(self) -> NoReturn:
+        raise Undecided(self)
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise Undecided(self)
+
+    __hash__ = object.__hash__
+
+    def __str__(self) -> str:
+        return "poison" if self.is_poison else "undef"
+
+    @property
+    def spread(self) -> "Indefinite":
+        """What is computed from it, where nothing more is known."""
+        return self if self.unknown == -1 else Indefinite(self.origin)
+
+    def fault(self, subject: str) -> Fault:
+        """For a choice that depends on it. The subject is such as "the divisor"."""
+        if self.is_poison:
+            return Fault(Code.POISON, f"{subject} is poison", [self.origin])
+        return Fault(Code.UNINITIALIZED, f"{subject} is uninitialized", [self.origin])
+
+
+class Undecided(TypeError):
+    def __init__(self, value: Indefinite) -> None:
+        self.value = value
+
+
+def poison(origin: Remark) -> Indefinite:
+    return Indefinite(origin, is_poison=True)
+
+
+def worst(values: Sequence[Datum]) -> Indefinite | None:
+    """The first poison among scalars, or else the first that is uninitialized."""
+    found = [each for each in values if type(each) is Indefinite]
+    return max(found, key=lambda each: each.is_poison) if found else None
+
+
+def indefinite_parts(value: Datum) -> Iterator[Indefinite]:
+    if type(value) is Indefinite:
+        yield value
+    elif type(value) is tuple:
+        for part in value:
+            yield from indefinite_parts(part)
+
+
+def require_definite(value: Datum, subject: str) -> None:
+    for part in indefinite_parts(value):
+        raise part.fault(subject)
+
+
+def narrowed(bits: int | Indefinite, width: int, shift: int = 0) -> int | Indefinite:
+    """Some of the bits, as an integer of that width."""
+    if isinstance(bits, int):
+        return signed(bits >> shift, width) if width > 1 else bits >> shift & 1
+    if bits.is_poison or (bits.unknown == -1 and width > 1):
+        return bits
+    known, unknown = narrowed(bits.known, width, shift), narrowed(bits.unknown, width, shift)
+    assert isinstance(known, int)
+    assert isinstance(unknown, int)
+    return Indefinite(bits.origin, known, unknown) if unknown else known
+
+
+def joined(parts: Sequence[int | Indefinite], width: int) -> int | Indefinite:
+    """Pieces of that width side by side, the lowest first."""
+    known = unknown = 0
+    mask = (1 << width) - 1
+    for part in reversed(parts):
+        known, unknown = known << width, unknown << width
+        if isinstance(part, int):
+            known |= part & mask
+        else:
+            known, unknown = known | part.known & mask, unknown | part.unknown & mask
+    if not unknown or (culprit := worst(parts)) is None:
+        return known
+    return culprit if culprit.is_poison else Indefinite(culprit.origin, known, unknown)

@@ -1,0 +1,118 @@
+"""The intrinsics on floating-point numbers."""
+
+import operator
+from functools import reduce
+
+from irls.ir.instructions import CallBase
+from irls.ir.types import FloatType, Type, scalar
+from irls.semantics.domain import (
+    Bits,
+    Number,
+    Real,
+    Step,
+    Truth,
+    clamped,
+    negation,
+    signed_range,
+    unsigned_range,
+)
+from irls.semantics.rules import result_width, rule, stem
+
+_AS_IN_C = """sqrt fabs copysign fma pow exp exp2 exp10 log log2 log10 sin cos tan asin acos atan
+    atan2 sinh cosh tanh floor ceil trunc round rint"""
+#: The intrinsics that `atomicrmw` and the reductions mean by these words.
+EXTREMES = {"fmin": "minnum", "fmax": "maxnum", "fminimum": "minimum", "fmaximum": "maximum"}
+#: The classes of `nofpclass` and `llvm.is.fpclass`, from the lowest bit up.
+FLOAT_CLASSES = ("snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf")
+
+
+@rule(*_AS_IN_C.split())
+def as_in_c(op: CallBase, at: Step, a: Real, *others: Real) -> Real:
+    return a.compute(stem(op), *others)
+
+
+@rule("nearbyint", "roundeven")
+def to_even(op: CallBase, at: Step, a: Real) -> Real:
+    return a.compute("rint")
+
+
+@rule("canonicalize", "arithmetic.fence")
+def unchanged(op: CallBase, at: Step, a: Real) -> Real:
+    return a
+
+
+@rule("fmuladd")
+def multiply_add(op: CallBase, at: Step, a: Real, b: Real, c: Real) -> Real:
+    if at.fuses_multiply_add and str(scalar(op.type)) in ("float", "double"):
+        return a.compute("fma", b, c)
+    return a.compute("mul", b).compute("add", c)
+
+
+@rule("powi", "ldexp")
+def with_exponent(op: CallBase, at: Step, a: Real, exponent: Bits) -> Real:
+    return a.compute(stem(op), exponent.signed)
+
+
+@rule("frexp")
+def frexp(op: CallBase, at: Step, a: Real) -> tuple[Real, Number]:
+    return a.compute("ldexp", -a.exponent), a.exponent
+
+
+@rule("modf")
+def modf(op: CallBase, at: Step, a: Real) -> tuple[Real, Real]:
+    return a.compute("fraction"), a.compute("trunc")
+
+
+@rule("sincos")
+def sincos(op: CallBase, at: Step, a: Real) -> tuple[Real, Real]:
+    return a.compute("sin"), a.compute("cos")
+
+
+@rule("lrint", "llrint", "lround", "llround")
+def to_integer(op: CallBase, at: Step, a: Real) -> Number:
+    """Out of range, any number will do."""
+    return a.compute(stem(op).lstrip("l")).whole
+
+
+@rule("fptosi.sat", "fptoui.sat")
+def saturating(op: CallBase, at: Step, a: Real) -> Number:
+    bounds = signed_range if stem(op) == "fptosi.sat" else unsigned_range
+    return clamped(at, a.whole, bounds(result_width(op)))
+
+
+@rule("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
+def extreme(op: CallBase, at: Step, a: Real, b: Real) -> Real:
+    return float_extreme(stem(op), at, a, b)
+
+
+def float_extreme(name: str, at: Step, a: Real, b: Real) -> Real:
+    """Those whose names end in `num` pass over a NaN, and the others give it."""
+    is_less = (a < b) | a.equals(b) & (a.encoding.signed < 0)
+    chosen = at.choose(is_less, a, b) if name.startswith("min") else at.choose(is_less, b, a)
+    if name.endswith("num"):
+        return at.choose(a.is_nan, b, at.choose(b.is_nan, a, chosen))
+    return at.choose(a.is_nan, a, at.choose(b.is_nan, b, chosen))
+
+
+@rule("is.fpclass")
+def is_fpclass(op: CallBase, at: Step, a: Real, _: Bits) -> Truth | bool:
+    return is_in_classes(a, scalar(op.arguments[0].type), op.arguments[1].unsigned or 0)
+
+
+def is_in_classes(a: Real, type_: Type, mask: int) -> Truth | bool:
+    assert isinstance(type_, FloatType)
+    encoding = a.encoding
+    magnitude = encoding.unsigned & signed_range(encoding.width)[1]
+    is_quiet = magnitude >> type_.precision - 2 & 1 == 1
+    is_normal = magnitude >> type_.bits - 1 - type_.exponent_bits != 0
+    sizes = {
+        "inf": a.is_infinite,
+        "norm": is_normal & negation(a.is_infinite | a.is_nan),
+        "sub": negation(is_normal) & (magnitude != 0),
+        "zero": magnitude == 0,
+    }
+    classes = {"qnan": a.is_nan & is_quiet, "snan": a.is_nan & negation(is_quiet)}
+    classes |= {f"n{name}": holds & (encoding.signed < 0) for name, holds in sizes.items()}
+    classes |= {f"p{name}": holds & (encoding.signed >= 0) for name, holds in sizes.items()}
+    chosen = [classes[name] for bit, name in enumerate(FLOAT_CLASSES) if mask >> bit & 1]
+    return reduce(operator.or_, chosen) if chosen else False

@@ -1,0 +1,93 @@
+"""Floating-point arithmetic, comparisons and casts, in the default environment."""
+
+from irls.ir.instructions import (
+    Cast,
+    FAdd,
+    FCmp,
+    FDiv,
+    FloatBinary,
+    FMul,
+    FNeg,
+    FPExt,
+    FPToSI,
+    FPToUI,
+    FPTrunc,
+    FRem,
+    FSub,
+    SIToFP,
+    UIToFP,
+)
+from irls.ir.types import scalar
+from irls.semantics.domain import (
+    Bits,
+    Number,
+    Real,
+    Step,
+    Truth,
+    negation,
+    outside,
+    signed_range,
+    unsigned_range,
+)
+from irls.semantics.rules import result_width, rule
+
+_OPERATIONS = {FAdd: "add", FSub: "sub", FMul: "mul", FDiv: "div", FRem: "fmod"}
+#: Each of these holds exactly where an ordered comparison does not.
+_OPPOSITES = {"ueq": "one", "une": "oeq", "uno": "ord"}
+_OPPOSITES |= {"ult": "oge", "ule": "ogt", "ugt": "ole", "uge": "olt"}
+
+
+@rule(*_OPERATIONS)
+def arithmetic(op: FloatBinary, at: Step, a: Real, b: Real) -> Real:
+    return a.compute(_OPERATIONS[type(op)], b)
+
+
+@rule(FNeg)
+def fneg(op: FNeg, at: Step, a: Real) -> Real:
+    return a.compute("neg")
+
+
+@rule(FCmp)
+def fcmp(op: FCmp, at: Step, a: Real, b: Real) -> Truth | bool:
+    if op.predicate in ("true", "false"):
+        return op.predicate == "true"
+    if opposite := _OPPOSITES.get(op.predicate):
+        return negation(_ordered(opposite, a, b))
+    return _ordered(op.predicate, a, b)
+
+
+def _ordered(predicate: str, a: Real, b: Real) -> Truth:
+    match predicate:
+        case "oeq":
+            return a.equals(b)
+        case "one":
+            return (a < b) | (b < a)
+        case "olt" | "ogt":
+            return a < b if predicate == "olt" else b < a
+        case "ole" | "oge":
+            return a <= b if predicate == "ole" else b <= a
+    return negation(a.is_nan | b.is_nan)
+
+
+@rule(FPExt, FPTrunc)
+def resize(op: Cast, at: Step, a: Real) -> Real:
+    return a.converted(scalar(op.type))
+
+
+@rule(FPToSI, FPToUI)
+def to_integer(op: Cast, at: Step, a: Real) -> Number:
+    bounds = (signed_range if isinstance(op, FPToSI) else unsigned_range)(result_width(op))
+    at.poison_if(a.is_nan | outside(a.whole, bounds), f"does not fit {scalar(op.type)}")
+    return a.whole
+
+
+@rule(SIToFP)
+def from_signed(op: SIToFP, at: Step, a: Bits) -> Real:
+    return at.real(a.signed, scalar(op.type))
+
+
+@rule(UIToFP)
+def from_unsigned(op: UIToFP, at: Step, a: Bits) -> Real:
+    if op.nneg:
+        at.poison_if(a.signed < 0, "is given a negative number")
+    return at.real(a.unsigned, scalar(op.type))

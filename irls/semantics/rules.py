@@ -1,0 +1,118 @@
+"""The table of rules, and what holds for all of them.
+
+A rule takes its instruction, the `Step`, and a value for each operand. It sees no poison: a poison
+operand makes the result poison. It sees no vector either, but is applied to each lane in turn.
+
+What only moves values has no rule: `select`, `phi`, `freeze`, `bitcast`, and the instructions on
+elements and on memory. Each reader of the rules represents those in its own way.
+"""
+
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple, TypeVar
+
+from irls.ir.instructions import AtomicRMW, CallBase, Compare, FastMath, Instruction
+from irls.ir.types import FloatType, IntegerType, Type, scalar
+from irls.ir.values import Value
+from irls.semantics.domain import Real, Result, Step
+
+Rule = TypeVar("Rule", bound=Callable[..., Result])
+_FLAGS = ("inbounds", "nusw", "nuw", "nsw", "exact", "disjoint", "nneg", "samesign")
+
+
+class Undefined(StrEnum):
+    """The kinds of undefined behaviour that a rule can find."""
+
+    DIVISION = "division"
+    BROKEN_PROMISE = "broken-promise"
+
+
+class Meaning(NamedTuple):
+    """A rule at one place in a program."""
+
+    #: Takes the `Step` and a value for each operand.
+    apply: Callable[..., Result]
+    operands: Sequence[Value]
+    type: Type
+    #: The start of a sentence about it, from its operands as they are shown.
+    subject: Callable[[Sequence[str]], str]
+    fault: Undefined = Undefined.BROKEN_PROMISE
+    #: The operand for which poison is undefined behaviour.
+    strict: int | None = None
+    #: Whether the rule takes each vector whole, as a tuple.
+    is_across_lanes: bool = False
+
+
+class _Entry(NamedTuple):
+    rule: Callable[..., Result]
+    traits: dict[str, Any]
+
+
+_entries: dict[type[Instruction] | str, _Entry] = {}
+
+
+def rule(*subjects: type[Instruction] | str, **traits: Any) -> Callable[[Rule], Rule]:
+    """For classes of instructions, or intrinsics by name. The traits are fields of `Meaning`."""
+
+    def register(function: Rule) -> Rule:
+        _entries.update(dict.fromkeys(subjects, _Entry(function, traits)))
+        return function
+
+    return register
+
+
+def stem(call: CallBase) -> str:
+    """The name under which an intrinsic has its rule: `smax` for `@llvm.smax.i32`."""
+    name = call.intrinsic
+    while name and name not in _entries:
+        name = name.rpartition(".")[0]
+    return name
+
+
+def meaning_of(op: Instruction) -> Meaning | None:
+    if (entry := _entries.get(stem(op) if isinstance(op, CallBase) else type(op))) is None:
+        return None
+    operands = op.arguments if isinstance(op, CallBase) else op.operands
+    if isinstance(op, AtomicRMW):  # Its rule gives the new contents, from the old.
+        operands = op, op.value
+    flags = op.fast_math & (FastMath.nnan | FastMath.ninf)
+
+    def apply(at: Step, *values: Any) -> Result:
+        for operand, value in zip(operands, values, strict=True) if flags else ():
+            if isinstance(scalar(operand.type), FloatType):
+                for lane in value if isinstance(value, tuple) else [value]:
+                    _keep_fast_math(flags, at, lane, "is given")
+        result: Any = entry.rule(op, at, *values)
+        if flags and isinstance(scalar(op.type), FloatType):
+            _keep_fast_math(flags, at, result, "gives")
+        return result  # type: ignore[no-any-return]
+
+    def subject(shown: Sequence[str]) -> str:
+        *others, last = shown
+        return f"`{_spelling(op)}` of {', '.join(others)}{' and ' * bool(others)}{last}"
+
+    return Meaning(apply, operands, op.type, subject, **entry.traits)
+
+
+def _keep_fast_math(flags: FastMath, at: Step, value: Real, verb: str) -> None:
+    """The other flags allow more results, among which is always the exact one."""
+    if FastMath.nnan in flags:
+        at.poison_if(value.is_nan, f"{verb} a NaN")
+    if FastMath.ninf in flags:
+        at.poison_if(value.is_infinite, f"{verb} an infinity")
+
+
+def _spelling(op: Instruction) -> str:
+    if isinstance(op, CallBase):
+        return f"llvm.{stem(op)}"
+    flags = [flag for flag in _FLAGS if getattr(op, flag, False)]
+    if "inbounds" in flags:
+        flags.remove("nusw")
+    flags += [each.name or "" for each in op.fast_math & (FastMath.nnan | FastMath.ninf)]
+    return " ".join([op.opcode, *flags, *([op.predicate] if isinstance(op, Compare) else [])])
+
+
+def result_width(op: Instruction) -> int:
+    lane = op.types.resolve(scalar(op.type))
+    assert isinstance(lane, IntegerType)
+    return lane.bits
