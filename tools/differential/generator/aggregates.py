@@ -28,7 +28,7 @@ def global_aggregates(chance: Random) -> str:
         is_constant = at > 0 and chance.random() < 0.2
         value = f" = {initializer(chance, type)}" if is_constant or chance.random() < 0.7 else ""
         text += f"static {kind}{'const ' * is_constant}{declaration(type, place.text)}{value};\n\n"
-        dump += for_each_scalar(place, mix, unroll=chance.choice([0, 5]))
+        dump += for_each_scalar(place, mix, unroll=chance.choice([0, 5, 5]))
         places.append(place)
         writable += [] if is_constant else [place]
     specials = (_clear, _copy, _poke) if chance.random() < 0.4 else ()
@@ -70,12 +70,13 @@ def _poke(scope: Scope) -> str:
 
 
 def heap_array(chance: Random) -> str:
-    item = random_struct(chance, 2)
+    item = random_struct(chance, chance.choice([1, 2]))
+    unroll = chance.choice([0, 5, 5])
     least = chance.randint(3, 12)
     items = (Place("@items", Array(item, least)),)
     scope = Scope(chance, items, items, (_clear, _copy) if chance.random() < 0.15 else ())
     each = Place("@items[at]", item)
-    fill = for_each_scalar(each, lambda place: place.store(f"(x + at * {chance.randint(1, 99)})"))
+    fill = for_each_scalar(each, lambda to: to.store(f"(x + at * {chance.randint(1, 99)})"), unroll)
     filled = f"for (int at = 0; at < count; at++) {{\n{fill}}}\n"
     allocation, filling = chance.choice(
         [
@@ -86,13 +87,12 @@ def heap_array(chance: Random) -> str:
         ]
     )
     head, element = chance.choice(
-        [("int at = 0; at < count; at++", each)] * 5
+        [("int at = 0; at < count; at++", each)] * 9
         + [("@item *p = @items; p != @items + count; p++", Place("(*p)", item))]
     )
     again = chance.choice(
         [
-            "",
-            "",
+            *[""] * 6,
             "free(@items);\n@items = 0;\nif (!@create(sum, count)) return 2;\n",
             "free(@items);\nif (!@create(sum, count)) return 2;\n",
             "@items = realloc(@items, (count + 40) * sizeof(@item));\n",
@@ -114,7 +114,7 @@ def heap_array(chance: Random) -> str:
             u64 sum = @first(x);
             {again}MIX(sum, @second(sum));
             for ({head}) {{
-                {for_each_scalar(element, mix)}\
+                {for_each_scalar(element, mix, unroll)}\
             }}
             free(@items);
             {chance.choice(["@items = 0;", ""])}
