@@ -48,6 +48,8 @@ def make_original(chance: Random, folder: Path) -> Original:
     compiler = OLD_CLANG if not passes and chance.random() < 0.15 else CLANG
     flags = level.split() + ["-g"] * (chance.random() < 0.3)
     flags += ["-fno-discard-value-names"] * (chance.random() < 0.3)
+    # Some of csmith's loops never end, which C11 leaves undefined.
+    flags += ["-fno-finite-loops"] * by_csmith
     path = folder / "0-original.ll"
     arguments = "-w", f"-I{CSMITH_HEADERS}", "-S", "-emit-llvm", "program.c", "-o", path.name
     call(folder, compiler, *flags, *arguments)
