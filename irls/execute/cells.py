@@ -9,12 +9,16 @@ first split into bytes.
 
 from array import array
 from collections.abc import Sequence
+from itertools import repeat
+from operator import is_
 from typing import Protocol
 
 from irls.execute.objects import Allocation
 from irls.execute.values import Datum, Indefinite, joined, narrowed
 
 BYTE, REST = 0, 255
+#: The bytes that become cells at once, where a program is seen to go through an array.
+_RUN = 512
 Byte = int | Indefinite
 
 
@@ -32,16 +36,18 @@ class Cells:
         self._order = -1 if big_endian else 1
         self._scalars: dict[int, Scalar] = {}
         self._patterns = {BYTE: bytes([BYTE])}
+        self._zeros: dict[int, Datum] = {BYTE: 0, REST: 0}
 
     def new_kind(self, scalar: Scalar) -> int:
         kind = len(self._patterns)
         self._scalars[kind] = scalar
+        self._zeros[kind] = scalar.from_bits(0)
         self._patterns[kind] = bytes([kind, *[REST] * (scalar.size - 1)])
         return kind
 
     def load(self, scalar: Scalar, target: Allocation, offset: int) -> Datum:
         kind, size = scalar.kind, scalar.size
-        if target.kinds[offset] == kind:
+        if target.kinds[offset] == kind or self._extend_array(scalar, target, offset):
             return target.slots[offset]
         value = scalar.from_bits(joined(self.read(target, offset, size)[:: self._order], 8))
         is_plain = target.kinds.count(BYTE, offset, offset + size) == size
@@ -60,10 +66,35 @@ class Cells:
         if kind is None or (target.base + offset) % size:
             self.write(target, offset, self._bytes_of(scalar, value))
             return
-        if target.kinds[offset] != kind:
+        if target.kinds[offset] != kind and not self._extend_array(scalar, target, offset):
             self._cut(target, offset, size)
             target.kinds[offset : offset + size] = self._patterns[kind]
         target.slots[offset] = value
+
+    def _extend_array(self, scalar: Scalar, target: Allocation, offset: int) -> bool:
+        """After a cell of this kind, turn a run of untouched or zero bytes into more."""
+        kind, size, end = scalar.kind, scalar.size, offset + _RUN
+        if end > target.size or offset < size or not kind or target.kinds[offset - size] != kind:
+            return False
+        first = target.slots[offset]
+        is_blank = first is target.site.blank
+        if not (is_blank or (type(first) is int and first == 0)):
+            return False
+        if target.kinds.count(BYTE, offset, end) < _RUN:
+            return False
+        if not all(map(is_, target.slots[offset:end], repeat(first))):
+            return False
+        target.kinds[offset:end] = self._patterns[kind] * (_RUN // size)
+        target.slots[offset:end:size] = [first if is_blank else self._zeros[kind]] * (_RUN // size)
+        return True
+
+    def fill(self, target: Allocation, offset: int, byte: Byte, size: int) -> None:
+        if isinstance(byte, int) and byte == 0:  # Cells can stay.
+            self._cut(target, offset, size)
+            kinds = target.kinds[offset : offset + size]
+            target.slots[offset : offset + size] = map(self._zeros.__getitem__, kinds)
+        else:
+            self.write(target, offset, [byte] * size)
 
     def read(self, source: Allocation, offset: int, size: int) -> list[Byte]:
         kinds, end = source.kinds, offset + size

@@ -166,6 +166,8 @@ class Format:
         return self.operation("div")(1.0, result) if power < 0 else result
 
     def decode(self, bits: int) -> Float:
+        if self.precision == 53:
+            return _DOUBLE.unpack(_BITS.pack(bits))[0]
         sign = bits >> self.type.bits - 1 & 1
         biased, digits = bits >> self._stored & self._top_exponent, bits % (1 << self._stored)
         first = 1 << self.precision - 1
@@ -174,10 +176,12 @@ class Format:
             return _DOUBLE.unpack(_BITS.pack(sign << 63 | 0x7FF << 52 | payload))[0]
         digits |= first if biased else 0
         power = max(biased, 1) - self._bias - self.precision + 1
-        size = self.operation("ldexp")(self.rounded(digits), power)
+        size = self.operation("ldexp")(self.rounded(digits), power) if digits else 0.0
         return self._negated(size) if sign else size
 
     def encode(self, number: Float) -> int:
+        if self.precision == 53:
+            return int(_BITS.unpack(_DOUBLE.pack(number))[0])
         first = 1 << self.precision - 1
         if number != number or is_infinite(number):
             payload = _BITS.unpack(_DOUBLE.pack(float(number)))[0] % (1 << 52)

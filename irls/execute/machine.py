@@ -10,11 +10,12 @@ from irls.execute.concrete import Concrete
 from irls.execute.faults import Code, Fault, Remark
 from irls.execute.globals import Globals
 from irls.execute.inline import SLOW
-from irls.execute.linking import Callee, Signature, Targets
+from irls.execute.linking import Targets
 from irls.execute.memory import Memory
-from irls.execute.objects import Allocation, Pointer
+from irls.execute.objects import Allocation, Pointer, Site
 from irls.execute.restrictions import guarded, needs_guard
 from irls.execute.shapes import Shapes
+from irls.execute.signature import Callee, Signature
 from irls.execute.translation.flow import translate
 from irls.execute.translation.source import Translation
 from irls.execute.unwinding import LongJump, Unwind, Unwinder, trampolined
@@ -83,6 +84,8 @@ class Machine:
         self.main: Function | None = None
         #: The latest call of the library.
         self.at: Instruction | None = None
+        #: By the call, what may free the objects, and their alignment.
+        self.heap_sites: dict[tuple[Instruction | None, object, int], Site] = {}
         #: The globals of translated code.
         self.namespace: dict[str, object] = {"steps": max_steps, "guard": None, "SLOW": SLOW}
         self.namespace |= {each.__name__: each for each in (Indefinite, Unwind, LongJump)}

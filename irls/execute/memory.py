@@ -29,6 +29,7 @@ from irls.ir.types import PTR
 MEMORY_LIMIT = 256 << 20
 #: What an object counts beyond its size, and the room that is left after it.
 _OVERHEAD = 64
+_READ = Access.READ
 _VERBS = {Access.READ: "reads", Access.WRITE: "writes"}
 
 
@@ -52,31 +53,23 @@ class Memory:
 
     def allocate(self, site: Site, size: int) -> Allocation:
         """On the stack or the heap. It is uninitialized."""
-        made = self._make(site, self.next_address, size)
-        self.next_address = made.base + size + _OVERHEAD
-        if self.next_address >> self.width:
-            raise Fault(Code.RUN_LIMIT, "the program has used up its addresses")
-        return made
-
-    def allocate_static(self, site: Site, size: int) -> Allocation:
-        made = self._make(site, self._next_static, size)
-        self._next_static = made.base + size + _OVERHEAD
-        return made
-
-    def _make(self, site: Site, start: int, size: int) -> Allocation:
-        self._used += size + _OVERHEAD
-        if self._used > MEMORY_LIMIT:
-            self._used -= size + _OVERHEAD
+        used, alignment = self._used + size + _OVERHEAD, site.alignment
+        base = (self.next_address | 2 * alignment - 1 | 15) + 1 + alignment
+        self.next_address = base + size + _OVERHEAD
+        if used > MEMORY_LIMIT:
             message = f"{site} of {in_bytes(size)} would pass the limit of {MEMORY_LIMIT >> 20} MiB"
             raise Fault(Code.RUN_LIMIT, message)
-        alignment = site.alignment
-        made = Allocation(site, (start | 2 * alignment - 1 | 15) + 1 + alignment, size)
-        pattern = site.pattern
-        made.kinds = made.open = site.pattern = (
-            pattern[:] if len(pattern) == size else bytearray(size)
-        )
-        made.slots = [site.blank] * size
-        return made
+        if self.next_address >> self.width:
+            raise Fault(Code.RUN_LIMIT, "the program has used up its addresses")
+        self._used = used
+        return Allocation(site, base, size).renewed()
+
+    def allocate_static(self, site: Site, size: int) -> Allocation:
+        dynamic, self.next_address = self.next_address, self._next_static
+        try:
+            return self.allocate(site, size)
+        finally:
+            self._next_static, self.next_address = self.next_address, dynamic
 
     def release(self, target: Allocation, ending: Ending) -> None:
         self._used -= target.size + _OVERHEAD
@@ -93,17 +86,9 @@ class Memory:
             self.release(self.stack.pop(), ending)
 
     def suspend(self, target: Allocation, ending: Ending) -> None:
-        """Until `revive`. It stays dereferenceable, as an `alloca` does outside its lifetime."""
+        """Until it is `renewed`. It stays dereferenceable, as an `alloca` always does."""
         target.kinds = target.open = NO_KINDS
         target.end = ending
-
-    def revive(self, target: Allocation) -> None:
-        target.kinds = target.open = target.site.pattern = (
-            target.site.pattern[:]
-            if len(target.site.pattern) == target.size
-            else bytearray(target.size)
-        )
-        target.slots, target.end = [target.site.blank] * target.size, None
 
     # Addresses
 
@@ -135,7 +120,7 @@ class Memory:
         if type(pointer) is Indefinite:
             raise pointer.fault(f"the address that this {_VERBS[access]}")
         target, offset = pointer
-        if offset + size > len(target.kinds if access is Access.READ else target.open):
+        if offset + size > len(target.kinds if access is _READ else target.open):
             if target.home is NOWHERE and (found := self.pointer_at(target.base))[0].size >= 0:
                 return self.reach(found, size, access, alignment)  # It was exposed meanwhile.
             raise _bad_access(pointer, size, _VERBS[access])
@@ -162,7 +147,7 @@ class Memory:
 
     def fill(self, pointer: Pointer, byte: Byte, size: int, alignment: int = 1) -> None:
         if size:
-            self.cells.write(*self.reach(pointer, size, Access.WRITE, alignment), [byte] * size)
+            self.cells.fill(*self.reach(pointer, size, Access.WRITE, alignment), byte, size)
 
     def copy(self, to: Pointer, source: Pointer, size: int) -> None:
         if size:

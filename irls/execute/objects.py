@@ -63,6 +63,14 @@ class Allocation:
         self.end: Ending | None = None
         self.home = self
 
+    def renewed(self) -> "Allocation":
+        """Itself, alive and uninitialized."""
+        site, size = self.site, self.size
+        kinds = site.pattern[:] if len(site.pattern) == size else bytearray(size)
+        self.kinds = self.open = site.pattern = kinds
+        self.slots, self.end = [site.blank] * size, None
+        return self
+
     @property
     def history(self) -> list[Remark]:
         site = self.site

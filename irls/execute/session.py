@@ -12,8 +12,9 @@ from typing import NamedTuple
 from irls.execute.calls import WrittenCall
 from irls.execute.faults import Code, Exit, Fault, Remark, cannot_run
 from irls.execute.library import process, stdio
-from irls.execute.linking import Signature, link
+from irls.execute.linking import link
 from irls.execute.machine import Frame, Machine, Streams, Watcher
+from irls.execute.signature import Signature
 from irls.execute.values import Datum, Undecided, indefinite_parts
 from irls.ir.function import Function
 from irls.ir.instructions import Br, Instruction, Switch

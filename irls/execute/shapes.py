@@ -115,8 +115,8 @@ class IntegerShape(Scalar):
 
 class FloatShape(Scalar):
     def __init__(self, type_: FloatType, memory: Memory) -> None:
-        super().__init__(type_, type_.bits, memory)
         self.format = format_of(type_)
+        super().__init__(type_, type_.bits, memory)
 
     def encode(self, value: Datum) -> int:
         return self.format.encode(value)

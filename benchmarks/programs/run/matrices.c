@@ -11,7 +11,10 @@ int main(void) {
   unsigned hash = 0;
   for (int i = 0; i < N; i++)
     for (int j = 0; j < N; j++) {
-      for (int k = 0; k < N; k++) b[i][j] += a[i][k] * a[k][j];
+      for (int k = 0; k < N; k++) {
+        double product = a[i][k] * a[k][j];  // Apart, for `lli` cannot interpret `llvm.fmuladd`.
+        b[i][j] += product;
+      }
       hash = hash * 31 + (unsigned)b[i][j];
     }
   printf("%u\n", hash);

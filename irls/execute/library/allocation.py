@@ -1,8 +1,10 @@
 """The heap."""
 
+from functools import lru_cache
+
 from irls.execute.faults import Code, Fault
 from irls.execute.library.state import EINVAL, ENOMEM, set_errno
-from irls.execute.machine import Machine, per_machine
+from irls.execute.machine import Machine
 from irls.execute.models import Size, model
 from irls.execute.objects import NULL, Allocation, Ending, Pointer, Site, Storage, describe, located
 from irls.ir.instructions import Instruction
@@ -14,19 +16,14 @@ ALIGNMENT = 16
 _IMPOSSIBLE = 1 << 47
 
 
-@per_machine
-def _sites(_: Machine) -> dict[tuple[Instruction | None, object, int], Site]:
-    return {}
-
-
 def allocate(
     machine: Machine, size: int, family: object = FREE, alignment: int = ALIGNMENT
 ) -> Pointer:
     """`family` is what alone may free it, and prints as the name of that function."""
-    if size >= min(_IMPOSSIBLE, 1 << machine.memory.width - 1):
+    if size >= _IMPOSSIBLE or size >> machine.memory.width - 1:
         set_errno(machine, ENOMEM)
         return NULL
-    sites, key = _sites(machine), (machine.at, family, alignment)
+    sites, key = machine.heap_sites, (machine.at, family, alignment)
     if (site := sites.get(key)) is None:
         site = sites[key] = Site(Storage.HEAP, "heap object", machine.at, alignment, family)
     return machine.memory.allocate(site, size), 0
@@ -34,6 +31,9 @@ def allocate(
 
 def owned(pointer: Pointer, family: object = FREE) -> Allocation:
     """The object, if it is one that this family may free."""
+    target, offset = pointer
+    if target.site.family == family and not (offset or target.end) and target.home is target:
+        return target
     home, offset = located(pointer)
     site = home.site
     if site.storage is not Storage.HEAP:
@@ -42,17 +42,20 @@ def owned(pointer: Pointer, family: object = FREE) -> Allocation:
         problem = f"{site} a second time"
     elif offset:
         problem = f"a pointer at offset {offset} of {site}, and not to its start"
-    elif site.family != family:
-        problem = f"{site} with {family}, but it needs {site.family}"
     else:
-        return home
+        problem = f"{site} with {family}, but it needs {site.family}"
     history = home.history if site.storage is not Storage.NONE else ()
     raise Fault(Code.BAD_FREE, f"this frees {problem}", history)
 
 
+@lru_cache
+def _freed(at: Instruction | None) -> Ending:
+    return Ending(at, "was freed")
+
+
 def release(machine: Machine, pointer: Pointer, family: object = FREE) -> None:
     if pointer != NULL:
-        machine.memory.release(owned(pointer, family), Ending(machine.at, "was freed"))
+        machine.memory.release(owned(pointer, family), _freed(machine.at))
 
 
 def cleared(machine: Machine, pointer: Pointer) -> Pointer:

@@ -60,7 +60,7 @@ def lifetime_start(machine: Machine, *arguments: Datum) -> None:
         type(pointer := arguments[-1]) is not Indefinite
         and pointer[0].site.storage is Storage.STACK
     ):
-        machine.memory.revive(pointer[0])
+        pointer[0].home.renewed()
 
 
 @model("llvm.lifetime.end")

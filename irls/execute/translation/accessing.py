@@ -10,6 +10,7 @@ from irls.execute.objects import Ending, Pointer, Site, Storage
 from irls.execute.operations import over_lanes
 from irls.execute.restrictions import access_against_parameter
 from irls.execute.shapes import Scalar
+from irls.execute.translation.addressing import address
 from irls.execute.translation.computing import keep_own
 from irls.execute.translation.source import Source
 from irls.execute.values import Datum, require_definite
@@ -106,22 +107,21 @@ def copy_in(source: Source, parameter: Parameter) -> None:
 
 
 def load(source: Source, op: Load, is_variable: bool) -> None:
-    target, address = source.variable(op), source.code(op.address)
+    target = source.variable(op)
     if is_variable:
-        source.add(f"{target} = {address}")
+        source.add(f"{target} = {source.code(op.address)}")
     else:
-        slow = f"{target} = {source.name(_loader(source.machine, op))}({address})"
+        slow = f"{target} = {source.name(_loader(source.machine, op))}({{}})"
         _access(source, op, "kinds", f"{target} = o.slots[k]", slow)
-    promises = promised_by_metadata(op, source.machine.module)
-    keep_own(source, promises, op, "the loaded value")
+    keep_own(source, promised_by_metadata(op, source.machine.module), op, "the loaded value")
 
 
 def store(source: Source, op: Store, is_variable: bool) -> None:
-    value, address = source.code(op.value), source.code(op.address)
+    value = source.code(op.value)
     if is_variable:
-        source.add(f"{address} = {value}")
+        source.add(f"{source.code(op.address)} = {value}")
     else:
-        slow = f"{source.name(_storer(source.machine, op))}({address}, {value})"
+        slow = f"{source.name(_storer(source.machine, op))}({{}}, {value})"
         _access(source, op, "open", f"o.slots[k] = {value}", slow)
 
 
@@ -129,15 +129,15 @@ def _access(source: Source, op: MemoryAccess, kinds: str, quick: str, slow: str)
     """A cell of the right kind is in a live object, in bounds, and aligned to its size."""
     if fault := access_against_parameter(op):
         source.fail(fault)
-    shape = source.shapes[op.accessed_type]
-    if not isinstance(shape, Scalar) or shape.kind is None:
-        source.add(slow)
-        return
-    is_other = f"o.{kinds}[k]" + f" != {shape.kind}" * (shape.kind != BYTE)
-    if (alignment := _alignment(source.machine, op)) > shape.size:
-        is_other += f" or (o.base + k) & {alignment - 1}"
-    pointer = f"o, k = {source.code(op.address)}"
-    source.attempt([pointer, f"if {is_other} or guard: {slow}", f"else: {quick}"], slow)
+    shape, (lines, pointer) = source.shapes[op.accessed_type], address(source, op.address)
+    if lines and isinstance(shape, Scalar) and shape.kind is not None:
+        is_other = f"o.{kinds}[k]" + f" != {shape.kind}" * (shape.kind != BYTE)
+        if (alignment := _alignment(source.machine, op)) > shape.size:
+            is_other += f" or (o.base + k) & {alignment - 1}"
+        lines += [f"if {is_other} or guard: {slow.format('(o, k)')}", f"else: {quick}"]
+    elif lines:
+        lines += ["if k >= o.size: raise TypeError", slow.format("(o, k)")]
+    source.attempt(lines, slow.format(pointer))
 
 
 def _loader(machine: "Machine", op: MemoryAccess) -> Callable[[Datum], Datum]:

@@ -5,8 +5,9 @@ from functools import partial
 
 from irls.analysis.ties import is_guaranteed_tail_call
 from irls.execute.faults import Code, Fault, Remark, cannot_run
-from irls.execute.linking import Callee, Signature, Targets, link
+from irls.execute.linking import Targets, link
 from irls.execute.restrictions import guarded
+from irls.execute.signature import Callee, Signature
 from irls.execute.translation.computing import compute, keep, keep_fast_math, keep_own
 from irls.execute.translation.source import Source
 from irls.ir.attributes import Attributes

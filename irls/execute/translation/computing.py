@@ -10,7 +10,7 @@ from irls.execute.operations import operation, over_lanes
 from irls.execute.shapes import Composite, Scalar, Vector
 from irls.execute.translation.source import Source, attempted
 from irls.execute.values import Datum, indefinite_parts
-from irls.ir.instructions import ExtractValue, FastMath, Gep, Instruction, Select
+from irls.ir.instructions import ExtractValue, FastMath, Instruction, Select
 from irls.ir.types import I1
 from irls.ir.values import Value
 from irls.semantics import meaning_of
@@ -20,7 +20,7 @@ from irls.semantics.rules import Meaning
 
 def compute(source: Source, op: Instruction) -> None:
     target = source.variable(op)
-    if not isinstance(op, Gep) and (meaning := meaning_of(op)):
+    if meaning := meaning_of(op):
         _apply(source, meaning, op, target, [source.operand(each) for each in meaning.operands])
         return
     operands = [source.code(each) for each in op.operands]
@@ -31,8 +31,6 @@ def compute(source: Source, op: Instruction) -> None:
             source.add(f"{target} = {operands[0]}{''.join(f'[{index}]' for index in op.indices)}")
         case Select() if op.condition.type == I1:
             source.attempt(["{0} = {2} if {1} else {3}".format(target, *operands)], slow)
-        case Gep():
-            source.attempt(_quick_gep(source, op, target), slow)
         case _:
             source.add(slow)
     if isinstance(op, Select):
@@ -55,36 +53,6 @@ def _apply(
         heading = f"def body({', '.join(lanes)}):"
         evaluate = source.define([heading, *(f" {line}" for line in body), " return r"])
     source.add(f"{target} = {source.name(over_lanes(evaluate, meaning, shapes))}({listed})")
-
-
-def _quick_gep(source: Source, gep: Gep, target: str) -> list[str] | None:
-    """Going forwards, or in one step, to a place in the object breaks none of its rules."""
-    distance = gep.distance(source.machine.layout)
-    if distance is None or isinstance(source.shapes[gep.type], Vector):
-        return None
-    if any(term.by.type == I1 for term in distance.terms):
-        return None
-    moving = [each for each in gep.indices if each.signed != 0]
-    is_free = not gep.nuw and (len(moving) <= 1 or not gep.nusw)
-    if not is_free and any((each.signed or 0) < 0 for each in moving):
-        return None
-    indices = [source.code(term.by) for term in distance.terms]
-    addends = [
-        f"{i} * {t.stride}" if t.stride != 1 else i
-        for i, t in zip(indices, distance.terms, strict=True)
-    ]
-    addends += [str(distance.constant)] * bool(distance.constant)
-    tests = ["k > o.size"]
-    if not is_free:
-        tests += [f"{index} < 0" for index in indices]
-    if (is_free and indices) or distance.constant < 0:
-        tests.append("k < 0")
-    return [
-        f"o, k = {source.code(gep.base)}",
-        *[f"k += {' + '.join(addends)}"] * bool(addends),
-        f"if {' or '.join(tests)}: raise TypeError",
-        f"{target} = o, k",
-    ]
 
 
 def keep(

@@ -11,7 +11,7 @@ from irls.analysis.cfg import control_flow
 from irls.analysis.frames import returns_twice
 from irls.execute.faults import Code, Fault, Remark, cannot_run
 from irls.execute.objects import Ending, address_of, describe
-from irls.execute.translation import accessing, calling
+from irls.execute.translation import accessing, addressing, calling
 from irls.execute.translation.computing import compute, keep, keep_fast_math, keep_own
 from irls.execute.translation.source import Source, Translation
 from irls.execute.unwinding import Resumption, TailCall
@@ -26,6 +26,7 @@ from irls.ir.instructions import (
     CmpXchg,
     Computation,
     Fence,
+    Gep,
     IndirectBr,
     Instruction,
     Invoke,
@@ -191,6 +192,8 @@ class _Flow:
                 accessing.load(source, op, op.address in self.variables)
             case Store():
                 accessing.store(source, op, op.address in self.variables)
+            case Gep():
+                addressing.gep(source, op)
             case Computation():
                 compute(source, op)
             case CallBase():

@@ -1,0 +1,82 @@
+"""From a model to a function that one call can use. It is written as source, for speed."""
+
+import inspect
+from collections.abc import Sequence
+from functools import cache
+from types import CodeType
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from irls.execute.faults import Code, Fault
+from irls.execute.models import Model, Passed, Size
+from irls.execute.objects import Pointer
+from irls.execute.shapes import FloatShape, IntegerShape, PointerShape, Shape
+from irls.execute.signature import Callee, Signature
+from irls.execute.values import Indefinite, narrowed
+from irls.ir.types import VOID
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Machine
+
+_ACCEPTED: dict[object, type[Shape]] = {
+    Pointer: PointerShape,
+    int: IntegerShape,
+    bool: IntegerShape,
+    Size: IntegerShape,
+    float: FloatShape,
+}
+_KINDS = {PointerShape: "a pointer", IntegerShape: "an integer", FloatShape: "a float"}
+
+
+def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -> Callee:
+    """Raises a Fault if the call does not fit the model."""
+    scope: dict[str, Any] = {"model": model, "machine": machine, "signature": signature}
+    scope |= {"Indefinite": Indefinite, "Passed": Passed, "narrowed": narrowed, "name": name}
+    scope["call"] = signature.call
+    lines, passed = ["machine.at = call"] * bool(signature.call), ["machine"]
+    for index, wanted in enumerate(_annotations(model, name, len(signature.arguments))):
+        type_, argument = signature.arguments[index], f"a{index}"
+        shape = _checked(machine.shapes[type_], wanted, f"argument {index + 1} of {name}")
+        if wanted in _ACCEPTED:
+            fault = f"{argument}.fault('argument {index + 1} of ' + name)"
+            lines.append(f"if type({argument}) is Indefinite: raise {fault}")
+        if wanted == Size and isinstance(shape, IntegerShape):
+            argument += f" & {shape.encode(-1):#x}"
+        passed.append(
+            f"Passed(signature.arguments[{index}], {argument})" if wanted is Passed else argument
+        )
+    result, returned = f"model({', '.join(passed)})", model.__annotations__["return"]
+    if returned in (None, NoReturn) or signature.result == VOID:
+        scope["nothing"] = signature.no_result(name, machine.shapes)
+        lines, result = [*lines, result], "nothing"
+    else:
+        shape = _checked(machine.shapes[signature.result], returned, f"the result of {name}")
+        if isinstance(shape, IntegerShape):
+            result = f"narrowed({result}, {shape.width})"
+        elif isinstance(shape, FloatShape) and returned is float:
+            scope["rounded"], result = shape.format.rounded, f"rounded({result})"
+    parameters = ", ".join(f"a{index}" for index in range(len(signature.arguments)))
+    exec(_compiled("\n ".join([f"def adapter({parameters}):", *lines, f"return {result}"])), scope)
+    adapter: Callee = scope["adapter"]
+    return adapter
+
+
+@cache
+def _compiled(source: str) -> CodeType:
+    return compile(source, "<irls>", "exec")
+
+
+@cache
+def _annotations(model: Model, name: str, count: int) -> Sequence[object]:
+    _, *parameters = inspect.signature(model).parameters.values()
+    least = sum(p.default is p.empty and p.kind is not p.VAR_POSITIONAL for p in parameters)
+    if parameters and parameters[-1].kind is inspect.Parameter.VAR_POSITIONAL:
+        parameters += parameters[-1:] * count
+    if not least <= count <= len(parameters):
+        raise Fault(Code.BAD_CALL, f"this passes {count} arguments to {name}, which takes {least}")
+    return [each.annotation for each in parameters[:count]]
+
+
+def _checked(shape: Shape, annotation: object, subject: str) -> Shape:
+    if not isinstance(shape, accepted := _ACCEPTED.get(annotation, Shape)):
+        raise Fault(Code.BAD_CALL, f"{subject} is {shape.type} here, but is {_KINDS[accepted]}")
+    return shape
