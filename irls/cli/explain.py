@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 from irls.cli.commands import Invocation
 from irls.cli.status import Status, UsageError
+from irls.execute.explanations import EXPLANATIONS
+from irls.execute.faults import Code
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.codes import CODES
 
@@ -18,9 +20,13 @@ def run(invocation: Invocation) -> Status:
         print(textwrap.fill(f"{name}: {code.explanation}", 100))
         if code.example:
             print(f"\nExample:\n\n{textwrap.indent(code.example, '    ')}".rstrip())
+    elif name in EXPLANATIONS:
+        print(
+            textwrap.fill(f"{name}: A reason for `--run` to stop. {EXPLANATIONS[Code(name)]}", 100)
+        )
     else:
         raise unknown_name(
-            name, "a transformation or a diagnostic code", [*TRANSFORMATIONS, *CODES]
+            name, "a transformation or a diagnostic code", [*TRANSFORMATIONS, *CODES, *EXPLANATIONS]
         )
     return Status.OK
 

@@ -20,6 +20,8 @@ from irls.verify.diagnose import diagnose
 
 def run(invocation: Invocation, judge: Judge | None) -> int:
     settings, path = invocation.settings, only_path(invocation)
+    if settings.native and (settings.trace or settings.max_steps or settings.files):
+        raise UsageError("--native has no --trace, --max-steps or --files, for it checks nothing")
     module = files.read(path, judge).module
     if faults := [each for each in diagnose(module, judge, lints=False) if each.is_error]:
         for fault in faults:
@@ -34,6 +36,10 @@ def run(invocation: Invocation, judge: Judge | None) -> int:
         )
     except CallError as error:
         raise UsageError(printable(f"{path}: {error}")) from None
+    if settings.native:
+        from irls.cli import native
+
+        return native.run(module, request, path)
     tracer = Tracer(_trace) if settings.trace else None
     streams = Streams(sys.stdin.buffer, sys.stdout.buffer, sys.stderr.buffer, settings.files)
     outcome = run_module(module, request, streams, tracer)

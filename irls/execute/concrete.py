@@ -25,6 +25,7 @@ from irls.semantics.rules import Meaning
 
 #: An `int`, or a `Vague` one.
 Number = Any
+_OF_UNKNOWN_EXTENT = Storage.NONE, Storage.EXTERNAL, Storage.FUNCTION, Storage.LABEL
 
 
 class _Bits(NamedTuple):
@@ -68,7 +69,7 @@ class _Address:
 
     def stays_in_bounds(self, distance: int) -> bool:
         home, offset = located(self.pointer)
-        is_unknown = home.site.storage in (Storage.NONE, Storage.EXTERNAL) and self.pointer != NULL
+        is_unknown = home.site.storage in _OF_UNKNOWN_EXTENT and self.pointer != NULL
         return is_unknown or 0 <= offset + distance <= home.size
 
     def is_dereferenceable(self, size: int) -> bool:

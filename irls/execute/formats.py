@@ -165,6 +165,12 @@ class Format:
             base = multiply(base, base)
         return self.operation("div")(1.0, result) if power < 0 else result
 
+    def neighbour(self, number: Float, outwards: int) -> Float:
+        first = 1 << self.precision - 1
+        top, digits = divmod(self.encode(number), 1 << self._stored)
+        top, digits = divmod(top * first + digits % first + outwards, first)
+        return self.decode(top << self._stored | digits)
+
     def decode(self, bits: int) -> Float:
         if self.precision == 53:
             return _DOUBLE.unpack(_BITS.pack(bits))[0]

@@ -60,6 +60,18 @@ def run(
         return Finished(status, output.read(), errors)
 
 
+def run_attached(command: Sequence[str]) -> int:
+    """For a program of the user's, who is there to end it: it has our streams, and no limit."""
+    return subprocess.call(command)
+
+
+def python_command(statement: str, *arguments: str) -> list[str]:
+    """It runs this very copy of irls, and nothing else from the folder that holds it."""
+    root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    start = "import gc, sys; gc.disable(); sys.path.insert(0, sys.argv.pop(1)); import irls"
+    return [sys.executable, "-P", "-c", f"{start}; del sys.path[0]; {statement}", root, *arguments]
+
+
 def describe_death(status: int, errors: str) -> str:
     cause = f"exit status {status}"
     with suppress(ValueError):

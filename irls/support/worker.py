@@ -16,7 +16,6 @@ one request to the next. A request is a class whose `serve` takes the host and y
 """
 
 import os
-import sys
 import threading
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -24,18 +23,21 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from irls.support.cancellation import is_cancelled, stop_if_cancelled
-from irls.support.process import POLL, Child, LateError, NoAnswerError, Watch, describe_death
+from irls.support.process import (
+    POLL,
+    Child,
+    LateError,
+    NoAnswerError,
+    Watch,
+    describe_death,
+    python_command,
+)
 from irls.support.serving import REPLY, Request, receive, send
 
 Host = TypeVar("Host")
 Reply = TypeVar("Reply")
 
-# The worker must run this very copy of irls, and nothing else from the folder that holds it.
-_ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-_START = (
-    "import gc, sys; gc.disable(); sys.path.insert(0, sys.argv[1]); import irls; del sys.path[0]; "
-    "from irls.support.serving import serve; serve(sys.argv[2])"
-)
+_START = "from irls.support.serving import serve; serve(sys.argv[1])"
 #: Seconds that a cancelled request leaves a worker to finish loading. The next one needs it too.
 _GRACE_TO_LOAD = 2.0
 _KILLED = (-9, -15)
@@ -54,7 +56,7 @@ class _Life:
 
     def __init__(self, host: str, environment: Mapping[str, str]) -> None:
         self.child = Child(
-            [sys.executable, "-P", "-c", _START, _ROOT, host],
+            python_command(_START, host),
             environment={**environment, **os.environ},
             own_group=True,  # There, even a stopped worker is ended by the system when we die.
         )

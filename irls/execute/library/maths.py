@@ -124,7 +124,7 @@ def nextafter(machine: Machine, x: Passed, towards: float) -> Float:
         return value if value != value else format_.rounded(towards)
     if value == 0:
         return format_.operation("copysign")(format_.decode(1), towards)
-    return format_.decode(format_.encode(value) + (1 if (value < towards) == (value > 0) else -1))
+    return format_.neighbour(value, 1 if (value < towards) == (value > 0) else -1)
 
 
 @_in_all_widths("nan")

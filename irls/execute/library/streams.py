@@ -8,6 +8,7 @@ from irls.execute.machine import Machine, per_machine
 from irls.execute.models import variable
 from irls.execute.objects import Pointer, describe
 
+_LOOKAHEAD = 4096
 _NAMES = ("stdin", "stdout", "stderr")
 
 
@@ -40,9 +41,9 @@ class Stream:
     def peek(self) -> bytes:
         """The rest of the line. Empty at the end of the file."""
         self.has_failed |= not self.reads
-        if not self.ahead and self.reads:
+        if self.reads and not self.ahead.endswith(b"\n") and len(self.ahead) < _LOOKAHEAD:
             self._flush_tied()
-            self.ahead = self.file.readline(1 << 16)
+            self.ahead += self.file.readline(_LOOKAHEAD)
             self.is_at_end = not self.ahead
         return self.ahead
 

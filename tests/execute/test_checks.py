@@ -1,0 +1,213 @@
+"""Each check stops on the right line, and lets a correct look-alike run on.
+
+In a case, `{bad|good}` is where the two differ, and `; stop` marks the line.
+"""
+
+import re
+
+import pytest
+
+from irls.execute.faults import Code
+from tests.helpers.running import interpret_valid
+
+ABOVE = """
+declare ptr @malloc(i64)
+declare ptr @realloc(ptr, i64)
+declare void @free(ptr)
+declare i32 @printf(ptr, ...)
+declare i32 @puts(ptr)
+declare i32 @setjmp(ptr) returns_twice
+declare void @longjmp(ptr, i32)
+@fixed = constant i32 1
+@open = global i32 1
+@percent = constant [3 x i8] c"%d\\00"
+"""
+BRANCH = "br i1 %c, label %n, label %n ; stop / n:"
+TESTED = f"%c = icmp eq i32 %v, 0 / {BRANCH}"
+HEAP = "%h = call ptr @malloc(i64 8)"
+
+#: The code, the body of `@main`, and perhaps more definitions. ` / ` ends a line.
+CASES = [
+    (
+        "out-of-bounds",
+        "%a = alloca [4 x i32] / %p = getelementptr i32, ptr %a, i64 {4|3} / store i32 0, ptr %p ; stop",
+    ),
+    (
+        "out-of-bounds",
+        f"{HEAP} / %p = getelementptr i8, ptr %h, i64 {{-1|0}} / store i8 0, ptr %p ; stop",
+    ),
+    ("out-of-bounds", "%v = load {i64|i32}, ptr @open, align 4 ; stop"),
+    ("out-of-bounds", f"{HEAP} / call void @llvm.memset(ptr %h, i8 0, i64 {{9|8}}, i1 0) ; stop"),
+    ("out-of-bounds", "%a = alloca i8 / store i8 {65|0}, ptr %a / call i32 @puts(ptr %a) ; stop"),
+    (
+        "out-of-bounds",
+        "%a = alloca i32 / %b = alloca i32 / %i = ptrtoint ptr %a to i64 / %j = ptrtoint ptr %b to i64"
+        " / %d = sub i64 %j, %i / %p = {getelementptr i8, ptr %a, i64 %d|inttoptr i64 %j to ptr}"
+        " / store i32 0, ptr %p ; stop",
+    ),
+    ("dead-object", f"{HEAP} / call void @free(ptr {{%h|null}}) / store i8 0, ptr %h ; stop"),
+    (
+        "dead-object",
+        f"{HEAP} / %r = call ptr @realloc(ptr %h, i64 8) / store i8 0, ptr {{%h|%r}} ; stop",
+    ),
+    (
+        "dead-object",
+        "%p = call ptr @f() / store i8 0, ptr %p ; stop",
+        "define ptr @f() { / %a = alloca i8 / ret ptr {%a|@open} / }",
+    ),
+    (
+        "dead-object",
+        "%a = alloca i8 / call void @llvm.lifetime.start(ptr %a) / call void @llvm.lifetime.end(ptr %a)"
+        " / {|call void @llvm.lifetime.start(ptr %a)} / store i8 0, ptr %a ; stop",
+    ),
+    (
+        "dead-object",
+        "%s = call ptr @llvm.stacksave() / %a = alloca i8, i32 4"
+        " / {call void @llvm.stackrestore(ptr %s)|} / store i8 0, ptr %a ; stop",
+    ),
+    (
+        "dead-object",
+        "%b = alloca [25 x i64] / %r = call i32 @{fill|setjmp}(ptr %b) / %c = icmp eq i32 %r, 0"
+        " / br i1 %c, label %go, label %n / go: / call void @longjmp(ptr %b, i32 1) ; stop / br label %n / n:",
+        "define i32 @fill(ptr %b) { / %r = call i32 @setjmp(ptr %b) / ret i32 %r / }",
+    ),
+    ("misaligned", "%a = alloca [8 x i8], align {2|4} / store i32 0, ptr %a, align 4 ; stop"),
+    ("misaligned", f"{HEAP} / store i32 0, ptr %h / store i32 0, ptr %h, align {{32|16}} ; stop"),
+    ("invalid-pointer", "%v = load i32, ptr {null|@open} ; stop"),
+    ("invalid-pointer", "%v = load i8, ptr {@main|@open} ; stop"),
+    (
+        "invalid-pointer",
+        "%i = {ptrtoaddr|ptrtoint} ptr @open to i64 / %p = inttoptr i64 %i to ptr / store i8 0, ptr %p ; stop",
+    ),
+    ("bad-free", f"{HEAP} / call void @free(ptr %h) / call void @free(ptr {{%h|null}}) ; stop"),
+    ("bad-free", f"{HEAP} / call void @free(ptr {{@open|%h}}) ; stop"),
+    (
+        "bad-free",
+        f"{HEAP} / %p = getelementptr i8, ptr %h, i64 {{4|0}} / call void @free(ptr %p) ; stop",
+    ),
+    ("constant-write", "store i32 2, ptr {@fixed|@open} ; stop"),
+    (
+        "uninitialized",
+        f"%a = alloca i32 / {{|store i32 0, ptr %a}} / %v = load i32, ptr %a / {TESTED}",
+    ),
+    (
+        "uninitialized",
+        f"{HEAP} / %w = load i32, ptr %h / %x = and i32 %w, -4 / %y = or i32 %x, 1 / store i32 %y, ptr %h"
+        f" / %z = load i32, ptr %h / %v = and i32 %z, {{7|3}} / %c = icmp eq i32 %v, 1 / {BRANCH}",
+    ),
+    (
+        "uninitialized",
+        f"{HEAP} / store i16 0, ptr %h / %a = alloca i64 / call void @llvm.memcpy(ptr %a, ptr %h, i64 8, i1 0)"
+        f" / %w = load i64, ptr %a / %t = trunc i64 %w to {{i24|i16}} / %v = zext {{i24|i16}} %t to i32 / {TESTED}",
+    ),
+    ("uninitialized", f"%c = {{or i1 false,|freeze i1}} undef / {BRANCH}"),
+    ("uninitialized", "%d = or i32 undef, {0|1} / %q = udiv i32 1, %d ; stop"),
+    ("uninitialized", "call i32 (ptr, ...) @printf(ptr @percent, i32 {undef|0}) ; stop"),
+    ("uninitialized", f"{HEAP} / %v = load i32, ptr %h{{, !noundef !0|}} ; stop", "!0 = !{}"),
+    ("uninitialized", "switch i8 {undef|0}, label %n [] ; stop / n:"),
+    ("poison", f"%v = add {{nsw|nuw}} i32 2147483647, 1 / {TESTED}"),
+    ("poison", f"%w = shl i32 1, 32 / %v = select i1 {{true|false}}, i32 %w, i32 0 / {TESTED}"),
+    (
+        "poison",
+        f"%w = and i32 {{poison|undef}}, 0 / %v = sext i32 %w to i64 / %c = icmp eq i64 %v, 0 / {BRANCH}",
+    ),
+    ("poison", f"%v = fptosi double {{3.0e9|2.0e9}} to i32 / {TESTED}"),
+    (
+        "poison",
+        f"%x = fdiv {{ninf|nnan}} double 1.0, 0.0 / %c = fcmp olt double %x, 0.0 / {BRANCH}",
+    ),
+    (
+        "poison",
+        f"%w = add nuw <2 x i32> <i32 -1, i32 1>, splat (i32 1) / %v = extractelement <2 x i32> %w, i32 {{0|1}} / {TESTED}",
+    ),
+    ("poison", f"%v = extractelement <2 x i32> zeroinitializer, i32 {{2|1}} / {TESTED}"),
+    (
+        "poison",
+        "%p = getelementptr {inbounds|} i8, ptr @open, i64 5 / %q = getelementptr i8, ptr %p, i64 -5"
+        " / store i8 0, ptr %q ; stop",
+    ),
+    ("poison", f"%v = load i32, ptr @open, !range !0 / {TESTED}", "!0 = !{i32 {2|1}, i32 5}"),
+    (
+        "poison",
+        "call void @f(i8 {poison|0}) ; stop",
+        "define void @f(i8 noundef %x) { / ret void / }",
+    ),
+    ("division", "%q = urem i32 1, {0|1} ; stop"),
+    ("division", "%q = sdiv i8 {-128|-127}, -1 ; stop"),
+    ("division", "%q = sdiv <2 x i8> splat (i8 1), <i8 1, i8 {0|2}> ; stop"),
+    ("bad-call", "call void @f({i64|i32} 0) ; stop", "define void @f(i32 %x) { / ret void / }"),
+    ("bad-call", "call void (...) @f({|i32 0}) ; stop", "define void @f(i32 %x) { / ret void / }"),
+    ("bad-call", "call {|fastcc} void @f() ; stop", "define fastcc void @f() { / ret void / }"),
+    ("bad-call", "call void {@open|@f}() ; stop", "define void @f() { / ret void / }"),
+    ("bad-call", "call i32 (ptr, ...) @printf(ptr @percent, {double 1.0|i32 1}) ; stop"),
+    ("bad-call", "call void @free({i64 0|ptr null}) ; stop"),
+    ("broken-promise", "call void @llvm.assume(i1 {false|true}) ; stop"),
+    ("broken-promise", 'call void @llvm.assume(i1 true) ["align"(ptr @open, i64 {8|4})] ; stop'),
+    ("broken-promise", "call void @free(ptr noundef {nonnull|} null) ; stop"),
+    (
+        "broken-promise",
+        "call void @f(ptr @open) ; stop",
+        "define void @f(ptr dereferenceable({8|4}) %p) { / ret void / }",
+    ),
+    (
+        "broken-promise",
+        "call i8 @f()",
+        "define noundef range(i8 0, 5) i8 @f() { / ret i8 {5|4} ; stop / }",
+    ),
+    (
+        "broken-promise",
+        "call void @f(float {0.0|1.0}) ; stop",
+        "define void @f(float noundef nofpclass(zero nan) %x) { / ret void / }",
+    ),
+    ("broken-promise", "call void @f()", "define void @f() {noreturn|} { / ret void ; stop / }"),
+    (
+        "broken-promise",
+        "call void @f(ptr @open)",
+        "define void @f(ptr %p) memory({read|argmem: write}) { / call void @g(ptr %p) / ret void / }",
+        "define void @g(ptr %p) { / store i8 0, ptr %p ; stop / ret void / }",
+    ),
+    (
+        "broken-promise",
+        "call void @f(ptr @open)",
+        "define void @f(ptr {readonly|} %p) { / store i8 0, ptr %p ; stop / ret void / }",
+    ),
+    (
+        "broken-promise",
+        "invoke void @f() to label %n unwind label %pad / pad: / landingpad i32 catch ptr null / br label %n / n:",
+        "define void @f() {nounwind|} personality ptr @main { / resume i32 0 ; stop / }",
+    ),
+    (
+        "broken-promise",
+        f"{HEAP} / %p = getelementptr i8, ptr %h, i64 2"
+        " / call void @llvm.{memcpy|memmove}(ptr %h, ptr %p, i64 4, i1 0) ; stop",
+    ),
+    ("unreachable", "br i1 {true|false}, label %u, label %n / u: / unreachable ; stop / n:"),
+    ("cannot-run", "call void @{unknown|free}(ptr null) ; stop", "declare void @unknown(ptr)"),
+    ("cannot-run", 'call void asm sideeffect "{nop|}", ""() ; stop'),
+    ("cannot-run", "%v = load i32, ptr {@far|@open} ; stop", "@far = external global i32"),
+    ("run-limit", "%h = call ptr @malloc(i64 {1000000000000|1000}) ; stop"),
+    ("run-limit", "%a = alloca i64, i64 {-1|1} ; stop / store i8 0, ptr %a"),
+]
+
+
+def program(case, side):
+    _, body, *more = case
+    main = f"define i32 @main() personality ptr @main {{ / {body} / ret i32 0 / }}"
+    text = " / ".join([ABOVE, main, *more]).replace(" / ", "\n")
+    return re.sub(r"\{([^{}|\n]*)\|([^{}|\n]*)\}", lambda match: match[side], text)
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case[0] for case in CASES])
+@pytest.mark.parametrize("max_steps", [None, 1000], ids=["quick", "watched"])
+def test_it_stops_there_and_only_then(case, max_steps):
+    text = program(case, 1)
+    ran = interpret_valid(text, max_steps=max_steps)
+    (line,) = (each.removesuffix(" ; stop") for each in text.splitlines() if "; stop" in each)
+    assert (ran.report.code, ran.report.place.text) == (case[0], line)
+    assert ran.status == Code(case[0]).verdict
+    ran = interpret_valid(program(case, 2), max_steps=max_steps)
+    assert (ran.status, ran.report) == (0, None)
+
+
+def test_every_code_has_a_case():
+    assert {case[0] for case in CASES} == set(Code)

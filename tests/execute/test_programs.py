@@ -1,0 +1,93 @@
+"""Correct programs print what they print when compiled, and draw no report."""
+
+import pytest
+
+from irls.transforms.registry import TRANSFORMATIONS
+from tests.helpers.ir import apply
+from tests.helpers.marks import slow
+from tests.helpers.pools import runtime
+from tests.helpers.running import interpret
+from tests.helpers.tools import (
+    PROGRAMS,
+    SAMPLES,
+    behaviour,
+    clang_ir,
+    compile_c,
+    need,
+    need_header,
+    read,
+    run,
+)
+
+OWN = sorted(f"run/{path.name}" for path in (PROGRAMS / "run").glob("*.c*"))
+REAL = ["aggregates.c", "interpreter.c", "images.c", "pool/stb_ds.c", "pool/uthash.c"]
+
+
+@pytest.mark.parametrize("flags", ["-O0", *slow("-O1", "-O2 -g", "-O3")])
+@pytest.mark.parametrize("name", OWN)
+def test_a_program_for_each_feature(name, flags):
+    text = clang_ir(name, *flags.split())
+    assert interpret(text).behaviour == behaviour(text)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("name", slow(*REAL))
+def test_real_code(name, level):
+    text = clang_ir(name, level)
+    assert interpret(text).behaviour == behaviour(text)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize(
+    "target",
+    ["aarch64-linux-gnu", *slow("arm64-apple-macos", "i686-linux-gnu", "riscv64-linux-gnu")],
+)
+def test_variable_arguments_on_other_targets(target, level):
+    text = clang_ir("run/varargs.c", level, f"--target={target}")
+    assert interpret(text).behaviour == behaviour(clang_ir("run/varargs.c"))
+
+
+def test_masked_vectors():
+    text = clang_ir("run/vectors.c", "-O3", "-march=x86-64-v4")
+    assert "@llvm.masked.store" in text
+    assert interpret(text).behaviour == behaviour(clang_ir("run/vectors.c"))
+
+
+@pytest.mark.parametrize("version", slow(14, 16, 19))
+def test_older_compilers(version):
+    text = clang_ir(
+        "run/records.c", "-O1", *["-mllvm", "-opaque-pointers"] * (version == 14), version=version
+    )
+    assert interpret(text).behaviour == behaviour(clang_ir("run/records.c"))
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("seed", [1, *slow(2, 3, 4, 5, 6, 7, 8)])
+def test_csmith(seed, level, tmp_path):
+    need_header("csmith/csmith.h", "libcsmith-dev")
+    source = run(need("csmith"), "--seed", seed, "--max-funcs", 4, cwd=tmp_path).stdout
+    text = compile_c(source, level, "-I/usr/include/csmith")
+    assert interpret(text).behaviour == behaviour(text)
+
+
+@pytest.mark.parametrize(
+    "name", [n for n in TRANSFORMATIONS if "@main(" in read(SAMPLES / f"{n}.ll")]
+)
+def test_a_sample_before_and_after_its_transformation(name):
+    before = read(SAMPLES / f"{name}.ll")
+    after = apply(name, before)
+    assert interpret(after).behaviour == behaviour(after, *runtime())
+    assert name == "upgrade" or interpret(before).behaviour == interpret(after).behaviour
+
+
+@pytest.mark.parametrize("name", ["list", "tree", "two-lists", "hash-table"])
+def test_pooled_programs(name):
+    before = read(SAMPLES / "pool" / f"{name}.ll")
+    assert interpret(apply("pool-allocate", before)).behaviour == behaviour(before)
+
+
+def test_a_check_of_the_runtime_fails_in_a_job():
+    text = apply("duplicate-loop-checks", read(SAMPLES / "duplicate-loop-checks.ll"))
+    ran = interpret(text, arguments=["too-far"])
+    assert ran.status == 134
+    assert ran.report.message.startswith("a run-time check fails")
