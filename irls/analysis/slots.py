@@ -1,6 +1,6 @@
 """Allocas that are no more than variables, as unoptimized code has one for each local."""
 
-from irls.analysis.effects import may_return_twice
+from irls.analysis.frames import returns_twice
 from irls.ir.function import Function
 from irls.ir.instructions import Alloca, Load, Store, Use, calls_intrinsic
 from irls.ir.module import Module, per_module
@@ -10,7 +10,7 @@ from irls.ir.module import Module, per_module
 def slots(module: Module, function: Function) -> frozenset[Alloca]:
     """Those that hold what the last store on the path put there, unless their lifetime ended."""
     # A second return brings the stores of a path that the control-flow graph does not show.
-    if any(may_return_twice(call, module) for call in function.calls):
+    if any(returns_twice(call, module) for call in function.calls):
         return frozenset()
     return frozenset(
         each

@@ -10,9 +10,10 @@ from tests.helpers.tools import behaviour
 
 def bounds(body):
     """Of the value that the function's last `call` passes."""
-    function = Module.of(f"define void @f(i8 %x, i1 %c) {{\n{ir(body)}\n}}").function("@f")
+    module = Module.of(f"define void @f(i8 %x, i1 %c) {{\n{ir(body)}\n}}")
+    function = module.function("@f")
     *_, call = (each for each in function.instructions if each.opcode == "call")
-    return tuple(range_at(call.arguments[0], call))
+    return tuple(range_at(call.arguments[0], call, module))
 
 
 @pytest.mark.parametrize(
@@ -118,9 +119,10 @@ def test_no_run_leaves_the_bounds():
     rng, text, calls, narrow = random.Random(1), "", "", 0
     for n in range(600):
         function = random_function(f"@f{n}", rng)
-        parsed = Module.of(function.replace("BOUNDS", "i8 0, i8 0")).function(f"@f{n}")
+        module = Module.of(function.replace("BOUNDS", "i8 0, i8 0"))
+        parsed = module.function(f"@f{n}")
         call = next(each for each in parsed.instructions if each.opcode == "call")
-        low, high = range_at(call.arguments[0], call)
+        low, high = range_at(call.arguments[0], call, module)
         narrow += high - low < 255
         text += function.replace("BOUNDS", f"i8 {low}, i8 {high}")
         calls += f"call void @f{n}(i8 %x)\n"

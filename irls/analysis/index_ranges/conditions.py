@@ -20,8 +20,9 @@ def _connective(condition: Value) -> tuple[bool, Value, Value] | None:
     match condition:
         case And(lhs=a, rhs=b) | Select(condition=a, if_true=b, if_false=Integer(unsigned=0)):
             return True, a, b
-        case Or(lhs=a, rhs=b, disjoint=False) | Select(
-            condition=a, if_true=Integer(unsigned=1), if_false=b
+        case (
+            Or(lhs=a, rhs=b, disjoint=False)
+            | Select(condition=a, if_true=Integer(unsigned=1), if_false=b)
         ):
             return False, a, b
     return None

@@ -178,7 +178,9 @@ def _promises(value: Value, module: Module) -> Iterator[Range]:
         if (callee := module.callee(value)) and callee.function_type == value.function_type:
             lists.append(callee.attributes)
     yield from (_between(*each.range, bits_of(value)) for each in lists if each.range)
-    if isinstance(value, Load | CallBase) and (node := module.node(value.attachments.get("!range"))):
+    if isinstance(value, Load | CallBase) and (
+        node := module.node(value.attachments.get("!range"))
+    ):
         ends = [each.signed for each in node.elements if isinstance(each, Integer)]
         if ends and len(ends) == len(node.elements) and len(ends) % 2 == 0:
             pairs = zip(ends[::2], ends[1::2], strict=True)

@@ -24,8 +24,7 @@ _MAX_BLOCKS = 1024
 _MAX_VARIABLES = 96
 #: How many one expression may bring in.
 _MAX_PARTS = 24
-#: Up to so many, a loop's exit test is followed even if it looks at other variables: they may
-#: count along with ours.
+#: Up to so many, tests of other variables are followed too.
 _FEW_VARIABLES = 24
 
 #: A set that keeps its order, so that every run gives the same answer.
@@ -57,7 +56,8 @@ def assignments(module: Module, block: Block) -> list[Assignment]:
         match each:
             case Alloca() if each in held:
                 found.append(Assignment(each, each, None))
-            case Load(address=slot) if slot in held:
+            # A load that breaks its `!range` is poison, and no copy of what the slot holds.
+            case Load(address=slot) if slot in held and "!range" not in each.attachments:
                 found.append(Assignment(each, each, slot))
             case Store(address=slot, value=value) if slot in held:
                 found.append(Assignment(each, slot, value))
@@ -120,6 +120,14 @@ class Demand:
             for part in parts
         )
 
+    def _may_count_along(self, compared: Compared, block: Block) -> bool:
+        """Whether it tests what may move in step with ours: at a loop's exit, or a phi by ours."""
+        if len(self.anywhere) >= _FEW_VARIABLES:
+            return False
+        parts = (part for value in compared for part in _parts(self._module, value))
+        beside = (phi for part in parts if isinstance(part, Phi) for phi in part.block.phis)
+        return _may_leave_loop(block) or any(phi in self.anywhere for phi in beside)
+
     def _visit(self, block: Block) -> Iterator[Block]:
         """Yields the predecessors of which more is needed now."""
         needed, within = self._at_end[block].copy(), self.within.setdefault(block, {})
@@ -153,9 +161,8 @@ class Demand:
         tests = tested_in(source)
         if phi := deciding_phi(target):
             tests += comparisons(inputs[phi])
-        may_count = len(self.anywhere) < _FEW_VARIABLES and _may_leave_loop(source)
         for compared in tests:
-            if may_count or self._concerns_us(compared):
+            if self._concerns_us(compared) or self._may_count_along(compared, source):
                 self._need(compared, needed)
                 self.tested.add(source)
 

@@ -61,7 +61,9 @@ class Flow:
     # Into a block
 
     def _sources(self, block: Block) -> list[Block]:
-        return [each for each in dict.fromkeys(self._cfg.predecessors[block]) if each in self._ranks]
+        return [
+            each for each in dict.fromkeys(self._cfg.predecessors[block]) if each in self._ranks
+        ]
 
     def _latches(self, block: Block) -> list[Block]:
         """The sources of the edges that lead backwards. Every cycle has one such edge."""
@@ -82,8 +84,10 @@ class Flow:
             return Zone.unknown(known.variables)
         return known.widened(grown, self._stops if self._rounds[block] <= _PATIENT_ROUNDS else ())
 
-    def _arriving(self, block: Block, sources: list[Block], outcome: bool | None = None) -> Zone | None:
-        """From some of its sources. With an outcome, only the runs that give its deciding phi that."""
+    def _arriving(
+        self, block: Block, sources: list[Block], outcome: bool | None = None
+    ) -> Zone | None:
+        """From some of its sources. With an outcome, only the runs whose deciding phi has it."""
         needed = self._demand.at_start[block]
         is_cut_off = any(each not in self._steps for each in sources)
         if not needed or is_cut_off or self._ranks[block] == 0:
@@ -123,7 +127,7 @@ class Flow:
         return None if zone.is_empty else zone
 
     def _settled(self, zone: Zone) -> Zone | None:
-        """Pass what a new zone has learnt of a value on to its operands, and then to their users."""
+        """Pass what a new zone knows of a value on to its operands, and then to their users."""
         values = sorted(zone.variables, key=self._position)
         for value in (*reversed(values), *values[1:]):
             if not zone.is_empty:
@@ -131,7 +135,9 @@ class Flow:
         return None if zone.is_empty else zone
 
     def _position(self, value: object) -> tuple[int, int]:
-        return (self._ranks[value.block], value.index) if isinstance(value, Instruction) else (-1, 0)
+        return (
+            (self._ranks[value.block], value.index) if isinstance(value, Instruction) else (-1, 0)
+        )
 
     # Out of it
 

@@ -119,7 +119,9 @@ class Zone:
         found = [(0, 0), *map(self._find, sources.values())]
         bounds, strides = [Range(0, 0)], [Stride(0)]
         for (variable, source), place in zip(sources.items(), found[1:], strict=True):
-            bounds.append(self.bounds(source) if source and place else Range.whole(bits_of(variable)))
+            bounds.append(
+                self.bounds(source) if source and place else Range.whole(bits_of(variable))
+            )
             strides.append(self.stride(source) if source and place else Stride())
         most = [
             [

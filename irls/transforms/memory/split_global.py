@@ -2,14 +2,18 @@
 
 Every use must be the address of a load, store, atomic operation, `memset` or `memcpy` that stays
 within one piece, however the field is spelt: as the bare global, by a struct GEP or by a byte
-offset. A variable index must be bounded by its definition, by a branch or by a loop's counter,
-because `inbounds` only keeps it within the whole global. An array of more than 16 elements keeps
-only those that are used.
+offset. An array of more than 16 elements keeps only those that are used.
+
+A variable index needs a proof, because `inbounds` only keeps it within the whole global. Its bounds
+come from arithmetic, branches, `switch`, `range` attributes and metadata, and the counters of
+loops, as in `j < i`. Values are followed through the allocas of unoptimized code, but not into
+other functions.
 
 Pieces keep the TLS mode, address space and constness, and get the alignment that their offset
 guaranteed. Refused are a global with a section, a comdat or `externally_initialized`, one whose
-address escapes or is compared, and one that an initializer, an alias or `@llvm.used` names. Without
-a data layout, fields must be picked by type and not in bytes.
+address escapes or is compared, and one that an initializer, an alias, `@llvm.used` or assembly code
+names. Without a data layout, fields must be picked by type and not in bytes, and each index must
+stay within its own array.
 
 Before:
 
@@ -45,27 +49,29 @@ from typing import NamedTuple
 
 from irls.analysis.refusal import refuse, require, sized
 from irls.ir.constants import Composite, Global, Poison, Undef, element_of
-from irls.ir.instructions import CallBase, Instruction, Item, Use, calls_intrinsic
+from irls.ir.instructions import Instruction, Item, Use
 from irls.ir.layout import DataLayout
 from irls.ir.module import Module
 from irls.ir.symbol import Variable
 from irls.ir.types import ArrayType, StructType, Type
 from irls.ir.values import Value
-from irls.rewrite.builder import Callee, constant_gep
+from irls.rewrite.builder import constant_gep
 from irls.rewrite.fragments import add_fragment
-from irls.rewrite.rewriter import Rewriter, per_rewrite
+from irls.rewrite.rewriter import Rewriter
 from irls.rewrite.variables import Successor, replace_variable
 from irls.transforms.base import Candidate, Query, Transformation
 from irls.transforms.memory.splitting import variables
 from irls.transforms.memory.splitting.addresses import (
     Access,
     Address,
+    Hop,
     Trace,
     build_address,
     common_alignment,
     hops_within,
-    starts_with,
 )
+from irls.transforms.memory.splitting.portability import likely_distances, require_picked_by_type
+from irls.transforms.memory.splitting.threads import piece_behind, through_lookups
 
 _WHOLLY_KEPT_LENGTH = 16
 
@@ -80,8 +86,13 @@ class Piece(NamedTuple):
 class Reach(NamedTuple):
     access: Access
     piece: Piece
-    #: The call of `@llvm.threadlocal.address` from which its pointer comes.
-    root: CallBase | None
+    #: The constant or the thread's lookup from which its pointer comes.
+    root: Value
+
+    def hops(self, layout: DataLayout) -> list[Hop]:
+        """The way from the start of the piece."""
+        address, piece = self.access.address, self.piece
+        return hops_within(piece.type, address.constant - piece.start, address.terms, layout)
 
 
 def find(query: Query) -> Iterator[Candidate]:
@@ -102,11 +113,12 @@ def _plan(variable: Variable, type_: StructType | ArrayType, query: Query) -> "S
         refuse(variable.initializer_place, f"the initializer of {name} does not list its fields")
 
     uses = variables.uses_of(variable, query)
-    trace = Trace(f"the address of {name}", layout)
+    lookups = through_lookups(variable, uses.operands)
+    trace = Trace(f"the address of {name}", layout, lookups.instructions)
     reaches = [
-        Reach(access, _piece_of(access, type_, variable, module), root)
-        for use in uses.operands
-        for access, root in _accesses(use, variable, trace)
+        Reach(access, _piece_of(access, type_, variable, module), use.value)
+        for use in lookups.uses
+        for access in _accesses(use, variable, trace)
     ]
     if isinstance(type_, ArrayType) and type_.length > _WHOLLY_KEPT_LENGTH:
         numbers = sorted({reach.piece.number for reach in reaches}) or [0]
@@ -119,19 +131,16 @@ def _plan(variable: Variable, type_: StructType | ArrayType, query: Query) -> "S
     return SplitGlobal(variable, alignments, reaches, trace.steps, uses.debug)
 
 
-def _accesses(use: Use, variable: Variable, trace: Trace) -> list[tuple[Access, CallBase | None]]:
+def _accesses(use: Use, variable: Variable, trace: Trace) -> list[Access]:
     if (address := _constant_address(use.value, variable, trace.layout)) is None:
         refuse(
             use, f"the address of {variable.name} is used in a constant, other than as an offset"
         )
-    if calls_intrinsic(root := use.user, "threadlocal.address") and use.value.name:
-        trace.steps.append(root)
-        return [(access, root) for each in root.uses for access in trace.follow(each, address)]
-    return [(access, None) for access in trace.follow(use, address)]
+    return trace.follow(use, address)
 
 
 def _constant_address(value: Value, variable: Variable, layout: DataLayout) -> Address | None:
-    if value.name == variable.name:
+    if value.name == variable.name or value.is_local:  # A local one is a thread's lookup.
         return Address(pointee=variable.stated_type)
     if (step := value.operation) is None:
         return None
@@ -153,16 +162,17 @@ def _piece_of(
 ) -> Piece:
     layout, name, address = module.layout, variable.name, access.address
     what = access.use.user.description
-    if not module.layout.is_known and not starts_with(address.pointee, access.type, module.types):
-        reason = f"the file has no data layout to tell which field of {name} {what} touches"
-        refuse(access.use, reason)
-    first, last = access.extent(address.terms)
+    if not layout.is_known:
+        require_picked_by_type(access, name, module)
+    first, last = access.extent(address.terms, module)
     if first >= 0 and last < layout.size(type_):
         if isinstance(type_, ArrayType):
             piece = _piece(type_, first // layout.size(type_.element), layout)
         else:
             piece = _piece(type_, bisect_right(layout.field_offsets(type_), first) - 1, layout)
         if last < piece.start + piece.size:
+            reason = f"the file has no data layout, so a piece of {name} needs a constant index"
+            require(layout.is_known or address.constant >= piece.start, access.use, reason)
             return piece
     for index, _, _ in address.terms:
         refuse(
@@ -185,18 +195,17 @@ def _alignments(
     claims = dict.fromkeys(pieces, 1)
     for access, piece, _ in reaches:
         claims[piece] = max(claims[piece], access.alignment)
-    return {p: claim if claim > layout.alignment(p.type) else None for p, claim in claims.items()}
+    least = {p: min(each.alignment(p.type) for each in module.likely_layouts) for p in pieces}
+    return {piece: claim if claim > least[piece] else None for piece, claim in claims.items()}
 
 
 def _guaranteed(reach: Reach, of_piece: int | None, module: Module) -> int:
     """The most alignment that an access may go on claiming."""
-    access, piece, _ = reach
-    alignment = of_piece or access.alignment
-    distance, terms = access.address.constant - piece.start, access.address.terms
-    if module.layout.is_known or not (distance or terms):
+    alignment = of_piece or reach.access.alignment
+    if module.layout.is_known or not (hops := reach.hops(module.layout)):
         return alignment
     # The piece may be more aligned than the field was, which moves whatever lies inside it.
-    return common_alignment(alignment, access.size, distance, *(term.stride for term in terms))
+    return common_alignment(alignment, reach.access.size, *likely_distances(hops, module))
 
 
 @dataclass(frozen=True)
@@ -234,18 +243,10 @@ class SplitGlobal:
 
 def _pointer(reach: Reach, base: Value, rewriter: Rewriter) -> Value:
     (access, piece, root), layout = reach, rewriter.module.layout
-    constant, terms, _ = access.address
-    hops = hops_within(piece.type, constant - piece.start, terms, layout)
-    if root:
-        base = _for_this_thread(rewriter, root, base, piece.number)
-    elif hops and not terms:
+    hops, base = reach.hops(layout), piece_behind(root, base, piece.number, rewriter)
+    if hops and not access.address.terms and not base.is_local:
         return constant_gep(hops[0].source, base, hops[0].indices, layout.types)
     return build_address(access, base, hops, f".{piece.number}", rewriter)
-
-
-@per_rewrite
-def _for_this_thread(rewriter: Rewriter, root: CallBase, piece: Value, number: int) -> Value:
-    return rewriter.before(root).named(root, f".{number}").call(Callee.of(root), piece)
 
 
 TRANSFORMATION = Transformation("split-global", __doc__, find)

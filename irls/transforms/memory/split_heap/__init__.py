@@ -3,13 +3,15 @@
 One internal pointer global holds the array. It starts null, and is only ever stored null or the
 result of one `malloc` or `calloc`, whose size is provably a multiple of the struct's. Pointers to
 the array may feed only null tests, `free`, phis of such pointers, and GEPs; what the GEPs give may
-feed only accesses that stay within one field. The file needs a data layout.
+feed only accesses that stay within one field. The global may be thread-local, but assembly code may
+not name it. The file needs a data layout.
 
 If one of the new allocations fails, the others are freed and all the pointers are null. Accesses
 claim no more alignment than the new strides guarantee.
 
-One thing is assumed: that no index is so large that its offset in bytes wraps around the address
-space. Only a GEP without `inbounds` allows that, and C does not.
+An index whose offset in bytes wraps around would find another element in the new arrays. So its
+GEP must be `inbounds`, or else the index must be bounded: by its type, by an earlier access, or as
+for `split-global`.
 
 Before:
 

@@ -6,6 +6,7 @@ from functools import partial, reduce
 from math import gcd, prod
 from typing import TypeGuard
 
+from irls.analysis.library import library_function
 from irls.analysis.refusal import refuse
 from irls.ir.constants import Integer, Null
 from irls.ir.instructions import (
@@ -27,31 +28,23 @@ from irls.ir.instructions import (
 from irls.ir.module import Module
 from irls.ir.types import PTR, VOID, FunctionType, IntegerType
 from irls.ir.values import Value
-from irls.rewrite.builder import Builder, Callee, Surroundings
+from irls.rewrite.builder import Builder, Callee
 from irls.rewrite.rewriter import Rewriter
+from irls.transforms.memory.splitting.calls import calling_like
 
-_ARGUMENT_COUNTS = {"@malloc": 1, "@calloc": 2}
+_ARGUMENT_COUNTS = {"malloc": 1, "calloc": 2}
 _MAX_DEPTH = 6
-
-
-def _library_function(call: Call, module: Module) -> str | None:
-    """The function that it calls, unless the module defines that."""
-    function = module.callee(call)
-    return function.name if function and not function.is_definition else None
 
 
 def is_allocation(call: Value, module: Module) -> TypeGuard[Call]:
     if not isinstance(call, Call) or call.type != PTR:
         return False
-    types = [argument.type for argument in call.arguments]
-    is_sized = len(set(types)) == 1 and isinstance(types[0], IntegerType)
-    return is_sized and len(types) == _ARGUMENT_COUNTS.get(_library_function(call, module) or "")
+    count = _ARGUMENT_COUNTS.get(library_function(call, module) or "")
+    return len(call.arguments) == count and len({each.type for each in call.arguments}) == 1
 
 
 def is_free(call: Value, module: Module) -> bool:
-    if not isinstance(call, Call) or _library_function(call, module) != "@free":
-        return False
-    return len(call.arguments) == 1 and call.type == VOID
+    return isinstance(call, Call) and library_function(call, module) == "free"
 
 
 def free_for(allocation: Call, module: Module) -> Callee:
@@ -59,11 +52,6 @@ def free_for(allocation: Call, module: Module) -> Callee:
     free = module.function("@free")
     convention = free.attributes.calling_convention if free else allocation.convention
     return Callee("@free", FunctionType(VOID, (PTR,)), convention)
-
-
-def calling_like(model: Call, rewriter: Rewriter) -> Builder:
-    """For calls that stand where another does, which may be in a funclet."""
-    return rewriter.before(model).within(Surroundings(bundles=model.bundles))
 
 
 @dataclass(frozen=True)
@@ -85,7 +73,7 @@ class Allocation:
         count, type_ = self._count(build), self.amount.type
         raw = {}
         for field, size in sizes.items():
-            if self.call.callee_name == "@calloc":
+            if library_function(self.call, rewriter.module) == "calloc":
                 amounts = [count, Integer(type_, self.group * size)]
             elif count.unsigned is not None:
                 amounts = [Integer(type_, count.unsigned * size)]

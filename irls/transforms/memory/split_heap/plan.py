@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 
+from irls.analysis.library import is_external
 from irls.analysis.refusal import refuse, require, sized
 from irls.ir.constants import Integer, Null, Poison, Undef
 from irls.ir.instructions import Call, Gep, ICmp, Instruction, Load, Phi, Store, Use
@@ -14,6 +15,7 @@ from irls.ir.types import I64, PTR, VOID, ArrayType, FunctionType, StructType, T
 from irls.transforms.base import Query
 from irls.transforms.memory.split_heap.allocation import is_allocation, is_free, read_allocation
 from irls.transforms.memory.split_heap.rewrite import FieldAccess, SplitHeap
+from irls.transforms.memory.split_heap.wrapping import divide_terms, require_exact_offsets
 from irls.transforms.memory.splitting import variables
 from irls.transforms.memory.splitting.addresses import (
     Access,
@@ -23,6 +25,7 @@ from irls.transforms.memory.splitting.addresses import (
     common_alignment,
     hops_within,
 )
+from irls.transforms.memory.splitting.threads import through_lookups
 
 
 def plan(variable: Variable, query: Query) -> SplitHeap:
@@ -36,7 +39,8 @@ def plan(variable: Variable, query: Query) -> SplitHeap:
         refuse(free.name_place, "@free is not the C library's")
 
     uses = variables.uses_of(variable, query)
-    accesses = [_plain_access(use, variable) for use in uses.operands]
+    lookups = through_lookups(variable, uses.operands)
+    accesses = [_plain_access(use, variable) for use in lookups.uses]
     pointers = _Pointers(variable, module, accesses)
     if not pointers.allocations:
         refuse(variable.name_place, f"{name} is never given the result of malloc or calloc")
@@ -47,14 +51,17 @@ def plan(variable: Variable, query: Query) -> SplitHeap:
     type_, struct = _element_type(pointers.trace, module, call)
     fields = {i: each for i, each in enumerate(struct.fields) if layout.size(each)}
     require(len(fields) > 1, call, f"{type_} has only one field")
+    allocation = read_allocation(call, layout.size(struct))
+    in_fields = [_in_field(access, root, struct, module) for root, access in pointers.accesses]
+    require_exact_offsets([each.access for each in in_fields], layout.size(struct), module)
     return SplitHeap(
         variable,
         fields,
-        read_allocation(call, layout.size(struct)),
+        allocation,
         list(pointers.roots),
         [*pointers.stores, *pointers.users],
-        [_in_field(access, root, struct, layout) for root, access in pointers.accesses],
-        pointers.trace.steps,
+        in_fields,
+        [*pointers.trace.steps, *lookups.instructions],
         uses.debug,
     )
 
@@ -62,12 +69,12 @@ def plan(variable: Variable, query: Query) -> SplitHeap:
 def _is_library_free(module: Module) -> bool:
     free = module.function("@free")
     types = (FunctionType(VOID, (PTR,)), FunctionType(VOID, (), vararg=True))
-    return free is not None and not free.is_definition and free.function_type in types
+    return free is not None and is_external(free.name, module) and free.function_type in types
 
 
 def _plain_access(use: Use, variable: Variable) -> Load | Store:
     user, name = use.user, variable.name
-    if not isinstance(user, Load | Store) or not use.is_address or use.value.name != name:
+    if not isinstance(user, Load | Store) or not use.is_address or not use.value.name:
         refuse(use, f"{name} is used other than by loading or storing it")
     require(user.accessed_type == PTR, use, f"{name} is accessed as something other than a pointer")
     if user.ordering or user.is_volatile:
@@ -156,14 +163,11 @@ def _structs(trace: Trace, module: Module) -> Iterator[tuple[Type, int]]:
                 yield type_, size
 
 
-def _in_field(
-    access: Access, root: Instruction, struct: StructType, layout: DataLayout
-) -> FieldAccess:
+def _in_field(access: Access, root: Instruction, struct: StructType, module: Module) -> FieldAccess:
+    layout = module.layout
     size, offsets = layout.size(struct), layout.field_offsets(struct)
-    terms = access.address.terms
-    across = [term for term in terms if term.stride % size == 0]
-    inside = [term for term in terms if term.stride % size]
-    first, last = access.extent(inside)
+    across, inside = divide_terms(access, size)
+    first, last = access.extent(inside, module)
     element = first // size
     field = bisect_right(offsets, first - element * size) - 1
     type_, start = struct.fields[field], element * size + offsets[field]

@@ -11,9 +11,11 @@ from irls.ir.types import PTR, Type
 from irls.ir.values import Value
 from irls.rewrite.rewriter import Rewriter
 from irls.rewrite.variables import Successor, replace_variable
-from irls.transforms.memory.split_heap.allocation import Allocation, calling_like, free_for
+from irls.transforms.memory.split_heap.allocation import Allocation, free_for
 from irls.transforms.memory.splitting import variables
 from irls.transforms.memory.splitting.addresses import Access, Hop, build_address
+from irls.transforms.memory.splitting.calls import calling_like
+from irls.transforms.memory.splitting.threads import piece_behind
 
 #: For each old pointer to the array, the new ones by field.
 Arrays = Mapping[Value, Mapping[int, Value]]
@@ -89,7 +91,8 @@ class SplitHeap:
             if isinstance(root, Phi):
                 build.phi(PTR, [(_part(v, field, arrays), b.name) for v, b in root.incoming])
             elif isinstance(root, Load):
-                build.load(PTR, holders[field], root.alignment)
+                holder = piece_behind(root.address, holders[field], field, rewriter)
+                build.load(PTR, holder, root.alignment)
 
     def _split_user(
         self, user: Instruction, arrays: Arrays, holders: Mapping[int, Global], rewriter: Rewriter
@@ -102,9 +105,9 @@ class SplitHeap:
         free = free_for(self.allocation.call, rewriter.module)
         for field, holder in holders.items():
             if isinstance(user, Store):
-                rewriter.before(user).store(
-                    _part(user.value, field, arrays), holder, user.alignment
-                )
+                array = _part(user.value, field, arrays)
+                address = piece_behind(user.address, holder, field, rewriter)
+                rewriter.before(user).store(array, address, user.alignment)
             elif isinstance(user, Call):
                 calling_like(user, rewriter).call(free, _part(user.arguments[0], field, arrays))
         rewriter.erase(user)

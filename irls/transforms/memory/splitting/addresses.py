@@ -4,9 +4,10 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import NamedTuple
 
-from irls.analysis.index_ranges import Range, range_at
+from irls.analysis.index_ranges import Fact, Range, range_at
 from irls.analysis.refusal import refuse, sized
 from irls.ir.constants import Integer
 from irls.ir.instructions import (
@@ -24,6 +25,7 @@ from irls.ir.instructions import (
     Use,
 )
 from irls.ir.layout import DataLayout
+from irls.ir.module import Module
 from irls.ir.types import I8, I32, I64, ArrayType, PointerType, StructType, Type, TypeTable, signed
 from irls.ir.values import Value
 from irls.rewrite.rewriter import Rewriter
@@ -38,6 +40,7 @@ class Address(NamedTuple):
     terms: tuple[Term, ...] = ()
     #: What is there, for as long as each GEP has only picked from the type that the last one gave.
     pointee: Type | None = None
+    geps: tuple[Gep, ...] = ()
 
     def after(self, step: Instruction, layout: DataLayout) -> "Address | None":
         """The result of an operation on this address. None if it is more than an offset."""
@@ -52,13 +55,14 @@ class Address(NamedTuple):
             is_typed = path[0].by.signed == 0 and starts_with(pointee, step.source_type, step.types)
             pointee = path[-1].selected if is_typed else None
         constant = signed(self.constant + distance.constant, layout.index_bits(step.type))
-        return Address(constant, (*self.terms, *distance.terms), pointee)
+        return Address(constant, (*self.terms, *distance.terms), pointee, (*self.geps, step))
 
 
 def starts_with(outer: Type | None, inner: Type | None, types: TypeTable) -> bool:
     """Whether `inner` is `outer` or its first element, at any depth."""
     while outer and inner and not types.same(outer, inner):
-        outer = types.element(outer, 0)
+        is_empty = isinstance(array := types.resolve(outer), ArrayType) and not array.length
+        outer = None if is_empty else types.element(outer, 0)
     return bool(outer and inner)
 
 
@@ -73,13 +77,15 @@ class Access(NamedTuple):
     #: None for an intrinsic.
     type: Type | None
 
-    def extent(self, terms: Iterable[Term]) -> Range:
+    def spread(self, terms: Iterable[Term], module: Module, facts: tuple[Fact, ...] = ()) -> Range:
+        """The bytes that some of its terms may add up to."""
+        parts = (range_at(by, self.use.user, module, facts).times(n) for by, _, n in terms)
+        return reduce(Range.plus, parts, Range(0, 0))
+
+    def extent(self, terms: Iterable[Term], module: Module, facts: tuple[Fact, ...] = ()) -> Range:
         """The first and the last byte that it may touch, counting only some of its terms."""
-        low = high = self.address.constant
-        for index, _, stride in terms:
-            bounds = range_at(index, self.use.user)
-            low, high = low + stride * bounds.low, high + stride * bounds.high
-        return Range(low, high + max(self.size, 1) - 1)
+        start = self.address.constant
+        return self.spread(terms, module, facts).plus(Range(start, start + max(self.size, 1) - 1))
 
     def require_alignment(self, guaranteed: int) -> None:
         user = self.use.user

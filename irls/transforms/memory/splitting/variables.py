@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from irls.analysis.linkage import not_defined_here
 from irls.analysis.refusal import refuse
 from irls.ir.constants import Global
 from irls.ir.instructions import Item
@@ -22,23 +23,26 @@ _PINS = ("section", "comdat", "externally_initialized")
 
 
 def variables_in(query: Query) -> Iterator[Variable]:
-    """The global variables in focus that the program defines."""
+    """The global variables in focus, but for LLVM's own."""
     for entity in query.entities:
         variable = query.module.symbol_of(entity) if entity.kind is Kind.GLOBAL else None
         if not isinstance(variable, Variable) or variable.name.startswith("@llvm."):
             continue
-        if not variable.is_broken and not variable.is_alias and variable.initializer:
+        if not variable.is_broken and not variable.is_alias:
             yield variable
 
 
 def require_private(variable: Variable, query: Query) -> None:
     """Nothing but this module's code may depend on where the global is, or on what it holds."""
     name = variable.name
+    if not variable.initializer or variable.linkage == "available_externally":
+        refuse(variable.name_place, not_defined_here(variable))
     if variable.linkage != "external" and not variable.is_internal:
         refuse(variable.name_place, f"{name} has {variable.linkage} linkage")
     if not variable.is_internal and not query.options.whole_program:
-        reason = f"{name} is not internal, so other modules may use it (see --whole-program)"
-        refuse(variable.name_place, reason)
+        reason = f"{name} is not internal, so other modules may use it"
+        advice = "join any that do with llvm-link, and pass --whole-program"
+        refuse(variable.name_place, f"{reason}: {advice}")
     if pin := variable.attributes.first_of(_PINS):
         refuse(variable.at(pin.span), f"{name} has '{pin.name}', which holds for it whole")
     for kind in variable.attachments:
