@@ -1,43 +1,52 @@
-"""Bounds on an integer at one of its uses, by abstract interpretation.
+"""Bounds on integers at their uses, by abstract interpretation.
 
 The variables are SSA values and the allocas that only stand for a local variable. `demand` finds
-those that bear on the integer. `flow` carries what is known of them (`zones`) through the control
+those that bear on the questions. `flow` carries what is known of them (`zones`) through the control
 flow, learning from `definitions` and `conditions`, and widening at loops.
 """
 
-from irls.analysis.cfg import control_flow
-from irls.analysis.index_ranges.demand import Demand, Fact
+from collections.abc import Iterable
+
+from irls.analysis.index_ranges.demand import Demand, Fact, Question
 from irls.analysis.index_ranges.flow import Flow
 from irls.analysis.index_ranges.numbers import Range
 from irls.analysis.index_ranges.zones import is_integer
-from irls.ir.function import Block
+from irls.ir.function import Function
 from irls.ir.instructions import Instruction
-from irls.ir.module import Module, per_module
+from irls.ir.module import Module
 from irls.ir.types import IntegerType
 from irls.ir.values import Value
 
-__all__ = ["Fact", "Range", "range_at"]
+__all__ = ["Fact", "Question", "Range", "Ranges"]
 
 
-def range_at(
-    value: Value, user: Instruction, module: Module, facts: tuple[Fact, ...] = ()
-) -> Range:
-    """What a value can be whenever `user`, which is no phi, is about to run.
+class Ranges:
+    """The answers to some questions. Those about one function share one walk through it."""
 
-    Nothing is said of a value that is poison or that depends on `undef`, as an address may not.
-    Where nothing runs any answer is true, and it is zero.
-    """
-    if value.signed is not None:
-        return Range(value.signed, value.signed)
-    if not value.is_local or not is_integer(value):
-        type_ = module.types.resolve(value.type)
+    def __init__(
+        self, questions: Iterable[Question], module: Module, facts: Iterable[Fact] = ()
+    ) -> None:
+        self._types = module.types
+        asked: dict[Function, list[Question]] = {}
+        for question in questions:
+            if question.value.is_local and is_integer(question.value):
+                asked.setdefault(question.instruction.function, []).append(question)
+        known: dict[Function, list[Fact]] = {}
+        for fact in facts:
+            known.setdefault(fact.instruction.function, []).append(fact)
+        self._answers: dict[Question, Range] = {}
+        for function, each in asked.items():
+            demand = Demand(function, each, known.get(function, ()), module)
+            self._answers |= dict.fromkeys(each, Range(0, 0)) | Flow(demand, module).answers()
+
+    def at(self, user: Instruction, value: Value) -> Range:
+        """What a value can be whenever `user` is about to run.
+
+        Nothing is said of a value that is poison or that depends on `undef`, as an address may not.
+        Where nothing runs any answer is true, and it is zero.
+        """
+        if value.signed is not None:
+            return Range(value.signed, value.signed)
+        type_ = self._types.resolve(value.type)
         assert isinstance(type_, IntegerType)
-        return Range.whole(type_.bits)
-    is_reachable = control_flow(user.function).is_reachable(user.block)
-    zone = _flow(module, value, user.block, facts).before(user) if is_reachable else None
-    return zone.bounds(value) if zone else Range(0, 0)
-
-
-@per_module
-def _flow(module: Module, value: Value, block: Block, facts: tuple[Fact, ...]) -> Flow:
-    return Flow(Demand(value, block, facts, module), block.function, module)
+        return self._answers.get(Question(user, value), Range.whole(type_.bits))

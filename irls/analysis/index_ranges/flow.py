@@ -1,4 +1,4 @@
-"""Carries zones forwards through the blocks that bear on a value, until they stay the same."""
+"""Carries zones through the blocks that bear on the questions, until they stay the same."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,15 +8,26 @@ from heapq import heappop, heappush
 from irls.analysis.cfg import control_flow
 from irls.analysis.index_ranges.conditions import assuming, deciding_phi, on_edge
 from irls.analysis.index_ranges.definitions import learn_definition
-from irls.analysis.index_ranges.demand import Assignment, Demand, Fact, assignments, phi_inputs
+from irls.analysis.index_ranges.demand import (
+    Assignment,
+    Demand,
+    Fact,
+    Question,
+    may_leave_loop,
+    phi_inputs,
+)
+from irls.analysis.index_ranges.numbers import Range
 from irls.analysis.index_ranges.zones import Zone
+from irls.analysis.loops import loop_forest
 from irls.ir.function import Block, Function, per_function
 from irls.ir.instructions import Br, Instruction
 from irls.ir.module import Module
+from irls.ir.values import Value
 from irls.support.cancellation import checkpoint
 
-# After so many rounds, a loop's bounds no longer stop at constants, and then are given up.
-_PATIENT_ROUNDS = 40
+# A loop's bounds stop at any of its constants, then at those of its exits, then are given up.
+_ROUNDS_AT_ANY_CONSTANT = 16
+_ROUNDS_AT_EXITS = 40
 _MAX_ROUNDS = 60
 
 
@@ -28,35 +39,43 @@ def _ranks(function: Function) -> dict[Block, int]:
 class Flow:
     """A zone that is stored is never changed, and None stands for one that is empty."""
 
-    def __init__(self, demand: Demand, function: Function, module: Module) -> None:
+    def __init__(self, demand: Demand, module: Module) -> None:
         self._demand, self._module = demand, module
-        self._cfg, self._ranks = control_flow(function), _ranks(function)
-        self._stops = sorted({each + by for each in (0, *demand.constants) for by in (-1, 0, 1)})
-        self._steps = {block: self._steps_of(block) for block in demand.at_start}
+        self._cfg, self._ranks = control_flow(demand.function), _ranks(demand.function)
+        self._forest = loop_forest(demand.function)
         #: After each block's phis, and on each edge before them.
         self._starts: dict[Block, Zone | None] = {}
         self._edges: dict[tuple[Block, Block], Zone | None] = {}
         self._rounds = Counter[Block]()
+        self._answers: dict[Question, Range] = {}
 
-        blocks = sorted(demand.at_start, key=self._ranks.__getitem__)
+    def answers(self) -> dict[Question, Range]:
+        """To the questions that some run may get to."""
+        blocks = sorted(self._demand.at_start, key=self._ranks.__getitem__)
         self._grow(blocks)
         # Widening overshoots. What comes around a loop now is still true, and may be narrower.
-        for block in blocks if self._rounds else ():
+        self._answers.clear()
+        for block in blocks:
+            checkpoint()
             self._leave(block, self._arriving(block, self._sources(block)))
-
-    def before(self, instruction: Instruction) -> Zone | None:
-        start = self._starts[instruction.block]
-        return start and self._through(instruction.block, start, instruction.index)
+        return self._answers
 
     def _grow(self, blocks: list[Block]) -> None:
+        # A loop settles before the code after it is looked at.
+        blocks = sorted(blocks, key=lambda block: -self._depth(block))
         places = {block: place for place, block in enumerate(blocks)}
-        pending = list(places.values())
+        pending, queued = list(places.values()), set(blocks)
         while pending:
             checkpoint()
-            block = blocks[heappop(pending)]
+            queued.remove(block := blocks[heappop(pending)])
             for target in self._leave(block, self._widened_start(block)):
-                if places[target] not in pending:
+                if target not in queued:
+                    queued.add(target)
                     heappush(pending, places[target])
+
+    def _depth(self, block: Block) -> int:
+        loop = self._forest.innermost(block)
+        return loop.depth if loop else 0
 
     # Into a block
 
@@ -82,15 +101,23 @@ class Flow:
         self._rounds[block] += 1
         if self._rounds[block] > _MAX_ROUNDS:
             return Zone.unknown(known.variables)
-        return known.widened(grown, self._stops if self._rounds[block] <= _PATIENT_ROUNDS else ())
+        return known.widened(grown, self._stops(block))
+
+    def _stops(self, header: Block) -> list[int]:
+        """The numbers at which its bounds may settle. A loop that is slow to do so gets fewer."""
+        loop, rounds = self._forest.headed_by(header), self._rounds[header]
+        blocks = loop.blocks if loop else list(self._demand.constants)
+        if rounds > _ROUNDS_AT_ANY_CONSTANT:
+            blocks = list(filter(may_leave_loop, blocks)) if rounds <= _ROUNDS_AT_EXITS else []
+        numbers = {0}.union(*(self._demand.constants.get(each, ()) for each in blocks))
+        return sorted({each + by for each in numbers for by in (-1, 0, 1)})
 
     def _arriving(
         self, block: Block, sources: list[Block], outcome: bool | None = None
     ) -> Zone | None:
         """From some of its sources. With an outcome, only the runs whose deciding phi has it."""
         needed = self._demand.at_start[block]
-        is_cut_off = any(each not in self._steps for each in sources)
-        if not needed or is_cut_off or self._ranks[block] == 0:
+        if not needed or self._ranks[block] == 0:
             return self._settled(Zone.unknown(needed))
         zones = []
         for source in sources:
@@ -104,27 +131,27 @@ class Flow:
 
     # Through it
 
-    def _steps_of(self, block: Block) -> list[Assignment | Fact]:
-        needed = self._demand.within[block]
-        steps: list[Assignment | Fact] = [
-            *(each for each in assignments(self._module, block) if each.variable in needed),
-            *(each for each in self._demand.facts.get(block, ()) if each.value in needed),
-        ]
-        return sorted(steps, key=lambda step: step.instruction.index)
-
-    def _through(self, block: Block, zone: Zone, end: int) -> Zone | None:
-        for step in self._steps[block]:
-            if step.instruction.index >= end:
-                break
-            if isinstance(step, Fact):
-                zone = zone.copy()
-                zone.confine(step.value, step.bounds)
-                self._settled(zone)
-            else:
-                zone = zone.assigned(step.variable, step.source)
-                if step.source is None:
-                    learn_definition(zone, step.variable, self._module)
-        return None if zone.is_empty else zone
+    def _through(self, block: Block, zone: Zone, takes_answers: bool = False) -> Zone | None:
+        for event, needed in self._demand.steps[block]:
+            kept: dict[Value, Value | None] = {each: each for each in needed}
+            match event:
+                case Assignment(_, variable, source):
+                    # A slot that is not needed may have missed a store.
+                    is_stale = source and source.is_local and source not in kept
+                    zone = zone.renamed(kept | {variable: None if is_stale else source})
+                    if source is None:
+                        learn_definition(zone, variable, self._module)
+                case Fact(_, value, bounds):
+                    zone = zone.renamed(kept)
+                    zone.confine(value, bounds)
+                    self._settled(zone)
+                case Question(_, value):
+                    zone = zone.renamed(kept)
+                    if takes_answers:
+                        self._answers[event] = zone.bounds(value)
+            if zone.is_empty:
+                return None
+        return zone.renamed({each: each for each in self._demand.at_end[block]})
 
     def _settled(self, zone: Zone) -> Zone | None:
         """Pass what a new zone knows of a value on to its operands, and then to their users."""
@@ -143,8 +170,8 @@ class Flow:
 
     def _leave(self, block: Block, start: Zone | None) -> list[Block]:
         """Returns the successors whose edges have changed."""
-        self._starts[block], changed, length = start, [], len(block.instructions)
-        end = start and self._through(block, start, length)
+        self._starts[block], changed = start, []
+        end = start and self._through(block, start, takes_answers=True)
         branch = block.terminator
         is_threaded = deciding_phi(block) and not self._latches(block)
         for target in dict.fromkeys(self._cfg.successors[block]):
@@ -153,7 +180,7 @@ class Flow:
             zone = end
             if is_threaded and isinstance(branch, Br):
                 zone = self._arriving(block, self._sources(block), target is branch.if_true)
-                zone = zone and self._through(block, zone, length)
+                zone = zone and self._through(block, zone)
             elif zone and block in self._demand.tested:
                 zone = self._settled(on_edge(zone.copy(), block, target))
             if zone != self._edges.get((block, target)):

@@ -135,9 +135,6 @@ class Zone:
         rows = {variable: i for i, variable in enumerate(sources, 1)}
         return Zone(rows, most, strides, self.is_empty)
 
-    def assigned(self, variable: Value, source: Value | None) -> "Zone":
-        return self.renamed({**{each: each for each in self._rows}, variable: source})
-
     def joined(self, other: "Zone") -> "Zone":
         """What holds in both. They have the same variables, in the same order."""
         if self.is_empty or other.is_empty or self == other:

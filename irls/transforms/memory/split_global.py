@@ -47,6 +47,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from irls.analysis.index_ranges import Ranges
 from irls.analysis.refusal import refuse, require, sized
 from irls.ir.constants import Composite, Global, Poison, Undef, element_of
 from irls.ir.instructions import Instruction, Item, Use
@@ -69,6 +70,7 @@ from irls.transforms.memory.splitting.addresses import (
     build_address,
     common_alignment,
     hops_within,
+    index_ranges,
 )
 from irls.transforms.memory.splitting.portability import likely_distances, require_picked_by_type
 from irls.transforms.memory.splitting.threads import piece_behind, through_lookups
@@ -115,10 +117,11 @@ def _plan(variable: Variable, type_: StructType | ArrayType, query: Query) -> "S
     uses = variables.uses_of(variable, query)
     lookups = through_lookups(variable, uses.operands)
     trace = Trace(f"the address of {name}", layout, lookups.instructions)
+    found = [(each, use.value) for use in lookups.uses for each in _accesses(use, variable, trace)]
+    ranges = index_ranges((access for access, _ in found), module)
     reaches = [
-        Reach(access, _piece_of(access, type_, variable, module), use.value)
-        for use in lookups.uses
-        for access in _accesses(use, variable, trace)
+        Reach(access, _piece_of(access, type_, variable, ranges, module), root)
+        for access, root in found
     ]
     if isinstance(type_, ArrayType) and type_.length > _WHOLLY_KEPT_LENGTH:
         numbers = sorted({reach.piece.number for reach in reaches}) or [0]
@@ -158,13 +161,17 @@ def _piece(type_: StructType | ArrayType, number: int, layout: DataLayout) -> Pi
 
 
 def _piece_of(
-    access: Access, type_: StructType | ArrayType, variable: Variable, module: Module
+    access: Access,
+    type_: StructType | ArrayType,
+    variable: Variable,
+    ranges: Ranges,
+    module: Module,
 ) -> Piece:
     layout, name, address = module.layout, variable.name, access.address
     what = access.use.user.description
     if not layout.is_known:
-        require_picked_by_type(access, name, module)
-    first, last = access.extent(address.terms, module)
+        require_picked_by_type(access, name, ranges, module)
+    first, last = access.extent(address.terms, ranges)
     if first >= 0 and last < layout.size(type_):
         if isinstance(type_, ArrayType):
             piece = _piece(type_, first // layout.size(type_.element), layout)

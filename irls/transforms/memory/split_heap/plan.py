@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 
+from irls.analysis.index_ranges import Ranges
 from irls.analysis.library import is_external
 from irls.analysis.refusal import refuse, require, sized
 from irls.ir.constants import Integer, Null, Poison, Undef
@@ -24,6 +25,7 @@ from irls.transforms.memory.splitting.addresses import (
     Trace,
     common_alignment,
     hops_within,
+    index_ranges,
 )
 from irls.transforms.memory.splitting.threads import through_lookups
 
@@ -51,9 +53,11 @@ def plan(variable: Variable, query: Query) -> SplitHeap:
     type_, struct = _element_type(pointers.trace, module, call)
     fields = {i: each for i, each in enumerate(struct.fields) if layout.size(each)}
     require(len(fields) > 1, call, f"{type_} has only one field")
-    allocation = read_allocation(call, layout.size(struct))
-    in_fields = [_in_field(access, root, struct, module) for root, access in pointers.accesses]
-    require_exact_offsets([each.access for each in in_fields], layout.size(struct), module)
+    allocation = read_allocation(call, size := layout.size(struct))
+    reaching = [access for _, access in pointers.accesses]
+    ranges = index_ranges(reaching, module, lambda term: term.stride % size)
+    in_fields = [_in_field(each, root, struct, ranges, layout) for root, each in pointers.accesses]
+    require_exact_offsets(reaching, size, ranges, module)
     return SplitHeap(
         variable,
         fields,
@@ -163,11 +167,12 @@ def _structs(trace: Trace, module: Module) -> Iterator[tuple[Type, int]]:
                 yield type_, size
 
 
-def _in_field(access: Access, root: Instruction, struct: StructType, module: Module) -> FieldAccess:
-    layout = module.layout
+def _in_field(
+    access: Access, root: Instruction, struct: StructType, ranges: Ranges, layout: DataLayout
+) -> FieldAccess:
     size, offsets = layout.size(struct), layout.field_offsets(struct)
     across, inside = divide_terms(access, size)
-    first, last = access.extent(inside, module)
+    first, last = access.extent(inside, ranges)
     element = first // size
     field = bisect_right(offsets, first - element * size) - 1
     type_, start = struct.fields[field], element * size + offsets[field]

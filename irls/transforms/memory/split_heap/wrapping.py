@@ -8,47 +8,49 @@ of the address space. So an offset that is out by less than the whole space is n
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from irls.analysis.index_ranges import Fact, Range
+from irls.analysis.index_ranges import Fact, Range, Ranges
 from irls.analysis.refusal import refuse
-from irls.ir.function import Function
 from irls.ir.instructions import Gep, Offset, Term
 from irls.ir.layout import DataLayout
 from irls.ir.module import Module
 from irls.ir.types import PTR, signed
-from irls.transforms.memory.splitting.addresses import Access
+from irls.transforms.memory.splitting.addresses import Access, index_ranges
 
 
-def require_exact_offsets(accesses: Sequence[Access], struct_size: int, module: Module) -> None:
-    half = 1 << module.layout.index_bits(PTR) - 1
-    by_function: dict[Function, list[Access]] = {}
-    for access in accesses:
-        by_function.setdefault(access.use.user.function, []).append(access)
-    for neighbours in by_function.values():
-        doubtful = [each for each in neighbours if not _is_exact_by_flags(each, half, module)]
-        facts = tuple(_facts(neighbours, struct_size, half, module)) if doubtful else ()
-        for access in doubtful:
-            terms = access.address.terms
-            if not Range(-half, 2 * half - 1).contains(access.extent(terms, module, facts)):
-                index = max(terms, key=lambda term: term.stride).by
-                reason = f"nothing proves that the offset of the index {index} does not wrap around"
-                refuse(access.use, f"{reason}: its GEP is not inbounds")
+def require_exact_offsets(
+    accesses: Sequence[Access], struct_size: int, within_structs: Ranges, module: Module
+) -> None:
+    layout = module.layout
+    half = 1 << layout.index_bits(PTR) - 1
+    # Most accesses need no bounds on the index of their element.
+    doubtful = [each for each in accesses if not _is_exact(each, half, within_structs, layout)]
+    facts = _facts(accesses, struct_size, half, within_structs)
+    ranges = index_ranges(doubtful, module, facts=facts)
+    for access in doubtful:
+        if not _is_exact(access, half, ranges, layout):
+            index = max(access.address.terms, key=lambda term: term.stride).by
+            reason = f"nothing proves that the offset of the index {index} does not wrap around"
+            refuse(access.use, f"{reason}, as inbounds on its GEP would")
 
 
-def _is_exact_by_flags(access: Access, half: int, module: Module) -> bool:
-    geps, layout = access.address.geps, module.layout
-    if not access.address.terms or all(gep.nuw for gep in geps):
+def _is_exact(access: Access, half: int, ranges: Ranges, layout: DataLayout) -> bool:
+    constant, terms, _, geps = access.address
+    if not terms or Range(-half, 2 * half - 1).contains(access.extent(terms, ranges)):
         return True
+    if all(gep.nuw for gep in geps):
+        return True
+    if all(gep.nusw for gep in geps):
+        return _sum(geps, layout).constant == constant
     # An inbounds GEP starts and ends within the array, so each stretch between two stands alone.
-    total, needs_bounds = 0, not all(gep.nusw for gep in geps)
-    for is_inbounds, run in groupby(geps, lambda gep: gep.inbounds or not needs_bounds):
-        constant, terms = _sum(list(run), layout)
+    total = 0
+    for is_inbounds, run in groupby(geps, lambda gep: gep.inbounds):
+        step, indices = _sum(list(run), layout)
         if not is_inbounds:
-            constant = signed(constant, layout.index_bits(PTR))
-            distance = access.spread(terms, module).plus(Range(constant, constant))
-            if not Range(-half, half - 1).contains(distance):
+            step = signed(step, layout.index_bits(PTR))
+            if not Range(-half - step, half - 1 - step).contains(access.spread(indices, ranges)):
                 return False
-        total += constant
-    return total == access.address.constant
+        total += step
+    return total == constant
 
 
 def _sum(geps: Sequence[Gep], layout: DataLayout) -> Offset:
@@ -58,7 +60,7 @@ def _sum(geps: Sequence[Gep], layout: DataLayout) -> Offset:
 
 
 def _facts(
-    accesses: Sequence[Access], struct_size: int, half: int, module: Module
+    accesses: Sequence[Access], struct_size: int, half: int, ranges: Ranges
 ) -> Iterator[Fact]:
     """An access that has run bounds its index, and with it a counter that moves on from there.
 
@@ -67,7 +69,7 @@ def _facts(
     for access in accesses:
         across, inside = divide_terms(access, struct_size)
         if access.size and len(across) == 1 and (stride := across[0].stride):
-            first, last = access.extent(inside, module)
+            first, last = access.extent(inside, ranges)
             bounds = Range(-last // stride, (half - first) // stride)
             yield Fact(access.use.user, across[0].by, bounds)
 

@@ -2,12 +2,12 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple
 
-from irls.analysis.index_ranges import Fact, Range, range_at
+from irls.analysis.index_ranges import Fact, Question, Range, Ranges
 from irls.analysis.refusal import refuse, sized
 from irls.ir.constants import Integer
 from irls.ir.instructions import (
@@ -77,15 +77,15 @@ class Access(NamedTuple):
     #: None for an intrinsic.
     type: Type | None
 
-    def spread(self, terms: Iterable[Term], module: Module, facts: tuple[Fact, ...] = ()) -> Range:
+    def spread(self, terms: Iterable[Term], ranges: Ranges) -> Range:
         """The bytes that some of its terms may add up to."""
-        parts = (range_at(by, self.use.user, module, facts).times(n) for by, _, n in terms)
+        parts = (ranges.at(self.use.user, by).times(stride) for by, _, stride in terms)
         return reduce(Range.plus, parts, Range(0, 0))
 
-    def extent(self, terms: Iterable[Term], module: Module, facts: tuple[Fact, ...] = ()) -> Range:
+    def extent(self, terms: Iterable[Term], ranges: Ranges) -> Range:
         """The first and the last byte that it may touch, counting only some of its terms."""
         start = self.address.constant
-        return self.spread(terms, module, facts).plus(Range(start, start + max(self.size, 1) - 1))
+        return self.spread(terms, ranges).plus(Range(start, start + max(self.size, 1) - 1))
 
     def require_alignment(self, guaranteed: int) -> None:
         user = self.use.user
@@ -99,6 +99,17 @@ class Access(NamedTuple):
         line.set_operand(self.use.position, pointer)
         if guaranteed < self.alignment:
             line.set_alignment(self.use.position, guaranteed)
+
+
+def index_ranges(
+    accesses: Iterable[Access],
+    module: Module,
+    wanted: Callable[[Term], object] = bool,
+    facts: Iterable[Fact] = (),
+) -> Ranges:
+    """Of the variable indices of some accesses."""
+    terms = ((each.use.user, term) for each in accesses for term in each.address.terms)
+    return Ranges((Question(user, term.by) for user, term in terms if wanted(term)), module, facts)
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from irls.analysis.index_ranges import Range, range_at
+from irls.analysis.index_ranges import Range, Ranges
 from irls.analysis.refusal import refuse
 from irls.ir.instructions import Step
 from irls.ir.layout import DataLayout
@@ -11,7 +11,7 @@ from irls.ir.types import ArrayType, StructType
 from irls.transforms.memory.splitting.addresses import Access, Hop, starts_with
 
 
-def require_picked_by_type(access: Access, name: str, module: Module) -> None:
+def require_picked_by_type(access: Access, name: str, ranges: Ranges, module: Module) -> None:
     """Only then does LLVM's default layout find the field that the target's does."""
     what = access.use.user.description
     reason = f"the file has no data layout to tell which field of {name} {what} touches"
@@ -19,7 +19,7 @@ def require_picked_by_type(access: Access, name: str, module: Module) -> None:
         refuse(access.use, reason)
     for step in (step for gep in access.address.geps for step in gep.steps):
         if step.container and not step.is_field:
-            bounds = range_at(step.by, access.use.user, module)
+            bounds = ranges.at(access.use.user, step.by)
             if not _portable_indices(step, module).contains(bounds):
                 refuse(access.use, f"{reason} with the index {step.by} into {step.container}")
 
