@@ -24,11 +24,13 @@ from irls.support.cancellation import checkpoint
 
 _MAX_WALKS = 4
 #: At any one point. A zone's cost grows with the square of its variables.
-_MAX_VARIABLES = 32
+_MAX_VARIABLES = 24
+#: Beyond so many, tests bring in no more, lest they crowd out what the values are computed from.
+_ROOM_FOR_TESTS = 16
 #: How many one expression may bring in.
 _MAX_PARTS = 16
 #: Up to so many, tests of other variables are followed too.
-_FEW_VARIABLES = 12
+_FEW_VARIABLES = 10
 
 #: A set that keeps its order, so that every run gives the same answer.
 Variables = dict[Value, None]
@@ -200,7 +202,9 @@ class Demand:
         for compared in tests:
             may_help = len(needed) < _FEW_VARIABLES and self._may_count_along(compared, source)
             if may_help or self._concerns_us(compared):
-                self._need(compared, needed, source)
+                has_room = len(needed) < _ROOM_FOR_TESTS
+                wanted = (each for each in compared if has_room or not each.is_local)
+                self._need(wanted, needed, source)
                 self.tested.add(source)
 
 

@@ -28,6 +28,16 @@ def test_all_four_fire_on_natural_c(flags):
     assert behaviour(after) == behaviour(optimized(after.replace(" optnone", ""))) == (0, output)
 
 
+@pytest.mark.parametrize("flags", ["-O0", "-O1", *slow("-O2 -g", "-O2 -fno-strict-overflow")])
+def test_splits_that_rest_on_bounds_keep_the_output(flags):
+    before = clang_ir("counters.c", *flags.split(), "-Xclang", "-disable-O0-optnone")
+    after, count = apply_counting("split-global", before)
+    assert count >= 13
+    if "-fno-strict-overflow" not in flags:  # With it, nothing keeps `cells[n]` from wrapping.
+        after = apply("split-heap", after)
+    assert behaviour(after) == behaviour(optimized(after)) == (0, behaviour(before)[1])
+
+
 @pytest.mark.parametrize(
     ("program", "flags"),
     [("interpreter.c", "-O0"), *slow(("containers.cpp", "-O1 -g"), ("images.c", "-O1"))],

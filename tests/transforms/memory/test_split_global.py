@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers.ir import apply, ir, refusal
+from tests.helpers.ir import apply, ir, refusal, sites
 from tests.helpers.tools import clang_ir
 
 LAYOUT = 'target datalayout = "e-i64:64"\n'
@@ -102,6 +102,109 @@ def test_without_a_layout_no_alignment_is_claimed_inside_a_piece(inner, index):
     """
     top = f"@g = internal global {{ i32, {inner} }} zeroinitializer, align 8"
     assert ", align 4\nret void" in apply("split-global", module(top, body, layout=""))
+
+
+@pytest.mark.parametrize(
+    ("fields", "path"),
+    [
+        ("[1 x i32], i64", "i32 0, i64 1"),
+        ("i64, i32, [2 x i32]", "i32 2, i64 -1"),
+        ("[2 x [1 x i32]], i64", "i32 0, i64 0, i64 %j"),
+        ("i8, [0 x i32], i64", "i32 1"),
+        ("<2 x i32>, i64", "i32 0, i64 1"),
+    ],
+)
+@pytest.mark.parametrize("layout", ["", 'target datalayout = "e-S128"\n'])
+def test_only_a_layout_lets_an_index_leave_its_array(fields, path, layout):
+    body = f"""
+        %j = and i64 %i, 1
+        %q = getelementptr {{ {fields} }}, ptr @g, i64 0, {path}
+        load i32, ptr %q
+    """
+    text = module(f"@g = internal global {{ {fields} }} zeroinitializer", body, layout)
+    if layout:
+        assert "ptr @g," not in apply("split-global", text)
+    else:
+        assert "no data layout" in refusal("split-global", text)[0]
+
+
+def test_without_a_layout_a_piece_is_not_reached_by_a_distance_in_bytes():
+    body = (
+        "%j = add i64 1, 1\n%q = getelementptr [4 x ptr], ptr @g, i64 0, i64 %j\nload ptr, ptr %q"
+    )
+    text = module("@g = internal global [4 x ptr] zeroinitializer", body, layout="")
+    assert "needs a constant index" in refusal("split-global", text)[0]
+
+
+def test_without_a_layout_alignment_allows_for_narrow_pointers():
+    type_ = "{ i32, { ptr, ptr } }"
+    body = f"load ptr, ptr getelementptr ({type_}, ptr @g, i64 0, i32 1, i32 1), align 8"
+    top = f"@g = internal global {type_} zeroinitializer, align 8"
+    assert "i32 1), align 4\n" in apply("split-global", module(top, body, layout=""))
+
+
+def test_a_named_address_space_has_its_own_pointer_size():
+    top = "@g = internal global { ptr addrspace(3), i16, i16 } zeroinitializer"
+    text = module(top, f"load i16, ptr {at(4)}", 'target datalayout = "e-p3(near):16:16"\n')
+    assert "load i16, ptr @g.2" in apply("split-global", text)
+
+
+THREAD_LOCAL = GLOBAL.replace("global", "thread_local global")
+MERGED = """
+    %one = call ptr @llvm.threadlocal.address.p0(ptr @g)
+    br label %loop
+    loop:
+    %mine = phi ptr [ %one, %0 ], [ OTHER, %loop ]
+    store i32 1, ptr %mine
+    br i1 true, label %loop, label %exit
+    exit:
+"""
+
+
+def test_a_phi_of_thread_local_lookups_becomes_one_for_the_piece():
+    after = apply("split-global", module(THREAD_LOCAL, MERGED.replace("OTHER", "%mine")))
+    assert "%mine.0 = phi ptr [ %one.0, %0 ], [ %mine.0, %loop ]\nstore i32 1, ptr %mine.0" in after
+    mixed = module(THREAD_LOCAL, MERGED.replace("OTHER", "%p"))
+    assert refusal("split-global", mixed) == ("the address of @g is mixed with %p", "%p")
+
+
+@pytest.mark.parametrize(
+    ("top", "body"),
+    [
+        ('module asm ".set second, g + 4"', ""),
+        ('module asm ".quad _g"', ""),
+        ("", 'call void asm sideeffect "incl .Lg+32(%rip)", ""()'),
+        ("", 'call void asm sideeffect "movl $$g, %eax", "~{eax}"()'),
+    ],
+)
+def test_a_global_that_assembly_names_is_refused(top, body):
+    assert refusal("split-global", module(f"{top}\n{GLOBAL}", body))[0] == "@g is named in assembly"
+
+
+def test_assembly_that_names_something_else_is_no_obstacle():
+    assert "@g.2 =" in apply("split-global", module(f'module asm ".quad gg"\n{GLOBAL}'))
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "@g = external global { i8, i8 }",
+        "@g = available_externally global { i8, i8 } undef",
+        "@g = global { i8, i8 } undef",
+    ],
+)
+def test_a_refusal_says_if_linking_would_lift_it(top):
+    assert "llvm-link" in refusal("split-global", module(top))[0]
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O1"])
+def test_indices_of_natural_c_are_bounded(flags):
+    found = sites("split-global", clang_ir("counters.c", flags))
+    refused = {site.place.entity.name for site in found if site.refusal}
+    names = {name for name in refused if not name.startswith(("@.str", "@__const"))}
+    # The optimizer makes `j < 7 - i` a counter of its own, and bounds on sums are not kept.
+    needless = {"@mirrored"} if flags == "-O1" else set()
+    assert names == {"@unsafe_bound", "@unsafe_last", "@unsafe_escaped"} | needless
 
 
 def test_a_vector_pads_no_element():

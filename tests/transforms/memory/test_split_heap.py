@@ -60,6 +60,69 @@ def test_new_calls_keep_the_librarys_convention(body):
     assert all(" arm_aapcscc " in line for line in mentions)
 
 
+def test_a_call_that_does_not_fit_free_is_no_release():
+    text = module("call void @free(ptr %a, ptr %p)", head=HEAD + "declare void @free(ptr)\n")
+    assert "is passed to the call of @free" in refusal("split-heap", text)[0]
+
+
+def thread_local(body):
+    lookup = "%slot = call ptr @llvm.threadlocal.address.p0(ptr @g)"
+    head = HEAD.replace("global", "thread_local global") + "declare void @free(ptr)\n"
+    return module(body, head=head).replace("ptr @g", "ptr %slot").replace("{\n", f"{{\n{lookup}\n")
+
+
+def test_each_array_of_a_thread_is_looked_up_once():
+    after = apply("split-heap", thread_local("store i8 1, ptr %e"))
+    assert after.count("call ptr @llvm.threadlocal.address.p0(ptr @g.") == 3
+    assert "%a.0 = load ptr, ptr %slot.0" in after
+
+
+@pytest.mark.parametrize("body", ["store ptr %slot, ptr %p", "getelementptr i8, ptr %slot, i64 1"])
+def test_a_threads_address_may_only_be_loaded_and_stored(body):
+    assert "other than by loading or storing" in refusal("split-heap", thread_local(body))[0]
+
+
+def test_new_calls_in_a_strictfp_function_are_strictfp():
+    text = thread_local("call void @free(ptr %a)").replace("%p) {", "%p) #0 {")
+    after = apply("split-heap", text + "attributes #0 = { strictfp }\n")
+    calls = [line for line in after.splitlines() if "call " in line]
+    assert len(calls) == 12
+    assert all(line.endswith(") strictfp") for line in calls)
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_exact"),
+    [
+        ("%q = getelementptr %S, ptr %a, i64 %n", False),
+        ("%q = getelementptr nuw %S, ptr %a, i64 %n", True),
+        ("%q = getelementptr nusw %S, ptr %a, i64 %n", True),
+        ("%q = getelementptr %S, ptr %a, i32 %small", True),
+        ("%i = sext i32 %small to i64\n%q = getelementptr %S, ptr %e, i64 %i", True),
+        ("%q = getelementptr %S, ptr %e, i64 %n", False),
+        ("%i = lshr i64 %n, 4\n%q = getelementptr %S, ptr %a, i64 %i", False),
+        ("%i = lshr i64 %n, 5\n%q = getelementptr %S, ptr %a, i64 %i", True),
+        (
+            "%r = getelementptr %S, ptr %a, i64 %n\n%q = getelementptr inbounds i8, ptr %r, i8 8",
+            False,
+        ),
+        ("load i8, ptr %e\n%q = getelementptr %S, ptr %a, i64 %n, i32 2", True),
+        ("%q = getelementptr %S, ptr %a, i64 %n\nload i8, ptr %q\nload i8, ptr %e", False),
+    ],
+)
+def test_an_index_needs_a_proof_that_its_offset_does_not_wrap(steps, is_exact):
+    text = module(f"{steps}\nstore i8 1, ptr %q")
+    if is_exact:
+        assert "store i8 1, ptr %q." in apply("split-heap", text)
+    else:
+        assert "does not wrap around" in refusal("split-heap", text)[0]
+
+
+def test_a_32_bit_index_may_wrap_on_a_32_bit_target():
+    body = "%q = getelementptr %S, ptr %a, i32 %small\nstore i8 1, ptr %q"
+    text = module(body, head=HEAD.replace("e-", "e-p:32:32-"))
+    assert "does not wrap around" in refusal("split-heap", text)[0]
+
+
 def test_constant_offsets_wrap_around_together():
     body = f"""
         %far = getelementptr i8, ptr %e, i64 {2**63 - 1}
@@ -109,6 +172,7 @@ def test_a_phi_is_split_for_the_fields_that_are_reached_through_it():
         ("call void @f(i64 0, i32 0, ptr @g)", "other than by loading or storing"),
         ("load i64, ptr @g", "other than a pointer"),
         ("load volatile ptr, ptr @g", "volatile"),
+        ('call void asm "incq g(%rip)", ""()', "@g is named in assembly"),
         ("load %S, ptr %e", "more than one field"),
         ("%q = getelementptr %S, ptr %e, i64 0, i32 1, i64 %n\nload i32, ptr %q", "nothing proves"),
         ("%o = call ptr @malloc(i64 24)\nstore ptr %o, ptr @g", "more than one allocation"),
@@ -140,6 +204,11 @@ def test_a_size_needs_a_proof(allocation):
         ("internal global", "global", "not internal"),
         ("declare ptr @malloc(i64)", "define ptr @malloc(i64) { ret ptr null }", "libc's"),
         ("declare ptr @calloc(i64, i64)", "define void @free(ptr) { ret void }", "C library's"),
+        ("%S =", 'module asm "malloc: ret"\n%S =', "libc's"),
+        ("%S =", 'module asm "free: ret"\ndeclare void @free(ptr)\n%S =', "C library's"),
+        ("%S =", 'module asm ".quad g"\n%S =', "@g is named in assembly"),
+        ('"e-i64:64"', '""', "no data layout"),
+        ("internal global ptr null", "external global ptr", "join them with llvm-link"),
     ],
 )
 def test_modules_that_are_refused(old, new, reason):
