@@ -7,6 +7,7 @@ from textwrap import dedent, fill
 
 from irls.cli.commands import COMMANDS
 from irls.cli.help import meaning_of
+from irls.execute.explanations import EXPLANATIONS
 from irls.settings.editor import EXTENSION_OPTIONS, SERVER_OPTIONS, schema_of
 from irls.settings.options import OPTIONS
 from irls.transforms.registry import TRANSFORMATIONS
@@ -68,6 +69,11 @@ def _command_line(page: str) -> str:
     return _with_table(page, ("option", "for", "meaning"), options)
 
 
+def _running(page: str) -> str:
+    rows = [(f"`{code}`", text) for code, text in EXPLANATIONS.items()]
+    return _with_table(page, ("code", "meaning"), rows)
+
+
 def _editors(page: str) -> str:
     rows = [
         (f"`irls.{each.about.editor}`", like, each.about.help)
@@ -125,6 +131,7 @@ def pages() -> dict[Path, str]:
     partly = {
         DOCS / "command-line.md": _command_line,
         DOCS / "editors.md": _editors,
+        DOCS / "running.md": _running,
         MANIFEST: _manifest,
         NVIM_HELP: _nvim_help,
     }

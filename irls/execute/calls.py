@@ -68,8 +68,9 @@ def _argument(text: str, type_: Type | None, module: Module) -> Value:
 
 
 def _constant(typed: str, module: Module) -> Constant | None:
-    statement = parse_statement(f"call void @f({typed})")
-    if statement.tree.rule != "instruction":
+    try:
+        statement = parse_statement(f"call void @f({typed})")
+    except ValueError:
         return None
     call = Instruction.unplaced(read_operation(statement), module.types)
     value = call.arguments[0] if isinstance(call, CallBase) and call.arguments else None

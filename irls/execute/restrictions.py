@@ -68,17 +68,20 @@ def guarded(
     def entry(*arguments: Datum) -> Datum:
         outer, own_start = memory.guard, memory.next_address
         given = {each[0].home for each in arguments if type(each) is tuple and _is_pointer(each)}
+        cleared = set[tuple[Allocation, Access]]()  # Or a recursion would ask all its callers.
 
         def guard(target: Allocation, access: Access) -> None:
+            if target.base >= own_start or (target, access) in cleared:
+                return
             allowed = effects.other | (effects.arguments if target in given else Access.NONE)
-            is_exempt = target.base >= own_start or target.site.storage is Storage.CONSTANT
             # The library's own state, such as a stream, is not the program's memory.
             allowed |= effects.inaccessible if target.site.at is None else Access.NONE
-            if access not in allowed and not is_exempt:
+            if access not in allowed and target.site.storage is not Storage.CONSTANT:
                 message = f"this {_VERBS[access]} {target.site}, which a `memory` attribute forbids"
                 raise Fault(Code.BROKEN_PROMISE, message, [promise, *target.history])
             if outer:
                 outer(target, access)
+            cleared.add((target, access))
 
         machine.set_guard(guard)
         try:

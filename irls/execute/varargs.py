@@ -8,7 +8,7 @@ from irls.execute.shapes import Composite, FloatShape, Vector
 from irls.execute.values import Datum
 from irls.ir.attributes import Attributes
 from irls.ir.instructions import Instruction
-from irls.ir.types import I32, PTR, Type
+from irls.ir.types import I32, PTR, Type, VectorType
 
 if TYPE_CHECKING:
     from irls.execute.machine import Machine
@@ -136,7 +136,8 @@ class X86_64(OnStack):
 
 class X86(OnStack):
     def _place(self, offset: int, type_: Type, stated: int | None = None) -> tuple[int, int]:
-        return super()._place(offset, type_, stated or 4)
+        is_vector = isinstance(type_, VectorType)
+        return super()._place(offset, type_, stated or (None if is_vector else 4))
 
 
 def convention_of(machine: "Machine") -> OnStack:

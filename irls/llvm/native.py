@@ -88,6 +88,7 @@ def _compile(llvm: Any, text: str, libc: Any) -> Any:
         binding.load_library_permanently(path)
     if "@pthread_create" not in text and "_M_start_thread" not in text:
         text = _THREAD_LOCAL.sub(r"\1", text)
+        text = text.replace("@llvm.threadlocal.address", "@llvm.strip.invariant.group")
     module, host = llvm.parse(text, binding.create_context(), False), binding.get_process_triple()
     if module.triple.partition("-")[0] not in ("", "unknown", host.partition("-")[0]):
         raise LookupError(f"it is for {module.triple}, and this machine is {host}")

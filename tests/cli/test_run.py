@@ -120,7 +120,8 @@ def test_an_endless_loop(run):
 @pytest.mark.parametrize("header", ["", "memory(none)"])
 def test_endless_recursion(run, header):
     done = run(
-        f"@p = constant ptr @main\ndefine void @main() {header} {{\n  %f = load ptr, ptr @p\n  call void %f()\n  ret void\n}}"
+        f"@p = constant ptr @main\ndefine void @main() {header} {{\n"
+        "  %f = load ptr, ptr @p\n  call void %f()\n  ret void\n}"
     )
     assert done.returncode == 124
     assert "calls nest too deeply" in done.stderr

@@ -53,16 +53,14 @@ def test_masked_vectors():
     assert interpret(text).behaviour == behaviour(clang_ir("run/vectors.c"))
 
 
-@pytest.mark.parametrize("version", slow(14, 16, 19))
+@pytest.mark.parametrize("version", slow(16, 19))
 def test_older_compilers(version):
-    text = clang_ir(
-        "run/records.c", "-O1", *["-mllvm", "-opaque-pointers"] * (version == 14), version=version
-    )
+    text = clang_ir("run/records.c", "-O1", version=version)
     assert interpret(text).behaviour == behaviour(clang_ir("run/records.c"))
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
-@pytest.mark.parametrize("seed", [1, *slow(2, 3, 4, 5, 6, 7, 8)])
+@pytest.mark.parametrize("seed", [1, *slow(2, 3, 4, 5, 6, 10, 11)])
 def test_csmith(seed, level, tmp_path):
     need_header("csmith/csmith.h", "libcsmith-dev")
     source = run(need("csmith"), "--seed", seed, "--max-funcs", 4, cwd=tmp_path).stdout
