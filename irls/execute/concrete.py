@@ -79,7 +79,7 @@ class _Address:
 
 class _Real:
     def __init__(self, value: formats.Float, format_: formats.Format) -> None:
-        self.value, self._format = value, format_
+        self.value, self._format, self.type = value, format_, format_.type
         self.is_nan, self.is_infinite = value != value, formats.is_infinite(value)
 
     @property
@@ -145,6 +145,12 @@ class Concrete:
             return either(if_true, if_false)
         return if_true if condition else if_false
 
+    def either(self, usual: Callable[[], _Real], other: object) -> _Real:
+        return usual()
+
+    def below(self, number: Number, limit: int) -> Number:
+        return number
+
     def quotient(self, dividend: Number, divisor: Number) -> Number:
         is_vague = isinstance(dividend, Vague) or isinstance(divisor, Vague)
         return UNKNOWN if is_vague else quotient(dividend, divisor)
@@ -166,7 +172,7 @@ class Concrete:
 
     def evaluator(self, meaning: Meaning, at: Placed | None) -> Callable[..., Datum]:
         """For one lane, unless the rule takes vectors whole."""
-        shapes = [self.shapes[each.type] for each in meaning.operands]
+        shapes = [self.shapes[each.type] for each in meaning.inputs]
         result = self.shapes[meaning.type]
         if not meaning.is_across_lanes:
             shapes, result = [*map(lane_of, shapes)], lane_of(result)

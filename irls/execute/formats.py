@@ -81,6 +81,8 @@ class Format:
             "fabs": lambda x: self._with_sign(x, 1.0),
             "copysign": self._with_sign,
             "powi": self._power,
+            "canonicalize": lambda x: x,
+            "nan": lambda *operands: next((x for x in operands if x != x), INVALID),
         }
 
     @cached_property

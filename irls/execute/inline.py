@@ -81,6 +81,7 @@ class _Address(_Bits):
 class _Real:
     def __init__(self, term: Term, format_: formats.Format, step: "_Inline") -> None:
         self.term, self.format, self._step = term, format_, step
+        self.type = format_.type
 
     @property
     def is_nan(self) -> Term:
@@ -187,6 +188,13 @@ class _Inline:
             )
         return self.pool.choose(condition, self.pool.lift(if_true), self.pool.lift(if_false))
 
+    def either(self, usual: Callable[[], _Real], other: object) -> _Real:
+        return usual()
+
+    def below(self, number: Term, limit: int) -> Term:
+        number.low, number.high = max(number.low, 0), min(number.high, limit - 1)
+        return number
+
     def quotient(self, dividend: Term, divisor: Term | int) -> Term:
         most = max(-dividend.low, dividend.high)
         return self._divide("//", quotient, dividend, self.pool.lift(divisor), most)
@@ -266,7 +274,7 @@ def quick_path(
     if meaning.is_across_lanes:
         return None
     step = _Inline(concrete, name)
-    shapes = [lane_of(concrete.shapes[each.type]) for each in meaning.operands]
+    shapes = [lane_of(concrete.shapes[each.type]) for each in meaning.inputs]
     shape = lane_of(concrete.shapes[meaning.type])
     try:
         outcome = meaning.apply(step, *map(step.operand, shapes, operands))

@@ -57,9 +57,22 @@ def operation(op: Instruction, concrete: Concrete, at: Placed | None) -> Operati
 
 def over_lanes(on_lane: Operation, meaning: Meaning, shapes: Shapes) -> Operation:
     operands = [shapes[each.type] for each in meaning.operands]
+    if meaning.gather:
+        lanes = [*map(meaning.gather, range(len(shapes[meaning.type].zero)))]
+        return partial(_gathering, on_lane, lanes, [isinstance(each, Vector) for each in operands])
     if meaning.is_across_lanes or not any(isinstance(each, Vector) for each in operands):
         return on_lane
     return _lifted(on_lane, operands, shapes[meaning.type])
+
+
+def _gathering(
+    on_lane: Operation,
+    lanes: Sequence[Sequence[tuple[int, int]]],
+    are_vectors: list[bool],
+    *values: Datum,
+) -> Datum:
+    picked = ([values[n][k] if are_vectors[n] else values[n] for n, k in lane] for lane in lanes)
+    return tuple(on_lane(*each) for each in picked)
 
 
 def _lifted(on_lane: Operation, operands: Sequence[Shape], result: Shape) -> Operation:

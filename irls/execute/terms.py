@@ -189,7 +189,7 @@ class Terms:
         return self._made[value,]
 
     def choose(self, condition: Term, if_true: Term, if_false: Term) -> Term:
-        if condition.is_constant:
+        if condition.is_constant or if_true is if_false:
             return if_true if condition.low else if_false
         bounds = min(if_true.low, if_false.low), max(if_true.high, if_false.high)
         chosen = self.make("({1} if {0} else {2})", (condition, if_true, if_false), bounds)

@@ -40,7 +40,7 @@ class _Struct(NamedTuple):
 
 class DataLayout:
     def __init__(self, description: str, types: TypeTable) -> None:
-        self.types = types
+        self.description, self.types = description, types
         self._structs: dict[StructType, _Struct | None] = {}
         # LLVM's defaults, from a width in bits to an alignment in bytes.
         self._alignments = {

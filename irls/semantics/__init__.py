@@ -8,6 +8,7 @@ from irls.semantics import (
     integers,
     pointers,
     reductions,
+    x86,
 )
 from irls.semantics.rules import meaning_of
 
@@ -21,4 +22,5 @@ __all__ = [
     "meaning_of",
     "pointers",
     "reductions",
+    "x86",
 ]

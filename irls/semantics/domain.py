@@ -2,10 +2,11 @@
 as the terms of a solver. So a rule may branch on its instruction, but never on a value.
 """
 
+from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from irls.ir.layout import DataLayout
-from irls.ir.types import Type
+from irls.ir.types import FloatType, Type
 
 
 class Truth(Protocol):
@@ -71,6 +72,8 @@ class Real(Protocol):
     """A value of a floating-point type. A comparison with a NaN is false."""
 
     @property
+    def type(self) -> FloatType: ...
+    @property
     def is_nan(self) -> Truth: ...
     @property
     def is_infinite(self) -> Truth: ...
@@ -85,7 +88,10 @@ class Real(Protocol):
         """As `frexp` gives it."""
 
     def compute(self, operation: str, *others: "Real | Number") -> "Real":
-        """An operation of IEEE 754, rounded to the nearest value of this type, by its name in C."""
+        """An operation of IEEE 754, rounded to the nearest value of this type, by its name in C.
+
+        `nan` gives a NaN as an operation on the same operands would.
+        """
 
     def converted(self, to: Type) -> "Real": ...
     def equals(self, other: "Real") -> Truth: ...
@@ -111,6 +117,12 @@ class Step(Protocol):
     def poison_if(self, condition: Truth | bool, reason: str) -> None: ...
     def undefined_if(self, condition: Truth | bool, reason: str) -> None: ...
     def choose(self, condition: Truth, if_true: Choice, if_false: Choice | int) -> Choice: ...
+    def either(self, usual: Callable[[], Real], other: Callable[[], Real]) -> Real:
+        """Both results are allowed. A run takes the first."""
+
+    def below(self, number: Number, limit: int) -> Number:
+        """Itself, where the rule has made poison of all that is negative or reaches the limit."""
+
     def quotient(self, dividend: Number, divisor: Number | int) -> Number:
         """Rounded towards zero."""
 

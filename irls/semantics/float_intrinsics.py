@@ -4,7 +4,6 @@ import operator
 from functools import reduce
 
 from irls.ir.instructions import CallBase
-from irls.ir.types import FloatType, Type, scalar
 from irls.semantics.domain import (
     Bits,
     Number,
@@ -19,7 +18,7 @@ from irls.semantics.domain import (
 from irls.semantics.rules import result_width, rule, stem
 
 _AS_IN_C = """sqrt fabs copysign fma pow exp exp2 exp10 log log2 log10 sin cos tan asin acos atan
-    atan2 sinh cosh tanh floor ceil trunc round rint"""
+    atan2 sinh cosh tanh floor ceil trunc round rint canonicalize"""
 #: The intrinsics that `atomicrmw` and the reductions mean by these words.
 EXTREMES = {"fmin": "minnum", "fmax": "maxnum", "fminimum": "minimum", "fmaximum": "maximum"}
 #: The classes of `nofpclass` and `llvm.is.fpclass`, from the lowest bit up.
@@ -36,16 +35,16 @@ def to_even(op: CallBase, at: Step, a: Real) -> Real:
     return a.compute("rint")
 
 
-@rule("canonicalize", "arithmetic.fence")
-def unchanged(op: CallBase, at: Step, a: Real) -> Real:
+@rule("arithmetic.fence", is_simplified=True)
+def fence(op: CallBase, at: Step, a: Real) -> Real:
     return a
 
 
 @rule("fmuladd")
 def multiply_add(op: CallBase, at: Step, a: Real, b: Real, c: Real) -> Real:
-    if at.fuses_multiply_add and str(scalar(op.type)) in ("float", "double"):
-        return a.compute("fma", b, c)
-    return a.compute("mul", b).compute("add", c)
+    ways = [lambda: a.compute("mul", b).compute("add", c), lambda: a.compute("fma", b, c)]
+    is_fused = at.fuses_multiply_add and a.type.bits in (32, 64)
+    return at.either(*ways[:: -1 if is_fused else 1])
 
 
 @rule("powi", "ldexp")
@@ -89,21 +88,29 @@ def float_extreme(name: str, at: Step, a: Real, b: Real) -> Real:
     """Those whose names end in `num` pass over a NaN, and the others give it."""
     is_less = (a < b) | a.equals(b) & (a.encoding.signed < 0)
     chosen = at.choose(is_less, a, b) if name.startswith("min") else at.choose(is_less, b, a)
-    if name.endswith("num"):
-        return at.choose(a.is_nan, b, at.choose(b.is_nan, a, chosen))
-    return at.choose(a.is_nan, a, at.choose(b.is_nan, b, chosen))
+    nan = a.compute("nan", b)
+    if not name.endswith("num"):
+        return at.choose(a.is_nan | b.is_nan, nan, chosen)
+    passed = at.choose(a.is_nan, at.choose(b.is_nan, nan, b), at.choose(b.is_nan, a, chosen))
+    if name in ("minimumnum", "maximumnum"):
+        return passed
+    signals = a.is_nan & negation(_is_quiet(a)) | b.is_nan & negation(_is_quiet(b))
+    return at.choose(signals, at.either(lambda: passed, lambda: nan), passed)
+
+
+def _is_quiet(a: Real) -> Truth:
+    return a.encoding.unsigned >> a.type.precision - 2 & 1 == 1
 
 
 @rule("is.fpclass")
 def is_fpclass(op: CallBase, at: Step, a: Real, _: Bits) -> Truth | bool:
-    return is_in_classes(a, scalar(op.arguments[0].type), op.arguments[1].unsigned or 0)
+    return is_in_classes(a, op.arguments[1].unsigned or 0)
 
 
-def is_in_classes(a: Real, type_: Type, mask: int) -> Truth | bool:
-    assert isinstance(type_, FloatType)
-    encoding = a.encoding
+def is_in_classes(a: Real, mask: int) -> Truth | bool:
+    encoding, type_ = a.encoding, a.type
     magnitude = encoding.unsigned & signed_range(encoding.width)[1]
-    is_quiet = magnitude >> type_.precision - 2 & 1 == 1
+    is_quiet = _is_quiet(a)
     is_normal = magnitude >> type_.bits - 1 - type_.exponent_bits != 0
     sizes = {
         "inf": a.is_infinite,

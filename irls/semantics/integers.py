@@ -87,7 +87,7 @@ def _divide(op: Division, at: Step, a: Number, b: Number) -> Number:
 
 def shift_amount(at: Step, amount: Bits) -> Number:
     at.poison_if(amount.unsigned >= amount.width, f"shifts by {amount.width} bits or more")
-    return amount.unsigned
+    return at.below(amount.unsigned, amount.width)
 
 
 @rule(Shl)

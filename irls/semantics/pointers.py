@@ -68,8 +68,8 @@ def ptrmask(op: CallBase, at: Step, pointer: Address, mask: Bits) -> Address:
     return pointer.moved(-(pointer.unsigned & (mask.unsigned ^ unsigned_range(mask.width)[1])))
 
 
-@rule(AddrSpaceCast, "threadlocal.address", "launder.invariant.group", "strip.invariant.group")
-@rule("ptr.annotation")
+@rule(AddrSpaceCast, "threadlocal.address", "ptr.annotation", is_simplified=True)
+@rule("launder.invariant.group", "strip.invariant.group", is_simplified=True)
 def same_place(op: object, at: Step, pointer: Address, *_: object) -> Address:
     """All address spaces are one memory, and there is one thread."""
     return pointer

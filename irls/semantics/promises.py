@@ -95,7 +95,7 @@ def _is_broken(promise: Promise, at: Step, value: Any, type_: Type) -> Truth | b
         case "dereferenceable_or_null", (size,):
             is_broken = negation(value.is_dereferenceable(size)) & (value.unsigned != 0)
         case "nofpclass", (mask,):
-            is_broken = is_in_classes(value, type_, mask)
+            is_broken = is_in_classes(value, mask)
         case _, ends:
             misses = [
                 at.bits(value.number - start, value.width).unsigned

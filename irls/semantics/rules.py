@@ -9,6 +9,7 @@ elements and on memory. Each reader of the rules represents those in its own way
 
 from collections.abc import Callable, Sequence
 from enum import StrEnum
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from irls.ir.instructions import AtomicRMW, CallBase, Compare, FastMath, Instruction
@@ -41,6 +42,15 @@ class Meaning(NamedTuple):
     strict: int | None = None
     #: Whether the rule takes each vector whole, as a tuple.
     is_across_lanes: bool = False
+    #: For a lane of the result, the operand and the lane of each value that the rule takes.
+    gather: Callable[[int], Sequence[tuple[int, int]]] | None = None
+    #: Whether it is good enough for a run, but leaves out something that a proof must respect.
+    is_simplified: bool = False
+
+    @property
+    def inputs(self) -> Sequence[Value]:
+        """The operand of each value that the rule takes."""
+        return [self.operands[n] for n, _ in self.gather(0)] if self.gather else self.operands
 
 
 class _Entry(NamedTuple):
@@ -63,7 +73,7 @@ def rule(*subjects: type[Instruction] | str, **traits: Any) -> Callable[[Rule], 
 
 def stem(call: CallBase) -> str:
     """The name under which an intrinsic has its rule: `smax` for `@llvm.smax.i32`."""
-    name = call.intrinsic
+    name = call.intrinsic.replace("experimental.vector.reduce", "vector.reduce")
     while name and name not in _entries:
         name = name.rpartition(".")[0]
     return name
@@ -78,7 +88,7 @@ def meaning_of(op: Instruction) -> Meaning | None:
     flags = op.fast_math & (FastMath.nnan | FastMath.ninf)
 
     def apply(at: Step, *values: Any) -> Result:
-        for operand, value in zip(operands, values, strict=True) if flags else ():
+        for operand, value in zip(operands, values, strict=False) if flags else ():
             if isinstance(scalar(operand.type), FloatType):
                 for lane in value if isinstance(value, tuple) else [value]:
                     _keep_fast_math(flags, at, lane, "is given")
@@ -91,7 +101,12 @@ def meaning_of(op: Instruction) -> Meaning | None:
         *others, last = shown
         return f"`{_spelling(op)}` of {', '.join(others)}{' and ' * bool(others)}{last}"
 
-    return Meaning(apply, operands, op.type, subject, **entry.traits)
+    traits = dict(entry.traits)
+    if "gather" in traits:  # It has nothing to say of a call that it cannot take apart.
+        traits["gather"] = partial(traits["gather"], op)
+        if not traits["gather"](0):
+            return None
+    return Meaning(apply, operands, op.type, subject, **traits)
 
 
 def _keep_fast_math(flags: FastMath, at: Step, value: Real, verb: str) -> None:

@@ -47,7 +47,7 @@ def _apply(
         quick = quick_path(meaning, concrete, source.name, target, operands)
         source.attempt(quick, f"{target} = {source.name(evaluate)}({listed})")
         return
-    lanes = [f"a{index}" for index in range(len(operands))]
+    lanes = [f"a{index}" for index in range(len(meaning.inputs))]
     if quick := quick_path(meaning, concrete, source.name, "r", lanes):
         body = attempted(quick, f"r = {source.name(evaluate)}({', '.join(lanes)})")
         heading = f"def body({', '.join(lanes)}):"

@@ -1,0 +1,54 @@
+"""Whether two functions say the same, apart from their names."""
+
+from collections.abc import Iterator
+
+from irls.ir.function import Function
+from irls.ir.module import Module
+from irls.syntax.names import canonical
+from irls.syntax.statements import parse_statements
+
+
+def are_identical(source: tuple[Function, Module], target: tuple[Function, Module]) -> bool:
+    follows = source[1] is not target[1]
+    if follows and (source[1].triple, source[1].layout.description) != (
+        target[1].triple,
+        target[1].layout.description,
+    ):
+        return False
+    return list(_words(*source, follows)) == list(_words(*target, follows))
+
+
+def _words(function: Function, module: Module, follows_names: bool) -> Iterator[str]:
+    """In two modules, what a name stands for must be the same too. A callee counts by its header."""
+    numbers = {
+        name: f"%{n}" for n, name in enumerate(each.name for each in function.body.definitions)
+    }
+    header = [
+        token
+        for token in function.statement.tokens
+        if token[0] != "@" or canonical(token) != function.name
+    ]
+    items = (item for block in function.blocks for item in block.items)
+    pending = [header, *(item.statement.tokens for item in items if not item.is_debug)]
+    yield from (str(len([e for e in block.items if not e.is_debug])) for block in function.blocks)
+    seen: dict[str, int] = {}
+    for tokens in pending:
+        for position, token in enumerate(tokens):
+            name = canonical(token) if token[0] in "%@#!$" and token[1:] else None
+            if name is None:
+                yield token
+            elif position and tokens[position - 1] == "!dbg":
+                continue
+            elif name in numbers and not module.entity(name):
+                yield numbers[name]
+            elif not follows_names or not (place := module.definition_place(name)):
+                yield name
+            else:
+                if name not in seen:
+                    seen[name] = len(seen)
+                    pending.append(
+                        next(parse_statements(place.entity.text[place.start * (name[0] == "!") :]))[
+                            1
+                        ].tokens
+                    )
+                yield name if name[0] == "@" else f"^{seen[name]}"

@@ -1,0 +1,52 @@
+"""What the prover says of a pair of functions."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+DEFAULT_UNROLL = 8
+DEFAULT_SECONDS = 10.0
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    #: It holds as far as the loops were followed.
+    BOUNDED = "bounded"
+    WRONG = "wrong"
+    UNKNOWN = "unknown"
+
+
+class Limits(NamedTuple):
+    unroll: int = DEFAULT_UNROLL
+    seconds: float = DEFAULT_SECONDS
+
+
+class Executed(NamedTuple):
+    """An instruction of a counterexample's run."""
+
+    #: Where it starts in the text of its function.
+    offset: int
+    name: str
+    #: Such as `i8 poison`. Empty if it has no result.
+    value: str
+    is_undefined: bool = False
+
+
+class Counterexample(NamedTuple):
+    #: By the name of the source's parameter, such as `i8 127`.
+    arguments: dict[str, str]
+    source: Sequence[Executed]
+    target: Sequence[Executed]
+    #: Whether `--call` can take the arguments, and the interpreter then shows the same.
+    is_replayed: bool = False
+
+
+class Proof(NamedTuple):
+    verdict: Verdict
+    #: What differs, what is missing, or how far the loops were followed.
+    reason: str = ""
+    counterexample: Counterexample | None = None
+
+
+class NotModelled(Exception):
+    """The message names what the prover has no model of."""

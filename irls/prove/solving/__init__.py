@@ -1,0 +1,1 @@
+"""The inside of the prover's worker. `check` is its front door."""

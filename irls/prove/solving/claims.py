@@ -1,0 +1,71 @@
+"""Attributes and metadata as the prover sorts them: harmless, modelled, or only compared."""
+
+from collections.abc import Iterable
+
+from irls.ir.attributes import Attributes
+from irls.ir.instructions import Instruction
+from irls.ir.metadata import MetadataNode
+from irls.ir.module import Module
+
+_HARMLESS = """private internal available_externally linkonce linkonce_odr weak weak_odr external
+    dso_local dso_preemptable hidden protected default unnamed_addr local_unnamed_addr comdat
+    section partition addrspace zeroext signext noext inreg immarg alignstack alwaysinline cold hot
+    inlinehint minsize nobuiltin builtin noinline nomerge nonlazybind noredzone noimplicitfloat
+    optdebug optnone optsize ssp sspreq sspstrong uwtable nocf_check noprofile vscale_range ccc
+    fastcc coldcc cc tailcc nocallback null_pointer_is_valid nocreateundeforpoison
+    fast nnan ninf nsz arcp contract afn reassoc"""
+_MODELLED = """noundef nonnull range nofpclass align dereferenceable dereferenceable_or_null
+    noreturn nounwind willreturn memory readnone readonly writeonly argmemonly inaccessiblememonly
+    inaccessiblemem_or_argmemonly"""
+_PLAIN = frozenset(_HARMLESS.split() + _MODELLED.split())
+_PLAIN_METADATA = frozenset(
+    """!dbg !DIAssignID !prof !unpredictable !annotation !srcloc !nosanitize !pcsections !nontemporal
+    !llvm.loop !irr_loop !make.implicit !heapallocsite !range !nonnull !noundef !align !nofpclass
+    !dereferenceable !dereferenceable_or_null""".split()  # noqa: SIM905
+)
+
+
+def unmodelled(attributes: Attributes, but: Iterable[str] = ()) -> set[str]:
+    """The source may have these, and the target may keep them. It may not gain one."""
+    return {
+        str(each)
+        for name, each in attributes.items()
+        if name not in _PLAIN and name not in but and not name.startswith(("sanitize_", '"'))
+    }
+
+
+def changes_arithmetic(attributes: Attributes) -> str | None:
+    for name, each in attributes.items():
+        is_denormal = name.startswith('"denormal-fp-math') and each.string not in (
+            "ieee",
+            "ieee,ieee",
+        )
+        if is_denormal or name == "strictfp":
+            return str(each)
+    return None
+
+
+def unmodelled_metadata(instruction: Instruction, module: Module) -> set[tuple[str, str]]:
+    attached = instruction.attachments.items()
+    return {
+        (kind, spelt_out(module.node(node)))
+        for kind, node in attached
+        if kind not in _PLAIN_METADATA
+    }
+
+
+def spelt_out(node: MetadataNode | None, seen: dict[MetadataNode, int] | None = None) -> str:
+    """The same for the same node in another module, whatever its number is there."""
+    seen = {} if seen is None else seen
+    if node is None or node in seen:
+        return "null" if node is None else f"^{seen[node]}"
+    seen[node] = len(seen)
+    if node.kind:
+        return node.kind
+    parts = (
+        spelt_out(e, seen) if e is None or isinstance(e, MetadataNode) else repr(e)
+        for e in node.elements
+    )
+    # Two scopes that read alike are still two.
+    name = str(node.reference) if node in node.elements else ""
+    return f"{name}{{{', '.join(parts)}}}"

@@ -1,0 +1,37 @@
+"""Whether other code may come to know of an `alloca`."""
+
+from collections.abc import Callable
+
+from irls.ir.instructions import (
+    Alloca,
+    BitCast,
+    CallBase,
+    Freeze,
+    Gep,
+    ICmp,
+    Instruction,
+    Load,
+    Phi,
+    Select,
+    Store,
+    calls_intrinsic,
+)
+
+_PASSING = Gep, BitCast, Phi, Select, Freeze
+
+
+def may_escape(alloca: Alloca, is_modelled: Callable[[CallBase], bool]) -> bool:
+    derived: list[Instruction] = [alloca]
+    for pointer in derived:
+        for use in pointer.uses:
+            user = use.user
+            if isinstance(user, _PASSING):
+                derived += [user] * (user not in derived)
+            elif isinstance(user, Load | Store):
+                if not use.is_address or user.is_volatile or user.ordering:
+                    return True
+            elif isinstance(user, CallBase) and is_modelled(user):
+                continue
+            elif not isinstance(user, ICmp) and not calls_intrinsic(user, "assume"):
+                return True
+    return False

@@ -1,0 +1,223 @@
+"""The claim that the target refines the source, as a formula that holds where it does not."""
+
+from collections.abc import Collection, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from irls.prove.solving import logic
+from irls.prove.solving.calls import RETURNS, Event
+from irls.prove.solving.execution import Execution
+from irls.prove.solving.frame import Frame
+from irls.prove.solving.lanes import BLOCK_BITS, TAG_BITS, Lane, Lanes, merged, refines
+from irls.prove.solving.logic import (
+    FALSE,
+    TRUE,
+    Term,
+    all_of,
+    any_of,
+    both,
+    equal,
+    negated,
+    variable,
+)
+from irls.prove.solving.memory import Memory, is_visible
+from irls.prove.solving.side import Doubt, Side
+from irls.prove.solving.step import REWRITING
+from irls.prove.solving.world import SHARED, Subject, World
+
+
+class Kind(Enum):
+    UNDEFINED = auto()
+    CALL = auto()
+    ENDING = auto()
+    RESULT = auto()
+    MEMORY = auto()
+    #: The target promises what the model cannot check, and the source does not.
+    CLAIM = auto()
+
+
+class Failure(NamedTuple):
+    kind: Kind
+    condition: Term
+    subject: Event | str | None = None
+
+
+class Refinement:
+    def __init__(
+        self,
+        source: Subject,
+        target: Subject,
+        unroll: int,
+        may_be_undef: Collection[str],
+        is_abstract: bool,
+    ) -> None:
+        self.world = world = World(source, target)
+        rewrites = any(each.fast_math & REWRITING for each in target.function.instructions)
+        self.source = Execution(
+            Frame(source, Memory(world, Side(is_abstract), rewrites)), None, unroll
+        )
+        self.target = Execution(
+            Frame(target, Memory(world, Side(is_abstract), rewrites)), self.source, unroll
+        )
+        self.sides = self.source, self.target
+        for each in self.sides:
+            each.run(may_be_undef)
+        #: The byte of memory that is compared. It may be any.
+        self.block, self.address = variable("block", BLOCK_BITS), variable("address", world.width)
+        self.doubts: list[Doubt] = []
+        self.results = [_result(each) for each in self.sides]
+        self.compared: list[tuple[Lane, Lane]] = []
+        self.failures = [each for each in self._failures() if each.condition is not FALSE]
+        self.doubts += [doubt for each in self.sides for doubt in each.side.doubts]
+        self.doubts += self._doubts_about_headers()
+        self.is_cut = any_of([*self.source.cuts, *self.target.cuts])
+        self.is_defined = negated(any_of(each.condition for each in self.source.side.undefined))
+        self.is_binding = both(self.is_defined, negated(any_of(self.source.cuts)))
+        #: What the source's own addresses must meet. It is free to choose any that do.
+        self.placement = self.source.memory.placement()
+        self.premises = both(self.target.memory.placement(), *world.axioms, *world.separation())
+
+    def _failures(self) -> Iterator[Failure]:
+        source, target = self.sides
+        ends = negated(any_of(target.cuts))
+        yield Failure(Kind.UNDEFINED, any_of(each.condition for each in target.side.undefined))
+        for event in target.calls.events:
+            yield from self._of_event(event)
+        alike = (
+            both(one.guard, other.guard, equal(one.turn, other.turn))
+            for one in source.exits
+            for other in target.exits
+            if one.ending == other.ending
+        )
+        is_plain = not source.calls.events and not target.calls.events
+        yield Failure(Kind.ENDING, FALSE if is_plain else both(ends, negated(any_of(alike))))
+        returns = all_of(
+            any_of(e.guard for e in each.exits if e.ending == RETURNS) for each in self.sides
+        )
+        yield Failure(Kind.RESULT, both(returns, negated(_all_refine(*self.results))))
+        if any(each.memory.log or each.memory.lives for each in self.sides):
+            is_left = both(is_visible(self.block), negated(source.memory.is_stack(self.block)))
+            moments = [(len(each.memory.log), len(each.memory.lives)) for each in self.sides]
+            yield Failure(Kind.MEMORY, both(returns, is_left, self._memory_differs(*moments)))
+        yield from self._of_claims()
+
+    def _of_event(self, event: Event) -> Iterator[Failure]:
+        is_open, differs, overclaims = event.guard, [], []
+        for match, other in self.target.calls.counterparts(event):
+            is_read = other.may_read(self.block)
+            if is_read is not FALSE and (other.moment, event.moment) != ((0, 0), (0, 0)):
+                differs.append(
+                    both(is_open, match, is_read, self._memory_differs(other.moment, event.moment))
+                )
+            if gained := event.claims - other.claims:
+                overclaims.append(
+                    Failure(
+                        Kind.CLAIM,
+                        both(is_open, match),
+                        f"{min(gained)} for {event.at.description}",
+                    )
+                )
+            if other.claims != event.claims:
+                self.doubts.append(
+                    Doubt(both(is_open, match), f"what {event.at.description} promises")
+                )
+            is_open = both(is_open, negated(match))
+        yield Failure(Kind.CALL, FALSE if event.is_speculatable else is_open, event)
+        yield Failure(Kind.MEMORY, any_of(differs), event)
+        yield from overclaims
+
+    def _memory_differs(self, *moments: tuple[int, int]) -> Term:
+        pointer = Lane(self.address, FALSE, logic.joined([self.block, logic.constant(0, TAG_BITS)]))
+        memories = [each.memory for each in self.sides]
+        timed = list(zip(memories, moments, strict=True))
+        old, new = [m.read(self.block, self.address, 1, at)[0] for m, (at, _) in timed]
+        self.compared.append((old, new))
+        was_alive, is_alive = (m.is_alive(self.block, at) for m, (_, at) in timed)
+        is_there = memories[0].is_within(pointer, logic.constant(1, self.world.width))
+        is_fixed = memories[0].is_constant(self.block)
+        has_same_bits = logic.either(
+            old.poison, both(negated(new.poison), equal(old.bits, new.bits))
+        )
+        seen = (
+            self.world.observed((e,), m.side) for e, m in zip((old, new), memories, strict=True)
+        )
+        is_kept = both(is_alive, logic.either(is_fixed, _all_refine(*seen)))
+        self.doubts.append(
+            Doubt(
+                both(has_same_bits, negated(refines(old, new))),
+                "the provenance of a byte in memory",
+            )
+        )
+        return both(is_there, was_alive, negated(is_kept))
+
+    def _of_claims(self) -> Iterator[Failure]:
+        source, target = self.sides
+        gained = (target.frame.claims - source.frame.claims) | (
+            target.instructions.claims - source.instructions.claims
+        )
+        if target.calls.events:  # Its callees must keep its promises too.
+            gained |= _about_callees(target.frame) - _about_callees(source.frame)
+        for claim in sorted(gained)[:1]:
+            yield Failure(Kind.CLAIM, TRUE, claim)
+        for touch in target.frame.touches:
+            vouching = (
+                both(e.guard, equal(e.pointer.bits, touch.pointer.bits), equal(e.size, touch.size))
+                for e in source.frame.touches
+                if e.access is touch.access and touch.metadata <= e.metadata
+            )
+            if touch.metadata:
+                yield Failure(
+                    Kind.CLAIM, both(touch.guard, negated(any_of(vouching))), min(touch.metadata)[0]
+                )
+
+    def _doubts_about_headers(self) -> Iterator[Doubt]:
+        source = self.source
+        for claim in sorted(source.frame.claims - _NO_HELP_TO_A_REWRITE):
+            yield Doubt(TRUE, f"what `{claim}` promises")
+        restricted = _about_callees(source.frame) | {
+            "dereferenceable"
+            for each in source.function.parameters
+            if "dereferenceable" in each.attributes
+        }
+        if restricted and source.calls.events:
+            yield Doubt(TRUE, f"what `{min(restricted)}` promises of a callee")
+        old, new = (
+            [e.is_heap for n, e in side.memory.locals.items() if n & SHARED] for side in self.sides
+        )
+        if ((old or new) and source.calls.events) or (new and (old != new or len(new) > 1)):
+            yield Doubt(
+                TRUE, "which allocations of the two functions correspond, and who sees them"
+            )
+        merged_ = [
+            n
+            for n in self.world.globals
+            if (v := source.module.symbol(n) or self.target.module.symbol(n))
+            and "unnamed_addr" in v.attributes
+        ]
+        if merged_ and (self.world.sees_addresses or len(merged_) > 1):
+            yield Doubt(TRUE, f"whether {merged_[0]} is merged with another global")
+        if any(each.function.spells("addrspace") for each in self.sides):
+            yield Doubt(TRUE, "address spaces")
+
+
+_NO_HELP_TO_A_REWRITE = {"norecurse", "nosync", "mustprogress", "speculatable"}
+
+
+def _about_callees(frame: Frame) -> set[str]:
+    found = {str(frame.attributes["memory"])} if "memory" in frame.attributes else set()
+    names = "readonly", "readnone", "noalias", "captures", "nocapture"
+    return found | {
+        f"{name} on parameter {p.index + 1}"
+        for p in frame.function.parameters
+        for name in names
+        if name in p.attributes
+    }
+
+
+def _result(execution: Execution) -> Lanes:
+    returns = [(each.guard, each.value) for each in execution.exits if each.ending == RETURNS]
+    return execution.frame.world.observed(merged(returns), execution.side) if returns else ()
+
+
+def _all_refine(source: Lanes, target: Lanes) -> Term:
+    return all_of(map(refines, source, target))
