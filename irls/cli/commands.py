@@ -127,6 +127,13 @@ COMMANDS = (
     ),
     SERVE,
     Command(
+        "--debug-adapter",
+        "Editors",
+        "Serve the Debug Adapter Protocol likewise",
+        "irls.cli.debug",
+        _JUDGE,
+    ),
+    Command(
         "--explain",
         "About",
         "Explain a transformation or a diagnostic code",

@@ -1,5 +1,6 @@
 """A call as a user types it, such as `@f(i8 127, ptr null)` or just `f(127, null)`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ from irls.ir.module import Module
 from irls.ir.operation import read_operation
 from irls.ir.types import ArrayType, PointerType, StructType, Type, VectorType, signed
 from irls.ir.values import Value
-from irls.syntax.names import canonical
+from irls.syntax.names import NAME, canonical
 from irls.syntax.statements import parse_statement
 from irls.syntax.tokens import split_tokens
+
+_CALL = re.compile(rf"@?({NAME})\s*(?:\((.*))?", re.DOTALL)
 
 
 class CallError(Exception):
@@ -25,8 +28,9 @@ class WrittenCall(NamedTuple):
 
 
 def read_call(text: str, module: Module) -> WrittenCall:
-    name, _, rest = text.strip().partition("(")
-    name = canonical(f"@{name.strip().removeprefix('@')}")
+    if (match := _CALL.fullmatch(text.strip())) is None:
+        raise CallError("a call starts with the name of a function, as in `@f(1)`")
+    name, rest = canonical(f"@{match[1]}"), match[2] or ""
     function = module.function(name)
     if not (function and function.is_definition and (stated := function.function_type)):
         raise CallError(f"the module defines no function {name}")

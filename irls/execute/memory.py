@@ -42,6 +42,8 @@ class Memory:
         self.stack: list[Allocation] = []
         #: Asked before each access while a function runs whose attributes may forbid it.
         self.guard: Callable[[Allocation, Access], None] | None = None
+        #: False while a debugger looks, which must not widen what `inttoptr` can find.
+        self.exposes = True
         self._used = 0
         # Globals lie together, for tables that hold their distances.
         self._next_static = 0x40_0000 if self.width >= 32 else 0x100
@@ -94,7 +96,7 @@ class Memory:
 
     def expose(self, pointer: Pointer) -> int:
         home = pointer[0].home
-        if home.base and home.base not in self._exposed:
+        if home.base and home.base not in self._exposed and self.exposes:
             self._exposed[home.base] = home
             insort(self._exposed_bases, home.base)
         return pointer[0].base + pointer[1]

@@ -21,11 +21,21 @@ def request_for(
     """Raises CallError."""
     if call is not None:
         return Request(arguments, read_call(call, module), max_steps)
-    if not (main := module.function("@main")) or not main.is_definition:
+    if not has_main(module):
         raise CallError(
             "the module defines no @main. Name a function to call, as in --call '@f(1)'"
         )
     return Request(arguments, None, max_steps)
+
+
+def has_main(module: Module) -> bool:
+    main = module.function("@main")
+    return main is not None and main.is_definition
+
+
+def with_limit_named(stop: Stop, setter: str) -> Stop:
+    """For a front end in which something else than the flag sets the limit on steps."""
+    return stop._replace(message=stop.message.replace("--max-steps", setter))
 
 
 def diagnostic_of(stop: Stop, request: Request, module: Module) -> Diagnostic:

@@ -3,13 +3,15 @@
 from lsprotocol import types as lsp
 
 from irls.ide.annotations.inlay_hints import inlay_hints
-from irls.ide.annotations.lenses import focus_on, lens
+from irls.ide.annotations.lenses import focus_on, lens, parameters_to_ask_for
 from irls.server.core import Server
 from irls.server.view import View
 from irls.syntax.outline import Kind, Place
 
 #: The client's own command. Its arguments are a document's URI and a list of locations.
 _SHOW_SITES = "irls.showSites"
+#: Only for a client that lists them, since any other would show lenses that do nothing.
+_STARTERS = {"irls.run": "Run", "irls.debug": "Debug"}
 
 
 def register(server: Server) -> None:
@@ -21,7 +23,10 @@ def register(server: Server) -> None:
     async def resolve(unresolved: lsp.CodeLens) -> lsp.CodeLens:
         data = unresolved.data if isinstance(unresolved.data, dict) else {}
         view = server.view(data.get("uri", ""))
-        command = await server.in_thread(lambda: _command(view, data.get("function")))
+        name, starter = data.get("function"), data.get("command")
+        command = await server.in_thread(
+            lambda: _start(view, name, starter) if starter in _STARTERS else _command(view, name)
+        )
         return lsp.CodeLens(unresolved.range, command, unresolved.data)
 
 
@@ -40,14 +45,27 @@ def _hints(view: View, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
 
 def _lenses(view: View, _: lsp.CodeLensParams) -> list[lsp.CodeLens]:
     """Nothing is parsed until the editor resolves the lenses that it shows."""
-    return [
-        lsp.CodeLens(
-            view.positions.range(Place(entity, 0, entity.name_span.end)),
-            data={"uri": view.uri, "function": entity.name},
-        )
-        for entity in view.module.entities
-        if entity.kind is Kind.DEFINE and entity.name
+    experimental = view.capabilities.experimental
+    listed = experimental.get("irlsCommands") if isinstance(experimental, dict) else None
+    starters = [
+        {"command": each} for each in _STARTERS if isinstance(listed, list) and each in listed
     ]
+    found = []
+    for entity in view.module.entities:
+        if entity.kind is Kind.DEFINE and entity.name:
+            range_ = view.positions.range(Place(entity, 0, entity.name_span.end))
+            data = {"uri": view.uri, "function": entity.name}
+            found += [lsp.CodeLens(range_, data=data | each) for each in ({}, *starters)]
+    return found
+
+
+def _start(view: View | None, name: str | None, command: str) -> lsp.Command:
+    title = _STARTERS[command]
+    if view is None or (function := view.module.function(name)) is None:
+        return lsp.Command(title, "")
+    parameters = parameters_to_ask_for(function)
+    entry = {"function": function.name, "parameters": parameters}
+    return lsp.Command(title + "…" * bool(parameters), command, arguments=[view.uri, entry])
 
 
 def _command(view: View | None, name: str | None) -> lsp.Command:

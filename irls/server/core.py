@@ -24,6 +24,7 @@ from irls.server.view import View
 from irls.settings.options import Settings
 from irls.support.cancellation import run_until
 from irls.syntax.text import Edit
+from irls.verify.diagnostic import Diagnostic
 
 T = TypeVar("T")
 Handler = Callable[[View, Any], T]
@@ -73,6 +74,8 @@ class Server(LanguageServer):
         self.defaults = self.settings = defaults
         self.documents: dict[str, Snapshot] = {}
         self.judge: Judge = open_judge(defaults.llvm)
+        #: Why the latest run of a document stopped, until its next edit.
+        self._faults: dict[str, Diagnostic] = {}
         self._settling: dict[str, asyncio.Task[None]] = {}
         self._requests = ThreadPoolExecutor(4, "request")
         self._verdicts = ThreadPoolExecutor(1, "verdict")
@@ -100,6 +103,7 @@ class Server(LanguageServer):
     # Documents
 
     def open(self, document: lsp.TextDocumentItem) -> None:
+        self._faults.pop(document.uri, None)
         self.documents[document.uri] = Snapshot.opened(document.text, document.version)
         self._settle_later(document.uri, 0)
 
@@ -107,6 +111,7 @@ class Server(LanguageServer):
         uri, version = params.text_document.uri, params.text_document.version
         if uri not in self.documents:
             return
+        self._faults.pop(uri, None)
         for change in params.content_changes:
             view = self.view(uri)
             assert view
@@ -121,6 +126,7 @@ class Server(LanguageServer):
 
     def close(self, uri: str) -> None:
         self.documents.pop(uri, None)
+        self._faults.pop(uri, None)
         if task := self._settling.pop(uri, None):
             task.cancel()
         self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
@@ -152,6 +158,15 @@ class Server(LanguageServer):
 
     # Diagnostics
 
+    def show_fault(self, view: View, fault: Diagnostic | None) -> None:
+        """How a run of that version has ended. It is dropped if the user has typed on."""
+        now = self.documents.get(view.uri)
+        if now and now.module is view.module:
+            self._faults.pop(view.uri, None)
+            if fault:
+                self._faults[view.uri] = fault
+            self._publish(view.uri)
+
     def _settle_later(self, uri: str, delay: float) -> None:
         if task := self._settling.get(uri):
             task.cancel()
@@ -174,9 +189,8 @@ class Server(LanguageServer):
 
     def _publish(self, uri: str) -> None:
         if view := self.view(uri):
-            shown = (
-                each for each in view.snapshot.diagnostics if each.code not in self.settings.ignore
-            )
+            found = [*view.snapshot.diagnostics, *filter(None, [self._faults.get(uri)])]
+            shown = (each for each in found if each.code not in self.settings.ignore)
             diagnostics = [view.diagnostic(each) for each in shown]
             self.text_document_publish_diagnostics(
                 lsp.PublishDiagnosticsParams(uri, diagnostics, view.snapshot.version)

@@ -27,7 +27,7 @@ Json = dict[str, Any]
 def register(server: Server) -> None:
     def on_document(method: str, handler: Callable[[View, Any], object]) -> None:
         async def answer(params: Any) -> object:
-            view = server.view(_field(params, "textDocument.uri", str))
+            view = server.view(field(params, "textDocument.uri", str))
             return await server.in_thread(lambda: handler(view, params)) if view else None
 
         server.feature(method)(answer)
@@ -41,7 +41,7 @@ def register(server: Server) -> None:
         return [{"name": each.name, "summary": each.summary} for each in PASSES.values()]
 
 
-def _field(params: Any, path: str, kind: type) -> Any:
+def field(params: Any, path: str, kind: type) -> Any:
     for name in path.split("."):
         params = getattr(params, name, None)
     if not isinstance(params, kind) or (isinstance(params, int) and params < 0):
@@ -50,7 +50,7 @@ def _field(params: Any, path: str, kind: type) -> Any:
 
 
 def _graph(view: View, params: Any) -> Json | None:
-    cursor = (_field(params, f"position.{name}", int) for name in ("line", "character"))
+    cursor = (field(params, f"position.{name}", int) for name in ("line", "character"))
     offset = view.positions.offset(lsp.Position(*cursor))
     entity = view.module.source.place_at(offset).entity
     function = view.module.function_of(entity)
@@ -105,7 +105,7 @@ def _site(view: View, site: Site) -> Json:
 
 def _run_passes(view: View, params: Any) -> Json:
     try:
-        preview = preview_passes(view.module, _field(params, "pipeline", str), view.settings.opt)
+        preview = preview_passes(view.module, field(params, "pipeline", str), view.settings.opt)
     except PassError as error:
         reason = str(error) if isinstance(error, PipelineError) else _first_fault(view) or error
         raise JsonRpcException(str(reason), lsp.LSPErrorCodes.RequestFailed) from None

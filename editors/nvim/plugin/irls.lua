@@ -18,6 +18,7 @@ vim.api.nvim_create_autocmd("FileType", {
   once = true,
   callback = function()
     require("irls.server").warn_if_missing()
+    require("irls.dap").register()
   end,
 })
 
@@ -48,6 +49,14 @@ command("IrlsGraph", function(given)
     require("irls.graph").open()
   end
 end, { bang = true, nargs = "?", complete = "file", desc = "Show the control-flow graph" })
+
+command("IrlsRun", function(given)
+  require("irls.run").run(vim.api.nvim_get_current_buf(), given.args ~= "" and given.args or nil)
+end, { nargs = "?", desc = "Run @main, or a call such as @f(1)" })
+
+command("IrlsStop", function()
+  require("irls.run").stop()
+end, { desc = "Stop what :IrlsRun has started" })
 
 command("IrlsPasses", function(given)
   require("irls.passes").preview(given.args)

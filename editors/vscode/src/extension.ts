@@ -1,9 +1,11 @@
 /** Puts the extension together. */
 import * as vscode from "vscode";
+import { registerDebugger } from "./debugging";
 import { Diffs } from "./diffs";
 import { CurrentEditor } from "./editors";
 import { GraphPanel } from "./graph";
 import { previewPasses } from "./passes";
+import { Runs } from "./running";
 import { Server } from "./server";
 import { SiteItem, Sites } from "./sites";
 import { messageOf } from "./support";
@@ -15,12 +17,17 @@ export function activate(context: vscode.ExtensionContext): void {
   const current = new CurrentEditor();
   const diffs = new Diffs();
   const sites = new Sites(server, current, diffs);
+  const runs = new Runs(server, current);
 
   context.subscriptions.push(
     server,
     current,
     diffs,
     sites,
+    runs,
+    registerDebugger(),
+    command("run", runs.run.bind(runs)),
+    command("debug", runs.debug.bind(runs)),
     command("restart", () => server.restart()),
     command("showLog", () => server.log.show()),
     command("showGraph", () => GraphPanel.show(context.extensionUri, server, current)),

@@ -36,6 +36,21 @@ interface PassPreview {
   note?: string;
 }
 
+/** What a lens runs. `parameters` is empty if there is nothing to ask the user for. */
+export interface Entry {
+  function: string;
+  parameters: string;
+}
+
+interface RunResult {
+  output: string;
+  summary: string;
+  /** The notes of the fault, or where poison in the result comes from. */
+  details: string[];
+  status: number | null;
+  isFault: boolean;
+}
+
 interface InDocument {
   textDocument: TextDocumentIdentifier;
 }
@@ -45,6 +60,7 @@ const request = <Params, Result>(name: string) =>
 
 export const GraphRequest = request<TextDocumentPositionParams, Graph>("graph");
 export const SitesRequest = request<InDocument, Site[]>("sites");
+export const RunRequest = request<InDocument & { call?: string }, RunResult>("run");
 export const PassesRequest = request<object, Pass[]>("passes");
 export const RunPassesRequest = request<InDocument & { pipeline: string }, PassPreview>(
   "runPasses",

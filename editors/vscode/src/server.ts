@@ -5,6 +5,7 @@ import {
   DidChangeConfigurationNotification,
   LanguageClient,
   State,
+  type StaticFeature,
 } from "vscode-languageclient/node";
 import which from "which";
 import { DOCUMENTS } from "./editors";
@@ -13,6 +14,28 @@ import { messageOf } from "./support";
 
 const INSTALL =
   "Install it with `pipx install .` in a clone of irls, or set irls.path to where it is.";
+
+/** Tells the server which of its optional lenses have a command here. */
+const LENSES: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    const irlsCommands = ["irls.run", "irls.debug"];
+    capabilities.experimental = { ...capabilities.experimental, irlsCommands };
+  },
+  initialize() {},
+  getState: () => ({ kind: "static" }),
+  clear() {},
+};
+
+/** The path of `irls`. */
+export async function findProgram(): Promise<string> {
+  const name = program("path") || "irls";
+  const wanted = basename(name) === name ? name : resolve(workingFolder(), name);
+  const found = await which(wanted, { nothrow: true });
+  if (!found) {
+    throw new Error(`Cannot find the program '${name}'. ${INSTALL}`);
+  }
+  return found;
+}
 
 export class Server implements vscode.Disposable {
   readonly log = vscode.window.createOutputChannel("irls", { log: true });
@@ -62,18 +85,13 @@ export class Server implements vscode.Disposable {
   }
 
   private async start(): Promise<void> {
-    const name = program("path") || "irls";
-    const cwd = workingFolder();
-    const command = await which(basename(name) === name ? name : resolve(cwd, name), {
-      nothrow: true,
-    });
+    const command = await findProgram().catch((error) => void this.fail(messageOf(error)));
     if (!command) {
-      void this.fail(`Cannot find the program '${name}'. ${INSTALL}`);
       return;
     }
     const client = new LanguageClient(
       "irls",
-      { command, args: ["--stdio"], options: { cwd } },
+      { command, args: ["--stdio"], options: { cwd: workingFolder() } },
       {
         documentSelector: DOCUMENTS,
         outputChannel: this.log,
@@ -81,6 +99,7 @@ export class Server implements vscode.Disposable {
         middleware: { workspace: { configuration: ({ items }) => items.map(serverSettings) } },
       },
     );
+    client.registerFeature(LENSES);
     client.onDidChangeState(({ newState }) => this.report(newState, command));
     this.client = client;
     try {

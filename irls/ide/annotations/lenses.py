@@ -1,7 +1,8 @@
-"""The sites that a function's code lens counts. Those of other transformations are too common."""
+"""A function's code lenses: the sites in it, and what it takes to run it."""
 
 from typing import NamedTuple
 
+from irls.ir.function import Function
 from irls.syntax.outline import Entity, Place
 from irls.syntax.source import Source
 from irls.syntax.text import Span
@@ -9,6 +10,7 @@ from irls.transforms.base import Query
 from irls.transforms.engine import find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 
+#: The sites of other transformations are too common to count.
 _NOUNS = {
     "fold-phi": "foldable phi",
     "specialize": "specializable call",
@@ -26,6 +28,13 @@ def focus_on(entity: Entity, source: Source) -> Span:
     """A focus that takes in one entity, and not the next."""
     start = source.start_of(entity)
     return Span(start, start + len(entity.text) - 1)
+
+
+def parameters_to_ask_for(function: Function) -> str:
+    """Such as `i32 %n, ptr %p`. Empty for `@main`, which gets a command line."""
+    if function.name == "@main" or (stated := function.function_type) is None:
+        return ""
+    return ", ".join([*(each.typed for each in function.parameters), *["..."] * stated.vararg])
 
 
 def lens(query: Query) -> Lens:

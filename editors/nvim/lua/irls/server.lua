@@ -4,6 +4,8 @@ local M = {}
 M.INSTALL = "Install it with `pipx install .` in a clone of irls, or say where it is: "
   .. "vim.lsp.config('irls', { cmd = { '/path/to/irls', '--stdio' } })"
 
+M.NOT_ATTACHED = "the server is not attached to this buffer. See :checkhealth irls"
+
 function M.tell(message, level)
   vim.notify("irls: " .. message, level or vim.log.levels.INFO)
 end
@@ -61,7 +63,7 @@ end
 function M.request(buffer, method, params, receive)
   local client = M.client(buffer)
   if not client then
-    return M.tell("the server is not attached to this buffer. See :checkhealth irls", vim.log.levels.ERROR)
+    return M.tell(M.NOT_ATTACHED, vim.log.levels.ERROR)
   end
   client:request(method, type(params) == "function" and params(client) or params, function(failure, result)
     if failure then

@@ -1,0 +1,53 @@
+"""`irls --debug-adapter`."""
+
+import io
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from irls.cli import files
+from irls.cli.commands import Invocation
+from irls.cli.report import finding_of, print_finding
+from irls.cli.status import Status, UsageError, tell
+from irls.debugger.adapter import Adapter
+from irls.debugger.wire import FramingError, RequestError
+from irls.ir.module import Module
+from irls.llvm.judge import Judge
+from irls.verify.diagnose import diagnose
+from irls.verify.diagnostic import Diagnostic
+
+
+class _Files:
+    def __init__(self, judge: Judge | None) -> None:
+        self._judge = judge
+
+    def read(self, path: str) -> tuple[Module, bool]:
+        try:
+            found = files.read(path, self._judge)
+        except UsageError as error:
+            raise RequestError(str(error)) from None
+        return found.module, found.is_bitcode
+
+    def errors(self, module: Module) -> Sequence[Diagnostic]:
+        return [each for each in diagnose(module, self._judge, lints=False) if each.is_error]
+
+    def report(self, diagnostic: Diagnostic, path: str, module: Module) -> str:
+        text = io.StringIO()
+        print_finding(finding_of(diagnostic, path, module.source), text)
+        return text.getvalue()
+
+
+def run(_: Invocation, judge: Judge | None) -> NoReturn:
+    output = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Nothing that is printed may pass for a message.
+    status = Status.OK
+    try:
+        with suppress(BrokenPipeError):  # The client has gone.
+            Adapter(output, _Files(judge)).serve(os.fdopen(os.dup(0), "rb"))
+    except FramingError as error:
+        tell(f"irls: {error}")
+        status = Status.USAGE
+    if judge:
+        judge.close()
+    os._exit(status)  # The program's thread may be running, or waiting deep in its stack.

@@ -1,0 +1,1 @@
+"""The Debug Adapter Protocol. `irls.ide.debugging` does the work."""

@@ -1,0 +1,1 @@
+"""Stopping a running program, and looking at it. `irls.debugger` speaks the protocol."""

@@ -1,0 +1,115 @@
+"""Where a breakpoint stands, and whether it stops the program."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from irls.ide.debugging.expressions import COMPARISONS, read_condition, read_expression
+from irls.ide.debugging.terms import Context, NotYetError, Term
+from irls.ide.debugging.viewing import LookError
+from irls.ir.instructions import Instruction
+from irls.ir.module import Module
+from irls.syntax.names import canonical, spell
+
+_HITS = re.compile(r"\s*([=!<>]=|[<>%=])?\s*([0-9]{1,18})\s*")
+
+
+class Wish(NamedTuple):
+    """A breakpoint as the user has set it."""
+
+    #: A line that counts from 0, or the name of a function.
+    where: int | str
+    condition: str = ""
+    hits: str = ""
+    #: If given, it is printed and the program goes on. Expressions in braces are filled in.
+    message: str = ""
+
+
+class Breakpoint:
+    def __init__(self, number: int, wish: Wish, module: Module) -> None:
+        """Raises LookError."""
+        self.number, self.wish = number, wish
+        where = wish.where
+        self.instruction = _at_line(where, module) if isinstance(where, int) else _at(where, module)
+        function = self.instruction.function
+        self._condition = None
+        try:
+            if wish.condition.strip():
+                self._condition = read_condition(wish.condition, function, module)
+        except LookError as error:
+            raise LookError(f"bad condition: {error}") from None
+        self._is_due = _hit_test(wish.hits)
+        self._pieces: list[str | Term] = [
+            read_expression(piece, function, module) if index % 2 else piece
+            for index, piece in enumerate(re.split(r"\{([^{}]+)\}", wish.message))
+        ]
+        self._hits = 0
+        self._has_warned = False
+
+    def stops(self, at: Context, say: Callable[[str], None]) -> bool:
+        """A condition that cannot be decided stops the program, so that the user sees why."""
+        try:
+            if self._condition and not self._condition(at):
+                return False
+        except NotYetError as error:  # As in the first round of a loop.
+            if not self._has_warned:
+                say(f"The condition `{self.wish.condition}` counts as false while {error}.")
+            self._has_warned = True
+            return False
+        except LookError as error:
+            say(f"The condition `{self.wish.condition}` cannot be decided: {error}")
+            return True
+        self._hits += 1
+        if not self._is_due(self._hits):
+            return False
+        if self.wish.message:
+            say("".join(_filled(each, at) for each in self._pieces))
+        return not self.wish.message
+
+
+def _filled(piece: str | Term, at: Context) -> str:
+    try:
+        return piece if isinstance(piece, str) else at.viewer.text(piece.evaluate(at))
+    except LookError as error:
+        return f"<{error}>"
+
+
+def _hit_test(text: str) -> Callable[[int], bool]:
+    if not text.strip():
+        return lambda _: True
+    if not (match := _HITS.fullmatch(text)) or (match[1] == "%" and not int(match[2])):
+        raise LookError(f"bad hit count `{text}`: write it like `3`, `>= 3` or `% 3`")
+    number = int(match[2])
+    if match[1] == "%":
+        return lambda hits: hits % number == 0
+    compare = COMPARISONS.get(match[1], COMPARISONS["=="])
+    return lambda hits: compare(hits, number)
+
+
+def _at_line(line: int, module: Module) -> Instruction:
+    """The next instruction, unless another definition or the function's end comes first."""
+    source = module.source
+    if not 0 <= line < source.line_count:
+        raise LookError("the file has no such line")
+    while line < source.line_count - 1 and source.line_text(line).lstrip()[:1] in ("", ";"):
+        line += 1
+    text = source.line_text(line)
+    place = source.place_at(source.line_start(line) + len(text) - len(text.lstrip()))
+    function = module.function_of(place.entity)
+    for each in function.instructions if function else ():
+        if each.place.end > place.start and not each.is_debug:
+            return each
+    raise LookError("no instruction is on this line, or after it in the same function")
+
+
+def _at(name: str, module: Module) -> Instruction:
+    """The first instruction of a function. Nothing can branch to it, so it runs once per call."""
+    bare = name.strip().removeprefix("@")
+    is_spelt = bare.isdigit() or (len(bare) > 1 and bare[0] == bare[-1] == '"')
+    name = canonical(f"@{bare}") if is_spelt else spell("@", bare)
+    if (function := module.function(name)) is None:
+        raise LookError(f"the module has no function {name}")
+    for each in function.instructions:
+        if not each.is_debug:
+            return each
+    raise LookError(f"{name} is only declared, so it has no instruction to stop at")
