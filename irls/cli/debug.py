@@ -2,7 +2,6 @@
 
 import io
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
@@ -14,23 +13,19 @@ from irls.debugger.adapter import Adapter
 from irls.debugger.wire import FramingError, RequestError
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
-from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
 
 
 class _Files:
     def __init__(self, judge: Judge | None) -> None:
-        self._judge = judge
+        self.judge = judge
 
     def read(self, path: str) -> tuple[Module, bool]:
         try:
-            found = files.read(path, self._judge)
+            found = files.read(path, self.judge)
         except UsageError as error:
             raise RequestError(str(error)) from None
         return found.module, found.is_bitcode
-
-    def errors(self, module: Module) -> Sequence[Diagnostic]:
-        return [each for each in diagnose(module, self._judge, lints=False) if each.is_error]
 
     def report(self, diagnostic: Diagnostic, path: str, module: Module) -> str:
         text = io.StringIO()

@@ -65,7 +65,9 @@ class Breakpoints:
         try:
             if isinstance(entry.wish.where, int) and not program.is_source(entry.path):
                 raise LookError("this is not the file that is being debugged")
-            entry.placed = entry.placed or Breakpoint(entry.number, entry.wish, program.module)
+            entry.placed = entry.placed or Breakpoint(
+                entry.number, entry.wish, program.module, program.judge
+            )
         except LookError as error:
             entry.problem = str(error)
             return _unverified(entry, "failed")

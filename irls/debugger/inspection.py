@@ -8,7 +8,7 @@ from irls.debugger.wire import Json, RequestError, field
 from irls.execute.machine import Frame
 from irls.ide.debugging.expressions import read_expression
 from irls.ide.debugging.pointees import Clue
-from irls.ide.debugging.terms import Context
+from irls.ide.debugging.terms import Context, Scope
 from irls.ide.debugging.viewing import Held, Item, LookError, Parts, Viewer
 from irls.ide.running import in_source
 
@@ -80,7 +80,9 @@ class Inspection:
     def evaluate(self, arguments: Json) -> Json:
         frame, text = self._frame(arguments), field(arguments, "expression", str)
         try:
-            term = read_expression(text, frame.function, self._program.module)
+            term = read_expression(
+                text, Scope(frame.function, self._program.module, self._program.judge)
+            )
             return self._show(term.evaluate(Context(self._viewer, frame)), "result")
         except LookError as error:
             raise RequestError(str(error)) from None

@@ -1,7 +1,6 @@
 """What `launch` asks for."""
 
 import os
-from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from irls.debugger.wire import Json, RequestError, field
@@ -9,8 +8,10 @@ from irls.execute.calls import CallError
 from irls.execute.session import Request
 from irls.ide.running import has_main, request_for
 from irls.ir.module import Module
+from irls.llvm.judge import Judge
 from irls.syntax.outline import Place
 from irls.syntax.text import to_bytes
+from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
 
 _MOST_ERRORS = 20
@@ -19,11 +20,11 @@ _MOST_ERRORS = 20
 class Files(Protocol):
     """The command line lends these, so that a file and a report are what they are to `--run`."""
 
+    judge: Judge | None
+
     def read(self, path: str) -> tuple[Module, bool]:
         """With whether the file is bitcode. Raises RequestError."""
         ...
-
-    def errors(self, module: Module) -> Sequence[Diagnostic]: ...
 
     def report(self, diagnostic: Diagnostic, path: str, module: Module) -> str: ...
 
@@ -44,6 +45,7 @@ class Origin(NamedTuple):
 class Program(NamedTuple):
     path: str
     module: Module
+    judge: Judge | None
     is_bitcode: bool
     request: Request
     input: bytes
@@ -88,7 +90,7 @@ def load(arguments: Json, files: Files, origin: Origin) -> Program:
     stops, is_plain = (field(arguments, each, bool, False) for each in ("stopOnEntry", "noDebug"))
 
     path, module, is_bitcode = _read(given, arguments, files)
-    if errors := files.errors(module):
+    if errors := [each for each in diagnose(module, files.judge, lints=False) if each.is_error]:
         line = module.source.position_of(errors[0].place).line + 1
         raise InvalidProgramError(
             f"Only a file with no errors can be run. {path}:{line}: {errors[0].message}",
@@ -103,7 +105,9 @@ def load(arguments: Json, files: Files, origin: Origin) -> Program:
         request = request_for(module, [given, *words], call, steps or None)
     except CallError as error:
         raise RequestError(f"Cannot call `{call}`: {error}") from None
-    return Program(path, module, is_bitcode, request, input_, stops, not is_plain, origin)
+    return Program(
+        path, module, files.judge, is_bitcode, request, input_, stops, not is_plain, origin
+    )
 
 
 def _read(given: str, arguments: Json, files: Files) -> tuple[str, Module, bool]:

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from irls.ide.debugging.expressions import COMPARISONS, read_condition, read_expression
-from irls.ide.debugging.terms import Context, NotYetError, Term
+from irls.ide.debugging.terms import Context, NotYetError, Scope, Term
 from irls.ide.debugging.viewing import LookError
 from irls.ir.instructions import Instruction
 from irls.ir.module import Module
+from irls.llvm.judge import Judge
 from irls.syntax.names import canonical, spell
 
 _HITS = re.compile(r"\s*([=!<>]=|[<>%=])?\s*([0-9]{1,18})\s*")
@@ -26,21 +27,21 @@ class Wish(NamedTuple):
 
 
 class Breakpoint:
-    def __init__(self, number: int, wish: Wish, module: Module) -> None:
+    def __init__(self, number: int, wish: Wish, module: Module, judge: Judge | None) -> None:
         """Raises LookError."""
         self.number, self.wish = number, wish
         where = wish.where
         self.instruction = _at_line(where, module) if isinstance(where, int) else _at(where, module)
-        function = self.instruction.function
+        scope = Scope(self.instruction.function, module, judge)
         self._condition = None
         try:
             if wish.condition.strip():
-                self._condition = read_condition(wish.condition, function, module)
+                self._condition = read_condition(wish.condition, scope)
         except LookError as error:
             raise LookError(f"bad condition: {error}") from None
         self._is_due = _hit_test(wish.hits)
         self._pieces: list[str | Term] = [
-            read_expression(piece, function, module) if index % 2 else piece
+            read_expression(piece, scope) if index % 2 else piece
             for index, piece in enumerate(re.split(r"\{([^{}]+)\}", wish.message))
         ]
         self._hits = 0

@@ -10,10 +10,8 @@ from irls.execute.concrete import quotient, remainder
 from irls.execute.objects import NULL, address_of
 from irls.execute.values import Indefinite
 from irls.ide.debugging.snippets import is_instruction, read_instruction
-from irls.ide.debugging.terms import Context, Term, named
+from irls.ide.debugging.terms import Context, Scope, Term, named
 from irls.ide.debugging.viewing import Held, Item, LookError
-from irls.ir.function import Function
-from irls.ir.module import Module
 from irls.ir.types import I1, PTR, ArrayType, FloatType, IntegerType, PointerType, Type, signed
 from irls.syntax.names import NAME
 
@@ -45,26 +43,26 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 _LEVELS = (("||",), ("&&",), tuple(COMPARISONS), ("|",), ("&",), ("+", "-"), ("*", "/", "%"))
 
 
-def read_expression(text: str, function: Function, module: Module) -> Term:
+def read_expression(text: str, scope: Scope) -> Term:
     """Raises LookError, as does evaluating the result."""
     if len(text) > _LONGEST:
         raise LookError(f"an expression may have at most {_LONGEST} characters")
     if is_instruction(text):
-        return read_instruction(text, function, module)
-    return _Parser(text, function, module).whole()
+        return read_instruction(text, scope)
+    return _Parser(text, scope).whole()
 
 
-def read_condition(text: str, function: Function, module: Module) -> Callable[[Context], bool]:
-    term = read_expression(text, function, module)
+def read_condition(text: str, scope: Scope) -> Callable[[Context], bool]:
+    term = read_expression(text, scope)
     if term.type:
-        _require_scalar(module.types.resolve(term.type), text)
+        _require_scalar(scope.module.types.resolve(term.type), text)
     return partial(_holds, term._replace(text=text.strip()))
 
 
 class _Parser:
-    def __init__(self, text: str, function: Function, module: Module) -> None:
+    def __init__(self, text: str, scope: Scope) -> None:
         self._tokens = _TOKEN.findall(text)[::-1]
-        self._function, self._module = function, module
+        self._scope = scope
 
     def whole(self) -> Term:
         term = self._binary(0)
@@ -99,7 +97,7 @@ class _Parser:
             sides = left, right
             return Term(text, I1, lambda at: Held(I1, join(_holds(each, at) for each in sides)))
         if left.type and right.type:  # Then a mistake shows as soon as it is typed.
-            resolve = self._module.types.resolve
+            resolve = self._scope.module.types.resolve
             _check(sign, _Operand(left, resolve(left.type)), _Operand(right, resolve(right.type)))
         compute = _compare if sign in COMPARISONS else _calculate
         return Term(text, I1 if sign in COMPARISONS else None, partial(compute, sign, left, right))
@@ -132,15 +130,15 @@ class _Parser:
             inner = self._closed(")")
             return inner._replace(text=f"({inner.text})")
         if token[0] in "%@" and len(token) > 1:
-            return named(token, self._function, self._module)
+            return named(token, self._scope)
         if token in _WORDS:
             return _literal(token, _WORDS[token])
         if token[0] in "0123456789":
             if token.isdigit() or token.startswith("0x"):
                 return _literal(token, Held(_INTEGER, int(token, 16 if "x" in token else 10)))
             return _literal(token, Held(_DOUBLE, float(token)))
-        known = [f"%{token}"] * (f"%{token}" in self._function.body.values)
-        known += [f"@{token}"] * bool(self._module.symbol(f"@{token}"))
+        known = [f"%{token}"] * (f"%{token}" in self._scope.function.body.values)
+        known += [f"@{token}"] * bool(self._scope.module.symbol(f"@{token}"))
         advice = f". Did you mean {known[0]}?" if known else ""
         raise LookError(f"expected a value, but found `{token}`{advice}")
 

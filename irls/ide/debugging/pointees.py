@@ -47,17 +47,19 @@ def pointee(machine: Machine, pointer: Pointer, clue: Clue | None) -> Pointee:
     if clue and isinstance(gep := clue.value, Gep) and not clue.is_slot and len(gep.indices) > 1:
         return Pointee(gep.steps[-1].selected)
     declared = _declared(home)
-    if declared and not offset and not _is_bytes(declared, layout):
-        return _row(declared, room, layout)
+    typed = declared if declared and not _is_bytes(declared, layout) else None
+    if typed and not offset:
+        return _row(typed, room, layout)
     used = _used_as(machine, clue) if clue else None
-    if declared and not _is_bytes(declared, layout):
-        inner = _part_at(declared, offset % max(layout.size(declared), 1), layout)
+    # What the code that allocated the object takes it for.
+    maker = home.site.at
+    whole = typed or (_used_as(machine, Clue(maker)) if isinstance(maker, Instruction) else None)
+    if whole and (within := offset % max(layout.size(whole), 1)):
+        inner = _part_at(whole, within, layout)
         return Pointee(used) if used and used != inner.type else inner
-    if not used and not offset and isinstance(home.site.at, Instruction):
-        used = _used_as(machine, Clue(home.site.at))
-    if not used and not offset and declared:
-        return _row(declared, room, layout)
-    return _row(used or (PTR if home.site.name.startswith("list ") else I8), room, layout)
+    if maker is None and room > 0 and home.slots and isinstance(home.slots[0], tuple):
+        return _row(PTR, room, layout)  # The library's own, such as `argv`.
+    return _row(used or whole or (None if offset else declared) or I8, room, layout)
 
 
 def _row(type_: Type, room: int, layout: DataLayout) -> Pointee:

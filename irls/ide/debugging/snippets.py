@@ -7,9 +7,8 @@ from irls.execute.faults import Fault
 from irls.execute.objects import located
 from irls.execute.operations import operation
 from irls.execute.values import Indefinite
-from irls.ide.debugging.terms import Context, Term, named
+from irls.ide.debugging.terms import Context, Scope, Term, named
 from irls.ide.debugging.viewing import Held, Item, LookError, Stored
-from irls.ir.function import Function
 from irls.ir.instructions import Computation, Instruction, Load
 from irls.ir.layout import UnsizedError
 from irls.ir.module import Module
@@ -18,7 +17,7 @@ from irls.ir.operation import read_operation
 from irls.ir.values import Value
 from irls.syntax.names import is_numbered
 from irls.syntax.outline import Kind
-from irls.syntax.statements import parse_statement
+from irls.syntax.statements import parse_statements
 from irls.syntax.tokens import split_tokens
 from irls.verify.diagnose import diagnose
 
@@ -28,28 +27,30 @@ def is_instruction(text: str) -> bool:
     return len(words) > 1 and words[0] in FAMILIES
 
 
-def read_instruction(text: str, function: Function, module: Module) -> Term:
+def read_instruction(text: str, scope: Scope) -> Term:
     text = " ".join(split_tokens(text))
-    statement = parse_statement(text)
-    if statement.tree.rule != "instruction":
-        raise LookError(statement.fault.message if statement.fault else "this is no instruction")
-    op = Instruction.unplaced(read_operation(statement), module.types)
+    (_, statement), *others = parse_statements(text)
+    if statement.fault:
+        raise LookError(statement.fault.message)
+    if others or statement.tree.rule != "instruction":
+        raise LookError("expected just one instruction")
+    op = Instruction.unplaced(read_operation(statement), scope.module.types)
     if not isinstance(op, Computation | Load):
         raise LookError(f"`{op.opcode}` cannot be evaluated: only what computes or loads can")
-    operands = [_operand(each, function, module) for each in op.operands]
-    _verify(op, operands, module)
+    operands = [_operand(each, scope) for each in op.operands]
+    _verify(op, operands, scope)
     return Term(text, op.type, partial(_evaluate, op, operands))
 
 
-def _operand(value: Value, function: Function, module: Module) -> Term:
+def _operand(value: Value, scope: Scope) -> Term:
     if value.is_local:
-        return named(str(value), function, module)
+        return named(str(value), scope)
     for name in value.globals:
-        named(name, function, module)
+        named(name, scope)
     return Term("", value.type, lambda at: at.viewer.constant(value))
 
 
-def _verify(op: Instruction, operands: Sequence[Term], module: Module) -> None:
+def _verify(op: Instruction, operands: Sequence[Term], scope: Scope) -> None:
     """The interpreter takes only valid IR, so this is checked in a little module of its own."""
 
     def in_order(names: Sequence[str]) -> list[str]:
@@ -59,12 +60,12 @@ def _verify(op: Instruction, operands: Sequence[Term], module: Module) -> None:
     parameters = ", ".join(f"{types[name]} {name}" for name in in_order([*types]))
     globals_ = in_order([name for each in op.operands for name in each.globals])
     lines = [
-        *(entity.text for entity in module.entities if entity.kind is Kind.TYPE),
+        *(entity.text for entity in scope.module.entities if entity.kind is Kind.TYPE),
         *(f"{name} = external global i8" for name in globals_),
         f'define void @"the expression"({parameters}) {{\n"its block":',
         f'%"its value" = {op.statement.text}\nret void\n}}',
     ]
-    for fault in diagnose(Module.of("\n".join(lines)), None, lints=False):
+    for fault in diagnose(Module.of("\n".join(lines)), scope.judge, lints=False):
         if fault.is_error:
             raise LookError(fault.message)
 

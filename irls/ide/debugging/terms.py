@@ -12,11 +12,21 @@ from irls.ir.function import Block, Function
 from irls.ir.module import Module
 from irls.ir.types import Type
 from irls.ir.values import Value
+from irls.llvm.judge import Judge
 from irls.syntax.names import canonical
 
 
 class NotYetError(LookError):
     """The instruction has not run in this call."""
+
+
+class Scope(NamedTuple):
+    """Where an expression is read."""
+
+    function: Function
+    module: Module
+    #: For one that is an instruction.
+    judge: Judge | None
 
 
 class Context(NamedTuple):
@@ -32,7 +42,8 @@ class Term(NamedTuple):
     literal: Held | None = None
 
 
-def named(token: str, function: Function, module: Module) -> Term:
+def named(token: str, scope: Scope) -> Term:
+    function, module, _ = scope
     name = canonical(token)
     if name[0] == "@":
         if (symbol := module.symbol(name)) is None:

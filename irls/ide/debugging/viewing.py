@@ -180,7 +180,8 @@ class Viewer:
 
     def _glimpse(self, pointer: Held) -> str:
         home, offset = located(pointer.datum)
-        if home.site.storage in _WITHOUT_CONTENTS:
+        is_handle = home.site.at is None and not home.size  # Such as a `FILE *`.
+        if home.site.storage in _WITHOUT_CONTENTS or is_handle:
             return ""
         if obstacle := self._obstacle(home, offset, 1):
             return f" <{obstacle}>"
