@@ -12,7 +12,7 @@ from irls.ir.operation import read_operation
 from irls.ir.types import ArrayType, PointerType, StructType, Type, VectorType, signed
 from irls.ir.values import Value
 from irls.syntax.names import NAME, canonical
-from irls.syntax.statements import parse_statement
+from irls.syntax.statements import parse_statements
 from irls.syntax.tokens import split_tokens
 
 _CALL = re.compile(rf"@?({NAME})\s*(?:\((.*))?", re.DOTALL)
@@ -72,8 +72,8 @@ def _argument(text: str, type_: Type | None, module: Module) -> Value:
 
 
 def _constant(typed: str, module: Module) -> Constant | None:
-    statement = parse_statement(f"call void @f({typed})")
-    if statement.tree.rule != "instruction":
+    (_, statement), *others = parse_statements(f"call void @f({typed})")
+    if others or statement.tree.rule != "instruction":
         return None
     call = Instruction.unplaced(read_operation(statement), module.types)
     value = call.arguments[0] if isinstance(call, CallBase) and call.arguments else None

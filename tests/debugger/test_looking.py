@@ -123,7 +123,7 @@ def test_globals(stopped):
         ("load [2 x i16], ptr %far", "[42, 0]"),
         ("load %Pair, ptr @pair", "{ 7, @text }"),
         ("getelementptr i8, ptr @text, i64 2", '@text + 2 → c"llo\\00"'),
-        ("shl i8 %byte, 9", "poison (`shl` of -1 and 9 shifts by the width or more)"),
+        ("add nuw i8 %byte, 9", "poison (`add nuw` of -1 and 9 overflows)"),
     ],
 )
 def test_expressions(stopped, expression, expected):

@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, afterEach, before, describe, it } from "node:test";
-import { ATTEMPT_MS, eventually, type Setup, Workbench } from "./workbench";
+import { describe, it } from "node:test";
+import { inWorkbench } from "./suite";
+import { ATTEMPT_MS, eventually } from "./workbench";
 
 const CHECKSUM = readFileSync("test/checksum.ll", "utf8");
 const HOSTILE = '"</script><b>x"';
@@ -11,17 +12,6 @@ const FOLDED = "%weight = load i32";
 
 function lineOf(text: string): number {
   return CHECKSUM.split("\n").findIndex((line) => line.includes(text)) + 1;
-}
-
-function inWorkbench(setup: Setup): Workbench {
-  const workbench = new Workbench();
-  before(() => workbench.start(setup));
-  afterEach(async (step) => {
-    // What the window showed at the end of each step, for whoever looks into a failure.
-    await workbench.page.screenshot({ path: `out/steps/${step.name.replace(/\W+/g, "-")}.png` });
-  });
-  after(() => workbench.stop());
-  return workbench;
 }
 
 describe("editing", () => {

@@ -48,18 +48,28 @@ def pointee(machine: Machine, pointer: Pointer, clue: Clue | None) -> Pointee:
         return Pointee(gep.steps[-1].selected)
     declared = _declared(home)
     typed = declared if declared and not _is_bytes(declared, layout) else None
-    if typed and not offset:
-        return _row(typed, room, layout)
     used = _used_as(machine, clue) if clue else None
+    if typed and not offset:
+        array = layout.types.resolve(typed)
+        is_element = isinstance(array, ArrayType) and used == array.element
+        return _row(used if used and is_element else typed, room, layout)
     # What the code that allocated the object takes it for.
     maker = home.site.at
     whole = typed or (_used_as(machine, Clue(maker)) if isinstance(maker, Instruction) else None)
     if whole and (within := offset % max(layout.size(whole), 1)):
         inner = _part_at(whole, within, layout)
         return Pointee(used) if used and used != inner.type else inner
+    if whole and used and _tells_more(whole, used, layout):
+        used = whole
     if maker is None and room > 0 and home.slots and isinstance(home.slots[0], tuple):
         return _row(PTR, room, layout)  # The library's own, such as `argv`.
     return _row(used or whole or (None if offset else declared) or I8, room, layout)
+
+
+def _tells_more(one: Type, other: Type, layout: DataLayout) -> bool:
+    """Optimized code names no struct, so a function that uses one field shows only that."""
+    is_struct = isinstance(layout.types.resolve(one), StructType)
+    return is_struct and layout.size(one) > layout.size(other)
 
 
 def _row(type_: Type, room: int, layout: DataLayout) -> Pointee:
@@ -116,6 +126,8 @@ def _used_as(machine: Machine, clue: Clue) -> Type | None:
                     stepped.append(user.source_type)
                 elif distance and found and (distance.terms or distance.constant >= 0):
                     accessed.setdefault(0 if distance.terms else distance.constant, found[0])
+        if not (stepped or accessed) and isinstance(gep := clue.value, Gep):
+            return None if gep.source_type == I8 else gep.source_type
         if stepped:
             return max(stepped, key=layout.size)
         return _record(accessed, layout) if accessed else None
