@@ -247,7 +247,7 @@ class Adapter:
             stop = with_limit_named(outcome.stop, "`maxSteps` in the launch configuration")
             fault = diagnostic_of(stop, program.request, program.module)
             report = self._files.report(fault, program.path, program.module)
-            self._print("stderr", report, **program.locate(fault.place))
+            self._print("stderr", report)
             if program.is_debugged and stop.stack:
                 self._stop = outcome._replace(stop=stop)
                 self._inspection = Inspection(program, viewer_of(outcome.machine), stop.stack)

@@ -123,7 +123,7 @@ def test_globals(stopped):
         ("load [2 x i16], ptr %far", "[42, 0]"),
         ("load %Pair, ptr @pair", "{ 7, @text }"),
         ("getelementptr i8, ptr @text, i64 2", '@text + 2 → c"llo\\00"'),
-        ("add nuw i8 %byte, 9", "poison (`add nuw` of -1 and 9 overflows)"),
+        ("add nsw i8 %byte, -128", "poison (`add nsw` of -1 and -128 overflows)"),
     ],
 )
 def test_expressions(stopped, expression, expected):

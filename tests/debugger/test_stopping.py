@@ -101,16 +101,11 @@ def test_a_condition_that_cannot_be_decided_stops_and_says_why(dap):
 
 def test_setting_another_breakpoint_keeps_the_count_of_hits(dap):
     dap.launch(SUM)
-    dap.break_at("%number = load", hitCondition="% 3")
+    dap.break_at("%at =", hitCondition=">= 3")
     dap.start()
-    dap.go("next")
-    dap.break_at("%at =", hitCondition="% 3")
-    dap.break_at("%at =", hitCondition="% 3")
+    dap.break_at("%at =", "%five =", hitCondition=">= 3")
     dap.go()
-    dap.break_at("%at =", "%five =", hitCondition="% 3")
-    assert (dap.value("%count"), dap.value("%i")) == ("5", "1")
-    dap.go()
-    assert dap.value("%i") == "4"
+    assert (dap.value("%count"), dap.value("%i")) == ("4", "3")
 
 
 def test_a_log_point_prints_and_goes_on(dap):

@@ -6,6 +6,7 @@ import { program, workingFolder } from "./settings";
 
 const NAME = /[%@](?:[-\w$.]+|"[^"]*")/g;
 const HEADER = /^\s*define\b/;
+const LABEL = /^\s*(?:[-\w$.]+|"[^"]*"):/;
 const RESULT = /^\s*%(?:[-\w$.]+|"[^"]*")\s*=/;
 
 export function registerDebugger(): vscode.Disposable {
@@ -83,14 +84,17 @@ function provideInlineValues(
     first -= 1;
   }
   const names: vscode.Range[] = [];
+  // The rest of the stopped block has yet to run. Its values are from the round before.
+  let isAhead = false;
   for (let number = first; number <= Math.min(visible.end.line, document.lineCount - 1); number++) {
     const line = document.lineAt(number);
     if (number > first && HEADER.test(line.text)) {
       break;
     }
+    isAhead = number === stoppedLocation.start.line || (isAhead && !LABEL.test(line.text));
     if (number === first) {
       names.push(...namesOn(line));
-    } else if (number >= visible.start.line && RESULT.test(line.text)) {
+    } else if (number >= visible.start.line && !isAhead && RESULT.test(line.text)) {
       names.push(...namesOn(line).slice(0, 1));
     }
   }

@@ -60,6 +60,7 @@ describe("running and debugging", () => {
     await press("F5");
     await shows(code.editor.locator(".exception-widget"), "reads 4 bytes at offset 16 of @squares");
     await shows(inline(), "%i = 4");
+    assert.doesNotMatch((await inline().allInnerTexts()).join(), /%number\s=/);
     await shows(panel(), "@sum was called from @main");
   });
 
