@@ -33,7 +33,7 @@ class _Files:
         return text.getvalue()
 
 
-def run(_: Invocation, judge: Judge | None) -> NoReturn:
+def run(invocation: Invocation, judge: Judge | None) -> NoReturn:
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Nothing that is printed may pass for a message.
     status = Status.OK

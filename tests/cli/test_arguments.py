@@ -123,10 +123,10 @@ def test_an_unknown_code_draws_a_warning():
 )
 def test_a_new_command_refuses_what_the_others_warn_of(option, message):
     with pytest.raises(UsageError, match=message):
-        parse(["--run", "a.ll", option], [*COMMANDS, RUN])
+        parse(["--run", "a.ll", option], [RUN])
 
 
 def test_the_words_after_two_dashes_are_paths_or_a_programs_own():
     assert parse(["--check", "a.ll", "--", "b.ll"]).paths == ["a.ll", "b.ll"]
-    invocation = parse(["--run", "a.ll", "--", "--help", "--", "--check"], [*COMMANDS, RUN])
+    invocation = parse(["--run", "a.ll", "--", "--help", "--", "--check"], [RUN])
     assert (invocation.paths, invocation.arguments) == (["a.ll"], ["--help", "--", "--check"])
