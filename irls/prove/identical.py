@@ -19,7 +19,7 @@ def are_identical(source: tuple[Function, Module], target: tuple[Function, Modul
 
 
 def _words(function: Function, module: Module, follows_names: bool) -> Iterator[str]:
-    """In two modules, what a name stands for must be the same too. A callee counts by its header."""
+    """In two modules, what a name stands for must be the same too: of a callee, its header."""
     numbers = {
         name: f"%{n}" for n, name in enumerate(each.name for each in function.body.definitions)
     }

@@ -1,8 +1,8 @@
 """Calls of code that the prover does not look into.
 
-A call that may write takes a *turn*. What it returns and writes is the world's answer for that turn,
-which is sound because both sides must make the same calls in the same order. A call that only reads
-is a function of its arguments, and the target may make it only where the source does.
+A call that may write takes a *turn*. What it returns and writes is the world's answer for that
+turn, which is sound because both sides must make the same calls in the same order. A call that only
+reads is a function of its arguments, and the target may make it only where the source does.
 """
 
 import ctypes
@@ -219,7 +219,7 @@ class Calls:
         return Answer(tuple(value), part(answer, 0, 2))
 
     def counterparts(self, event: Event) -> list[tuple[Term, Event]]:
-        """The source's events that it may stand for, each with its condition. The first that holds counts."""
+        """The source's events that it may stand for. The first whose condition holds counts."""
         alike = [
             each
             for each in (self.source.events if self.source else ())

@@ -19,9 +19,9 @@ _MODELLED = """noundef nonnull range nofpclass align dereferenceable dereference
     inaccessiblemem_or_argmemonly"""
 _PLAIN = frozenset(_HARMLESS.split() + _MODELLED.split())
 _PLAIN_METADATA = frozenset(
-    """!dbg !DIAssignID !prof !unpredictable !annotation !srcloc !nosanitize !pcsections !nontemporal
+    """!dbg !DIAssignID !prof !unpredictable !annotation !srcloc !nosanitize !pcsections
     !llvm.loop !irr_loop !make.implicit !heapallocsite !range !nonnull !noundef !align !nofpclass
-    !dereferenceable !dereferenceable_or_null""".split()  # noqa: SIM905
+    !nontemporal !dereferenceable !dereferenceable_or_null""".split()  # noqa: SIM905
 )
 
 

@@ -60,7 +60,7 @@ class Execution:
     def __init__(self, frame: Frame, source: "Execution | None", unroll: int) -> None:
         self.frame, self.side, self.memory = frame, frame.side, frame.memory
         self.function, self.module = frame.function, frame.module
-        self.calls = Calls(frame, source and source.calls)
+        self.calls: Calls = Calls(frame, source.calls if source else None)
         self.instructions = Instructions(frame, self.calls)
         self.exits: list[Exit] = []
         #: The guards under which a loop goes on past the last round that is followed.
@@ -185,7 +185,7 @@ class Execution:
                 self.cuts.append(guard)
                 return
             loop = loop.parent
-        passed = {
+        passed: dict[Value, Lanes] = {
             phi: self._use(phi.inputs[phi.labels.index(op.block.name)]) for phi in target.phis
         }
         arrival = Arrival(guard, self.side.implied, self.calls.turn, {**self._values, **passed})

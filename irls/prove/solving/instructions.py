@@ -260,7 +260,7 @@ class Instructions:
 
     def with_fast_math(self, op: Instruction, value: Lanes) -> Lanes:
         """For the instructions that have these flags, but no rule."""
-        flags, lanes = op.fast_math & ~REWRITING, []
+        flags, lanes = op.fast_math & ~REWRITING, list[Lane]()
         mask = 0b11 * (FastMath.nnan in flags) | 0b10_0000_0100 * (FastMath.ninf in flags)
         value = self.frame.kept(
             frozenset([Promise("nofpclass", (mask,))] * bool(mask)), value, op.type, "it"

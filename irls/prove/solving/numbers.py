@@ -151,7 +151,7 @@ class Number:
         return Truth(logic.equal(*self._side_by_side(other)[:2]))
 
     def __ne__(self, other: Any) -> Truth:  # type: ignore[override]
-        return (self == other) ^ True
+        return self.__eq__(other) ^ True
 
     def bit_length(self) -> "Number":
         count = self.high.bit_length()

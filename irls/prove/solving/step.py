@@ -179,7 +179,7 @@ def applied(
         ]
         if meaning.is_across_lanes:  # Only the last operand is a vector.
             operands = [*operands[: len(values) - 1], tuple(operands[len(values) - 1 :])]
-        outcome = meaning.apply(step, *operands)  # type: ignore[arg-type]
+        outcome = meaning.apply(step, *operands)
         if meaning.strict is not None:
             step.side.undefined_if(lanes[meaning.strict].poison, "is given poison")
         is_pair = isinstance(layout.types.resolve(meaning.type), StructType)

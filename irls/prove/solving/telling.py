@@ -97,13 +97,13 @@ class Telling:
                 for each in listed
             )
             arguments[parameter.name] = f"{parameter.type} {self._spelt(parameter.type, scalars)}"
-        return Counterexample(arguments, *map(self._run, self.refinement.sides))
+        return Counterexample(arguments, self._run(source), self._run(self.refinement.target))
 
     def _run(self, side: Execution) -> list[Executed]:
         fault = next((each for each in side.side.undefined if self.holds(each.condition)), None)
         if fault and fault.at is None:
             return []
-        found = []
+        found: list[Executed] = []
         for step, (op, guard, value) in enumerate(side.trace):
             if self.holds(guard) and len(found) < _MOST_LINES:
                 is_last = bool(fault and fault.step == step)
@@ -129,12 +129,14 @@ class Telling:
                 what = (
                     f"`{' '.join(fault.at.statement.text.split())}`" if fault.at else "its header"
                 )
-                return f"{target} has undefined behaviour where {source} has none: {what} {fault.reason}"
+                cause = f"{what} {fault.reason}"
+                return f"{target} has undefined behaviour where {source} has none: {cause}"
             case Kind.RESULT:
                 return self._of_results()
             case Kind.CALL:
                 assert isinstance(failure.subject, Event)
-                return f"{target} makes {self._call(failure.subject)}, which {source} does not make at that point"
+                call = self._call(failure.subject)
+                return f"{target} makes {call}, which {source} does not make at that point"
             case Kind.MEMORY:
                 return self._of_memory(failure)
         return f"{target} does not make all the calls that {source} makes"
@@ -146,7 +148,9 @@ class Telling:
             for v, side in zip(self.refinement.results, sides, strict=True)
         )
         if old == new:
-            return f"{self.target} returns a value that can change with each use, and {self.source} does not"
+            return (
+                f"{self.target} returns a value that may change with each use, unlike {self.source}"
+            )
         if self._search.choices and "poison" not in new:
             return f"{self.target} can return {new}, which {self.source} cannot"
         return f"{self.target} returns {new} where {self.source} returns {old}"

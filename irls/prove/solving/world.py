@@ -179,6 +179,6 @@ class World:
 
 
 def seen_from_outside(provenance: Term) -> Term:
-    """Any provenance that a callee can know: not that of a block that the function keeps to itself."""
+    """One that a callee can know: not that of a block that the function keeps to itself."""
     is_private = part(provenance, BLOCK_BITS - 2, 2) == constant(0b10, 2)
     return choice(is_private, NO_PROVENANCE, provenance)
