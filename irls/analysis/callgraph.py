@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from irls.analysis.library import library_function
-from irls.analysis.linkage import not_defined_here, require_fixed_body
+from irls.analysis.linkage import not_defined_here, require_fixed_body, sections_of
 from irls.analysis.refusal import refusal_of, refuse, require
 from irls.ir.constants import BlockAddress, Global
 from irls.ir.function import Function
@@ -76,7 +76,7 @@ class CallGraph:
         if found := self._exposures.get(name):
             return found
         if name.startswith("@llvm.") or (
-            "section" in symbol.attributes and not isinstance(symbol, Function)
+            not isinstance(symbol, Function) and sections_of(symbol, self.module)
         ):
             return Exposure(f"the linker or loader reads {name}", symbol.place)
         if symbol.is_internal:
@@ -128,6 +128,9 @@ class CallGraph:
     def _read(self, function: Function) -> None:
         for constant in function.data.values():
             self._take_addresses(constant.globals, function.place)
+            for name in constant.globals:  # Prefix data is read through the function's address.
+                reason = f"the code of {function.name} holds the address of {name}"
+                self._exposures.setdefault(name, Exposure(reason, function.place))
         for instruction in function.instructions:
             if not instruction.named_globals or instruction.is_debug:
                 continue

@@ -1,6 +1,8 @@
 """Calls that cannot leave their function."""
 
+from irls.analysis.inlining import inlined_calls
 from irls.analysis.refusal import refuse
+from irls.ir.assembly import frame_register
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
 
@@ -23,11 +25,24 @@ _TIED_TO_FUNCTION = {
 }
 
 
-def require_untied(call: CallBase) -> None:
+#: In a function that is inlined, these mean the frame of the one that it is inlined into.
+_OF_THE_HOST = (
+    *("frameaddress", "returnaddress", "addressofreturnaddress"),
+    *("sponentry", "stackaddress", "read_register"),
+)
+
+
+def require_untied(call: CallBase, module: Module) -> None:
     """Refuse a call that would mean something else in another function."""
     for stems, tie in _TIED_TO_FUNCTION.items() if call.intrinsic else ():
         if call.intrinsic.startswith(stems):
             refuse(call, f"{call.description} {tie} {call.function.name}")
+    for each in (call, *inlined_calls(call, module)):
+        if register := each.assembly and frame_register(each.assembly):
+            refuse(each, f"assembly code may reach the frame of {call.function.name} by {register}")
+        if each.intrinsic.startswith(_OF_THE_HOST):
+            reason = f"once inlined, {each.description} depends on the frame of"
+            refuse(call, f"{reason} {call.function.name}")
 
 
 def returns_twice(call: CallBase, module: Module) -> bool:

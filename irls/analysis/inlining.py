@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from irls.analysis.refusal import refuse
-from irls.ir.assembly import argument_constraints, is_immediate, labels_in
+from irls.analysis.refusal import refuse, require
+from irls.ir.assembly import immediate_arguments, labels_in
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module, per_module
 from irls.ir.references import assembly_of, direct_calls
+from irls.ir.types import ArrayType, StructType, VectorType
 
 
 def is_always_inlined(function: Function, module: Module) -> bool:
@@ -66,11 +67,33 @@ def forced_inlining(module: Module, function: Function) -> tuple[CallBase, str] 
                 return None
             if '"dontcall-error"' in module.call_attributes(call):
                 return call, f"{call.description} must be optimized away, or it is an error"
-            constraints = argument_constraints(call.assembly) if call.assembly else ()
-            for constraint, argument in zip(constraints, call.arguments, strict=False):
-                if is_immediate(constraint) and argument.is_local:
+            immediates = immediate_arguments(call.assembly) if call.assembly else ()
+            for is_immediate, argument in zip(immediates, call.arguments, strict=False):
+                if is_immediate and argument.is_local:
                     return call, f"assembly code needs {argument} to become a constant"
+            if call.intrinsic.startswith("is.constant") and is_always_inlined(caller, module):
+                return call, f"{call.description} may guard code that must be optimized away"
     return None
+
+
+def need_for_constants(call: CallBase, module: Module) -> tuple[CallBase, str] | None:
+    """Why its arguments must stay constants: without optimization, nothing folds them again."""
+    callee = module.callee(call)
+    is_forced = "alwaysinline" in module.call_attributes(call)
+    return forced_inlining(module, callee) if callee and is_forced else None
+
+
+def inlined_calls(call: CallBase, module: Module) -> list[CallBase]:
+    """The calls that are sure to take its place."""
+    callee = module.callee(call)
+    if not callee or "alwaysinline" not in module.call_attributes(call):
+        return []
+    return _calls_once_inlined(module, callee)
+
+
+@per_module
+def _calls_once_inlined(module: Module, function: Function) -> list[CallBase]:
+    return [call for each in _inlined_into(function, module, surely=True) for call in each.calls]
 
 
 @per_module
@@ -98,12 +121,31 @@ def require_inlinable(callee: Function, caller: Function, module: Module, forced
 
     # LLVM then inlines without asking whether the instructions exist in the caller.
     for host in _closure(caller, hosts) if forced and callee.is_definition else ():
-        for feature in sorted(_features(callee, module) - _features(host, module)):
-            refuse(callee, f"{name} would be inlined into {host.name}, which lacks {feature}")
+        ours, theirs = _features(callee, module), _features(host, module)
+        inlined = f"{name} would be inlined into {host.name}"
+        for feature in sorted(ours - theirs):
+            require(feature[0] == "-", callee, f"{inlined}, which lacks {feature}")
+        for feature in sorted(theirs - ours):
+            require(feature[0] != "-", callee, f"{inlined}, which lacks +{feature[1:]}")
+        if _has_soft_float(callee, module) != _has_soft_float(host, module):
+            refuse(callee, f"{inlined}, which passes floats in another way")
+        for call in _calls_once_inlined(module, callee) if ours != theirs else ():
+            if not call.intrinsic and _passes_vectors(call, module):
+                refuse(call, f"{inlined}, which may pass vectors in another way")
+
+
+def _has_soft_float(function: Function, module: Module) -> bool:
+    return module.expand(function.attributes).string('"use-soft-float"') == "true"
+
+
+def _passes_vectors(call: CallBase, module: Module) -> bool:
+    """An aggregate may hold some."""
+    types = (module.types.resolve(each.type) for each in (call, *call.arguments) if each.type)
+    return any(isinstance(each, VectorType | StructType | ArrayType) for each in types)
 
 
 def _features(function: Function, module: Module) -> set[str]:
     attributes = module.expand(function.attributes)
     listed = (attributes.string('"target-features"') or "").split(",")
     cpu = attributes.string('"target-cpu"')
-    return {each for each in listed if each[:1] == "+"} | ({f"the CPU {cpu}"} if cpu else set())
+    return set(filter(None, listed)) | ({f"the CPU {cpu}"} if cpu else set())

@@ -112,6 +112,8 @@ def require_free_name(
     name: str, type_: FunctionType, module: Module, may_be_linked: bool = False
 ) -> None:
     """For a new call of the runtime. With `may_be_linked`, the module may hold the runtime too."""
+    if place := defined_in_assembly(module).get(name):
+        refuse(place, f"the module has a {name} that is not the runtime's")
     if (symbol := module.symbol(name)) is None:
         return
     fits = isinstance(symbol, Function) and symbol.function_type == type_

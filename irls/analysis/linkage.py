@@ -4,7 +4,38 @@ from irls.analysis.library import has_library_name
 from irls.analysis.refusal import refuse
 from irls.ir.function import Function
 from irls.ir.module import Module
-from irls.ir.symbol import Symbol
+from irls.ir.symbol import Symbol, Variable
+
+#: `#pragma clang section` gives a variable the last four.
+_SECTIONS = ("section", '"bss-section"', '"data-section"', '"rodata-section"', '"relro-section"')
+
+
+def sections_of(symbol: Symbol, module: Module) -> list[str]:
+    """The named sections that it may be put in, where code can find it without its name."""
+    return list(filter(None, map(module.expand(symbol.attributes).string, _SECTIONS)))
+
+
+def is_private_to_comdat(symbol: Symbol, comdat: str, module: Module) -> bool:
+    """Whether it goes when the linker drops the comdat, and no other module supplies it."""
+    seen, pending = {symbol}, [symbol] * symbol.is_internal
+    for each in pending:
+        if each.comdat == comdat:
+            return True
+        if isinstance(each, Variable) and each.is_alias and each.initializer:
+            targets = set(filter(None, map(module.symbol, each.initializer.globals)))
+            pending += targets - seen
+            seen |= targets
+    return False
+
+
+def may_be_missing(symbol: Symbol) -> bool:
+    """Whether the link may fail for a use of it in code that was not emitted before."""
+    if isinstance(symbol, Function):
+        is_supplied = symbol.name.startswith("@llvm.") or has_library_name(symbol)
+        is_declared = not symbol.is_definition and not is_supplied
+    else:
+        is_declared = isinstance(symbol, Variable) and symbol.initializer is None
+    return is_declared or symbol.linkage == "available_externally"
 
 
 def require_fixed_body(function: Function, module: Module) -> None:

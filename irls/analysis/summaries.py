@@ -202,4 +202,6 @@ def _asks_about_thread(call: CallBase) -> bool:
     """A pure function of nothing, like `__errno_location` or `pthread_self`, can only do that."""
     if call.callee_name is None:  # Assembly, or any function at all.
         return True
+    if call.type == PTR and not call.intrinsic:  # It may find a thread-local variable by a key.
+        return True
     return not call.arguments and not call.intrinsic.startswith("vscale")

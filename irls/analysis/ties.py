@@ -10,14 +10,19 @@ from typing import NamedTuple
 from irls.analysis.frames import returns_twice
 from irls.analysis.inlining import forced_inlining, inlined_labels
 from irls.analysis.library import has_library_name
-from irls.analysis.linkage import require_fixed_body
+from irls.analysis.linkage import is_private_to_comdat, may_be_missing, require_fixed_body
 from irls.analysis.refusal import Placed, refusal_of, refuse
+from irls.ir.assembly import labels_in, names_in
 from irls.ir.attributes import Attribute
-from irls.ir.function import Function
-from irls.ir.instructions import CallBase
+from irls.ir.function import Function, Parameter
+from irls.ir.instructions import CallBase, Instruction
+from irls.ir.layout import UnsizedError
 from irls.ir.module import Module, per_module
 from irls.ir.references import address_taken_blocks
 from irls.ir.survival import is_known_of_parameters
+from irls.ir.symbol import Symbol
+from irls.ir.types import PTR, Type
+from irls.syntax.names import spell
 from irls.syntax.outline import Place
 
 #: With these, `tail` is a guarantee, or is one as the languages that use them are compiled.
@@ -46,6 +51,8 @@ class Ties(NamedTuple):
     obstacles: list[Tie]
     #: What a copy or a part of it needs, beyond the attributes that it inherits.
     attributes: list[Attribute]
+    #: Its `section`, which may be the only memory that can run at the time.
+    section: Attribute | None
     comdat: str | None
     #: The symbols that go when the linker drops its comdat, and that no other module supplies.
     private_members: frozenset[str]
@@ -55,12 +62,15 @@ class Ties(NamedTuple):
             if act & tie.forbids:
                 refuse(tie.at, tie.reason)
 
-    def comdat_for(self, named: Iterable[str]) -> str | None:
-        """The comdat that new code must join, if it names these globals.
+    def comdat_for(self, code: Iterable[Instruction]) -> str | None:
+        """The comdat that a new function must join, if it holds this code.
 
         Code that need not, does not: its caller may be inlined into a function outside.
         """
-        return None if self.private_members.isdisjoint(named) else self.comdat
+        for each in code if self.comdat else ():
+            if not self.private_members.isdisjoint(_named(each)) or _defines_label(each):
+                return self.comdat
+        return None
 
 
 @per_module
@@ -69,14 +79,29 @@ def ties(module: Module, function: Function) -> Ties:
     # LLVM spares only a function that is named `memset` from becoming a call of `memset`.
     attributes = [Attribute.of('"no-builtins"')] * has_library_name(function)
     comdat = function.comdat
-    named = map(module.symbol, function.entity.mentioned_globals if comdat else ())
-    private = (each.name for each in named if each and each.is_internal and each.comdat == comdat)
-    return Ties(obstacles, attributes, comdat, frozenset(private))
+    named = {name for each in function.instructions for name in _named(each)} if comdat else ()
+    private = (
+        each.name
+        for each in map(module.symbol, named)
+        if each and comdat and is_private_to_comdat(each, comdat, module)
+    )
+    section = function.attributes.get("section")
+    return Ties(obstacles, attributes, section, comdat, frozenset(private))
+
+
+def _named(instruction: Instruction) -> list[str]:
+    assembly = instruction.assembly if isinstance(instruction, CallBase) else None
+    spelt = [spell("@", name) for name in names_in(assembly.code)] if assembly else []
+    return [*instruction.named_globals, *spelt]
+
+
+def _defines_label(instruction: Instruction) -> bool:
+    assembly = instruction.assembly if isinstance(instruction, CallBase) else None
+    return bool(assembly and labels_in(assembly.code))
 
 
 def comdat_of_clone(function: Function, module: Module) -> str | None:
-    named = (name for each in function.instructions for name in each.named_globals)
-    return ties(module, function).comdat_for(named) if function.comdat else None
+    return ties(module, function).comdat_for(function.instructions) if function.comdat else None
 
 
 def require_clone_in_reach(function: Function, caller: Function, module: Module) -> None:
@@ -85,6 +110,20 @@ def require_clone_in_reach(function: Function, caller: Function, module: Module)
     if comdat and caller.comdat != comdat and module.comdat_selection(comdat) != "nodeduplicate":
         reason = f"{function.name} uses what is private to the comdat {comdat}"
         refuse(function, f"{reason}, which {caller.name} is not in")
+
+
+def require_nameable(symbol: Symbol, user: Function, cloned: Function, module: Module) -> None:
+    """For a name that moves from `user` into a clone, which stays if `user` is dropped."""
+    name, comdat = symbol.name, user.comdat
+    if user.linkage == "available_externally" and may_be_missing(symbol):
+        refuse(symbol, f"{user.name} is not emitted, so nothing may define {name}")
+    if (
+        comdat
+        and is_private_to_comdat(symbol, comdat, module)
+        and module.comdat_selection(comdat) != "nodeduplicate"
+        and comdat_of_clone(cloned, module) != comdat
+    ):
+        refuse(symbol, f"{name} is private to the comdat {comdat}, which the clone is not in")
 
 
 def is_guaranteed_tail_call(call: CallBase) -> bool:
@@ -98,7 +137,18 @@ def _of_header(function: Function, module: Module) -> Iterator[Tie]:
         yield Tie(Act.COPY, refusal.place, refusal.reason)
     if "naked" in attributes:
         reason = f"{name} is naked, so assembly code reads its parameters and keeps its frame"
-        yield Tie(Act.COPY | Act.WRAP, function, reason)
+        yield Tie(Act.COPY | Act.WRAP | Act.DELEGATE, function, reason)
+    if function.linkage == "available_externally":
+        for symbol in map(module.symbol, sorted(function.entity.mentioned_globals)):
+            if symbol and symbol is not function and may_be_missing(symbol):
+                reason = f"{name} is not emitted, so nothing may define {symbol.name}"
+                yield Tie(Act.OUTLINE | Act.DELEGATE, function.name_place, reason)
+    if '"no-realign-stack"' in attributes:
+        values: list[Parameter | Instruction] = [*function.parameters, *function.instructions]
+        for value in values:
+            if _needs_realigned_slot(value.type, module):
+                reason = f"{name} does not realign its stack, as a slot for {value} would need"
+                yield Tie(Act.OUTLINE | Act.DELEGATE, value, reason)
     if "presplitcoroutine" in attributes or '"coroutine.presplit"' in attributes:
         yield Tie(Act.COPY | Act.WRAP, function, f"{name} is a coroutine that is not split yet")
     for each in attributes:
@@ -115,6 +165,14 @@ def _of_header(function: Function, module: Module) -> Iterator[Tie]:
             elif not is_known_of_parameters(each):
                 reason = f"{parameter} is {each}, an attribute that irls does not know"
                 yield Tie(~Act(0), parameter, reason)
+
+
+def _needs_realigned_slot(type_: Type | None, module: Module) -> bool:
+    """No stack is aligned to less than two pointers, in code that has aligned vector moves."""
+    try:
+        return bool(type_ and module.layout.alignment(type_) > 2 * module.layout.size(PTR))
+    except UnsizedError:
+        return False
 
 
 def _of_body(function: Function, module: Module) -> Iterator[Tie]:

@@ -16,6 +16,10 @@ _ASSIGNMENT = re.compile(rf"\.(?:set|equ|weakref)\s+({_NAME})|({_NAME})\s*=")
 _DECORATION = re.compile(r"\$*(?:\.L|[Ll])?_?")
 #: The constraints that a register or memory cannot meet.
 _IMMEDIATE = re.compile(r"[insEFI-PeZ|]+|\^Ws")
+#: The number of an operand that is printed as a bare constant, whatever its constraint allows.
+_AS_CONSTANT = re.compile(r"\$\{(\d+):[cnP]\}")
+#: The stack, frame and link registers of x86 and ARM.
+_FRAME_REGISTER = re.compile(r"(?<![\w.$])(?:[re][bs]p|sp|fp|lr|x29|x30)\b", re.IGNORECASE)
 
 
 def takes_argument(constraint: str) -> bool:
@@ -31,8 +35,20 @@ def argument_constraints(assembly: InlineAsm) -> list[str]:
     return list(filter(takes_argument, assembly.constraints))
 
 
-def is_immediate(constraint: str) -> bool:
-    return bool(_IMMEDIATE.fullmatch(constraint))
+def immediate_arguments(assembly: InlineAsm) -> list[bool]:
+    """For each argument, whether the code assembles only if it is a constant."""
+    printed = set(map(int, _AS_CONSTANT.findall(assembly.code)))
+    return [
+        bool(_IMMEDIATE.fullmatch(each)) or (number in printed and not is_indirect(each))
+        for number, each in enumerate(assembly.constraints)
+        if takes_argument(each)
+    ]
+
+
+def frame_register(assembly: InlineAsm) -> str | None:
+    """One through which the code may reach its function's frame, and that it does not clobber."""
+    named = (each.lower() for each in _FRAME_REGISTER.findall(assembly.code))
+    return next((each for each in named if f"~{{{each}}}" not in assembly.constraints), None)
 
 
 def names_in(code: str) -> set[str]:

@@ -10,7 +10,7 @@ from irls.ir.function import Function, per_function
 from irls.ir.instructions import CallBase, Instruction, Item, Use
 from irls.ir.module import Module, per_module
 from irls.ir.uses import module_level_uses
-from irls.syntax.names import NAME, canonical, spell
+from irls.syntax.names import NAME, bare_name, canonical, quote, spell
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
 from irls.syntax.tokens import find_in_code
@@ -115,12 +115,12 @@ def assembly_of(function: Function) -> Iterator[tuple[InlineAsm, CallBase]]:
 
 
 def named_in_assembly(module: Module) -> dict[str, Place]:
-    """The globals that assembly code may use, each with one piece that does."""
+    """The symbols that assembly code may use, each with one piece that does."""
     return _assembly_names(module, names_in)
 
 
 def defined_in_assembly(module: Module) -> dict[str, Place]:
-    """The globals that may be only declared because assembly code defines them."""
+    """The symbols that assembly code may define, whether or not the module declares them."""
     return _assembly_names(module, names_defined_in)
 
 
@@ -131,4 +131,19 @@ def _assembly_names(module: Module, read: Callable[[str], set[str]]) -> dict[str
         if _INLINE_ASSEMBLY.search(function.entity.text if function.spells("asm") else ""):
             pieces += ((each.code, call.place) for each, call in assembly_of(function))
     named = ((spell("@", name), place) for code, place in reversed(pieces) for name in read(code))
-    return {name: place for name, place in named if module.entity(name)}
+    return dict(_twin_names(module, read)) | dict(named)
+
+
+def _twin_names(module: Module, read: Callable[[str], set[str]]) -> Iterator[tuple[str, Place]]:
+    """`@"\\01x"` is how the assembler spells `@x`. LLVM sees two globals, and the linker one."""
+    for entity in module.entities:
+        if not (name := entity.name or "").startswith('@"\\01') or not (
+            symbol := module.symbol_of(entity)
+        ):
+            continue
+        is_defined = symbol.is_definition if isinstance(symbol, Function) else symbol.initializer
+        code = quote(bare_name(name)[1:]) + ":" * bool(is_defined)
+        twins = {spell("@", each) for each in read(code)} - {name}
+        yield from ((twin, symbol.name_place) for twin in twins)
+        if any(map(module.entity, twins)):
+            yield name, symbol.name_place

@@ -86,13 +86,9 @@ class Outline:
         words = list(map(str, kept))
         if kept and any(each.is_group for each in self._source.attributes.values()):
             words = [attribute_group(kept, self._rewriter)]
-        named = (
-            name
-            for line in self.callee.lines
-            if line.is_instruction
-            for name in line.instruction.named_globals
-        )
-        if tied.comdat and tied.comdat_for(named):
+        if tied.section:
+            words.append(str(tied.section))
+        if tied.comdat_for(line.instruction for line in self.callee.lines if line.is_instruction):
             words.append(f"comdat({tied.comdat})")
         if unwinds and (personality := self._source.data.get("personality")):
             words.append(f"personality {personality.typed}")

@@ -10,7 +10,7 @@ from irls.ir.constants import Metadata
 from irls.ir.function import Function
 from irls.ir.instructions import Item
 from irls.ir.module import Module
-from irls.ir.references import find_blockaddresses
+from irls.ir.references import find_blockaddresses, named_in_assembly
 from irls.rewrite.builder import Builder, Callee
 from irls.rewrite.cloning import make_internal_clone
 from irls.rewrite.draft import FunctionDraft
@@ -88,7 +88,8 @@ class Rewriter:
         if base[0] == "@" and stem.startswith("llvm."):  # Such names are the intrinsics'.
             stem = stem.replace(".", "_", 1)
         name = spell(base[0], stem)
-        while name in self._new_names or self.module.entity(name):
+        in_assembly = named_in_assembly(self.module)
+        while name in self._new_names or self.module.entity(name) or name in in_assembly:
             self._suffixes[stem] = self._suffixes.get(stem, 0) + 1
             name = spell(base[0], f"{stem}.{self._suffixes[stem]}")
         self._new_names.add(name)

@@ -166,3 +166,140 @@ def test_types_do_not_prove_that_a_late_job_reads_the_same():
         !4 = !{!2, !2, i64 0}
         """)
     assert "may" in refusal("duplicate-loop-checks", text)[0]
+
+
+def test_a_job_has_another_threads_treatment_of_denormals():
+    text = checking("%x = fptosi float 1.0 to i64\n  %q = getelementptr i8, ptr %p, i64 %x")
+    assert reasons("duplicate-loop-checks", text) == [None]
+    flushing = text.replace("i32 %n) ", 'i32 %n) "denormal-fp-math"="dynamic"')
+    assert "denormal" in refusal("duplicate-loop-checks", flushing)[0]
+
+
+def test_a_pure_function_may_return_a_thread_local_address():
+    text = checking("%q = call ptr @slot(i32 %i)")
+    text += "declare ptr @slot(i32) willreturn nounwind memory(none)"
+    assert refusal("duplicate-loop-checks", text)[0].endswith("another result in the job")
+
+
+def test_a_naked_function_has_no_room_for_a_jobs_arguments():
+    text = ir("""
+        declare void @poolcheck(ptr, ptr)
+        define void @f() naked {
+          br label %loop
+        loop:
+          call void @poolcheck(ptr null, ptr @f)
+          br i1 false, label %loop, label %done
+        done:
+          unreachable
+        }
+        """)
+    assert "naked" in refusal("duplicate-loop-checks", text)[0]
+
+
+def test_code_that_is_not_emitted_may_use_what_nothing_defines():
+    def using(above):
+        return looping("store i8 0, ptr @g", above=above, prefix="available_externally")
+
+    assert reasons("extract-loop", using("@g = global i8 0")) == [None]
+    assert "nothing may define @g" in refusal("extract-loop", using("@g = external global i8"))[0]
+
+
+@pytest.mark.parametrize(
+    ("visitor", "user", "reason"),
+    [
+        ("declare void @visitor()", "available_externally void @user()", "nothing may define"),
+        (
+            "define internal void @visitor() comdat($user) {\n  ret void\n}\n$user = comdat any",
+            "linkonce_odr void @user() comdat",
+            "private to the comdat $user",
+        ),
+    ],
+)
+def test_a_clone_names_nothing_that_goes_with_its_caller(visitor, user, reason):
+    text = calling_back("").replace("define void @visitor()  {\n  ret void\n}", visitor)
+    assert reason in refusal("specialize", text.replace("void @user()", user))[0]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "store i8 0, ptr @alias",
+        'call void asm sideeffect "incb member(%rip)", ""()',
+        'call void asm sideeffect ".globl marker; marker: nop", ""()',
+    ],
+)
+def test_a_part_joins_the_comdat_that_it_is_tied_to_indirectly(line):
+    above = """$f = comdat any
+        @member = internal global i8 0, comdat($f)
+        @alias = internal alias i8, ptr @member"""
+    result = apply("extract-loop", looping(line, "comdat", above, "linkonce_odr"))
+    assert "comdat($f)" in header_of("@f.loop", result)
+
+
+def test_a_part_stays_in_its_functions_section():
+    result = apply("extract-loop", looping("", 'nounwind section ".ramfunc"'))
+    assert 'section ".ramfunc"' in header_of("@f.loop", result)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'call void asm sideeffect ".long ${0:c}", "X"(i32 %n)',
+        'call i32 asm sideeffect ".long ${1:c}", "=r,ri"(i32 %n)',
+        "call i1 @llvm.is.constant.i32(i32 %n)",
+    ],
+)
+def test_other_needs_for_a_constant(line):
+    text = looping(line, "alwaysinline", "declare i1 @llvm.is.constant.i32(i32)")
+    assert refusal("extract-loop", text)[0].endswith(("become a constant", "optimized away"))
+
+
+def test_an_argument_that_becomes_an_immediate_stays_a_constant():
+    text = ir("""
+        @table = global [4 x i8] zeroinitializer
+        define void @note(ptr %p) alwaysinline {
+          call void asm sideeffect "# $0", "i"(ptr %p)
+          ret void
+        }
+        define void @user() {
+          call void @note(ptr getelementptr (i8, ptr @table, i64 1))
+          ret void
+        }
+        """)
+    assert "@note is always inlined" in refusal("expand-constexpr", text)[0]
+
+
+@pytest.mark.parametrize(
+    ("host", "reason"),
+    [
+        ('"target-features"="-sse2"', "lacks +sse2"),
+        ('"use-soft-float"="true"', "passes floats in another way"),
+        ('"target-features"="+avx2"', "may pass vectors in another way"),
+    ],
+)
+def test_forced_inlining_changes_nothing_in_how_code_is_compiled(host, reason):
+    text = calling_back("", "alwaysinline").replace("(ptr %visit)", f"(ptr %visit) {host}")
+    call = "call void @wide(<4 x i64> zeroinitializer)"
+    text = text.replace("alwaysinline {", f"alwaysinline {{\n  {call}")
+    assert refusal("specialize", text + "declare void @wide(<4 x i64>)")[0].endswith(reason)
+
+
+def test_no_slot_needs_more_alignment_than_the_stack_gets():
+    text = looping("%wide = load <4 x i64>, ptr %p", '"no-realign-stack"')
+    assert "does not realign" in refusal("extract-loop", text)[0]
+
+
+def test_assembly_code_that_reads_the_frame_stays_in_it():
+    line = 'call i64 asm sideeffect "mov 8(%rbp), $0", "=r{}"()'
+    assert refusal("extract-loop", looping(line.format("")))[0].endswith("frame of @f by rbp")
+    assert reasons("extract-loop", looping(line.format(",~{rbp}"))) == [None]
+
+
+def test_an_inlined_callee_asks_about_its_hosts_frame():
+    above = """declare ptr @llvm.returnaddress(i32)
+        define ptr @caller() alwaysinline {
+          %address = call ptr @llvm.returnaddress(i32 0)
+          ret ptr %address
+        }"""
+    text = looping("call ptr @caller()", above=above)
+    assert refusal("extract-loop", text)[0].endswith("depends on the frame of @f")

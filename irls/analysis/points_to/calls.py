@@ -7,8 +7,10 @@ from irls.analysis.points_to.graph import Cell, Mark, fresh
 from irls.analysis.points_to.library import (
     Behaviour,
     behaviour_of,
+    filled_with_addresses,
     heap_function,
     may_scan_pointer,
+    parses_number,
     printed_values,
     transferred_bytes,
 )
@@ -96,6 +98,8 @@ class CallReader:
                 size = transferred_bytes(call)
                 for argument in arguments:
                     self._expose_contents(argument, call, f"{what} moves raw bytes in or out", size)
+                for buffer in filled_with_addresses(call, self._module):
+                    cells.mark(values.stored(cells.address(buffer, call), size), call, Mark.PARSED)
             case Behaviour.INSPECTS | Behaviour.ALLOCATES if call.type == PTR:
                 graph.mark(cells.named(call), Mark.FOREIGN, f"memory from {what}", place)
             case Behaviour.RELEASES:
@@ -112,9 +116,15 @@ class CallReader:
                 first = self._graph.field(self._graph.use(cell), 1)
                 cells.mark(first, call, Mark.READ, Mark.MADE)
         for cell in self._printed_addresses(call):
-            cells.mark(cell, call, Mark.READ)
+            cells.mark(cell, call, Mark.READ, Mark.PRINTED)
+        for value in printed_values(call, self._module):
+            cells.mark(cells.of(value, call), call, Mark.SHOWN)
+        for target in filled_with_addresses(call, self._module):
+            cells.mark(self._graph.field(cells.address(target, call), 1), call, Mark.PARSED)
         if call.name and call.type != PTR:
             cells.mark(cells.named(call), call, Mark.MADE)
+            if parses_number(call, self._module) and not self._values.is_narrow(call.type):
+                cells.mark(cells.named(call), call, Mark.PARSED)
 
     def _printed_addresses(self, call: CallBase) -> list[Cell]:
         values = printed_values(call, self._module)
@@ -125,7 +135,8 @@ class CallReader:
         self, argument: Value, call: CallBase, text: str, size: int | None = None
     ) -> None:
         if argument.type == PTR and (cell := self._cells.of(argument, call)):
-            self._graph.mark(self._values.stored(cell, size), Mark.ESCAPED, text, call.place)
+            contents = self._values.stored(self._graph.use(cell), size)
+            self._graph.mark(contents, Mark.ESCAPED, text, call.place)
 
     def _unknown_call(self, call: CallBase) -> None:
         what = "the call" if call.assembly else call.description
@@ -135,6 +146,8 @@ class CallReader:
         if may_scan_pointer(call, self._module):
             self._graph.forge(f"{what} may read an address from text", call.place)
         if self._only_looks(call):
+            for pointer in (each for each in call.arguments if each.type == PTR):
+                self._cells.accessed(pointer, call)
             for argument in call.arguments if result else ():
                 self._cells.mark(self._cells.of(argument, call), call, Mark.READ)
             return

@@ -8,7 +8,7 @@ from irls.ir.constants import Float, Integer
 from irls.ir.instructions import (
     Instruction,
 )
-from irls.ir.types import I1, Type
+from irls.ir.types import I1, PTR, Type
 from irls.ir.values import Value
 
 
@@ -47,7 +47,7 @@ class Cells:
         if (cell := self.of(value, user)) is None:
             return
         if is_link:
-            self.values.copy(variable, cell, self.values.word)
+            self.values.copy(variable, self._graph.use(cell), self.values.word)
         else:
             self._graph.unify(variable, cell)
 
@@ -79,4 +79,6 @@ class Cells:
 
     def escape(self, values: Iterable[Value], user: Instruction, text: str) -> None:
         for value in values:
-            self.values.escape(self.of(value, user), value.type, text, user.place)
+            if (cell := self.of(value, user)) and value.type == PTR:
+                self._graph.use(cell)
+            self.values.escape(cell, value.type, text, user.place)

@@ -30,6 +30,11 @@ class Mark(Enum):
     MADE = auto()  # A pointer to it may be a number that was computed or parsed.
     DISTANCE = auto()  # It may be the distance between two objects.
     INDEX = auto()  # It is the index of a GEP whose result need not stay in its base's object.
+    PRINTED = auto()  # Its whole address may be in text or in a file.
+    SHOWN = auto()  # A narrow number that is printed, and so is a piece of its address if cast.
+    PARSED = auto()  # A pointer to it may be a whole number from text or from a file.
+    PIECEWISE = auto()  # It is read in pieces that are narrower than a pointer.
+    CUT = auto()  # Its address, if it has one, is in a variable that is read so.
 
 
 class Witness(NamedTuple):
@@ -56,7 +61,7 @@ class Node:
         self.marks: dict[Mark, Witness] = {}
         #: Whether globals or unknown code reach it. It is then the same in every calling context.
         self.is_shared = False
-        #: Whether a pointer to it is accessed through, or freed.
+        #: Whether a pointer to it is accessed through, freed, or given to code that may do either.
         self.is_used = False
 
     @property
@@ -134,6 +139,9 @@ class Suspicions(NamedTuple):
     distances_are_addresses: bool = False
     #: Where a pointer comes from that no rule follows. It may be any whose address was exposed.
     forgery: Witness | None = None
+    #: Where a pointer is read from text or a file. Unlike a forgery, it counts even if it is mixed
+    #: with pointers of known origin, but only against the addresses that may have been written.
+    parsing: Witness | None = None
 
 
 class Graph:
@@ -141,7 +149,7 @@ class Graph:
 
     def __init__(self, assumed: Suspicions) -> None:
         self.assumed = self.found = assumed
-        self.has_exposed_object = False
+        self.has_exposed_object = self.has_printed_object = False
         #: The classes that are marked as made.
         self.made: list[Node] = []
         #: What is handed to unknown code directly.
@@ -201,6 +209,10 @@ class Graph:
         had_escaped = Mark.ESCAPED in marks
         for mark, witness in added.items():
             marks[mark] = min(marks.get(mark, witness), witness)
+        if Mark.CUT in marks and node.has_origin:
+            marks.setdefault(Mark.CAST, marks[Mark.CUT])
+        if Mark.SHOWN in marks and Mark.CAST in marks:
+            marks.setdefault(Mark.PRINTED, marks[Mark.SHOWN])
         if Mark.LEAKED in marks and Mark.CAST in marks:
             marks.setdefault(Mark.ESCAPED, marks[Mark.LEAKED])
         if Mark.INDEX in marks and Mark.CAST in marks:
@@ -208,9 +220,17 @@ class Graph:
             self.forge(f"{what} adds an address to another pointer", place)
         if Mark.DISTANCE in marks and node.is_used:
             self.found = self.found._replace(distances_are_addresses=True)
+        if Mark.PARSED in marks and node.is_used and not self.found.parsing:
+            parsed = marks[Mark.PARSED]
+            clause = f"{parsed.clause} gives a number that is used as a pointer"
+            self.found = self.found._replace(parsing=parsed._replace(clause=clause))
+        if Mark.PARSED in marks and Mark.FREED in marks and self.assumed.parsing:
+            marks.setdefault(Mark.FOREIGN, marks[Mark.PARSED]._replace(clause="a parsed address"))
         if (exposed := marks.get(Mark.CAST) or marks.get(Mark.READ)) and node.has_origin:
             self.has_exposed_object = True
-            if forgery := self.assumed.forgery:
+            self.has_printed_object |= Mark.PRINTED in marks
+            parsing = self.assumed.parsing if Mark.PRINTED in marks else None
+            if forgery := self.assumed.forgery or parsing:
                 clause = f"{exposed.clause} exposes its address, and {forgery.clause}"
                 marks.setdefault(Mark.ESCAPED, forgery._replace(clause=clause))
         if Mark.ESCAPED in marks and not had_escaped:

@@ -68,6 +68,10 @@ _LEAST_ARGUMENTS = {Behaviour.RETURNS_FIRST: 1, Behaviour.FILLS: 2, Behaviour.CO
 _CONVERSION = rb"%[-+ #'I0-9$*.hlLqjzt]*"
 _PRINTS_POINTER = re.compile(_CONVERSION + rb"p")
 _SCANS_ALLOCATION = re.compile(_CONVERSION + rb"(?:m|al?[sS[])")
+_SCANS_WORD = re.compile(_CONVERSION + rb"[lLqjzt][diouxXaefg]")
+_ANY_CONVERSION = re.compile(_CONVERSION + rb".", re.DOTALL)
+#: A program may register a handler of its own for any other letter.
+_STANDARD_LETTERS = b"diouxXbBeEfFgGaAcCsSpnm%"
 
 
 def behaviour_of(call: CallBase, module: Module) -> Behaviour | None:
@@ -77,6 +81,9 @@ def behaviour_of(call: CallBase, module: Module) -> Behaviour | None:
         if name.endswith("scanf") and _may_convert(
             call, module, _PRINTS_POINTER, _SCANS_ALLOCATION
         ):
+            return None
+        conversions = _conversions(call, module) if name.endswith("printf") else None
+        if any(each[-1] not in _STANDARD_LETTERS for each in conversions or ()):
             return None
         return _BY_NAME.get(name)
     parts = call.intrinsic.split(".")
@@ -93,13 +100,33 @@ def may_scan_pointer(call: CallBase, module: Module) -> bool:
 
 
 def printed_values(call: CallBase, module: Module) -> Sequence[Value]:
-    """The arguments of a `printf` whose own bits may end up as text."""
+    """The arguments whose own bits may end up as text."""
     name = library_function(call, module) or ""
+    if name in ("putc", "fputc", "putchar", "ungetc"):
+        return call.arguments[:1]
     if not name.endswith("printf") or name[0] == "v":
         return ()
     values = call.arguments[_format_index(call, name) + 1 :]
-    prints_pointers = _may_convert(call, module, _PRINTS_POINTER)
-    return [each for each in values if each.type != PTR or prints_pointers]
+    conversions = _conversions(call, module)
+    if conversions is None or any(b"$" in each for each in conversions):
+        return values
+    # Old C prints a pointer with `%lx`, so each counts unless it is printed as a string.
+    letters = b"".join(b"*" * each.count(b"*") + each[-1:].strip(b"%m") for each in conversions)
+    pairs = zip(values, letters, strict=False)
+    return [value for value, letter in pairs if letter not in b"sSn*"]
+
+
+def filled_with_addresses(call: CallBase, module: Module) -> Sequence[Value]:
+    """The arguments through which it stores what it reads, if that may be as wide as an address."""
+    name = library_function(call, module) or ""
+    if name.endswith("scanf") and _may_convert(call, module, _SCANS_WORD):
+        return call.arguments[_format_index(call, name) + 1 :]
+    pointers = [each for each in call.arguments if each.type == PTR]
+    return pointers[:1] if name.endswith("read") else ()
+
+
+def parses_number(call: CallBase, module: Module) -> bool:
+    return (library_function(call, module) or "").startswith(("ato", "strto"))
 
 
 def _format_index(call: CallBase, name: str) -> int:
@@ -109,11 +136,22 @@ def _format_index(call: CallBase, name: str) -> int:
 
 
 def _may_convert(call: CallBase, module: Module, *conversions: re.Pattern[bytes]) -> bool:
+    text = _format(call, module)
+    return text is None or any(each.search(text) for each in conversions)
+
+
+def _conversions(call: CallBase, module: Module) -> list[bytes] | None:
+    text = _format(call, module)
+    return None if text is None else _ANY_CONVERSION.findall(text.partition(b"\0")[0])
+
+
+def _format(call: CallBase, module: Module) -> bytes | None:
+    """None if it is not a constant."""
     index = _format_index(call, library_function(call, module) or "")
     variable = module.variable(call.arguments[index].name) if call.arguments else None
     is_fixed = variable and variable.is_constant and not variable.is_replaceable
     text = variable.initializer if variable and is_fixed else None
-    return not isinstance(text, Bytes) or any(each.search(text.data) for each in conversions)
+    return text.data if isinstance(text, Bytes) else None
 
 
 def transferred_bytes(call: CallBase) -> int | None:

@@ -63,6 +63,8 @@ class Locals(Cells):
         self._links = links
         self._calls = CallReader(self, calls)
         self.heap_calls = self._calls.heap_calls
+        #: Its variables that have room for one pointer, and for nothing beside it.
+        self.words: list[Cell] = []
         self.result = fresh()
         self.parameters = [self.named(each) for each in function.parameters]
         for instruction in function.instructions:
@@ -73,7 +75,9 @@ class Locals(Cells):
         values, graph = self.values, self._graph
         match it:
             case Load():
-                self._load(it, self.accessed(it.address, it))
+                self._load(it, address := self.accessed(it.address, it))
+                if values.is_narrow(it.type):
+                    self.mark(address, it, Mark.PIECEWISE)
             case Store(address=Alloca() as slot) if slot in self._links:
                 link = values.stored(self.address(slot, it), values.word)
                 self.assign(link, it.value, it, is_link=True)
@@ -83,6 +87,8 @@ class Locals(Cells):
                 self._calls.read(it)
             case Alloca():
                 self.mark(self.named(it), it, Mark.FOREIGN)
+                if values.size(it.allocated_type) == values.word:
+                    self.words.append(self.named(it))
             case Gep() if base := self.of(it.base, it):
                 self._index(it, base)
             case Gep() | IntToPtr():  # Without a base, the index is the address.

@@ -56,9 +56,11 @@ class PointsTo:
         self._copies: dict[CallBase, dict[Node, Node]] = {}
         for component in self.calls.components():
             self._solve(component)
+        self._values.cut(self._values.words)
         self._holders = self._spread_escapes()
         self._find_pointers_from_nowhere()
-        return graph.found if graph.has_exposed_object else graph.assumed
+        found = graph.found if graph.has_exposed_object else graph.assumed
+        return found if graph.has_printed_object else found._replace(parsing=graph.assumed.parsing)
 
     def heap_calls(self, function: Function) -> dict[CallBase, Node]:
         """Its calls of `malloc`, `calloc`, `realloc` and `free`, each with its class."""
@@ -90,6 +92,8 @@ class PointsTo:
                 self._bind(call)
             for call in self.calls.comparing_calls_in[function]:
                 self._bind_comparator(call)
+        for function in component:
+            self._values.cut(self._locals[function].words)
         for function in component:
             self._bound_interface(function)
         for function in component:
@@ -158,6 +162,7 @@ class PointsTo:
             caller.escape([*key, array], call, text)
             return
         copies = copy(self._interfaces[function])
+        self._graph.made += (twin for twin in copies.values() if Mark.MADE in twin.marks)
         for twin in copies.values():
             if Mark.ALLOCATED in twin.marks:
                 text = f"memory that the comparator {function.name} allocates"

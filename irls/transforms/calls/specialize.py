@@ -10,7 +10,8 @@ the call's type and convention, and be safe to copy: no address-taken block, `no
 `llvm.localescape`, `naked`, unsplit coroutine, or assembly code that defines a symbol. If it uses
 what is private to its comdat, the clone joins that, and only other members may call it. A `byval`,
 `inalloca`, `preallocated` or `swifterror` parameter is never substituted, nor is an `alwaysinline`
-function that needs target features which the clone lacks.
+function that would be compiled for other target features in the clone, or a function that the
+linker may drop with the caller.
 
 Before:
 
@@ -53,7 +54,7 @@ from functools import partial
 from irls.analysis.inlining import require_inlinable
 from irls.analysis.linkage import not_defined_here
 from irls.analysis.refusal import Refusal, prefaced, refusal_of, refuse, require, uphold
-from irls.analysis.ties import Act, require_clone_in_reach, ties
+from irls.analysis.ties import Act, require_clone_in_reach, require_nameable, ties
 from irls.ir.constants import Global
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase, CallBr, Instruction
@@ -137,18 +138,18 @@ def _plan(callee: Function, call: CallBase, query: Query) -> "Specialize":
         refuse(call, f"the call has type {call.function_type}, and {name} {callee.function_type}")
     if call.convention != (theirs := callee.attributes.calling_convention):
         refuse(call, f"the call's convention is {call.convention}, and that of {name} {theirs}")
-    refusals = _refusals(callee, call, module)
+    refusals = _refusals(callee, call, call.function, module)
     if all(refusals.values()):
         uphold(next(iter(refusals.values())))
     return Specialize(callee, [(call, _bindings(refusals))])
 
 
 def _refusals(
-    callee: Function, call: CallBase, module: Module
+    callee: Function, call: CallBase, caller: Function, module: Module
 ) -> dict[tuple[int, Function], Refusal | None]:
     """For each function that the call passes, why it cannot be bound."""
     return {
-        (index, target): refusal_of(_require_bindable, callee, call, index, target, module)
+        (index, target): refusal_of(_require_bindable, callee, call, caller, index, target, module)
         for index, target in _passed(call, module)
     }
 
@@ -166,7 +167,7 @@ def _has_type_of(call: CallBase, callee: Function) -> bool:
 
 
 def _require_bindable(
-    callee: Function, call: CallBase, index: int, target: Function, module: Module
+    callee: Function, call: CallBase, caller: Function, index: int, target: Function, module: Module
 ) -> None:
     if index >= len(callee.parameters):
         refuse(callee, f"the function is one of the variable arguments of {callee.name}")
@@ -177,6 +178,7 @@ def _require_bindable(
     calls = (use.user for use in parameter.uses if isinstance(use.user, CallBase))
     is_forced = any("alwaysinline" in module.expand(each.attributes) for each in calls)
     require_inlinable(target, callee, module, is_forced)
+    require_nameable(target, caller, callee, module)
     for use in parameter.uses:
         if use.is_callee and isinstance(use.user, CallBase):
             with prefaced(f"the call of {parameter}"):
@@ -242,7 +244,8 @@ class _Clone:
             isinstance(call, CallBase)
             and _calls(call, self._callee)
             and _has_type_of(call, self._callee)
-            and self._bindings == _bindings(_refusals(self._callee, call, self._module))
+            and self._bindings
+            == _bindings(_refusals(self._callee, call, self._callee, self._module))
         )
 
 

@@ -14,8 +14,9 @@ no store through a pointer made from an integer. Any other call must be known to
 nothing, and leave the checks' state alone. Nothing in the loop may write what the slice loads, and
 `!tbaa` is no proof of that, where `noalias` is. The slice may hold no impure call, result of a
 check that stays, thread-local address or load from another address space, and nothing that could
-come out differently a second time: `freeze`, fast math or `llvm.objectsize`. Without `--at`, each
-outermost eligible loop is taken.
+come out differently a second time or on another thread: `freeze`, fast math, flushed denormals,
+`llvm.objectsize` or a pointer from unknown code. Without `--at`, each outermost eligible loop is
+taken.
 
 Before:
 

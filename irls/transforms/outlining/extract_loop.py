@@ -5,14 +5,15 @@ in the caller's entry block. With `--aggregate-args` both travel in one struct, 
 several exits the function returns a number that the caller switches on. Without `--at`, each
 outermost eligible loop is taken.
 
-The function inherits target attributes, `strictfp` and the personality. An alloca that has a
-lifetime marker in the loop loses all its markers.
+The function inherits target attributes, `strictfp`, the section and the personality. An alloca that
+has a lifetime marker in the loop loses all its markers.
 
 Refused: a header that is an exception pad, an unwind edge that leaves, part of a funclet, an
 address-taken block, `alloca`, a token or a `stacksave` pair across the boundary, `va_start`,
-`musttail`, a `returns_twice` call, a `gc` function, and intrinsics that concern the frame, a
-coroutine, deoptimization or `eh.typeid.for`. A `landingpad` cannot leave its `resume` or the
-`eh.typeid.for` that tests it, nor a `catchpad` its variable.
+`musttail`, a `returns_twice` call, a `gc` function, assembly code that names the frame's registers,
+and intrinsics that concern the frame, a coroutine, deoptimization or `eh.typeid.for`. A
+`landingpad` cannot leave its `resume` or the `eh.typeid.for` that tests it, nor a `catchpad` its
+variable.
 
 Before:
 

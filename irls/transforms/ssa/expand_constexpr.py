@@ -6,7 +6,8 @@ phi the instructions go before the predecessor's terminator, once for each prede
 
 What must be constant stays: case values, struct indices, shuffle masks, the sizes of static
 allocas, the operands of exception pads and bundles, `immarg` arguments, those that an intrinsic
-inspects, immediate assembly operands and metadata. Initializers and aliases are not sites.
+inspects, immediate assembly operands, also by way of an `alwaysinline` callee, and metadata.
+Initializers and aliases are not sites.
 
 Before:
 
@@ -32,6 +33,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from irls.analysis.inlining import need_for_constants
 from irls.analysis.refusal import refusal_of, refuse, require, uphold
 from irls.ir.assembly import argument_constraints
 from irls.ir.constants import (
@@ -156,6 +158,8 @@ def _require_run_time_argument(use: Use, call: CallBase, module: Module) -> None
     ):
         if not _RUN_TIME_CONSTRAINT.fullmatch(constraint):
             refuse(use, f"the assembly constraint '{constraint}' may need an immediate")
+    if need := need_for_constants(call, module):
+        refuse(use, f"{call.callee_name} is always inlined, and {need[1]}")
     require("immarg" not in module.argument_attributes(call, index), use, "the argument is immarg")
     if call.intrinsic.startswith(_INSPECTING_INTRINSICS):
         refuse(use, f"{call.callee_name} inspects its arguments")

@@ -4,6 +4,7 @@ import re
 from typing import NoReturn
 
 from irls.analysis.callgraph import CallGraph
+from irls.analysis.linkage import sections_of
 from irls.analysis.points_to.graph import Mark, Node
 from irls.analysis.points_to.solve import PointsTo
 from irls.analysis.refusal import Refusal, prefaced, refusal_of, refuse, require
@@ -66,7 +67,7 @@ def _require_room_for_constructor(module: Module) -> None:
     too_early = "it needs a global pool, but {} may run code before that is initialized".format
     for symbol in (*module.variables, *module.definitions):
         is_resolved = isinstance(symbol, Variable) and symbol.keyword == "ifunc"
-        if is_resolved or _EARLY_SECTION.search(symbol.attributes.string("section") or ""):
+        if is_resolved or any(map(_EARLY_SECTION.search, sections_of(symbol, module))):
             refuse(symbol, too_early(symbol.name))
     for code, place in module.assembly:
         require(not _EARLY_SECTION.search(code), place, too_early("assembly code"))

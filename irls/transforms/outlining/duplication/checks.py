@@ -104,7 +104,7 @@ def is_pure(instruction: Instruction, module: Module) -> bool:
             call.assembly and (call.assembly.has_side_effects or labels_in(call.assembly.code))
         )
         and not ((callee := module.callee(call)) and inlined_labels(module, callee))
-        and not refusal_of(require_untied, call)
+        and not refusal_of(require_untied, call, module)
         and summary_of(call, module).is_pure
     )
 

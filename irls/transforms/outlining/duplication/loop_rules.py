@@ -32,7 +32,7 @@ from irls.ir.instructions import (
     VaArg,
 )
 from irls.ir.module import Module
-from irls.ir.types import PTR
+from irls.ir.types import PTR, FloatType, scalar
 from irls.transforms.base import Query
 from irls.transforms.outlining.duplication.checks import (
     is_movable,
@@ -137,11 +137,24 @@ def _require_repeatable(job: Job, query: Query) -> None:
             refuse(each, f"the job would need {each}, the result of a check that stays")
         if call and not is_pure(call, module):
             refuse(each, f"the job would repeat {each.description}, which is not pure")
+        if each not in moved and _depends_on_denormal_mode(each, module):
+            refuse(each, f"{each.description} may treat denormal numbers otherwise in the job")
         if may_differ(each) or (call and depends_on_thread(call, module)):
             refuse(each, f"{each.description} may give another result in the job")
     for value in job.region.from_outside(o for each in job.slice for o in data_operands(each)):
         if is_swifterror(value) or not is_storable(value.type, module.types, True):
             refuse(value, f"the job needs {value.name}, which no struct can hold")
+
+
+def _depends_on_denormal_mode(each: Instruction, module: Module) -> bool:
+    """Each thread has its own, and a function that names one may run after it has been set."""
+    attributes = module.expand(each.function.attributes)
+    modes = (attributes.string(f'"denormal-fp-math{width}"') for width in ("", "-f32"))
+    is_named = "denormal_fpenv" in attributes or any(
+        mode not in (None, "ieee", "ieee,ieee") for mode in modes
+    )
+    types = (scalar(module.types.resolve(operand.type)) for operand in each.operands)
+    return is_named and any(isinstance(type_, FloatType) for type_ in types)
 
 
 def _needs_host(call: CallBase, module: Module) -> bool:

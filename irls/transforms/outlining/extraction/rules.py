@@ -72,7 +72,7 @@ def _require_movable_call(call: CallBase, module: Module) -> None:
     if is_guaranteed_tail_call(call):
         refuse(call, f"{what} is a {call.convention} tail call, which must stay before its ret")
     require(not returns_twice(call, module), call, f"{what} returns twice")
-    require_untied(call)
+    require_untied(call, module)
     for bundle in call.bundles:
         if bundle.tag in ("deopt", "gc-live", "convergencectrl", "preallocated"):
             refuse(call, f"the {bundle.tag} bundle ties {what} to {function}")

@@ -39,6 +39,80 @@ HIDING = {
         static APART void hide(char *to) { sprintf(to, "%p", make(42)); }
         int main() { char s[32]; long *p; hide(s); sscanf(s, "%p", &p); printf("%ld", *p); }
         """,
+    "printed as a number": """
+        static APART void hide(char *to) { sprintf(to, "%*s%lx", 1, "", make(42)); }
+        int main() { char s[32]; hide(s); printf("%ld", *(long *)strtoul(s, 0, 16)); }
+        """,
+    "parsed over another": """
+        static APART void hide(char *to) { sprintf(to, "%p", make(42)); }
+        int main() {
+          char s[32]; hide(s);
+          long *p = make(1); sscanf(s, "%lx", &p); printf("%ld", *p); free(p);
+        }
+        """,
+    "bytes in a file": """
+        static APART void hide(FILE *f) {
+          long *p = make(42);
+          for (int i = 0; i < 8; i++) putc(((char *)&p)[i], f);
+        }
+        int main() {
+          FILE *f = tmpfile(); hide(f); rewind(f);
+          long *p; fread(&p, 8, 1, f); printf("%ld", *p);
+        }
+        """,
+    "only used as a link": """
+        static APART void hide(FILE *f) {
+          long *volatile *p = malloc(8); *p = make(42); fprintf(f, "%p", p);
+        }
+        static APART long *follow(long *volatile *link) { return *link; }
+        int main() {
+          FILE *f = tmpfile(); hide(f); rewind(f);
+          long **p; fscanf(f, "%lx", &p); printf("%ld", *follow(p));
+        }
+        """,
+    "only written out": """
+        static APART void hide(FILE *f) { fprintf(f, "%p", strcpy(malloc(3), "42")); }
+        int main() {
+          FILE *f = tmpfile(); hide(f); rewind(f);
+          char *p; fscanf(f, "%lx", &p); fwrite(p, 1, 2, stdout);
+        }
+        """,
+    "halves for unknown code": """
+        #include <ucontext.h>
+        union halves { long *p; int h[2]; };
+        static ucontext_t ours, theirs;
+        static void show(int a, int b) { printf("%ld", *(union halves){.h = {a, b}}.p); }
+        static APART void hide(void) {
+          volatile union halves u = {make(42)};
+          makecontext(&theirs, (void (*)())show, 2, u.h[0], u.h[1]);
+        }
+        int main() {
+          static char stack[1 << 16];
+          getcontext(&theirs);
+          theirs.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+          theirs.uc_link = &ours;
+          hide(); swapcontext(&ours, &theirs);
+        }
+        """,
+    "a conversion of its own": """
+        #include <printf.h>
+        static long *kept;
+        static int keep(FILE *f, const struct printf_info *i, const void *const *arguments) {
+          kept = *(long **)*arguments; return 0;
+        }
+        static int one(const struct printf_info *i, size_t n, int *type, int *size) {
+          *type = PA_POINTER; return 1;
+        }
+        static APART void hide(void) { printf("%W", make(42)); }
+        int main() { register_printf_specifier('W', keep, one); hide(); printf("%ld", *kept); }
+        """,
+    "section by pragma": """
+        #pragma clang section bss="slots"
+        static long *volatile slot;
+        #pragma clang section bss=""
+        extern long *__start_slots[];
+        int main() { slot = make(42); printf("%ld", **__start_slots); free(*__start_slots); }
+        """,
 }
 
 
@@ -98,3 +172,57 @@ def test_no_pool_is_destroyed_after_a_guaranteed_tail_call():
         }
         """)
     assert refusal(NAME, text)[0].endswith("nothing may follow a swifttailcc tail call")
+
+
+def test_printing_one_structure_and_parsing_numbers_leaves_it_its_pool():
+    program = """
+        int main() {
+          struct { int x, y; } at = {4, 2};
+          long *node = make(atol("40"));
+          fprintf(fopen("/dev/null", "w"), "%p", node);
+          printf("%ld", *node + at.y);
+        }
+        """
+    _, strict = pool_and_compare(compile_c(HEAD + program))
+    assert (strict.output, strict.objects) == ("42", 1)
+
+
+def keeping(above, line="store ptr %node, ptr @cell"):
+    return ir(f"""
+        @cell = internal global ptr null
+        {above}
+        declare ptr @malloc(i64)
+        define void @keep() {{
+          %node = call ptr @malloc(i64 8)
+          {line}
+          ret void
+        }}
+        """)
+
+
+def test_a_global_is_reached_by_the_name_that_the_assembler_has_for_it():
+    assert "names cell" in refusal(NAME, keeping('@"\\01cell" = external global ptr'))[0]
+
+
+def test_a_library_function_is_defined_under_the_assemblers_name():
+    own = 'declare i32 @puts(ptr)\ndefine i32 @"\\01puts"(ptr %text) {\n  ret i32 0\n}'
+    assert "@puts" in refusal(NAME, keeping(own, "call i32 @puts(ptr %node)"))[0]
+
+
+@pytest.mark.parametrize(
+    "own", ['module asm "poolinit: ret"', 'define void @"\\01poolinit"() {\n  ret void\n}']
+)
+def test_a_name_of_the_runtime_is_taken_without_a_declaration(own):
+    assert refusal(NAME, keeping(own))[0] == "the module has a @poolinit that is not the runtime's"
+
+
+def test_a_new_global_avoids_the_labels_of_assembly_code():
+    assert "@pool.1 = internal" in apply(NAME, keeping('module asm "pool: .quad 0"'))
+
+
+@pytest.mark.parametrize("address", ["@cell", "%found"])
+def test_prefix_data_leads_to_a_global(address):
+    marked = "define internal void @marked() prefix ptr @cell {\n  ret void\n}"
+    find = "%found = load ptr, ptr getelementptr (ptr, ptr @marked, i64 -1)"
+    text = keeping(marked, f"{find}\n  store ptr %node, ptr {address}")
+    assert "@marked" in refusal(NAME, text)[0]
