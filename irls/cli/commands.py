@@ -106,6 +106,14 @@ COMMANDS = (
         passes_arguments=True,
     ),
     Command(
+        "--prove",
+        "Prove",
+        "Prove that @tgt may replace @src",
+        "irls.cli.prove",
+        ("against", "unroll", "timeout", "format", "strict", "jobs", *_JUDGE),
+        paths="PATH...",
+    ),
+    Command(
         "--cfg",
         "Explore",
         "Print a control-flow graph as DOT",

@@ -182,6 +182,8 @@ class Concrete:
             doubt = worst(list(indefinite_parts(values)))
             if doubt is not None:
                 _check_strict_operand(meaning, values)
+                if doubt.is_poison and meaning.strict and isinstance(result, IntegerShape):
+                    _check_poison_dividend(evaluate, result, doubt, values[1])
                 if doubt.is_poison or not tracks_bits:
                     return result.filled(doubt.spread)
             try:
@@ -229,6 +231,17 @@ def _check_strict_operand(meaning: Meaning, values: Sequence[Datum]) -> None:
         value = values[meaning.strict]
         if type(value) is Indefinite and not value.known:
             raise value.fault("the divisor" if meaning.strict else "the assumed condition")
+
+
+def _check_poison_dividend(
+    divide: Callable[..., Datum], shape: IntegerShape, dividend: Indefinite, divisor: Datum
+) -> None:
+    """Poison may be any number, and so may be the one that overflows."""
+    try:
+        divide(shape.from_bits(1 << shape.width - 1), divisor)
+    except Fault as fault:
+        message = f"this divides poison by {shape.show(divisor)}"
+        raise Fault(fault.code, message, [dividend.origin]) from None
 
 
 def _history(shapes: Sequence[Shape], values: Sequence[Datum]) -> list[Remark]:

@@ -122,6 +122,8 @@ def _main(machine: Machine, argv: Sequence[Datum]) -> int:
         p.type if isinstance(p.type, IntegerType) and not p.index else PTR
         for p in main.parameters[:3]
     ]
+    if types != [each.type for each in main.parameters]:
+        raise cannot_run("a @main with these parameters, unless --call gives their values")
     signature = Signature(main.stated_type or I32, tuple(types))
     status = link(machine, signature, machine.globals.address("@main"))(*argv[:count])
     return status if isinstance(status, int) else 0

@@ -4,9 +4,6 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-DEFAULT_UNROLL = 8
-DEFAULT_SECONDS = 10.0
-
 
 class Verdict(StrEnum):
     PROVED = "proved"
@@ -17,8 +14,9 @@ class Verdict(StrEnum):
 
 
 class Limits(NamedTuple):
-    unroll: int = DEFAULT_UNROLL
-    seconds: float = DEFAULT_SECONDS
+    #: How many times a loop may go round.
+    unroll: int
+    seconds: float
 
 
 class Executed(NamedTuple):

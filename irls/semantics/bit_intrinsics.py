@@ -74,8 +74,8 @@ def set_bits(op: CallBase, at: Step, a: Bits) -> Number:
 
 
 @rule("ctlz", "cttz")
-def zero_bits(op: CallBase, at: Step, a: Bits, _: Bits) -> Number:
-    if op.arguments[1].unsigned:
+def zero_bits(op: CallBase, at: Step, a: Bits, *_: Bits) -> Number:
+    if any(each.unsigned for each in op.arguments[1:]):  # Old IR lacks the flag.
         at.poison_if(a.number == 0, "is given zero")
     if stem(op) == "ctlz":
         return a.width - a.unsigned.bit_length()

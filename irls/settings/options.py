@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from irls.settings.declaration import About, options_of
-from irls.settings.values import At, read_at, read_positive
+from irls.settings.values import At, read_at, read_positive, read_seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,9 @@ class Settings(Options):
             choices=("text", "json", "sarif", "github"),
         ),
     ] = "text"
-    strict: Annotated[bool, About("Warnings fail the check.")] = False
+    strict: Annotated[
+        bool, About("A warning fails a check, and any verdict but `proved` a proof.")
+    ] = False
     ignore: Annotated[
         tuple[str, ...], About("The codes of diagnostics to hide.", "CODE", editor="ignore")
     ] = ()
@@ -89,6 +91,19 @@ class Settings(Options):
     files: Annotated[str | None, About("Let the program use the files in that folder.", "DIR")] = (
         None
     )
+
+    # Proving
+    against: Annotated[
+        str | None, About("Compare each function with the one of its name in that file.", "AFTER")
+    ] = None
+    unroll: Annotated[
+        int,
+        About("How many rounds of a loop to follow. The default is 8.", "N", parse=read_positive),
+    ] = 8
+    timeout: Annotated[
+        float,
+        About("The solver's time for one pair. The default is 10.", "SECONDS", parse=read_seconds),
+    ] = 10.0
 
     # LLVM
 

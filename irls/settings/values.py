@@ -23,3 +23,9 @@ def read_positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ValueError(f"{text!r} is not a positive number")
     return int(text)
+
+
+def read_seconds(text: str) -> float:
+    if not re.fullmatch(r"\d{0,6}\.?\d{1,6}", text) or not float(text):
+        raise ValueError(f"{text!r} is not a positive number of seconds")
+    return float(text)

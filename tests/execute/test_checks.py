@@ -71,6 +71,15 @@ CASES = [
         " / br i1 %c, label %go, label %n / go: / call void @longjmp(ptr %b, i32 1) ; stop / br label %n / n:",
         "define i32 @fill(ptr %b) { / %r = call i32 @setjmp(ptr %b) / ret i32 %r / }",
     ),
+    (
+        "poison",
+        "%a = alloca i32 / call void @llvm.lifetime.start(ptr %a) / store i32 0, ptr %a / {call void @llvm.lifetime.end(ptr %a)|}"
+        f" / %v = load i32, ptr %a / {TESTED}",
+    ),
+    (
+        "cannot-run",
+        'invoke void asm unwind "{nop|}", ""() to label %n unwind label %pad ; stop / pad: / landingpad i32 cleanup / br label %n / n:',
+    ),
     ("misaligned", "%a = alloca [8 x i8], align {2|4} / store i32 0, ptr %a, align 4 ; stop"),
     ("misaligned", f"{HEAP} / store i32 0, ptr %h / store i32 0, ptr %h, align {{32|16}} ; stop"),
     ("invalid-pointer", "%v = load i32, ptr {null|@open} ; stop"),
@@ -133,6 +142,8 @@ CASES = [
         "define void @f(i8 noundef %x) { / ret void / }",
     ),
     ("division", "%q = urem i32 1, {0|1} ; stop"),
+    ("division", "%q = {s|u}div i8 poison, -1 ; stop"),
+    ("division", "%q = urem i8 poison, {0|1} ; stop"),
     ("division", "%q = sdiv i8 {-128|-127}, -1 ; stop"),
     ("division", "%q = sdiv <2 x i8> splat (i8 1), <i8 1, i8 {0|2}> ; stop"),
     ("bad-call", "call void @f({i64|i32} 0) ; stop", "define void @f(i32 %x) { / ret void / }"),

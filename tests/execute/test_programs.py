@@ -89,3 +89,18 @@ def test_a_check_of_the_runtime_fails_in_a_job():
     ran = interpret(text, arguments=["too-far"])
     assert ran.status == 134
     assert ran.report.message.startswith("a run-time check fails")
+
+
+def test_atomics_that_need_the_library():
+    text = compile_c("""
+        struct large { long a, b, c; };
+        int main() {
+          static _Atomic struct large shared;
+          struct large old = {0}, new = {1, 2, 3};
+          shared = new;
+          int missed = !__c11_atomic_compare_exchange_strong(&shared, &old, new, 5, 5);
+          old = __c11_atomic_exchange(&shared, ((struct large){old.c, 0, 0}), 5);
+          new = shared;
+          return 100 * missed + 10 * old.b + new.a;
+        }""")
+    assert interpret(text).behaviour == (123, "")

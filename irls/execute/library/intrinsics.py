@@ -76,6 +76,10 @@ def lifetime_end(machine: Machine, *arguments: Datum) -> None:
 
 @model("llvm.stacksave")
 def stacksave(machine: Machine) -> Pointer:
+    """The mark is an empty object. A loop finds that of its last round, and so makes no more."""
+    stack = machine.memory.stack
+    if stack and stack[-1].site.at is machine.at:
+        return stack[-1], 0
     return machine.memory.push(Site(Storage.STACK, "saved stack", machine.at, 16), 0)
 
 

@@ -111,6 +111,23 @@ def setlocale(machine: Machine, category: int, name: Pointer) -> Pointer:
     return static_string(machine, b"C") if is_plain else NULL
 
 
+@model()
+def signal(machine: Machine, number: int, handler: Datum) -> Pointer:
+    """No signal ever comes."""
+    return NULL
+
+
+@model()
+def getpid(machine: Machine) -> int:
+    return 2
+
+
+@model("sleep", "usleep")
+def sleep(machine: Machine, _: int) -> int:
+    """Nothing can happen during a sleep."""
+    return 0
+
+
 # Time
 
 

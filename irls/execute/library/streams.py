@@ -3,10 +3,9 @@
 from typing import BinaryIO
 
 from irls.execute.faults import Code, Fault
-from irls.execute.library.state import static
 from irls.execute.machine import Machine, per_machine
 from irls.execute.models import variable
-from irls.execute.objects import Pointer, describe
+from irls.execute.objects import Pointer, Site, Storage, describe
 
 _LOOKAHEAD = 4096
 _NAMES = ("stdin", "stdout", "stderr")
@@ -70,7 +69,8 @@ class Files:
         self.handles = [*map(self.add, self.standard)]
 
     def add(self, stream: Stream) -> Pointer:
-        handle = static(self._machine, "FILE", b"")
+        site = Site(Storage.EXTERNAL, "inside of a FILE", None, 16)
+        handle = self._machine.memory.allocate_static(site, 0), 0
         self.open[handle] = stream
         return handle
 

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from irls.execute.faults import Code, Fault
 from irls.execute.library.state import static_pointers, static_string
@@ -10,7 +10,7 @@ from irls.execute.machine import Machine, per_machine
 from irls.execute.models import Size, model
 from irls.execute.objects import NULL, Pointer, describe, in_bytes, located
 from irls.execute.values import Datum, narrowed, worst
-from irls.ir.types import PTR
+from irls.ir.types import I32, PTR
 
 
 def require_apart(to: Pointer, source: Pointer, size: int) -> None:
@@ -208,3 +208,36 @@ def strtok(machine: Machine, text: Pointer, separators: Pointer, state: Pointer 
 @model()
 def strerror(machine: Machine, number: int) -> Pointer:
     return static_string(machine, os.strerror(number).encode())
+
+
+@model()
+def strsep(machine: Machine, holder: Pointer, separators: Pointer) -> Pointer:
+    start: Pointer = machine.load_definite(PTR, holder)
+    if start != NULL:
+        end = strpbrk(machine, start, separators)
+        machine.memory.write(end, b"\0" * (end != NULL))
+        machine.store(PTR, holder, NULL if end == NULL else machine.memory.moved(end, 1))
+    return start
+
+
+# Wide characters have 32 bits.
+
+
+def _wide(machine: Machine, text: Pointer) -> Iterator[int]:
+    return iter((machine.load_definite(I32, text, 4 * n) for n in itertools.count()).__next__, 0)
+
+
+@model()
+def wcslen(machine: Machine, text: Pointer) -> int:
+    return sum(1 for _ in _wide(machine, text))
+
+
+@model()
+def wcscmp(machine: Machine, one: Pointer, other: Pointer) -> int:
+    a, b = [*_wide(machine, one), 0], [*_wide(machine, other), 0]
+    return (a > b) - (a < b)
+
+
+@model()
+def wcscpy(machine: Machine, to: Pointer, source: Pointer) -> Pointer:
+    return memcpy(machine, to, source, 4 * wcslen(machine, source) + 4)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from irls.execute.cells import BYTE
-from irls.execute.faults import cannot_run
+from irls.execute.faults import Code, Fault, Remark, cannot_run
 from irls.execute.objects import Ending, Pointer, Site, Storage
 from irls.execute.operations import over_lanes
 from irls.execute.restrictions import access_against_parameter
@@ -13,7 +13,7 @@ from irls.execute.shapes import Scalar
 from irls.execute.translation.addressing import address
 from irls.execute.translation.computing import keep_own
 from irls.execute.translation.source import Source
-from irls.execute.values import Datum, require_definite
+from irls.execute.values import Datum, poison, require_definite
 from irls.ir.effects import Access
 from irls.ir.function import Function, Parameter
 from irls.ir.instructions import (
@@ -99,7 +99,9 @@ def copy_in(source: Source, parameter: Parameter) -> None:
 
     def copied(original: Datum) -> Pointer:
         copy = machine.memory.push(site, size)
+        guard, machine.memory.guard = machine.memory.guard, None  # The copy is the caller's doing.
         machine.memory.copy(copy, original, size)
+        machine.memory.guard = guard
         return copy
 
     name = source.variable(parameter)
@@ -145,7 +147,13 @@ def _loader(machine: "Machine", op: MemoryAccess) -> Callable[[Datum], Datum]:
     size, alignment, read = shape.size, _alignment(machine, op), Access.READ
 
     def load(pointer: Datum) -> Datum:
-        source, offset = reach(pointer, size, read, alignment)
+        try:
+            source, offset = reach(pointer, size, read, alignment)
+        except Fault as fault:
+            # LLVM may move a load of an `alloca` out of its lifetime, so that only gives poison.
+            if fault.code is not Code.DEAD_OBJECT or pointer[1] + size > len(pointer[0].slots):
+                raise
+            return shape.filled(poison(Remark(op, f"made here: {fault.message}", fault.remarks)))
         return shape.load(source, offset)
 
     return load

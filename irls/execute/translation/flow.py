@@ -42,7 +42,6 @@ from irls.ir.instructions import (
     VaArg,
     calls_intrinsic,
 )
-from irls.ir.layout import UnsizedError
 from irls.ir.types import VOID
 from irls.semantics.promises import promised_by
 
@@ -159,17 +158,12 @@ class _Flow:
                     continue
                 source.instruction, steps = instruction, steps + 1
                 self._tell("before")
-                try:
-                    if isinstance(instruction, Terminator) or self._leaves(instruction):
-                        point = self._leave(instruction, steps)
-                        break
-                    self._instruction(instruction)
-                except UnsizedError as error:
-                    source.fail(cannot_run(f"this: {error}"))
-                    break
-                except Fault as fault:  # It is no fault until it runs.
-                    source.fail(fault)
-                    break
+                with source.deferring_faults():
+                    if not isinstance(instruction, Terminator) and not self._leaves(instruction):
+                        self._instruction(instruction)
+                        continue
+                    point = self._leave(instruction, steps)
+                break
 
     def _tell(self, event: str, *values: str) -> None:
         source, machine = self.source, self.machine
@@ -309,7 +303,7 @@ class _Flow:
     def _invoke(self, op: Invoke, steps: int) -> None:
         source = self.source
         source.add(f"top = len({self.stack})")
-        with source.under("try"):
+        with source.under("try"), source.deferring_faults():
             source.add("pass")
             self._instruction(op)
         with source.under("except Unwind as caught"):

@@ -6,11 +6,12 @@ from types import FunctionType
 from typing import TYPE_CHECKING, NamedTuple
 
 from irls.analysis.refusal import Placed
-from irls.execute.faults import Fault
+from irls.execute.faults import Fault, cannot_run
 from irls.execute.terms import literal
 from irls.execute.values import Datum, indefinite_parts
 from irls.ir.function import Function
 from irls.ir.instructions import Instruction
+from irls.ir.layout import UnsizedError
 from irls.ir.values import Value
 from irls.support.caches import kept
 
@@ -63,6 +64,16 @@ class Source:
 
     def fail(self, fault: Fault) -> None:
         self.add(f"raise {self.name(fault)}")
+
+    @contextmanager
+    def deferring_faults(self) -> Iterator[None]:
+        """What cannot be translated is no fault until it runs."""
+        try:
+            yield
+        except UnsizedError as error:
+            self.fail(cannot_run(f"this: {error}"))
+        except Fault as fault:
+            self.fail(fault)
 
     def name(self, thing: object, prefix: str = "c") -> str:
         """That of a global of the translated code, which holds the thing."""

@@ -131,7 +131,11 @@ class Frame:
         side.guard = both(guard, simplified(size != 0))
         self.require_definite((pointer,), "its address")
         side.undefined_if(negated(memory.is_within(pointer, size)), "is out of bounds")
-        side.undefined_if(negated(memory.is_alive(block)), "uses a dead object")
+        # Outside its lifetime, an `alloca` may still be read.
+        is_there = logic.either(
+            memory.is_alive(block), memory.is_stack(block) if access is Access.READ else FALSE
+        )
+        side.undefined_if(negated(is_there), "uses a dead object")
         if alignment > 1:
             low = logic.part(pointer.bits, 0, min(alignment.bit_length() - 1, self.world.width))
             side.undefined_if(simplified(low != 0), "is misaligned")

@@ -201,7 +201,7 @@ class Instructions:
             size, alignment, may_escape(op, lambda call: bool(model_of(call, self.frame)))
         )
         if any(calls_intrinsic(use.user, "lifetime.start") for use in op.uses):
-            self.memory.set_alive(pointer, False)
+            self.memory.mark_lifetime(pointer, is_start=False)
         return pointer
 
     def apply(self, meaning: Meaning, op: Instruction, operands: Sequence[Lanes]) -> Lanes:

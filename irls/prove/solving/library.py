@@ -84,8 +84,7 @@ def _lifetime(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     if pointer.poison is not logic.TRUE:
         if logic.number_of(pointer.block) not in memory.locals:
             raise NotModelled("a lifetime marker on what is not an `alloca`")
-        memory.set_alive(pointer, op.intrinsic.startswith("lifetime.start"))
-        memory.write_range(pointer, memory.extent(pointer).size, lambda _: memory.blank())
+        memory.mark_lifetime(pointer, op.intrinsic.startswith("lifetime.start"))
     return ()
 
 

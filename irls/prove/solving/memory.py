@@ -134,6 +134,13 @@ class Memory:
             )
         )
 
+    def mark_lifetime(self, pointer: Lane, is_start: bool) -> None:
+        self.set_alive(pointer, is_start)
+        dead = Lane(constant(0, 8), TRUE, NO_PROVENANCE)
+        self.write_range(
+            pointer, self.extent(pointer).size, lambda _: self.blank() if is_start else dead
+        )
+
     def is_within(self, pointer: Lane, size: Term) -> Term:
         base, room = self.extent(pointer)
         return simplified(both(z3.ULE(size, room), z3.ULE(pointer.bits - base, room - size)))

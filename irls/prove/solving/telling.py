@@ -151,7 +151,7 @@ class Telling:
             return (
                 f"{self.target} returns a value that may change with each use, unlike {self.source}"
             )
-        if self._search.choices and "poison" not in new:
+        if any(each.kind != "address" for each in self._search.choices) and "poison" not in new:
             return f"{self.target} can return {new}, which {self.source} cannot"
         return f"{self.target} returns {new} where {self.source} returns {old}"
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <wchar.h>
 
 static int by_value(const void *a, const void *b) { return *(int *)a / 10 - *(int *)b / 10; }
 static int sign(int n) { return (n > 0) - (n < 0); }
@@ -62,6 +63,10 @@ static void strings(char *volatile text) {
   printf("%s %s\n", buffer, (char *)memchr(text, ';', 100));
   for (char *word = strtok(copy, ", ;"); word; word = strtok(NULL, ", ;")) printf("[%s]", word);
   free(copy);
+  char *rest = strcpy(buffer, "a,,b");
+  while (rest) printf("<%s>", strsep(&rest, ","));
+  wchar_t wide[4], *volatile source = L"abc";
+  printf("%zu %d\n", wcslen(wcscpy(wide, source)), sign(wcscmp(source, L"abd")));
   unsigned hash = 0;
   for (int c = -1; c < 256; c++)
     hash = hash * 31 + isalpha(c) + (isspace)(c) + ispunct(c) + (isxdigit)(c) + iscntrl(c) +

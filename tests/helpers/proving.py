@@ -1,0 +1,27 @@
+"""The prover, in this process."""
+
+from irls.ir.module import Module
+from irls.prove.pairs import pairs_in
+from irls.prove.proof import Limits
+from irls.prove.solving.check import check
+from irls.prove.solving.world import Subject
+from tests.helpers.ir import embedded_llvm
+
+
+def proofs(text, unroll=8, seconds=30):
+    embedded_llvm()  # It knows the layouts of triples, and the attributes of intrinsics.
+    module = Module.of(text)
+    return [
+        check(Subject(pair.source, module), Subject(pair.target, module), Limits(unroll, seconds))
+        for pair in pairs_in(module)
+        if pair.target
+    ]
+
+
+def pair(header, source, target, above=""):
+    """The header has `@f` for the name. In the bodies, `; ` ends a line."""
+    bodies = {"@src": source, "@tgt": target}
+    functions = (
+        f"define {header.replace('@f', name)} {{; {body}; }}" for name, body in bodies.items()
+    )
+    return "; ".join([above, *functions]).replace("; ", "\n")
