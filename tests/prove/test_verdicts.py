@@ -119,7 +119,7 @@ CASES = [
         ONE,
         "%a = alloca i16; call void @llvm.memset(ptr %a, i8 %x, i64 2, i1 0); %r = load i8, ptr %a; ret i8 %r",
         "ret i8 {%x|0}",
-        "where",
+        "return",
     ),
     (
         "void @f(ptr %p, ptr %q, i64 %n)",

@@ -7,11 +7,13 @@ from irls.analysis.points_to.graph import Cell, Mark, fresh
 from irls.analysis.points_to.library import (
     Behaviour,
     behaviour_of,
+    copied_string,
     filled_with_addresses,
     heap_function,
     may_scan_pointer,
     parses_number,
     printed_values,
+    prints_to_file,
     transferred_bytes,
 )
 from irls.analysis.refusal import refusal_of
@@ -67,6 +69,9 @@ class CallReader:
         graph, what, place = self._graph, call.description, call.place
         if behaviour in _OF_TEXT and not call.intrinsic:
             self._read_and_make(call)
+        if source := copied_string(call, self._module):
+            ends = [cells.of(each, call) for each in (arguments[0], source)]
+            graph.unify(*(graph.field(each or fresh(), 1) for each in ends))
         match behaviour:
             case Behaviour.RETURNS_FIRST:
                 cells.join(call, arguments[0])
@@ -117,6 +122,9 @@ class CallReader:
                 cells.mark(first, call, Mark.READ, Mark.MADE)
         for cell in self._printed_addresses(call):
             cells.mark(cell, call, Mark.READ, Mark.PRINTED)
+            if prints_to_file(call, self._module):
+                text = f"{call.description} writes it to a file, which unknown code may read"
+                self._graph.mark(cell, Mark.ESCAPED, text, call.place)
         for value in printed_values(call, self._module):
             cells.mark(cells.of(value, call), call, Mark.SHOWN)
         for target in filled_with_addresses(call, self._module):
@@ -158,11 +166,16 @@ class CallReader:
                 self._cells.escape([argument], call, f"it is passed to {what}, and {why}")
 
     def _only_looks(self, call: CallBase) -> bool:
-        """Code that neither writes, throws nor returns an address has nowhere to keep one."""
+        """Code that neither writes, throws nor returns an address has nowhere to keep one.
+
+        If it may read more than its arguments, it may ask `malloc` about a node.
+        """
+        effects = call_effects(call, self._module)
         return (
             (call.type == VOID or self._values.is_narrow(call.type))
             and not call.assembly
-            and Access.WRITE not in call_effects(call, self._module).overall
+            and Access.WRITE not in effects.overall
+            and not effects.other | effects.inaccessible
             and "nounwind" in self._module.call_attributes(call)
         )
 

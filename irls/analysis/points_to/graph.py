@@ -33,8 +33,7 @@ class Mark(Enum):
     PRINTED = auto()  # Its whole address may be in text or in a file.
     SHOWN = auto()  # A narrow number that is printed, and so is a piece of its address if cast.
     PARSED = auto()  # A pointer to it may be a whole number from text or from a file.
-    PIECEWISE = auto()  # It is read in pieces that are narrower than a pointer.
-    CUT = auto()  # Its address, if it has one, is in a variable that is read so.
+    CUT = auto()  # Its address, if it has one, is read in pieces that are narrower than a pointer.
 
 
 class Witness(NamedTuple):

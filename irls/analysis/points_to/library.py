@@ -7,7 +7,7 @@ from enum import Enum, auto
 from irls.analysis.effects import is_pure_intrinsic
 from irls.analysis.library import MATH, library_function
 from irls.ir.constants import Bytes
-from irls.ir.instructions import CallBase
+from irls.ir.instructions import CallBase, Load
 from irls.ir.module import Module
 from irls.ir.types import PTR, VOID
 from irls.ir.values import Value
@@ -114,6 +114,21 @@ def printed_values(call: CallBase, module: Module) -> Sequence[Value]:
     letters = b"".join(b"*" * each.count(b"*") + each[-1:].strip(b"%m") for each in conversions)
     pairs = zip(values, letters, strict=False)
     return [value for value, letter in pairs if letter not in b"sSn*"]
+
+
+def prints_to_file(call: CallBase, module: Module) -> bool:
+    """Rather than to one of the standard streams, which are for people."""
+    if library_function(call, module) not in ("fprintf", "dprintf"):
+        return False
+    stream = call.arguments[0]
+    name = stream.address.name if isinstance(stream, Load) else None
+    return (name or "").strip("@_p") not in ("stdout", "stderr") and stream.signed not in (1, 2)
+
+
+def copied_string(call: CallBase, module: Module) -> Value | None:
+    """What it copies into its first argument. Those bytes may be the start of an address."""
+    copiers = "strcpy", "strncpy", "stpcpy", "stpncpy", "strcat", "strncat"
+    return call.arguments[1] if library_function(call, module) in copiers else None
 
 
 def filled_with_addresses(call: CallBase, module: Module) -> Sequence[Value]:

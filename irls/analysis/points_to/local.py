@@ -63,8 +63,6 @@ class Locals(Cells):
         self._links = links
         self._calls = CallReader(self, calls)
         self.heap_calls = self._calls.heap_calls
-        #: Its variables that have room for one pointer, and for nothing beside it.
-        self.words: list[Cell] = []
         self.result = fresh()
         self.parameters = [self.named(each) for each in function.parameters]
         for instruction in function.instructions:
@@ -75,9 +73,10 @@ class Locals(Cells):
         values, graph = self.values, self._graph
         match it:
             case Load():
-                self._load(it, address := self.accessed(it.address, it))
+                self._load(it, self.accessed(it.address, it))
                 if values.is_narrow(it.type):
-                    self.mark(address, it, Mark.PIECEWISE)
+                    self.mark(self.named(it), it, Mark.CUT)
+                    self._look_up(it)
             case Store(address=Alloca() as slot) if slot in self._links:
                 link = values.stored(self.address(slot, it), values.word)
                 self.assign(link, it.value, it, is_link=True)
@@ -87,8 +86,6 @@ class Locals(Cells):
                 self._calls.read(it)
             case Alloca():
                 self.mark(self.named(it), it, Mark.FOREIGN)
-                if values.size(it.allocated_type) == values.word:
-                    self.words.append(self.named(it))
             case Gep() if base := self.of(it.base, it):
                 self._index(it, base)
             case Gep() | IntToPtr():  # Without a base, the index is the address.
@@ -141,6 +138,13 @@ class Locals(Cells):
         for index in () if gep.inbounds else self._whole_numbers(gep.indices):
             self.mark(self.of(index, gep), gep, Mark.INDEX, Mark.READ)
             self.mark(base, gep, Mark.MADE)
+
+    def _look_up(self, load: Load) -> None:
+        """A table may turn a piece of an address into text, or back."""
+        if isinstance(entry := load.address, Gep):
+            for index in (each for each in entry.indices if each.is_local):
+                self.mark(self.of(index, load), load, Mark.SHOWN)
+                self.mark(self.named(load), load, Mark.PARSED)
 
     def _whole_numbers(self, values: Iterable[Value]) -> list[Value]:
         return [each for each in values if not is_reduced(each, 8 * self.values.word)]

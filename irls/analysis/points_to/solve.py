@@ -56,7 +56,6 @@ class PointsTo:
         self._copies: dict[CallBase, dict[Node, Node]] = {}
         for component in self.calls.components():
             self._solve(component)
-        self._values.cut(self._values.words)
         self._holders = self._spread_escapes()
         self._find_pointers_from_nowhere()
         found = graph.found if graph.has_exposed_object else graph.assumed
@@ -92,8 +91,6 @@ class PointsTo:
                 self._bind(call)
             for call in self.calls.comparing_calls_in[function]:
                 self._bind_comparator(call)
-        for function in component:
-            self._values.cut(self._locals[function].words)
         for function in component:
             self._bound_interface(function)
         for function in component:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from irls.analysis.callgraph import CallGraph
-from irls.analysis.points_to.graph import Cell, Graph, Mark, fresh, moved, resolve, share
+from irls.analysis.points_to.graph import Cell, Graph, Mark, fresh, moved, share
 from irls.ir.constants import Aggregate, Constant, Expression, Global, Splat, Wrapper
 from irls.ir.function import Function
 from irls.ir.instructions import Gep, Instruction, IntToPtr
@@ -31,8 +31,6 @@ class Values:
         self._calls = calls
         self._sizes: dict[Type, int | None] = {}
         self._globals: dict[str, Cell] = {}
-        #: The globals that have room for one pointer, and for nothing beside it.
-        self.words: list[Cell] = []
         variables = [each for each in self.module.variables if not self._is_plain_data(each)]
         for variable in variables:
             cell = self._globals.setdefault(variable.name, fresh())
@@ -97,13 +95,6 @@ class Values:
         for at in range(0, size, self.word):
             width = min(self.word, size - at)
             graph.unify(graph.field(moved(one, at), width), graph.field(moved(other, at), width))
-
-    def cut(self, words: Iterable[Cell]) -> None:
-        """To read a pointer in pieces is to cast it. A larger object may hold numbers beside it."""
-        for word, _ in map(resolve, words):
-            if piece := word.marks.get(Mark.PIECEWISE):
-                for target in word.targets:
-                    self.graph.mark((target, 0), Mark.CUT, piece.clause, piece.place)
 
     def indexed(self, base: Cell, gep: Gep) -> Cell:
         """The result of a `getelementptr`."""
@@ -198,8 +189,6 @@ class Values:
         graph, name, place = self.graph, variable.name, variable.name_place
         cell = self._globals[name]
         graph.mark(cell, Mark.FOREIGN, f"the global {name}", place)
-        if variable.stated_type and self.size(variable.stated_type) == self.word:
-            self.words.append(cell)
         initializer = variable.initializer if self._calls.is_known(variable) else None
         if initializer is None and self._calls.is_known(variable):
             graph.mark(cell, Mark.ESCAPED, f"{name} is defined outside the module", place)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from irls.analysis.linkage import not_defined_here
+from irls.analysis.linkage import not_defined_here, sections_of
 from irls.analysis.refusal import refuse
 from irls.ir.constants import Global
 from irls.ir.instructions import Item
@@ -45,6 +45,8 @@ def require_private(variable: Variable, query: Query) -> None:
         refuse(variable.name_place, f"{reason}: {advice}")
     if pin := variable.attributes.first_of(_PINS):
         refuse(variable.at(pin.span), f"{name} has '{pin.name}', which holds for it whole")
+    for section in sections_of(variable, query.module):
+        refuse(variable.name_place, f"{name} may be put in the section {section}")
     for kind in variable.attachments:
         if kind != "!dbg":
             refuse(variable.attachment_place(kind), f"{name} has {kind}, which holds for it whole")

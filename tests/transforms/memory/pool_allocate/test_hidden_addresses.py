@@ -39,6 +39,30 @@ HIDING = {
         static APART void hide(char *to) { sprintf(to, "%p", make(42)); }
         int main() { char s[32]; long *p; hide(s); sscanf(s, "%p", &p); printf("%ld", *p); }
         """,
+    "through a table": """
+        unsigned char same[256];
+        static APART void hide(unsigned char *to, unsigned char *table) {
+          long *p = make(42);
+          for (int i = 0; i < 8; i++) to[i] = table[((unsigned char *)&p)[i]];
+        }
+        int main() {
+          long other, *p = &other;
+          for (int i = 0; i < 256; i++) same[i] = i;
+          hide((void *)&p, same);
+          printf("%ld", *p);
+        }
+        """,
+    "copied as strings": """
+        static APART void hide(char *to, int n) {
+          long *p = make(42);
+          for (int i = 0; i < 8; i++) strncpy(to + i, (char *)&p + i, n);
+        }
+        int main(int n, char **_) {
+          long other, *p = &other;
+          hide((char *)&p, n);
+          printf("%ld", *p);
+        }
+        """,
     "printed as a number": """
         static APART void hide(char *to) { sprintf(to, "%*s%lx", 1, "", make(42)); }
         int main() { char s[32]; hide(s); printf("%ld", *(long *)strtoul(s, 0, 16)); }
@@ -179,7 +203,8 @@ def test_printing_one_structure_and_parsing_numbers_leaves_it_its_pool():
         int main() {
           struct { int x, y; } at = {4, 2};
           long *node = make(atol("40"));
-          fprintf(fopen("/dev/null", "w"), "%p", node);
+          char shown[32];
+          sprintf(shown, "%p", node);
           printf("%ld", *node + at.y);
         }
         """
@@ -226,3 +251,27 @@ def test_prefix_data_leads_to_a_global(address):
     find = "%found = load ptr, ptr getelementptr (ptr, ptr @marked, i64 -1)"
     text = keeping(marked, f"{find}\n  store ptr %node, ptr {address}")
     assert "@marked" in refusal(NAME, text)[0]
+
+
+@pytest.mark.parametrize(
+    ("program", "reason"),
+    [
+        (
+            """void keep(unsigned, unsigned);
+            int main() {
+              struct { long tag; union { long *p; unsigned halves[2]; }; } u = {0, {make(1)}};
+              keep(u.halves[0], u.halves[1]);
+            }""",
+            "@keep",
+        ),
+        ('int main() { fprintf(fopen("log", "w"), "%p", make(1)); }', "writes it to a file"),
+        ("__attribute__((pure)) int room(void *); int main() { return room(make(1)); }", "@room"),
+    ],
+)
+def test_unknown_code_gets_a_node_by_a_detour(program, reason):
+    assert reason in refusal(NAME, compile_c(HEAD + program))[0]
+
+
+def test_an_address_may_be_printed_for_a_person():
+    program = 'int main() { fprintf(stderr, "%p", make(1)); }'
+    assert "@poolalloc" in apply(NAME, compile_c(HEAD + program))

@@ -188,7 +188,8 @@ def test_refusals(text, reason, place):
     ("declaration", "is_pooled"),
     [
         ("void @look(ptr captures(none)) nofree", True),
-        ("void @look(ptr) nounwind memory(read)", True),
+        ("void @look(ptr) nounwind memory(argmem: read)", True),
+        ("void @look(ptr) nounwind memory(read)", False),
         ("void @look(ptr captures(none))", False),
         ("void @look(ptr) nofree", False),
         ("void @look(ptr) memory(read)", False),
