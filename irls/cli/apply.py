@@ -15,8 +15,8 @@ from irls.ir.module import Module
 from irls.llvm.judge import Judge
 from irls.settings.options import Settings
 from irls.syntax.text import split_lines, to_bytes
-from irls.transforms.base import Query, Transformation
-from irls.transforms.engine import apply_sites, explain_refusal, find_sites
+from irls.transforms.base import Query, Site, Transformation
+from irls.transforms.engine import Outcome, apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.gate import GateError
@@ -65,7 +65,11 @@ def _apply(
     for transformation in transformations:
         try:
             query = query_for(module, diagnostics, settings)
-            module, diagnostics = _apply_one(transformation, query, path, judge)
+            if applied := _apply_one(transformation, query, path, judge):
+                sites, outcome = applied
+                module, diagnostics = outcome.module, outcome.diagnostics
+                if settings.validate:
+                    status = max(status, _validate(sites, query, outcome, path, settings))
         except Refusal as refusal:
             where = locate(refusal.place, path, module.source)
             tell(f"{where}: {transformation.name}: refused: {printable(refusal.reason)}")
@@ -73,6 +77,9 @@ def _apply(
             if settings.at:
                 return Status.INPUT_HAS_ERRORS
             status = Status.INPUT_HAS_ERRORS
+        if status is Status.BUG:
+            tell(f"irls: {path}: nothing was written: {transformation.name} has a bug")
+            return status
 
     _deliver(original, module, settings)
     for each in original.warnings:
@@ -87,14 +94,14 @@ def _apply(
 
 def _apply_one(
     transformation: Transformation, query: Query, path: str, judge: Judge | None
-) -> tuple[Module, Sequence[Diagnostic]]:
+) -> tuple[list[Site], Outcome] | None:
     """Raises Refusal where the user has named the one site: by `--at`, or as the whole file."""
     name, module = transformation.name, query.module
     sites = list(find_sites([transformation], query))
     if chosen := transformation.choose([site for site in sites if site.plan]):
         outcome = apply_sites(chosen, query, judge)
         tell(f"{path}: {name}: applied at {plural(len(chosen), 'site')}")
-        return outcome.module, outcome.diagnostics
+        return chosen, outcome
     refusals = [site.refusal for site in sites if site.refusal]
     if refusals and (query.focus or transformation.mends):
         raise refusals[0]
@@ -104,7 +111,15 @@ def _apply_one(
     if refusals:
         why = f"; {len(refusals)} refused, the first because {explain_refusal(refusals[0], module)}"
     tell(f"{path}: {name}: no eligible site{printable(why)}")
-    return module, query.diagnostics
+    return None
+
+
+def _validate(
+    sites: Sequence[Site], query: Query, outcome: Outcome, path: str, settings: Settings
+) -> Status:
+    from irls.cli.validate import validate_sites
+
+    return validate_sites(sites, query, outcome, path, settings)
 
 
 def _deliver(original: files.Input, result: Module, settings: Settings) -> None:

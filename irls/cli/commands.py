@@ -49,6 +49,7 @@ class Invocation(NamedTuple):
 
 
 _JUDGE = "llvm", "no_llvm"
+_VALIDATE = "validate", "unroll", "timeout", "strict"
 _SITES = tuple(options_of(Options))
 
 SERVE = Command(
@@ -84,7 +85,7 @@ COMMANDS = (
         "Transform",
         "Apply each in turn, and print the result",
         "irls.cli.apply",
-        ("output", "in_place", "diff", "at", *_SITES, "ignore", *_JUDGE),
+        ("output", "in_place", "diff", "at", *_SITES, *_VALIDATE, "ignore", *_JUDGE),
         operand="NAME[,NAME...]",
         paths="PATH...",
         is_new=False,
@@ -128,7 +129,7 @@ COMMANDS = (
         "Explore",
         "Show as a diff what O1 to O3 or a pass does",
         "irls.cli.passes",
-        ("output", "opt", *_JUDGE),
+        ("output", "opt", *_VALIDATE, *_JUDGE),
         operand="PIPELINE",
         paths="FILE",
         is_new=False,

@@ -21,7 +21,7 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
         raise UsageError("--passes needs LLVM: leave out --no-llvm, or name an opt with --opt")
     module = files.read(path, judge).module
     try:
-        preview = preview_passes(module, pipeline, settings.opt)
+        preview = preview_passes(module, pipeline, settings.opt, in_stages=settings.validate)
     except PipelineError as error:
         raise UsageError(printable(str(error))) from None
     except PassError as error:
@@ -40,4 +40,8 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
         tell(f"{path}: {pipeline} changes nothing")
     if preview.note:
         tell(preview.note)
+    if settings.validate and preview.stages:
+        from irls.cli.validate import validate_stages
+
+        return validate_stages(preview, path, settings)
     return Status.OK

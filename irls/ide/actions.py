@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from irls.analysis.refusal import Refusal
 from irls.llvm.judge import Judge
 from irls.syntax.source import Source
-from irls.syntax.text import Edit, Span
+from irls.syntax.text import Span
 from irls.transforms.base import Query, Site
-from irls.transforms.engine import apply_sites, explain_refusal, find_sites
+from irls.transforms.engine import Outcome, apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnostic import Diagnostic
 
@@ -47,15 +47,17 @@ def curing_sites(diagnostic: Diagnostic, query: Query) -> list[Site]:
     return list(find_sites([TRANSFORMATIONS["upgrade"]], query))
 
 
-def edits_for(name: str, offset: int, title: str, query: Query, judge: Judge | None) -> list[Edit]:
-    """The verified edits for the site that starts at an offset. Raises ActionError or GateError."""
+def carry_out(
+    name: str, offset: int, title: str, query: Query, judge: Judge | None
+) -> tuple[Site, Outcome]:
+    """The site that starts at an offset, with its outcome. Raises ActionError or GateError."""
     source = query.module.source
     for site in find_sites([TRANSFORMATIONS[name]], query):
         if source.span_of(site.place).start == offset and site.title == title:
             try:
                 if site.refusal:
                     raise site.refusal
-                return apply_sites([site], query, judge).edits
+                return site, apply_sites([site], query, judge)
             except Refusal as refusal:
                 raise ActionError(explain_refusal(refusal, query.module)) from None
     raise ActionError(f"{name} no longer applies here")

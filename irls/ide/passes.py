@@ -5,14 +5,17 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from irls.ir.module import Module
-from irls.llvm.requests.passes import Optimized, RunPasses, Step
+from irls.llvm.requests.passes import TRACING, Optimized, RunPasses, Step, TracePasses
 from irls.llvm.verdict import LLVMError
 from irls.llvm.worker import has_embedded_llvm, start_worker, time_limit
 from irls.support.process import LateError, NoAnswerError, StartError, describe_death, run
+from irls.syntax.names import spell
 from irls.verify.locating.copy import Copy
 
 #: Optimizing takes far longer than verifying.
@@ -21,6 +24,9 @@ _NAME_OF_INPUT = re.compile(
     r"""\A(?:; ModuleID = '.*'\n)?(?:source_filename = "<(?:string|stdin)>"\n)?\n*"""
 )
 _OPTNONE = re.compile(r"^attributes #\d+ = .* optnone ", re.MULTILINE)
+_DUMP = re.compile(r"^\*\*\* IR (?:Dump|Deleted) After (.*?) on (.*) \*\*\*\n", re.MULTILINE)
+#: Characters. LLVM writes the whole module for each step, and their number grows with it.
+LARGEST_TRACED = 256 << 10
 _LEVEL = re.compile(r"(?<![^,])-?(O[0-3sz])(?![^,])")
 
 
@@ -82,11 +88,22 @@ class PipelineError(PassError):
     """The request was at fault, whatever the module holds."""
 
 
+class Stage(NamedTuple):
+    """The module after a pass that has changed it."""
+
+    name: str
+    #: What the pass was run on, if that was one function or a loop in it.
+    function: str | None
+    text: str
+
+
 class Preview(NamedTuple):
     """Both texts are as LLVM prints them, so that they differ only by what the passes did."""
 
     before: str
     after: str
+    #: Only if they were asked for. The last has the text `after`.
+    stages: Sequence[Stage] = ()
 
     @property
     def note(self) -> str | None:
@@ -99,25 +116,50 @@ class Preview(NamedTuple):
         return None
 
 
-def preview_passes(module: Module, pipeline: str, opt: str | None = None) -> Preview:
+def preview_passes(
+    module: Module, pipeline: str, opt: str | None = None, *, in_stages: bool = False
+) -> Preview:
     """Run a pipeline with the program `opt`, or else with the embedded LLVM. Raises PassError."""
     pipeline = ",".join(name.strip() for name in pipeline.split(","))
     if not pipeline:
         raise PipelineError("name a pipeline, such as O2 or sroa,instcombine")
     text = Copy(module).text
+    if in_stages and len(text) > LARGEST_TRACED:
+        raise PipelineError(
+            f"irls follows passes one by one only in a file of up to {LARGEST_TRACED >> 10} KiB"
+        )
     seconds = _SLOWDOWN * time_limit(len(text))
-    texts = _external(opt, text, pipeline, seconds) if opt else _embedded(text, pipeline, seconds)
-    return Preview(*(_NAME_OF_INPUT.sub("", each) for each in texts))
+    texts, dumps = (partial(_external, opt) if opt else _embedded)(
+        text, pipeline, seconds, in_stages
+    )
+    before, after = (_NAME_OF_INPUT.sub("", each) for each in texts)
+    stages = list(_stages(dumps))
+    if in_stages and after != (stages[-1].text if stages else before):
+        stages.append(Stage(pipeline, None, after))  # No pass has owned up to the rest.
+    return Preview(before, after, stages)
 
 
-def _embedded(text: str, pipeline: str, seconds: float) -> Optimized:
-    steps = tuple(map(_step, pipeline.split(",")))
+def _stages(dumps: str) -> Iterator[Stage]:
+    parts = _DUMP.split(dumps)
+    for name, unit, text in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        is_wide = unit == "[module]" or unit.startswith("(")  # The latter is a cycle of calls.
+        function = None if is_wide else spell("@", unit.rpartition(" in function ")[2])
+        if text.startswith("; ModuleID"):
+            plain = name.removesuffix("Pass").lower()
+            name = next((each for each in PASSES if each.replace("-", "") == plain), name)
+            yield Stage(name, function, _NAME_OF_INPUT.sub("", text))
+
+
+def _embedded(text: str, pipeline: str, seconds: float, traces: bool) -> tuple[Optimized, str]:
+    request = RunPasses(text, tuple(map(_step, pipeline.split(","))))
     if not has_embedded_llvm():
         raise PipelineError("there is no embedded LLVM here. Name an opt with --opt or irls.opt")
     # The judge's worker must stay free to answer while the user types.
     with closing(start_worker()) as worker:
         try:
-            return worker.ask(RunPasses(text, steps), seconds=seconds)
+            if traces:
+                return worker.ask(TracePasses(request), seconds=seconds)
+            return worker.ask(request, seconds=seconds), ""
         except NoAnswerError as death:
             raise PassError(f"LLVM {death} while it ran {pipeline}") from None
         except LLVMError as error:
@@ -135,12 +177,16 @@ def _step(name: str) -> Step:
     )
 
 
-def _external(opt: str, text: str, pipeline: str, seconds: float) -> Optimized:
+def _external(
+    opt: str, text: str, pipeline: str, seconds: float, traces: bool
+) -> tuple[Optimized, str]:
     if (program := shutil.which(os.path.expanduser(opt))) is None:
         raise PipelineError(f"{opt}: no such program")
     program = os.path.abspath(program)
     passes = _passes_option(program, _LEVEL.sub(r"default<\1>", pipeline))
-    return Optimized(_run_opt([program], text, seconds), _run_opt([program, passes], text, seconds))
+    before, _ = _run_opt([program], text, seconds)
+    after, dumps = _run_opt([program, passes, *TRACING * traces], text, seconds)
+    return Optimized(before, after), dumps * traces
 
 
 def _passes_option(program: str, pipeline: str) -> str:
@@ -156,7 +202,8 @@ def _passes_option(program: str, pipeline: str) -> str:
     raise PipelineError(complaints[0])
 
 
-def _run_opt(command: list[str], text: str, seconds: float) -> str:
+def _run_opt(command: list[str], text: str, seconds: float) -> tuple[str, str]:
+    """Its output and its errors."""
     program = command[0]
     with tempfile.TemporaryDirectory() as folder:  # Passes such as dot-cfg write files.
         try:
@@ -172,7 +219,7 @@ def _run_opt(command: list[str], text: str, seconds: float) -> str:
         )
     if done.status:
         raise PassError(f"{program} {describe_death(done.status, errors)}")
-    return done.output.decode(errors="replace")
+    return done.output.decode(errors="replace"), errors
 
 
 def _cause(output: str) -> str:

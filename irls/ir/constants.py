@@ -377,6 +377,20 @@ def zero(type_: Type, types: TypeTable) -> Constant:
     return constant
 
 
+def spelt_zero(type_: Type, types: TypeTable) -> str | None:
+    """As a person would write it. None for a token, a target's own type and the like."""
+    match types.resolve(type_):
+        case IntegerType(bits):
+            return "false" if bits == 1 else "0"
+        case FloatType() as resolved if resolved.bits <= 64:  # The others have no decimal form.
+            return "0.0"
+        case PointerType():
+            return "null"
+        case FloatType() | VectorType() | ArrayType() | StructType():
+            return "zeroinitializer"
+    return None
+
+
 def element_of(constant: Constant, index: int, type_: Type) -> Constant | None:
     """The part of type `type_`. None for an expression, whose parts only the linker knows."""
     if isinstance(constant, Undef | Poison):

@@ -1,8 +1,10 @@
 """What the prover says of a pair of functions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
+
+from irls.syntax.text import Edit
 
 
 class Verdict(StrEnum):
@@ -17,6 +19,21 @@ class Limits(NamedTuple):
     #: How many times a loop may go round.
     unroll: int
     seconds: float
+
+
+class Change(NamedTuple):
+    """A function that is defined in two versions of a module."""
+
+    name: str
+    #: The new number of each local whose number has changed. None if that is not known.
+    renumbered: Mapping[str, str] | None
+
+
+class Offer(NamedTuple):
+    """Ways to edit a function, of which any may be taken. They count from the start of its text."""
+
+    name: str
+    options: Sequence[Sequence[Edit]]
 
 
 class Executed(NamedTuple):

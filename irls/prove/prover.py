@@ -1,16 +1,21 @@
 """The prover as others see it: a worker that is killed when a query overruns or is cancelled."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from irls.ir.module import Module
 from irls.prove.pairs import Pair
-from irls.prove.proof import Limits, Proof, Verdict
+from irls.prove.proof import Change, Limits, Offer, Proof, Verdict
 from irls.support.process import LateError, NoAnswerError
+from irls.support.serving import Request
 from irls.support.worker import Worker
 
 if TYPE_CHECKING:
     from irls.prove.solving.host import Host
+
+Question = TypeVar("Question")
+Answer = TypeVar("Answer")
 
 #: Seconds beyond the solver's own limit, for building the query and for reading the modules.
 _GRACE, _BYTES_A_SECOND = 3, 1e6
@@ -20,47 +25,90 @@ class _Prove(NamedTuple):
     before: str
     #: None if it is the same module.
     after: str | None
-    names: Sequence[tuple[str, str]]
     limits: Limits
+    names: Sequence[tuple[str, str]]
 
     def serve(self, host: "Host") -> Iterator[Proof]:
-        return host.prove(self.before, self.after, self.names, self.limits)
+        return host.prove(*self)
+
+
+class _ProveChanges(NamedTuple):
+    before: str
+    after: str
+    limits: Limits
+    changes: Sequence[Change]
+
+    def serve(self, host: "Host") -> Iterator[Proof | None]:
+        return host.prove_changes(*self)
+
+
+class _FindHarmless(NamedTuple):
+    text: str
+    limits: Limits
+    offers: Sequence[Offer]
+
+    def serve(self, host: "Host") -> Iterator[list[bool] | None]:
+        return host.find_harmless(*self)
 
 
 class Prover:
+    """Every module that it is given must be valid."""
+
     def __init__(self) -> None:
         self._worker: Worker[Host] = Worker("irls.prove.solving.host:Host")
 
     def prove(
         self, pairs: Sequence[Pair], before: Module, after: Module, limits: Limits
     ) -> Iterator[Proof]:
-        """A proof for each pair, in order. Both modules must be valid."""
-        proofs = self._proofs(
-            [(p.source.name, p.target.name) for p in pairs if p.target], before, after, limits
-        )
+        """A proof for each pair, in order."""
+        other = None if after is before else after.source.text
+        names = [(each.source.name, each.target.name) for each in pairs if each.target]
+        ask = partial(_Prove, before.source.text, other, limits)
+        proofs = self._answers(ask, names, before, limits, _unknown)
         for pair in pairs:
             missing = Proof(Verdict.UNKNOWN, f"there is no definition of {pair.target_name}")
             yield next(proofs) if pair.target else missing
         next(proofs, None)  # Or the worker would be taken to owe more, and be killed.
 
-    def _proofs(
-        self, names: list[tuple[str, str]], before: Module, after: Module, limits: Limits
-    ) -> Iterator[Proof]:
-        text, other = before.source.text, None if after is before else after.source.text
-        seconds = limits.seconds + _GRACE + len(text) / _BYTES_A_SECOND
-        while names:
+    def prove_changes(
+        self, changes: Sequence[Change], before: Module, after: Module, limits: Limits
+    ) -> Generator[Proof, None, None]:
+        """Where a change is small, the size of its function does not matter."""
+        ask = partial(_ProveChanges, before.source.text, after.source.text, limits)
+        return self._answers(ask, changes, before, limits, _unknown)
+
+    def find_harmless(
+        self, offers: Sequence[Offer], module: Module, limits: Limits
+    ) -> Iterator[list[bool]]:
+        """For each offer, which of its options are together proved to refine its function."""
+        ask = partial(_FindHarmless, module.source.text, limits)
+        return self._answers(ask, offers, module, limits, lambda e, _: [False] * len(e.options))
+
+    def _answers(
+        self,
+        ask: Callable[[Sequence[Question]], Request["Host", Answer | None]],
+        questions: Sequence[Question],
+        module: Module,
+        limits: Limits,
+        give_up: Callable[[Question, str], Answer],
+    ) -> Generator[Answer, None, None]:
+        """A reply of None only says that the worker is getting on."""
+        seconds = limits.seconds + _GRACE + len(module.source) / _BYTES_A_SECOND
+        while questions:
             try:
-                with self._worker.stream(
-                    _Prove(text, other, names, limits), seconds=seconds
-                ) as proofs:
-                    for proof in proofs:
-                        names = names[1:]
-                        yield proof
+                with self._worker.stream(ask(questions), seconds=seconds) as replies:
+                    for answer in (each for each in replies if each is not None):
+                        questions = questions[1:]
+                        yield answer
             except NoAnswerError as death:
-                names, late = names[1:], f"found no answer in {limits.seconds:g} s"
-                yield Proof(
-                    Verdict.UNKNOWN, f"the solver {late if isinstance(death, LateError) else death}"
-                )
+                late = f"found no answer in {limits.seconds:g} s"
+                cause = f"the solver {late if isinstance(death, LateError) else death}"
+                yield from (give_up(each, cause) for each in questions[:1])
+                questions = questions[1:]
 
     def close(self) -> None:
         self._worker.close()
+
+
+def _unknown(_: object, reason: str) -> Proof:
+    return Proof(Verdict.UNKNOWN, reason)

@@ -34,6 +34,8 @@ class Rewriter:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.cache = Cache()
+        #: By function, the numbers of locals that `edits` has changed.
+        self.renumbered: dict[str | None, dict[str, str]] = {}
         self._newline = module.source.newline
         self._drafts: dict[Entity, FunctionDraft] = {}
         self._edits: dict[Entity, list[Edit]] = defaultdict(list)
@@ -134,8 +136,8 @@ class Rewriter:
     # The result
 
     def edits(self) -> list[Edit]:
-        texts, renumbered = self._changed_texts()
-        self._mend_blockaddresses(texts, renumbered)
+        texts = self._changed_texts()
+        self._mend_blockaddresses(texts)
         self._drop_stale_use_orders(texts)
         source = self.module.source
         return [
@@ -144,20 +146,19 @@ class Rewriter:
             for edit in _differences(entity.text, texts[entity], source.start_of(entity))
         ]
 
-    def _changed_texts(self) -> tuple[dict[Entity, str], dict[str | None, dict[str, str]]]:
+    def _changed_texts(self) -> dict[Entity, str]:
         texts = {entity: apply_edits(entity.text, edits) for entity, edits in self._edits.items()}
-        renumbered = {}
         for entity, draft in self._drafts.items():
             if entity in texts:
                 raise RewriteError(f"{entity.name} has both a draft and plain edits")
-            texts[entity], renumbered[entity.name] = render(draft)
+            texts[entity], self.renumbered[entity.name] = render(draft)
         for entity, additions in self._additions.items():
             text = texts.get(entity, entity.text)
             end = _end_of_code(text)
             added = "".join(self._set_off(each, entity) for each in additions)
             following = text[end:] if text[end:] or entity is self.module.entities[-1] else " "
             texts[entity] = text[:end] + added + following
-        return texts, renumbered
+        return texts
 
     def _set_off(self, addition: FunctionDraft | str, after: Entity) -> str:
         if isinstance(addition, FunctionDraft):
@@ -165,17 +166,15 @@ class Rewriter:
         margin = after.text[: len(after.text) - len(after.text.lstrip(" \t"))]
         return self._newline * (2 if after.kind is Kind.DEFINE else 1) + margin + addition
 
-    def _mend_blockaddresses(
-        self, texts: dict[Entity, str], renumbered: dict[str | None, dict[str, str]]
-    ) -> None:
-        if not any(renumbered.values()):
+    def _mend_blockaddresses(self, texts: dict[Entity, str]) -> None:
+        if not any(self.renumbered.values()):
             return
         for entity in self.module.entities:
             text = texts.get(entity, entity.text)
             edits = [
                 Edit(*match.span("block"), new)
                 for match in find_blockaddresses(text)
-                if (numbers := renumbered.get(canonical(match["function"])))
+                if (numbers := self.renumbered.get(canonical(match["function"])))
                 and (new := numbers.get(canonical(match["block"])))
             ]
             if edits:

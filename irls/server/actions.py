@@ -1,28 +1,33 @@
 """Code actions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from irls.ide.actions import (
     ActionError,
+    carry_out,
     curing_sites,
-    edits_for,
     is_wanted,
     offered_sites,
     past_indentation,
 )
 from irls.ide.fixes import diagnostics_at, quick_fixes
+from irls.ide.validation.validator import Validator
+from irls.prove.proof import Limits
 from irls.server.core import Server
 from irls.server.view import View
 from irls.syntax.text import Span
 from irls.transforms.base import Query, Site
-from irls.transforms.engine import explain_refusal
+from irls.transforms.engine import Outcome, explain_refusal
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.gate import GateError
+
+T = TypeVar("T")
 
 _STALE = "The file has changed since this action was offered. Ask for it again."
 _QUICK_FIX = "quickfix"
@@ -36,23 +41,31 @@ def register(server: Server) -> None:
     options = lsp.CodeActionOptions(code_action_kinds=kinds, resolve_provider=True)
     server.on_document(lsp.TEXT_DOCUMENT_CODE_ACTION, _offer, options)
 
-    @server.feature(lsp.CODE_ACTION_RESOLVE)
-    async def resolve(action: lsp.CodeAction) -> lsp.CodeAction:
-        if action.edit or not isinstance(action.data, dict):
-            return action
-        data = action.data
+    async def about_site(title: str, data: Any, work: Callable[[View, dict[str, Any]], T]) -> T:
         view = server.view(data["uri"])
         if view is None or view.snapshot.version != data["version"]:
             raise JsonRpcException(_STALE, lsp.LSPErrorCodes.ContentModified)
         try:
-            action.edit = await server.in_thread(lambda: resolve_edit(view, data))
+            result = await server.in_thread(lambda: work(view, data))
         except (ActionError, GateError) as error:
-            message = f"{action.title}: {error}"
-            raise JsonRpcException(message, lsp.LSPErrorCodes.RequestFailed) from None
+            raise JsonRpcException(f"{title}: {error}", lsp.LSPErrorCodes.RequestFailed) from None
         now = server.view(data["uri"])
         if now is None or now.module is not view.module:
             raise JsonRpcException(_STALE, lsp.LSPErrorCodes.ContentModified)
+        return result
+
+    @server.feature(lsp.CODE_ACTION_RESOLVE)
+    async def resolve(action: lsp.CodeAction) -> lsp.CodeAction:
+        if not action.edit and isinstance(action.data, dict):
+            action.edit = await about_site(action.title, action.data, resolve_edit)
         return action
+
+    @server.feature("irls/validate")
+    async def validate(params: Any) -> dict[str, str]:
+        data: dict[str, Any] = getattr(getattr(params, "data", None), "_asdict", dict)()
+        if data.get("transform") not in TRANSFORMATIONS:
+            raise JsonRpcInvalidParams("it takes the action of a site")
+        return await about_site(data["title"], data, _validate)
 
 
 def _offer(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
@@ -128,7 +141,17 @@ def _action(view: View, site: Site, data: dict[str, Any]) -> lsp.CodeAction:
 
 
 def resolve_edit(view: View, data: dict[str, Any]) -> lsp.WorkspaceEdit:
+    return view.workspace_edit(_carry_out(view, data)[1].edits)
+
+
+def _carry_out(view: View, data: dict[str, Any]) -> tuple[Site, Outcome]:
     view = replace(view, snapshot=view.snapshot.settled(view.judge))
     query = view.query(Span(*data["focus"]), data["isSelection"])
-    edits = edits_for(data["transform"], data["offset"], data["title"], query, view.judge)
-    return view.workspace_edit(edits)
+    return carry_out(data["transform"], data["offset"], data["title"], query, view.judge)
+
+
+def _validate(view: View, data: dict[str, Any]) -> dict[str, str]:
+    site, outcome = _carry_out(view, data)
+    with closing(Validator(Limits(view.settings.unroll, view.settings.timeout))) as validator:
+        (found,) = validator.of_sites([site], view.query(None), outcome)
+    return {"verdict": found.evidence, "summary": str(found)}

@@ -96,6 +96,9 @@ class Settings(Options):
     against: Annotated[
         str | None, About("Compare each function with the one of its name in that file.", "AFTER")
     ] = None
+    validate: Annotated[
+        bool, About("Prove each changed function, or else compare runs of `@main`.")
+    ] = False
     unroll: Annotated[
         int,
         About("How many rounds of a loop to follow. The default is 8.", "N", parse=read_positive),

@@ -123,6 +123,8 @@ class Transformation:
     mends_all: bool = False
     #: Whether it works on IR with typed pointers.
     reads_old_ir: bool = False
+    #: Whether each function that it changes refines the old one by itself, which can be proved.
+    is_local: bool = False
 
     @property
     def kind(self) -> str:

@@ -1,6 +1,6 @@
 """Finds sites and applies them, with the rules that hold for every transformation."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from irls.analysis.refusal import Refusal, refuse
@@ -20,6 +20,8 @@ class Outcome(NamedTuple):
     edits: list[Edit]
     module: Module
     diagnostics: list[Diagnostic]
+    #: By function, the new number of each local whose number has changed.
+    renumbered: Mapping[str | None, Mapping[str, str]]
 
 
 def find_sites(transformations: Iterable[Transformation], query: Query) -> Iterator[Site]:
@@ -71,7 +73,8 @@ def apply_sites(sites: Sequence[Site], query: Query, judge: Judge | None) -> Out
     transformation = sites[0].transformation
     known = [each for each in query.diagnostics if not (each.is_error and transformation.mends_all)]
     try:
-        return Outcome(edits, result, pass_gate(query.module, known, result, judge))
+        diagnostics = pass_gate(query.module, known, result, judge)
+        return Outcome(edits, result, diagnostics, rewriter.renumbered)
     except GateError as error:
         if not transformation.mends or not any(each.is_error for each in query.diagnostics):
             raise

@@ -3,7 +3,7 @@
 from irls.transforms import upgrade
 from irls.transforms.base import Transformation
 from irls.transforms.calls import specialize
-from irls.transforms.cleanups import name_values, renumber, strip_debug_info
+from irls.transforms.cleanups import name_values, renumber, replace_undef, strip_debug_info
 from irls.transforms.memory import pool_allocate, split_global, split_heap
 from irls.transforms.outlining import (
     duplicate_block_checks,
@@ -32,5 +32,6 @@ TRANSFORMATIONS: dict[str, Transformation] = {
         renumber.TRANSFORMATION,
         name_values.TRANSFORMATION,
         strip_debug_info.TRANSFORMATION,
+        replace_undef.TRANSFORMATION,
     )
 }

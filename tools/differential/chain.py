@@ -90,7 +90,7 @@ class Chain:
             return 0
         query = query_for(self.module, self.diagnostics, settings)
         try:
-            _, self.module, self.diagnostics = apply_sites(sites, query, self._judge)
+            _, self.module, self.diagnostics, _ = apply_sites(sites, query, self._judge)
         except Refusal:
             return 0
         return len(sites)

@@ -60,6 +60,9 @@ const request = <Params, Result>(name: string) =>
 
 export const GraphRequest = request<TextDocumentPositionParams, Graph>("graph");
 export const SitesRequest = request<InDocument, Site[]>("sites");
+export const ValidateRequest = request<CodeAction, { verdict: string; summary: string }>(
+  "validate",
+);
 export const RunRequest = request<InDocument & { call?: string }, RunResult>("run");
 export const PassesRequest = request<object, Pass[]>("passes");
 export const RunPassesRequest = request<InDocument & { pipeline: string }, PassPreview>(

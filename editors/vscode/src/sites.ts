@@ -9,9 +9,9 @@ import {
 import { TextDocument } from "vscode-languageserver-textdocument";
 import type { Diffs } from "./diffs";
 import type { CurrentEditor } from "./editors";
-import { type Site, SitesRequest } from "./protocol";
+import { type Site, SitesRequest, ValidateRequest } from "./protocol";
 import type { Server } from "./server";
-import { messageOf, Refresher } from "./support";
+import { messageOf, Refresher, withoutLinks } from "./support";
 
 const PAUSE_MS = 500;
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
@@ -91,6 +91,19 @@ export class Sites implements vscode.TreeDataProvider<Group | SiteItem>, vscode.
       after,
       apply,
     });
+    void this.showVerdict(item.site);
+  }
+
+  /** A proof or a run may take seconds, so the diff does not wait for it. */
+  private async showVerdict({ action, transform }: Site): Promise<void> {
+    const client = await this.server.running();
+    const asked = action && client.sendRequest(ValidateRequest, action);
+    const found = await asked?.catch(() => null); // The user has applied it, or typed on.
+    if (found) {
+      const { showErrorMessage, showInformationMessage } = vscode.window;
+      const show = found.verdict === "wrong" ? showErrorMessage : showInformationMessage;
+      await show(`${transform}: ${withoutLinks(found.summary)}`);
+    }
   }
 
   async apply(item: SiteItem): Promise<void> {

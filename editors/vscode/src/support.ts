@@ -1,3 +1,8 @@
+/** A notification makes a link of `[text](target)`, and a name in the user's file could be that. */
+export function withoutLinks(text: string): string {
+  return text.replaceAll("](", "] (");
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -90,8 +90,8 @@ class CallReader:
             case Behaviour.COPIES:
                 cells.join(call, arguments[0])
                 if not values.is_plain_data(arguments[1]):
-                    target, source = (cells.accessed(each, call) for each in arguments[:2])
-                    values.copy(target, source, arguments[2].signed)
+                    into, out_of = (cells.accessed(each, call) for each in arguments[:2])
+                    values.copy(into, out_of, arguments[2].signed)
             case Behaviour.PARSES if cells.of(arguments[1], call):
                 graph.fold(text := cells.address(arguments[0], call), 1)
                 values.access(cells.address(arguments[1], call), text, PTR)

@@ -8,11 +8,12 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
+from irls.ir.constants import spelt_zero
 from irls.ir.function import Function
 from irls.ir.instructions import Instruction, Item
 from irls.ir.module import Module
 from irls.ir.operation import Operand
-from irls.ir.types import FloatType, IntegerType, PointerType, Type
+from irls.ir.types import Type
 from irls.rewrite.rewriter import removal
 from irls.syntax.names import bare_name, spell
 from irls.syntax.outline import Place
@@ -137,13 +138,10 @@ def fresh_name(function: Function, stem: str) -> str:
     return next(name for name in names if name not in function.body.values)
 
 
+def zero_of(type_: Type, module: Module) -> str:
+    return spelt_zero(type_, module.types) or "zeroinitializer"
+
+
 def derived_name(function: Function, operand: Operand, suffix: str) -> str:
     base = bare_name(operand.name or "%0")
     return fresh_name(function, suffix if base.isdigit() else f"{base}.{suffix}")
-
-
-def zero_of(type_: Type) -> str:
-    zeros: dict[type, str] = {IntegerType: "0", FloatType: "0.0", PointerType: "null"}
-    if isinstance(type_, FloatType) and type_.bits > 64:  # These have no decimal form.
-        return "zeroinitializer"
-    return "false" if type_ == IntegerType(1) else zeros.get(type(type_), "zeroinitializer")

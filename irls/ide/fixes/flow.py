@@ -54,7 +54,10 @@ def missing_terminator(problem: Problem) -> Iterator[Fix]:
     if function is None or function.stated_type is None:
         return
     result = function.stated_type
-    endings = ["ret void" if result == VOID else f"ret {result} {zero_of(result)}", "unreachable"]
+    endings = [
+        "ret void" if result == VOID else f"ret {result} {zero_of(result, problem.module)}",
+        "unreachable",
+    ]
     anchor, indent = function.place, None
     if function.blocks:
         ends = ((b, b.items[-1].place if b.items else b.name_place) for b in function.blocks)

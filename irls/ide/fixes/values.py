@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from irls.ide.fixes.base import Fix, Problem, derived_name, zero_of
+from irls.ir.constants import spelt_zero
 from irls.ir.floats import nearest_literal
 from irls.ir.instructions import Instruction
 from irls.ir.opcodes import FAST_MATH_FLAGS, Family
@@ -128,7 +129,7 @@ def _retype_constant(
     elif isinstance(wanted, IntegerType) and (number := operand.integer) is not None:
         text = str(bool(number)).lower() if wanted == I1 else str(number)
     elif operand.integer == 0:
-        text = zero_of(wanted)
+        text = zero_of(wanted, problem.module)
     if text:
         edits = [*retyped, problem.replace(problem.at(operand.span), text)]
         yield Fix(f"Change to {wanted} {text}", edits)
@@ -141,7 +142,7 @@ def _conversions(
     typed = f"{actual} {operand.text}"
     if wanted == I1 and actual != I1 and _is_scalar(actual):
         compare = "fcmp une" if isinstance(actual, FloatType) else "icmp ne"
-        yield compare, f"{compare} {typed}, {zero_of(actual)}"
+        yield compare, f"{compare} {typed}, {spelt_zero(actual, user.types)}"
         if _is_condition(user, operand):
             return
     casts: tuple[str, ...] = ()
@@ -187,7 +188,7 @@ def missing_result(problem: Problem) -> Iterator[Fix]:
     ):
         returned = ret.at(Span(ret.statement.starts[1], ret.statement.span(ret.syntax.node).end))
         yield problem.change_to(
-            "void" if result == VOID else f"{result} {zero_of(result)}", returned
+            "void" if result == VOID else f"{result} {zero_of(result, problem.module)}", returned
         )
 
 

@@ -1,6 +1,8 @@
 """Running LLVM's passes."""
 
+import os
 from collections.abc import Iterator
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -8,6 +10,8 @@ if TYPE_CHECKING:
 
 #: A level of optimization, or llvmlite's name for a pass.
 Step = int | str
+#: With these, LLVM writes the module to standard error after each pass that has changed it.
+TRACING = "-print-changed=quiet", "-print-module-scope"
 
 
 class Optimized(NamedTuple):
@@ -33,6 +37,26 @@ class RunPasses(NamedTuple):
             for step in self.steps:
                 _run(llvm, step, module)
             yield Optimized(before, str(module))
+
+
+class TracePasses(NamedTuple):
+    """What LLVM writes under `TRACING`. The options stick, so it needs a worker of its own."""
+
+    passes: RunPasses
+
+    def serve(self, llvm: "Library") -> Iterator[tuple[Optimized, str]]:
+        for option in TRACING:
+            llvm.binding.set_option("irls", option)
+        with TemporaryFile() as dumps:
+            errors = os.dup(2)
+            os.dup2(dumps.fileno(), 2)
+            try:
+                (texts,) = self.passes.serve(llvm)
+            finally:
+                os.dup2(errors, 2)
+                os.close(errors)
+            dumps.seek(0)
+            yield texts, dumps.read().decode(errors="replace")
 
 
 def _run(llvm: "Library", step: Step, module: Any) -> None:

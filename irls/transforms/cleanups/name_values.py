@@ -243,4 +243,6 @@ def _role_as_target(block: Block, source: Block) -> str:
     return "then" if is_first else "else"
 
 
-TRANSFORMATION = Transformation("name-values", __doc__, find, category="source", reads_old_ir=True)
+TRANSFORMATION = Transformation(
+    "name-values", __doc__, find, category="source", reads_old_ir=True, is_local=True
+)

@@ -146,5 +146,5 @@ def _global_numbers(module: Module) -> dict[str, str]:
 
 
 TRANSFORMATION = Transformation(
-    "renumber", __doc__, find, category="source", mends=True, reads_old_ir=True
+    "renumber", __doc__, find, category="source", mends=True, reads_old_ir=True, is_local=True
 )

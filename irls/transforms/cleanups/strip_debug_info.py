@@ -299,5 +299,5 @@ def _with_separators(gone: list[Node], statement: Statement, start: Place) -> It
 
 
 TRANSFORMATION = Transformation(
-    "strip-debug-info", __doc__, find, category="source", reads_old_ir=True
+    "strip-debug-info", __doc__, find, category="source", reads_old_ir=True, is_local=True
 )

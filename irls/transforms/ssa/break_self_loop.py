@@ -85,4 +85,4 @@ class Break:
         block.terminator.detach("!llvm.loop")
 
 
-TRANSFORMATION = Transformation("break-self-loop", __doc__, find)
+TRANSFORMATION = Transformation("break-self-loop", __doc__, find, is_local=True)

@@ -241,4 +241,4 @@ class _Expansion:
         return value
 
 
-TRANSFORMATION = Transformation("expand-constexpr", __doc__, find)
+TRANSFORMATION = Transformation("expand-constexpr", __doc__, find, is_local=True)

@@ -200,4 +200,4 @@ def _after_phis(rewriter: Rewriter, block: Block) -> Builder:
     return rewriter.edit(block.function).after_phis(block)
 
 
-TRANSFORMATION = Transformation("fold-phi", __doc__, find)
+TRANSFORMATION = Transformation("fold-phi", __doc__, find, is_local=True)

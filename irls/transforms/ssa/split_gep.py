@@ -208,4 +208,4 @@ def _uses_gained(_: Rewriter) -> Counter[Value]:
     return Counter()
 
 
-TRANSFORMATION = Transformation("split-gep", __doc__, find)
+TRANSFORMATION = Transformation("split-gep", __doc__, find, is_local=True)

@@ -60,6 +60,13 @@ local function preview_site(buffer, site)
       end
     end)
     server.tell(site.title .. ": <CR> applies it, q closes")
+    -- A proof or a run may take seconds. It fails if the user has applied the change by then.
+    client:request("irls/validate", site.action, function(_, found)
+      if found and vim.api.nvim_buf_is_valid(after) then
+        local level = found.verdict == "wrong" and vim.log.levels.ERROR or nil
+        server.tell(("%s: %s"):format(site.transform, found.summary), level)
+      end
+    end, buffer)
   end)
 end
 

@@ -1,0 +1,50 @@
+"""`--validate`. It reports on standard error, since standard output has the result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+
+from irls.cli.report import locate, printable
+from irls.cli.status import Status, plural, tell
+from irls.ide.passes import Preview
+from irls.ide.validation.evidence import Evidence
+from irls.ide.validation.validator import Validator
+from irls.prove.proof import Limits
+from irls.settings.options import Settings
+from irls.transforms.base import Query, Site
+from irls.transforms.engine import Outcome
+
+
+def validate_sites(
+    sites: Sequence[Site], query: Query, outcome: Outcome, path: str, settings: Settings
+) -> Status:
+    with _validator(settings) as validator:
+        found = validator.of_sites(sites, query, outcome)
+    for site, each in zip(sites, found, strict=True):
+        where = locate(site.place, path, query.module.source)
+        tell(printable(f"{where}: {site.transformation.name}: {each}"))
+    return _conclude([each.evidence for each in found], "site", Status.BUG, settings)
+
+
+def validate_stages(preview: Preview, path: str, settings: Settings) -> Status:
+    found = []
+    with _validator(settings) as validator:
+        for stage, each in validator.of_stages(preview):
+            found.append(each.evidence)
+            on = f" on {stage.function}" if stage.function else ""
+            tell(printable(f"{path}: step {len(found)}, {stage.name}{on}: {each}"))
+    return _conclude(found, "step", Status.INPUT_HAS_ERRORS, settings)
+
+
+def _validator(settings: Settings) -> closing[Validator]:
+    return closing(Validator(Limits(settings.unroll, settings.timeout)))
+
+
+def _conclude(found: Sequence[Evidence], noun: str, if_wrong: Status, settings: Settings) -> Status:
+    counts = Counter(found)
+    listed = ", ".join(f"{counts[each]} {each}" for each in Evidence if counts[each])
+    tell(f"Checked {plural(len(found), noun)}: {listed}.")
+    if counts[Evidence.WRONG]:
+        return if_wrong
+    is_short = settings.strict and counts[Evidence.PROVED] < len(found)
+    return Status.INPUT_HAS_ERRORS if is_short else Status.OK

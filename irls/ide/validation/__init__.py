@@ -1,0 +1,1 @@
+"""`--validate`, and the verdict on a preview."""

@@ -1,0 +1,145 @@
+"""Which blocks and values of two versions of a function correspond."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import NamedTuple
+
+from irls.ir.constants import Metadata
+from irls.ir.function import Block, Function
+from irls.ir.instructions import Br, Computation, Division, Freeze, Instruction, Load, Pad, Phi
+from irls.ir.values import Value
+
+_NOT_ITS_OWN = "!dbg", "!llvm.loop"
+
+
+class Unaligned(Exception):
+    """The two differ by more than computations and moved loads."""
+
+
+class Edge(NamedTuple):
+    old_source: Block
+    old_target: Block
+    #: What the phis of the new target call the edge. It may be a block that only passes on.
+    via: Block
+    new_target: Block
+
+
+def is_pure(value: Value) -> bool:
+    """Whether it is always defined, and could be computed again wherever it is used."""
+    return isinstance(value, Computation) and not isinstance(value, Division | Freeze)
+
+
+def is_movable(value: Value) -> bool:
+    """Whether it can be undefined, but leaves memory as it is."""
+    return isinstance(value, Division) or (isinstance(value, Load) and not value.ordering)
+
+
+def shape(op: Instruction) -> Hashable:
+    """All that it says, apart from its operands, its blocks and its place in the source."""
+    if isinstance(op, Phi):  # It may have lost an entry.
+        return Phi, op.type, op.fast_math
+    syntax = op.syntax
+    words = dict(enumerate(op.statement.tokens[: syntax.node.last + 1]))
+    for each in (*syntax.operands, *syntax.targets):
+        for index in range(each.node.first, each.node.last + 1):
+            del words[index]
+    attached = sorted((k, str(v)) for k, v in op.attachments.items() if k not in _NOT_ITS_OWN)
+    return *(word for index, word in words.items() if index >= syntax.node.first), *attached
+
+
+class Alignment:
+    """Of the code that can be reached. Raises Unaligned."""
+
+    def __init__(self, old: Function, new: Function, renumbered: Mapping[str, str]) -> None:
+        self._new, self._renumbered, self._reused = new, renumbered, set(renumbered.values())
+        #: By the old value.
+        self.twins: dict[Value, Value] = dict(zip(old.parameters, new.parameters, strict=True))
+        self.edges: list[Edge] = []
+        self.blocks = {old.blocks[0]: new.blocks[0]}
+        #: For a new block, what it does in place of the old one's phis, before any effect.
+        self.heads: dict[Block, list[Instruction]] = {}
+        if old.body.broken or new.body.broken:
+            raise Unaligned
+        pending = [old.blocks[0]]
+        for block in pending:
+            self._align(block, self.blocks[block])
+            for edge in dict.fromkeys(self._edges_from(block)):
+                if edge.old_target not in self.blocks:
+                    pending.append(edge.old_target)
+                if self.blocks.setdefault(edge.old_target, edge.new_target) is not edge.new_target:
+                    raise Unaligned
+                self.edges.append(edge)
+        is_one_to_one = all(len({*e.values()}) == len(e) for e in (self.blocks, self.twins))
+        if self.heads[new.blocks[0]] or not is_one_to_one:
+            raise Unaligned
+        if old.spells("blockaddress") and any(a.name != b.name for a, b in self.blocks.items()):
+            raise Unaligned
+
+    def _namesake(self, old: Value) -> Value | None:
+        name = old.name or ""
+        if name not in self._renumbered and name in self._reused:
+            return None
+        found = self._new.body.values.get(self._renumbered.get(name, name))
+        return found if found and found.type == old.type else None
+
+    def _align(self, old: Block, new: Block) -> None:
+        """Effects must be the same, and in the same order."""
+        olds, news = ([e for e in block.instructions if not e.is_debug] for block in (old, new))
+        for op in olds:
+            twin = self._namesake(op)
+            if isinstance(twin, Instruction) and _may_be_twins(op, twin, twin.block is new):
+                self.twins[op] = twin
+        kept = {self.twins[op] for op in olds if op in self.twins and not isinstance(op, Phi)}
+        old_fixed = [op for op in olds if _is_fixed(op, op in self.twins)]
+        new_fixed = [op for op in news if _is_fixed(op, op in kept)]
+        if [*map(shape, old_fixed)] != [*map(shape, new_fixed)]:
+            raise Unaligned
+        for one, other in zip(old_fixed, new_fixed, strict=True):
+            if self.twins.setdefault(one, other) is not other or any(
+                map(_hides_local, one.operands)
+            ):
+                raise Unaligned
+        first_effect = next((e for e in new_fixed if not isinstance(e, Pad)), new_fixed[-1]).index
+        merging = {self.twins.get(phi) for phi in old.phis}
+        needed = (op for op in news if op in merging or (is_movable(op) and op not in kept))
+        last = max((op.index for op in needed), default=-1)
+        is_lost = any(isinstance(e, Load) and e.is_volatile and e not in self.twins for e in olds)
+        if last > first_effect or (is_lost and not _successors(old)):
+            raise Unaligned
+        self.heads[new] = [e for e in news if e.index <= last and not isinstance(e, Phi | Pad)]
+
+    def _edges_from(self, old: Block) -> Iterator[Edge]:
+        new = self.blocks[old]
+        for old_target, target in zip(_successors(old), _successors(new), strict=True):
+            via, branch = new, target.instructions[0]
+            is_added = self._namesake(old_target) is not target
+            if is_added and isinstance(branch, Br) and not branch.condition:
+                via, target = target, branch.successors[0]
+            if not _loop_promises(new) | _loop_promises(via) <= _loop_promises(old):
+                raise Unaligned
+            yield Edge(old, old_target, via, target)
+
+
+def _may_be_twins(old: Instruction, new: Instruction, is_in_place: bool) -> bool:
+    if isinstance(old, Phi):
+        is_like = isinstance(new, Phi) and shape(old) == shape(new)
+        return is_in_place and (is_like or is_pure(new) or is_movable(new))
+    return (is_pure(old) and is_pure(new)) or (
+        is_in_place and is_movable(old) and shape(old) == shape(new)
+    )
+
+
+def _is_fixed(op: Instruction, has_twin: bool) -> bool:
+    return has_twin if is_movable(op) else not (is_pure(op) or isinstance(op, Phi))
+
+
+def _hides_local(operand: Value) -> bool:
+    return isinstance(operand, Metadata) and operand.names_local
+
+
+def _successors(block: Block) -> list[Block]:
+    assert block.terminator
+    return block.terminator.successors
+
+
+def _loop_promises(block: Block) -> set[Metadata | None]:
+    return {block.instructions[-1].attachments.get("!llvm.loop")} - {None}
