@@ -7,7 +7,7 @@ from types import CodeType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from irls.execute.faults import Code, Fault
-from irls.execute.models import Model, Passed, Size
+from irls.execute.models import Model, Passed, Size, View
 from irls.execute.objects import Pointer
 from irls.execute.shapes import FloatShape, IntegerShape, PointerShape, Shape
 from irls.execute.signature import Callee, Signature
@@ -35,16 +35,22 @@ def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -
     lines, passed = ["machine.at = call"] * bool(signature.call), ["machine"]
     for index, wanted in enumerate(_annotations(model, name, len(signature.arguments))):
         type_, argument = signature.arguments[index], f"a{index}"
+        if _is_view(view := wanted):
+            wanted, scope[f"View{index}"] = Pointer, view
         shape = _checked(machine.shapes[type_], wanted, f"argument {index + 1} of {name}")
         if wanted in _ACCEPTED:
             fault = f"{argument}.fault('argument {index + 1} of ' + name)"
             lines.append(f"if type({argument}) is Indefinite: raise {fault}")
         if wanted == Size and isinstance(shape, IntegerShape):
             argument += f" & {shape.encode(-1):#x}"
+        if view is not wanted:
+            argument = f"View{index}(machine, {argument})"
         passed.append(
             f"Passed(signature.arguments[{index}], {argument})" if wanted is Passed else argument
         )
     result, returned = f"model({', '.join(passed)})", model.__annotations__["return"]
+    if _is_view(returned):
+        result, returned = f"{result}.at", Pointer
     if returned in (None, NoReturn) or signature.result == VOID:
         scope["nothing"] = signature.no_result(name, machine.shapes)
         lines, result = [*lines, result], "nothing"
@@ -58,6 +64,10 @@ def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -
     exec(_compiled("\n ".join([f"def adapter({parameters}):", *lines, f"return {result}"])), scope)
     adapter: Callee = scope["adapter"]
     return adapter
+
+
+def _is_view(annotation: object) -> bool:
+    return type(annotation) is type and issubclass(annotation, View)
 
 
 @cache

@@ -6,6 +6,7 @@ A model takes the machine and then its arguments. Each parameter's annotation sa
 | `Size` | A definite integer, read as unsigned |
 | `Passed` | Any value with its type. `*rest: Passed` takes variable arguments. |
 | `Datum` | Any value, unchecked |
+| A subclass of `View` | A definite pointer, which the model gets wrapped. It may return one too. |
 
 An integer that it returns is cut to the width of the call, and a float is rounded to its type.
 """
@@ -14,6 +15,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
 
+from irls.execute.objects import Pointer
 from irls.execute.values import Datum
 from irls.ir.types import Type
 from irls.syntax.names import bare_name
@@ -31,6 +33,13 @@ class Passed(NamedTuple):
     value: Datum
 
 
+class View:
+    """An object of the program whose layout the library knows."""
+
+    def __init__(self, machine: "Machine", at: Pointer) -> None:
+        self.machine, self.at = machine, at
+
+
 class VariableModel(NamedTuple):
     #: Its least size, and what its first words hold: pointers, or integers of the same size.
     words: int
@@ -39,6 +48,8 @@ class VariableModel(NamedTuple):
 
 _functions: dict[str, Model] = {}
 _variables: dict[re.Pattern[str], VariableModel] = {}
+#: For each family of symbols, what loads its models and gives the name that one has there.
+_deferred: dict[re.Pattern[str], Callable[[str], str]] = {}
 #: Headers redirect calls to such variants as `__isoc23_strtol` and `\01_fputs$UNIX2003`.
 _VARIANT = re.compile(r"(?:__isoc(?:99|23)_|\x01_?)?(.*?)(?:\$\w+)?")
 
@@ -61,9 +72,18 @@ def variable(pattern: str, words: int = 1) -> Callable[[M], M]:
     return register
 
 
+def deferred(pattern: str) -> Callable[[Callable[[str], str]], Callable[[str], str]]:
+    """For models that most programs do not need, and so should not wait for."""
+    return lambda load: _deferred.setdefault(re.compile(pattern), load)
+
+
+def _loaded(name: str) -> str:
+    return next((load(name) for pattern, load in _deferred.items() if pattern.match(name)), name)
+
+
 def function_model(name: str) -> Model | None:
     match = _VARIANT.fullmatch(bare_name(name))
-    name = match[1] if match else name
+    name = _loaded(match[1] if match else name)
     while name.startswith("llvm.") and name not in _functions:
         name = name.rpartition(".")[0]
     return _functions.get(name)
@@ -74,6 +94,7 @@ def has_model(name: str) -> bool:
 
 
 def variable_model(name: str) -> VariableModel | None:
+    _loaded(bare_name(name))
     return next((each for pattern, each in _variables.items() if pattern.fullmatch(name)), None)
 
 

@@ -1,17 +1,19 @@
 """Leaving a function other than by its `ret`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
+from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from irls.execute.faults import Code, Fault, Remark
-from irls.execute.objects import NULL, Pointer
+from irls.execute.objects import NULL, Ending, Pointer
 from irls.execute.values import Datum
 from irls.ir.instructions import CallBase, Invoke, LandingPad
 from irls.ir.types import ArrayType
 from irls.support.caches import kept
 
 if TYPE_CHECKING:
-    from irls.execute.machine import Machine
+    from irls.execute.machine import Frame, Machine
 
 
 class InFlight:
@@ -20,6 +22,8 @@ class InFlight:
     def __init__(self, handle: Pointer) -> None:
         #: What a `landingpad` gives the program, and `resume` takes back.
         self.handle = handle
+        #: The types of the latest `filter` that has not let it through.
+        self.allowed: Sequence[Pointer] = ()
 
     def is_caught_by(self, type_info: Pointer) -> bool:
         return type_info == NULL
@@ -40,6 +44,8 @@ class Unwinder:
         self._machine = machine
         self.in_flight: dict[Datum, InFlight] = {}
         self._selectors: dict[Pointer, int] = {}
+        #: For each `attempt` under way, the frame that has called the library.
+        self._callers: list[FrameType | None] = []
 
     def selector(self, type_info: Pointer) -> int:
         return self._selectors.setdefault(type_info, len(self._selectors) + 1)
@@ -47,10 +53,28 @@ class Unwinder:
     def throw(self, exception: InFlight) -> NoReturn:
         self.in_flight[exception.handle] = exception
         self._check_way_to_next_pad(exception)
-        pads = (_pad_of(frame.instruction) for frame in self._machine.frames())
-        if not any(pad and self._choose(pad, exception) for pad in pads):
+        pads = (_pad_of(frame.instruction) for frame in self._frames())
+        if not (self._callers or any(pad and self._choose(pad, exception) for pad in pads)):
             exception.uncaught()
         raise Unwind(exception)
+
+    def attempt(self, action: Callable[[], Datum]) -> Datum:
+        """A `catch (...)` in the library. The result is the action's, or else an `InFlight`."""
+        memory, caller = self._machine.memory, next(self._machine.frames(), None)
+        height = len(memory.stack)
+        self._callers.append(caller.python if caller else None)
+        try:
+            return action()
+        except Unwind as unwind:
+            memory.pop_to(height, Ending(None, "was left by an exception"))
+            return unwind.exception
+        finally:
+            self._callers.pop()
+
+    def _frames(self) -> Iterator["Frame"]:
+        """Those that an exception can reach."""
+        last = self._callers[-1] if self._callers else None
+        return takewhile(lambda frame: frame.python is not last, self._machine.frames())
 
     def resume(self, value: Datum) -> NoReturn:
         handle = value[0] if isinstance(value, tuple) and len(value) == 2 else NULL
@@ -71,6 +95,7 @@ class Unwinder:
     def _choose(self, pad: LandingPad, exception: InFlight) -> int:
         for is_filter, value in _clauses(self._machine, pad):
             if is_filter and not any(map(exception.is_caught_by, value)):
+                exception.allowed = value
                 return -1
             if not is_filter and exception.is_caught_by(value):
                 return self.selector(value)
@@ -79,7 +104,7 @@ class Unwinder:
     def _check_way_to_next_pad(self, exception: InFlight) -> None:
         """No further, for a cleanup need not resume."""
         module = self._machine.module
-        for frame in self._machine.frames():
+        for frame in self._frames():
             call, function = frame.instruction, frame.function
             if isinstance(call, CallBase) and "nounwind" in module.expand(call.attributes):
                 remark = Remark(call, "this call is `nounwind`")

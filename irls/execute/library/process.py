@@ -22,6 +22,11 @@ def _at_exit(_: Machine) -> list[Callable[[], object]]:
     return []
 
 
+@per_machine
+def _at_thread_exit(_: Machine) -> list[Callable[[], object]]:
+    return []
+
+
 def start(machine: Machine, arguments: Sequence[bytes]) -> Sequence[Datum]:
     """Runs the constructors, and gives the arguments of `main`."""
     strings = [static_string(machine, each) for each in arguments]
@@ -51,7 +56,7 @@ def _listed(machine: Machine, name: str, passed: Sequence[Datum]) -> list[Callab
 
 @model()
 def exit_(machine: Machine, status: int) -> NoReturn:
-    while handlers := _at_exit(machine):
+    while handlers := _at_thread_exit(machine) or _at_exit(machine):
         handlers.pop()()
     raise Exit(status)
 
@@ -67,7 +72,13 @@ def atexit(machine: Machine, handler: Pointer) -> int:
     return 0
 
 
-@model("__cxa_atexit", "__cxa_thread_atexit")
+@model("__cxa_thread_atexit")
+def cxa_thread_atexit(machine: Machine, handler: Pointer, argument: Datum, _: Datum) -> int:
+    _at_thread_exit(machine).append(lambda: machine.callback(handler, VOID, PTR)(argument))
+    return 0
+
+
+@model("__cxa_atexit")
 def cxa_atexit(machine: Machine, handler: Pointer, argument: Datum, _: Datum) -> int:
     _at_exit(machine).append(lambda: machine.callback(handler, VOID, PTR)(argument))
     return 0

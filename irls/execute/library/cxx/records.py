@@ -1,0 +1,122 @@
+"""Objects of the C++ library, seen through their fields, and calls from there into the program."""
+
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from irls.execute.faults import cannot_run
+from irls.execute.machine import Machine, per_machine
+from irls.execute.models import View, model, variable
+from irls.execute.objects import NULL, Pointer
+from irls.execute.signature import Callee
+from irls.execute.values import Datum, Indefinite
+from irls.ir.types import I64, PTR, VOID, Type
+
+T = TypeVar("T")
+WORD = 8
+
+
+class Field(Generic[T]):
+    """Each access is checked as the program's own are. An integer is signed."""
+
+    def __init__(self, type_: Type, offset: int) -> None:
+        self._type, self._offset = type_, offset
+
+    def __get__(self, record: View, _: object = None) -> T:
+        machine, (target, offset) = record.machine, record.at
+        offset += self._offset
+        is_cell = offset < len(target.kinds) and target.kinds[offset] == _kind(machine, self)
+        value: T = target.slots[offset] if is_cell else None  # type: ignore[assignment]
+        if not is_cell or type(value) is Indefinite or machine.memory.guard:
+            value = machine.load_definite(self._type, record.at, self._offset)
+        return value
+
+    def __set__(self, record: View, value: T) -> None:
+        machine, (target, offset) = record.machine, record.at
+        offset += self._offset
+        is_cell = offset < len(target.open) and target.open[offset] == _kind(machine, self)
+        if is_cell and not machine.memory.guard:
+            target.slots[offset] = value
+        else:
+            machine.store(self._type, record.at, value, self._offset)
+
+
+@per_machine
+def _kind(machine: Machine, field: Field[Datum]) -> int | None:
+    return machine.shapes.scalar(field._type).kind
+
+
+class Record(View):
+    def __init__(self, machine: Machine, at: Pointer) -> None:
+        if machine.word != WORD:
+            raise cannot_run("the C++ library on a target whose pointers do not have 64 bits")
+        self.machine, self.at = machine, at
+
+    def inner(self, offset: int) -> Pointer:
+        return self.machine.memory.moved(self.at, offset)
+
+
+class Dynamic(Record):
+    """An object that starts with a pointer to a vtable."""
+
+    vtable = Field[Pointer](PTR, 0)
+
+    def entry(self, type_: Type, index: int) -> Datum:
+        return self.machine.load_definite(type_, self.vtable, index * WORD)
+
+    def virtual(self, index: int, result: Type, *arguments: tuple[Type, Datum]) -> Datum:
+        types, values = [each[0] for each in arguments], [each[1] for each in arguments]
+        return self.machine.callback(self.entry(PTR, index), result, PTR, *types)(self.at, *values)
+
+    @property
+    def whole(self) -> Pointer:
+        """The most derived object."""
+        return self.inner(self.entry(I64, -2))
+
+    def become(self, mangled: str) -> None:
+        self.vtable = symbol(self.machine, f"_ZTV{mangled}", 2)
+
+
+def symbol(machine: Machine, name: str, words: int = 0) -> Pointer:
+    return machine.memory.moved(machine.globals.address(f"@{name}"), words * WORD)
+
+
+def function(machine: Machine, signature: str) -> Pointer:
+    """The address of a model."""
+    return machine.globals.address(f'@"{signature}"')
+
+
+def define_vtable(mangled: str, name: str, methods: Sequence[str]) -> None:
+    """For a class without virtual bases, whose destructors come first."""
+    destructor = f"{name}::~{name.partition('<')[0].rpartition('::')[2]}"
+
+    @variable(f"_ZTV{mangled}", 4 + len(methods))
+    def vtable(machine: Machine, _: str) -> list[Datum]:
+        signatures = f"{destructor}()", f"{destructor}[delete]()", *methods
+        return [NULL, symbol(machine, f"_ZTI{mangled}"), *(function(machine, s) for s in signatures)]
+
+    @model(f"{destructor}[delete]()")
+    def destroy_and_delete(machine: Machine, this: Pointer) -> None:
+        machine.callback(function(machine, f"{destructor}()"), VOID, PTR)(this)
+        delete(machine, this)
+
+
+@per_machine
+def _operators(machine: Machine) -> tuple[Callee, Callee]:
+    return (
+        machine.callback(symbol(machine, "_Znwm"), PTR, I64),
+        machine.callback(symbol(machine, "_ZdlPv"), VOID, PTR),
+    )
+
+
+def new(machine: Machine, size: int) -> Pointer:
+    """By the program's own operator, if it has one."""
+    made: Pointer = _operators(machine)[0](size)
+    return made
+
+
+def delete(machine: Machine, pointer: Pointer) -> None:
+    _operators(machine)[1](pointer)
+
+
+def distance(start: Pointer, end: Pointer) -> int:
+    return end[0].base + end[1] - start[0].base - start[1]
