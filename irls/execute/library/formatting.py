@@ -29,6 +29,11 @@ def formatted(template: bytes, arguments: Arguments) -> bytes:
     return bytes(done + template[end:])
 
 
+def check_field(size: int) -> None:
+    if size > MEMORY_LIMIT:
+        raise Fault(Code.RUN_LIMIT, "the field is wider than the memory limit")
+
+
 def _convert(match: re.Match[bytes], arguments: Arguments, written: int) -> str:
     machine, spelling, length = arguments.machine, match[0], match[5]
     flags, kind = match[2].decode(), match[6].decode("latin-1")
@@ -37,8 +42,7 @@ def _convert(match: re.Match[bytes], arguments: Arguments, written: int) -> str:
         arguments.take(I32, spelling) if each == b"*" else -1 if each is None else int(each or 0)
         for each in (match[3], match[4])
     )
-    if max(abs(width), precision) > MEMORY_LIMIT:
-        raise Fault(Code.RUN_LIMIT, "the field is wider than the memory limit")
+    check_field(max(abs(width), precision))
     flags, width = flags + "-" * (width < 0), abs(width)
     if kind in _BASES:
         type_ = integer_type(machine, length)

@@ -6,13 +6,13 @@ from typing import NoReturn
 from irls.execute.faults import aborted
 from irls.execute.library.arguments import Arguments
 from irls.execute.library.cxx import throwing
-from irls.execute.library.cxx.records import Dynamic, Field, Record, delete, function, new, symbol
+from irls.execute.library.cxx.records import Dynamic, Field, Record, delete, function, new, opaque, symbol
 from irls.execute.library.cxx.typeinfo import define_simple_class
 from irls.execute.library.formatting import formatted
 from irls.execute.library.state import static_string
-from irls.execute.machine import Machine, per_machine
+from irls.execute.machine import Machine
 from irls.execute.models import Passed, model
-from irls.execute.objects import NO_KINDS, Pointer, Site, Storage
+from irls.execute.objects import Pointer
 from irls.ir.types import I32, I64, PTR
 
 FAILURE = "ios_base::failure"
@@ -80,17 +80,9 @@ def throw(machine: Machine, name: str, message: bytes = b"", code: int = 0) -> N
     if name in _WITH_MESSAGE:
         error.hold(message)
     if code:
-        error.code, error.category = code, _category(machine)
+        error.code, error.category = code, opaque(machine, "error category")
     type_info = symbol(machine, f"_ZTI{_mangled(name)}")
     throwing.throw(machine, error.at, type_info, function(machine, _destructor(name)))
-
-
-@per_machine
-def _category(machine: Machine) -> Pointer:
-    """There is no model of it, so a program that looks inside must stop."""
-    made = machine.memory.allocate_static(Site(Storage.EXTERNAL, "error category", None, 16), 8)
-    made.kinds = made.open = NO_KINDS
-    return made, 0
 
 
 def _define_plain(name: str) -> None:

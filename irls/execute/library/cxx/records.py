@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from irls.execute.faults import cannot_run
 from irls.execute.machine import Machine, per_machine
 from irls.execute.models import View, model, variable
-from irls.execute.objects import NULL, Pointer
+from irls.execute.objects import NO_KINDS, NULL, Pointer, Site, Storage
 from irls.execute.signature import Callee
 from irls.execute.values import Datum, Indefinite
 from irls.ir.types import I64, PTR, VOID, Type
@@ -83,6 +83,14 @@ def symbol(machine: Machine, name: str, words: int = 0) -> Pointer:
 def function(machine: Machine, signature: str) -> Pointer:
     """The address of a model."""
     return machine.globals.address(f'@"{signature}"')
+
+
+@per_machine
+def opaque(machine: Machine, name: str) -> Pointer:
+    """An object of which there is no model, so that a program that looks inside must stop."""
+    made = machine.memory.allocate_static(Site(Storage.EXTERNAL, name, None, 16), WORD)
+    made.kinds = made.open = NO_KINDS
+    return made, 0
 
 
 def define_vtable(mangled: str, name: str, methods: Sequence[str]) -> None:

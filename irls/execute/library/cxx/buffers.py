@@ -1,0 +1,234 @@
+"""`std::streambuf`, and the buffers of the standard streams, which go straight to stdio's."""
+
+from irls.execute.faults import cannot_run
+from irls.execute.library.cxx.records import Dynamic, Field, distance, opaque
+from irls.execute.library.cxx.typeinfo import define_simple_class
+from irls.execute.library.state import static
+from irls.execute.library.stdio import EOF
+from irls.execute.library.streams import Stream, files
+from irls.execute.machine import Machine, per_machine
+from irls.execute.models import Size, model
+from irls.execute.objects import NULL, Ending, Pointer, Site, Storage
+from irls.execute.unwinding import InFlight
+from irls.execute.values import Datum
+from irls.ir.types import I32, I64, PTR, Type
+
+STREAMBUF = "St15basic_streambufIcSt11char_traitsIcEE"
+_STDIO = "N9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEEE"
+#: In the order of the vtable, after the destructors.
+_VIRTUALS = {
+    "imbue": "locale&",
+    "setbuf": "char*, long",
+    "seekoff": "long, _Ios_Seekdir, _Ios_Openmode",
+    "seekpos": "fpos<::__mbstate_t>, _Ios_Openmode",
+    "sync": "",
+    "showmanyc": "",
+    "xsgetn": "char*, long",
+    "underflow": "",
+    "uflow": "",
+    "pbackfail": "int",
+    "xsputn": "char*, long",
+    "overflow": "int",
+}
+_INDICES = {name: index for index, name in enumerate(_VIRTUALS, 2)}
+_TEXT = Site(Storage.STACK, "text for a stream buffer", None, 1)
+
+
+class Buffer(Dynamic):
+    eback = Field[Pointer](PTR, 8)
+    gptr = Field[Pointer](PTR, 16)
+    egptr = Field[Pointer](PTR, 24)
+    pbase = Field[Pointer](PTR, 32)
+    pptr = Field[Pointer](PTR, 40)
+    epptr = Field[Pointer](PTR, 48)
+    locale = Field[Pointer](PTR, 56)
+
+    def construct(self, mangled: str) -> None:
+        self.become(mangled)
+        self.eback = self.gptr = self.egptr = self.pbase = self.pptr = self.epptr = NULL
+        self.locale = opaque(self.machine, "locale")
+
+    def call(self, name: str, result: Type, *arguments: tuple[Type, Datum]) -> int:
+        unwinder = self.machine.unwinder
+        found: int = unwinder.attempt(lambda: self.virtual(_INDICES[name], result, *arguments))
+        if isinstance(found, InFlight):
+            raise cannot_run("a stream whose buffer throws an exception")
+        return found
+
+    def peek(self) -> int:
+        if distance(self.gptr, self.egptr) > 0:
+            return self.machine.memory.read_bytes(self.gptr, 1)[0]
+        return self.call("underflow", I32)
+
+    def take(self) -> int:
+        if distance(self.gptr, self.egptr) <= 0:
+            return self.call("uflow", I32)
+        character = self.peek()
+        self.gptr = self.machine.memory.moved(self.gptr, 1)
+        return character
+
+    def take_back(self, character: int = EOF) -> int:
+        """`EOF` stands for the one that was taken last."""
+        if distance(self.eback, self.gptr) > 0:
+            before = self.machine.memory.moved(self.gptr, -1)
+            if character in (EOF, last := self.machine.memory.read_bytes(before, 1)[0]):
+                self.gptr = before
+                return last
+        return self.call("pbackfail", I32, (I32, character))
+
+    def put(self, character: int) -> int:
+        return character if self.fill(bytes([character])) else self.call("overflow", I32, (I32, character))
+
+    def fill(self, text: bytes) -> int:
+        """Writes what there is room for, and tells how much that is."""
+        if text := text[: distance(self.pptr, self.epptr)]:
+            self.machine.memory.write(self.pptr, text)
+            self.pptr = self.machine.memory.moved(self.pptr, len(text))
+        return len(text)
+
+    def write(self, text: bytes) -> bool:
+        machine = self.machine
+        if stream := _standard(machine).get(self.at):
+            return stream.write(text)
+        memory, height = machine.memory, len(machine.memory.stack)
+        memory.write(start := memory.push(_TEXT, len(text)), text)
+        written = self.call("xsputn", I64, (PTR, start), (I64, len(text)))
+        memory.pop_to(height, Ending(machine.at, "was given up by the stream"))
+        return written == len(text)
+
+    def sync(self) -> int:
+        if stream := _standard(self.machine).get(self.at):
+            stream.file.flush()
+            return 0
+        return self.call("sync", I32)
+
+
+def define_buffer(mangled: str, name: str, *overridden: str) -> None:
+    methods = [
+        f"{name if method in overridden else 'streambuf'}::{method}({parameters})"
+        for method, parameters in _VIRTUALS.items()
+    ]
+    define_simple_class(mangled, STREAMBUF if overridden else None, name, methods)
+
+
+define_buffer(STREAMBUF, "streambuf")
+
+
+@model("streambuf::streambuf()")
+def construct(machine: Machine, this: Buffer) -> None:
+    this.construct(STREAMBUF)
+
+
+@model("streambuf::~streambuf()", "locale::~locale()")
+def destroy(machine: Machine, _: Pointer) -> None:
+    return
+
+
+@model("locale::locale()")
+def construct_locale(machine: Machine, this: Pointer) -> None:
+    machine.store(PTR, this, opaque(machine, "locale"))
+
+
+@model("streambuf::sync()")
+def succeed(machine: Machine, _: Pointer) -> int:
+    return 0
+
+
+@model("streambuf::underflow()", "streambuf::overflow(int)", "streambuf::pbackfail(int)")
+def fail(machine: Machine, _: Pointer, __: int = 0) -> int:
+    return EOF
+
+
+@model("streambuf::uflow()")
+def refill_and_take(machine: Machine, this: Buffer) -> int:
+    return EOF if this.call("underflow", I32) == EOF else this.take()
+
+
+@model("streambuf::xsputn(char*, long)")
+def put_each(machine: Machine, this: Buffer, start: Pointer, size: Size) -> int:
+    text, done = machine.memory.read_bytes(start, size), 0
+    while (done := done + this.fill(text[done:])) < size and this.put(text[done]) != EOF:
+        done += 1
+    return done
+
+
+@model("streambuf::sputn(char*, long)")
+def sputn(machine: Machine, this: Buffer, start: Pointer, size: int) -> int:
+    return this.call("xsputn", I64, (PTR, start), (I64, size))
+
+
+@model("streambuf::sputc(char)")
+def sputc(machine: Machine, this: Buffer, character: Size) -> int:
+    return this.put(character)
+
+
+@model("streambuf::sgetc()")
+def sgetc(machine: Machine, this: Buffer) -> int:
+    return this.peek()
+
+
+@model("streambuf::sbumpc()")
+def sbumpc(machine: Machine, this: Buffer) -> int:
+    return this.take()
+
+
+@model("streambuf::pubsync()")
+def pubsync(machine: Machine, this: Buffer) -> int:
+    return this.sync()
+
+
+# The buffers of the standard streams
+
+_OVERRIDDEN = "seekoff", "seekpos", "sync", "xsgetn", "underflow", "uflow", "pbackfail"
+define_buffer(_STDIO, "stdio_sync_filebuf", *_OVERRIDDEN, "overflow")
+
+
+class _StdioBuffer(Buffer):
+    last_taken = Field[int](I32, 64)
+
+    @property
+    def stream(self) -> Stream:
+        return _standard(self.machine)[self.at]
+
+
+@per_machine
+def _standard(_: Machine) -> dict[Pointer, Stream]:
+    return {}
+
+
+@per_machine
+def standard_buffer(machine: Machine, descriptor: int) -> Pointer:
+    made = _StdioBuffer(machine, static(machine, "buffer of a standard stream", bytes(72)))
+    made.construct(_STDIO)
+    made.last_taken = EOF
+    _standard(machine)[made.at] = files(machine).standard[descriptor]
+    return made.at
+
+
+model("stdio_sync_filebuf::sync()")(pubsync)
+
+
+@model("stdio_sync_filebuf::underflow()")
+def peek(machine: Machine, this: _StdioBuffer) -> int:
+    return next(iter(this.stream.ahead or this.stream.peek()), EOF)
+
+
+@model("stdio_sync_filebuf::uflow()")
+def take(machine: Machine, this: _StdioBuffer) -> int:
+    this.last_taken = next(iter(this.stream.read(1)), EOF)
+    return this.last_taken
+
+
+@model("stdio_sync_filebuf::pbackfail(int)")
+def take_back(machine: Machine, this: _StdioBuffer, character: int) -> int:
+    character, this.last_taken = this.last_taken if character == EOF else character, EOF
+    if character != EOF:
+        this.stream.ahead = bytes([character]) + this.stream.ahead
+    return character
+
+
+@model("stdio_sync_filebuf::overflow(int)")
+def put(machine: Machine, this: _StdioBuffer, character: int) -> int:
+    if character == EOF:
+        return this.sync()
+    return character if this.stream.write(bytes([character])) else EOF

@@ -1,0 +1,158 @@
+"""The layouts, vtables and lives of streams, and the four standard ones."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from irls.execute.library.cxx import ios
+from irls.execute.library.cxx.buffers import standard_buffer
+from irls.execute.library.cxx.records import WORD, Dynamic, Record, delete, function, symbol
+from irls.execute.library.cxx.string_buffers import IN, OUT, StringBuffer
+from irls.execute.library.cxx.string_layout import Piece, String
+from irls.execute.library.cxx.typeinfo import PUBLIC, VIRTUAL, define_class
+from irls.execute.machine import Machine
+from irls.execute.models import model, variable
+from irls.execute.objects import Pointer
+from irls.execute.values import Datum
+from irls.ir.types import I64, PTR
+
+#: A vtable has this many words for each part of the object, and is pointed into after the first few.
+_GROUP, _HEAD = 5, 3
+_STRINGBUF_SIZE = 104
+
+
+class _Class(NamedTuple):
+    name: str
+    mangled: str
+    #: The offsets of the parts that point to the vtable. The last is the virtual base, `ios`.
+    parts: Sequence[int]
+    #: The part of each entry in the VTT. No code of the program runs while a base is constructed,
+    #: so the class's own vtable serves there too.
+    table: Sequence[int]
+    reads: bool
+
+    def vtable(self, machine: Machine, part: int) -> Pointer:
+        return symbol(machine, f"_ZTV{self.mangled}", part * _GROUP + _HEAD)
+
+    def construct(self, this: Record, buffer: Pointer) -> None:
+        machine, state = this.machine, ios.Ios(this.machine, this.inner(self.parts[-1]))
+        ios.construct(machine, state)
+        for part, offset in enumerate(self.parts):
+            machine.store(PTR, this.at, self.vtable(machine, part), offset)
+        self.initialize(this, buffer)
+
+    def initialize(self, this: Record, buffer: Pointer) -> None:
+        if self.reads:
+            this.machine.store(I64, this.at, 0, WORD)  # What `gcount` gives.
+        ios.initialize(this.machine, ios.Stream(this.machine, this.at).ios, buffer)
+
+    def string_buffer(self, this: Record) -> StringBuffer:
+        return StringBuffer(this.machine, this.inner(self.parts[-1] - _STRINGBUF_SIZE))
+
+
+def _define(class_: _Class, *bases: tuple[str, int, int]) -> None:
+    name, mangled, parts = class_[:3]
+    destructors = f"{name}::~{name}()", f"{name}::~{name}[delete]()"
+    define_class(mangled, *bases)
+
+    @variable(f"_ZTV{mangled}", _GROUP * len(parts))
+    def vtable(machine: Machine, _: str) -> list[Datum]:
+        rest = [symbol(machine, f"_ZTI{mangled}"), *(function(machine, d) for d in destructors)]
+        return [word for at in parts for word in (parts[-1] - at or -at, -at, *rest)]
+
+    @variable(f"_ZTT{mangled}", len(class_.table))
+    def table(machine: Machine, _: str) -> list[Datum]:
+        return [class_.vtable(machine, part) for part in class_.table]
+
+    @model(destructors[0])
+    def destroy(machine: Machine, this: Dynamic) -> None:
+        if "string" in name:
+            class_.string_buffer(Record(machine, this.whole)).string.dispose()
+
+    @model(destructors[1])
+    def destroy_and_delete(machine: Machine, this: Dynamic) -> None:
+        destroy(machine, this)
+        delete(machine, this.whole)
+
+
+def _define_plain(class_: _Class, *bases: tuple[str, int, int]) -> _Class:
+    _define(class_, *bases)
+    name = class_.name
+
+    @model(f"{name}::{name}(streambuf*)")
+    def construct(machine: Machine, this: Record, buffer: Pointer) -> None:
+        class_.construct(this, buffer)
+
+    @model(f"{name}::{name}[base](streambuf*)")
+    def construct_base(machine: Machine, this: Dynamic, table: Pointer, buffer: Pointer) -> None:
+        this.vtable = machine.load_definite(PTR, table)
+        class_.initialize(this, buffer)
+
+    @model(f"{name}::~{name}[base]()")
+    def destroy_base(machine: Machine, _: Pointer, __: Pointer) -> None:
+        return
+
+    return class_
+
+
+def _define_over_string(name: str, base: _Class, table: Sequence[int], implied: int) -> None:
+    mangled = f"NSt7__cxx11{len(name) + 6}basic_{name}IcSt11char_traitsIcESaIcEEE"
+    parts = [*base.parts[:-1], base.parts[-1] + _STRINGBUF_SIZE]
+    class_ = _Class(name, mangled, parts, table, base.reads)
+    _define(class_, (base.mangled, 0, PUBLIC))
+
+    def open_(this: Record, text: Piece, mode: int) -> None:
+        class_.string_buffer(this).open(text, mode | implied)
+        class_.construct(this, class_.string_buffer(this).at)
+
+    @model(f"{name}::{name}()", f"{name}::{name}(_Ios_Openmode)")
+    def construct(machine: Machine, this: Record, mode: int = implied or IN | OUT) -> None:
+        open_(this, Piece(0), mode)
+
+    @model(f"{name}::{name}(string&, _Ios_Openmode)", f"{name}::{name}(string&&, _Ios_Openmode)")
+    def construct_from(machine: Machine, this: Record, text: String, mode: int) -> None:
+        open_(this, text.whole, mode)
+
+    @model(f"{name}::str()")
+    def contents(machine: Machine, result: String, this: Record) -> None:
+        result.construct(class_.string_buffer(this).contents)
+
+    @model(f"{name}::str(string&)", f"{name}::str(string&&)")
+    def replace(machine: Machine, this: Record, text: String) -> None:
+        class_.string_buffer(this).replace(text)
+
+    @model(f"{name}::rdbuf()")
+    def rdbuf(machine: Machine, this: Record) -> StringBuffer:
+        return class_.string_buffer(this)
+
+
+_SHARED = ios.IOS, -_HEAD * WORD, VIRTUAL | PUBLIC
+_ISTREAM = _define_plain(_Class("istream", "Si", [0, 16], [0, 1], reads=True), _SHARED)
+_OSTREAM = _define_plain(_Class("ostream", "So", [0, 8], [0, 1], reads=False), _SHARED)
+_IOSTREAM = _define_plain(
+    _Class("iostream", "Sd", [0, 16, 24], [0, 0, 2, 1, 2, 2, 1], reads=True),
+    *(("Si", 0, PUBLIC), ("So", 16, PUBLIC)),
+)
+_define_over_string("istringstream", _ISTREAM, [0, 0, 1, 1], IN)
+_define_over_string("ostringstream", _OSTREAM, [0, 0, 1, 1], OUT)
+_define_over_string("stringstream", _IOSTREAM, [0, *_IOSTREAM.table, 2, 1], 0)
+
+
+def _define_standard(name: str, class_: _Class, descriptor: int) -> None:
+    mangled = f"_ZSt{len(name)}{name}"
+
+    @variable(mangled, (class_.parts[-1] + ios.IOS_SIZE) // WORD)
+    def construct(machine: Machine, _: str) -> list[Datum]:
+        at = symbol(machine, mangled)
+        class_.construct(Record(machine, at), standard_buffer(machine, descriptor))
+        state = ios.Stream(machine, at).ios
+        if name in ("cin", "cerr"):
+            state.tied = symbol(machine, "_ZSt4cout")
+        if name == "cerr":
+            state.flags |= ios.UNITBUF
+        return []
+
+
+_define_standard("cin", _ISTREAM, 0)
+_define_standard("cout", _OSTREAM, 1)
+_define_standard("cerr", _OSTREAM, 2)
+_define_standard("clog", _OSTREAM, 2)
