@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from irls.analysis.ties import is_guaranteed_tail_call
 from irls.execute.faults import Code, Fault, Remark, cannot_run
@@ -18,6 +19,10 @@ from irls.ir.types import METADATA, VOID
 from irls.ir.values import Value
 from irls.semantics import meaning_of
 from irls.semantics.promises import Promise, Promises, promised_by, promised_by_metadata
+from irls.support.caches import kept
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Machine
 
 _ASSUMED = ("nonnull", "noundef", "align", "dereferenceable")
 
@@ -80,6 +85,22 @@ def _left_to_check(source: Source, op: CallBase, own: Attributes, stated: Attrib
     return promised_by(own) | promised_by(stated)
 
 
+def _may_call_member(machine: "Machine", op: CallBase) -> bool:
+    """Through a pointer to a member, clang passes a base but promises the size of the whole class.
+
+    The callee still checks what it states itself.
+    """
+    if op.callee.is_local:
+        return _is_cxx(machine)
+    callee = machine.module.callee(op)
+    return bool(callee and callee.is_definition and callee.name.startswith("@_ZN"))
+
+
+@kept
+def _is_cxx(machine: "Machine") -> bool:
+    return any(each.name.startswith("@_Z") for each in machine.module.functions)
+
+
 def _arguments(source: Source, op: CallBase) -> Iterator[str]:
     callee = source.machine.module.callee(op)
     for index, use in enumerate(op.argument_uses):
@@ -92,6 +113,8 @@ def _arguments(source: Source, op: CallBase) -> Iterator[str]:
         if "byval" in use.attributes or op.intrinsic.startswith("mem"):
             # That is the alignment of the copy, and an intrinsic needs none for zero bytes.
             promises -= {each for each in promises if each.name == "align"}
+        if not index and _may_call_member(source.machine, op):
+            promises -= {each for each in promises if each.name in ("align", "dereferenceable")}
         what = f"argument {index + 1} of {op.callee_name or 'this call'}"
         yield keep(source, promises, use.value, source.code(use.value), what)
 

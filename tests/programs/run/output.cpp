@@ -1,4 +1,5 @@
 // What an ostream writes under each format.
+#include <bitset>
 #include <cmath>
 #include <complex>
 #include <cstdio>
@@ -56,7 +57,7 @@ void strings() {
 int main() {
   formats(), strings();
   Loud loud;
-  row(loud, "quiet", 1e20);
+  row(loud, "quiet", 1e20, bitset<5>(9));
   int numbers[] = {1, 2, 3};
   copy(numbers, numbers + 3, ostream_iterator<int>(cout, ","));
   ostream nowhere(nullptr);

@@ -1,5 +1,5 @@
 // Exception specifications, which C++17 has dropped.
-// flags: -std=c++14
+#pragma clang diagnostic ignored "-Wdynamic-exception-spec"
 #include <cstdio>
 #include <cstdlib>
 #include <exception>

@@ -1,11 +1,10 @@
-"""`std::streambuf`, and the buffers of the standard streams, which go straight to stdio's."""
+"""`std::streambuf`, which a program may also derive a class from."""
 
 from irls.execute.faults import cannot_run
 from irls.execute.library.cxx.records import Dynamic, Field, distance, opaque
 from irls.execute.library.cxx.typeinfo import define_simple_class
-from irls.execute.library.state import static
 from irls.execute.library.stdio import EOF
-from irls.execute.library.streams import Stream, files
+from irls.execute.library.streams import Stream
 from irls.execute.machine import Machine, per_machine
 from irls.execute.models import Size, model
 from irls.execute.objects import NULL, Ending, Pointer, Site, Storage
@@ -14,7 +13,7 @@ from irls.execute.values import Datum
 from irls.ir.types import I32, I64, PTR, Type
 
 STREAMBUF = "St15basic_streambufIcSt11char_traitsIcEE"
-_STDIO = "N9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEEE"
+APPEND, AT_THE_END, IN, OUT, TRUNCATE = 1, 2, 8, 16, 32
 #: In the order of the vtable, after the destructors.
 _VIRTUALS = {
     "imbue": "locale&",
@@ -32,6 +31,12 @@ _VIRTUALS = {
 }
 _INDICES = {name: index for index, name in enumerate(_VIRTUALS, 2)}
 _TEXT = Site(Storage.STACK, "text for a stream buffer", None, 1)
+
+
+@per_machine
+def stdio_streams(_: Machine) -> dict[Pointer, Stream]:
+    """For each buffer that passes all text on to one."""
+    return {}
 
 
 class Buffer(Dynamic):
@@ -77,7 +82,11 @@ class Buffer(Dynamic):
         return self.call("pbackfail", I32, (I32, character))
 
     def put(self, character: int) -> int:
-        return character if self.fill(bytes([character])) else self.call("overflow", I32, (I32, character))
+        return (
+            character
+            if self.fill(bytes([character]))
+            else self.call("overflow", I32, (I32, character))
+        )
 
     def fill(self, text: bytes) -> int:
         """Writes what there is room for, and tells how much that is."""
@@ -88,7 +97,7 @@ class Buffer(Dynamic):
 
     def write(self, text: bytes) -> bool:
         machine = self.machine
-        if stream := _standard(machine).get(self.at):
+        if stream := stdio_streams(machine).get(self.at):
             return stream.write(text)
         memory, height = machine.memory, len(machine.memory.stack)
         memory.write(start := memory.push(_TEXT, len(text)), text)
@@ -97,7 +106,7 @@ class Buffer(Dynamic):
         return written == len(text)
 
     def sync(self) -> int:
-        if stream := _standard(self.machine).get(self.at):
+        if stream := stdio_streams(self.machine).get(self.at):
             stream.file.flush()
             return 0
         return self.call("sync", I32)
@@ -119,14 +128,9 @@ def construct(machine: Machine, this: Buffer) -> None:
     this.construct(STREAMBUF)
 
 
-@model("streambuf::~streambuf()", "locale::~locale()")
+@model("streambuf::~streambuf()")
 def destroy(machine: Machine, _: Pointer) -> None:
     return
-
-
-@model("locale::locale()")
-def construct_locale(machine: Machine, this: Pointer) -> None:
-    machine.store(PTR, this, opaque(machine, "locale"))
 
 
 @model("streambuf::sync()")
@@ -175,60 +179,3 @@ def sbumpc(machine: Machine, this: Buffer) -> int:
 @model("streambuf::pubsync()")
 def pubsync(machine: Machine, this: Buffer) -> int:
     return this.sync()
-
-
-# The buffers of the standard streams
-
-_OVERRIDDEN = "seekoff", "seekpos", "sync", "xsgetn", "underflow", "uflow", "pbackfail"
-define_buffer(_STDIO, "stdio_sync_filebuf", *_OVERRIDDEN, "overflow")
-
-
-class _StdioBuffer(Buffer):
-    last_taken = Field[int](I32, 64)
-
-    @property
-    def stream(self) -> Stream:
-        return _standard(self.machine)[self.at]
-
-
-@per_machine
-def _standard(_: Machine) -> dict[Pointer, Stream]:
-    return {}
-
-
-@per_machine
-def standard_buffer(machine: Machine, descriptor: int) -> Pointer:
-    made = _StdioBuffer(machine, static(machine, "buffer of a standard stream", bytes(72)))
-    made.construct(_STDIO)
-    made.last_taken = EOF
-    _standard(machine)[made.at] = files(machine).standard[descriptor]
-    return made.at
-
-
-model("stdio_sync_filebuf::sync()")(pubsync)
-
-
-@model("stdio_sync_filebuf::underflow()")
-def peek(machine: Machine, this: _StdioBuffer) -> int:
-    return next(iter(this.stream.ahead or this.stream.peek()), EOF)
-
-
-@model("stdio_sync_filebuf::uflow()")
-def take(machine: Machine, this: _StdioBuffer) -> int:
-    this.last_taken = next(iter(this.stream.read(1)), EOF)
-    return this.last_taken
-
-
-@model("stdio_sync_filebuf::pbackfail(int)")
-def take_back(machine: Machine, this: _StdioBuffer, character: int) -> int:
-    character, this.last_taken = this.last_taken if character == EOF else character, EOF
-    if character != EOF:
-        this.stream.ahead = bytes([character]) + this.stream.ahead
-    return character
-
-
-@model("stdio_sync_filebuf::overflow(int)")
-def put(machine: Machine, this: _StdioBuffer, character: int) -> int:
-    if character == EOF:
-        return this.sync()
-    return character if this.stream.write(bytes([character])) else EOF

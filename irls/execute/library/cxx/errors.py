@@ -6,7 +6,16 @@ from typing import NoReturn
 from irls.execute.faults import aborted
 from irls.execute.library.arguments import Arguments
 from irls.execute.library.cxx import throwing
-from irls.execute.library.cxx.records import Dynamic, Field, Record, delete, function, new, opaque, symbol
+from irls.execute.library.cxx.records import (
+    Dynamic,
+    Field,
+    Record,
+    delete,
+    function,
+    new,
+    opaque,
+    symbol,
+)
 from irls.execute.library.cxx.typeinfo import define_simple_class
 from irls.execute.library.formatting import formatted
 from irls.execute.library.state import static_string

@@ -152,7 +152,6 @@ def extract_character(machine: Machine, this: Input, to: Pointer) -> Input:
 def extract_word(machine: Machine, this: Input, to: Pointer, room: int = _NO_LIMIT) -> Input:
     if this.start(skips=True):
         machine.memory.write(to, (text := this.read_word(room, reserved=1)) + b"\0")
-        this.peek()
         this.finish(not text)
     return this
 
@@ -215,7 +214,9 @@ def read(machine: Machine, this: Input, to: Pointer, size: int = 1) -> Input:
 
 
 @model("istream::getline(char*, long)", "istream::getline(char*, long, char)")
-def getline_to(machine: Machine, this: Input, to: Pointer, room: int, end: Size = _NEWLINE) -> Input:
+def getline_to(
+    machine: Machine, this: Input, to: Pointer, room: int, end: Size = _NEWLINE
+) -> Input:
     text, is_whole = b"", False
     if this.start_counting():
         text = this.read_until(end, room - 1)

@@ -5,9 +5,9 @@ from itertools import count
 
 from irls.execute.library.cxx.buffers import Buffer
 from irls.execute.library.cxx.errors import FAILURE, throw
+from irls.execute.library.cxx.locales import ctype
 from irls.execute.library.cxx.records import Dynamic, Field, opaque
 from irls.execute.library.cxx.typeinfo import define_simple_class
-from irls.execute.library.state import static
 from irls.execute.machine import Machine, per_machine
 from irls.execute.models import model
 from irls.execute.objects import NULL, Pointer
@@ -17,7 +17,9 @@ IOS = "St9basic_iosIcSt11char_traitsIcEE"
 IOS_SIZE = 264
 BAD, AT_END, FAILED = 1, 2, 4
 BOOLALPHA, DEC, FIXED, HEX, INTERNAL, LEFT, OCT, RIGHT = (1 << bit for bit in range(8))
-SCIENTIFIC, SHOWBASE, SHOWPOINT, SHOWPOS, SKIPWS, UNITBUF, UPPERCASE = (1 << bit for bit in range(8, 15))
+SCIENTIFIC, SHOWBASE, SHOWPOINT, SHOWPOS, SKIPWS, UNITBUF, UPPERCASE = (
+    1 << bit for bit in range(8, 15)
+)
 _BASES = {8: OCT, 10: DEC, 16: HEX}
 _BASE_FIELD = OCT | DEC | HEX
 #: The words that `iword` and `pword` use, and how many of them `xalloc` never gives.
@@ -82,14 +84,6 @@ class Stream(Dynamic):
         return not ios.state
 
 
-@per_machine
-def _ctype(machine: Machine) -> Pointer:
-    """Of the facet, just the tables that `widen` and `narrow` read where they are inlined."""
-    made = static(machine, "ctype facet", bytes(56) + b"\1" + bytes(range(256)) * 2 + b"\1")
-    machine.store(PTR, made, opaque(machine, "vtable of the ctype facet"))
-    return made
-
-
 @model("ios_base::ios_base()")
 def construct_base(machine: Machine, this: Ios, size: int = 216) -> None:
     machine.memory.fill(this.at, 0, size)
@@ -107,7 +101,8 @@ def construct(machine: Machine, this: Ios) -> None:
 @model("ios::init(streambuf*)")
 def initialize(machine: Machine, this: Ios, buffer: Pointer) -> None:
     this.precision, this.width, this.flags, this.throws_on = 6, 0, SKIPWS | DEC, 0
-    this.tied, this.rdbuf, this.ctype, this.fill, this.has_fill = NULL, buffer, _ctype(machine), 32, 1
+    this.tied, this.rdbuf, this.ctype = NULL, buffer, ctype(machine)
+    this.fill, this.has_fill = ord(" "), 1
     this.clear(0)
 
 

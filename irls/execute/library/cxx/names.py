@@ -24,8 +24,19 @@ _ABBREVIATED = {
     "Sd": "iostream",
 }
 _OPERATORS = {
-    **{"nw": " new", "na": " new[]", "dl": " delete", "da": " delete[]", "aS": "=", "pL": "+="},
-    **{"pl": "+", "ix": "[]", "ls": "<<", "rs": ">>", "nt": "!", "eq": "==", "ne": "!="},
+    "nw": " new",
+    "na": " new[]",
+    "dl": " delete",
+    "da": " delete[]",
+    "aS": "=",
+    "pL": "+=",
+    "pl": "+",
+    "ix": "[]",
+    "ls": "<<",
+    "rs": ">>",
+    "nt": "!",
+    "eq": "==",
+    "ne": "!=",
 }
 _SUFFIXES = {"P": "*", "R": "&", "O": "&&", "K": "", "V": ""}
 _OVER_CHAR = re.compile(r"basic_(\w+)<char, char_traits<char>(?:, allocator<char>)?>")
@@ -136,7 +147,7 @@ class _Reader:
 
     def _part(self, owner: str) -> str:
         if code := self._take("C[12]|D[012]"):
-            # Only a class with a virtual base has two constructors that differ, and two destructors.
+            # Only with a virtual base do the two constructors differ, and the two destructors.
             is_base = code[1] == "2" and owner.endswith("stream")
             return "~" * (code[0] == "D") + owner + "[base]" * is_base + "[delete]" * (code == "D0")
         if self._take("cv"):

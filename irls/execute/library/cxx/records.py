@@ -100,7 +100,11 @@ def define_vtable(mangled: str, name: str, methods: Sequence[str]) -> None:
     @variable(f"_ZTV{mangled}", 4 + len(methods))
     def vtable(machine: Machine, _: str) -> list[Datum]:
         signatures = f"{destructor}()", f"{destructor}[delete]()", *methods
-        return [NULL, symbol(machine, f"_ZTI{mangled}"), *(function(machine, s) for s in signatures)]
+        return [
+            NULL,
+            symbol(machine, f"_ZTI{mangled}"),
+            *(function(machine, s) for s in signatures),
+        ]
 
     @model(f"{destructor}[delete]()")
     def destroy_and_delete(machine: Machine, this: Pointer) -> None:

@@ -1,23 +1,24 @@
 """The layouts, vtables and lives of streams, and the four standard ones."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 from irls.execute.library.cxx import ios
-from irls.execute.library.cxx.buffers import standard_buffer
+from irls.execute.library.cxx.buffers import IN, OUT
+from irls.execute.library.cxx.file_buffers import FileBuffer, standard_buffer
 from irls.execute.library.cxx.records import WORD, Dynamic, Record, delete, function, symbol
-from irls.execute.library.cxx.string_buffers import IN, OUT, StringBuffer
+from irls.execute.library.cxx.string_buffers import StringBuffer
 from irls.execute.library.cxx.string_layout import Piece, String
 from irls.execute.library.cxx.typeinfo import PUBLIC, VIRTUAL, define_class
 from irls.execute.machine import Machine
 from irls.execute.models import model, variable
-from irls.execute.objects import Pointer
+from irls.execute.objects import NULL, Pointer
 from irls.execute.values import Datum
 from irls.ir.types import I64, PTR
 
-#: A vtable has this many words for each part of the object, and is pointed into after the first few.
+#: The words of a vtable for each part of the object, and how many lie before where it points.
 _GROUP, _HEAD = 5, 3
-_STRINGBUF_SIZE = 104
+B = TypeVar("B", StringBuffer, FileBuffer)
 
 
 class _Class(NamedTuple):
@@ -45,11 +46,10 @@ class _Class(NamedTuple):
             this.machine.store(I64, this.at, 0, WORD)  # What `gcount` gives.
         ios.initialize(this.machine, ios.Stream(this.machine, this.at).ios, buffer)
 
-    def string_buffer(self, this: Record) -> StringBuffer:
-        return StringBuffer(this.machine, this.inner(self.parts[-1] - _STRINGBUF_SIZE))
 
-
-def _define(class_: _Class, *bases: tuple[str, int, int]) -> None:
+def _define(
+    class_: _Class, bases: Sequence[tuple[str, int, int]], dispose: Callable[[Record], None]
+) -> None:
     name, mangled, parts = class_[:3]
     destructors = f"{name}::~{name}()", f"{name}::~{name}[delete]()"
     define_class(mangled, *bases)
@@ -65,8 +65,7 @@ def _define(class_: _Class, *bases: tuple[str, int, int]) -> None:
 
     @model(destructors[0])
     def destroy(machine: Machine, this: Dynamic) -> None:
-        if "string" in name:
-            class_.string_buffer(Record(machine, this.whole)).string.dispose()
+        dispose(Record(machine, this.whole))
 
     @model(destructors[1])
     def destroy_and_delete(machine: Machine, this: Dynamic) -> None:
@@ -75,7 +74,7 @@ def _define(class_: _Class, *bases: tuple[str, int, int]) -> None:
 
 
 def _define_plain(class_: _Class, *bases: tuple[str, int, int]) -> _Class:
-    _define(class_, *bases)
+    _define(class_, bases, lambda _: None)
     name = class_.name
 
     @model(f"{name}::{name}(streambuf*)")
@@ -94,35 +93,85 @@ def _define_plain(class_: _Class, *bases: tuple[str, int, int]) -> _Class:
     return class_
 
 
-def _define_over_string(name: str, base: _Class, table: Sequence[int], implied: int) -> None:
+def _define_owner(
+    name: str, mangled: str, base: _Class, kind: type[B]
+) -> tuple[_Class, Callable[[Record], B]]:
+    """A class that adds a buffer of its own to its base, and the way to that buffer."""
+    *parts, end = base.parts
+    table = [0, *base.table, *range(len(parts), 0, -1)]
+    class_ = _Class(name, mangled, [*parts, end + kind.SIZE], table, base.reads)
+
+    def buffer(this: Record) -> B:
+        return kind(this.machine, this.inner(end))
+
+    @model(f"{name}::rdbuf()")
+    def rdbuf(machine: Machine, this: Record) -> Pointer:
+        return buffer(this).at
+
+    _define(class_, [(base.mangled, 0, PUBLIC)], lambda this: buffer(this).dispose())
+    return class_, buffer
+
+
+def _define_over_file(name: str, base: _Class, implied: int) -> None:
+    mangled = f"St{len(name) + 6}basic_{name}IcSt11char_traitsIcEE"
+    class_, buffer = _define_owner(name, mangled, base, FileBuffer)
+
+    @model(f"{name}::{name}()")
+    def construct(machine: Machine, this: Record) -> None:
+        buffer(this).construct_closed()
+        class_.construct(this, buffer(this).at)
+
+    @model(f"{name}::open(char*, _Ios_Openmode)")
+    def open_(machine: Machine, this: ios.Stream, path: Pointer, mode: int) -> None:
+        is_open = buffer(this).open(path, mode | implied)
+        this.ios.clear(0 if is_open else this.ios.state | ios.FAILED)
+
+    @model(f"{name}::open(string&, _Ios_Openmode)")
+    def open_named(machine: Machine, this: ios.Stream, path: String, mode: int) -> None:
+        open_(machine, this, path.data, mode)
+
+    @model(f"{name}::{name}(char*, _Ios_Openmode)")
+    def construct_open(machine: Machine, this: Record, path: Pointer, mode: int) -> None:
+        construct(machine, this)
+        open_(machine, ios.Stream(machine, this.at), path, mode)
+
+    @model(f"{name}::{name}(string&, _Ios_Openmode)")
+    def construct_named(machine: Machine, this: Record, path: String, mode: int) -> None:
+        construct_open(machine, this, path.data, mode)
+
+    @model(f"{name}::is_open()")
+    def is_open(machine: Machine, this: Record) -> bool:
+        return buffer(this).file != NULL
+
+    @model(f"{name}::close()")
+    def close(machine: Machine, this: ios.Stream) -> None:
+        this.ios.add_state(0 if is_open(machine, this) else ios.FAILED)
+        buffer(this).dispose()
+
+
+def _define_over_string(name: str, base: _Class, implied: int) -> None:
     mangled = f"NSt7__cxx11{len(name) + 6}basic_{name}IcSt11char_traitsIcESaIcEEE"
-    parts = [*base.parts[:-1], base.parts[-1] + _STRINGBUF_SIZE]
-    class_ = _Class(name, mangled, parts, table, base.reads)
-    _define(class_, (base.mangled, 0, PUBLIC))
+    class_, buffer = _define_owner(name, mangled, base, StringBuffer)
 
     def open_(this: Record, text: Piece, mode: int) -> None:
-        class_.string_buffer(this).open(text, mode | implied)
-        class_.construct(this, class_.string_buffer(this).at)
+        buffer(this).open(text, mode | implied)
+        class_.construct(this, buffer(this).at)
 
     @model(f"{name}::{name}()", f"{name}::{name}(_Ios_Openmode)")
     def construct(machine: Machine, this: Record, mode: int = implied or IN | OUT) -> None:
         open_(this, Piece(0), mode)
 
-    @model(f"{name}::{name}(string&, _Ios_Openmode)", f"{name}::{name}(string&&, _Ios_Openmode)")
+    @model(f"{name}::{name}(string&, _Ios_Openmode)")
     def construct_from(machine: Machine, this: Record, text: String, mode: int) -> None:
         open_(this, text.whole, mode)
 
     @model(f"{name}::str()")
     def contents(machine: Machine, result: String, this: Record) -> None:
-        result.construct(class_.string_buffer(this).contents)
+        result.construct(buffer(this).contents)
 
-    @model(f"{name}::str(string&)", f"{name}::str(string&&)")
+    @model(f"{name}::str(string&)")
     def replace(machine: Machine, this: Record, text: String) -> None:
-        class_.string_buffer(this).replace(text)
-
-    @model(f"{name}::rdbuf()")
-    def rdbuf(machine: Machine, this: Record) -> StringBuffer:
-        return class_.string_buffer(this)
+        buffer(this).replace(text)
 
 
 _SHARED = ios.IOS, -_HEAD * WORD, VIRTUAL | PUBLIC
@@ -132,9 +181,9 @@ _IOSTREAM = _define_plain(
     _Class("iostream", "Sd", [0, 16, 24], [0, 0, 2, 1, 2, 2, 1], reads=True),
     *(("Si", 0, PUBLIC), ("So", 16, PUBLIC)),
 )
-_define_over_string("istringstream", _ISTREAM, [0, 0, 1, 1], IN)
-_define_over_string("ostringstream", _OSTREAM, [0, 0, 1, 1], OUT)
-_define_over_string("stringstream", _IOSTREAM, [0, *_IOSTREAM.table, 2, 1], 0)
+for _prefix, _base, _implied in (("i", _ISTREAM, IN), ("o", _OSTREAM, OUT), ("", _IOSTREAM, 0)):
+    _define_over_string(f"{_prefix}stringstream", _base, _implied)
+    _define_over_file(f"{_prefix}fstream", _base, _implied)
 
 
 def _define_standard(name: str, class_: _Class, descriptor: int) -> None:

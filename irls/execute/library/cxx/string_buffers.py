@@ -1,6 +1,6 @@
 """`std::stringbuf`. Its string is written beyond its size, up to its capacity."""
 
-from irls.execute.library.cxx.buffers import Buffer, define_buffer
+from irls.execute.library.cxx.buffers import APPEND, AT_THE_END, IN, OUT, Buffer, define_buffer
 from irls.execute.library.cxx.records import Field, distance
 from irls.execute.library.cxx.string_layout import Piece, String
 from irls.execute.library.stdio import EOF
@@ -10,7 +10,6 @@ from irls.execute.objects import NULL, Pointer, address_of
 from irls.ir.types import I32
 
 _STRINGBUF = "NSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEEE"
-_AT_END, IN, OUT = 1 | 2, 8, 16
 _LEAST_GROWTH = 512
 
 _OVERRIDDEN = "setbuf", "seekoff", "seekpos", "showmanyc", "underflow", "pbackfail", "overflow"
@@ -18,6 +17,7 @@ define_buffer(_STRINGBUF, "stringbuf", *_OVERRIDDEN)
 
 
 class StringBuffer(Buffer):
+    SIZE = 104
     mode = Field[int](I32, 64)
 
     @property
@@ -29,9 +29,12 @@ class StringBuffer(Buffer):
         self.string.construct(text)
         self.rewind(mode)
 
+    def dispose(self) -> None:
+        self.string.dispose()
+
     def rewind(self, mode: int) -> None:
         self.mode = mode
-        self.point(0, self.string.size if mode & _AT_END else 0)
+        self.point(0, self.string.size if mode & (APPEND | AT_THE_END) else 0)
 
     def point(self, read: int, written: int) -> None:
         string = self.string
@@ -71,7 +74,7 @@ def construct_from(machine: Machine, this: StringBuffer, text: String, mode: int
 
 @model("stringbuf::~stringbuf()")
 def destroy(machine: Machine, this: StringBuffer) -> None:
-    this.string.dispose()
+    this.dispose()
 
 
 @model("stringbuf::str()")

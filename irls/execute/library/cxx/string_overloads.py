@@ -112,7 +112,9 @@ def _define_for_place(place: str, source: str) -> None:
 
         return
 
-    @model(*(f"string::{n}({place}, {source})" for n in ("replace", "_M_replace", "_M_replace_aux")))
+    @model(
+        *(f"string::{n}({place}, {source})" for n in ("replace", "_M_replace", "_M_replace_aux"))
+    )
     def replace(machine: Machine, this: String, *rest: Datum) -> String:
         this.replace(*decode(this, "replace", rest))
         return this
@@ -142,7 +144,9 @@ def _define_search(name: str, is_forward: bool, is_in: bool | None) -> None:
         sought = piece.text(machine)
         length = len(sought) if is_in is None else 1
         last = this.size - length
-        indices = range(min(start, last + 1), last + 1) if is_forward else range(min(start, last), -1, -1)
+        indices = (
+            range(min(start, last + 1), last + 1) if is_forward else range(min(start, last), -1, -1)
+        )
         for first in range(0, len(indices), _WINDOW):
             window = indices[first : first + _WINDOW]
             low = min(window[0], window[-1])

@@ -41,7 +41,10 @@ class Thrown(InFlight):
     def is_caught_by(self, type_info: Pointer) -> bool:
         machine, found = self._machine, self.object.at
         if type_info != NULL:
-            wanted, thrown = read_type(machine, type_info), read_type(machine, self.object.type_info)
+            wanted, thrown = (
+                read_type(machine, type_info),
+                read_type(machine, self.object.type_info),
+            )
             if (converted := caught_as(machine, wanted, thrown, found)) is None:
                 return False
             found = converted
@@ -187,7 +190,9 @@ def _define_handler(kind: str) -> None:
     @model(f"set_{kind}(void(void)*)")
     def set_(machine: Machine, handler: Pointer) -> Pointer:
         old = get(machine)
-        _state(machine).handlers[kind] = _State(machine).handlers[kind] if handler == NULL else handler
+        _state(machine).handlers[kind] = (
+            _State(machine).handlers[kind] if handler == NULL else handler
+        )
         return old
 
 

@@ -19,7 +19,10 @@ VIRTUAL, PUBLIC = 1, 2
 #: The subclasses of `type_info`, each with its base.
 _KINDS = {
     **dict.fromkeys(["fundamental", "array", "function", "enum", "class", "pbase"], ""),
-    **{"si_class": "class", "vmi_class": "class", "pointer": "pbase", "pointer_to_member": "pbase"},
+    "si_class": "class",
+    "vmi_class": "class",
+    "pointer": "pbase",
+    "pointer_to_member": "pbase",
 }
 
 
