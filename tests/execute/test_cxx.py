@@ -16,7 +16,11 @@ from tests.helpers.tools import ROOT, behaviour, clang_ir, compile_c, irls, run
 ABOVE = """
 #include <cstdlib>
 #include <iostream>
-struct Base { Base(bool calls = false) { if (calls) call(); } void call() { pure(); } virtual void pure() = 0; };
+struct Base {
+  Base(bool calls) { if (calls) call(); }
+  void call() { pure(); }
+  virtual void pure() = 0;
+};
 """
 
 #: The exit status, a part of the report, and the body of `main`. ` / ` ends a line.
@@ -26,15 +30,31 @@ CASES = [
     (125, "needs free", "int *p = (int *)malloc(4); / {delete p|free(p)}; // stop"),
     (125, "a second time", "int *p = new int; delete p; {|p = 0;} / delete p; // stop"),
     (125, "was freed", "int *p = new int; {delete p;|} / *p = 1; // stop"),
-    (125, "was freed", "int *p; try { throw 1; } catch (int &e) { p = {&e|new int}; } / *p = 1; // stop"),
-    (125, "was freed", "std::string s(20, 0); char *p = &s[0]; s.resize({99|9}); / *p = 1; // stop"),
+    (
+        125,
+        "was freed",
+        "int *p; try { throw 1; } catch (int &e) { p = {&e|new int}; } / *p = 1; // stop",
+    ),
+    (
+        125,
+        "was freed",
+        "std::string s(20, 0); char *p = &s[0]; s.resize({99|9}); / *p = 1; // stop",
+    ),
     (125, "which has 2 bytes", "char text[2] = { 65, {65|0} }; / std::cout << text; // stop"),
     (134, "of the type `long`", "try { / throw {1L|1}; // stop / } catch (int) { }"),
-    (134, "`out_of_range`: far", "try { / throw std::out_of_range(\"far\"); // stop / } catch (std::{runtime|logic}_error &) { }"),
+    (
+        134,
+        "`out_of_range`: far",
+        'try { / throw std::out_of_range("far"); // stop / } catch (std::{runtime|logic}_error &) { }',
+    ),
     (126, "@_ZNSo5tellpEv", "std::cout.{tellp|flush}(); // stop"),
     (126, "@_ZNSt6localeC1EPKc", 'std::locale locale{("de_DE")|}; // stop'),
-    (125, "pure", "struct Whole : Base { Whole() : Base({true|false}) { } void pure() { } } whole;"),
-]  # fmt: skip
+    (
+        125,
+        "pure",
+        "struct Whole : Base { Whole() : Base({true|false}) { } void pure() { } } whole;",
+    ),
+]
 
 
 @pytest.fixture
@@ -127,6 +147,7 @@ def test_a_c_program_does_not_load_the_models():
         ("_ZNSolsEPFRSoS_E", "ostream::operator<<(ostream&(ostream&)*)"),
         ("_ZNSo9_M_insertIdEERSoT_", "ostream::_M_insert(double)"),
         ("_ZN4mine3getEv", "::mine::get()"),
+        ("_ZNO4mine3getEv", "::mine::get() &&"),
         ("_Z", None),
         ("_ZNS9_3getEv", None),
     ],

@@ -19,12 +19,12 @@ from tests.helpers.tools import (
     run,
 )
 
-OWN = sorted(f"run/{path.name}" for path in (PROGRAMS / "run").glob("*.c*"))
+C, CXX = (sorted(f"run/{p.name}" for p in (PROGRAMS / "run").glob(g)) for g in ("*.c", "*.cpp"))
 REAL = ["aggregates.c", "interpreter.c", "images.c", "pool/stb_ds.c", "pool/uthash.c"]
 
 
 @pytest.mark.parametrize("flags", ["-O0", *slow("-O1", "-O2 -g", "-O3")])
-@pytest.mark.parametrize("name", OWN)
+@pytest.mark.parametrize("name", [*C, *slow(*CXX)])
 def test_a_program_for_each_feature(name, flags):
     text = clang_ir(name, *flags.split())
     assert interpret(text).behaviour == behaviour(text)

@@ -33,6 +33,7 @@ int main() {
   each(texts, [&](istream &in) { in >> setw(4) >> room, cout << room; });
   each(texts, [&](istream &in) { in.read(room, 3), cout << room; });
   each(texts, [&](istream &in) { in.ignore(3, '\n'); });
+  each(texts, [&](istream &in) { cout << in.rdbuf()->sgetn(room, 3) << room; });
   each(texts, [&](istream &in) { in.ignore(2); });
   each(texts, [&](istream &in) { cout << (in >> ws).peek(); });
   each(texts, [&](istream &in) { cout << in.get(), in.unget(); });

@@ -1,5 +1,7 @@
 """`std::streambuf`, which a program may also derive a class from."""
 
+from itertools import islice
+
 from irls.execute.faults import cannot_run
 from irls.execute.library.cxx.records import Dynamic, Field, distance, opaque
 from irls.execute.library.cxx.typeinfo import define_simple_class
@@ -159,6 +161,17 @@ def put_each(machine: Machine, this: Buffer, start: Pointer, size: Size) -> int:
 @model("streambuf::sputn(char*, long)")
 def sputn(machine: Machine, this: Buffer, start: Pointer, size: int) -> int:
     return this.call("xsputn", I64, (PTR, start), (I64, size))
+
+
+@model(*(f"{each}::xsgetn(char*, long)" for each in ("streambuf", "stdio_sync_filebuf", "filebuf")))
+def take_each(machine: Machine, this: Buffer, to: Pointer, size: int) -> int:
+    machine.memory.write(to, text := bytes(islice(iter(this.take, EOF), max(size, 0))))
+    return len(text)
+
+
+@model("streambuf::sgetn(char*, long)")
+def sgetn(machine: Machine, this: Buffer, to: Pointer, size: int) -> int:
+    return this.call("xsgetn", I64, (PTR, to), (I64, size))
 
 
 @model("streambuf::sputc(char)")

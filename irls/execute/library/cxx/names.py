@@ -84,6 +84,7 @@ class _Reader:
 
     def function(self) -> str:
         self._expect("_Z")
+        qualifier = " &&" if re.match("NK?O", self._rest) else ""
         name, bare, self._arguments = self._name()
         owner, _, member = bare.rpartition("::")
         if self._arguments and member.partition("[")[0] != _last_part(owner):
@@ -92,7 +93,7 @@ class _Reader:
         while self._rest:
             parameters.append(self.type())
         listed = ", ".join(each for each in parameters if each != "void")
-        return f"{name if bare in _KEEPING_ARGUMENTS else bare}({listed})"
+        return f"{name if bare in _KEEPING_ARGUMENTS else bare}({listed}){qualifier}"
 
     def type(self) -> str:
         if code := self._take("[a-z]"):

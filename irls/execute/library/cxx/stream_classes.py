@@ -67,6 +67,10 @@ def _define(
     def destroy(machine: Machine, this: Dynamic) -> None:
         dispose(Record(machine, this.whole))
 
+    @model(f"{name}::~{name}[base]()")
+    def destroy_base(machine: Machine, this: Record, _: Pointer) -> None:
+        dispose(this)
+
     @model(destructors[1])
     def destroy_and_delete(machine: Machine, this: Dynamic) -> None:
         destroy(machine, this)
@@ -85,10 +89,6 @@ def _define_plain(class_: _Class, *bases: tuple[str, int, int]) -> _Class:
     def construct_base(machine: Machine, this: Dynamic, table: Pointer, buffer: Pointer) -> None:
         this.vtable = machine.load_definite(PTR, table)
         class_.initialize(this, buffer)
-
-    @model(f"{name}::~{name}[base]()")
-    def destroy_base(machine: Machine, _: Pointer, __: Pointer) -> None:
-        return
 
     return class_
 
@@ -165,13 +165,28 @@ def _define_over_string(name: str, base: _Class, implied: int) -> None:
     def construct_from(machine: Machine, this: Record, text: String, mode: int) -> None:
         open_(this, text.whole, mode)
 
+    @model(f"{name}::{name}(string&&, _Ios_Openmode)")
+    def construct_by_move(machine: Machine, this: Record, text: String, mode: int) -> None:
+        open_(this, text.whole, mode)
+        text.cut(0)
+
     @model(f"{name}::str()")
     def contents(machine: Machine, result: String, this: Record) -> None:
         result.construct(buffer(this).contents)
 
     @model(f"{name}::str(string&)")
     def replace(machine: Machine, this: Record, text: String) -> None:
-        buffer(this).replace(text)
+        buffer(this).replace(text.whole)
+
+    @model(f"{name}::str() &&")
+    def move_out(machine: Machine, result: String, this: Record) -> None:
+        contents(machine, result, this)
+        buffer(this).replace(Piece(0))
+
+    @model(f"{name}::str(string&&)")
+    def move_in(machine: Machine, this: Record, text: String) -> None:
+        replace(machine, this, text)
+        text.cut(0)
 
 
 _SHARED = ios.IOS, -_HEAD * WORD, VIRTUAL | PUBLIC

@@ -57,8 +57,8 @@ class StringBuffer(Buffer):
             return self.string.whole
         return Piece(distance(self.pbase, self.end), self.pbase)
 
-    def replace(self, text: String) -> None:
-        self.string.assign(text.whole)
+    def replace(self, text: Piece) -> None:
+        self.string.assign(text)
         self.rewind(self.mode)
 
 
@@ -84,7 +84,7 @@ def contents(machine: Machine, result: String, this: StringBuffer) -> None:
 
 @model("stringbuf::str(string&)")
 def replace(machine: Machine, this: StringBuffer, text: String) -> None:
-    this.replace(text)
+    this.replace(text.whole)
 
 
 @model("stringbuf::_M_stringbuf_init(_Ios_Openmode)")
