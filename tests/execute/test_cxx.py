@@ -45,7 +45,8 @@ CASES = [
     (
         134,
         "`out_of_range`: far",
-        'try { / throw std::out_of_range("far"); // stop / } catch (std::{runtime|logic}_error &) { }',
+        'try { / throw std::out_of_range("far"); // stop'
+        " / } catch (std::{runtime|logic}_error &) { }",
     ),
     (126, "@_ZNSo5tellpEv", "std::cout.{tellp|flush}(); // stop"),
     (126, "@_ZNSt6localeC1EPKc", 'std::locale locale{("de_DE")|}; // stop'),

@@ -98,7 +98,7 @@ def _define_number(name: str, read: Callable[[Input, str], tuple[Type, Datum, bo
         return this.finish(not is_right)
 
 
-def _integer(this: Input, name: str) -> tuple[Type, int, bool]:
+def _integer(this: Input, name: str) -> tuple[Type, Datum, bool]:
     bits, text = INTEGERS[name], this.read_number(_INTEGER_STARTS[this.ios.base])
     number, length = read_integer(text, this.ios.base)
     if name.startswith("u"):
