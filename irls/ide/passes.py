@@ -76,6 +76,14 @@ _PASSES = (
     Pass("sink", "sinking", "Move instructions to the paths that use them"),
     Pass("tailcallelim", "tail_call_elimination", "Turn tail recursion into loops"),
 )
+_UNLIKE_THEIR_CLASS = {
+    "CorrelatedValuePropagation": "correlated-propagation",
+    "IndVarSimplify": "indvars",
+    "InferFunctionAttrs": "inferattrs",
+    "Inliner": "inline",
+    "PostOrderFunctionAttrs": "function-attrs",
+    "Promote": "mem2reg",
+}
 #: What the embedded LLVM can run.
 PASSES = {each.name: each for each in _PASSES}
 
@@ -133,21 +141,27 @@ def preview_passes(
         text, pipeline, seconds, in_stages
     )
     before, after = (_NAME_OF_INPUT.sub("", each) for each in texts)
-    stages = list(_stages(dumps))
+    stages = list(_stages(dumps, pipeline))
     if in_stages and after != (stages[-1].text if stages else before):
         stages.append(Stage(pipeline, None, after))  # No pass has owned up to the rest.
     return Preview(before, after, stages)
 
 
-def _stages(dumps: str) -> Iterator[Stage]:
+def _stages(dumps: str, pipeline: str) -> Iterator[Stage]:
     parts = _DUMP.split(dumps)
     for name, unit, text in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         is_wide = unit == "[module]" or unit.startswith("(")  # The latter is a cycle of calls.
         function = None if is_wide else spell("@", unit.rpartition(" in function ")[2])
         if text.startswith("; ModuleID"):
-            plain = name.removesuffix("Pass").lower()
-            name = next((each for each in PASSES if each.replace("-", "") == plain), name)
-            yield Stage(name, function, _NAME_OF_INPUT.sub("", text))
+            yield Stage(_pass_name(name, pipeline), function, _NAME_OF_INPUT.sub("", text))
+
+
+def _pass_name(class_name: str, pipeline: str) -> str:
+    """What `opt` calls it, as far as we know. A dump has the name of its C++ class."""
+    stem = class_name.removesuffix("Pass")
+    names = *PASSES, *re.findall(r"[\w-]+", pipeline), "early-cse", "gvn", "instsimplify", "licm"
+    alike = (each for each in names if each.replace("-", "") == stem.lower())
+    return _UNLIKE_THEIR_CLASS.get(stem) or next(alike, class_name)
 
 
 def _embedded(text: str, pipeline: str, seconds: float, traces: bool) -> tuple[Optimized, str]:

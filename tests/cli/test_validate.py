@@ -1,0 +1,188 @@
+"""`--validate`, with bugs planted in our transformations and in a stand-in for `opt`."""
+
+import sys
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from irls.cli.main import main
+from irls.ide.validation.runs import Baseline
+from irls.ide.validation.validator import Validator
+from irls.ir.module import Module
+from irls.prove.proof import Limits
+from irls.transforms.engine import apply_sites, find_sites
+from irls.transforms.registry import TRANSFORMATIONS
+from irls.transforms.ssa import break_self_loop, expand_constexpr, fold_phi, split_gep
+from tests.helpers.ir import embedded_llvm, ir, query
+from tests.helpers.tools import ROOT, SAMPLES, clang_ir, compile_c, corpus, irls, need, read
+
+LOCAL = "fold-phi", "split-gep", "expand-constexpr", "break-self-loop"
+LOOP = ir("""
+    @g = global [9 x i32] zeroinitializer
+    define i32 @f(ptr %p, ptr %q, i32 %n) {
+      %2 = load i32, ptr %p
+      store i32 0, ptr %q
+      br label %3
+    3:
+      %4 = phi i32 [ 0, %0 ], [ %6, %3 ]
+      %5 = phi i32 [ %2, %0 ], [ %8, %3 ]
+      %6 = add i32 %4, 1
+      %7 = getelementptr i32, ptr getelementptr (i32, ptr @g, i64 2), i32 %6
+      store i32 %5, ptr %7
+      %8 = load i32, ptr %q
+      %9 = icmp eq i32 %6, %n
+      br i1 %9, label %10, label %3
+    10:
+      ret i32 %4
+    }
+    """)
+
+
+def test_each_site_gets_its_evidence():
+    done = irls("--apply", "fold-phi", "--validate", "--strict", "fold-phi.ll", cwd=SAMPLES)
+    assert done.stdout == irls("--apply", "fold-phi", "fold-phi.ll", cwd=SAMPLES).stdout
+    assert done.stderr.splitlines()[1:] == [
+        "fold-phi.ll:23:3: fold-phi: proved",
+        "Checked 1 site: 1 proved.",
+    ]
+    assert done.returncode == 0
+
+
+def test_a_run_stands_in_for_a_proof_unless_it_is_strict():
+    done = irls("--apply", "specialize", "--validate", "--strict", SAMPLES / "specialize.ll")
+    assert done.stderr.count("specialize: same run: @main prints and returns the same") == 3
+    assert (done.returncode, "define" in done.stdout) == (1, True)
+
+
+def test_without_a_main_it_says_that_nothing_was_done():
+    done = irls("--apply", "extract-loop", "--validate", "-", stdin=LOOP)
+    assert "extract-loop: not validated: there is no @main to run" in done.stderr
+    assert done.returncode == 0
+
+
+def _swap_the_inputs(draft, sources, target, latch, real=break_self_loop.split_edges):
+    real(draft, sources, target, latch)
+    first, second = target.phis
+    first.set_operands({1: second.instruction.operands[1]})
+
+
+BUGS = {
+    "fold-phi": (fold_phi, "_first_writer_after", lambda *_: None),
+    "split-gep": (split_gep, "_require_sum", lambda *_: None),
+    "expand-constexpr": (
+        expand_constexpr._Expansion,
+        "_compute",
+        lambda _, expression: expression.operation.operands[0],
+    ),
+    "break-self-loop": (break_self_loop, "split_edges", _swap_the_inputs),
+}
+
+
+@pytest.mark.parametrize("name", BUGS)
+def test_a_planted_bug_is_caught_and_nothing_is_written(name, monkeypatch, tmp_path, capfd):
+    monkeypatch.setattr(*BUGS[name])
+    (path := tmp_path / "loop.ll").write_text(LOOP)
+    assert main(["--apply", name, "--validate", "--unroll", "1", "--in-place", str(path)]) == 3
+    assert f"{name}: wrong: " in capfd.readouterr().err
+    assert path.read_text() == LOOP
+
+
+def program(statements):
+    head = "#include <stdio.h>\n#include <stdlib.h>\n"
+    return Module.of(compile_c(f"{head}int main() {{ {statements} }}"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ('puts("a"); puts("b");', 'puts("a");', "wrong: line 2 of what @main prints is missing"),
+        ("return 1;", "return 2;", "wrong: @main exits with 2, and no longer with 1"),
+        ("", "return *(char *)malloc(0);", "wrong: after the change, @main stopped on line"),
+        ("return *(char *)malloc(0);", "", "not validated: before the change, @main stopped"),
+        ('printf("%p", malloc(1));', "", "not validated: what @main does depends on addresses"),
+    ],
+)
+def test_runs_are_compared(old, new, expected):
+    assert str(Baseline(program(old)).compare(program(new))).startswith(expected)
+
+
+DOUBLE = ir("""
+    define i8 @f(i8 %x) {
+      %slot = alloca i8
+      store i8 %x, ptr %slot
+      %v = load i8, ptr %slot
+      %r = mul i8 %v, 2
+      ret i8 %r
+    }
+    """)
+
+
+def test_each_step_of_the_embedded_passes_is_proved():
+    done = irls("--passes", "sroa,dce,instcombine", "--validate", "-", stdin=DOUBLE)
+    assert done.stderr.splitlines() == [
+        "-: step 1, sroa on @f: proved",
+        "-: step 2, instcombine on @f: proved",
+        "Checked 2 steps: 2 proved.",
+    ]
+    assert (done.returncode, "+  %r = shl i8 %x, 1" in done.stdout) == (0, True)
+
+
+def broken_opt(folder, right, wrong):
+    """It writes one text for another."""
+    script = f"""\
+        #!{sys.executable}
+        import subprocess, sys
+        done = subprocess.run([{str(need("opt-22"))!r}, *sys.argv[1:]], capture_output=True, text=True)
+        sys.stdout.write(done.stdout.replace({right!r}, {wrong!r}))
+        sys.stderr.write(done.stderr.replace({right!r}, {wrong!r}))
+        """
+    (path := folder / "opt").write_text(ir(script))
+    path.chmod(0o755)
+    return path
+
+
+def test_the_first_wrong_pass_is_named(tmp_path):
+    opt = broken_opt(tmp_path, "shl i8", "shl nsw i8")
+    done = irls("--passes", "mem2reg,instcombine", "--validate", "--opt", opt, "-", stdin=DOUBLE)
+    first, second, _ = done.stderr.splitlines()
+    assert (done.returncode, first) == (1, "-: step 1, mem2reg on @f: proved")
+    assert second.startswith("-: step 2, instcombine on @f: wrong: ")
+    assert "poison" in second
+
+
+def test_a_run_finds_the_pass_that_a_proof_cannot(tmp_path):
+    text = compile_c("int main() { int i = 0; while (i <= 99) i++; return i; }")
+    opt = broken_opt(tmp_path, ", 100", ", 101")
+    passes = "--passes", "mem2reg,instcombine,loop-rotate", "--opt", opt
+    done = irls(*passes, "--validate", "-", stdin=text.replace(" optnone", ""))
+    first, second, _ = done.stderr.splitlines()
+    assert first.startswith("-: step 1, mem2reg on @main: same run")
+    assert second.endswith(
+        "instcombine on @main: wrong: @main exits with 101, and no longer with 100"
+    )
+
+
+def test_a_large_file_is_refused_before_any_pass_runs():
+    done = irls("--passes", "O2", "--validate", "-", stdin=DOUBLE + "; padding\n" * 30_000)
+    assert (done.returncode, "up to 256 KiB" in done.stderr) == (2, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("origin", ["corpus", "clang"])
+def test_nineteen_in_twenty_sites_are_proved(origin):
+    if origin == "corpus":
+        texts = map(read, corpus("valid"))
+    else:
+        programs = sorted((ROOT / "tests" / "programs" / "run").glob("*.c"))
+        texts = (clang_ir(each, "-O2", "-g") for each in programs)
+    counts = {name: Counter() for name in LOCAL}
+    with closing(Validator(Limits(8, 30))) as validator:
+        for asked in map(query, texts):
+            for name, counted in counts.items():
+                if sites := [e for e in find_sites([TRANSFORMATIONS[name]], asked) if e.plan]:
+                    outcome = apply_sites(sites, asked, embedded_llvm())
+                    counted.update(e.evidence for e in validator.of_sites(sites, asked, outcome))
+    for counted in counts.values():
+        assert counted["proved"] >= 0.95 * counted.total() > 0
+        assert not counted["wrong"]
