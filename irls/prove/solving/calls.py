@@ -20,7 +20,14 @@ from irls.ir.effects import Access, Effects
 from irls.ir.instructions import CallBase, Instruction
 from irls.ir.types import PointerType
 from irls.prove.solving import logic
-from irls.prove.solving.claims import unmodelled, unmodelled_metadata
+from irls.prove.solving.claims import (
+    NO_HELP_TO_A_REWRITE,
+    of_arguments,
+    passing,
+    ruled_out,
+    unmodelled,
+    unmodelled_metadata,
+)
 from irls.prove.solving.frame import Frame
 from irls.prove.solving.lanes import BLOCK_BITS, PROVENANCE_BITS, Lane, Lanes, refines, scalars_of
 from irls.prove.solving.logic import FALSE, TRUE, Term, both, choice, constant, equal, part
@@ -47,6 +54,8 @@ class Event(NamedTuple):
     claims: set[str]
     answer: Term
     is_speculatable: bool
+    #: Whether its answer is the same whatever other calls came before it.
+    is_timeless: bool
 
     @property
     def reads_memory(self) -> bool:
@@ -56,11 +65,10 @@ class Event(NamedTuple):
         """Whether the target's event can stand for this one of the source, memory aside."""
         if (self.signature, self.takes_turn) != (target.signature, target.takes_turn):
             return FALSE
-        is_timeless = not self.takes_turn and not self.reads_memory
         pairs = zip(self.arguments, target.arguments, strict=True)
         return both(
             self.guard,
-            TRUE if is_timeless else equal(self.turn, target.turn),
+            TRUE if self.is_timeless else equal(self.turn, target.turn),
             *(refines(*each) for each in pairs),
         )
 
@@ -106,9 +114,7 @@ class Calls:
                 logic.simplified(e.block == block) for e in open_ if access in effects.arguments
             )
 
-        beyond = unmodelled(
-            attributes, ("nofree", "nosync", "norecurse", "mustprogress", "speculatable")
-        )
+        beyond = unmodelled(attributes, ("nofree", *NO_HELP_TO_A_REWRITE))
         for each in (op.result_attributes, *promised):
             beyond |= unmodelled(each, ["returned"])
         if callee_ := module.callee(op):
@@ -116,30 +122,28 @@ class Calls:
         if beyond:
             self.side.doubt(f"what `{min(beyond)}` promises of a call")
         claims = unmodelled(attributes) | {str(each) for each in unmodelled_metadata(op, module)}
-        claims |= {
-            f"{place} memory is not {verb}"
-            for place, allowed in effects._asdict().items()
-            for verb, access in (("read", Access.READ), ("written", Access.WRITE))
-            if access not in allowed
-        }
+        claims |= ruled_out(effects) | of_arguments(promised)
         claims |= unmodelled(op.result_attributes) | ({"tail"} if self._tail_matters(op) else set())
-        for index, each in enumerate(promised):
-            named = unmodelled(each) | {
-                n for n in ("readonly", "readnone", "writeonly") if n in each
-            }
-            claims |= {f"{name} on argument {index + 1}" for name in named}
+        claims |= {f"a {passing(each)} argument {n}" for n, each in enumerate(promised, 1)}
         kinds = [str(each.type) for each in op.arguments] + [tag for tag, _ in op.bundles]
         kinds += [str(each) for each in op.arguments if str(each.type) == "metadata"]
         kinds += [str(each["byval"]) for each in promised if "byval" in each]
         signature = f"{op.convention} {op.type} {op.assembly or op.intrinsic}({', '.join(kinds)})"
         lanes = (Lane(callee.bits), *(lane for value in arguments for lane in value))
         reads, writes = (
-            may(Access.READ, ("readnone",)),
+            may(Access.READ, ("readnone", "writeonly")),
             may(Access.WRITE, ("readnone", "readonly", "byval")),
         )
         takes_turn = Access.WRITE in effects.overall or "convergent" in attributes
         answer = self._happen(
-            op, signature, lanes, takes_turn, reads, claims, "speculatable" in attributes
+            op,
+            signature,
+            lanes,
+            takes_turn,
+            reads,
+            claims,
+            "speculatable" in attributes,
+            reads_hidden=Access.READ in effects.inaccessible,
         )
         if takes_turn:
             self.memory.havoc(self.turn, writes, may_free="nofree" not in attributes)
@@ -157,10 +161,11 @@ class Calls:
         self, op: Instruction, signature: str, lanes: Lanes, takes_turn: bool = True
     ) -> Lanes:
         """An instruction that has no model: it may do whatever a call may, but goes on."""
+        metadata = {f"{kind} {node}" for kind, node in unmodelled_metadata(op, self.frame.module)}
         self.side.doubt(f"what {signature} does")
         reads = is_visible if takes_turn else lambda _: FALSE
         answer = self._happen(
-            op, f"{signature} {op.type}", lanes, takes_turn, reads, set(), not takes_turn
+            op, f"{signature} {op.type}", lanes, takes_turn, reads, metadata, not takes_turn
         )
         if takes_turn:
             self.memory.havoc(self.turn, is_visible, may_free=False)
@@ -176,17 +181,19 @@ class Calls:
         may_read: Callable[[Term], Term],
         claims: set[str],
         is_speculatable: bool,
+        reads_hidden: bool = False,
     ) -> Answer:
         side, memory = self.side, self.memory
         lanes = self.frame.world.observed(lanes, side)
         scalars = scalars_of(op.type, self.frame.layout)
         widths = [each.width + 1 + PROVENANCE_BITS for each in scalars]
         moment = len(memory.log), len(memory.lives)
-        keys = [self.turn]
+        reads = may_read(logic.variable("block", BLOCK_BITS)) is not FALSE
+        is_timeless = not (takes_turn or reads or reads_hidden)
+        keys = [constant(0, 1) if is_timeless else self.turn]
         if not takes_turn:
-            keys = [each for lane in lanes for each in _as_keys(lane)] or [constant(0, 1)]
-            if may_read(logic.variable("block", BLOCK_BITS)) is not FALSE:
-                keys += [self.turn, constant(moment[0], 16), logic.truth(self.source is None)]
+            keys += [each for lane in lanes for each in _as_keys(lane)]
+            keys += [constant(moment[0], 16), logic.truth(self.source is None)] * reads
         answer = side.apply(signature, keys, 2 + sum(widths))
         event = Event(
             op,
@@ -200,6 +207,7 @@ class Calls:
             claims,
             answer,
             is_speculatable,
+            is_timeless,
         )
         for match, other in reversed(self.counterparts(event) if not takes_turn else ()):
             answer = choice(match, other.answer, answer)

@@ -8,6 +8,8 @@ from random import Random
 
 import z3
 
+from irls.execute.translation.calling import result_attributes
+from irls.ir.function import Function
 from irls.ir.instructions import CallBase, FloatBinary
 from irls.ir.layout import UnsizedError
 from irls.ir.types import FloatType, IntegerType, scalar
@@ -15,6 +17,7 @@ from irls.prove.identical import are_identical
 from irls.prove.proof import Limits, NotModelled, Proof, Verdict
 from irls.prove.replay import shows_difference
 from irls.prove.solving import logic
+from irls.prove.solving.claims import passing
 from irls.prove.solving.logic import Term, both, constant, negated
 from irls.prove.solving.refinement import Kind, Refinement
 from irls.prove.solving.search import Model, OutOfTime, Search, solve
@@ -33,6 +36,8 @@ def check(source: Subject, target: Subject, limits: Limits) -> Proof:
         return Proof(Verdict.PROVED)
     if source.function.function_type != target.function.function_type:
         return Proof(Verdict.UNKNOWN, "the two functions have different types")
+    if _interface(source.function) != _interface(target.function):
+        return Proof(Verdict.UNKNOWN, "the two functions are called in different ways")
     if source.module.layout.description != target.module.layout.description:
         return Proof(Verdict.UNKNOWN, "the two modules have different data layouts")
     check = _Check(source, target, limits)
@@ -44,6 +49,12 @@ def check(source: Subject, target: Subject, limits: Limits) -> Proof:
         return Proof(
             Verdict.UNKNOWN, f"the solver found no answer in {limits.seconds:g} s{check.progress}"
         )
+
+
+def _interface(function: Function) -> list[str]:
+    result = result_attributes(function)
+    values = result, *(each.attributes for each in function.parameters)
+    return [result.calling_convention, *map(passing, values)]
 
 
 class _Check:
@@ -71,12 +82,13 @@ class _Check:
         for claim in (each for each in refinement.failures if each.kind is Kind.CLAIM):
             if Search(refinement, [claim]).find(self.deadline) is not None:
                 raise NotModelled(f"whether the target may promise {claim.subject}")
-        is_cut = both(
-            refinement.is_cut, refinement.is_defined, refinement.premises, refinement.placement
-        )
+        is_run = both(refinement.is_defined, refinement.premises, refinement.placement)
         with suppress(OutOfTime):
-            if solve(is_cut, self.deadline) is None:
+            if solve(both(is_run, refinement.is_cut), self.deadline) is None:
                 return Proof(Verdict.PROVED)
+            if solve(both(is_run, negated(refinement.is_cut)), self.deadline) is None:
+                rounds = f"{self.limits.unroll} rounds of a loop"
+                return Proof(Verdict.UNKNOWN, f"on no input do both end within {rounds}")
         return Proof(
             Verdict.BOUNDED,
             f"it holds where no loop goes round more than {self.limits.unroll} times",

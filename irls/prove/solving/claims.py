@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from irls.ir.attributes import Attributes
+from irls.ir.effects import Access, Effects
 from irls.ir.instructions import Instruction
 from irls.ir.metadata import MetadataNode
 from irls.ir.module import Module
@@ -11,8 +12,8 @@ _HARMLESS = """private internal available_externally linkonce linkonce_odr weak 
     dso_local dso_preemptable hidden protected default unnamed_addr local_unnamed_addr comdat
     section partition addrspace zeroext signext noext inreg immarg alignstack alwaysinline cold hot
     inlinehint minsize nobuiltin builtin noinline nomerge nonlazybind noredzone noimplicitfloat
-    optdebug optnone optsize ssp sspreq sspstrong uwtable nocf_check noprofile vscale_range ccc
-    fastcc coldcc cc tailcc nocallback null_pointer_is_valid nocreateundeforpoison
+    optdebug optnone optsize ssp sspreq sspstrong uwtable nocf_check noprofile ccc
+    fastcc coldcc cc tailcc null_pointer_is_valid
     fast nnan ninf nsz arcp contract afn reassoc"""
 _MODELLED = """noundef nonnull range nofpclass align dereferenceable dereferenceable_or_null
     noreturn nounwind willreturn memory readnone readonly writeonly argmemonly inaccessiblememonly
@@ -23,6 +24,11 @@ _PLAIN_METADATA = frozenset(
     !llvm.loop !irr_loop !make.implicit !heapallocsite !range !nonnull !noundef !align !nofpclass
     !nontemporal !dereferenceable !dereferenceable_or_null""".split()  # noqa: SIM905
 )
+#: No rewrite of the body could use these, so a counterexample stands in spite of them.
+NO_HELP_TO_A_REWRITE = frozenset(
+    ["norecurse", "nosync", "mustprogress", "speculatable", "nocallback", "nocreateundeforpoison"]
+)
+_OF_THE_ABI = "zeroext", "signext", "inreg"
 
 
 def unmodelled(attributes: Attributes, but: Iterable[str] = ()) -> set[str]:
@@ -32,6 +38,30 @@ def unmodelled(attributes: Attributes, but: Iterable[str] = ()) -> set[str]:
         for name, each in attributes.items()
         if name not in _PLAIN and name not in but and not name.startswith(("sanitize_", '"'))
     }
+
+
+def ruled_out(effects: Effects) -> set[str]:
+    return {
+        f"{place} memory is not {verb}"
+        for place, allowed in effects._asdict().items()
+        for verb, access in (("read", Access.READ), ("written", Access.WRITE))
+        if access not in allowed
+    }
+
+
+def of_arguments(promised: Iterable[Attributes]) -> set[str]:
+    """What a call promises of its callee's use of them."""
+    return {
+        f"{name} on argument {number}"
+        for number, each in enumerate(promised, 1)
+        for name in unmodelled(each) | ({"readonly", "readnone", "writeonly"} & {*each})
+    }
+
+
+def passing(attributes: Attributes) -> str:
+    """How a value is passed. Caller and callee must agree on it, so it may not change at all."""
+    names = *_OF_THE_ABI, *["align"] * ("byval" in attributes)
+    return " ".join(str(attributes[name]) for name in names if name in attributes) or "plain"
 
 
 def changes_arithmetic(attributes: Attributes) -> str | None:

@@ -20,6 +20,7 @@ from irls.ir.instructions import (
     Phi,
     Resume,
     Ret,
+    Store,
     Switch,
     Terminator,
     Unreachable,
@@ -28,6 +29,7 @@ from irls.ir.values import Value
 from irls.prove.proof import NotModelled
 from irls.prove.solving import logic
 from irls.prove.solving.calls import HALTS, RETURNS, UNWINDS, Calls
+from irls.prove.solving.claims import of_arguments, ruled_out
 from irls.prove.solving.frame import Frame
 from irls.prove.solving.instructions import Instructions
 from irls.prove.solving.lanes import Lane, Lanes, merged, reread
@@ -128,6 +130,10 @@ class Execution:
             value = self._call(op, position)
         elif not isinstance(op, Terminator):
             value = self.instructions.run(op, [*map(self._use, op.operands)])
+        if isinstance(op, Store) and op.is_volatile:  # It may trap on purpose.
+            traps = logic.is_set(self.side.apply("traps", [self.calls.turn], 1))
+            self._stop(traps, HALTS)
+            self.side.advance(negated(traps))
         self._values[op] = value
         self.trace.append((op, guard, value))
         if isinstance(op, Terminator):
@@ -225,13 +231,14 @@ class Execution:
                 use.attributes | stated if is_known else module.argument_attributes(op, index)
             )
             promises = promised_by(use.attributes) | promised_by(stated)
-            if "byval" in promised[-1] or op.intrinsic.startswith("mem"):
+            if "byval" in promised[-1] or (model and op.intrinsic.startswith("mem")):
                 promises -= {each for each in promises if each.name == "align"}
             if "byval" in promised[-1] and (copied := promised[-1]["byval"].type):
                 promises |= {Promise("dereferenceable", (frame.layout.size(copied),))}
             arguments.append(frame.kept(promises, value, use.value.type, f"argument {index + 1}"))
         if meaning and is_known:
             self._assume_bundles(op)
+            self.instructions.claim_metadata(op)
             result = self.instructions.apply(meaning, op, arguments)
         elif model:
             result = model(frame, op, [value[0] for value in arguments])
@@ -239,11 +246,27 @@ class Execution:
             result = self.instructions.with_fast_math(
                 op, self._call_unknown(op, arguments, promised, position)
             )
-        if is_known and "noreturn" in module.call_attributes(op):
-            self.side.undefined_if(TRUE, "is `noreturn`, but returns")
+        if is_known:
+            self._note_promises(op, touches_memory=bool(model))
         promises = promised_by(op.result_attributes) | promised_by_metadata(op, module)
         promises |= promised_by(result_attributes(callee)) if callee else frozenset()
         return frame.kept(promises, result, op.type, "its result")
+
+    def _note_promises(self, op: CallBase, touches_memory: bool) -> None:
+        """Those that a call adds to what is known of its callee."""
+        module, callee = self.module, self.module.callee(op)
+        if "noreturn" in module.call_attributes(op):
+            self.side.undefined_if(TRUE, "is `noreturn`, but returns")
+        added = of_arguments(each.attributes for each in op.argument_uses)
+        added -= of_arguments(each.attributes for each in (callee.parameters if callee else ()))
+        if touches_memory:
+            own, known = (
+                ruled_out(each.memory) | ({"nofree"} & {*each})
+                for each in (module.expand(op.attributes), module.callee_attributes(op))
+            )
+            added |= own - known
+        for each in sorted(added):
+            self.instructions.claim(f"`{each}` for {op.callee_name}")
 
     def _assume_bundles(self, op: CallBase) -> None:
         for tag, inputs in op.bundles:
@@ -281,6 +304,8 @@ class Execution:
             )
             if not (callee := self.module.callee(op)) or callee.function_type != op.function_type:
                 side.doubt("what a call through a pointer or with another type may call")
+            elif result_attributes(callee).calling_convention != op.convention:
+                side.undefined_if(TRUE, "has another calling convention than its callee")
         inputs = [self._use(each) for bundle in op.bundles for each in bundle.inputs]
         value, ending = self.calls.call(op, target, [*arguments, *inputs], promised)
         returns, halts, unwinds = ending == RETURNS, ending == HALTS, z3.UGE(ending, UNWINDS)

@@ -1,6 +1,6 @@
 """One function's activation: what its header promises, and its accesses to memory under that."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import z3
@@ -8,6 +8,7 @@ import z3
 from irls.ir.attributes import Attributes
 from irls.ir.effects import Access
 from irls.ir.function import Parameter
+from irls.ir.instructions import CallBase
 from irls.ir.types import PointerType, Type
 from irls.ir.values import Local
 from irls.prove.proof import NotModelled
@@ -57,6 +58,10 @@ class Frame:
         self.layout = self.world.layout
         self.attributes = self.module.expand(self.function.attributes)
         self.touches: list[Touch] = []
+        #: Whether it calls `malloc` or `free`, which its header speaks for as for any callee.
+        self.uses_heap = False
+        #: Whether it stores a `captures(none)` pointer, which may then get out unseen.
+        self.stores_uncaptured = False
         #: By tag, the attributes of each pointer parameter.
         self._tagged: dict[int, Attributes] = {}
 
@@ -64,12 +69,20 @@ class Frame:
     def claims(self) -> set[str]:
         """What its header promises that the model leaves out."""
         found = unmodelled(self.attributes)
+        if self._rules_out_null:
+            found.add("null is not valid")
         for each in self.function.parameters:
             captures = ["captures"] * each.attributes.captures_nothing
             left = unmodelled(each.attributes, [*_OF_PARAMETERS, *captures])
             left |= {name for name in ("writeonly", "byval", "writable") if name in each.attributes}
             found |= {f"{name} on parameter {each.index + 1}" for name in left}
         return found
+
+    @property
+    def _rules_out_null(self) -> bool:
+        """Though the world must allow an object there, for the sake of the other function."""
+        is_allowed = "null_pointer_is_valid" in self.attributes or self.function.spells("addrspace")
+        return self.world.null_is_valid and not is_allowed
 
     def kept(self, promises: Promises, value: Lanes, type_: Type, what: str) -> Lanes:
         """The value, as far as it keeps the promises."""
@@ -131,6 +144,10 @@ class Frame:
         side.guard = both(guard, simplified(size != 0))
         self.require_definite((pointer,), "its address")
         side.undefined_if(negated(memory.is_within(pointer, size)), "is out of bounds")
+        if self._rules_out_null:
+            side.undefined_if(logic.either(block == 0, pointer.bits == 0), "goes through null")
+        if isinstance(side.at, CallBase) and side.at.is_tail:
+            side.undefined_if(memory.is_stack(block), "is `tail`, but uses its caller's stack")
         # Outside its lifetime, an `alloca` may still be read.
         is_there = logic.either(
             memory.is_alive(block), memory.is_stack(block) if access is Access.READ else FALSE
@@ -143,19 +160,31 @@ class Frame:
             side.undefined_if(memory.is_constant(block), "writes a constant")
         self._keep_to_header(pointer, size, access)
         metadata = unmodelled_metadata(side.at, self.module) if side.at else set()
+        if access is Access.READ and self._is_write_only(pointer) is not FALSE:
+            metadata.add(("`writeonly` of what it reads", ""))
         self.touches.append(Touch(side.guard, pointer, size, access, metadata))
         for kind, _ in metadata:
             side.doubt(f"what {kind} promises")
         side.guard = guard
 
-    def _keep_to_header(self, pointer: Lane, size: Term, access: Access) -> None:
-        side, effects, each_tagged = self.side, self.attributes.memory, self._tagged.values()
+    def _is_limited(self, pointer: Lane, limits: Callable[[Access], bool]) -> Term:
+        """Whether that holds of what the function's `memory` allows there."""
+        effects = self.attributes.memory
         is_argument = simplified(pointer.tag != 0)
         is_own = both(simplified(is_set(pointer.block, BLOCK_BITS - 1)), negated(is_argument))
         is_exempt = logic.either(is_own, self.memory.is_constant(pointer.block))
-        allowed = [logic.truth(access in each) for each in (effects.arguments, effects.other)]
-        is_forbidden = negated(logic.choice(is_argument, *allowed))
-        side.undefined_if(both(is_forbidden, negated(is_exempt)), "breaks the function's `memory`")
+        limited = [logic.truth(limits(each)) for each in (effects.arguments, effects.other)]
+        return both(logic.choice(is_argument, *limited), negated(is_exempt))
+
+    def _is_write_only(self, pointer: Lane) -> Term:
+        """Reading there is defined, but gives poison until the function has written."""
+        is_through = self._tags(pointer, ["writeonly" in each for each in self._tagged.values()])
+        return logic.either(is_through, self._is_limited(pointer, lambda e: e is Access.WRITE))
+
+    def _keep_to_header(self, pointer: Lane, size: Term, access: Access) -> None:
+        side, each_tagged = self.side, self._tagged.values()
+        is_forbidden = self._is_limited(pointer, lambda e: not e & (access | Access.WRITE))
+        side.undefined_if(is_forbidden, "breaks the function's `memory`")
         for name, forbidden in _FORBIDDEN.items():
             is_through = self._tags(
                 pointer, [name in each and access in forbidden for each in each_tagged]
@@ -188,6 +217,7 @@ class Frame:
             if any(kept)
             else FALSE
         )
+        self.stores_uncaptured |= into is not None and is_captured is not FALSE
         is_outside = negated(is_set(into.block, BLOCK_BITS - 1)) if into else logic.TRUE
         self.side.undefined_if(
             both(is_captured, is_outside), "breaks a parameter's `captures(none)`"

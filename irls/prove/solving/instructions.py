@@ -80,7 +80,7 @@ class Instructions:
         self.memory, self.side, self.world = frame.memory, frame.side, frame.world
         self.layout = frame.layout
         self._named: set[str] = set()
-        #: Metadata that the model leaves out, on instructions that do not touch memory.
+        #: What the model leaves out of the instructions and the calls that it knows.
         self.claims: set[str] = set()
 
     def constant(self, value: Value) -> Lanes:
@@ -136,16 +136,22 @@ class Instructions:
         except NotModelled:
             return None
 
+    def claim(self, claim: str, name: str | None = None) -> None:
+        self.claims.add(claim)
+        self.side.doubt(f"what {name or claim} promises")
+
+    def claim_metadata(self, op: Instruction) -> None:
+        for kind, node in unmodelled_metadata(op, self.frame.module):
+            self.claim(f"{kind} {node}", kind)
+
     def run(self, op: Instruction, operands: Sequence[Lanes]) -> Lanes:
         if not isinstance(op, Load | Store):
-            for kind, node in unmodelled_metadata(op, self.frame.module):
-                self.claims.add(f"{kind} {node}")
-                self.side.doubt(f"what {kind} promises")
+            self.claim_metadata(op)
         match op:
             case MemoryAccess() if (
                 op.is_volatile or op.ordering or isinstance(op, AtomicRMW | CmpXchg)
             ):
-                return self._opaque(op, operands)
+                return self._as_promised(op, self._opaque(op, operands))
             case Fence() | VaArg() | LandingPad():
                 return self._opaque(op, operands)
             case Load():
@@ -180,6 +186,9 @@ class Instructions:
         value = from_bytes(
             self.memory.read(pointer.block, pointer.bits, size), op.type, self.layout
         )
+        return self._as_promised(op, value)
+
+    def _as_promised(self, op: MemoryAccess, value: Lanes) -> Lanes:
         promises = promised_by_metadata(op, self.frame.module)
         return self.frame.kept(promises, value, op.type, "the loaded value")
 

@@ -95,6 +95,7 @@ def _nothing(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 def _allocate(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     """It may fail, and must if the size is half of all addresses or more."""
     side, memory, width = frame.side, frame.memory, frame.world.width
+    frame.uses_heap = True
     sizes = [z3.ZeroExt(width, _size(frame, each)) for each in arguments]
     total = z3.simplify(sizes[0] * sizes[1] if len(sizes) == 2 else sizes[0])
     is_refused = logic.is_set(
@@ -113,6 +114,7 @@ def _allocate(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 
 def _free(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     (pointer,), side, memory = arguments, frame.side, frame.memory
+    frame.uses_heap = True
     frame.require_definite((pointer,), "its argument")
     guard, side.guard = side.guard, both(side.guard, simplified(pointer.bits != 0))
     is_start = pointer.bits == memory.extent(pointer).base

@@ -5,7 +5,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from irls.prove.solving import logic
-from irls.prove.solving.calls import RETURNS, Event
+from irls.prove.solving.calls import RETURNS, UNWINDS, Event
+from irls.prove.solving.claims import NO_HELP_TO_A_REWRITE, ruled_out
 from irls.prove.solving.execution import Execution
 from irls.prove.solving.frame import Frame
 from irls.prove.solving.lanes import BLOCK_BITS, TAG_BITS, Lane, Lanes, merged, refines
@@ -23,7 +24,7 @@ from irls.prove.solving.logic import (
 from irls.prove.solving.memory import Memory, is_visible
 from irls.prove.solving.side import Doubt, Side
 from irls.prove.solving.step import REWRITING
-from irls.prove.solving.world import SHARED, Subject, World
+from irls.prove.solving.world import LOCAL, SHARED, Subject, World
 
 
 class Kind(Enum):
@@ -91,14 +92,16 @@ class Refinement:
         )
         is_plain = not source.calls.events and not target.calls.events
         yield Failure(Kind.ENDING, FALSE if is_plain else both(ends, negated(any_of(alike))))
-        returns = all_of(
-            any_of(e.guard for e in each.exits if e.ending == RETURNS) for each in self.sides
+        returns, unwinds = (
+            all_of(any_of(e.guard for e in each.exits if e.ending == ending) for each in self.sides)
+            for ending in (RETURNS, UNWINDS)
         )
         yield Failure(Kind.RESULT, both(returns, negated(_all_refine(*self.results))))
         if any(each.memory.log or each.memory.lives for each in self.sides):
             is_left = both(is_visible(self.block), negated(source.memory.is_stack(self.block)))
             moments = [(len(each.memory.log), len(each.memory.lives)) for each in self.sides]
-            yield Failure(Kind.MEMORY, both(returns, is_left, self._memory_differs(*moments)))
+            is_seen = both(logic.either(returns, unwinds), is_left)
+            yield Failure(Kind.MEMORY, both(is_seen, self._memory_differs(*moments)))
         yield from self._of_claims()
 
     def _of_event(self, event: Event) -> Iterator[Failure]:
@@ -122,6 +125,12 @@ class Refinement:
                     Doubt(both(is_open, match), f"what {event.at.description} promises")
                 )
             is_open = both(is_open, negated(match))
+        if event.takes_turn and any(
+            not each.takes_turn and each.arguments[0].bits.eq(event.arguments[0].bits)
+            for each in self.source.calls.events
+            if each.signature == event.signature
+        ):
+            self.doubts.append(Doubt(is_open, f"what {event.at.description} no longer promises"))
         yield Failure(Kind.CALL, FALSE if event.is_speculatable else is_open, event)
         yield Failure(Kind.MEMORY, any_of(differs), event)
         yield from overclaims
@@ -148,15 +157,16 @@ class Refinement:
                 "the provenance of a byte in memory",
             )
         )
-        return both(is_there, was_alive, negated(is_kept))
+        is_leaked = both(negated(was_alive), is_alive, self.block & LOCAL == 0)
+        self.doubts.append(Doubt(is_leaked, "whether a `free` may be left out"))
+        return both(is_there, logic.either(is_leaked, both(was_alive, negated(is_kept))))
 
     def _of_claims(self) -> Iterator[Failure]:
         source, target = self.sides
         gained = (target.frame.claims - source.frame.claims) | (
             target.instructions.claims - source.instructions.claims
         )
-        if target.calls.events:  # Its callees must keep its promises too.
-            gained |= _about_callees(target.frame) - _about_callees(source.frame)
+        gained |= _unchecked(target) - _about_callees(source.frame)
         for claim in sorted(gained)[:1]:
             yield Failure(Kind.CLAIM, TRUE, claim)
         for touch in target.frame.touches:
@@ -172,15 +182,13 @@ class Refinement:
 
     def _doubts_about_headers(self) -> Iterator[Doubt]:
         source = self.source
-        for claim in sorted(source.frame.claims - _NO_HELP_TO_A_REWRITE):
+        for claim in sorted(source.frame.claims - NO_HELP_TO_A_REWRITE):
             yield Doubt(TRUE, f"what `{claim}` promises")
-        restricted = _about_callees(source.frame) | {
-            "dereferenceable"
-            for each in source.function.parameters
-            if "dereferenceable" in each.attributes
-        }
-        if restricted and source.calls.events:
-            yield Doubt(TRUE, f"what `{min(restricted)}` promises of a callee")
+        parameters = source.function.parameters
+        if source.calls.events and any("dereferenceable" in e.attributes for e in parameters):
+            yield Doubt(TRUE, "what `dereferenceable` promises of a callee")
+        for claim in sorted(_unchecked(source)):
+            yield Doubt(TRUE, f"what `{claim}` promises")
         old, new = (
             [e.is_heap for n, e in side.memory.locals.items() if n & SHARED] for side in self.sides
         )
@@ -200,18 +208,27 @@ class Refinement:
             yield Doubt(TRUE, "address spaces")
 
 
-_NO_HELP_TO_A_REWRITE = {"norecurse", "nosync", "mustprogress", "speculatable"}
+def _unchecked(execution: Execution) -> set[str]:
+    """The promises of its header that the model checks, but that this body could break unseen."""
+    frame = execution.frame
+    if execution.calls.events or frame.uses_heap or frame.function.spells("inttoptr"):
+        return _about_callees(frame)
+    return _uncaptured(frame) if frame.world.sees_addresses or frame.stores_uncaptured else set()
 
 
 def _about_callees(frame: Frame) -> set[str]:
-    found = {str(frame.attributes["memory"])} if "memory" in frame.attributes else set()
-    names = "readonly", "readnone", "noalias", "captures", "nocapture"
-    return found | {
+    named = {
         f"{name} on parameter {p.index + 1}"
         for p in frame.function.parameters
-        for name in names
+        for name in ("readonly", "readnone", "noalias")
         if name in p.attributes
     }
+    return named | _uncaptured(frame) | ruled_out(frame.attributes.memory)
+
+
+def _uncaptured(frame: Frame) -> set[str]:
+    kept = (each for each in frame.function.parameters if each.attributes.captures_nothing)
+    return {f"captures(none) on parameter {each.index + 1}" for each in kept}
 
 
 def _result(execution: Execution) -> Lanes:
