@@ -74,6 +74,21 @@ RIGHT = {
         "%n = add nsw i32 %x, 2; " + SPLIT.format(8, "store i32 %n, ptr %at; ret i32 0"),
     ),
     "an argument": (SECOND, "%e = getelementptr i8, ptr @g, i64 4; " + TAKE.format("%e")),
+    "a float operation": tuple(
+        "%s = bitcast i32 %x to float; "
+        + each.replace("ret i32 %v", "%w = bitcast float %v to i32; ret i32 %w")
+        for each in (
+            diamond(
+                "%a = fmul float %s, 2.0",
+                "%b = fmul float %s, 3.0",
+                "%v = phi float [%a, %l], [%b, %r]",
+            ),
+            diamond("", "", "%in = phi float [2.0, %l], [3.0, %r]; %v = fmul float %s, %in"),
+        )
+    ),
+    "a marker on nothing": tuple(
+        f"call void @llvm.lifetime.end(ptr {each}); ret i32 0" for each in ("undef", "poison")
+    ),
     "an unread lane": tuple(f"{LANE.format(e, 0)}; ret i32 %v" for e in ("undef", "poison")),
 }
 WRONG = {
@@ -132,6 +147,19 @@ def test_a_right_change_is_proved_though_the_whole_is_not(bodies):
 @pytest.mark.parametrize("bodies", WRONG.values(), ids=WRONG)
 def test_a_wrong_change_is_found(bodies):
     assert verdict(bodies, {}) == "wrong"
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "{}; store float %a, ptr %p; store float -0.0, ptr @g",
+        "store float 0.0, ptr %p; store float -0.0, ptr @g",
+    ],
+)
+def test_a_choice_is_made_once_for_all_its_users(new):
+    zero = "%a = fadd nsz float 0.0, 0.0"
+    old = f"{zero}; store float %a, ptr %p; store float %a, ptr @g"
+    assert verdict([f"{each}; ret i32 0" for each in (old, new.format(zero))], {}) != "proved"
 
 
 def test_a_bad_guess_at_the_twins_proves_nothing():

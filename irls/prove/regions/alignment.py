@@ -5,7 +5,19 @@ from typing import NamedTuple
 
 from irls.ir.constants import Metadata
 from irls.ir.function import Block, Function
-from irls.ir.instructions import Br, Computation, Division, Freeze, Instruction, Load, Pad, Phi
+from irls.ir.instructions import (
+    Br,
+    Computation,
+    Division,
+    FloatBinary,
+    FPExt,
+    FPTrunc,
+    Freeze,
+    Instruction,
+    Load,
+    Pad,
+    Phi,
+)
 from irls.ir.values import Value
 
 _NOT_ITS_OWN = "!dbg", "!llvm.loop"
@@ -24,8 +36,14 @@ class Edge(NamedTuple):
 
 
 def is_pure(value: Value) -> bool:
-    """Whether it is always defined, and could be computed again wherever it is used."""
+    """Whether it is always defined, and could be computed wherever it is used."""
     return isinstance(value, Computation) and not isinstance(value, Division | Freeze)
+
+
+def makes_choice(value: Value) -> bool:
+    """Whether it may give another NaN, or another zero, if it is computed again."""
+    is_loose = isinstance(value, Computation) and bool(value.fast_math)
+    return is_loose or isinstance(value, FloatBinary | FPExt | FPTrunc)
 
 
 def is_movable(value: Value) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from irls.ir.instructions import Alloca, Br, Instruction, Load, Phi, Switch, Terminator
+from irls.ir.constants import Poison, Undef
+from irls.ir.instructions import Alloca, Br, CallBase, Instruction, Load, Phi, Switch, Terminator
 from irls.ir.values import Value
 from irls.prove.proof import NotModelled
-from irls.prove.regions.alignment import Alignment, Edge, is_movable, is_pure, shape
+from irls.prove.regions.alignment import Alignment, Edge, is_movable, is_pure, makes_choice, shape
 from irls.prove.regions.writing import NEW, OLD, Half, Twins
 
 #: How many instructions are looked through, on the way back from an input.
@@ -62,7 +63,8 @@ def _behind(leaves: Sequence[Value], old_of: Mapping[Value, Value]) -> list[Inst
     found: list[Instruction] = []
     pending = list(leaves)
     for each in pending:
-        is_wanted = is_pure(old_of.get(each, each)) and len(found) < _MOST_UNFOLDED
+        old = old_of.get(each, each)
+        is_wanted = is_pure(old) and not makes_choice(old) and len(found) < _MOST_UNFOLDED
         if isinstance(each, Instruction) and is_wanted and each not in found:
             found.append(each)
             pending += each.operands
@@ -116,6 +118,9 @@ def _input(phi: Phi, edge: Edge) -> Value:
 def _of_operands(
     user: Instruction, old: Value, new: Value, twins: Mapping[Value, Value]
 ) -> Iterator[Obligation]:
+    is_marker = isinstance(user, CallBase) and user.intrinsic.startswith("lifetime.")
+    if is_marker and isinstance(old, Undef) and isinstance(new, Poison):
+        return  # LLVM reads the two alike there.
     if twins.get(old) is not new if old.is_local else old != new:
         yield Obligation(user, lambda a, b: ([(old, a.value(old))], [(new, b.value(new))]))
 

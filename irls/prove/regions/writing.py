@@ -6,7 +6,7 @@ from typing import NamedTuple
 from irls.ir.instructions import Division, Instruction
 from irls.ir.values import Value
 from irls.prove.proof import NotModelled
-from irls.prove.regions.alignment import is_pure
+from irls.prove.regions.alignment import is_pure, makes_choice
 from irls.syntax.text import Edit, apply_edits
 
 #: No one would give a function these names.
@@ -44,10 +44,18 @@ class Half:
                 and is_known
                 and (not old or old in self._twins.unfolded)
             ):
+                if makes_choice(value) and self._is_shared(value):
+                    raise NotModelled(f"{value.description}, whose users must all see one result")
                 return self.compute(value)
             self.leaves.append(value)
             self._names[value] = self.input(old or value)
         return self._names[value]
+
+    def _is_shared(self, op: Instruction) -> bool:
+        """Whether it may be written out in several regions."""
+        users = {use.user for use in op.uses if not use.user.is_debug}
+        passing = (each for each in users if is_pure(each) and each not in self._twins.old_of)
+        return len(users) > 1 or any(map(self._is_shared, passing))
 
     def input(self, key: Value) -> str:
         return self._inputs.setdefault(key, f"%in{len(self._inputs)}")

@@ -115,10 +115,12 @@ class Calls:
             )
 
         beyond = unmodelled(attributes, ("nofree", *NO_HELP_TO_A_REWRITE))
-        for each in (op.result_attributes, *promised):
+        for each in promised:
             beyond |= unmodelled(each, ["returned"])
+        of_result = unmodelled(op.result_attributes)
         if callee_ := module.callee(op):
-            beyond |= unmodelled(result_attributes(callee_))
+            of_result |= unmodelled(result_attributes(callee_))
+        beyond |= of_result
         if beyond:
             self.side.doubt(f"what `{min(beyond)}` promises of a call")
         claims = unmodelled(attributes) | {str(each) for each in unmodelled_metadata(op, module)}
@@ -134,7 +136,8 @@ class Calls:
             may(Access.READ, ("readnone", "writeonly")),
             may(Access.WRITE, ("readnone", "readonly", "byval")),
         )
-        takes_turn = Access.WRITE in effects.overall or "convergent" in attributes
+        is_unique = "convergent" in attributes or "noalias" in of_result
+        takes_turn = Access.WRITE in effects.overall or is_unique
         answer = self._happen(
             op,
             signature,

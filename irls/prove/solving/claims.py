@@ -28,7 +28,7 @@ _PLAIN_METADATA = frozenset(
 NO_HELP_TO_A_REWRITE = frozenset(
     ["norecurse", "nosync", "mustprogress", "speculatable", "nocallback", "nocreateundeforpoison"]
 )
-_OF_THE_ABI = "zeroext", "signext", "inreg"
+_OF_THE_ABI = "zeroext", "signext", "inreg", "byval", "sret", "inalloca", "preallocated", "nest"
 
 
 def unmodelled(attributes: Attributes, but: Iterable[str] = ()) -> set[str]:

@@ -1,6 +1,7 @@
 """Whether other code may come to know of an `alloca`."""
 
 from collections.abc import Callable
+from itertools import takewhile
 
 from irls.ir.instructions import (
     Alloca,
@@ -20,7 +21,18 @@ from irls.ir.instructions import (
 _PASSING = Gep, BitCast, Phi, Select, Freeze
 
 
+def _may_be_popped(alloca: Alloca) -> bool:
+    """By `llvm.stackrestore`, which is a call like any other to the prover."""
+    function = alloca.block.function
+    if not any(calls_intrinsic(each, "stackrestore") for each in function.instructions):
+        return False
+    before = takewhile(lambda each: isinstance(each, Alloca), function.instructions)
+    return alloca not in before
+
+
 def may_escape(alloca: Alloca, is_modelled: Callable[[CallBase], bool]) -> bool:
+    if _may_be_popped(alloca):
+        return True
     derived: list[Instruction] = [alloca]
     for pointer in derived:
         for use in pointer.uses:

@@ -319,6 +319,8 @@ class Execution:
         if "nounwind" in attributes:
             unwinds = FALSE
         halts = FALSE if "willreturn" in attributes else halts
+        if "mustprogress" in attributes and not self.calls.events[-1].takes_turn:
+            side.doubt("what `mustprogress` promises of a call", halts)
         self._stop(halts, HALTS)
         if isinstance(op, Invoke):
             self._go(op, op.unwind, unwinds, position)

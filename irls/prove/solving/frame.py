@@ -163,8 +163,6 @@ class Frame:
         if access is Access.READ and self._is_write_only(pointer) is not FALSE:
             metadata.add(("`writeonly` of what it reads", ""))
         self.touches.append(Touch(side.guard, pointer, size, access, metadata))
-        for kind, _ in metadata:
-            side.doubt(f"what {kind} promises")
         side.guard = guard
 
     def _is_limited(self, pointer: Lane, limits: Callable[[Access], bool]) -> Term:

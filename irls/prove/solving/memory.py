@@ -59,6 +59,8 @@ class Memory:
         self.lives: list[tuple[Term, Callable[[Term], Term], Term]] = []
         #: By block, the contents of each constant global that has been named.
         self.constants: dict[int, Sequence[Byte]] = {}
+        #: The blocks that have lifetime markers.
+        self._marked: set[int | None] = set()
 
     # Blocks
 
@@ -74,11 +76,13 @@ class Memory:
         self.locals[number] = Local(self.side.guard, Extent(base, size), top, is_heap)
         return Lane(base, FALSE, constant(number, PROVENANCE_BITS))
 
-    def placement(self) -> Term:
-        """What holds of the addresses that its blocks get."""
+    def placement(self, reuses: bool = False) -> Term:
+        """What holds of its blocks' addresses. One that does not live throughout may reuse any."""
         holds, others = [], [extent for _, extent in self.world.extents.values()]
-        for guard, extent, _, _ in self.locals.values():
-            apart = map(extent.is_apart_from, others if self.world.sees_addresses else ())
+        for number, (guard, extent, _, is_heap) in self.locals.items():
+            is_free = reuses and (bool(self.lives) if is_heap else number in self._marked)
+            is_kept_apart = self.world.sees_addresses and not is_free
+            apart = map(extent.is_apart_from, others if is_kept_apart else ())
             holds.append(logic.implies(guard, both(extent.fits, extent.base != 0, *apart)))
             others.append(
                 Extent(extent.base, choice(guard, extent.size, constant(0, self.world.width)))
@@ -135,6 +139,7 @@ class Memory:
         )
 
     def mark_lifetime(self, pointer: Lane, is_start: bool) -> None:
+        self._marked.add(number_of(pointer.block))
         self.set_alive(pointer, is_start)
         dead = Lane(constant(0, 8), TRUE, NO_PROVENANCE)
         self.write_range(

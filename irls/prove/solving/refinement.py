@@ -76,7 +76,10 @@ class Refinement:
         self.is_binding = both(self.is_defined, negated(any_of(self.source.cuts)))
         #: What the source's own addresses must meet. It is free to choose any that do.
         self.placement = self.source.memory.placement()
-        self.premises = both(self.target.memory.placement(), *world.axioms, *world.separation())
+        possible, certain = (self.target.memory.placement(each) for each in (True, False))
+        self.premises = both(possible, *world.axioms, *world.separation())
+        if not possible.eq(certain):
+            self.doubts.append(Doubt(negated(certain), "an address that is used again"))
 
     def _failures(self) -> Iterator[Failure]:
         source, target = self.sides
@@ -157,8 +160,10 @@ class Refinement:
                 "the provenance of a byte in memory",
             )
         )
-        is_leaked = both(negated(was_alive), is_alive, self.block & LOCAL == 0)
-        self.doubts.append(Doubt(is_leaked, "whether a `free` may be left out"))
+        is_leaked = FALSE
+        if self.source.frame.uses_heap:
+            is_leaked = both(negated(was_alive), is_alive, self.block & LOCAL == 0)
+            self.doubts.append(Doubt(is_leaked, "whether a `free` may be left out"))
         return both(is_there, logic.either(is_leaked, both(was_alive, negated(is_kept))))
 
     def _of_claims(self) -> Iterator[Failure]:
@@ -187,8 +192,10 @@ class Refinement:
         parameters = source.function.parameters
         if source.calls.events and any("dereferenceable" in e.attributes for e in parameters):
             yield Doubt(TRUE, "what `dereferenceable` promises of a callee")
-        for claim in sorted(_unchecked(source)):
-            yield Doubt(TRUE, f"what `{claim}` promises")
+        if _hides_accesses(source) and (restricted := _about_callees(source.frame)):
+            yield Doubt(TRUE, f"how `{min(restricted)}` bears on callees and `inttoptr`")
+        for touch in source.frame.touches:
+            yield from (Doubt(touch.guard, f"what {kind} promises") for kind, _ in touch.metadata)
         old, new = (
             [e.is_heap for n, e in side.memory.locals.items() if n & SHARED] for side in self.sides
         )
@@ -208,10 +215,15 @@ class Refinement:
             yield Doubt(TRUE, "address spaces")
 
 
+def _hides_accesses(execution: Execution) -> bool:
+    frame = execution.frame
+    return bool(execution.calls.events or frame.uses_heap or frame.function.spells("inttoptr"))
+
+
 def _unchecked(execution: Execution) -> set[str]:
     """The promises of its header that the model checks, but that this body could break unseen."""
     frame = execution.frame
-    if execution.calls.events or frame.uses_heap or frame.function.spells("inttoptr"):
+    if _hides_accesses(execution):
         return _about_callees(frame)
     return _uncaptured(frame) if frame.world.sees_addresses or frame.stores_uncaptured else set()
 
