@@ -55,6 +55,7 @@ SPLIT = "%base = getelementptr i32, ptr %p, i32 %x; %at = getelementptr i8, ptr 
 READ = "%v = load i32, ptr %at; ret i32 %v"
 TAKE = "call void @take(ptr {}); ret i32 0"
 SECOND = TAKE.format("getelementptr (i32, ptr @g, i64 1)")
+WHOLE = "%v = fptosi half %h to i32"
 LANE = "%a = insertelement <2 x i32> {}, i32 %x, i8 0; %v = extractelement <2 x i32> %a, i8 {}"
 
 RIGHT = {
@@ -74,17 +75,13 @@ RIGHT = {
         "%n = add nsw i32 %x, 2; " + SPLIT.format(8, "store i32 %n, ptr %at; ret i32 0"),
     ),
     "an argument": (SECOND, "%e = getelementptr i8, ptr @g, i64 4; " + TAKE.format("%e")),
-    "a float operation": tuple(
-        "%s = bitcast i32 %x to float; "
-        + each.replace("ret i32 %v", "%w = bitcast float %v to i32; ret i32 %w")
-        for each in (
-            diamond(
-                "%a = fmul float %s, 2.0",
-                "%b = fmul float %s, 3.0",
-                "%v = phi float [%a, %l], [%b, %r]",
-            ),
-            diamond("", "", "%in = phi float [2.0, %l], [3.0, %r]; %v = fmul float %s, %in"),
-        )
+    "a float operation": (
+        diamond(
+            "%a = fneg nsz half 2.0",
+            "%b = fneg nsz half 0.0",
+            f"%h = phi half [%a, %l], [%b, %r]; {WHOLE}",
+        ),
+        diamond("", "", f"%in = phi half [2.0, %l], [0.0, %r]; %h = fneg nsz half %in; {WHOLE}"),
     ),
     "a marker on nothing": tuple(
         f"call void @llvm.lifetime.end(ptr {each}); ret i32 0" for each in ("undef", "poison")
@@ -149,17 +146,10 @@ def test_a_wrong_change_is_found(bodies):
     assert verdict(bodies, {}) == "wrong"
 
 
-@pytest.mark.parametrize(
-    "new",
-    [
-        "{}; store float %a, ptr %p; store float -0.0, ptr @g",
-        "store float 0.0, ptr %p; store float -0.0, ptr @g",
-    ],
-)
-def test_a_choice_is_made_once_for_all_its_users(new):
-    zero = "%a = fadd nsz float 0.0, 0.0"
-    old = f"{zero}; store float %a, ptr %p; store float %a, ptr @g"
-    assert verdict([f"{each}; ret i32 0" for each in (old, new.format(zero))], {}) != "proved"
+@pytest.mark.parametrize("first", ["%a", "0.0"])
+def test_a_choice_is_made_once_for_all_its_users(first):
+    body = "%a = fadd nsz half 0.0, 0.0; store half {}, ptr %p; store half {}, ptr @g; ret i32 0"
+    assert verdict([body.format("%a", "%a"), body.format(first, "-0.0")], {}) != "proved"
 
 
 def test_a_bad_guess_at_the_twins_proves_nothing():

@@ -117,6 +117,8 @@ class Execution:
     def _use(self, value: Value) -> Lanes:
         if not value.is_local:
             return self.instructions.constant(value)
+        if value not in self._values:  # LLVM allows it of the lifetime markers that it upgrades.
+            raise NotModelled(f"a use of {value} before its definition")
         return tuple(reread(lane, self.side) for lane in self._values[value])
 
     def _step(self, op: Instruction, position: Position) -> None:
