@@ -44,6 +44,8 @@ class Memory:
         self.guard: Callable[[Allocation, Access], None] | None = None
         #: False while a debugger looks, which must not widen what `inttoptr` can find.
         self.exposes = True
+        #: Room that is left before each object, beyond the usual.
+        self.spread = 0
         self._used = 0
         # Globals lie together, for tables that hold their distances.
         self._next_static = 0x40_0000 if self.width >= 32 else 0x100
@@ -56,7 +58,7 @@ class Memory:
     def allocate(self, site: Site, size: int) -> Allocation:
         """On the stack or the heap. It is uninitialized."""
         used, alignment = self._used + size + _OVERHEAD, site.alignment
-        base = (self.next_address | 2 * alignment - 1 | 15) + 1 + alignment
+        base = (self.next_address + self.spread | 2 * alignment - 1 | 15) + 1 + alignment
         self.next_address = base + size + _OVERHEAD
         if used > MEMORY_LIMIT:
             message = f"{site} of {in_bytes(size)} would pass the limit of {MEMORY_LIMIT >> 20} MiB"

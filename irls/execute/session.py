@@ -35,6 +35,8 @@ class Request(NamedTuple):
     #: What to run in place of `@main`.
     call: WrittenCall | None = None
     max_steps: int | None = None
+    #: More room between objects, which shows whether a program depends on their addresses.
+    spread: int = 0
 
 
 class Stop(NamedTuple):
@@ -69,6 +71,7 @@ def run(
     machine = Machine(
         module, streams, steps, watcher or (_Counter() if steps <= _EXACT_STEPS else None)
     )
+    machine.memory.spread = request.spread
     outcome: Future[Outcome] = Future()
 
     def work() -> None:

@@ -35,6 +35,8 @@ class Limits(NamedTuple):
     seconds: float = 30
     #: The bytes of output that are kept. Half are from its start, and half from its end.
     output: int = 1 << 16
+    #: As in `Request`.
+    spread: int = 0
 
 
 class Trial(NamedTuple):
@@ -104,6 +106,7 @@ class _Run(NamedTuple):
             request = request_for(module, [self.name], self.call, self.limits.steps)
         except CallError as problem:
             raise TrialError(f"Cannot call `{self.call}`: {problem}") from None
+        request = request._replace(spread=self.limits.spread)
         stream = cast(BinaryIO, output)
         outcome: Future[Outcome] = Future()
 

@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from irls.cli.main import main
+from irls.cli.apply import run
+from irls.cli.arguments import parse
 from irls.ide.validation.runs import Baseline
 from irls.ide.validation.validator import Validator
 from irls.ir.module import Module
@@ -83,7 +84,8 @@ BUGS = {
 def test_a_planted_bug_is_caught_and_nothing_is_written(name, monkeypatch, tmp_path, capfd):
     monkeypatch.setattr(*BUGS[name])
     (path := tmp_path / "loop.ll").write_text(LOOP)
-    assert main(["--apply", name, "--validate", "--unroll", "1", "--in-place", str(path)]) == 3
+    words = "--apply", name, "--validate", "--unroll", "1", "--in-place", str(path)
+    assert run(parse([*words]), embedded_llvm()) == 3
     assert f"{name}: wrong: " in capfd.readouterr().err
     assert path.read_text() == LOOP
 
@@ -133,7 +135,8 @@ def broken_opt(folder, right, wrong):
     script = f"""\
         #!{sys.executable}
         import subprocess, sys
-        done = subprocess.run([{str(need("opt-22"))!r}, *sys.argv[1:]], capture_output=True, text=True)
+        command = [{str(need("opt-22"))!r}, *sys.argv[1:]]
+        done = subprocess.run(command, capture_output=True, text=True)
         sys.stdout.write(done.stdout.replace({right!r}, {wrong!r}))
         sys.stderr.write(done.stderr.replace({right!r}, {wrong!r}))
         """

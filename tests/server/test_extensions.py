@@ -42,6 +42,14 @@ def test_each_listed_site_resolves_to_an_edit(client, name):
         assert edited(text, client.resolve(site["action"])["edit"]) != text
 
 
+def test_a_sites_change_is_validated(client):
+    client.open(read(FOLD_PHI))
+    action = client.request("irls/sites", textDocument=DOCUMENT)[0]["action"]
+    assert client.request("irls/validate", **action) == {"verdict": "proved", "summary": "proved"}
+    with pytest.raises(ResponseError, match="the action of a site"):
+        client.request("irls/validate", title="no data")
+
+
 def test_a_refused_site_has_its_reason_and_no_action(client):
     client.open(read(FOLD_PHI))
     sites = client.request("irls/sites", textDocument=DOCUMENT)

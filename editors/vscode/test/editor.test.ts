@@ -85,6 +85,7 @@ describe("editing", () => {
     await site.hover();
     await site.getByRole("button", { name: "Preview the Change" }).click();
     await shows(FOLDED, diffSide("modified"));
+    await code.page.locator(".notification-toast").getByText("fold-phi: proved").waitFor();
     await code.page.locator(".editor-actions").getByLabel("Apply the Change").click();
     await shows(FOLDED);
     await site.waitFor({ state: "detached" });

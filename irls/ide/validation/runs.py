@@ -28,9 +28,9 @@ class Baseline:
 
     @cached_property
     def _is_steady(self) -> bool:
-        """Whether it does the same a second later, and with a name that moves its objects."""
+        """Whether it does the same a second later, and with its objects elsewhere."""
         time.sleep(1)
-        again = try_out(self._module, (), "a" * 4321, None, _LIMITS)
+        again = try_out(self._module, (), "a.out", None, _LIMITS._replace(spread=432))
         return (again.output, again.status) == (self._run.output, self._run.status)
 
     def compare(self, after: Module) -> Validation:

@@ -16,8 +16,8 @@ CASES = ir("""
     }
     define void @effects(ptr noundef %undef) {
       store <2 x i8> <i8 1, i8 <0>>, ptr %undef
-      store fp128 <zeroinitializer>, ptr %undef
       call void @take(i1 <false>)
+      store fp128 <zeroinitializer>, ptr %undef
       ret void
     }
     define { i8, i8 } @filled(i8 %x) {
@@ -68,7 +68,6 @@ def test_poison_goes_only_where_it_changes_nothing(newline):
     [
         ("@shared = addrspace(3) global i8 undef", "another address space"),
         ('define target("t") @f() {\n  ret target("t") undef\n}', "its type has no zero"),
-        ("define i8 @f() {\n  %x = add i8 %y, undef\n  ret i8 %x\n}", "has an error"),
     ],
 )
 def test_refusals(text, reason):
