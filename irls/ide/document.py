@@ -37,6 +37,10 @@ class Snapshot:
     def opened(cls, text: str, version: int) -> "Snapshot":
         return cls(Module.of(text), version, Checker())
 
+    @property
+    def has_errors(self) -> bool:
+        return any(each.is_error for each in self.diagnostics)
+
     def edited(self, edit: Edit, version: int) -> "Snapshot":
         """The next version, without the diagnostics that the edit may have made stale."""
         module, (_, old, new) = self.module.edited(edit)

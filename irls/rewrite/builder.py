@@ -161,6 +161,9 @@ class Builder:
     def cast(self, kind: type[Cast], source: Value, to: Type) -> Built:
         return self._value(f"{kind.opcode} {source.typed} to {to}")
 
+    def freeze(self, value: Value) -> Built:
+        return self._value(f"freeze {value.typed}")
+
     def select(self, condition: Value, if_true: Value, if_false: Value) -> Built:
         return self._value(f"select {_listed(condition, if_true, if_false)}")
 

@@ -53,7 +53,7 @@ def subprogram_of(function: Function, module: Module) -> DISubprogram | None:
 def describe_clone(draft: FunctionDraft, rewriter: Rewriter) -> None:
     """It is the same function of the source, so a breakpoint by name stops in both."""
     if (original := subprogram_of(draft.function, rewriter.module)) is None:
-        return _drop_debug_info(draft, rewriter.module)
+        return drop_debug_info(draft, rewriter.module)
     copier = _Copier(original, rewriter, is_whole=True)
     old = read_attachments(draft.header.statement)["!dbg"].node.children[1]
     draft.header.edit_text([Edit(*draft.header.statement.span(old), str(copier.subprogram))])
@@ -64,7 +64,7 @@ def describe_clone(draft: FunctionDraft, rewriter: Rewriter) -> None:
 def describe_part(draft: FunctionDraft, source: Function, rewriter: Rewriter) -> None:
     """For a function that holds some of another's code. The source has no name or type for it."""
     if (original := subprogram_of(source, rewriter.module)) is None:
-        return _drop_debug_info(draft, rewriter.module)
+        return drop_debug_info(draft, rewriter.module)
     copier = _Copier(original, rewriter, is_whole=False)
     brace = draft.header.statement.starts[-1]
     draft.header.edit_text([Edit(brace, brace, f"!dbg {copier.subprogram} ")])
@@ -281,7 +281,7 @@ def _spell_tuple(node: MetadataNode, mapped: Callable[[MetadataNode], Metadata])
     return f"{'distinct ' * node.is_distinct}!{{{', '.join(elements)}}}"
 
 
-def _drop_debug_info(draft: FunctionDraft, module: Module) -> None:
+def drop_debug_info(draft: FunctionDraft, module: Module) -> None:
     """A function without a subprogram may still hold the locations of code inlined into it."""
     draft.header.detach("!dbg")
     for line in draft.lines:

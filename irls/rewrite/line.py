@@ -181,6 +181,11 @@ class Line:
         self.detach(name)
         self.replace_text(f"{self.text}, {name} {node}")
 
+    def drop_flag(self, word: str) -> None:
+        """Such as `nsw`. The fast-math flags of a call stand among its attributes."""
+        flags = (e for e in self.syntax.node.each("flag") if self.statement.token(e) == word)
+        self.remove([next(flags, None) or self.syntax.leading_attributes[word]])
+
     def set_alignment(self, position: int, alignment: int) -> None:
         """Of the access through one of its operands."""
         syntax = self.syntax

@@ -16,7 +16,9 @@ from irls.ide.actions import (
     past_indentation,
 )
 from irls.ide.fixes import diagnostics_at, quick_fixes
+from irls.ide.proving.copies import add_pair, function_to_copy
 from irls.server.core import Server
+from irls.server.proving import cures
 from irls.server.view import View
 from irls.syntax.text import Span
 from irls.transforms.base import Query, Site
@@ -26,13 +28,14 @@ from irls.verify.gate import GateError
 
 _STALE = "The file has changed since this action was offered. Ask for it again."
 _QUICK_FIX = "quickfix"
+_TRY = "refactor.try-rewrite"
 _RESOLVES = "text_document.code_action.resolve_support"
 #: Up to this many characters, rewriting a whole file is quick enough to do just in case.
 _SMALL_FILE = 50_000
 
 
 def register(server: Server) -> None:
-    kinds = [_QUICK_FIX, *(each.kind for each in TRANSFORMATIONS.values())]
+    kinds = [_QUICK_FIX, _TRY, *(each.kind for each in TRANSFORMATIONS.values())]
     options = lsp.CodeActionOptions(code_action_kinds=kinds, resolve_provider=True)
     server.on_document(lsp.TEXT_DOCUMENT_CODE_ACTION, _offer, options)
 
@@ -66,6 +69,8 @@ def _offer(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         action = _action(view, site, site_data(view, site, focus, is_selection))
         if site.transformation.category != "source" or not _is_idle(action):
             actions.append(action)
+    if is_wanted(_TRY, only) and not is_selection:
+        actions += _try_rewrite(view, query, focus)
     shows_disabled = view.supports("text_document.code_action.disabled_support")
     return [action for action in actions if shows_disabled or not action.disabled]
 
@@ -100,6 +105,14 @@ def _quick_fixes(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeActi
             action = _action(view, site, site_data(view, site, focus))
             action.kind, action.diagnostics = _QUICK_FIX, [view.diagnostic(diagnostic)]
             yield action
+    yield from cures(view, focus)
+
+
+def _try_rewrite(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeAction]:
+    if function := function_to_copy(focus.start, view.module, query.diagnostics):
+        data = {"uri": view.uri, "version": view.snapshot.version, "copy": function.name}
+        action = lsp.CodeAction("Try a rewrite of this function", kind=_TRY, data=data)
+        yield _completed(view, action, data)
 
 
 def site_data(view: View, site: Site, focus: Span, is_selection: bool = False) -> dict[str, Any]:
@@ -119,7 +132,13 @@ def _action(view: View, site: Site, data: dict[str, Any]) -> lsp.CodeAction:
     action = lsp.CodeAction(site.title, kind=site.transformation.kind, data=data)
     if site.refusal:
         action.disabled = lsp.CodeActionDisabled(explain_refusal(site.refusal, view.module))
-    elif not view.supports(_RESOLVES):
+        return action
+    return _completed(view, action, data)
+
+
+def _completed(view: View, action: lsp.CodeAction, data: dict[str, Any]) -> lsp.CodeAction:
+    """With its edit, if the client cannot ask for that later."""
+    if not view.supports(_RESOLVES):
         try:
             action.edit = resolve_edit(view, data)
         except (ActionError, GateError) as error:
@@ -128,6 +147,9 @@ def _action(view: View, site: Site, data: dict[str, Any]) -> lsp.CodeAction:
 
 
 def resolve_edit(view: View, data: dict[str, Any]) -> lsp.WorkspaceEdit:
+    if name := data.get("copy"):
+        known = view.snapshot.settled(view.judge).diagnostics
+        return view.workspace_edit(add_pair(name, view.module, known, view.judge))
     view = replace(view, snapshot=view.snapshot.settled(view.judge))
     query = view.query(Span(*data["focus"]), data["isSelection"])
     edits = edits_for(data["transform"], data["offset"], data["title"], query, view.judge)

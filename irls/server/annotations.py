@@ -5,6 +5,7 @@ from lsprotocol import types as lsp
 from irls.ide.annotations.inlay_hints import inlay_hints
 from irls.ide.annotations.lenses import focus_on, lens, parameters_to_ask_for
 from irls.server.core import Server
+from irls.server.proving import counterexample_hints, verdict_lenses
 from irls.server.view import View
 from irls.syntax.outline import Kind, Place
 
@@ -31,26 +32,26 @@ def register(server: Server) -> None:
 
 
 def _hints(view: View, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
+    span = view.positions.span(params.range)
     return [
         lsp.InlayHint(
             view.positions.range(hint.place).start,
             hint.text,
             kind=lsp.InlayHintKind.Type if hint.kind == "type" else None,
-            padding_left=hint.kind == "offset",
+            padding_left=hint.kind in ("offset", "value"),
             padding_right=hint.kind == "name",
         )
-        for hint in inlay_hints(view.module, view.positions.span(params.range))
+        for hint in (*inlay_hints(view.module, span), *counterexample_hints(view, span))
     ]
 
 
 def _lenses(view: View, _: lsp.CodeLensParams) -> list[lsp.CodeLens]:
-    """Nothing is parsed until the editor resolves the lenses that it shows."""
+    """Pairs aside, nothing is parsed until the editor resolves the lenses that it shows."""
     experimental = view.capabilities.experimental
     listed = experimental.get("irlsCommands") if isinstance(experimental, dict) else None
-    starters = [
-        {"command": each} for each in _STARTERS if isinstance(listed, list) and each in listed
-    ]
-    found = []
+    commands = listed if isinstance(listed, list) else []
+    starters = [{"command": each} for each in _STARTERS if each in commands]
+    found = list(verdict_lenses(view, commands))
     for entity in view.module.entities:
         if entity.kind is Kind.DEFINE and entity.name:
             range_ = view.positions.range(Place(entity, 0, entity.name_span.end))

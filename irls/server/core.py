@@ -5,7 +5,6 @@ are worked out in threads, on immutable snapshots, so typing waits for neither.
 """
 
 import asyncio
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -18,11 +17,13 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from irls import __version__
 from irls.ide.document import Snapshot
+from irls.ide.proving.showing import diagnostic_of
 from irls.llvm.judge import Judge, open_judge
 from irls.server.positions import Positions
+from irls.server.proofs import Proofs
+from irls.server.threads import run_in
 from irls.server.view import View
 from irls.settings.options import Settings
-from irls.support.cancellation import run_until
 from irls.syntax.text import Edit
 from irls.verify.diagnostic import Diagnostic
 
@@ -31,17 +32,6 @@ Handler = Callable[[View, Any], T]
 
 #: The pause in typing, in seconds, after which LLVM is asked.
 SETTLE_DELAY = 0.2
-
-
-async def _run_in(pool: ThreadPoolExecutor, work: Callable[[], T], urgent: bool) -> T:
-    """If the caller is cancelled, the work stops at its next checkpoint."""
-    cancelled = threading.Event()
-    try:
-        return await asyncio.get_running_loop().run_in_executor(
-            pool, run_until, cancelled, work, urgent
-        )
-    finally:
-        cancelled.set()
 
 
 class _Protocol(LanguageServerProtocol):
@@ -79,6 +69,7 @@ class Server(LanguageServer):
         self._settling: dict[str, asyncio.Task[None]] = {}
         self._requests = ThreadPoolExecutor(4, "request")
         self._verdicts = ThreadPoolExecutor(1, "verdict")
+        self._proofs = Proofs(self._redraw)
 
     # Requests
 
@@ -86,10 +77,11 @@ class Server(LanguageServer):
         if (snapshot := self.documents.get(uri)) is None:
             return None
         positions = Positions(snapshot.module.source, self.workspace.position_encoding or "utf-16")
-        return View(uri, snapshot, positions, self.settings, self.client_capabilities, self.judge)
+        capabilities, findings = self.client_capabilities, self._proofs.of(uri)
+        return View(uri, snapshot, positions, self.settings, capabilities, self.judge, findings)
 
     async def in_thread(self, work: Callable[[], T]) -> T:
-        return await _run_in(self._requests, work, urgent=True)
+        return await run_in(self._requests, work, urgent=True)
 
     def on_document(self, method: str, handler: Handler[object], options: object = None) -> None:
         """Answer a request about `params.text_document`; with null if that is not open."""
@@ -127,6 +119,7 @@ class Server(LanguageServer):
     def close(self, uri: str) -> None:
         self.documents.pop(uri, None)
         self._faults.pop(uri, None)
+        self._proofs.forget(uri)
         if task := self._settling.pop(uri, None):
             task.cancel()
         self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
@@ -152,6 +145,7 @@ class Server(LanguageServer):
 
     def shutdown(self) -> None:
         self.judge.close()
+        self._proofs.close()
         for pool in (self._requests, self._verdicts):
             pool.shutdown(wait=False, cancel_futures=True)
         super().shutdown()  # type: ignore[no-untyped-call]
@@ -177,7 +171,7 @@ class Server(LanguageServer):
         await asyncio.sleep(delay)
         snapshot = self.documents[uri]
         try:
-            settled = await _run_in(
+            settled = await run_in(
                 self._verdicts, partial(snapshot.settled, self.judge), urgent=False
             )
         except Exception as error:  # The user must hear of it, and the server must go on.
@@ -186,10 +180,25 @@ class Server(LanguageServer):
         self.documents[uri] = settled
         settled.checker.forget_all_but(settled.module)
         self._publish(uri)
+        view = self.view(uri)
+        assert view
+        try:
+            await self._proofs.update(view)
+        except Exception as error:
+            self.warn(f"irls could not prove the pairs of {uri}, which is a bug: {error!r}")
+
+    def _redraw(self, uri: str) -> None:
+        if view := self.view(uri):
+            self._publish(uri)
+            if view.supports("workspace.code_lens.refresh_support"):
+                self.workspace_code_lens_refresh(None)
+            if view.supports("workspace.inlay_hint.refresh_support"):
+                self.workspace_inlay_hint_refresh(None)
 
     def _publish(self, uri: str) -> None:
         if view := self.view(uri):
             found = [*view.snapshot.diagnostics, *filter(None, [self._faults.get(uri)])]
+            found += (diagnostic_of(*each) for each in view.refuted)
             shown = (each for each in found if each.code not in self.settings.ignore)
             diagnostics = [view.diagnostic(each) for each in shown]
             self.text_document_publish_diagnostics(

@@ -1,13 +1,15 @@
 """What a request handler gets to see: one version of one document, and the client's ways."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lsprotocol import types as lsp
 
 from irls.ide.document import Snapshot
+from irls.ide.proving.findings import Finding, Findings, Rewrite, refuted
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
+from irls.prove.proof import Limits
 from irls.server.positions import Positions
 from irls.settings.options import Settings
 from irls.syntax.outline import Place
@@ -30,10 +32,19 @@ class View:
     settings: Settings
     capabilities: lsp.ClientCapabilities
     judge: Judge
+    findings: Findings
 
     @property
     def module(self) -> Module:
         return self.snapshot.module
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.settings.unroll, self.settings.timeout)
+
+    @property
+    def refuted(self) -> Iterator[tuple[Rewrite, Finding]]:
+        return refuted(self.findings, self.module, self.limits)
 
     def supports(self, path: str) -> bool:
         """Whether the client has a capability such as `text_document.code_action.data_support`."""

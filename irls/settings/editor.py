@@ -52,7 +52,7 @@ def _value_of(option: Option, given: object) -> object:
     elif option.is_list:
         if isinstance(given, list):
             return tuple(option.parse(str(each)) for each in given)
-    elif isinstance(given, int if option.is_number else str) and given != "":
+    elif isinstance(given, int | float if option.is_number else str) and given != "":
         return option.parse(str(given))
     raise ValueError(f"{given!r} is no value for {option.about.editor}")
 
@@ -62,8 +62,11 @@ def schema_of(option: Option) -> dict[str, object]:
     if option.is_switch:
         return {"type": "boolean", "default": option.default}
     if option.is_number:
-        kinds = ["integer", "null"] if option.default is None else "integer"
-        return {"type": kinds, "default": option.default}
+        kind = "number" if option.type is float else "integer"
+        return {
+            "type": [kind, "null"] if option.default is None else kind,
+            "default": option.default,
+        }
     text: dict[str, object] = {"type": "string"}
     if option.about.choices:
         text["enum"] = list(option.about.choices)

@@ -98,11 +98,21 @@ class Settings(Options):
     ] = None
     unroll: Annotated[
         int,
-        About("How many rounds of a loop to follow. The default is 8.", "N", parse=read_positive),
+        About(
+            "How many rounds of a loop a proof follows. The default is 8.",
+            "N",
+            editor="unroll",
+            parse=read_positive,
+        ),
     ] = 8
     timeout: Annotated[
         float,
-        About("The solver's time for one pair. The default is 10.", "SECONDS", parse=read_seconds),
+        About(
+            "The solver's time for one pair, in seconds. The default is 10.",
+            "SECONDS",
+            editor="timeout",
+            parse=read_seconds,
+        ),
     ] = 10.0
 
     # LLVM

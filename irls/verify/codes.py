@@ -286,6 +286,11 @@ CODES = {
         ; CHECK: @b
         """,
     ),
+    "wrong": _code(
+        """A function `@tgt` may not replace its `@src`: on some input it is undefined, gives
+        poison or does something else, where `@src` does not. An editor shows that input and the
+        values that follow from it, and so does `--prove`. `--check` proves nothing."""
+    ),
     "llvm-unavailable": _code(
         """LLVM crashed on the module, ran out of time or is not installed. irls's own checks stand,
         but they leave attributes, intrinsics and debug info unchecked. `--llvm PATH` names another

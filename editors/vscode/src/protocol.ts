@@ -40,6 +40,8 @@ interface PassPreview {
 export interface Entry {
   function: string;
   parameters: string;
+  /** The whole call, if the lens is that of a counterexample. */
+  call?: string;
 }
 
 interface RunResult {

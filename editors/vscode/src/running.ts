@@ -1,4 +1,4 @@
-/** The lenses "Run" and "Debug". */
+/** The lenses "Run", "Debug" and "Debug this counterexample". */
 import * as vscode from "vscode";
 import { CodeLensRequest, CodeLensResolveRequest } from "vscode-languageclient/node";
 import { configurationFor } from "./debugging";
@@ -87,6 +87,9 @@ export class Runs implements vscode.Disposable {
         : this.current.editor?.document;
     if (!document) {
       throw new Error("Open a .ll file first.");
+    }
+    if (given?.call) {
+      return { document, call: given.call };
     }
     const { function: name, parameters } = given?.function ? given : await this.atCursor(document);
     if (!parameters) {

@@ -23,7 +23,7 @@ class Hint(NamedTuple):
     #: It is empty.
     place: Place
     text: str
-    #: `name` stands before the text at its place; `type` and `offset` after it.
+    #: `name` stands before the text at its place; `type`, `offset` and `value` after it.
     kind: str
 
 

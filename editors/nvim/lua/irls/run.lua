@@ -71,6 +71,9 @@ end
 --- What a code lens runs.
 function M.from_lens(uri, entry)
   local buffer, name = vim.uri_to_bufnr(uri), entry["function"]
+  if entry.call then
+    return M.run(buffer, entry.call)
+  end
   if entry.parameters == "" then
     return M.run(buffer, name ~= "@main" and name .. "()" or nil)
   end

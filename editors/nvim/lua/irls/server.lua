@@ -35,7 +35,8 @@ local function show_lenses(buffer)
   local function refresh() -- Neovim 0.11 leaves this to us.
     vim.lsp.codelens.refresh({ bufnr = buffer })
   end
-  vim.api.nvim_create_autocmd({ "TextChanged", "InsertLeave" }, {
+  -- It takes no request to refresh them either, but each verdict comes with diagnostics.
+  vim.api.nvim_create_autocmd({ "TextChanged", "InsertLeave", "DiagnosticChanged" }, {
     group = vim.api.nvim_create_augroup("irls.lenses." .. buffer, {}),
     buffer = buffer,
     callback = refresh,

@@ -1,0 +1,56 @@
+"""What the editor shows of a pair: lenses, inlay hints and code actions."""
+
+from collections.abc import Container, Iterator
+
+from lsprotocol import types as lsp
+
+from irls.ide.annotations.inlay_hints import Hint
+from irls.ide.proving.findings import finding_for, rewrites_in
+from irls.ide.proving.showing import WRONG, diagnostic_of, hints_of, title_of
+from irls.prove.replay import call_of
+from irls.server.view import View
+from irls.syntax.outline import Place
+from irls.syntax.text import Span
+
+#: A client gets the first of these that it implements.
+_REPLAYS = {"irls.debug": "Debug this counterexample", "irls.run": "Run this counterexample"}
+
+
+def verdict_lenses(view: View, commands: Container[str]) -> Iterator[lsp.CodeLens]:
+    replay = next((each for each in _REPLAYS if each in commands), None)
+    for rewrite in rewrites_in(view.module):
+        target = rewrite.target
+        range_ = view.positions.range(Place(target.entity, 0, target.entity.name_span.end))
+        found = finding_for(rewrite, view.findings, view.module, view.limits)
+        title = title_of(rewrite, found, view.snapshot.has_errors)
+        yield lsp.CodeLens(range_, lsp.Command(title, ""))
+        if replay and found and (example := found.proof.counterexample) and example.is_replayed:
+            call = call_of(target.name, example)
+            entry = {"function": target.name, "parameters": "", "call": call}
+            command = lsp.Command(_REPLAYS[replay], replay, arguments=[view.uri, entry])
+            yield lsp.CodeLens(range_, command)
+
+
+def counterexample_hints(view: View, span: Span) -> Iterator[Hint]:
+    for each in view.refuted:
+        for hint in hints_of(*each):
+            if span.start <= view.module.source.span_of(hint.place).start <= span.end:
+                yield hint
+
+
+def cures(view: View, focus: Span) -> Iterator[lsp.CodeAction]:
+    """They are offered all over the target, since its diagnostic is not on the line to change."""
+    if WRONG in view.settings.ignore:
+        return
+    in_focus = view.module.source.place_at(focus.start).entity
+    for rewrite, found in view.refuted:
+        if rewrite.target.entity is in_focus:
+            for index, cure in enumerate(found.cures or ()):
+                words = str(cure)
+                yield lsp.CodeAction(
+                    f"{words[0].upper()}{words[1:]} (proved)",
+                    kind=lsp.CodeActionKind.QuickFix,
+                    diagnostics=[view.diagnostic(diagnostic_of(rewrite, found))],
+                    is_preferred=index == 0,
+                    edit=view.workspace_edit(cure.edits(rewrite.target, view.module)),
+                )
