@@ -5,7 +5,10 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from itertools import count
+
+import psutil
 
 URI = "file:///test.ll"
 FULL_CAPABILITIES = {
@@ -95,6 +98,14 @@ class Client:
     def request(self, method, /, **params):
         return self.result(self.start(method, **params))
 
+    def workers(self, host):
+        """The server's child processes that have this host."""
+        children = psutil.Process(self.process.pid).children()
+        try:
+            return [each for each in children if host in each.cmdline()]
+        except psutil.NoSuchProcess:
+            return self.workers(host)
+
     # Documents
 
     def open(self, text, uri=URI):
@@ -132,6 +143,13 @@ class Client:
 
     def resolve(self, action):
         return self.request("codeAction/resolve", **action)
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + 20
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def position(pair):

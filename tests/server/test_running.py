@@ -1,13 +1,11 @@
 """`irls/run`, and the lenses that lead to it."""
 
-import time
 
-import psutil
 import pytest
 
 from irls.ide.trial import Limits, try_out
 from irls.ir.module import Module
-from tests.helpers.client import URI, Client, ResponseError, find
+from tests.helpers.client import URI, Client, ResponseError, find, wait_until
 from tests.helpers.tools import SAMPLES, compile_c, read
 
 SUM = read(SAMPLES / "debug.ll")
@@ -44,18 +42,7 @@ def run(client, **params):
 
 
 def runners(client):
-    children = psutil.Process(client.process.pid).children()
-    try:
-        return [each for each in children if "builtins:object" in each.cmdline()]
-    except psutil.NoSuchProcess:
-        return runners(client)
-
-
-def wait_until(holds):
-    deadline = time.monotonic() + 20
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    return client.workers("builtins:object")
 
 
 def test_each_function_has_the_lenses_that_the_client_can_run(client):

@@ -3,9 +3,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import type { Locator } from "playwright-core";
 import { inWorkbench } from "./suite";
-import { eventually } from "./workbench";
+import { shows } from "./workbench";
 
 const SUM = readFileSync("../../samples/debug.ll", "utf8");
 
@@ -18,11 +17,6 @@ describe("running and debugging", () => {
     files: { "debug.ll": SUM, "typo.ll": "define i32 @main() {\n  ret i32 %x\n}\n" },
     settings: { "editor.fontSize": 11 },
   });
-  const shows = (where: Locator, part: string) =>
-    eventually(async () => {
-      const text = (await where.allInnerTexts()).join("\n").replaceAll("\u00a0", " ");
-      assert.ok(text.includes(part), `no ${part} in ${text}`);
-    });
   const panel = () => code.page.locator(".part.panel");
   const inline = () => code.editor.locator(".debug-inline-value");
   const lens = (title: string) =>

@@ -1,4 +1,5 @@
 /** VS Code in a browser, with irls.vsix installed: code-server, driven through Chromium. */
+import assert from "node:assert/strict";
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -55,6 +56,13 @@ export async function eventually(check: () => Promise<void> | void): Promise<voi
       await sleep(100);
     }
   }
+}
+
+export function shows(where: Locator, part: string): Promise<void> {
+  return eventually(async () => {
+    const text = (await where.allInnerTexts()).join("\n").replaceAll("\u00a0", " ");
+    assert.ok(text.includes(part), `no ${part} in ${text}`);
+  });
 }
 
 /** conda's wrapper script splits arguments at spaces, and runs whichever `node` is on the PATH. */

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from irls.ir.function import Function, Parameter
-from irls.ir.instructions import Instruction, Phi, Terminator
+from irls.ir.instructions import CallBase, Instruction, Phi, Terminator
 from irls.ir.module import Module
 from irls.ir.opcodes import FAST_MATH_FLAGS
 from irls.ir.types import FloatType, IntegerType, PointerType, scalar
@@ -94,7 +94,7 @@ class Search(NamedTuple):
             seconds = min(deadline - time.monotonic(), self.limits.seconds * _SHARE)
             return seconds > 0 and self._is_proved(cure, source, target, seconds)
 
-        steps = [*_drops(target), *_freezes(target)]
+        steps: list[Drop | Freeze] = [*_drops(target), *_freezes(target)]
         single = list(islice(filter(works, (Cure([step]) for step in steps)), _MOST_CURES))
         if single or len(steps) < 2 or not works(Cure(steps)):
             return single
@@ -122,7 +122,9 @@ def _pared_down(steps: list[Drop | Freeze], works: Callable[[Cure], bool]) -> Cu
 
 def _drops(target: Function) -> Iterator[Drop]:
     for each in target.instructions:
-        written = (*each.syntax.flags, *each.syntax.leading_attributes)
+        written = (
+            each.syntax.leading_attributes if isinstance(each, CallBase) else each.syntax.flags
+        )
         for flag in (*_FLAGS, "fast", *FAST_MATH_FLAGS):
             if each.name and flag in written:
                 yield Drop(each.name, flag)

@@ -89,7 +89,8 @@ def basis_of(module: Module, rewrite: Rewrite) -> list[str]:
 @per_function
 def _code(function: Function) -> str:
     """Without the comments after it, which are about the next one."""
-    return function.entity.text[: function.body.close]
+    close = function.body.close
+    return function.entity.text[: None if close is None else close + 1]
 
 
 @per_module
