@@ -1,6 +1,6 @@
 """The prover, as a client of the server sees it."""
 
-from tests.helpers.client import FULL_CAPABILITIES, URI
+from tests.helpers.client import FULL_CAPABILITIES, URI, wait_until
 
 REFRESHES = {"codeLens": {"refreshSupport": True}, "inlayHint": {"refreshSupport": True}}
 CAPABILITIES = FULL_CAPABILITIES | {
@@ -25,6 +25,12 @@ define i64 @tgt_hard(i64 noundef %x, i64 noundef %y) {
 
 def solvers(client):
     return client.workers("irls.prove.solving.host:Host")
+
+
+def busy_solver(client):
+    """It waits until one has done more work than its start takes."""
+    wait_until(lambda: any(each.cpu_times().user > 1.5 for each in solvers(client)))
+    return solvers(client)[0]
 
 
 def pair_lenses(client, uri=URI):

@@ -12,6 +12,7 @@ from tests.helpers.verdicts import (
     HARD,
     PENDING,
     await_refresh,
+    busy_solver,
     pair_lenses,
     solvers,
     titles,
@@ -260,20 +261,16 @@ def test_a_client_gets_only_what_it_supports():
 
 @pytest.mark.slow
 def test_a_hard_query_holds_nothing_up_and_ends_with_an_edit_or_the_server():
-    def busy_solver():
-        wait_until(lambda: any(each.cpu_times().user > 1.5 for each in solvers(client)))
-        return solvers(client)[0]
-
     with Client(CAPABILITIES, settings={"timeout": 600}) as client:
         client.open(text := HARD + OVERFLOW)
-        first, start = busy_solver(), time.monotonic()
+        first, start = busy_solver(client), time.monotonic()
         assert "i64" in client.ask("hover", find(text, "%q"))["contents"]["value"]
         retype(client, text, "add nsw", "add")
         assert client.diagnostics() == []
         assert time.monotonic() - start < 5
         wait_until(lambda: not first.is_running())
         wait_until(lambda: titles(client)[1].startswith("proved"))  # The hard one now goes last.
-        second = busy_solver()
+        second = busy_solver(client)
         client.request("shutdown")
         client.notify("exit")
         assert client.process.wait(20) == 0

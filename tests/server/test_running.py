@@ -1,6 +1,5 @@
 """`irls/run`, and the lenses that lead to it."""
 
-
 import pytest
 
 from irls.ide.trial import Limits, try_out

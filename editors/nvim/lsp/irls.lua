@@ -3,6 +3,11 @@ return {
   cmd = { "irls", "--stdio" },
   filetypes = { "llvm" },
   capabilities = { experimental = { irlsCommands = { "irls.run" } } },
+  handlers = {
+    ["workspace/codeLens/refresh"] = function(...)
+      return require("irls.server").refresh_lenses(...)
+    end,
+  },
   commands = {
     ["irls.run"] = function(command)
       require("irls.run").from_lens(unpack(command.arguments))

@@ -44,6 +44,20 @@ local function show_lenses(buffer)
   refresh()
 end
 
+--- Neovim 0.12 ignores the server's request while a buffer has a timer for its lenses, and keeps that
+--- timer once it has fired. So after one edit, no verdict would show.
+function M.refresh_lenses(failure, result, context)
+  local client = vim.lsp.get_client_by_id(context.client_id)
+  for buffer in pairs(client and client.attached_buffers or {}) do
+    local provider = vim.tbl_get(package.loaded, "vim.lsp._capability", "all", "codelens", "active", buffer)
+    if provider and provider.reset_timer then
+      provider:reset_timer()
+    end
+  end
+  local default = vim.lsp.handlers[context.method]
+  return default and default(failure, result, context) or vim.NIL
+end
+
 function M.on_attach(client, buffer)
   if is_on(vim.g.irls_inlay_hints) and client:supports_method("textDocument/inlayHint") then
     vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
