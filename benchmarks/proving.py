@@ -1,4 +1,4 @@
-"""How long a verdict takes, and what a hard query costs the editor: `python -m benchmarks.proving`."""
+"""The time to a verdict, and what a hard query costs the editor: `python -m benchmarks.proving`."""
 
 from statistics import median
 from time import sleep

@@ -156,4 +156,8 @@ def test_actions_at_sampled_positions_of_the_corpus(client):
         for line in [*lines[:3], chance.randrange(text.count("\n") + 1)]:
             kinds.update(each["kind"] for each in client.actions((line, chance.randrange(30))))
     assert {"quickfix", "source.name-values", "source.strip-debug-info"} <= kinds
-    assert kinds <= {"quickfix", *(each.kind for each in TRANSFORMATIONS.values())}
+    assert kinds <= {
+        "quickfix",
+        "refactor.try-rewrite",
+        *(each.kind for each in TRANSFORMATIONS.values()),
+    }

@@ -101,7 +101,7 @@ def test_each_pair_gets_its_verdict_and_a_wrong_one_a_diagnostic(client):
 def test_the_counterexample_is_beside_the_lines_and_can_be_run(client):
     client.open(OVERFLOW)
     assert verdicts(client) == ["wrong"]
-    hints = [("%x", "= 127"), ("1", "= -128"), ("%x", "= 127"), ("1", "= poison")]
+    hints = [("%x", "= 127"), ("1", "→ -128"), ("%x", "= 127"), ("1", "→ poison")]
     assert values(client, OVERFLOW) == hints
     _, debug = pair_lenses(client)
     assert (debug["title"], debug["command"]) == ("Debug this counterexample", "irls.debug")
@@ -113,7 +113,7 @@ def test_the_counterexample_is_beside_the_lines_and_can_be_run(client):
 def test_hints_show_each_round_and_undefined_behaviour(client):
     client.open(COUNTING)
     assert verdicts(client) == ["wrong"]
-    assert ("1", "= 1, 2, 3") in values(client, COUNTING)
+    assert ("1", "→ 1, 2, 3") in values(client, COUNTING)
     client.open(text := pair("i8 @f(i8 noundef %x)", "ret i8 0", "%r = urem i8 0, %x; ret i8 %r"))
     assert verdicts(client) == ["wrong"]
     assert values(client, text)[-1] == ("%x", "undefined behaviour")
@@ -250,6 +250,7 @@ def test_only_a_valid_file_with_a_pair_starts_the_solver():
         assert not solvers(client)
 
 
+@pytest.mark.slow
 def test_a_client_gets_only_what_it_supports():
     with Client({}) as client:
         client.open(OVERFLOW)

@@ -16,7 +16,7 @@ describe("proving", () => {
     await code.open("prove.ll");
     await shows(lenses(), "proved: it may replace @src_double");
     await shows(lenses(), "wrong: @tgt_negate returns poison");
-    await shows(code.editor.locator(".view-line"), "= poison");
+    await shows(code.editor.locator(".view-line"), "→ poison");
     await squiggle().waitFor({ state: "attached" });
   });
 

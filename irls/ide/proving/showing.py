@@ -60,7 +60,7 @@ def _hints_of_run(function: Function, run: Sequence[Executed]) -> Iterator[Hint]
         values = [_untyped(each.value, op.type) for each in rounds[op.offset] if each.value]
         if len(values) > _MOST_ROUNDS:
             values[_MOST_ROUNDS:] = ["…"]
-        parts = [f"= {', '.join(values)}"] if values else []
+        parts = [f"→ {', '.join(values)}"] if values else []
         parts += ("undefined behaviour" for each in rounds[op.offset] if each.is_undefined)
         if parts:
             yield _hint(op.place, ", then ".join(parts))

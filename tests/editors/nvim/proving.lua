@@ -14,7 +14,7 @@ end
 
 local function shows_poison()
   return vim.iter(vim.lsp.inlay_hint.get({ bufnr = 0 })):any(function(each)
-    return each.inlay_hint.label == "= poison"
+    return each.inlay_hint.label == "→ poison"
   end)
 end
 
