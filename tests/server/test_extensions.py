@@ -44,7 +44,8 @@ def test_each_listed_site_resolves_to_an_edit(client, name):
 
 def test_a_sites_change_is_validated(client):
     client.open(read(FOLD_PHI))
-    action = client.request("irls/sites", textDocument=DOCUMENT)[0]["action"]
+    sites = client.request("irls/sites", textDocument=DOCUMENT)
+    action = next(e["action"] for e in sites if e["transform"] == "fold-phi" and "action" in e)
     assert client.request("irls/validate", **action) == {"verdict": "proved", "summary": "proved"}
     with pytest.raises(ResponseError, match="the action of a site"):
         client.request("irls/validate", title="no data")

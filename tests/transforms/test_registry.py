@@ -75,6 +75,7 @@ TARGETS = {
     "renumber": (with_loads_repeated, "@sort @main"),
     "name-values": (compiled("interpreter.c", "-O0"), "@sort @main"),
     "strip-debug-info": (compiled("interpreter.c", "-O0 -g"), "@calls @sort @main"),
+    "replace-undef": (compiled("interpreter.c", "-O2", version=16), "@classify"),
 }
 
 
@@ -93,12 +94,19 @@ def test_it_fires_on_clangs_output(name):
         assert set(targets.split()) <= {site.place.entity.name for site in chosen}
 
 
-@pytest.mark.parametrize("share", [*slow(*range(7)), 7])
-def test_nothing_in_the_corpus_trips_the_gate(share):
+#: It starts a solver for each file, so it gets one share to itself.
+PROVING = ("replace-undef",)
+PLAIN = tuple(name for name in TRANSFORMATIONS if name not in PROVING)
+
+
+@pytest.mark.parametrize(
+    ("share", "names"), [*slow(*((n, PLAIN) for n in range(7)), (0, PROVING)), (7, PLAIN)]
+)
+def test_nothing_in_the_corpus_trips_the_gate(share, names):
     applied = 0
     for path in corpus("valid", "bad-debug-info")[share::8]:
         asked = query(read(path))
-        for transformation in TRANSFORMATIONS.values():
+        for transformation in map(TRANSFORMATIONS.get, names):
             try:
                 eligible = [site for site in find_sites([transformation], asked) if site.plan]
                 if chosen := transformation.choose(eligible):

@@ -34,6 +34,7 @@ def choose_chain(chance: Random, original: Original) -> list[str]:
         *chance.sample(list(TRANSFORMATIONS), 2),
     ]
     chance.shuffle(names)
+    names += ["replace-undef"] * (" undef" in original.path.read_text())
     return ["upgrade", *names] if original.compiler == OLD_CLANG else names
 
 

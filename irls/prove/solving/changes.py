@@ -32,6 +32,8 @@ class Changes:
     def __init__(self, module: Module, limits: Limits) -> None:
         self._module, self._limits = module, limits
         self._known: dict[tuple[str, str], Proof] = {}
+        #: A function that was too much for the solver is not tried whole with another change.
+        self._undecided: dict[Function, Proof] = {}
 
     def verdict(self, old: Subject, new: Subject, renumbered: Mapping[str, str] | None) -> Proving:
         """`wrong` without a counterexample is for inputs of a region, which may never arise.
@@ -51,9 +53,13 @@ class Changes:
             pass
         if local and local.verdict is Verdict.PROVED:
             return local
-        yield
-        whole = check(old, new, self._limits)
-        return local if local and whole.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN) else whole
+        if (whole := self._undecided.get(old.function)) is None:
+            yield
+            whole = check(old, new, self._limits)
+        if whole.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN):
+            self._undecided[old.function] = whole
+            return local or whole
+        return whole
 
     def harmless(
         self, function: Function, options: Sequence[Sequence[Edit]]
