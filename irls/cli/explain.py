@@ -20,15 +20,21 @@ def run(invocation: Invocation) -> Status:
         print(textwrap.fill(f"{name}: {code.explanation}", 100))
         if code.example:
             print(f"\nExample:\n\n{textwrap.indent(code.example, '    ')}".rstrip())
+        if name in EXPLANATIONS:
+            print(f"\n{_reason_to_stop(name)}")
     elif name in EXPLANATIONS:
-        print(
-            textwrap.fill(f"{name}: A reason for `--run` to stop. {EXPLANATIONS[Code(name)]}", 100)
-        )
+        print(_reason_to_stop(name))
     else:
         raise unknown_name(
-            name, "a transformation or a diagnostic code", [*TRANSFORMATIONS, *CODES, *EXPLANATIONS]
+            name,
+            "a transformation or a diagnostic code",
+            {**TRANSFORMATIONS, **CODES, **dict.fromkeys(map(str, EXPLANATIONS))},
         )
     return Status.OK
+
+
+def _reason_to_stop(name: str) -> str:
+    return textwrap.fill(f"{name}: A reason for `--run` to stop. {EXPLANATIONS[Code(name)]}", 100)
 
 
 def unknown_name(name: str, what: str, known: Iterable[str]) -> UsageError:

@@ -230,6 +230,17 @@ CODES = {
         }
         """,
     ),
+    "call-attributes": _code(
+        """An argument and its parameter differ in an attribute that decides how it is passed:
+        `zeroext`, `signext`, `inreg`, `byval`, `byref`, `inalloca`, `preallocated` or `sret`.""",
+        """
+        declare void @put(ptr byval(i64))
+        define void @f(ptr %p) {
+          call void @put(ptr %p)
+          ret void
+        }
+        """,
+    ),
     "oversized-access": _code(
         "A load, store, atomic operation, `memcpy` or `memset` is larger than its alloca.",
         """
@@ -241,7 +252,7 @@ CODES = {
         """,
     ),
     "uninitialized-load": _code(
-        "Nothing stores to the alloca and its address goes nowhere, so a load of it is undefined.",
+        "Before this load, nothing stores to the alloca and its address goes nowhere.",
         """
         define i32 @f() {
           %slot = alloca i32
@@ -259,6 +270,100 @@ CODES = {
         loop:
           %slot = alloca i32
           br label %loop
+        }
+        """,
+    ),
+    "invalid-pointer": _code(
+        """An access or a call goes through null, `undef`, poison, the address 1 or -1, or the
+        address of a block.""",
+        """
+        define void @f() {
+          store i32 1, ptr null
+          ret void
+        }
+        """,
+    ),
+    "out-of-bounds": _code(
+        """An access at a constant offset is outside its alloca or global.""",
+        """
+        define void @f() {
+          %array = alloca [4 x i32]
+          %end = getelementptr [4 x i32], ptr %array, i64 0, i64 4
+          store i32 1, ptr %end
+          ret void
+        }
+        """,
+    ),
+    "misaligned": _code(
+        """An access claims more alignment than its alloca or global has at that offset.""",
+        """
+        define void @f() {
+          %slot = alloca i32, align 1
+          store i32 1, ptr %slot, align 4
+          ret void
+        }
+        """,
+    ),
+    "constant-write": _code(
+        """A `constant` global, a function or a constant address space is written.""",
+        """
+        @limit = constant i32 1
+        define void @f() {
+          store i32 2, ptr @limit
+          ret void
+        }
+        """,
+    ),
+    "overlapping-copy": _code(
+        """The two sides of a `memcpy` overlap, and are not the very same. `memmove` allows
+        that.""",
+        """
+        define void @f(ptr %p) {
+          %next = getelementptr i8, ptr %p, i64 1
+          call void @llvm.memcpy.p0.p0.i64(ptr %next, ptr %p, i64 8, i1 false)
+          ret void
+        }
+        """,
+    ),
+    "dangling-alloca": _code(
+        """A pointer to an alloca is returned, or is passed to a `tail` call. In both cases the
+        frame may be gone when the pointer is used.""",
+        """
+        define ptr @f() {
+          %slot = alloca i32
+          ret ptr %slot
+        }
+        """,
+    ),
+    "division": _code(
+        """A division is by zero, `undef` or poison, or is of the least number by -1.""",
+        """
+        define i32 @f(i32 %x) {
+          %q = sdiv i32 %x, 0
+          ret i32 %q
+        }
+        """,
+    ),
+    "undefined-result": _code(
+        """A shift count or a vector index is out of range, which gives poison; or `undef` is
+        subtracted from or xored with `undef`, which does not give zero.""",
+        """
+        define i32 @f(i32 %x) {
+          %y = shl i32 %x, 32
+          ret i32 %y
+        }
+        """,
+    ),
+    "undefined-branch": _code(
+        """A branch depends on `undef` or on poison, which may be computed from constants; or an
+        `indirectbr` goes to none of the blocks that it lists.""",
+        """
+        define void @f() {
+          %sum = add nsw i8 127, 1
+          %positive = icmp sgt i8 %sum, 0
+          br i1 %positive, label %exit, label %exit
+        exit:
+          ret void
         }
         """,
     ),

@@ -5,8 +5,9 @@ import pytest
 from irls.ir.module import Module
 from irls.syntax.text import Edit
 from irls.verify.diagnose import diagnose
-from irls.verify.lints import allocas, blocks, calls, lint, literals
+from irls.verify.lints import allocas, blocks, calls, lint, literals, undefined
 from irls.verify.lints.intrinsics import unknown_intrinsics
+from irls.verify.lints.memory_screen import Screened, SpeltAccess
 from tests.helpers.ir import diagnostics, embedded_llvm, ir
 from tests.helpers.marks import slow
 from tests.helpers.tools import PROGRAMS, clang_ir, corpus, need, read, run
@@ -221,7 +222,9 @@ def test_the_screens_hide_nothing_in_the_corpus(monkeypatch):
     screened = lints()
     monkeypatch.setattr(literals, "_may_overflow", lambda _: True)
     monkeypatch.setattr(blocks, "_is_clear", lambda _: False)
-    monkeypatch.setattr(allocas, "_screen", lambda _: ({("i8", "i64")}, True))
+    anything = Screened({SpeltAccess("i8", "", (), "i64", "", False)}, True, True)
+    monkeypatch.setattr(allocas, "screen_memory", lambda _: anything)
+    monkeypatch.setattr(undefined, "_is_suspect", lambda *_: True)
     monkeypatch.setattr(
         calls,
         "_spelt_calls",
@@ -252,7 +255,7 @@ def test_rustc_output_draws_no_lint(flags):
 def test_linting_clang_output_parses_no_function(flags):
     module = Module.of(clang_ir("containers.cpp", *flags.split()))
     assert lint(module) == []
-    assert [each.name for each in module.definitions if "body" in vars(each)] == []
+    assert [each.name for each in module.definitions if each._body] == []
 
 
 @pytest.mark.parametrize(

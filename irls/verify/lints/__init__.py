@@ -13,8 +13,16 @@ from irls.verify.lints.allocas import lint_allocas
 from irls.verify.lints.blocks import lint_blocks
 from irls.verify.lints.calls import lint_calls
 from irls.verify.lints.literals import lint_attribute_groups, lint_integers
+from irls.verify.lints.undefined import lint_undefined
 
-_LINTS = (lint_attribute_groups, lint_integers, lint_calls, lint_blocks, lint_allocas)
+_LINTS = (
+    lint_attribute_groups,
+    lint_integers,
+    lint_calls,
+    lint_blocks,
+    lint_allocas,
+    lint_undefined,
+)
 # These reason from what a function lacks, and a faulty statement may have been meant to supply it.
 _FROM_ABSENCE = ("unreachable-block", "uninitialized-load")
 

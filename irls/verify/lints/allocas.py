@@ -1,121 +1,51 @@
-"""Accesses that are larger than their alloca, and loads from one that nothing stores to."""
+"""Accesses that are larger than their alloca, and loads from one that nothing has stored to."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
-from functools import cache, lru_cache, partial
-from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
 from irls.ir.function import Function, per_function
 from irls.ir.instructions import (
     Alloca,
+    And,
     CallBase,
+    Freeze,
     Gep,
+    InsertElement,
+    InsertValue,
     Instruction,
     Load,
     MemoryAccess,
+    ShuffleVector,
+    Store,
     Use,
     calls_intrinsic,
 )
 from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.module import Module
-from irls.ir.types import I8, TYPE_RULES, ArrayType, StructType, Type, TypeTable, read_type
-from irls.syntax.outline import Entity
-from irls.syntax.statements import parse_statements
+from irls.ir.types import I8, ArrayType, StructType, Type, TypeTable
 from irls.verify.diagnostic import Diagnostic, Note, warning
-from irls.verify.lints.screen import LOCAL, REST, TYPE, per_entity, without_comments
+from irls.verify.lints.memory_screen import may_be_wrong, screen_memory
+from irls.verify.lints.paths import inevitable, is_printed, reached
 
 _COPIES = ("@llvm.memcpy.", "@llvm.memmove.")
 _FILLS = ("@llvm.memset.",)
 
-_POINTER = rf",\s*+(?:ptr|{TYPE})(?: addrspace\(\w++\))?\s++({LOCAL})"
-_ALLOCA = re.compile(rf"({LOCAL})\s*+=\s*+alloca\s++({TYPE})", re.ASCII)
-_LOAD = re.compile(rf"load\s++(?:atomic )?(?:volatile )?({TYPE})\s*+{_POINTER}", re.ASCII)
-_STORE = re.compile(rf"store\s++(?:atomic )?(?:volatile )?({TYPE}){REST}{_POINTER}", re.ASCII)
-_GEP = re.compile(rf"({LOCAL}) = getelementptr (?:[a-z]++ )*+{TYPE}{_POINTER}", re.ASCII)
-_BULK = re.compile(rf"@llvm\.mem[\w.]++\(({REST},{REST}), i[0-9]++ (?:noundef )?([0-9]{{1,20}})\b")
-_ATOMIC = re.compile(rf"(?:atomicrmw|cmpxchg) [a-z_ ]*?ptr ({LOCAL}), ({TYPE})", re.ASCII)
-_LIFETIME = re.compile(rf"@llvm\.lifetime[^%\n]*+({LOCAL})", re.ASCII)
-_DEBUG_USE = re.compile(rf"dbg[._]\w++\([^%\n]*+({LOCAL})", re.ASCII)
-_LOCAL = re.compile(LOCAL, re.ASCII)
-
-
-class _Screened(NamedTuple):
-    #: Pairs of an alloca's type and another type through which it is accessed, as they are spelt.
-    puns: set[tuple[str, str]]
-    may_be_unwritten: bool
+#: They take a value only to put a part into it, to move it, or to make it harmless.
+_TOLERANT = (And, InsertElement, InsertValue, ShuffleVector, Freeze, Store)
 
 
 def lint_allocas(module: Module) -> Iterator[Diagnostic]:
-    may_exceed = cache(partial(_may_exceed, module))
     for function in module.definitions:
-        if "alloca" not in function.entity.text:
-            continue
-        puns, may_be_unwritten = _screen(function.entity)
-        if any(may_exceed(*pun) for pun in puns):
-            # A file that names no target runs where it is written, which is on 64 bits.
-            layouts = module.likely_layouts if module.triple else module.likely_layouts[:2]
-            yield from _oversized_accesses(function, layouts)
-        if may_be_unwritten:
+        screened = screen_memory(function.entity)
+        if any(not each.steps and may_be_wrong(module, each) for each in screened.accesses):
+            yield from _oversized_accesses(function, target_layouts(module))
+        if screened.may_read_unwritten:
             yield from _uninitialized_loads(function)
 
 
-# The screen
-
-
-@per_entity
-def _screen(entity: Entity) -> _Screened:
-    text = without_comments(entity.text)
-    last = text.find("\n", text.rfind("alloca") + 1)
-    allocas = dict(_ALLOCA.findall(text, 0, last if last > 0 else len(text)))
-    loads, stores = _LOAD.findall(text), _STORE.findall(text)
-    accesses = {*loads, *stores}
-    for pointers, length in _BULK.findall(text):
-        accesses.update((f"[{length} x i8]", name) for name in _LOCAL.findall(pointers))
-    if "atomicrmw" in text or "cmpxchg" in text:
-        accesses.update((type_, name) for name, type_ in _ATOMIC.findall(text))
-    puns = {(allocas[name], type_) for type_, name in accesses if allocas.get(name, type_) != type_}
-    stored = {name for _, name in stores}
-    unwritten = allocas.keys() - stored
-    return _Screened(puns, bool(unwritten) and _may_be_only_read(text, unwritten, loads, stored))
-
-
-def _may_be_only_read(
-    text: str, allocas: set[str], loads: list[tuple[str, str]], stored: set[str]
-) -> bool:
-    """Whether some alloca is loaded from, and all that mentions it or a GEP of it is harmless."""
-    roots = {name: name for name in allocas}
-    geps = _GEP.findall(text) if "getelementptr" in text else []
-    for name, base in geps:
-        if base in roots:
-            roots[name] = roots[base]
-    loaded = [name for _, name in loads if name in roots]
-    suspects = {roots[name] for name in loaded} - {roots.get(name) for name in stored}
-    if not suspects:
-        return False
-    harmless = Counter([*roots, *loaded, *(base for _, base in geps)])
-    harmless.update([*_LIFETIME.findall(text), *_DEBUG_USE.findall(text)])
-    mentions = Counter(_LOCAL.findall(text))
-    return bool(suspects - {roots[name] for name in roots if mentions[name] > harmless[name]})
-
-
-def _may_exceed(module: Module, allocated: str, accessed: str) -> bool:
-    whole, part, layout = _read_type(allocated), _read_type(accessed), module.layout
-    try:
-        return bool(whole and part and layout.store_size(part) > layout.size(whole))
-    except UnsizedError:
-        return False
-
-
-@lru_cache(maxsize=1 << 12)
-def _read_type(text: str) -> Type | None:
-    _, statement = next(parse_statements(f"%T = type {text}"))
-    node = statement.tree.child(*TYPE_RULES)
-    return read_type(statement, node) if node else None
-
-
-# The lints
+def target_layouts(module: Module) -> list[DataLayout]:
+    """A file that names no target runs where it is written, which is on 64 bits."""
+    return module.likely_layouts if module.triple else module.likely_layouts[:2]
 
 
 def _allocas(function: Function) -> Iterator[Alloca]:
@@ -161,11 +91,17 @@ def _uninitialized_loads(function: Function) -> list[Diagnostic]:
     found = []
     for alloca in _allocas(function):
         held = function.types.resolve(alloca.allocated_type)
-        for load in _loads_if_never_written(alloca):
+        loads, writers = _loads_and_writers(alloca)
+        for load in _before_all(loads, writers) if writers else loads:
             if _is_padding(held, function.types) or _is_raw_storage(held, load.user):
                 continue
             if control_flow(function).is_reachable(load.user.block):
-                message = f"nothing stores to {alloca.name}, so this load gives an undefined value"
+                what = (
+                    f"{alloca.name} before this load, so it"
+                    if writers
+                    else f"{alloca.name}, so this load"
+                )
+                message = f"nothing stores to {what} gives an undefined value"
                 note = Note(alloca.name_place, f"{alloca.name} is allocated here")
                 found.append(warning(load.place, "uninitialized-load", message, note))
     return found
@@ -185,9 +121,10 @@ def _is_raw_storage(held: Type, load: Instruction) -> bool:
     return isinstance(held, ArrayType) and held.element == I8 and load.type != I8
 
 
-def _loads_if_never_written(alloca: Alloca) -> list[Use]:
+def _loads_and_writers(alloca: Alloca) -> tuple[list[Use], list[Instruction]]:
+    """Whatever lets the address go elsewhere counts as a writer."""
     pointers: list[Instruction] = [alloca]
-    loads, seen = [], set(pointers)
+    loads, writers, seen = [], [], set(pointers)
     while pointers:
         for use in pointers.pop().uses:
             match user := use.user:
@@ -197,5 +134,20 @@ def _loads_if_never_written(alloca: Alloca) -> list[Use]:
                     seen.add(user)
                     pointers.append(user)
                 case _ if not calls_intrinsic(user, "lifetime."):
-                    return []
-    return loads
+                    writers.append(user)
+    return loads, writers
+
+
+def _before_all(loads: list[Use], writers: list[Instruction]) -> Iterator[Use]:
+    """The loads to which no path leads from a writer, and whose value matters."""
+    function = writers[0].function
+    successors = control_flow(function).successors
+    later = reached([each for writer in writers for each in successors[writer.block]], successors)
+    for use in loads:
+        load = use.user
+        if load.block in later or all(isinstance(each.user, _TOLERANT) for each in load.uses):
+            continue
+        if any(each.block is load.block and each.index < load.index for each in writers):
+            continue
+        if not is_printed(function) or load.block in inevitable(successors, function.blocks[0]):
+            yield use

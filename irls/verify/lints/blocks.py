@@ -1,8 +1,7 @@
 """Blocks that nothing reaches, and allocas that a loop repeats."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Iterator
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import loop_forest
@@ -12,9 +11,8 @@ from irls.ir.module import Module
 from irls.support.cancellation import checkpoint
 from irls.syntax.names import NAME, canonical
 from irls.verify.diagnostic import Diagnostic, Note, warning
+from irls.verify.lints.paths import reached
 from irls.verify.lints.screen import without_comments
-
-T = TypeVar("T")
 
 _LABEL = re.compile(rf"\n[ \t]*+({NAME}):")
 _TARGET = re.compile(rf"label %({NAME})")
@@ -52,17 +50,7 @@ def _is_clear(text: str) -> bool:
         return False
     edges = dict(zip(names, map(_TARGET.findall, bodies), strict=True))
     known_dead = [n for n, b in zip(names, bodies, strict=True) if "No predecessors!" in b[:80]]
-    return _reached([names[0], *known_dead], edges) == edges.keys()
-
-
-def _reached(roots: Sequence[T], successors: Mapping[T, Sequence[T]]) -> set[T]:
-    reached, pending = set(roots), list(roots)
-    while pending:
-        for successor in successors.get(pending.pop(), ()):
-            if successor not in reached:
-                reached.add(successor)
-                pending.append(successor)
-    return reached
+    return reached([names[0], *known_dead], edges) == edges.keys()
 
 
 def _edges_are_known(function: Function) -> bool:
@@ -77,7 +65,7 @@ def _unreachable_blocks(function: Function) -> Iterator[Diagnostic]:
     cfg = control_flow(function)
     dead = [block for block in function.blocks if not cfg.is_reachable(block)]
     # Compilers leave dead blocks behind. One that LLVM printed as such is no slip of the user's.
-    excused = _reached([block for block in dead if _has_true_preds(block)], cfg.successors)
+    excused = reached([block for block in dead if _has_true_preds(block)], cfg.successors)
     for block in dead:
         if block in excused:
             continue

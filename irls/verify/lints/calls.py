@@ -1,14 +1,16 @@
-"""Calls whose type or calling convention is not their callee's."""
+"""Calls whose type, calling convention or ABI attributes are not their callee's."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from irls.analysis.library import has_library_name
+from irls.ir.attributes import Attribute
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
-from irls.ir.types import FunctionType, NamedType
+from irls.ir.types import FunctionType, NamedType, TypeTable
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind
 from irls.verify.diagnostic import Diagnostic, Note, warning
@@ -28,6 +30,9 @@ _RESULT = re.compile(
 )
 _CONVENTION = re.compile(r"\b(?:cc ?[0-9]+|\w+(?:cc|_kernel|_func|_device)|amdgpu_\w+)\b")
 _LISTED_TYPE = re.compile(rf"\s*+({TYPE}|\.\.\.){REST},?|.+", re.ASCII)
+_EXTENSIONS = ("zeroext", "signext")
+_ABI = (*_EXTENSIONS, "inreg", "byval", "byref", "inalloca", "preallocated", "sret")
+_SPELT_ABI = re.compile(rf"\s((?:{'|'.join(_ABI)})\b(?:\([^)]*+\))?)")
 
 
 class Signature(NamedTuple):
@@ -36,6 +41,8 @@ class Signature(NamedTuple):
     convention: str
     result: str
     parameters: tuple[str, ...]
+    #: Each ABI attribute, after the number of commas before it.
+    passing: tuple[tuple[int, str], ...]
 
 
 @per_entity
@@ -59,7 +66,13 @@ def _signature(before: str, after: str) -> Signature | None:
     if (lead := _lead(before)) is None:
         return None
     convention, result, stated = lead
-    return Signature(convention, result, _listed_types(stated or after))
+    return Signature(convention, result, _listed_types(stated or after), _passing(after))
+
+
+def _passing(text: str) -> tuple[tuple[int, str], ...]:
+    if "ext" in text or "sret" in text or "by" in text or "inreg" in text or "alloca" in text:
+        return tuple((text.count(",", 0, m.start()), m[1]) for m in _SPELT_ABI.finditer(text))
+    return ()
 
 
 @lru_cache(maxsize=1 << 12)
@@ -90,10 +103,10 @@ def lint_calls(module: Module) -> Iterator[Diagnostic]:
         for call in caller.calls if suspects else ():
             name = call.callee_name
             if name in suspects and (callee := module.function(name)):
-                yield from _mismatches(call, callee)
+                yield from mismatches(call, callee)
 
 
-def _mismatches(call: CallBase, callee: Function) -> Iterator[Diagnostic]:
+def mismatches(call: CallBase, callee: Function) -> Iterator[Diagnostic]:
     if (wanted := callee.function_type) is None:
         return
     place = call.use(0).place
@@ -106,6 +119,34 @@ def _mismatches(call: CallBase, callee: Function) -> Iterator[Diagnostic]:
     given = _type_of(call)
     if difference := _difference(given, wanted, call):
         yield warning(place, "call-type", f"{callee.name} {difference}", note)
+    else:
+        yield from _attribute_mismatches(call, callee, note)
+
+
+def _attribute_mismatches(call: CallBase, callee: Function, note: Note) -> Iterator[Diagnostic]:
+    # The optimizer extends the arguments of the library calls that it makes only in the header.
+    names = _ABI[len(_EXTENSIONS) :] if has_library_name(callee) else _ABI
+    for use, parameter in zip(call.argument_uses, callee.parameters, strict=False):
+        for name in names:
+            given, wanted = use.attributes.get(name), parameter.attributes.get(name)
+            if not _agree(given, wanted, callee.types):
+                takes, passes = (
+                    f"as {each}" if each else f"without {name}" for each in (wanted, given)
+                )
+                message = (
+                    f"{callee.name} takes argument {use.position} {takes}, "
+                    f"but this {call.opcode} passes it {passes}"
+                )
+                yield warning(use.place, "call-attributes", message, note)
+                break
+
+
+def _agree(one: Attribute | None, other: Attribute | None, types: TypeTable) -> bool:
+    if one is None or other is None:
+        return one is other
+    if one.type is None or other.type is None:
+        return True
+    return types.same(types.resolve(one.type), types.resolve(other.type))
 
 
 def _type_of(call: CallBase) -> FunctionType:

@@ -1,0 +1,260 @@
+"""Accesses, calls and jumps through a pointer that cannot serve, and allocas that are left behind."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from irls.execute.objects import in_bytes
+from irls.execute.values import Indefinite
+from irls.ir.constants import BlockAddress, Global
+from irls.ir.effects import Access
+from irls.ir.instructions import (
+    Alloca,
+    CallBase,
+    IndirectBr,
+    Instruction,
+    Load,
+    MemoryAccess,
+    Ret,
+    Use,
+    VaArg,
+    calls_intrinsic,
+)
+from irls.ir.layout import UnsizedError
+from irls.ir.module import Module
+from irls.ir.types import ArrayType, PointerType, StructType, Type
+from irls.ir.values import Value
+from irls.verify.diagnostic import Diagnostic, Note, warning
+from irls.verify.lints.calls import mismatches
+from irls.verify.lints.undefined import is_amd_gpu
+from irls.verify.lints.undefined.known import Known
+from irls.verify.lints.undefined.results import indefinite
+
+#: What some intrinsics do through their first arguments.
+_BULK = {
+    "memcpy.": (Access.WRITE, Access.READ),
+    "memmove.": (Access.WRITE, Access.READ),
+    "memset.": (Access.WRITE,),
+}
+_UNSIZED = {
+    "va_start": (Access.ANY,),
+    "va_copy": (Access.WRITE, Access.READ),
+    "stackrestore": (Access.ANY,),
+}
+
+
+class _Touch(NamedTuple):
+    use: Use
+    access: Access
+    size: int | None = None
+    alignment: int = 1
+    is_volatile: bool = False
+
+
+class _Extent(NamedTuple):
+    size: int | None
+    alignment: int
+    note: Note
+
+
+class Pointers:
+    def __init__(self, module: Module, known: Known) -> None:
+        self._module, self._known, self._layout = module, known, known.layout
+
+    def faults(self, op: Instruction) -> Iterator[Diagnostic]:
+        with suppress(UnsizedError):
+            for touch in self._touches(op):
+                if fault := self._invalid(touch) or self._forbidden(touch) or self._misfit(touch):
+                    yield fault
+        match op:
+            case CallBase():
+                yield from self._callee(op)
+                yield from self._overlap(op)
+                for use in op.argument_uses if op.is_tail or op.is_musttail else ():
+                    if "byval" not in use.attributes:
+                        yield from self._left_behind(use, "a tail call may not use the frame")
+            case Ret() if op.operands:
+                yield from self._left_behind(op.use(0), "it is freed on return")
+            case IndirectBr():
+                yield from self._jump(op)
+
+    def _touches(self, op: Instruction) -> Iterator[_Touch]:
+        match op:
+            case MemoryAccess(accessed_type=type_):
+                access = Access.READ if isinstance(op, Load) else Access.WRITE
+                alignment, size = op.alignment or self._layout.alignment(type_), None
+                with suppress(UnsizedError):
+                    size = self._layout.store_size(type_)
+                if size != 0:
+                    yield _Touch(
+                        op.use(op.address_position), access, size, alignment, op.is_volatile
+                    )
+            case VaArg():
+                yield _Touch(op.use(0), Access.ANY)
+            case CallBase(intrinsic=name) if name:
+                for use, access in zip(
+                    op.argument_uses, _UNSIZED.get(name.partition(".")[0], ()), strict=False
+                ):
+                    yield _Touch(use, access)
+                if length := self._length(op):
+                    accesses = _BULK[name[: name.index(".") + 1]]
+                    is_volatile = op.arguments[3].unsigned == 1
+                    for use, access in zip(op.argument_uses, accesses, strict=False):
+                        alignment = use.attributes.integer("align") or 1
+                        yield _Touch(use, access, length, alignment, is_volatile)
+
+    def _length(self, call: CallBase) -> int | None:
+        """Of a copy or a fill. One whose length may be zero can be given any pointer."""
+        if not calls_intrinsic(call, *_BULK) or len(call.arguments) != 4:
+            return None
+        if "pattern" in call.intrinsic or "atomic" in call.intrinsic:
+            return None
+        return call.arguments[2].unsigned
+
+    def _invalid(self, touch: _Touch) -> Diagnostic | None:
+        use = touch.use
+        base, _ = self._known.pointed(use.value)
+        address = self._known.address(base, use.user)
+        if type(address) is Indefinite:
+            subject = "the callee" if use.is_callee else "the address"
+            return indefinite(use, address, "invalid-pointer", subject)
+        if isinstance(base, BlockAddress):
+            what = "the address of a block"
+        elif address in (0, 1, -1) and not touch.is_volatile and not self._may_be_mapped(use):
+            what = f"the address {address}" if address else "null"
+        else:
+            return None
+        verb = (
+            "calls"
+            if use.is_callee
+            else "writes to"
+            if Access.WRITE in touch.access
+            else "reads from"
+        )
+        return warning(use.place, "invalid-pointer", f"this {_name(use)} {verb} {what}")
+
+    def _may_be_mapped(self, use: Use) -> bool:
+        """Whether an object may lie at any address at all."""
+        attributes = self._module.expand(use.user.function.attributes)
+        return self._space(use.value) != 0 or "null_pointer_is_valid" in attributes
+
+    def _space(self, pointer: Value) -> int | None:
+        type_ = pointer.type
+        return self._layout.address_space(type_) if isinstance(type_, PointerType) else None
+
+    def _forbidden(self, touch: _Touch) -> Diagnostic | None:
+        if Access.WRITE not in touch.access:
+            return None
+        use, module = touch.use, self._module
+        base, _ = self._known.pointed(use.value)
+        start = f"this {_name(use)} writes to"
+        if is_amd_gpu(module) and self._space(use.value) in (4, 6):
+            return warning(use.place, "constant-write", f"{start} a constant address space")
+        if isinstance(base, Global):
+            variable, function = module.variable(base.name), module.function(base.name)
+            if symbol := function or (variable if variable and variable.is_constant else None):
+                message = f"{start} the {'function' if function else 'constant'} {base}"
+                note = Note(symbol.name_place, f"{base} is declared here")
+                return warning(use.place, "constant-write", message, note)
+        return None
+
+    def _misfit(self, touch: _Touch) -> Diagnostic | None:
+        use, size = touch.use, touch.size
+        base, offset = self._known.pointed(use.value)
+        if offset is None or size is None or (extent := self._extent(base)) is None:
+            return None
+        where = f"at offset {offset} of {base}"
+        if extent.size is not None and not 0 <= offset <= extent.size - size:
+            if isinstance(use.value, Alloca):
+                return None  # That is an `oversized-access`.
+            message = f"this {_name(use)} touches {in_bytes(size)} {where}, which has {extent.size}"
+            return warning(use.place, "out-of-bounds", message, extent.note)
+        either = extent.alignment | offset
+        if (given := either & -either) < touch.alignment:
+            message = (
+                f"this {_name(use)} needs an alignment of {touch.alignment}, "
+                f"but the address {where} is sure only of {given}"
+            )
+            return warning(use.place, "misaligned", message, extent.note)
+        return None
+
+    def _extent(self, base: Value) -> _Extent | None:
+        if isinstance(base, Alloca):
+            type_, stated = base.allocated_type, base.alignment
+            count = base.count.unsigned if base.count else 1
+            note = Note(base.name_place, f"{base} is allocated here")
+        elif isinstance(base, Global) and (variable := self._module.variable(base.name)):
+            # What the linker picks may be larger, or more aligned.
+            if variable.is_alias or variable.is_replaceable or variable.initializer is None:
+                return None
+            type_, stated = variable.initializer.type, variable.attributes.integer("align")
+            count, note = 1, Note(variable.name_place, f"{base} is defined here")
+        else:
+            return None
+        size = None if count is None else count * self._layout.size(type_)
+        return _Extent(size, stated or self._preferred_alignment(type_), note)
+
+    def _preferred_alignment(self, type_: Type) -> int:
+        """What LLVM gives an object that states none: more than the ABI asks of some types."""
+        layout = self._layout
+        is_aggregate = isinstance(resolved := layout.types.resolve(type_), StructType)
+        if isinstance(resolved, ArrayType):
+            return self._preferred_alignment(resolved.element) if layout.size(type_) else 8
+        return max(layout.alignment(type_), 8 if is_aggregate or layout.size(type_) >= 8 else 1)
+
+    def _callee(self, call: CallBase) -> Iterator[Diagnostic]:
+        if fault := self._invalid(_Touch(call.use(0), Access.READ)):
+            yield fault
+        target = self._known.source(call.callee)
+        is_disguised = isinstance(target, Global) and call.callee_name is None
+        if is_disguised and (callee := self._module.function(target.name)):
+            yield from mismatches(call, callee)
+
+    def _overlap(self, call: CallBase) -> Iterator[Diagnostic]:
+        """The two sides may be the very same."""
+        if call.intrinsic.startswith("memcpy.") and (length := self._length(call)):
+            (one, to), (other, source) = map(self._known.pointed, call.arguments[:2])
+            if (
+                one == other
+                and to is not None
+                and source is not None
+                and 0 < abs(to - source) < length
+            ):
+                message = (
+                    f"this memcpy of {in_bytes(length)} overlaps itself: "
+                    f"its two sides are {in_bytes(abs(to - source))} apart"
+                )
+                yield warning(call.use(1).place, "overlapping-copy", message)
+
+    def _left_behind(self, use: Use, reason: str) -> Iterator[Diagnostic]:
+        base, _ = self._known.pointed(use.value)
+        if isinstance(base, Alloca):
+            what = (
+                f"the alloca {base}" if use.value is base else f"a pointer into the alloca {base}"
+            )
+            verb = "returns" if isinstance(use.user, Ret) else "passes"
+            note = Note(base.name_place, f"{base} is allocated here")
+            yield warning(use.place, "dangling-alloca", f"this {verb} {what}, but {reason}", note)
+
+    def _jump(self, jump: IndirectBr) -> Iterator[Diagnostic]:
+        target, _ = self._known.pointed(jump.destination)
+        if not jump.labels:
+            message = "this indirectbr lists no destination"
+        elif isinstance(target, BlockAddress):
+            if target.function == jump.function.name and target.label in jump.labels:
+                return
+            message = f"this indirectbr goes to {target.label} of {target.function}, which it does not list"
+        elif (
+            isinstance(target, Alloca)
+            or not (target.is_local or target.operation)
+            or self._known.address(target, jump) is not None
+        ):
+            message = f"this indirectbr goes to {target}, which is not the address of a block"
+        else:
+            return
+        yield warning(jump.use(0).place, "undefined-branch", message)
+
+
+def _name(use: Use) -> str:
+    user = use.user
+    return (isinstance(user, CallBase) and user.intrinsic.partition(".")[0]) or user.opcode

@@ -1,0 +1,112 @@
+"""Whether a function's text shows a constant where it may do harm.
+
+Each pattern starts with a fixed word or sign, for which the search is many times faster.
+"""
+
+import re
+
+from irls.syntax.outline import Entity
+from irls.verify.lints.screen import LOCAL, per_entity
+
+_STRANGE_WORDS = (
+    re.compile(r"undef\b(?<!\wundef)"),
+    re.compile(r"poison\b"),
+    re.compile(r"null\b(?<!\wnull)"),
+)
+#: The start of a line in which such a word is at home. Addresses are the memory screen's matter.
+_HARMLESS = re.compile(
+    rf"""\s*+(?:{LOCAL}\s*+=\s*+)?(?:[#;\[]|(?:ret|store|phi|select|insertvalue|shufflevector)\b
+    |insertelement\b(?=[^\n]*,\s*+i[0-9]++\s++[%0-9])|icmp\b(?![^\n]*(?:undef|poison))
+    |(?:\w*tail\s++)?(?:call|invoke)\b
+     (?![^\n]*(?:(?:null|undef|poison)\s*+\(|@llvm\.(?:va_|stackrestore))))""",
+    re.VERBOSE,
+)
+_COMPUTATION = re.compile(
+    r"""=\s*+(?!load|alloca|call|getelementptr)(?:
+    ([su]div|[su]rem|shl|[la]shr|extractelement|insertelement)\s([^\n]*+)
+    |(?!invoke|tail|landingpad|phi|c)([a-z]++)\s([^%\n]*+)(?:\n|$)
+    |(?:and|mul)\s[^\n,]*+(?:(?<=\s0)|,\s*+(?:0|zeroinitializer)\b)
+    |(?:sub|xor)\s[^%\n]*+(%[^\s,]++)\s*+,\s*+\5(?![-\w$.])
+    |bitcast\s++ptr
+    |phi\s[^\[\n]*+\[\s*+([^%,\n]++),[^\]\n]*+\](?:\s*+,\s*+\[\s*+\6,[^\]\n]*+\])*+(?!\s*+,\s*+\[))""",
+    re.VERBOSE,
+)
+_SCALAR_OPERANDS = re.compile(
+    rf"(?:\s*+[a-z]++\s)*?\s*+i([0-9]{{1,7}})\s++[^,]++,\s*+(?:(-?[0-9]{{1,20}})\b|{LOCAL})"
+)
+_LANE = re.compile(r"\s*+<\s*+([0-9]{1,9})\s.*,\s*+i[0-9]++\s++(?:([0-9]{1,9})\b|%)")
+_LAST_LOCAL = re.compile(r",\s*+(?:i[0-9]++\s++)?%[^,]*+(?:,\s*+!.*)?$")
+_MAY_BE_POISON = re.compile(r"\b(?:ns?uw|nsw|exact|disjoint|nneg|samesign|nnan|ninf|fast)\b")
+_MAKE_POINTERS_OR_POISON = ("inttoptr", "fptosi", "fptoui", "select", "insertvalue")
+_VECTOR_OPERANDS = re.compile(r"[^<]*+<[^>]*?i([0-9]{1,7})\s*+>\s*+(?:<[^>]*+>|[^,]++)\s*+,(.*)")
+_LANE_VALUE = re.compile(r"i[0-9]++\s++(-?[0-9]{1,20})\b")
+_FROM_INTEGER = re.compile(r"inttoptr\s*+\(\s*+i[0-9]++\s++(?:0|-?1)\s")
+_STATE_IN_GLOBAL = re.compile(r"(?:va_(?:arg|start|end|copy)|stackrestore)[^\n]*?@")
+_TO_SLOT = r"\s*+,\s*+ptr\s++([%@][^\s,]++)"
+_STORED_POINTER = re.compile(rf"store\s++(?:ptr|i1)\s++[nup@][^\s,]*+{_TO_SLOT}")
+_STORED_CONSTANT = re.compile(rf"store\s++\w++\s++[-\w@]++{_TO_SLOT}")
+_LOADED = re.compile(rf"load\s++\w++{_TO_SLOT}")
+#: In characters, more than the few instructions over which a load is matched with a store.
+_SOON = 1000
+
+
+@per_entity
+def may_misuse_constant(entity: Entity) -> bool:
+    text = entity.text
+    if "blockaddress" in text or "indirectbr" in text:
+        return True
+    if any(_strays(word, text) for word in _STRANGE_WORDS):
+        return True
+    if "inttoptr" in text and _FROM_INTEGER.search(text):
+        return True
+    if ("va_" in text or "stackrestore" in text) and _STATE_IN_GLOBAL.search(text):
+        return True
+    has_constant = needs_constant = False
+    for strict, operands, opcode, constants, _, _ in _COMPUTATION.findall(text):
+        if strict:
+            if _may_be_out_of_range(strict, operands):
+                return True
+            needs_constant |= bool(_LAST_LOCAL.search(operands))
+        elif not opcode or opcode in _MAKE_POINTERS_OR_POISON or _MAY_BE_POISON.search(constants):
+            return True
+        else:
+            has_constant = True
+    if has_constant and (needs_constant or _MAY_BE_POISON.search(text)):
+        return True
+    return _reloads_constant(text, needs_constant)
+
+
+def _strays(word: re.Pattern[str], text: str) -> bool:
+    return any(
+        not _HARMLESS.match(text, text.rfind("\n", 0, each.start()) + 1)
+        for each in word.finditer(text)
+    )
+
+
+def _may_be_out_of_range(opcode: str, operands: str) -> bool:
+    if "%" not in operands and opcode != "insertelement":
+        return True
+    if opcode.endswith("element"):
+        lane = _LANE.match(operands)
+        return lane is None or int(lane[2] or 0) >= int(lane[1])
+    if scalar := _SCALAR_OPERANDS.match(operands):
+        width, numbers = int(scalar[1]), [scalar[2]] if scalar[2] else []
+    elif vector := _VECTOR_OPERANDS.match(operands):
+        width, numbers = int(vector[1]), _LANE_VALUE.findall(vector[2])
+        if "zeroinitializer" in vector[2]:
+            numbers = ["0"]
+    else:
+        return True
+    if opcode.endswith(("div", "rem")):
+        return any(int(each) % (1 << min(width, 128)) == 0 for each in numbers)
+    return not all(0 <= int(each) < width for each in numbers)
+
+
+def _reloads_constant(text: str, takes_numbers: bool) -> bool:
+    """Whether a constant is stored, and soon loaded again."""
+    for store in (_STORED_CONSTANT if takes_numbers else _STORED_POINTER).finditer(text):
+        end = text.find(":", store.end(), store.end() + _SOON)
+        after = text[store.end() : end if end > 0 else store.end() + _SOON]
+        if store[1] in _LOADED.findall(after):
+            return True
+    return False
