@@ -81,7 +81,7 @@ class _Pointers:
     def origin(self, pointer: str) -> tuple[str, tuple[Step, ...]]:
         steps: tuple[Step, ...] = ()
         while len(steps) <= len(self.geps) + 4:  # Unreachable code may be circular.
-            is_expression = pointer[0] == "g"
+            is_expression = pointer.startswith("getelementptr")
             gep = _gep_operands(pointer.partition("(")[2]) if is_expression else None
             if (gep := gep or self.geps.get(pointer)) is None:
                 break
