@@ -222,7 +222,7 @@ def test_the_screens_hide_nothing_in_the_corpus(monkeypatch):
     screened = lints()
     monkeypatch.setattr(literals, "_may_overflow", lambda _: True)
     monkeypatch.setattr(blocks, "_is_clear", lambda _: False)
-    anything = Screened({SpeltAccess("i8", "", (), "i64", "", False)}, True, True)
+    anything = Screened({SpeltAccess("i8", "", (), "i64", "", False)}, set(), True, True)
     monkeypatch.setattr(allocas, "screen_memory", lambda _: anything)
     monkeypatch.setattr(undefined, "_is_suspect", lambda *_: True)
     monkeypatch.setattr(

@@ -15,9 +15,10 @@ from irls.verify.lints.paths import reached
 from irls.verify.lints.screen import without_comments
 
 _LABEL = re.compile(rf"\n[ \t]*+({NAME}):")
-_TARGET = re.compile(rf"label %({NAME})")
+_TARGET = re.compile(rf"label\s*+%({NAME})")
+_ALLOCA = re.compile(r"alloca\s")
 _AFTER_TERMINATOR = re.compile(
-    r"\n[ \t]*+(?:br |ret |unreachable(?=[\s,])|resume |indirectbr )[^\n]*+(?:\s++|;[^\n]*+)*+"
+    r"\n[ \t]*+(?:br|ret|unreachable|resume|indirectbr)(?=[\s,])[^\n]*+(?:\s++|;[^\n]*+)*+"
     rf"(?!{NAME}:|\}})"
 )
 _PREDS = re.compile(rf"[ \t]*+; (?:No predecessors!|preds = (%{NAME}(?:, %{NAME})*))")
@@ -43,10 +44,10 @@ def _is_clear(text: str) -> bool:
         return False
     before, *labelled = _LABEL.split(f"\n{body}")
     if len(labelled) <= 2 * (not before.strip()):
-        return body.count("label ") == 0
+        return not _TARGET.search(body)
     pieces = ["", before, *labelled] if before.strip() else labelled
     names, bodies = pieces[::2], pieces[1::2]
-    if any("alloca " in each for each in bodies[1:]):
+    if any(_ALLOCA.search(each) for each in bodies[1:]):
         return False
     edges = dict(zip(names, map(_TARGET.findall, bodies), strict=True))
     known_dead = [n for n, b in zip(names, bodies, strict=True) if "No predecessors!" in b[:80]]

@@ -22,7 +22,7 @@ _EXEMPT = (
     "@_CxxThrowException",  # For 32-bit Windows, clang calls it without its convention.
 )
 
-_CALLEE = rf" ([^@\n]*+)(@{NAME}) *+\(([^\n]*+)"
+_CALLEE = rf"[ \t]++([^@\n]*+)(@{NAME})[ \t]*+\(([^\n]*+)"
 _CALLS = (re.compile(f"call{_CALLEE}"), re.compile(f"invoke{_CALLEE}"))
 _HEADER = re.compile(rf"\s*+(?:define|declare){_CALLEE}")
 _RESULT = re.compile(
@@ -32,7 +32,7 @@ _CONVENTION = re.compile(r"\b(?:cc ?[0-9]+|\w+(?:cc|_kernel|_func|_device)|amdgp
 _LISTED_TYPE = re.compile(rf"\s*+({TYPE}|\.\.\.){REST},?|.+", re.ASCII)
 _EXTENSIONS = ("zeroext", "signext")
 _ABI = (*_EXTENSIONS, "inreg", "byval", "byref", "inalloca", "preallocated", "sret")
-_SPELT_ABI = re.compile(rf"\s((?:{'|'.join(_ABI)})\b(?:\([^)]*+\))?)")
+_SPELT_ABI = re.compile(rf"(?:{'|'.join(_ABI)})\b(?:\s*+\([^)]*+\))?")
 
 
 class Signature(NamedTuple):
@@ -71,7 +71,7 @@ def _signature(before: str, after: str) -> Signature | None:
 
 def _passing(text: str) -> tuple[tuple[int, str], ...]:
     if "ext" in text or "sret" in text or "by" in text or "inreg" in text or "alloca" in text:
-        return tuple((text.count(",", 0, m.start()), m[1]) for m in _SPELT_ABI.finditer(text))
+        return tuple((text.count(",", 0, m.start()), m[0]) for m in _SPELT_ABI.finditer(text))
     return ()
 
 

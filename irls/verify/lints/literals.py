@@ -22,11 +22,11 @@ _GROUP = re.compile(r"#[0-9]++")
 _INTEGER = r"(?:-?[0-9]++|[us]0x\w++)"
 # A width with the integer after it, or with the second operand of a binary operator.
 _TYPED_INTEGER = re.compile(
-    rf"""i([0-9]{{1,7}})[ \t]++(?:[a-z]++[ ])*+(?=[-%0-9us])
-    (?:({_INTEGER})|%[-\w$.]++|%"[^"]*+")(?:[ ]*+,\s*+({_INTEGER}))?""",
+    rf"""i([0-9]{{1,7}})[ \t]++(?:[a-z]++[ \t]++)*+(?=[-%0-9us])
+    (?:({_INTEGER})|%[-\w$.]++|%"[^"]*+")(?:[ \t]*+,\s*+({_INTEGER}))?""",
     re.VERBOSE | re.ASCII,
 )
-_PHI = re.compile(r"phi i([0-9]{1,7})((?:[\s,]*+\[[^\]]*+\])++)")
+_PHI = re.compile(r"phi\s++i([0-9]{1,7})((?:[\s,]*+\[[^\]]*+\])++)")
 _INCOMING_INTEGER = re.compile(rf"\[\s*+({_INTEGER})")
 
 

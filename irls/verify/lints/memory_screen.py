@@ -14,7 +14,7 @@ from irls.verify.lints.screen import LOCAL, REST, TYPE, per_entity, without_comm
 
 _NESTED = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
 _ADDRESS = rf"[%@]{NAME}|getelementptr[a-z\s]*+{_NESTED}|[a-z]++"
-_POINTER = rf"(?:ptr\b(?:\s*+addrspace\(\w++\))?|[^,\n]*\*)\s*+({_ADDRESS})"
+_POINTER = rf"(?:ptr\b(?:\s*+addrspace\s*+\([^)]*+\))?|[^,\n]*\*)\s*+({_ADDRESS})"
 _ALIGN = r"(?:, align |[^,\n]*+,\s*+align\s++|)([0-9]{0,12})"
 _FLAGS = r"\s++(?:atomic\s++)?(?:volatile\s++)?"
 
@@ -25,7 +25,8 @@ _GEP = re.compile(r"getelementptr\s++(?:(?:inbounds|nuw|nusw)\s++)*+(?!\()([^\n]
 _GEP_OPERANDS = re.compile(rf"\s*+({TYPE})\s*+,\s*+{_POINTER}([^!\n]*+)", re.ASCII)
 _INDICES = re.compile(r"(?:\s*+,\s*+i[0-9]++\s++-?[0-9]{1,20})*+[\s,)]*+")
 _INDEX = re.compile(r"\s(-?[0-9]++)")
-_ARGUMENT = rf"((?:[^,()%@]|\([^()%@]*+\))*?)({_ADDRESS}|-?[0-9]++)\s*+,"
+_WORDS = r"(?:[^,()%@]|\([^()%@]*+\))*?"
+_ARGUMENT = rf"({_WORDS})({_ADDRESS}|-?[0-9]++)\s*+,"
 _BULK = re.compile(
     rf"@llvm\.mem(cpy|move|set)[\w.]*+\s*+\((?:{_ARGUMENT}{_ARGUMENT}{_ARGUMENT})?", re.ASCII
 )
@@ -33,10 +34,14 @@ _ATOMIC = re.compile(
     rf"(?:atomicrmw|cmpxchg)[a-z_\s]*?{_POINTER}\s*+,\s*+(\w++|<[^>]*+>)"
     r"(?:[^\n]*align\s++([0-9]{1,12}))?"
 )
+_PASSED = [
+    re.compile(rf"{word}\s*+\(([^()]++)\){_WORDS}({_ADDRESS})\s*+[,)]", re.ASCII)
+    for word in ("byval", "sret")
+]
 _STATED_ALIGNMENT = re.compile(r"align[\s(]++([0-9]{1,12})")
 _VARIABLE = re.compile(rf"\s(global|constant)\s++({TYPE})", re.ASCII)
 _TAIL_CALL = re.compile(r"tail\s++call[^\n]*+")
-_RETURN = re.compile(rf"\sret\s++{_POINTER}")
+_RETURN = re.compile(rf"ret\s++{_POINTER}")
 _LOCAL = re.compile(LOCAL, re.ASCII)
 _NAME_GOES_ON = re.compile(r"[-\w$.]|\s*+=")
 _TOUCHES_NOTHING = re.compile(r"@llvm\.lifetime|dbg[._]|=\s*+getelementptr")
@@ -56,11 +61,20 @@ class SpeltAccess(NamedTuple):
     writes: bool
 
 
+class SpeltCopy(NamedTuple):
+    """A `memcpy` whose two sides are reached from the same pointer."""
+
+    to: tuple[Step, ...]
+    source: tuple[Step, ...]
+    length: int
+
+
 class Screened(NamedTuple):
     #: But for those that take an alloca just as it was allocated.
     accesses: set[SpeltAccess]
+    copies: set[SpeltCopy]
     may_read_unwritten: bool
-    #: Whether an address is a strange constant, a copy may overlap, or an alloca may outlive it.
+    #: Whether an address is a strange constant, or a pointer to an alloca may outlive it.
     is_suspect: bool
 
 
@@ -107,9 +121,12 @@ def screen_memory(entity: Entity) -> Screened:
     early = _STORE.findall(text, 0, first_load)
     reads, writes = {*_LOAD.findall(text, first_load)}, {*early, *_STORE.findall(text, first_load)}
     loaded = {pointer for _, pointer, _ in reads}.difference([each[1] for each in early])
-    is_suspect = "@llvm.mem" in text and _add_bulk_accesses(text, pointers, reads, writes)
+    copies: set[SpeltCopy] = set()
+    is_suspect = _add_bulk_accesses(text, pointers, reads, writes, copies)
     if "atomicrmw" in text or "cmpxchg" in text:
         writes.update((type_, pointer, align) for pointer, type_, align in _ATOMIC.findall(text))
+    for passed, found in zip(_PASSED, (reads, writes), strict=True):
+        found.update((type_, pointer, "1") for type_, pointer in passed.findall(text))
     accesses = set()
     for is_write, found in enumerate((reads, writes)):
         for type_, pointer, alignment in found:
@@ -122,18 +139,18 @@ def screen_memory(entity: Entity) -> Screened:
                 accesses.add(SpeltAccess(*whole, steps, type_, alignment, bool(is_write)))
             is_suspect |= root[0] not in "%@"
     if not allocas:
-        return Screened(accesses, False, is_suspect)
+        return Screened(accesses, copies, False, is_suspect)
     families = {name: [name] for name in allocas}
     for name in geps:
         if (family := families.get(pointers.origin(name)[0])) is not None:
             family.append(name)
-    leaving = _RETURN.findall(text, text.find("ret")) if "ret" in text else []
+    leaving = _RETURN.findall(text)
     if "tail" in text:
         leaving += _LOCAL.findall("".join(_TAIL_CALL.findall(text)))
     is_suspect |= any(pointers.origin(each)[0] in allocas for each in leaving)
     roots = {pointers.origin(each)[0] if each in geps else each for each in loaded}
     unwritten = any(_is_loaded_first(text, families[root]) for root in roots & allocas.keys())
-    return Screened(accesses, unwritten, is_suspect)
+    return Screened(accesses, copies, unwritten, is_suspect)
 
 
 def _add_bulk_accesses(
@@ -141,8 +158,9 @@ def _add_bulk_accesses(
     pointers: _Pointers,
     reads: set[tuple[str, str, str]],
     writes: set[tuple[str, str, str]],
+    copies: set[SpeltCopy],
 ) -> bool:
-    """Returns whether a call is beyond the screen, or copies within one object."""
+    """Returns whether a call is beyond the screen."""
     is_suspect = False
     for kind, to_words, to, source_words, source, _, length in _BULK.findall(text):
         is_suspect |= not length and kind != "set"
@@ -154,8 +172,8 @@ def _add_bulk_accesses(
             found.add((f"[{length} x i8]", pointer, stated[1] if stated else "1"))
         if kind == "cpy":
             (one, steps), (other, other_steps) = pointers.origin(to), pointers.origin(source)
-            is_constant = all(indices is not None for _, indices in steps + other_steps)
-            is_suspect |= one == other and is_constant
+            if one == other:
+                copies.add(SpeltCopy(steps, other_steps, int(length)))
     return is_suspect
 
 
@@ -198,6 +216,14 @@ def may_be_wrong(module: Module, access: SpeltAccess) -> bool:
     except UnsizedError:
         return False
     return not fits or given < needed or offset % needed != 0
+
+
+def may_overlap(module: Module, copy: SpeltCopy) -> bool:
+    try:
+        to, source = _offset(copy.to, module.layout), _offset(copy.source, module.layout)
+    except UnsizedError:
+        return False
+    return to is not None and source is not None and 0 < abs(to - source) < copy.length
 
 
 def _offset(steps: tuple[Step, ...], layout: DataLayout) -> int | None:

@@ -23,7 +23,7 @@ LOCAL = r'%(?:[-\w$.]++|"[^"\n]*+")'
 #: A type other than a function's.
 TYPE = (
     r"(?:(?:i[0-9]++|ptr|void|b?float|double|half|metadata|token|label|x86_(?:fp80|amx|mmx)"
-    rf"|(?:ppc_)?fp128)\b|{LOCAL}|(?:target|(?=[\[{{<])){BRACKETED})(?: addrspace\(\w++\))?\**+"
+    rf"|(?:ppc_)?fp128)\b|{LOCAL}|(?:target|(?=[\[{{<])){BRACKETED})(?:\s++addrspace\(\w++\))?\**+"
 )
 #: The rest of an operand, up to the comma or bracket that ends it.
 REST = rf'(?:[^,()\[\]{{}}<>"]++|"[^"]*+"|{BRACKETED})*+'

@@ -6,7 +6,10 @@ Each pattern starts with a fixed word or sign, for which the search is many time
 import re
 
 from irls.syntax.outline import Entity
-from irls.verify.lints.screen import LOCAL, per_entity
+from irls.verify.lints.screen import LOCAL, per_entity, without_comments
+
+#: How many instructions back a load looks for the store that it reads.
+LOOK_BACK = 8
 
 _STRANGE_WORDS = (
     re.compile(r"undef\b(?<!\wundef)"),
@@ -16,6 +19,7 @@ _STRANGE_WORDS = (
 #: The start of a line in which such a word is at home. Addresses are the memory screen's matter.
 _HARMLESS = re.compile(
     rf"""\s*+(?:{LOCAL}\s*+=\s*+)?(?:[#;\[]|(?:ret|store|phi|select|insertvalue|shufflevector)\b
+    |catch\b|getelementptr\b
     |insertelement\b(?=[^\n]*,\s*+i[0-9]++\s++[%0-9])|icmp\b(?![^\n]*(?:undef|poison))
     |(?:\w*tail\s++)?(?:call|invoke)\b
      (?![^\n]*(?:(?:null|undef|poison)\s*+\(|@llvm\.(?:va_|stackrestore))))""",
@@ -23,7 +27,7 @@ _HARMLESS = re.compile(
 )
 _COMPUTATION = re.compile(
     r"""=\s*+(?!load|alloca|call|getelementptr)(?:
-    ([su]div|[su]rem|shl|[la]shr|extractelement|insertelement)\s([^\n]*+)
+    ([su]div|[su]rem|shl|[la]shr|extractelement|insertelement)\b([^\n]*+)
     |(?!invoke|tail|landingpad|phi|c)([a-z]++)\s([^%\n]*+)(?:\n|$)
     |(?:and|mul)\s[^\n,]*+(?:(?<=\s0)|,\s*+(?:0|zeroinitializer)\b)
     |(?:sub|xor)\s[^%\n]*+(%[^\s,]++)\s*+,\s*+\5(?![-\w$.])
@@ -46,13 +50,17 @@ _TO_SLOT = r"\s*+,\s*+ptr\s++([%@][^\s,]++)"
 _STORED_POINTER = re.compile(rf"store\s++(?:ptr|i1)\s++[nup@][^\s,]*+{_TO_SLOT}")
 _STORED_CONSTANT = re.compile(rf"store\s++\w++\s++[-\w@]++{_TO_SLOT}")
 _LOADED = re.compile(rf"load\s++\w++{_TO_SLOT}")
-#: In characters, more than the few instructions over which a load is matched with a store.
-_SOON = 1000
+#: The rest of a line, and those after it in which a load may be matched with a store.
+_SOON = re.compile(
+    rf"""[^\n]*+(?:\s++(?:\#dbg[^\n]*+\s++|[^\n%]*@llvm\.dbg[^\n]*+\s++)*+
+    (?:store|{LOCAL}\s*+=\s*+(?!\w*tail\b|call|invoke))[^\n]*+){{0,{LOOK_BACK}}}""",
+    re.VERBOSE,
+)
 
 
 @per_entity
 def may_misuse_constant(entity: Entity) -> bool:
-    text = entity.text
+    text = without_comments(entity.text)
     if "blockaddress" in text or "indirectbr" in text:
         return True
     if any(_strays(word, text) for word in _STRANGE_WORDS):
@@ -105,8 +113,7 @@ def _may_be_out_of_range(opcode: str, operands: str) -> bool:
 def _reloads_constant(text: str, takes_numbers: bool) -> bool:
     """Whether a constant is stored, and soon loaded again."""
     for store in (_STORED_CONSTANT if takes_numbers else _STORED_POINTER).finditer(text):
-        end = text.find(":", store.end(), store.end() + _SOON)
-        after = text[store.end() : end if end > 0 else store.end() + _SOON]
-        if store[1] in _LOADED.findall(after):
+        soon = _SOON.match(text, store.end())
+        if soon and store[1] in _LOADED.findall(soon[0]):
             return True
     return False

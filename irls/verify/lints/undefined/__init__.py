@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.verify.diagnostic import Diagnostic
-from irls.verify.lints.memory_screen import may_be_wrong, screen_memory
+from irls.verify.lints.memory_screen import may_be_wrong, may_overlap, screen_memory
 from irls.verify.lints.value_screen import may_misuse_constant
 
 
@@ -24,6 +24,7 @@ def _is_suspect(function: Function, module: Module) -> bool:
         screened.is_suspect
         or may_misuse_constant(function.entity)
         or any(may_be_wrong(module, each) for each in screened.accesses)
+        or any(may_overlap(module, each) for each in screened.copies)
         or (is_amd_gpu(module) and any(map(function.spells, ("addrspace(4)", "addrspace(6)"))))
     )
 

@@ -32,9 +32,8 @@ from irls.ir.instructions import (
 from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.types import FloatType, IntegerType, PointerType, VectorType, scalar
 from irls.ir.values import Value
+from irls.verify.lints.value_screen import LOOK_BACK
 
-#: How far back a load looks for the store that it reads.
-_LOOK_BACK = 8
 _WIDEST = 1 << 14
 #: Lints also see code that is ill-typed, for which the rules are not made.
 _NO_ANSWER = (
@@ -190,7 +189,7 @@ class Known:
         address = self.pointed(load.address)
         if address.offset is None:
             return None
-        earlier = load.block.instructions[max(load.index - _LOOK_BACK, 0) : load.index]
+        earlier = load.block.instructions[max(load.index - LOOK_BACK, 0) : load.index]
         for each in reversed(earlier):
             if isinstance(each, Store) and not each.is_volatile:
                 target = self.pointed(each.address)

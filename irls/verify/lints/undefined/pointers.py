@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from irls.execute.objects import in_bytes
 from irls.execute.values import Indefinite
-from irls.ir.constants import BlockAddress, Global
+from irls.ir.constants import BlockAddress, Global, Poison, Undef
 from irls.ir.effects import Access
 from irls.ir.instructions import (
     Alloca,
@@ -41,6 +41,8 @@ _UNSIZED = {
     "va_copy": (Access.WRITE, Access.READ),
     "stackrestore": (Access.ANY,),
 }
+#: LLVM aligns a global of more bytes than this to as many, unless it states an alignment.
+_LARGE_GLOBAL = 16
 
 
 class _Touch(NamedTuple):
@@ -102,6 +104,18 @@ class Pointers:
                     for use, access in zip(op.argument_uses, accesses, strict=False):
                         alignment = use.attributes.integer("align") or 1
                         yield _Touch(use, access, length, alignment, is_volatile)
+            case CallBase():
+                yield from self._passed_in_memory(op)
+
+    def _passed_in_memory(self, call: CallBase) -> Iterator[_Touch]:
+        for use in call.argument_uses:
+            for name, access in (("byval", Access.READ), ("sret", Access.WRITE)):
+                if (attribute := use.attributes.get(name)) is None or attribute.type is None:
+                    continue
+                # The optimizer passes poison for a result that the callee never writes.
+                is_unused = name == "sret" and isinstance(use.value, Undef | Poison)
+                if not is_unused and (size := self._layout.store_size(attribute.type)):
+                    yield _Touch(use, access, size)
 
     def _length(self, call: CallBase) -> int | None:
         """Of a copy or a fill. One whose length may be zero can be given any pointer."""
@@ -165,7 +179,8 @@ class Pointers:
             return None
         where = f"at offset {offset} of {base}"
         if extent.size is not None and not 0 <= offset <= extent.size - size:
-            if isinstance(use.value, Alloca):
+            is_passed = isinstance(use.user, CallBase) and not use.user.intrinsic
+            if isinstance(use.value, Alloca) and not is_passed:
                 return None  # That is an `oversized-access`.
             message = f"this {_name(use)} touches {in_bytes(size)} {where}, which has {extent.size}"
             return warning(use.place, "out-of-bounds", message, extent.note)
@@ -188,6 +203,8 @@ class Pointers:
             if variable.is_alias or variable.is_replaceable or variable.initializer is None:
                 return None
             type_, stated = variable.initializer.type, variable.attributes.integer("align")
+            if not stated and self._layout.size(type_) > _LARGE_GLOBAL:
+                stated = max(self._preferred_alignment(type_), _LARGE_GLOBAL)
             count, note = 1, Note(variable.name_place, f"{base} is defined here")
         else:
             return None
