@@ -65,6 +65,8 @@ CASES = [
     ("out-of-bounds", "%a = alloca i32|!!call void @make(ptr sret(i64) %a)", "i32", "i64"),
     ("misaligned", "%a = alloca i32, align 2|!!store i32 0, ptr %a, align 4", "align 2", "align 8"),
     ("misaligned", ELEMENT + "1|!!store i32 0, ptr %e, align 8", "align 8", "align 4"),
+    ("misaligned", ARRAY + "%e = getelementptr i8, ptr %a, i64 1|!!store i32 0, ptr %e", "i64 1", "i64 4"),
+    ("misaligned", "%a = alloca [4 x i8]|!!store i32 0, ptr %a, align 4", ", align 4", ""),
     ("misaligned", "!!%v = load i8, ptr @large, align 32", "32", "16"),
     ("overlapping-copy", NEXT + f"!!{COPY}(ptr %q, ptr %p, i64 5, i1 false)", "i64 5", "i64 4"),
     ("overlapping-copy", NEXT + f"!!{COPY}(ptr %p, ptr %q, i64 8, i1 false)", "cpy", "move"),

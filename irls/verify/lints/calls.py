@@ -32,7 +32,7 @@ _CONVENTION = re.compile(r"\b(?:cc ?[0-9]+|\w+(?:cc|_kernel|_func|_device)|amdgp
 _LISTED_TYPE = re.compile(rf"\s*+({TYPE}|\.\.\.){REST},?|.+", re.ASCII)
 _EXTENSIONS = ("zeroext", "signext")
 _ABI = (*_EXTENSIONS, "inreg", "byval", "byref", "inalloca", "preallocated", "sret")
-_SPELT_ABI = re.compile(rf"(?:{'|'.join(_ABI)})\b(?:\s*+\([^)]*+\))?")
+_SPELT_ABI = re.compile(rf"\s((?:{'|'.join(_ABI)})\b(?:\s*+\([^)]*+\))?)")
 
 
 class Signature(NamedTuple):
@@ -41,7 +41,7 @@ class Signature(NamedTuple):
     convention: str
     result: str
     parameters: tuple[str, ...]
-    #: Each ABI attribute, after the number of commas before it.
+    #: Each ABI attribute, after the index of its parameter.
     passing: tuple[tuple[int, str], ...]
 
 
@@ -69,10 +69,12 @@ def _signature(before: str, after: str) -> Signature | None:
     return Signature(convention, result, _listed_types(stated or after), _passing(after))
 
 
+@lru_cache(maxsize=1 << 12)
 def _passing(text: str) -> tuple[tuple[int, str], ...]:
-    if "ext" in text or "sret" in text or "by" in text or "inreg" in text or "alloca" in text:
-        return tuple((text.count(",", 0, m.start()), m[0]) for m in _SPELT_ABI.finditer(text))
-    return ()
+    if not ("ext" in text or "sret" in text or "by" in text or "inreg" in text or "alloca" in text):
+        return ()
+    listed = enumerate(each[0] for each in _LISTED_TYPE.finditer(text) if each[1])
+    return tuple((index, word) for index, item in listed for word in _SPELT_ABI.findall(item))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -58,7 +58,7 @@ def unknown_intrinsics(module: Module, judge: Judge) -> Iterator[Diagnostic]:
 
 
 def _dummy_call(name: str, signature: Signature) -> str:
-    _, result, parameters = signature
+    _, result, parameters, _ = signature
     fixed = (each for each in parameters if each != "...")
     arguments = ", ".join(f"{each} {_DUMMIES.get(each, 'zeroinitializer')}" for each in fixed)
     return re.sub(LOCAL, "{}", f"call {result} ({', '.join(parameters)}) {name}({arguments})")

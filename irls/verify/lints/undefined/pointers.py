@@ -49,13 +49,16 @@ class _Touch(NamedTuple):
     use: Use
     access: Access
     size: int | None = None
-    alignment: int = 1
+    #: As it is stated.
+    alignment: int | None = None
     is_volatile: bool = False
+    natural_alignment: int = 1
 
 
 class _Extent(NamedTuple):
     size: int | None
     alignment: int
+    is_stated: bool
     note: Note
 
 
@@ -84,13 +87,12 @@ class Pointers:
         match op:
             case MemoryAccess(accessed_type=type_):
                 access = Access.READ if isinstance(op, Load) else Access.WRITE
-                alignment, size = op.alignment or self._layout.alignment(type_), None
+                natural, size = self._layout.alignment(type_), None
                 with suppress(UnsizedError):
                     size = self._layout.store_size(type_)
                 if size != 0:
-                    yield _Touch(
-                        op.use(op.address_position), access, size, alignment, op.is_volatile
-                    )
+                    use = op.use(op.address_position)
+                    yield _Touch(use, access, size, op.alignment, op.is_volatile, natural)
             case VaArg():
                 yield _Touch(op.use(0), Access.ANY)
             case CallBase(intrinsic=name) if name:
@@ -102,7 +104,7 @@ class Pointers:
                     accesses = _BULK[name[: name.index(".") + 1]]
                     is_volatile = op.arguments[3].unsigned == 1
                     for use, access in zip(op.argument_uses, accesses, strict=False):
-                        alignment = use.attributes.integer("align") or 1
+                        alignment = use.attributes.integer("align")
                         yield _Touch(use, access, length, alignment, is_volatile)
             case CallBase():
                 yield from self._passed_in_memory(op)
@@ -185,9 +187,12 @@ class Pointers:
             message = f"this {_name(use)} touches {in_bytes(size)} {where}, which has {extent.size}"
             return warning(use.place, "out-of-bounds", message, extent.note)
         either = extent.alignment | offset
-        if (given := either & -either) < touch.alignment:
+        given = either & -either
+        # Where neither states an alignment, the object may well get more than it is sure of.
+        is_left_open = given == extent.alignment and not (extent.is_stated or touch.alignment)
+        if given < (needed := touch.alignment or touch.natural_alignment) and not is_left_open:
             message = (
-                f"this {_name(use)} needs an alignment of {touch.alignment}, "
+                f"this {_name(use)} needs an alignment of {needed}, "
                 f"but the address {where} is sure only of {given}"
             )
             return warning(use.place, "misaligned", message, extent.note)
@@ -203,13 +208,13 @@ class Pointers:
             if variable.is_alias or variable.is_replaceable or variable.initializer is None:
                 return None
             type_, stated = variable.initializer.type, variable.attributes.integer("align")
-            if not stated and self._layout.size(type_) > _LARGE_GLOBAL:
-                stated = max(self._preferred_alignment(type_), _LARGE_GLOBAL)
             count, note = 1, Note(variable.name_place, f"{base} is defined here")
         else:
             return None
         size = None if count is None else count * self._layout.size(type_)
-        return _Extent(size, stated or self._preferred_alignment(type_), note)
+        is_large = isinstance(base, Global) and self._layout.size(type_) > _LARGE_GLOBAL
+        unstated = max(self._preferred_alignment(type_), _LARGE_GLOBAL if is_large else 1)
+        return _Extent(size, stated or unstated, bool(stated), note)
 
     def _preferred_alignment(self, type_: Type) -> int:
         """What LLVM gives an object that states none: more than the ABI asks of some types."""
