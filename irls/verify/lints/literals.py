@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from irls.ir.function import Function
 from irls.ir.module import Module
@@ -68,6 +69,7 @@ def _may_overflow(entity: Entity) -> bool:
     )
 
 
+@lru_cache(maxsize=1 << 12)
 def _clearly_fits(literal: str, bits: str) -> bool:
     return not literal or (
         "x" not in literal and len(literal) < 99 and _fits(int(literal), int(bits))

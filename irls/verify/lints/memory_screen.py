@@ -16,13 +16,15 @@ _NESTED = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
 _ADDRESS = rf"[%@]{NAME}|getelementptr[a-z\s]*+{_NESTED}|[a-z]++"
 _POINTER = rf"(?:ptr\b(?:\s*+addrspace\s*+\([^)]*+\))?|[^,\n]*\*)\s*+({_ADDRESS})"
 _ALIGN = r"(?:, align |[^,\n]*+,\s*+align\s++|)([0-9]{0,12})"
+_GEP_FLAGS = r"\s*+(?:(?:inbounds|nuw|nusw)\b\s*+)*+"
 _FLAGS = r"\s++(?:atomic\s++)?(?:volatile\s++)?"
 
 _ALLOCA = re.compile(rf"({LOCAL})\s*+=\s*+alloca\s++({TYPE}){_ALIGN}", re.ASCII)
 _LOAD = re.compile(rf"load{_FLAGS}({TYPE})\s*+,\s*+{_POINTER}{_ALIGN}", re.ASCII)
 _STORE = re.compile(rf"store{_FLAGS}({TYPE}){REST},\s*+{_POINTER}{_ALIGN}", re.ASCII)
-_GEP = re.compile(r"getelementptr\s++(?:(?:inbounds|nuw|nusw)\s++)*+(?!\()([^\n]*+)")
-_GEP_OPERANDS = re.compile(rf"\s*+({TYPE})\s*+,\s*+{_POINTER}([^!\n]*+)", re.ASCII)
+_GEP_OPERANDS = rf"({TYPE})\s*+,\s*+{_POINTER}([^!\n]*+)"
+_GEP = re.compile(rf"({LOCAL})\s*+=\s*+getelementptr{_GEP_FLAGS}{_GEP_OPERANDS}", re.ASCII)
+_GEP_EXPRESSION = re.compile(rf"getelementptr{_GEP_FLAGS}\(\s*+{_GEP_OPERANDS}", re.ASCII)
 _INDICES = re.compile(r"(?:\s*+,\s*+i[0-9]++\s++-?[0-9]{1,20})*+[\s,)]*+")
 _INDEX = re.compile(r"\s(-?[0-9]++)")
 _WORDS = r"(?:[^,()%@]|\([^()%@]*+\))*?"
@@ -34,7 +36,7 @@ _ATOMIC = re.compile(
     rf"(?:atomicrmw|cmpxchg)[a-z_\s]*?{_POINTER}\s*+,\s*+(\w++|<[^>]*+>)"
     r"(?:[^\n]*align\s++([0-9]{1,12}))?"
 )
-_PASSED = [
+_BYVAL, _SRET = [
     re.compile(rf"{word}\s*+\(([^()]++)\){_WORDS}({_ADDRESS})\s*+[,)]", re.ASCII)
     for word in ("byval", "sret")
 ]
@@ -47,8 +49,13 @@ _NAME_GOES_ON = re.compile(r"[-\w$.]|\s*+=")
 _TOUCHES_NOTHING = re.compile(r"@llvm\.lifetime|dbg[._]|=\s*+getelementptr")
 _LOADS = re.compile(r"=\s*+load\s")
 
-#: A GEP's type and its constant indices, as they are spelt. None for indices that are not such.
-Step = tuple[str, str | None]
+#: GEPs are followed no further. In unreachable code they may form a circle.
+_LONGEST_CHAIN = 64
+
+#: A GEP's type and its indices, as they are spelt.
+Step = tuple[str, str]
+#: A pointer that is not a GEP, and the GEPs that lead on from it.
+Origin = tuple[str, tuple[Step, ...]]
 
 
 class SpeltAccess(NamedTuple):
@@ -84,73 +91,68 @@ class _Pointers:
     def __init__(self, text: str) -> None:
         last = text.rfind("alloca")
         end = text.find("\n", last) if last >= 0 else 0
-        found = _ALLOCA.findall(text, text.find("{") + 1, end if end >= 0 else len(text))
+        found = _ALLOCA.findall(text, 0, end if end >= 0 else len(text))
         self.allocas = {name: (type_, alignment) for name, type_, alignment in found}
-        self.geps: dict[str, tuple[str, Step]] = {}
-        for gep in _GEP.finditer(text):
-            line = text[text.rfind("\n", 0, gep.start()) + 1 : gep.start()]
-            if operands := _gep_operands(gep[1]):
-                self.geps[line.partition("=")[0].strip()] = operands
+        start = text.rfind("\n", 0, text.find("getelementptr")) + 1
+        found = _GEP.findall(text, start)
+        self._geps = {name: (base, (type_, indices)) for name, type_, base, indices in found}
+        #: The origins of the allocas, and of the GEPs that start at an alloca or a constant.
+        self.rooted: dict[str, Origin] = {name: (name, ()) for name in self.allocas}
+        for name, (base, _) in self._geps.items():
+            if base in self._geps or base in self.allocas or base[0] != "%":
+                origin = self.origin(name)
+                if origin[0] in self.allocas or origin[0][0] != "%":
+                    self.rooted[name] = origin
 
-    def origin(self, pointer: str) -> tuple[str, tuple[Step, ...]]:
+    def origin(self, pointer: str) -> Origin:
         steps: tuple[Step, ...] = ()
-        while len(steps) <= len(self.geps) + 4:  # Unreachable code may be circular.
-            is_expression = pointer.startswith("getelementptr")
-            gep = _gep_operands(pointer.partition("(")[2]) if is_expression else None
-            if (gep := gep or self.geps.get(pointer)) is None:
+        for _ in range(_LONGEST_CHAIN):
+            if pointer[0] == "g" and (expression := _GEP_EXPRESSION.match(pointer)):
+                type_, pointer, indices = expression.groups()
+                step = type_, indices
+            elif pointer in self._geps:
+                pointer, step = self._geps[pointer]
+            else:
                 break
-            pointer, steps = gep[0], (gep[1], *steps)
+            steps = (step, *steps)
         return pointer, steps
-
-
-@lru_cache(maxsize=1 << 12)
-def _gep_operands(text: str) -> tuple[str, Step] | None:
-    if (match := _GEP_OPERANDS.match(text)) is None:
-        return None
-    type_, base, indices = match.groups()
-    return base, (type_, indices.rstrip(", ") if _INDICES.fullmatch(indices) else None)
 
 
 @per_entity
 def screen_memory(entity: Entity) -> Screened:
     text = without_comments(entity.text)
     pointers = _Pointers(text)
-    allocas, geps = pointers.allocas, pointers.geps
-    first_load = max(text.find("load"), 0)
-    first_load = text.rfind("\n", 0, first_load) + 1
+    allocas, rooted = pointers.allocas, pointers.rooted
+    first_load = text.rfind("\n", 0, max(text.find("load"), 0)) + 1
     early = _STORE.findall(text, 0, first_load)
     reads, writes = {*_LOAD.findall(text, first_load)}, {*early, *_STORE.findall(text, first_load)}
-    loaded = {pointer for _, pointer, _ in reads}.difference([each[1] for each in early])
+    loaded = {rooted[pointer][0] for _, pointer, _ in reads if pointer in rooted}
+    loaded.difference_update([pointer for _, pointer, _ in early])
     copies: set[SpeltCopy] = set()
     is_suspect = _add_bulk_accesses(text, pointers, reads, writes, copies)
     if "atomicrmw" in text or "cmpxchg" in text:
-        writes.update((type_, pointer, align) for pointer, type_, align in _ATOMIC.findall(text))
-    for passed, found in zip(_PASSED, (reads, writes), strict=True):
-        found.update((type_, pointer, "1") for type_, pointer in passed.findall(text))
+        writes.update([(type_, pointer, align) for pointer, type_, align in _ATOMIC.findall(text)])
     accesses = set()
-    for is_write, found in enumerate((reads, writes)):
+    for is_write, found, passed in ((False, reads, _BYVAL), (True, writes, _SRET)):
+        for type_, pointer in passed.findall(text):
+            found.add((type_, pointer, "1"))
         for type_, pointer, alignment in found:
-            if (whole := allocas.get(pointer)) == (type_, alignment):
+            if pointer[0] != "%":
+                root, steps = pointers.origin(pointer)
+            elif pointer in rooted and allocas.get(pointer) != (type_, alignment):
+                root, steps = rooted[pointer]
+            else:
                 continue
-            if whole is None and pointer[0] == "%" and pointer not in geps:
-                continue
-            root, steps = pointers.origin(pointer)
-            if whole := allocas.get(root) or (root[0] == "@" and (root, "")) or None:
-                accesses.add(SpeltAccess(*whole, steps, type_, alignment, bool(is_write)))
-            is_suspect |= root[0] not in "%@"
+            if root in allocas or root[0] == "@":
+                whole = allocas.get(root, (root, ""))
+                accesses.add(SpeltAccess(*whole, steps, type_, alignment, is_write))
+            else:
+                is_suspect = True
     if not allocas:
         return Screened(accesses, copies, False, is_suspect)
-    families = {name: [name] for name in allocas}
-    for name in geps:
-        if (family := families.get(pointers.origin(name)[0])) is not None:
-            family.append(name)
-    leaving = _RETURN.findall(text)
-    if "tail" in text:
-        leaving += _LOCAL.findall("".join(_TAIL_CALL.findall(text)))
-    is_suspect |= any(pointers.origin(each)[0] in allocas for each in leaving)
-    roots = {pointers.origin(each)[0] if each in geps else each for each in loaded}
-    unwritten = any(_is_loaded_first(text, families[root]) for root in roots & allocas.keys())
-    return Screened(accesses, copies, unwritten, is_suspect)
+    leaving = _RETURN.findall(text) + _LOCAL.findall("".join(_TAIL_CALL.findall(text)))
+    is_suspect |= any(rooted[each][0] in allocas for each in rooted.keys() & leaving)
+    return Screened(accesses, copies, _any_loaded_first(text, loaded, pointers), is_suspect)
 
 
 def _add_bulk_accesses(
@@ -175,6 +177,14 @@ def _add_bulk_accesses(
             if one == other:
                 copies.add(SpeltCopy(steps, other_steps, int(length)))
     return is_suspect
+
+
+def _any_loaded_first(text: str, loaded: set[str], pointers: _Pointers) -> bool:
+    families: dict[str, list[str]] = {root: [] for root in loaded if root in pointers.allocas}
+    for name, (root, _) in pointers.rooted.items() if families else ():
+        if root in families:
+            families[root].append(name)
+    return any(_is_loaded_first(text, names) for names in families.values())
 
 
 def _is_loaded_first(text: str, names: list[str]) -> bool:
@@ -229,7 +239,7 @@ def may_overlap(module: Module, copy: SpeltCopy) -> bool:
 def _offset(steps: tuple[Step, ...], layout: DataLayout) -> int | None:
     total = 0
     for spelling, spelt_indices in steps:
-        if spelt_indices is None or (type_ := _read_type(spelling)) is None:
+        if not _INDICES.fullmatch(spelt_indices) or (type_ := _read_type(spelling)) is None:
             return None
         first, *indices = [*map(int, _INDEX.findall(spelt_indices))] or [0]
         total += first and first * layout.size(type_)

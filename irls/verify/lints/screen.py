@@ -42,9 +42,9 @@ def per_entity(screen: Callable[[Entity], T]) -> Callable[[Entity], T]:
 
     @wraps(screen)
     def cached(entity: Entity) -> T:
-        if entity not in results:
+        if (result := results.get(entity)) is None:
             checkpoint()
-            results[entity] = screen(entity)
-        return results[entity]
+            result = results[entity] = screen(entity)
+        return result
 
     return cached
