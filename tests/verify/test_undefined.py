@@ -44,7 +44,12 @@ CASES = [
     ("invalid-pointer", f"!!{FILL}(ptr null, i8 0, i64 4, i1 false)", "i64 4", "i64 0"),
     ("invalid-pointer", "!!store i8 0, ptr inttoptr (i64 -1 to ptr)", "-1", "4096"),
     ("invalid-pointer", "%q = inttoptr i64 0 to ptr|!!store i8 0, ptr %q", "i64 0", "i32 %n"),
-    ("invalid-pointer", "%q = getelementptr i8, ptr null, i64 8|!!store i8 0, ptr %q", "null", "%p"),
+    (
+        "invalid-pointer",
+        "%q = getelementptr i8, ptr null, i64 8|!!store i8 0, ptr %q",
+        "null",
+        "%p",
+    ),
     (
         "invalid-pointer",
         "%a = alloca ptr|store ptr null, ptr %a|%q = load ptr, ptr %a|!!store i8 0, ptr %q",
@@ -52,10 +57,20 @@ CASES = [
         "call void @use(ptr %a)|%q =",
     ),
     ("invalid-pointer", BLOCK + "!!%v = load i8, ptr blockaddress(@f, %b)", "load i8,", "freeze"),
-    ("invalid-pointer", BLOCK + "!!call void blockaddress(@f, %b)()", "blockaddress(@f, %b)()", "@use(ptr blockaddress(@f, %b))"),
+    (
+        "invalid-pointer",
+        BLOCK + "!!call void blockaddress(@f, %b)()",
+        "blockaddress(@f, %b)()",
+        "@use(ptr blockaddress(@f, %b))",
+    ),
     ("constant-write", "!!store i32 2, ptr @fixed", "@fixed", "@four"),
     ("constant-write", "!!store i8 0, ptr @use", "store i8 0,", "%v = load i8,"),
-    ("constant-write", f"!!{COPY}(ptr @fixed, ptr %p, i64 4, i1 false)", "@fixed, ptr %p", "%p, ptr @fixed"),
+    (
+        "constant-write",
+        f"!!{COPY}(ptr @fixed, ptr %p, i64 4, i1 false)",
+        "@fixed, ptr %p",
+        "%p, ptr @fixed",
+    ),
     ("constant-write", f"!!{FILL}(ptr @fixed, i8 0, i64 4, i1 false)", "@fixed", "@four"),
     ("out-of-bounds", ELEMENT + "4|!!%v = load i32, ptr %e", "i64 4", "i64 3"),
     ("out-of-bounds", ELEMENT + "-1|!!store i32 0, ptr %e", "i64 -1", "i32 %n"),
@@ -65,7 +80,12 @@ CASES = [
     ("out-of-bounds", "%a = alloca i32|!!call void @make(ptr sret(i64) %a)", "i32", "i64"),
     ("misaligned", "%a = alloca i32, align 2|!!store i32 0, ptr %a, align 4", "align 2", "align 8"),
     ("misaligned", ELEMENT + "1|!!store i32 0, ptr %e, align 8", "align 8", "align 4"),
-    ("misaligned", ARRAY + "%e = getelementptr i8, ptr %a, i64 1|!!store i32 0, ptr %e", "i64 1", "i64 4"),
+    (
+        "misaligned",
+        ARRAY + "%e = getelementptr i8, ptr %a, i64 1|!!store i32 0, ptr %e",
+        "i64 1",
+        "i64 4",
+    ),
     ("misaligned", "%a = alloca [4 x i8]|!!store i32 0, ptr %a, align 4", ", align 4", ""),
     ("misaligned", "!!%v = load i8, ptr @large, align 32", "32", "16"),
     ("overlapping-copy", NEXT + f"!!{COPY}(ptr %q, ptr %p, i64 5, i1 false)", "i64 5", "i64 4"),
@@ -73,7 +93,12 @@ CASES = [
     ("overlapping-copy", NEXT + f"!!{COPY}(ptr %p, ptr %q, i64 8, i1 false)", "ptr %q", "ptr %p"),
     ("dangling-alloca", "%a = alloca i8, i32 %n|!!ret ptr %a", "ptr %a", "ptr %p"),
     ("dangling-alloca", "%a = alloca i8|!!tail call void @use(ptr %a)", "tail", "notail"),
-    ("dangling-alloca", "%a = alloca i64|!!tail call void @use(ptr %a)", "use(ptr", "copied(ptr byval(i64)"),
+    (
+        "dangling-alloca",
+        "%a = alloca i64|!!tail call void @use(ptr %a)",
+        "use(ptr",
+        "copied(ptr byval(i64)",
+    ),
     ("division", "!!%v = sdiv i32 %n, 0", "%n, 0", "0, %n"),
     ("division", "!!%v = urem i32 %n, undef", "%n, undef", "undef, %n"),
     ("division", "!!%v = sdiv i8 -128, -1", "sdiv", "udiv"),
@@ -95,6 +120,18 @@ CASES = [
     ("undefined-result", "!!%v = xor i32 undef, undef", "undef,", "%n,"),
     ("undefined-result", "!!%v = sub i32 undef, undef", "undef,", "%n,"),
     ("undefined-branch", "!!br i1 undef, label %b, label %b|b:", "undef", "%c"),
+    (
+        "undefined-branch",
+        "%t = icmp ult i8 undef, 4|!!" + BRANCH,
+        "ult i8 undef, 4",
+        "ult i8 undef, 0",
+    ),
+    (
+        "undefined-branch",
+        "%v = urem i8 poison, 4|%t = icmp ult i8 %v, 4|!!" + BRANCH,
+        "poison",
+        "undef",
+    ),
     ("undefined-branch", "!!switch i32 poison, label %b []|b:", "poison", "%n"),
     ("undefined-branch", "%v = add nsw i8 127, 1|%t = icmp sgt i8 %v, 0|!!" + BRANCH, "nsw", "nuw"),
     ("undefined-branch", "%t = icmp eq i32 %n, poison|!!" + BRANCH, "icmp eq i32 %n,", "freeze i1"),
@@ -105,7 +142,12 @@ CASES = [
     ("call-attributes", "!!call void @small(i8 zeroext 1)", "zeroext", "signext"),
     ("call-type", "!!call void @use(i32 1)", "i32 1", "ptr %p"),
     ("call-convention", "!!call fastcc void @use(ptr %p)", "fastcc", "ccc"),
-    ("oversized-access", "%a = alloca i8|!!store atomic volatile i32 0, ptr %a seq_cst, align 1", "i8", "i32"),
+    (
+        "oversized-access",
+        "%a = alloca i8|!!store atomic volatile i32 0, ptr %a seq_cst, align 1",
+        "i8",
+        "i32",
+    ),
     (
         "uninitialized-load",
         "%a = alloca i32|!!%v = load i32, ptr %a|store i32 1, ptr %a|%x = add i32 %v, 1",
@@ -116,8 +158,13 @@ CASES = [
     ("integer-overflow", "!!call void @small(i8 signext 300)", "300", "30"),
     ("unreachable-block", "br label %b|!!a:|br label %b|b:", "br label %b|a:", "br label %a|a:"),
     ("unreachable-block", "ret ptr %p|!!%v = add i8 1, 2", "ret ptr %p|", ""),
-    ("alloca-in-loop", BLOCK + "!!%a = alloca i8|br i1 %c, label %b, label %d|d:", "%c, label %b", "%c, label %d"),
-]  # fmt: skip
+    (
+        "alloca-in-loop",
+        BLOCK + "!!%a = alloca i8|br i1 %c, label %b, label %d|d:",
+        "%c, label %b",
+        "%c, label %d",
+    ),
+]
 
 SPACINGS = {
     "plain": lambda text: text,

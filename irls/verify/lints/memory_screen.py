@@ -16,10 +16,11 @@ _NESTED = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
 _ADDRESS = rf"[%@]{NAME}|getelementptr[a-z\s]*+{_NESTED}|[a-z]++"
 _POINTER = rf"(?:ptr\b(?:\s*+addrspace\s*+\([^)]*+\))?|[^,\n]*\*)\s*+({_ADDRESS})"
 _ALIGN = r"(?:, align |[^,\n]*+,\s*+align\s++|)([0-9]{0,12})"
+_ALLOCA_FLAGS = r"(?:inalloca\s++)?(?:swifterror\s++)?"
 _GEP_FLAGS = r"\s*+(?:(?:inbounds|nuw|nusw)\b\s*+)*+"
 _FLAGS = r"\s++(?:atomic\s++)?(?:volatile\s++)?"
 
-_ALLOCA = re.compile(rf"({LOCAL})\s*+=\s*+alloca\s++({TYPE}){_ALIGN}", re.ASCII)
+_ALLOCA = re.compile(rf"({LOCAL})\s*+=\s*+alloca\s++{_ALLOCA_FLAGS}({TYPE}){_ALIGN}", re.ASCII)
 _LOAD = re.compile(rf"load{_FLAGS}({TYPE})\s*+,\s*+{_POINTER}{_ALIGN}", re.ASCII)
 _STORE = re.compile(rf"store{_FLAGS}({TYPE}){REST},\s*+{_POINTER}{_ALIGN}", re.ASCII)
 _GEP_OPERANDS = rf"({TYPE})\s*+,\s*+{_POINTER}([^!\n]*+)"

@@ -7,7 +7,7 @@ from irls.execute.faults import Fault, Remark
 from irls.execute.memory import Memory
 from irls.execute.operations import operation
 from irls.execute.shapes import Composite, Scalar, Shapes
-from irls.execute.values import Datum, Indefinite, poison
+from irls.execute.values import Datum, Indefinite, indefinite_parts, poison
 from irls.ir import constants
 from irls.ir.instructions import (
     Alloca,
@@ -18,6 +18,7 @@ from irls.ir.instructions import (
     ExtractValue,
     Freeze,
     Gep,
+    ICmp,
     InsertValue,
     Instruction,
     IntToPtr,
@@ -148,7 +149,11 @@ class Known:
             return None  # A run picks zero, but any value may come.
         if all(each is not None for each in operands):
             result = self.outcome(op, *operands)
-            return None if isinstance(result, Fault) else result
+            if isinstance(result, Fault):
+                return None
+            # Arithmetic on `undef` may narrow its range, of which the rules keep no track.
+            is_vague = not isinstance(op, ICmp) and any(map(_holds_undef, operands))
+            return None if is_vague and not isinstance(result, int) else result
         if isinstance(op, And | Mul) and any(each.unsigned == 0 for each in op.operands):
             return self.zero(op)
         if isinstance(op, Sub | Xor) and op.lhs is op.rhs:
@@ -203,6 +208,10 @@ class Known:
             ):
                 return None
         return None
+
+
+def _holds_undef(value: Datum) -> bool:
+    return any(not each.is_poison for each in indefinite_parts(value))
 
 
 def _indefinite(constant: Value, at: Instruction) -> Indefinite:

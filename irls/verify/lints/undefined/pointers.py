@@ -1,4 +1,4 @@
-"""Accesses, calls and jumps through a pointer that cannot serve, and allocas that are left behind."""
+"""Accesses, calls and jumps through a pointer that cannot serve, and allocas left behind."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -265,7 +265,8 @@ class Pointers:
         elif isinstance(target, BlockAddress):
             if target.function == jump.function.name and target.label in jump.labels:
                 return
-            message = f"this indirectbr goes to {target.label} of {target.function}, which it does not list"
+            block = f"{target.label} of {target.function}"
+            message = f"this indirectbr goes to {block}, which it does not list"
         elif (
             isinstance(target, Alloca)
             or not (target.is_local or target.operation)
