@@ -25,6 +25,11 @@ _LINTS = (
 )
 # These reason from what a function lacks, and a faulty statement may have been meant to supply it.
 _FROM_ABSENCE = ("unreachable-block", "uninitialized-load")
+# These speak of what a function does when it runs, which one with an error cannot.
+_FROM_RUNNING = (
+    *("invalid-pointer", "out-of-bounds", "misaligned", "constant-write", "overlapping-copy"),
+    *("dangling-alloca", "division", "undefined-result", "undefined-branch"),
+)
 
 
 def lint(module: Module) -> list[Diagnostic]:
@@ -40,6 +45,6 @@ def unexplained_by(
     faulty = {place.entity for place in places}
     for each in lints:
         if each.place not in places and not (
-            each.code in _FROM_ABSENCE and each.place.entity in faulty
+            each.code in _FROM_ABSENCE + _FROM_RUNNING and each.place.entity in faulty
         ):
             yield each
