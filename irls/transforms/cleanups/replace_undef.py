@@ -38,7 +38,7 @@ from typing import NamedTuple
 from irls.analysis.refusal import refusal_of, require
 from irls.ir.constants import Constant, Undef, spelt_zero
 from irls.ir.function import Function, per_function
-from irls.ir.instructions import CallBase, Instruction, Item, Phi, ShuffleVector
+from irls.ir.instructions import Instruction, Item, Phi, ShuffleVector
 from irls.ir.symbol import Variable
 from irls.ir.types import PTR, TypeTable
 from irls.rewrite.rewriter import Rewriter, per_rewrite
@@ -94,9 +94,9 @@ def _holes_in(function: Function) -> dict[Item, list[list[Hole]]]:
         elif isinstance(item, Instruction):
             for position, operand in enumerate(item.operands):
                 key = item.labels[position] if isinstance(item, Phi) else position
-                is_poison = _is_as_poison(item, position)
+                is_mask = isinstance(item, ShuffleVector) and position == 2
                 for hole in _holes(operand, item, function.types):
-                    groups[key].append(hole._replace(is_poison=is_poison))
+                    groups[key].append(hole._replace(is_poison=is_mask))
         if groups:
             found[item] = list(groups.values())
     return found
@@ -104,11 +104,6 @@ def _holes_in(function: Function) -> dict[Item, list[list[Hole]]]:
 
 def _positions(item: Item) -> list[int]:
     return [index for index, word in enumerate(item.statement.tokens) if word == "undef"]
-
-
-def _is_as_poison(op: Instruction, position: int) -> bool:
-    is_marker = isinstance(op, CallBase) and op.intrinsic.startswith("lifetime.")
-    return is_marker or (isinstance(op, ShuffleVector) and position == 2)
 
 
 def _plan(groups: Sequence[Sequence[Hole]], functions: tuple[Function, ...]) -> "Fill":
