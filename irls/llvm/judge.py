@@ -9,6 +9,7 @@ from typing import Protocol
 
 from irls.ir.authority import Intrinsic, authorities
 from irls.llvm.requests.intrinsics import DescribeIntrinsics
+from irls.llvm.requests.passes import RunPasses
 from irls.llvm.requests.reading import (
     Anticipate,
     Disassemble,
@@ -87,6 +88,10 @@ class EmbeddedLLVM:
 
     def disassemble(self, bitcode: bytes) -> str:
         return self._worker.ask(Disassemble(bitcode), seconds=time_limit(5 * len(bitcode)))
+
+    def reprint(self, text: str) -> str:
+        """Raises NoAnswerError or LLVMError."""
+        return self._worker.ask(RunPasses(text, ()), seconds=time_limit(len(text))).before
 
     def intrinsics(self, declarations: Sequence[str]) -> list[Intrinsic | None]:
         """See `DescribeIntrinsics`. One that LLVM crashes on gets None. Raises NoAnswerError."""

@@ -1,19 +1,25 @@
 """What the prover's worker keeps from one request to the next."""
 
+import time
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 
 from irls.ir.authority import Intrinsic, authorities
 from irls.ir.module import Module
 from irls.llvm.judge import EmbeddedLLVM
+from irls.llvm.verdict import LLVMError
 from irls.llvm.worker import has_embedded_llvm
-from irls.prove.proof import Change, Limits, Offer, Proof
+from irls.prove.identical import are_identical
+from irls.prove.proof import Change, Limits, Offer, Proof, Verdict
 from irls.prove.regions.context import keeps_context
 from irls.prove.solving.changes import Changes
 from irls.prove.solving.check import check
 from irls.prove.solving.world import Subject
+from irls.support.process import NoAnswerError
 from irls.support.tuning import tune_interpreter
 from irls.syntax.limits import RECURSION_LIMIT
+from irls.syntax.names import is_numbered
 
 
 class Host:
@@ -39,8 +45,26 @@ class Host:
     ) -> Iterator[Proof]:
         old = Module.of(before)
         new = old if after is None else Module.of(after)
+        reprinted = cache(self._reprinted)
         for source, target in names:
-            yield check(_subject(source, old), _subject(target, new), limits)
+            deadline = time.monotonic() + limits.seconds
+            proof = check(_subject(source, old), _subject(target, new), limits)
+            is_named = not (is_numbered(source) or is_numbered(target))
+            if proof.verdict is Verdict.UNKNOWN and is_named and has_embedded_llvm():
+                with suppress(NoAnswerError, LLVMError):
+                    subjects = _subject(source, reprinted(old)), _subject(target, reprinted(new))
+                    rest = limits._replace(seconds=deadline - time.monotonic())
+                    if rest.seconds > 0 or are_identical(*subjects):
+                        again = check(*subjects, rest)
+                        proof = again if again.verdict is Verdict.PROVED else proof
+            yield proof
+
+    def _reprinted(self, module: Module) -> Module:
+        """As LLVM reads it: with old intrinsics upgraded, and one spelling for each thing."""
+        text = module.source.text.removeprefix("\ufeff")
+        if module.layout.is_known and module.layout.description and "datalayout" not in text:
+            text = f'target datalayout = "{module.layout.description}"\n{text}'
+        return Module.of(self._llvm.reprint(text))
 
     def prove_changes(
         self, before: str, after: str, limits: Limits, changes: Sequence[Change]

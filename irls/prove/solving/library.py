@@ -1,23 +1,34 @@
-"""The intrinsics and library functions on memory that the prover knows."""
+"""The intrinsics on memory, and the library functions, that the prover knows."""
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import z3
 
 from irls.analysis.library import is_external, library_function
 from irls.ir.effects import Access
-from irls.ir.instructions import CallBase
+from irls.ir.instructions import CallBase, Instruction
+from irls.ir.operation import read_operation
 from irls.ir.types import IntegerType
 from irls.prove.proof import NotModelled
 from irls.prove.solving import logic
+from irls.prove.solving.claims import changes_arithmetic
 from irls.prove.solving.frame import Frame
 from irls.prove.solving.lanes import NO_PROVENANCE, Lane, Lanes, selected
 from irls.prove.solving.logic import FALSE, Term, both, choice, constant, negated, simplified
 from irls.prove.solving.numbers import Bits
+from irls.prove.solving.step import applied
+from irls.prove.solving.strings import signed_by, string_model
+from irls.semantics.rules import Meaning, meaning_of
+from irls.syntax.statements import parse_statement
 
 Model = Callable[[Frame, CallBase, Sequence[Lane]], Lanes]
 _LONGEST_COMPARISON = 32
+_EXACT = {"fmin": "minnum", "fmax": "maxnum"} | {
+    name: name
+    for name in ("fabs", "copysign", "floor", "ceil", "trunc", "round", "rint", "nearbyint")
+}
 _BIT_SEARCH = re.compile(r"@f[fl]sl{0,2}")
 
 
@@ -39,7 +50,35 @@ def model_of(op: CallBase, frame: Frame) -> Model | None:
             if len(types) == 2 and all(isinstance(t, IntegerType) for t in types)
             else None
         )
-    return _MODELS.get(name or "")
+    if name and (twin := _as_intrinsic(name, op, frame)):
+        return partial(_compute, twin)
+    return _MODELS.get(name or "") or string_model(name or "", op, frame.module)
+
+
+def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
+    """The rule for a function of libm that is exact, and so never sets `errno`."""
+    stem = name if name in _EXACT else name[:-1]
+    is_strict = "strictfp" in frame.module.call_attributes(op)
+    if stem not in _EXACT or is_strict or changes_arithmetic(frame.attributes):
+        return None
+    if op.callee_name != f"@{name}" or any(each.type != op.type for each in op.arguments):
+        return None
+    given = ", ".join(f"{op.type} poison" for _ in op.arguments)
+    flags = " ".join(each.name or "" for each in op.fast_math)
+    text = f"call {flags} {op.type} @llvm.{_EXACT[stem]}({given})"
+    return meaning_of(Instruction.unplaced(read_operation(parse_statement(text)), op.types))
+
+
+def _compute(meaning: Meaning, frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    return applied(meaning, [(each,) for each in arguments], frame.memory, op.fast_math)
+
+
+def _absolute(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    (given,), width = arguments, frame.layout.bits(op.type)
+    if given.bits.size() != width:
+        raise NotModelled(f"{op.callee_name} with two widths")
+    is_bad = logic.either(given.poison, given.bits == constant(1 << width - 1, width))
+    return (given._replace(bits=choice(given.bits < 0, -given.bits, given.bits), poison=is_bad),)
 
 
 def _size(frame: Frame, size: Lane) -> Term:
@@ -131,13 +170,9 @@ def _compare(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
         frame.reach(pointer, size, Access.READ, 1)
     ones, others = (frame.memory.read(each.block, each.bits, count) for each in arguments[:2])
     pick, result = side.choose("order", width), Lane(constant(0, width))
-    below, above = (
-        choice(pick < 0, pick, constant(-1, width)),
-        choice(pick > 0, pick, constant(1, width)),
-    )
     is_ordered = library_function(op, frame.module) == "memcmp"
     for a, b in reversed([*zip(ones, others, strict=True)]):
-        bits = choice(z3.ULT(a.bits, b.bits) if is_ordered else pick < 0, below, above)
+        bits = signed_by(z3.ULT(a.bits, b.bits) if is_ordered else pick < 0, pick)
         differing = Lane(bits, logic.either(a.poison, b.poison), None, (*a.undefs, *b.undefs))
         result = selected(logic.either(differing.poison, a.bits != b.bits), differing, result)
     return (result,)
@@ -158,4 +193,5 @@ _MODELS: dict[str, Model] = {
     "malloc": _allocate,
     "calloc": _allocate,
     "free": _free,
+    **dict.fromkeys(("abs", "labs", "llabs"), _absolute),
 }
