@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from irls.ir.constants import Poison, Undef
-from irls.ir.instructions import Alloca, Br, CallBase, Instruction, Load, Phi, Switch, Terminator
+from irls.ir.instructions import Alloca, Br, Instruction, Load, Phi, Switch, Terminator
 from irls.ir.values import Value
 from irls.prove.proof import NotModelled
 from irls.prove.regions.alignment import Alignment, Edge, is_movable, is_pure, makes_choice, shape
@@ -118,9 +117,6 @@ def _input(phi: Phi, edge: Edge) -> Value:
 def _of_operands(
     user: Instruction, old: Value, new: Value, twins: Mapping[Value, Value]
 ) -> Iterator[Obligation]:
-    is_marker = isinstance(user, CallBase) and user.intrinsic.startswith("lifetime.")
-    if is_marker and isinstance(old, Undef) and isinstance(new, Poison):
-        return  # LLVM reads the two alike there.
     if twins.get(old) is not new if old.is_local else old != new:
         yield Obligation(user, lambda a, b: ([(old, a.value(old))], [(new, b.value(new))]))
 

@@ -25,6 +25,7 @@ from irls.ir.instructions import (
     Terminator,
     Unreachable,
 )
+from irls.ir.types import PointerType
 from irls.ir.values import Value
 from irls.prove.proof import NotModelled
 from irls.prove.solving import logic
@@ -249,19 +250,19 @@ class Execution:
                 op, self._call_unknown(op, arguments, promised, position)
             )
         if is_known:
-            self._note_promises(op, touches_memory=bool(model))
+            self._note_promises(op)
         promises = promised_by(op.result_attributes) | promised_by_metadata(op, module)
         promises |= promised_by(result_attributes(callee)) if callee else frozenset()
         return frame.kept(promises, result, op.type, "its result")
 
-    def _note_promises(self, op: CallBase, touches_memory: bool) -> None:
+    def _note_promises(self, op: CallBase) -> None:
         """Those that a call adds to what is known of its callee."""
         module, callee = self.module, self.module.callee(op)
         if "noreturn" in module.call_attributes(op):
             self.side.undefined_if(TRUE, "is `noreturn`, but returns")
         added = of_arguments(each.attributes for each in op.argument_uses)
         added -= of_arguments(each.attributes for each in (callee.parameters if callee else ()))
-        if touches_memory:
+        if any(isinstance(each.type, PointerType) for each in (op, *op.arguments)):
             own, known = (
                 ruled_out(each.memory) | ({"nofree"} & {*each})
                 for each in (module.expand(op.attributes), module.callee_attributes(op))

@@ -35,12 +35,27 @@ local function show_lenses(buffer)
   local function refresh() -- Neovim 0.11 leaves this to us.
     vim.lsp.codelens.refresh({ bufnr = buffer })
   end
-  vim.api.nvim_create_autocmd({ "TextChanged", "InsertLeave" }, {
+  -- It takes no request to refresh them either, but each verdict comes with diagnostics.
+  vim.api.nvim_create_autocmd({ "TextChanged", "InsertLeave", "DiagnosticChanged" }, {
     group = vim.api.nvim_create_augroup("irls.lenses." .. buffer, {}),
     buffer = buffer,
     callback = refresh,
   })
   refresh()
+end
+
+--- Neovim 0.12 ignores the server's request while a buffer has a timer for its lenses, and keeps that
+--- timer once it has fired. So after one edit, no verdict would show.
+function M.refresh_lenses(failure, result, context)
+  local client = vim.lsp.get_client_by_id(context.client_id)
+  for buffer in pairs(client and client.attached_buffers or {}) do
+    local provider = vim.tbl_get(package.loaded, "vim.lsp._capability", "all", "codelens", "active", buffer)
+    if provider and provider.reset_timer then
+      provider:reset_timer()
+    end
+  end
+  local default = vim.lsp.handlers[context.method]
+  return default and default(failure, result, context) or vim.NIL
 end
 
 function M.on_attach(client, buffer)
