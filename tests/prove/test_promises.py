@@ -11,7 +11,8 @@ from tests.helpers.ir import diagnostics
 from tests.helpers.proving import proofs
 
 ABOVE = """declare void @any(); declare void @take(ptr); declare void @use(i8); declare i8 @get()
-declare ptr @make(); declare ptr @malloc(i64); declare void @free(ptr); @cell = global i8 0"""
+declare ptr @make(); declare ptr @malloc(i64); declare void @free(ptr); declare i32 @abs(i32)
+@cell = global i8 0"""
 FILL = "call void @llvm.memset(ptr %p, i8 1, i64 1, i1 0)"
 LIVES = "; ".join(
     f"call void @llvm.lifetime.{each})" for each in ("start(ptr %a", "end(ptr %a", "start(ptr %b")
@@ -67,6 +68,9 @@ PAIRS = {
         "ptr @f(ptr %p): %a = call noalias ptr @make() memory(none); store ptr %a, ptr %p"
         "; %b = call noalias ptr @make() memory(none); ret ptr {%b|%a}",
         f"i8 @f(ptr %p) memory(write): store i8 1, ptr %p; {READ}; ret i8 {{%v|2}}",
+        "void @f(ptr %p): call {|fastcc} void @free(ptr %p); ret void",
+        'ptr @f(): %p = call ptr @malloc(i64 1) {|allockind("alloc,zeroed")}; ret ptr %p',
+        'i32 @f() "no-builtins": %v = call i32 @abs(i32 -1); ret i32 {%v|1}',
         # These are right.
         "void @f(ptr nonnull %p) memory(none): call void @free(ptr %p); {ret void|unreachable}",
         "i8 @f(): %v = call i8 @get() {memory(read)|}; ret i8 %v",

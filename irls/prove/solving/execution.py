@@ -30,7 +30,7 @@ from irls.ir.values import Value
 from irls.prove.proof import NotModelled
 from irls.prove.solving import logic
 from irls.prove.solving.calls import HALTS, RETURNS, UNWINDS, Calls
-from irls.prove.solving.claims import of_arguments, ruled_out
+from irls.prove.solving.claims import NO_HELP_TO_A_REWRITE, of_arguments, ruled_out, unmodelled
 from irls.prove.solving.frame import Frame
 from irls.prove.solving.instructions import Instructions
 from irls.prove.solving.lanes import Lane, Lanes, merged, reread
@@ -264,7 +264,7 @@ class Execution:
         added -= of_arguments(each.attributes for each in (callee.parameters if callee else ()))
         if any(isinstance(each.type, PointerType) for each in (op, *op.arguments)):
             own, known = (
-                ruled_out(each.memory) | ({"nofree"} & {*each})
+                ruled_out(each.memory) | unmodelled(each, NO_HELP_TO_A_REWRITE)
                 for each in (module.expand(op.attributes), module.callee_attributes(op))
             )
             added |= own - known

@@ -7,6 +7,7 @@ from functools import partial
 import z3
 
 from irls.analysis.library import is_external, library_function
+from irls.execute.translation.calling import result_attributes
 from irls.ir.effects import Access
 from irls.ir.instructions import CallBase, Instruction
 from irls.ir.operation import read_operation
@@ -33,7 +34,7 @@ _BIT_SEARCH = re.compile(r"@f[fl]sl{0,2}")
 
 
 def model_of(op: CallBase, frame: Frame) -> Model | None:
-    if op.bundles or "nobuiltin" in frame.module.call_attributes(op):
+    if op.bundles or not _is_builtin(op, frame):
         return None
     family = op.intrinsic.split(".")
     name = f"llvm.{family[0]}" if op.intrinsic else library_function(op, frame.module)
@@ -53,6 +54,16 @@ def model_of(op: CallBase, frame: Frame) -> Model | None:
     if name and (twin := _as_intrinsic(name, op, frame)):
         return partial(_compute, twin)
     return _MODELS.get(name or "") or string_model(name or "", op, frame.module)
+
+
+def _is_builtin(op: CallBase, frame: Frame) -> bool:
+    """Whether the callee's name may be taken to say what it does."""
+    callee, name = frame.module.callee(op), (op.callee_name or "")[1:]
+    if callee and result_attributes(callee).calling_convention != op.convention:
+        return False
+    is_barred = frame.attributes.first_of(('"no-builtins"', f'"no-builtin-{name}"'))
+    is_plain = "nobuiltin" not in frame.module.call_attributes(op)
+    return is_plain and bool(op.intrinsic or not is_barred)
 
 
 def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
