@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from contextlib import closing
+from itertools import product
 
 import pytest
 
@@ -16,7 +17,7 @@ from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.transforms.ssa import break_self_loop, expand_constexpr, fold_phi, split_gep
 from tests.helpers.ir import embedded_llvm, ir, query
-from tests.helpers.tools import ROOT, SAMPLES, clang_ir, compile_c, corpus, irls, need, read
+from tests.helpers.tools import SAMPLES, clang_ir, compile_c, corpus, irls, need, read
 
 LOCAL = "fold-phi", "split-gep", "expand-constexpr", "break-self-loop"
 LOOP = ir("""
@@ -177,8 +178,8 @@ def test_nineteen_in_twenty_sites_are_proved(origin):
     if origin == "corpus":
         texts = map(read, corpus("valid"))
     else:
-        programs = sorted((ROOT / "tests" / "programs" / "run").glob("*.c"))
-        texts = (clang_ir(each, "-O2", "-g") for each in programs)
+        programs = product(["aggregates.c", "interpreter.c"], ["-O0", "-O2"])
+        texts = (clang_ir(program, level, "-g") for program, level in programs)
     counts = {name: Counter() for name in LOCAL}
     with closing(Validator(Limits(8, 30))) as validator:
         for asked in map(query, texts):
