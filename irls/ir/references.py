@@ -1,7 +1,7 @@
 """Who refers to a global, found without parsing the functions that do not."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from irls.ir.assembly import names_defined_in, names_in
@@ -13,6 +13,7 @@ from irls.ir.uses import module_level_uses
 from irls.syntax.names import NAME, bare_name, canonical, quote, spell
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
+from irls.syntax.text import Edit
 from irls.syntax.tokens import find_in_code
 
 _SUMMARIZED = re.compile(r'\s*\^\d+\s*=\s*gv:\s*\(\s*name:\s*("[^"]*")')
@@ -74,6 +75,15 @@ def use_outside_instructions(name: str, entity: Entity, module: Module) -> Place
         if indices:
             return entity.place(statement.token_span(indices[0]).shifted(offset))
     return None
+
+
+def blockaddress_edits(text: str, renamed: Mapping[str | None, Mapping[str, str]]) -> list[Edit]:
+    """`renamed` has the new names of each function's blocks."""
+    return [
+        Edit(*match.span("block"), new)
+        for match in find_blockaddresses(text)
+        if (new := renamed.get(canonical(match["function"]), {}).get(canonical(match["block"])))
+    ]
 
 
 def find_blockaddresses(text: str) -> Iterator[re.Match[str]]:

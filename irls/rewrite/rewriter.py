@@ -10,14 +10,14 @@ from irls.ir.constants import Metadata
 from irls.ir.function import Function
 from irls.ir.instructions import Item
 from irls.ir.module import Module
-from irls.ir.references import find_blockaddresses, named_in_assembly
+from irls.ir.references import blockaddress_edits, named_in_assembly
 from irls.rewrite.builder import Builder, Callee
 from irls.rewrite.cloning import make_internal_clone
 from irls.rewrite.draft import FunctionDraft
 from irls.rewrite.line import Line
 from irls.rewrite.render import RewriteError, render
 from irls.support.caches import Cache, kept
-from irls.syntax.names import bare_name, canonical, is_numbered, spell
+from irls.syntax.names import bare_name, is_numbered, spell
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.source import Source
 from irls.syntax.statements import parse_statements
@@ -171,13 +171,7 @@ class Rewriter:
             return
         for entity in self.module.entities:
             text = texts.get(entity, entity.text)
-            edits = [
-                Edit(*match.span("block"), new)
-                for match in find_blockaddresses(text)
-                if (numbers := self.renumbered.get(canonical(match["function"])))
-                and (new := numbers.get(canonical(match["block"])))
-            ]
-            if edits:
+            if edits := blockaddress_edits(text, self.renumbered):
                 texts[entity] = apply_edits(text, edits)
 
     def _drop_stale_use_orders(self, texts: dict[Entity, str]) -> None:

@@ -89,7 +89,7 @@ class Alignment:
         is_one_to_one = all(len({*e.values()}) == len(e) for e in (self.blocks, self.twins))
         if self.heads[new.blocks[0]] or not is_one_to_one:
             raise Unaligned
-        if old.spells("blockaddress") and any(a.name != b.name for a, b in self.blocks.items()):
+        if any(self._namesake(one) is not other for one, other in [*self.blocks.items()][1:]):
             raise Unaligned
 
     def _namesake(self, old: Value) -> Value | None:

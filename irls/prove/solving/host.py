@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 from irls.ir.authority import Intrinsic, authorities
 from irls.ir.module import Module
+from irls.ir.references import blockaddress_edits
 from irls.llvm.judge import EmbeddedLLVM
 from irls.llvm.verdict import LLVMError
 from irls.llvm.worker import has_embedded_llvm
@@ -20,6 +21,7 @@ from irls.support.process import NoAnswerError
 from irls.support.tuning import tune_interpreter
 from irls.syntax.limits import RECURSION_LIMIT
 from irls.syntax.names import is_numbered
+from irls.syntax.text import apply_edits
 
 
 class Host:
@@ -69,7 +71,9 @@ class Host:
     def prove_changes(
         self, before: str, after: str, limits: Limits, changes: Sequence[Change]
     ) -> Iterator[Proof | None]:
-        old, new = Module.of(before), Module.of(after)
+        # An alignment keeps to these names, so the address of a block can be told by its name.
+        renaming = blockaddress_edits(before, {name: each or {} for name, each in changes})
+        old, new = Module.of(apply_edits(before, renaming)), Module.of(after)
         prover, is_kept = Changes(new, limits), keeps_context(old, new)
         for name, renumbered in changes:
             subjects = _subject(name, old), _subject(name, new)
