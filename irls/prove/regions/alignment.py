@@ -17,6 +17,7 @@ from irls.ir.instructions import (
     Load,
     Pad,
     Phi,
+    Switch,
 )
 from irls.ir.values import Value
 
@@ -130,7 +131,8 @@ class Alignment:
         for old_target, target in zip(_successors(old), _successors(new), strict=True):
             via, branch = new, target.instructions[0]
             is_added = self._namesake(old_target) is not target
-            if is_added and isinstance(branch, Br) and not branch.condition:
+            may_pass_on = is_added and isinstance(new.terminator, Br | Switch)
+            if may_pass_on and isinstance(branch, Br) and not branch.condition:
                 via, target = target, branch.successors[0]
             if not _loop_promises(new) | _loop_promises(via) <= _loop_promises(old):
                 raise Unaligned
