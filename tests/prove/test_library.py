@@ -91,3 +91,24 @@ def test_an_old_intrinsic_means_what_llvm_upgrades_it_to(predicate, verdict):
         f"declare {lanes} {name}({lanes}, {lanes})",
     )
     assert f"@src: {verdict}" in irls("--prove", "-", stdin=text).stdout
+
+
+def test_fmin_may_give_either_zero():
+    target = returning("float @llvm.minnum(float %x, float %y)").replace("call", "call nsz")
+    source = returning("float @fminf(float %x, float %y)")
+    text = pair("float @f(float noundef %x, float noundef %y)", source, target, ABOVE)
+    assert proofs(text)[0].verdict == "proved"
+
+
+def test_a_signalling_nan_is_no_counterexample_to_a_maximum():
+    source = "%c = fcmp ogt half %x, 1.0; %r = select i1 %c, half %x, half 1.0; ret half %r"
+    target = returning("half @llvm.maxnum(half %x, half 1.0)")
+    ((verdict, reason, _),) = proofs(pair("half @f(half noundef %x)", source, target))
+    assert (verdict, "signalling NaN" in reason) == ("unknown", True)
+
+
+def test_a_byte_that_was_undef_is_called_so():
+    ((_, reason, _),) = proofs(
+        pair("void @f(ptr %p)", "store i8 undef, ptr %p; ret void", "ret void")
+    )
+    assert reason.endswith("is poison in @tgt, and undef in @src")

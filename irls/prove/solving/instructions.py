@@ -21,6 +21,7 @@ from irls.ir.instructions import (
     Alloca,
     AtomicRMW,
     BitCast,
+    CallBase,
     CmpXchg,
     ExtractElement,
     ExtractValue,
@@ -43,7 +44,7 @@ from irls.ir.instructions import (
     VaArg,
     calls_intrinsic,
 )
-from irls.ir.types import ArrayType, FloatType, PointerType, StructType, VectorType, scalar
+from irls.ir.types import ArrayType, FloatType, PointerType, StructType, Type, VectorType, scalar
 from irls.ir.values import Local, Value
 from irls.prove.proof import NotModelled
 from irls.prove.solving import logic
@@ -65,13 +66,16 @@ from irls.prove.solving.lanes import (
 )
 from irls.prove.solving.library import model_of
 from irls.prove.solving.logic import FALSE, TRUE, Term, constant, is_set
+from irls.prove.solving.reals import Real
 from irls.prove.solving.step import REWRITING, applied
 from irls.semantics import meaning_of
 from irls.semantics.promises import Promise, promised_by_metadata
-from irls.semantics.rules import Meaning
+from irls.semantics.rules import Meaning, stem
 
 #: The largest constant global whose contents are spelt out, in bytes.
 _LARGEST_TABLE = 1024
+#: LLVM's passes and its reference disagree on what these make of a signalling NaN.
+_OPEN_ON_SIGNALS = "minnum", "maxnum", "vector.reduce.fmin", "vector.reduce.fmax"
 
 
 class Instructions:
@@ -220,8 +224,20 @@ class Instructions:
             raise NotModelled(f"floating point under {mode}")
         if isinstance(op, ICmp | PtrToInt | PtrToAddr) and isinstance(types[1], PointerType):
             self.world.sees_addresses = True
+        if isinstance(op, CallBase) and stem(op) in _OPEN_ON_SIGNALS:
+            self._doubt_signals(types[0], operands)
         flags = op.fast_math if isinstance(types[0], FloatType) else FastMath.NONE
         return applied(meaning, operands, self.memory, flags)
+
+    def _doubt_signals(self, type_: Type, operands: Sequence[Lanes]) -> None:
+        assert isinstance(type_, FloatType)
+        for lane in (lane for value in operands for lane in value):
+            is_nan = z3.fpIsNaN(Real(type_, lane.bits, lane.extra, self.side).number)
+            is_quiet = is_set(lane.bits, type_.precision - 2)
+            self.side.doubt(
+                "a signalling NaN in a minimum or maximum",
+                logic.both(is_nan, logic.negated(is_quiet)),
+            )
 
     def compute(self, op: Instruction, operands: Sequence[Lanes]) -> Lanes:
         if meaning := meaning_of(op):

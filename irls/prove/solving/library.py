@@ -9,7 +9,7 @@ import z3
 from irls.analysis.library import is_external, library_function
 from irls.execute.translation.calling import result_attributes
 from irls.ir.effects import Access
-from irls.ir.instructions import CallBase, Instruction
+from irls.ir.instructions import CallBase, FastMath, Instruction
 from irls.ir.operation import read_operation
 from irls.ir.types import IntegerType
 from irls.prove.proof import NotModelled
@@ -81,7 +81,9 @@ def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
 
 
 def _compute(meaning: Meaning, frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
-    return applied(meaning, [(each,) for each in arguments], frame.memory, op.fast_math)
+    is_loose = (op.callee_name or "").startswith(("@fmin", "@fmax"))  # C does not order the zeros.
+    flags = op.fast_math | (FastMath.nsz if is_loose else FastMath.NONE)
+    return applied(meaning, [(each,) for each in arguments], frame.memory, flags)
 
 
 def _absolute(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:

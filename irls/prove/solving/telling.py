@@ -163,6 +163,14 @@ class Telling:
             lanes = lanes[len(scalars_of(argument.type, self.world.layout)) :]
         return f"{op.description}({', '.join(shown)})"
 
+    def _byte(self, byte: Lane) -> str:
+        """One is `undef` if another reading of it would differ."""
+        flipped = [(each, ~self._value(each)) for each in byte.undefs]
+        other = z3.substitute(byte.bits, flipped) if flipped else byte.bits
+        if self._number(other) != self._number(byte.bits) and not self.holds(byte.poison):
+            return "undef"
+        return self._scalar(I8, byte, self.refinement.source)
+
     def _of_memory(self, failure: Failure) -> str:
         refinement, side = self.refinement, self.refinement.source
         place = self._pointer(refinement.block, refinement.address, side)
@@ -171,7 +179,7 @@ class Telling:
             if isinstance(failure.subject, Event)
             else "at the end"
         )
-        pairs = ([self._scalar(I8, each, side) for each in pair] for pair in refinement.compared)
+        pairs = ([self._byte(each) for each in pair] for pair in refinement.compared)
         old, new = next((pair for pair in pairs if pair[0] not in (pair[1], "poison")), ("", ""))
         if not old:
             return f"{when}, {self.target} has freed or changed {place}, and {self.source} has not"
