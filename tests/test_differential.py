@@ -94,7 +94,8 @@ def plant(monkeypatch, try_seed):
         def find(query):
             yield Candidate(query.module.function("@main").name_place, "Break it", lambda: plan)
 
-        monkeypatch.setitem(TRANSFORMATIONS, "planted", Transformation("planted", None, find))
+        planted = {**TRANSFORMATIONS, "planted": Transformation("planted", None, find)}
+        monkeypatch.setattr("tools.differential.chain.TRANSFORMATIONS", planted)
         chain = ["extract-region", "planted", "extract-loop"]
         monkeypatch.setattr(trial, "choose_chain", lambda *_: chain)
         return try_seed(WITH_CHECKS)

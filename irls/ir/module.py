@@ -186,6 +186,7 @@ class Module:
         """The function that a call names."""
         return self.function(call.callee_name)
 
+    @kept
     def call_attributes(self, call: CallBase) -> Attributes:
         """The function attributes of a call and of its callee together; the call's prevail."""
         return self.callee_attributes(call) | self.expand(call.attributes)
@@ -193,7 +194,11 @@ class Module:
     def callee_attributes(self, call: CallBase) -> Attributes:
         if implied := _implied(call):
             return implied.function
-        return self.expand(callee.attributes) if (callee := self.callee(call)) else Attributes()
+        return self._attributes_of(callee) if (callee := self.callee(call)) else Attributes()
+
+    @kept
+    def _attributes_of(self, function: Function) -> Attributes:
+        return self.expand(function.attributes)
 
     def argument_attributes(self, call: CallBase, index: int) -> Attributes:
         """Those of an argument and of the callee's parameter together."""

@@ -4,6 +4,7 @@ import logging
 import os
 from typing import NoReturn
 
+from irls.ir.module import Module
 from irls.server import (
     actions,
     annotations,
@@ -22,6 +23,7 @@ from irls.settings.options import Settings
 from irls.support.tuning import return_large_blocks, tune_interpreter
 from irls.syntax.grammar import llvm_grammar
 from irls.syntax.limits import RECURSION_LIMIT
+from irls.verify.lints import lint
 
 _FEATURES = (
     actions,
@@ -42,7 +44,9 @@ def serve(defaults: Settings) -> NoReturn:
     # Neovim files all of standard error as errors, and pygls warns of ordinary events.
     logging.basicConfig(level=logging.ERROR)
     server = Server(defaults)
+    # Both load now, so that the first request need not share the interpreter with that.
     llvm_grammar()
+    lint(Module.of(""))
     for feature in _FEATURES:
         feature.register(server)
     tune_interpreter(RECURSION_LIMIT)

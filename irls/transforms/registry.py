@@ -1,37 +1,44 @@
 """Every transformation. Hover, code actions, `--list`, `--apply` and the docs all read this."""
 
-from irls.transforms import upgrade
-from irls.transforms.base import Transformation
-from irls.transforms.calls import specialize
-from irls.transforms.cleanups import name_values, renumber, replace_undef, strip_debug_info
-from irls.transforms.memory import pool_allocate, split_global, split_heap
-from irls.transforms.outlining import (
-    duplicate_block_checks,
-    duplicate_loop_checks,
-    extract_loop,
-    extract_region,
-)
-from irls.transforms.ssa import break_self_loop, expand_constexpr, fold_phi, split_gep
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 
-TRANSFORMATIONS: dict[str, Transformation] = {
-    each.name: each
-    for each in (
-        fold_phi.TRANSFORMATION,
-        specialize.TRANSFORMATION,
-        break_self_loop.TRANSFORMATION,
-        extract_loop.TRANSFORMATION,
-        extract_region.TRANSFORMATION,
-        duplicate_loop_checks.TRANSFORMATION,
-        duplicate_block_checks.TRANSFORMATION,
-        pool_allocate.TRANSFORMATION,
-        split_global.TRANSFORMATION,
-        split_heap.TRANSFORMATION,
-        split_gep.TRANSFORMATION,
-        expand_constexpr.TRANSFORMATION,
-        upgrade.TRANSFORMATION,
-        renumber.TRANSFORMATION,
-        name_values.TRANSFORMATION,
-        strip_debug_info.TRANSFORMATION,
-        replace_undef.TRANSFORMATION,
-    )
-}
+from irls.transforms.base import Transformation
+
+_MODULES = (
+    "ssa.fold_phi",
+    "calls.specialize",
+    "ssa.break_self_loop",
+    "outlining.extract_loop",
+    "outlining.extract_region",
+    "outlining.duplicate_loop_checks",
+    "outlining.duplicate_block_checks",
+    "memory.pool_allocate",
+    "memory.split_global",
+    "memory.split_heap",
+    "ssa.split_gep",
+    "ssa.expand_constexpr",
+    "upgrade",
+    "cleanups.renumber",
+    "cleanups.name_values",
+    "cleanups.strip_debug_info",
+    "cleanups.replace_undef",
+)
+_BY_NAME = {module.rpartition(".")[2].replace("_", "-"): module for module in _MODULES}
+
+
+class _Registry(Mapping[str, Transformation]):
+    """Each is imported when it is looked up, so `--apply` pays only for those that it names."""
+
+    def __getitem__(self, name: str) -> Transformation:
+        found: Transformation = import_module(f"irls.transforms.{_BY_NAME[name]}").TRANSFORMATION
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_BY_NAME)
+
+    def __len__(self) -> int:
+        return len(_BY_NAME)
+
+
+TRANSFORMATIONS: Mapping[str, Transformation] = _Registry()

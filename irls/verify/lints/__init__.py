@@ -9,20 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from irls.ir.module import Module
 from irls.verify.diagnostic import Diagnostic
-from irls.verify.lints.allocas import lint_allocas
-from irls.verify.lints.blocks import lint_blocks
-from irls.verify.lints.calls import lint_calls
-from irls.verify.lints.literals import lint_attribute_groups, lint_integers
-from irls.verify.lints.undefined import lint_undefined
 
-_LINTS = (
-    lint_attribute_groups,
-    lint_integers,
-    lint_calls,
-    lint_blocks,
-    lint_allocas,
-    lint_undefined,
-)
 # These reason from what a function lacks, and a faulty statement may have been meant to supply it.
 _FROM_ABSENCE = ("unreachable-block", "uninitialized-load")
 # These speak of what a function does when it runs, which one with an error cannot.
@@ -33,8 +20,16 @@ _FROM_RUNNING = (
 
 
 def lint(module: Module) -> list[Diagnostic]:
-    """The lints that need no help from LLVM."""
-    return [each for find in _LINTS for each in find(module)]
+    """The lints that need no help from LLVM. Their patterns take long to compile."""
+    from irls.verify.lints.allocas import lint_allocas
+    from irls.verify.lints.blocks import lint_blocks
+    from irls.verify.lints.calls import lint_calls
+    from irls.verify.lints.literals import lint_attribute_groups, lint_integers
+    from irls.verify.lints.undefined import lint_undefined
+
+    in_text = lint_attribute_groups, lint_integers
+    in_code = lint_calls, lint_blocks, lint_allocas, lint_undefined
+    return [each for find in (*in_text, *in_code) for each in find(module)]
 
 
 def unexplained_by(
