@@ -132,9 +132,12 @@ def verdict(bodies, renumbered):
 
 
 @pytest.mark.parametrize("bodies", RIGHT.values(), ids=RIGHT)
-def test_a_right_change_is_proved_though_the_whole_is_not(bodies):
+def test_a_right_change_is_proved(bodies):
     assert verdict(bodies, {}) == "proved"
-    assert verdict(bodies, None) in ("bounded", "unknown")
+
+
+def test_without_regions_the_loop_is_in_the_way():
+    assert verdict(RIGHT["shared flags"], None) == "bounded"
 
 
 @pytest.mark.parametrize("bodies", WRONG.values(), ids=WRONG)

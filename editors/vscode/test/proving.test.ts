@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { describe, it } from "node:test";
 import { inWorkbench } from "./suite";
-import { shows } from "./workbench";
+import { ATTEMPT_MS, eventually, shows } from "./workbench";
 
 describe("proving", () => {
   const code = inWorkbench({
@@ -21,7 +21,11 @@ describe("proving", () => {
   });
 
   it("debugs the counterexample", async () => {
-    await lenses().getByText("Debug this counterexample").click();
+    // VS Code loses a click on a lens that it is just replacing.
+    await eventually(async () => {
+      await lenses().getByText("Debug this counterexample").click();
+      await code.page.locator(".debug-toolbar").waitFor({ timeout: ATTEMPT_MS });
+    });
     await shows(code.editor.locator(".debug-inline-value"), "%y = -128");
     await code.page.keyboard.press("F5");
     await shows(code.page.locator(".part.panel"), "poison");

@@ -83,16 +83,13 @@ class _Check:
             if Search(refinement, [claim]).find(self.deadline) is not None:
                 raise NotModelled(f"whether the target may promise {claim.subject}")
         is_run = both(refinement.is_defined, refinement.premises, refinement.placement)
+        reason = f"it holds where no loop goes round more than {self.limits.unroll} times"
         with suppress(OutOfTime):
             if solve(both(is_run, refinement.is_cut), self.deadline) is None:
                 return Proof(Verdict.PROVED)
             if solve(both(is_run, negated(refinement.is_cut)), self.deadline) is None:
-                rounds = f"{self.limits.unroll} rounds of a loop"
-                return Proof(Verdict.UNKNOWN, f"on no input do both end within {rounds}")
-        return Proof(
-            Verdict.BOUNDED,
-            f"it holds where no loop goes round more than {self.limits.unroll} times",
-        )
+                reason += ", but no run ends so soon, so no result was compared"
+        return Proof(Verdict.BOUNDED, reason)
 
     def _abstractly(self) -> Search | None:
         """The search without `undef`, if it holds whatever float arithmetic may give."""

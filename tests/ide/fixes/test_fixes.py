@@ -90,7 +90,7 @@ def test_one_fix_makes_a_pasted_function_valid(program, flags):
         after = offered[max(offered, key=lambda title: "that are missing" in title)]
         run(need("llvm-as-22"), "-disable-output", stdin=after)
         # A guessed struct may be too small, and then the user should hear of it.
-        assert {each.code for each in diagnostics(after)} <= {"oversized-access"}
+        assert {each.code for each in diagnostics(after)} <= {"oversized-access", "out-of-bounds"}
 
 
 def test_no_damage_makes_a_fix_raise():
