@@ -11,6 +11,7 @@ from tests.helpers.tools import ROOT, SAMPLES, need, read, run
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.slow
 def test_installed(origin, tmp_path):
     if origin == "wheel":
         run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)

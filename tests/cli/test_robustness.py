@@ -101,6 +101,7 @@ def nested(depth):
     return f"define void @f() {{\n{load}\nret void\n}}\n"
 
 
+@pytest.mark.slow
 def test_nesting_up_to_the_limit_works():
     done = irls("--apply", "fold-phi", "-", stdin=nested(MAX_NESTING - 1))
     assert (done.returncode, done.stdout.count("phi")) == (0, 0)

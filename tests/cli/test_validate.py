@@ -106,6 +106,7 @@ def program(statements):
         ('printf("%p", malloc(1));', "", "not validated: what @main does depends on addresses"),
     ],
 )
+@pytest.mark.slow
 def test_runs_are_compared(old, new, expected):
     assert str(Baseline(program(old)).compare(program(new))).startswith(expected)
 
@@ -155,6 +156,7 @@ def test_the_first_wrong_pass_is_named(tmp_path):
     assert "poison" in second
 
 
+@pytest.mark.slow
 def test_a_run_finds_the_pass_that_a_proof_cannot(tmp_path):
     text = compile_c("int main() { int i = 0; while (i <= 99) i++; return i; }")
     opt = broken_opt(tmp_path, ", 100", ", 101")

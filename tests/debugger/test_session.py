@@ -139,6 +139,7 @@ def test_a_limit_on_steps(dap):
     assert dap.go()["exitCode"] == 124
 
 
+@pytest.mark.slow
 def test_endless_recursion_leaves_a_stack_that_comes_in_pages(dap):
     text = "define void @f(i32 %n) {\n  %m = add i32 %n, 1\n  call void @f(i32 %m)\n  ret void\n}\n"
     dap.launch(text, call="f(0)")

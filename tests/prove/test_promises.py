@@ -59,7 +59,6 @@ PAIRS = {
         "; %v = load i64, ptr %a; ret i64 %v",
         "void @f(i8 %x): call void @use(i8 {zeroext|signext} %x); ret void",
         "{zeroext|signext} i8 @f(i8 %x): ret i8 %x",
-        "void @f(): {ret void|br label %l; l:; br label %l}",
         f"void @f(ptr %p, i8 %x): {{{TRAP}; {DIVIDE}|{DIVIDE}; {TRAP}}}; ret void",
         f"i1 @f(): {{|%a = alloca i8; %b = alloca i8; {LIVES}; %c = icmp eq ptr %a, %b}}"
         "; ret i1 {0|%c}",
@@ -99,3 +98,8 @@ def test_a_pair(verdict, case):
     ((found, reason, _),) = proofs(text)
     assert found == verdict, reason
     assert "no answer" not in reason
+
+
+def test_a_bounded_verdict_says_when_nothing_was_compared():
+    ((verdict, reason, _),) = proofs(text_of("void @f(): {ret void|br label %l; l:; br label %l}"))
+    assert (verdict, "no run ends so soon" in reason) == ("bounded", True)

@@ -147,6 +147,7 @@ def test_typing_in_a_split_file_draws_no_error_from_another_part(client):
     assert client.diagnostics() == client.diagnostics() == []
 
 
+@pytest.mark.slow
 def test_actions_at_sampled_positions_of_the_corpus(client):
     chance = random.Random(0)
     kinds = set()

@@ -56,6 +56,7 @@ def test_killed_during_an_action(client):
     assert edited(SAMPLE, client.result(request)["edit"]) == apply("fold-phi", SAMPLE)
 
 
+@pytest.mark.slow
 def test_hung_during_a_check(client):
     frozen_worker(client)
     client.open(SAMPLE + ONLY_LLVM_SEES)
@@ -66,6 +67,7 @@ def test_hung_during_a_check(client):
     assert codes(client) == ["llvm-parser"]
 
 
+@pytest.mark.slow
 def test_hung_during_an_action_with_no_other_llvm(monkeypatch):
     monkeypatch.setenv("IRLS_LLVM_TIMEOUT", "8")
     monkeypatch.setenv("PATH", "")
@@ -123,6 +125,9 @@ def test_no_process_is_left_behind(client, ending, hung):
     (worker,) = psutil.Process(client.process.pid).children()
     if hung:
         worker.suspend()
+        # The system ends it with its parent only if every thread has stopped by then.
+        threads = [psutil.Process(each.id) for each in worker.threads()]
+        assert eventually(lambda: all(each.status() == psutil.STATUS_STOPPED for each in threads))
         client.open(SAMPLE)
     if ending == "exit":
         client.request("shutdown")

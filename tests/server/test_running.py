@@ -122,6 +122,7 @@ def test_a_run_replaces_the_one_before(client):
     wait_until(lambda: not runners(client))
 
 
+@pytest.mark.slow
 def test_a_late_run_keeps_its_output():
     trial = try_out(Module.of(SLOW), [], "slow.ll", None, Limits(seconds=3))
     assert (trial.output, trial.status, trial.fault) == ("!", None, None)

@@ -41,6 +41,7 @@ def test_bad_debug_info_is_a_warning():
     ] == []
 
 
+@pytest.mark.slow
 def test_invalid_files_are_caught_where_llvm_as_stops():
     assembler = need("llvm-as-22")
     missed, misplaced, compared = set(), set(), 0

@@ -93,6 +93,7 @@ def test_one_fix_makes_a_pasted_function_valid(program, flags):
         assert {each.code for each in diagnostics(after)} <= {"oversized-access", "out-of-bounds"}
 
 
+@pytest.mark.slow
 def test_no_damage_makes_a_fix_raise():
     """Every fix of every diagnostic, after a token of a corpus file is dropped or replaced."""
     chance = random.Random(1)
