@@ -11,7 +11,7 @@ from irls.cli.arguments import HelpWanted, parse
 from irls.cli.commands import Invocation
 from irls.cli.status import Status, UsageError, internal_error, tell
 from irls.llvm.judge import EmbeddedLLVM, Judge, open_judge
-from irls.support.tuning import tune_interpreter
+from irls.support.tuning import collect_seldom, tune_interpreter
 from irls.syntax.limits import RECURSION_LIMIT
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports those signals.
@@ -54,6 +54,7 @@ def _run(words: list[str]) -> int:
     if not invocation.command.is_judged:
         return _run_command(invocation)
     tune_interpreter(RECURSION_LIMIT)
+    collect_seldom()
     if invocation.settings.no_llvm:
         return _run_command(invocation, None)
     try:

@@ -15,6 +15,11 @@ def tune_interpreter(recursion_limit: int) -> None:
     gc.set_threshold(50_000, 5, 5)
 
 
+def collect_seldom() -> None:
+    """For a command that soon ends. Walking what it has parsed would take a tenth of its time."""
+    gc.set_threshold(50_000, 20, 5)
+
+
 def return_large_blocks() -> None:
     """For a long life. glibc would keep a freed copy of the file in the heap of each thread."""
     import ctypes
