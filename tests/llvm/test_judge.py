@@ -33,7 +33,8 @@ def test_cancelling_a_diagnosis_kills_a_hung_llvm():
         worker.suspend()
         # More than a pipe holds, so that even the sending is stuck.
         job = Job(lambda: diagnose(Module.of(f"; {'x' * 200_000}\n"), judge))
-        assert eventually(judge._worker._lock.locked)
+        # A request that is cancelled before it is sent leaves the worker alone.
+        assert eventually(lambda: judge._worker._life.owes_replies)
         job.cancel()
         assert job.was_cancelled()
         assert has_ended(worker.pid)
