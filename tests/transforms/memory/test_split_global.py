@@ -255,6 +255,7 @@ def test_uses_that_are_refused(body, reason, place):
     ("top", "reason"),
     [
         (f'{GLOBAL}, section "s"', "'section'"),
+        (f'{GLOBAL} #0\nattributes #0 = {{ "bss-section"="s" }}', "may be put in the section s"),
         (f"$g = comdat any\n{GLOBAL}, comdat", "'comdat'"),
         (GLOBAL.replace("global", "externally_initialized global"), "'externally_initialized'"),
         (GLOBAL.replace("internal", "weak"), "weak linkage"),
