@@ -28,7 +28,7 @@ def run(invocation: Invocation) -> Status:
         raise unknown_name(
             name,
             "a transformation or a diagnostic code",
-            {**TRANSFORMATIONS, **CODES, **dict.fromkeys(map(str, EXPLANATIONS))},
+            dict.fromkeys([*TRANSFORMATIONS, *CODES, *map(str, EXPLANATIONS)]),
         )
     return Status.OK
 

@@ -12,7 +12,7 @@ from irls.cli import files
 from irls.cli.batch import Failure, each_file
 from irls.cli.commands import Invocation
 from irls.cli.report import Finding, Location, finding_of, locate, print_finding, printable
-from irls.cli.status import Status, UsageError, plural, tell
+from irls.cli.status import Status, UsageError, tell, tell_counts
 from irls.ir.function import Function
 from irls.llvm.judge import Judge
 from irls.prove.pairs import Pair, pairs_between, pairs_in
@@ -76,9 +76,7 @@ def _prove(
     ]:
         return faults
     pairs = list(pairs_in(old.module) if new is old else pairs_between(old.module, new.module))
-    proofs = list(
-        prover.prove(pairs, old.module, new.module, Limits(settings.unroll, settings.timeout))
-    )
+    proofs = list(prover.prove(pairs, old.module, new.module, Limits.of(settings)))
     results = []
     for pair, proof in zip(pairs, proofs, strict=True):
         source = locate(pair.source.name_place, old.path, old.module.source)
@@ -95,8 +93,7 @@ def _conclude(results: Sequence[_Result], settings: Settings, is_complete: bool)
     sys.stdout.flush()
     counts = Counter(each.proof.verdict for each in results)
     if results:
-        listed = ", ".join(f"{counts[each]} {each}" for each in Verdict if counts[each])
-        tell(f"Checked {plural(len(results), 'pair')}: {listed}.")
+        tell_counts("pair", {each: counts[each] for each in Verdict})
     elif is_complete:
         raise UsageError(
             "there is nothing to prove: define @src and @tgt, or name another file with --against"

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from enum import IntEnum
 
 
@@ -29,3 +30,8 @@ def internal_error(error: Exception) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def tell_counts(noun: str, counts: Mapping[str, int]) -> None:
+    listed = ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)
+    tell(f"Checked {plural(sum(counts.values()), noun)}: {listed}.")

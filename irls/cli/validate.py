@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from irls.cli.report import locate, printable
-from irls.cli.status import Status, plural, tell
+from irls.cli.status import Status, tell, tell_counts
 from irls.ide.passes import Preview
 from irls.ide.validation.evidence import Evidence
 from irls.ide.validation.validator import Validator
@@ -37,13 +37,12 @@ def validate_stages(preview: Preview, path: str, settings: Settings) -> Status:
 
 
 def _validator(settings: Settings) -> closing[Validator]:
-    return closing(Validator(Limits(settings.unroll, settings.timeout)))
+    return closing(Validator(Limits.of(settings)))
 
 
 def _conclude(found: Sequence[Evidence], noun: str, if_wrong: Status, settings: Settings) -> Status:
     counts = Counter(found)
-    listed = ", ".join(f"{counts[each]} {each}" for each in Evidence if counts[each])
-    tell(f"Checked {plural(len(found), noun)}: {listed}.")
+    tell_counts(noun, {each: counts[each] for each in Evidence})
     if counts[Evidence.WRONG]:
         return if_wrong
     is_short = settings.strict and counts[Evidence.PROVED] < len(found)

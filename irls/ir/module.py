@@ -94,6 +94,14 @@ class Module:
         start = next(offset for defined, offset in entity.definitions if defined == name)
         return Place(entity, start, start + len(name))
 
+    @kept
+    def definition(self, name: str) -> Statement | None:
+        """The statement that defines a name. Of a function, its header."""
+        if (place := self.definition_place(name)) is None:
+            return None
+        start = place.start if place.entity.kind is Kind.METADATA else 0
+        return next(parse_statements(place.entity.text[start:]))[1]
+
     def mentions(self, name: str) -> list[Entity]:
         """The entities that may use a global. It parses nothing, so comments count too."""
         return self._mentions.get(name, [])

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.syntax.names import canonical
-from irls.syntax.statements import parse_statements
 
 
 def are_identical(source: tuple[Function, Module], target: tuple[Function, Module]) -> bool:
@@ -41,14 +40,10 @@ def _words(function: Function, module: Module, follows_names: bool) -> Iterator[
                 continue
             elif name in numbers and not module.entity(name):
                 yield numbers[name]
-            elif not follows_names or not (place := module.definition_place(name)):
+            elif not follows_names or not (definition := module.definition(name)):
                 yield name
             else:
                 if name not in seen:
                     seen[name] = len(seen)
-                    pending.append(
-                        next(parse_statements(place.entity.text[place.start * (name[0] == "!") :]))[
-                            1
-                        ].tokens
-                    )
+                    pending.append(definition.tokens)
                 yield name if name[0] == "@" else f"^{seen[name]}"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from irls.settings.options import Settings
 from irls.syntax.text import Edit
 
 
@@ -19,6 +20,10 @@ class Limits(NamedTuple):
     #: How many times a loop may go round.
     unroll: int
     seconds: float
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Limits":
+        return cls(settings.unroll, settings.timeout)
 
 
 class Change(NamedTuple):

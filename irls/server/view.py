@@ -40,7 +40,7 @@ class View:
 
     @property
     def limits(self) -> Limits:
-        return Limits(self.settings.unroll, self.settings.timeout)
+        return Limits.of(self.settings)
 
     @property
     def refuted(self) -> Iterator[tuple[Rewrite, Finding]]:

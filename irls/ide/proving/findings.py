@@ -79,7 +79,7 @@ def basis_of(module: Module, rewrite: Rewrite) -> list[str]:
     pending = [name for function in rewrite for name in _names_in_function(function)]
     seen = set()
     for name in pending:
-        if name not in seen and (statement := _definition(module, name)):
+        if name not in seen and (statement := module.definition(name)):
             basis.append(statement.text)
             pending += _names_in([statement])
         seen.add(name)
@@ -97,17 +97,6 @@ def _code(function: Function) -> str:
 def _properties(module: Module) -> list[str]:
     texts = (each.text for each in module.entities if each.kind is Kind.PROPERTY)
     return [statement.text for text in texts for _, statement in parse_statements(text)]
-
-
-@per_module
-def _definition(module: Module, name: str) -> Statement | None:
-    """Of a function, its header."""
-    if symbol := module.symbol(name):
-        return symbol.statement
-    if (place := module.definition_place(name)) is None:
-        return None
-    start = place.start if place.entity.kind is Kind.METADATA else 0
-    return next(parse_statements(place.entity.text[start:]))[1]
 
 
 @per_function

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 
 from irls.ide.passes import Preview, Stage
 from irls.ide.validation.evidence import Evidence, Validation
@@ -45,9 +46,8 @@ class Validator:
                 found = list(self._prover.prove_changes(changes, before, after, self._limits))
                 proofs = dict(zip((each.name for each in changes), found, strict=True))
         run = cache(lambda: Baseline(before).compare(after))
-        is_whole = transformation.category == "source"
-        owners = (None if is_whole else site.place.entity.name for site in sites)
-        return [_of_proof(e := proofs.get(name, other)) or _beside(run(), e) for name in owners]
+        of_each = (proofs.get(site.place.entity.name, other) for site in sites)
+        return [_of_proof(proof) or _beside(run(), proof) for proof in of_each]
 
     def of_stages(self, preview: Preview) -> Iterator[tuple[Stage, Validation]]:
         """Up to the first that is wrong."""
@@ -65,8 +65,9 @@ class Validator:
             first = bisect_left(range(last), True, 1, key=differs)
             return compare(first - 1 if index < first else first)
 
+        versions = pairwise(map(Module.of, texts))
         for index, stage in enumerate(preview.stages, 1):
-            proof = self._of_stage(stage, Module.of(texts[index - 1]), Module.of(stage.text))
+            proof = self._of_stage(stage, *next(versions))
             found = _of_proof(proof) or _beside(run_for(index), proof)
             yield stage, found
             if found.evidence is Evidence.WRONG:
@@ -94,12 +95,13 @@ class Validator:
 
 def _changed(before: Module, after: Module) -> list[str]:
     """Text that has stayed may still mean something new, if what it refers to was renumbered."""
-    shared = [{e.text for e in m.entities if e.kind in _REFERRED_TO} for m in (before, after)]
+    was, now = ({e.text for e in m.entities if e.kind in _REFERRED_TO} for m in (before, after))
+    is_kept = was <= now
     return [
         old.name
         for old in before.definitions
         if (new := after.function(old.name)) and new.is_definition
-        if new.entity.text != old.entity.text or not shared[0] <= shared[1]
+        if new.entity.text != old.entity.text or not is_kept
     ]
 
 
@@ -114,7 +116,7 @@ def _outline(module: Module) -> Mapping[str, object]:
 def _shares_secret(function: Function, module: Module) -> bool:
     """Whether it uses a variable of which LLVM may know every reader and writer."""
     variables = filter(None, map(module.variable, function.entity.mentioned_globals))
-    return any(e.linkage in ("internal", "private") and not e.is_constant for e in variables)
+    return any(e.is_internal and not e.is_constant for e in variables)
 
 
 def _of_proof(proof: Proof) -> Validation | None:

@@ -57,10 +57,6 @@ class Event(NamedTuple):
     #: Whether its answer is the same whatever other calls came before it.
     is_timeless: bool
 
-    @property
-    def reads_memory(self) -> bool:
-        return self.may_read(logic.variable("block", BLOCK_BITS)) is not FALSE
-
     def accepts(self, target: "Event") -> Term:
         """Whether the target's event can stand for this one of the source, memory aside."""
         if (self.signature, self.takes_turn) != (target.signature, target.takes_turn):

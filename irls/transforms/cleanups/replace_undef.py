@@ -42,12 +42,13 @@ from irls.ir.instructions import Instruction, Item, Phi, ShuffleVector
 from irls.ir.symbol import Variable
 from irls.ir.types import PTR, TypeTable
 from irls.rewrite.rewriter import Rewriter, per_rewrite
+from irls.settings.options import Settings
 from irls.syntax.outline import Kind, Place
 from irls.syntax.text import Edit
 from irls.transforms.base import Candidate, Query, Transformation
 
 _WORD = re.compile(r"\bundef\b")
-_SECONDS, _ROUNDS = 5, 8
+_SECONDS = 5
 
 
 class Hole(NamedTuple):
@@ -151,8 +152,9 @@ def _harmless(rewriter: Rewriter, functions: tuple[Function, ...]) -> set[Hole]:
         Offer(function.name, [[Edit(*e.place[1:], "poison") for e in each] for each in listed])
         for function, listed in groups.items()
     ]
+    limits = Limits.of(Settings(timeout=_SECONDS))
     with closing(Prover()) as prover:
-        answers = [*prover.find_harmless(offers, rewriter.module, Limits(_ROUNDS, _SECONDS))]
+        answers = [*prover.find_harmless(offers, rewriter.module, limits)]
     return {*chain(*chain(*map(compress, groups.values(), answers)))}
 
 
