@@ -19,7 +19,7 @@ from irls.transforms.base import Query, Site, Transformation
 from irls.transforms.engine import Outcome, apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnostic import Diagnostic
-from irls.verify.gate import GateError
+from irls.verify.gate import GateError, is_timeout
 
 
 def run(invocation: Invocation, judge: Judge | None) -> Status:
@@ -43,7 +43,7 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
             outcome = Status.USAGE
         except GateError as error:
             tell(f"irls: {path}: nothing was written: {printable(str(error))}")
-            outcome = Status.BUG
+            outcome = Status.USAGE if is_timeout(error.fault) else Status.BUG
         except OSError:  # Standard output has failed, and would for every file.
             raise
         except Exception as error:
@@ -128,9 +128,9 @@ def _deliver(original: files.Input, result: Module, settings: Settings) -> None:
         sys.stdout.buffer.write(to_bytes(_diff(original.module.source.text, text, original.path)))
     elif settings.in_place:
         if result is not original.module:
-            files.write(original.path, original.encode(text))
+            files.write(original.path, original.encode(text), original)
     elif settings.output not in (None, "-"):
-        files.write(settings.output, original.encode(text))
+        files.write(settings.output, original.encode(text), original)
     else:
         sys.stdout.buffer.write(original.encode(text))
 

@@ -1,6 +1,7 @@
 """Reading inputs, and writing results so that nothing is ever half written."""
 
 import codecs
+import errno
 import os
 import shutil
 import sys
@@ -21,6 +22,7 @@ from irls.verify.diagnostic import Diagnostic, warning
 from irls.verify.unreadable import TOO_LARGE
 
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_WRITABLE = 0o222
 # How a file starts, and the codec for it. The mark is not part of the text.
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -104,27 +106,59 @@ def _read_bytes(path: str) -> bytes:
     return bytes(data)
 
 
-def write(path: str, data: bytes) -> None:
-    """Replace a file in one step, through any symbolic link and with its permissions."""
+def write(path: str, data: bytes, original: Input | None = None) -> None:
+    """Replace a file, through any symbolic link and with its permissions and other names.
+
+    If it is the file of `original`, it must still hold what was read from it.
+    """
+    target = Path(os.path.realpath(path))
+    is_input = original and not original.is_bitcode and target == Path(original.path).resolve()
+    expected = original.encode(original.module.source.text) if original and is_input else None
     try:
         if os.path.exists(path) and not os.path.isfile(path):  # Such as /dev/null or a pipe.
             Path(path).write_bytes(data)
         else:
-            _replace(Path(path).resolve(), data)
+            _replace(target, data, expected)
     except OSError as error:
         raise UsageError(f"{path}: cannot write: {error.strerror}") from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _replace(target: Path, data: bytes, expected: bytes | None) -> None:
     with tempfile.TemporaryDirectory(prefix=".irls-", dir=target.parent) as folder:
         fresh = Path(folder, target.name)
-        with fresh.open("wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
+        fresh.touch()
+        _overwrite(fresh, data)
+        # As late as can be, since an editor may save at any moment.
+        if expected is not None and not (target.exists() and target.read_bytes() == expected):
+            raise OSError(errno.EBUSY, "it has changed since irls read it")
         if target.exists():
+            status = target.stat()
+            # Renaming asks only the folder's permission, and root needs none.
+            if not os.access(target, os.W_OK) or not status.st_mode & _WRITABLE:
+                raise OSError(errno.EACCES, "it is read-only")
+            if status.st_nlink > 1:
+                _write_through(target, data)  # If irls is killed meanwhile, `fresh` is left.
+                return
             if sys.platform != "win32":
                 with suppress(PermissionError):
-                    os.chown(fresh, target.stat().st_uid, target.stat().st_gid)
+                    os.chown(fresh, status.st_uid, status.st_gid)
             shutil.copymode(target, fresh)
         fresh.replace(target)
+
+
+def _write_through(target: Path, data: bytes) -> None:
+    """For a file with hard links, which renaming would leave with the old text."""
+    old = target.read_bytes()
+    try:
+        _overwrite(target, data)
+    except BaseException:
+        _overwrite(target, old)
+        raise
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """It truncates last, so on a full disk the old text still has its room."""
+    with path.open("r+b") as stream:
+        stream.write(data)
+        stream.truncate()
+        os.fsync(stream.fileno())

@@ -1,6 +1,7 @@
 """Findings in the formats that programs read."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import PurePath
 from urllib.parse import quote
@@ -29,7 +30,7 @@ def _json(findings: list[Finding]) -> str:
 
 def _sarif(findings: list[Finding]) -> str:
     codes = {code: index for index, code in enumerate(sorted({each.code for each in findings}))}
-    rules = [{"id": code, "fullDescription": {"text": CODES[code].explanation}} for code in codes]
+    rules = [_sarif_rule(code) for code in codes]
     results = [
         {
             "ruleId": each.code,
@@ -55,9 +56,26 @@ def _sarif(findings: list[Finding]) -> str:
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
+def _sarif_rule(code: str) -> dict[str, object]:
+    """GitHub requires all three texts."""
+    explanation, example = CODES[code]
+    first_sentence = re.split(r"(?<=\.) ", explanation, maxsplit=1)[0]
+    help_text = f"{explanation}\n\nFor example:\n\n{example}" if example else explanation
+    return {
+        "id": code,
+        "shortDescription": _sarif_message(first_sentence),
+        "fullDescription": _sarif_message(explanation),
+        "help": _sarif_text(help_text),
+    }
+
+
 def _sarif_message(text: str) -> dict[str, str]:
-    """`[text](target)` would be a link."""
-    return {"text": printable(text).replace("](", "] (")}
+    return _sarif_text(printable(text))
+
+
+def _sarif_text(text: str) -> dict[str, str]:
+    """`[text](target)` would be a link, and `{0}` a placeholder."""
+    return {"text": text.replace("](", "] (").replace("{", "{{").replace("}", "}}")}
 
 
 def _sarif_location(location: Location) -> dict[str, object]:

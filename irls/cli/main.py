@@ -18,6 +18,10 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports those signals.
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper) and isinstance(sys.stdout.buffer, io.RawIOBase):
+        # So it is with PYTHONUNBUFFERED. A raw stream drops the rest of a short write in silence.
+        buffer = io.BufferedWriter(io.FileIO(sys.stdout.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(buffer, sys.stdout.encoding, line_buffering=True)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

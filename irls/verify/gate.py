@@ -19,7 +19,8 @@ class GateError(Exception):
         self.fault = fault
         self.offset = result.source.span_of(fault.place).start
         if fault.code == _UNAVAILABLE:
-            super().__init__(f"the result could not be verified: {fault.message}")
+            advice = ". IRLS_LLVM_TIMEOUT sets the limit, in seconds" * is_timeout(fault)
+            super().__init__(f"the result could not be verified: {fault.message}{advice}")
             return
         super().__init__(
             f"the result is not valid, which is a bug in irls: {fault.message} "
@@ -43,12 +44,18 @@ def pass_gate(
             known, found = theirs, diagnose(after, other, lints=False)
     allowed = Counter(map(_identity, known))
     for fault in found:
+        if is_timeout(fault):  # Even if the input drew one too: given time, LLVM could tell.
+            raise GateError(fault, after)
         if fault.is_error or fault.code in ("debug-info", _UNAVAILABLE):
             allowed[_identity(fault)] -= 1
             # Once debug info is invalid LLVM drops all of it, so it can get no worse.
             if allowed[_identity(fault)] < 0 and (fault.is_error or not _has(known, fault.code)):
                 raise GateError(fault, after)
     return found
+
+
+def is_timeout(diagnostic: Diagnostic) -> bool:
+    return diagnostic.code == _UNAVAILABLE and "gave no answer" in diagnostic.message
 
 
 def _identity(diagnostic: Diagnostic) -> tuple[str, str | None]:

@@ -219,6 +219,15 @@ def test_sarif():
     )
 
 
+def test_sarif_has_what_github_requires_and_no_placeholder():
+    done = irls("--check", "--format", "sarif", "-", stdin='@g = global ptr @"{0}"\n')
+    (run,) = json.loads(done.stdout)["runs"]
+    assert run["results"][0]["message"]["text"] == '@"{{0}}" is not declared'
+    (rule,) = run["tool"]["driver"]["rules"]
+    assert rule["shortDescription"]["text"].endswith("is used and never defined.")
+    assert "define i32 @f(i32 %count) {{\n" in rule["help"]["text"]
+
+
 def test_github_commands_are_escaped(tmp_path):
     (tmp_path / "a,b:c.ll").write_text('@g = global ptr @"%0A::error::x"\n')
     assert irls("--check", "--format", "github", "a,b:c.ll", cwd=tmp_path).stdout == (
