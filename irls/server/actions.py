@@ -104,7 +104,12 @@ def _is_idle(action: lsp.CodeAction) -> bool:
 
 def _quick_fixes(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeAction]:
     shown = [each for each in query.diagnostics if each.code not in view.settings.ignore]
-    for fix, diagnostic, is_preferred in quick_fixes(focus, shown, view.module):
+    # LLVM reads the whole file for each trial, and until it has settled it is busy.
+    judge = (
+        view.judge if view.snapshot.is_settled and len(view.module.source) <= _SMALL_FILE else None
+    )
+    offers = quick_fixes(focus, query.diagnostics, view.module, judge, view.settings.ignore)
+    for fix, diagnostic, is_preferred in offers:
         yield lsp.CodeAction(
             fix.title,
             kind=_QUICK_FIX,

@@ -33,7 +33,7 @@ def _complete(view: View, params: lsp.CompletionParams) -> lsp.CompletionList:
         return lsp.CompletionList(is_incomplete=False, items=[])
     found, is_partial = complete(context)
     # Editors do not take a sigil for part of a word, so each item says what it replaces.
-    word = view.positions.range(context.word)
+    word = view.positions.range(context.replaced)
     items = [
         lsp.CompletionItem(
             label=each.text,

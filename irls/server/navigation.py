@@ -7,7 +7,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
 from irls.ide.navigation.rename import RenameError, renamable_at, rename
-from irls.ide.navigation.sources import described_node, source_lines
+from irls.ide.navigation.sources import described_node, destination
 from irls.ide.reading.cursor import Token, token_at
 from irls.ide.reading.occurrences import (
     definition_of,
@@ -50,7 +50,7 @@ def _declaration(view: View, params: lsp.DeclarationParams) -> lsp.Location | No
 
 
 def _in_source(view: View, token: Token) -> lsp.Location | None:
-    line = next(source_lines(described_node(token, view.module)), None)
+    line = destination(described_node(token, view.module))
     own_path = to_fs_path(view.uri)
     if line is None or (path := line.find(Path(own_path).parent if own_path else None)) is None:
         return None

@@ -45,12 +45,12 @@ def cures(view: View, focus: Span) -> Iterator[lsp.CodeAction]:
     in_focus = view.module.source.place_at(focus.start).entity
     for rewrite, found in view.refuted:
         if rewrite.target.entity is in_focus:
-            for index, cure in enumerate(found.cures or ()):
+            for cure in (proved := found.cures or ()):
                 words = str(cure)
                 yield lsp.CodeAction(
                     f"{words[0].upper()}{words[1:]} (proved)",
                     kind=lsp.CodeActionKind.QuickFix,
                     diagnostics=[view.diagnostic(diagnostic_of(rewrite, found))],
-                    is_preferred=index == 0,
+                    is_preferred=len(proved) == 1,
                     edit=view.workspace_edit(cure.edits(rewrite.target, view.module)),
                 )

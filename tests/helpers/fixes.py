@@ -2,7 +2,7 @@
 
 from irls.ide.fixes import quick_fixes
 from irls.syntax.text import apply_edits
-from tests.helpers.ir import query
+from tests.helpers.ir import embedded_llvm, query
 
 
 def fixes(text):
@@ -13,3 +13,11 @@ def fixes(text):
     focus = asked.focus or source.span_of(asked.diagnostics[0].place)
     offers = quick_fixes(focus, asked.diagnostics, asked.module)
     return {fix.title: apply_edits(source.text, fix.edits) for fix, _, _ in offers}
+
+
+def preferred(text, llvm=True):
+    """The titles of the preferred fixes at the first diagnostic."""
+    asked = query(text)
+    focus = asked.module.source.span_of(asked.diagnostics[0].place)
+    offers = quick_fixes(focus, asked.diagnostics, asked.module, embedded_llvm() if llvm else None)
+    return [offer.fix.title for offer in offers if offer.is_preferred]

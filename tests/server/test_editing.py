@@ -266,6 +266,23 @@ def test_a_debug_location_leads_to_the_source(client, text, tmp_path):
     client.notify("textDocument/didClose", textDocument={"uri": uri})
 
 
+@pytest.mark.parametrize(
+    ("line", "replaced"),
+    [
+        ("  %new = add i32 %mer|ged, 1", "%merged"),
+        ("  %new = ad|d i32 1, 2", "add"),
+        ('  %new = add i32 %"a |b", 1', '%"a b"'),
+        ('  %new = add i32 %|"a b", 1', '%"a b"'),
+        ('  %new = add i32 %"a|, %"b"', '%"a'),
+        ("  %new = add |i32 1, 2", ""),
+    ],
+)
+def test_completion_replaces_the_whole_word(client, text, line, replaced):
+    item, *_ = client.ask("completion", typed(client, text, line))["items"]
+    first, last = (item["textEdit"]["range"][end]["character"] for end in ("start", "end"))
+    assert line.replace("|", "")[first:last] == replaced
+
+
 def test_completion_offers_dominating_values_of_the_right_type_first(client, text):
     found = completions(client, typed(client, text, "  %new = add i32 %merged, %|"))
     assert found[:3] == ["%printed", "%result", "%merged"]

@@ -17,6 +17,7 @@ from irls.syntax.tokens import COMMENT, scan, split_tokens
 from irls.syntax.tree import Statement
 
 _WORD_CHARACTERS = re.compile(r"[-\w$.]*", re.ASCII)
+_NAME_AFTER_SIGIL = re.compile(rf'"[^"]*"|{_WORD_CHARACTERS.pattern}', re.ASCII)
 # In a line up to the cursor, the last of these tells what the cursor is in.
 _LEXEME = re.compile(
     rf'(?P<comment>{COMMENT})|(?P<word>[%@$]"[^"]*+\Z|[%@!#]?[-\w$.]*+\Z)'
@@ -67,8 +68,18 @@ class Context:
     @property
     def whole_word(self) -> Place:
         """With the part after the cursor."""
-        rest = _WORD_CHARACTERS.match(self.rest_of_line)
-        return self.word._replace(end=self.word.end + (rest.end() if rest else 0))
+        word, rest = self.word.text, self.rest_of_line
+        if word[1:2] == '"':  # With an even number of quotes to come, this name is not closed yet.
+            length = rest.index('"') + 1 if rest.count('"') % 2 else 0
+        else:
+            tail = (_NAME_AFTER_SIGIL if word in ("%", "@", "$") else _WORD_CHARACTERS).match(rest)
+            length = tail.end() if tail else 0
+        return self.word._replace(end=self.word.end + length)
+
+    @property
+    def replaced(self) -> Place:
+        """What a completion takes the place of. A word that only follows the cursor stays."""
+        return self.whole_word if self.word.text else self.word
 
     @cached_property
     def open_lists(self) -> list[list[int]]:

@@ -1,18 +1,24 @@
 """Quick fixes. Each looks at one diagnostic, and works in a file that has other faults too."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from irls.ide.fixes import declarations, flow, spelling, values
 from irls.ide.fixes.base import Fix, Problem
+from irls.ide.fixes.trial import cures
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
+from irls.llvm.judge import Judge
 from irls.syntax.text import Edit, Span
 from irls.verify.diagnostic import Diagnostic
 
 #: A selection can span thousands of diagnostics, and a menu cannot.
 _MOST_DIAGNOSTICS = 20
+#: Fixes are tried for this many, the nearest first.
+_MOST_TRIED = 3
 _MISSING = ("undefined", "undefined-attributes")
+#: The lints whose suggestion is no guess.
+_PLAIN_SLIPS = ("filecheck-colon",)
 
 #: For each code, in the order in which their fixes are offered.
 _FIXERS: dict[str, tuple[Callable[[Problem], Iterable[Fix]], ...]] = {
@@ -46,7 +52,7 @@ _FIXERS: dict[str, tuple[Callable[[Problem], Iterable[Fix]], ...]] = {
 class Offer(NamedTuple):
     fix: Fix
     diagnostic: Diagnostic
-    #: Whether it is the likeliest cure of its diagnostic.
+    #: Whether it is the `only_reading` of its diagnostic.
     is_preferred: bool
 
 
@@ -64,17 +70,47 @@ def diagnostics_at(
     return near[:_MOST_DIAGNOSTICS]
 
 
-def quick_fixes(focus: Span, diagnostics: Sequence[Diagnostic], module: Module) -> list[Offer]:
+def quick_fixes(
+    focus: Span,
+    known: Sequence[Diagnostic],
+    module: Module,
+    judge: Judge | None = None,
+    ignore: Container[str] = (),
+) -> list[Offer]:
     offers: dict[tuple[Edit, ...], Offer] = {}
+    diagnostics = [each for each in known if each.code not in ignore]
     chosen = diagnostics_at(focus, diagnostics, module)
     first_missing = next((each for each in chosen if each.code in _MISSING), None)
     for diagnostic in chosen:
         missing = (
             [d for d in diagnostics if d.code in _MISSING] if diagnostic is first_missing else []
         )
-        for index, fix in enumerate(_fixes_in_part(diagnostic, missing, module)):
-            offers.setdefault(tuple(fix.edits), Offer(fix, diagnostic, is_preferred=index == 0))
+        fixes = list(_fixes_in_part(diagnostic, missing, module))
+        is_tried = diagnostic in chosen[:_MOST_TRIED]
+        if is_tried and (best := _only_cure(fixes, diagnostic, known, module, judge)):
+            offers[tuple(best.edits)] = Offer(best, diagnostic, is_preferred=True)
+        for fix in fixes:
+            offers.setdefault(tuple(fix.edits), Offer(fix, diagnostic, is_preferred=False))
     return list(offers.values())
+
+
+def only_reading(
+    fault: Diagnostic, known: Sequence[Diagnostic], module: Module, judge: Judge | None
+) -> Fix | None:
+    """The fix that needs no human to choose it: of the readings of the text, the one that cures."""
+    return _only_cure(_fixes_in_part(fault, [], module), fault, known, module, judge)
+
+
+def _only_cure(
+    fixes: Iterable[Fix],
+    fault: Diagnostic,
+    known: Sequence[Diagnostic],
+    module: Module,
+    judge: Judge | None,
+) -> Fix | None:
+    readings = {tuple(fix.edits): fix for fix in fixes if fix.is_reading}
+    curing = [fix for fix in readings.values() if cures(fix, fault, known, module, judge)]
+    return curing[0] if len(curing) == 1 else None
 
 
 def _fixes_in_part(
@@ -90,8 +126,9 @@ def _fixes_in_part(
         if is_within(diagnostic, start, inner):
             own = [diagnostic, *(each for each in missing if is_within(each, start, inner))]
             moved = [each.moved(source, inner.source, -start) for each in own]
-            for title, edits in _fixes(moved[0], moved[1:], inner):
-                yield Fix(title, [Edit(e.start + start, e.end + start, e.text) for e in edits])
+            for fix in _fixes(moved[0], moved[1:], inner):
+                edits = [Edit(e.start + start, e.end + start, e.text) for e in fix.edits]
+                yield fix._replace(edits=edits)
             return
     yield from _fixes(diagnostic, missing, module)
 
@@ -99,7 +136,7 @@ def _fixes_in_part(
 def _fixes(diagnostic: Diagnostic, missing: list[Diagnostic], module: Module) -> Iterator[Fix]:
     problem = Problem(diagnostic, module)
     if diagnostic.suggestion is not None:
-        yield problem.change_to(diagnostic.suggestion)
+        yield problem.change_to(diagnostic.suggestion, is_reading=diagnostic.code in _PLAIN_SLIPS)
         return
     for fixer in _FIXERS.get(diagnostic.code, ()) if diagnostic.place.text else ():
         yield from fixer(problem)

@@ -27,6 +27,9 @@ _REST_OF_LINE = re.compile(r"[ \t]*+(?:;[^\r\n]*+)?(?=[\r\n]|\Z)")
 class Fix(NamedTuple):
     title: str
     edits: Sequence[Edit]
+    #: Whether it only spells what the text already says. One that picks a value, a name or an
+    #: operation for the user is a guess, however likely.
+    is_reading: bool = False
 
 
 @dataclass(frozen=True)
@@ -115,8 +118,8 @@ class Problem:
         line = self.module.source.newline + indent + text
         return self.replace(Place(anchor.entity, rest.end(), rest.end()), line)
 
-    def change_to(self, text: str, place: Place | None = None) -> Fix:
-        return Fix(f"Change to {text}", [self.replace(place or self.place, text)])
+    def change_to(self, text: str, place: Place | None = None, is_reading: bool = False) -> Fix:
+        return Fix(f"Change to {text}", [self.replace(place or self.place, text)], is_reading)
 
 
 def _holds(operand: Operand, offset: int) -> bool:

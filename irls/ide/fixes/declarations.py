@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from irls.analysis.library import has_library_name
 from irls.ide.fixes.base import Fix, Problem
+from irls.ide.fixes.spelling import names_alike
 from irls.ide.fixes.structs import guess_struct
 from irls.ir.attributes import Attributes
 from irls.ir.function import Function, per_function
@@ -15,6 +17,7 @@ from irls.ir.types import PointerType, Type
 from irls.ir.uses import module_level_uses
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Kind, Place
+from irls.syntax.spelling import near_misses
 from irls.syntax.statements import parse_statements
 from irls.syntax.text import Edit, Span, abbreviate
 from irls.syntax.tree import Node, Statement
@@ -44,7 +47,18 @@ def missing_declaration(problem: Problem) -> Iterator[Fix]:
             yield Fix(f"Remove the uses of {name} from {entity.name}", edits)
     else:
         text = _definition(name, problem.module)
-        yield Fix(f"Add '{abbreviate(text, 80)}'", [_insertion(problem, entity, [text])])
+        edits = [_insertion(problem, entity, [text])]
+        yield Fix(f"Add '{abbreviate(text, 80)}'", edits, _follows_from_calls(problem, name, text))
+
+
+def _follows_from_calls(problem: Problem, name: str, definition: str) -> bool:
+    """Calls that agree spell their callee's type. A variable's uses do not spell its own."""
+    declared = Module.of(definition).function(name)
+    calls = _calls(_uses(name, problem.module)) if declared else []
+    if not declared or {call.function_type for call in calls} != {declared.function_type}:
+        return False
+    may_be_intrinsic = "." in name and near_misses(name.partition(".")[0], ["@llvm"], most=2)
+    return has_library_name(declared) or not (may_be_intrinsic or names_alike(problem))
 
 
 def everything_missing(problem: Problem, entities: list[Entity]) -> Iterator[Fix]:
@@ -103,13 +117,24 @@ def _definition(name: str, module: Module) -> str:
         return f"{name} = !{{}}"
     if name[0] == "%":
         return f"{name} = type {guess_struct(name, module)} ; guessed from its uses"
-    functions = [f for entity in module.mentions(name) if (f := module.function_of(entity))]
-    uses = [use for function in functions for use in _global_uses(function).get(name, ())]
-    if calls := [u.user for u in uses if u.is_callee and isinstance(u.user, CallBase)]:
+    uses = _uses(name, module)
+    if calls := _calls(uses):
         return _declaration(name, calls)
-    if any(_is_personality(name, function) for function in functions):
+    if any(_is_personality(name, function) for function in _mentioning(name, module)):
         return f"declare i32 {name}(...)"
     return _variable(name, uses)
+
+
+def _mentioning(name: str, module: Module) -> list[Function]:
+    return [f for entity in module.mentions(name) if (f := module.function_of(entity))]
+
+
+def _uses(name: str, module: Module) -> list[Use]:
+    return [use for f in _mentioning(name, module) for use in _global_uses(f).get(name, ())]
+
+
+def _calls(uses: list[Use]) -> list[CallBase]:
+    return [use.user for use in uses if use.is_callee and isinstance(use.user, CallBase)]
 
 
 @per_function

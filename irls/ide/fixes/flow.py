@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.dominators import dominators
 from irls.analysis.refusal import Refusal
 from irls.ide.fixes.base import Fix, Problem, fresh_name, indentation, zero_of
 from irls.ir.bindings import bindings
-from irls.ir.function import Block
+from irls.ir.function import Block, Definition, Function
 from irls.ir.instructions import Instruction, Item
 from irls.ir.types import VOID
 from irls.rewrite.line import format_incoming
@@ -26,7 +27,9 @@ def phi_entries(problem: Problem) -> Iterator[Fix]:
     missing = list((edges - Counter(label.name or "" for label in phi.syntax.targets)).elements())
     if problem.operand in phi.syntax.targets:
         for name in list(dict.fromkeys(missing))[:3]:
-            yield problem.change_to(name)
+            # A block that has lost its label has a number, and it is the label that is missing.
+            is_reading = len(missing) == 1 and is_numbered(name) == is_numbered(problem.place.text)
+            yield problem.change_to(name, is_reading=is_reading)
         yield from _remove_entry(problem, phi)
     elif missing and problem.place == phi.name_place:
         given = {label.name: value.text for value, label in phi.syntax.incoming}
@@ -95,7 +98,23 @@ def wrong_numbering(problem: Problem) -> Iterator[Fix]:
     rewriter = Rewriter(problem.module)
     Renumbering([function], {}).apply(rewriter)
     if edits := rewriter.edits():
-        yield Fix(f"Renumber {function.name}", edits)
+        yield Fix(f"Renumber {function.name}", edits, not _has_stray_number(function))
+
+
+def _has_stray_number(function: Function) -> bool:
+    """As in 4, 4, 6. Inserted lines leave no such gap, and uses of 4 may well mean the first."""
+    values = [each for each in function.body.definitions if is_numbered(each.name or "%_")]
+    used = {use.value for use in bindings(function)}
+    return any(
+        function.body.values[value.name or ""] is not value
+        and value in used
+        and _number(following) > _number(value) + 1
+        for value, following in pairwise(values)
+    )
+
+
+def _number(value: Definition) -> int:
+    return int((value.name or "")[1:20])
 
 
 def assigned_twice(problem: Problem) -> Iterator[Fix]:

@@ -1,10 +1,12 @@
 """Misspelt names and keywords, and other slips of syntax."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from irls.ide.fixes.base import Fix, Problem, indentation
 from irls.ide.wording.glossary import explain_intrinsic, glossary
+from irls.ir.bindings import bindings
 from irls.ir.function import Block
 from irls.ir.opcodes import FAMILIES, PREDICATES
 from irls.ir.types import FLOAT_BITS
@@ -16,6 +18,8 @@ from irls.syntax.statements import parse_statements
 from irls.syntax.text import Edit, Span, apply_edits
 
 _SUGGESTIONS = 3
+_SHORT_NAME = 4  # With its sigil. Such names are one slip apart by chance, as `%or` and `%xor` are.
+_NUMBERS = re.compile(r"[0-9._]")
 _LONGEST_STATEMENT = 200  # In tokens. Each repair that is tried parses the statement again.
 
 _KEYWORDS = (
@@ -37,7 +41,7 @@ _FOREIGN_WORDS = {
     "mod": ("srem", "urem"),
     "shr": ("ashr", "lshr"),
     "int": ("i32",),
-    "long": ("i64",),
+    "long": ("i64", "i32"),
     "char": ("i8",),
     "bool": ("i1",),
     "u8": ("i8",),
@@ -48,15 +52,36 @@ _FOREIGN_WORDS = {
 
 
 def misspelt_name(problem: Problem) -> Iterator[Fix]:
+    meant = names_alike(problem)
+    for each in meant[:_SUGGESTIONS]:
+        yield problem.change_to(each, is_reading=len(meant) == 1 and _is_mistyped(problem, each))
+
+
+def _is_mistyped(problem: Problem, meant: str) -> bool:
+    """Not so if a definition may be missing: `%add1` beside `%add`, or `@sinh` beside `@sin`."""
+    name = canonical(problem.place.text)
+    if not problem.function or problem.is_about_a_type or name[0] != "%":
+        return False
+    if name[1:] == meant[1:]:
+        return True
+    if meant not in problem.function.body.values or not near_misses(name, [meant], most=1):
+        return False
+    if len(meant) <= _SHORT_NAME or _NUMBERS.sub("", name) == _NUMBERS.sub("", meant):
+        return False
+    is_unused = all(use.name != meant for use in bindings(problem.function))
+    return sorted(name) == sorted(meant) or (len(name) != len(meant) and is_unused)
+
+
+def names_alike(problem: Problem) -> list[str]:
+    """The defined names that an undefined one may stand for, the likeliest first."""
     name = canonical(problem.place.text)
     if is_numbered(name):
-        return
+        return []
     known = list(_names_that_fit(problem))
     other_sigil = [each for each in known if each[1:] == name[1:]]
     alike = (each for each in known if each[0] == name[0])
     most = min(max((len(name) - 1) // 3, 1), 3, len(name) - 2)
-    for each in [*other_sigil, *near_misses(name, alike, most)][:_SUGGESTIONS]:
-        yield problem.change_to(each)
+    return [*other_sigil, *near_misses(name, alike, most)]
 
 
 def _names_that_fit(problem: Problem) -> Iterator[str]:
@@ -105,8 +130,9 @@ def misspelt_predicate(problem: Problem) -> Iterator[Fix]:
     if op and op.predicate == problem.place.text:
         word, known = problem.place.text, PREDICATES[op.opcode]
         with_sign = [each for each in known if each[1:] in (word, word[1:])]
-        for each in (sorted(with_sign) or near_misses(word, known))[:_SUGGESTIONS]:
-            yield problem.change_to(each)
+        alike = near_misses(word, known)
+        for each in (sorted(with_sign) or alike)[:_SUGGESTIONS]:
+            yield problem.change_to(each, is_reading=len({*with_sign, *alike}) == 1)
 
 
 def broken_statement(problem: Problem) -> Iterator[Fix]:
@@ -119,7 +145,9 @@ def broken_statement(problem: Problem) -> Iterator[Fix]:
         for title, edit in _repairs(problem)
         if not any(each.fault for _, each in parse_statements(apply_edits(statement.text, [edit])))
     )
-    yield from islice(repairs, _SUGGESTIONS)
+    found = list(islice(repairs, _SUGGESTIONS + 1))
+    for fix in found[:_SUGGESTIONS]:  # With more, one that is left out might do as well.
+        yield fix._replace(is_reading=len(found) <= _SUGGESTIONS)
 
 
 def _repairs(problem: Problem) -> Iterator[tuple[str, Edit]]:
@@ -155,4 +183,4 @@ def unclosed_function(problem: Problem) -> Iterator[Fix]:
         block = function.blocks[-1] if function.blocks else None
         last = (block.items[-1] if block.items else block) if block else function
         edit = problem.insert_after(last.place, "}", indentation(function.place) or "")
-        yield Fix("Close the function", [edit])
+        yield Fix("Close the function", [edit], is_reading=True)

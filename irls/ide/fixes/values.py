@@ -37,11 +37,11 @@ def wrong_constant(problem: Problem) -> Iterator[Fix]:
     if isinstance(wanted, ArrayType):
         yield from _wrong_length(problem, operand, wanted)
     elif isinstance(wanted, FloatType) and (literal := nearest_literal(operand.text, wanted)):
-        fix = problem.change_to(literal)
+        fix = problem.change_to(literal, is_reading="x" not in operand.text)
         is_rounded = literal.startswith("0x")
         yield fix._replace(title=f"{fix.title}, the nearest {wanted}") if is_rounded else fix
     elif isinstance(wanted, PointerType) and operand.integer == 0:
-        yield problem.change_to("null")
+        yield problem.change_to("null", is_reading=True)
     elif isinstance(wanted, IntegerType) and operand.text in ("true", "false", "null"):
         yield problem.change_to(str(int(operand.text == "true")))
     elif isinstance(wanted, IntegerType) and operand.text.rstrip("0").endswith("."):
@@ -55,17 +55,19 @@ def _wrong_length(problem: Problem, operand: Operand, stated: ArrayType) -> Iter
         actual = ArrayType(len(operand.elements), stated.element)
     else:
         return
+    is_ended = operand.text.endswith('\\00"')
     if actual.length + 1 == stated.length and operand.kind == "string":
         quote = problem.at(Span(operand.span.end - 1, operand.span.end - 1))
-        ending = [Fix("End the string with \\00", [problem.replace(quote, "\\00")])]
+        ending = [Fix("End the string with \\00", [problem.replace(quote, "\\00")], not is_ended)]
     else:
         ending = []
     fixes = []
     typed = operand.whole if operand.whole.rule == "operand" else operand.statement.tree
     if actual != stated and (node := typed.child("array_type")):
-        fixes.append(problem.change_to(str(actual), problem.at(operand.statement.span(node))))
+        place = problem.at(operand.statement.span(node))
+        fixes.append(problem.change_to(str(actual), place, actual.element == stated.element))
     # A C string that lacks its terminator is the likelier slip.
-    yield from (*fixes, *ending) if operand.text.endswith('\\00"') else (*ending, *fixes)
+    yield from (*fixes, *ending) if is_ended else (*ending, *fixes)
 
 
 def wrong_operand(problem: Problem) -> Iterator[Fix]:
@@ -83,7 +85,7 @@ def wrong_operand(problem: Problem) -> Iterator[Fix]:
     if not operand.is_local:
         yield from _retype_constant(problem, operand, wanted, retyped)
     elif actual == wanted and retyped:
-        yield Fix(f"Change to {wanted}", retyped)
+        yield Fix(f"Change to {wanted}", retyped, is_reading=True)
     elif value:
         for opcode, text in _conversions(actual, wanted, operand, user):
             yield from _convert(problem, user, operand, opcode, text, retyped)
@@ -200,11 +202,12 @@ def wrong_opcode(problem: Problem) -> Iterator[Fix]:
     opcode = user.at(user.statement.token_span(op.node.first))
     if user.type == VOID and user.name and problem.place == user.name_place:
         assignment = problem.replace(opcode._replace(start=user.offset, end=opcode.start), "")
-        yield Fix(f"Remove '{user.name} ='", [assignment])
+        yield Fix(f"Remove '{user.name} ='", [assignment], is_reading=not op.is_call)
     elif op.opcode in _TWINS and not op.flags:
         other = FloatType if op.family is Family.INTEGER_BINARY else IntegerType
         if isinstance(op.operands[0].type, other):
-            yield problem.change_to(_TWINS[op.opcode], opcode)
+            twin = _TWINS[op.opcode]
+            yield problem.change_to(twin, opcode, is_reading=twin not in ("sdiv", "srem"))
 
 
 def wrong_call(problem: Problem) -> Iterator[Fix]:
@@ -220,7 +223,8 @@ def wrong_call(problem: Problem) -> Iterator[Fix]:
         if wanted.result != VOID or call.statement.text[0] != "%":
             yield problem.change_to(str(wanted if wanted.vararg else wanted.result), stated)
     elif wanted.vararg:
-        yield problem.change_to(str(wanted), stated)
+        is_omitted = not isinstance(op.stated_type, FunctionType)
+        yield problem.change_to(str(wanted), stated, is_reading=is_omitted)
     elif not isinstance(op.stated_type, FunctionType):
         pairs = zip(op.arguments, wanted.parameters, strict=False)
         for operand, type_ in [pair for pair in pairs if pair[0].type != pair[1]][:1]:

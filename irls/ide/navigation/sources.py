@@ -1,5 +1,6 @@
 """From debug metadata to the line of source that it describes."""
 
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from irls.ir.module import Module
 from irls.syntax.names import canonical
 
 _LAST_LINE = 10**9  # The protocol has 32 bits for one.
+_CHECKSUMS = {"CSK_MD5": "md5", "CSK_SHA1": "sha1", "CSK_SHA256": "sha256"}
 
 
 class SourceLine(NamedTuple):
@@ -21,18 +23,36 @@ class SourceLine(NamedTuple):
     line: int
     column: int
     function: str | None
+    #: The name of a hash function in `hashlib`, and the file's digest when it was compiled.
+    checksum: tuple[str, str] | None = None
 
     def __str__(self) -> str:
         return ":".join([self.filename, *(str(n) for n in (self.line, self.column) if n)])
 
     def find(self, near: Path | None) -> Path | None:
-        """The file where it was compiled, or else with a tail of its path under `near`."""
-        recorded = PurePosixPath(*(p.replace("\\", "/") for p in (self.directory, self.filename)))
-        candidates = [Path(recorded)] if Path(recorded).is_absolute() else []
-        if near:
-            parts = recorded.parts[recorded.is_absolute() :]
-            candidates += [near.joinpath(*parts[skip:]) for skip in range(len(parts))]
-        return next(filter(_is_file, candidates), None)
+        """The file where it was compiled, or else the same file, moved to under `near`."""
+        name = PurePosixPath(self.filename.replace("\\", "/"))
+        recorded = self.directory.replace("\\", "/") / name
+        in_place = near / recorded if near else Path(recorded)
+        if (near or in_place.is_absolute()) and _is_file(in_place):
+            return in_place
+        if near is None:
+            return None
+        # Many files share a base name. Without a checksum, more of the path must agree.
+        shortest = 1 if self.checksum else 2 if name.is_absolute() else len(name.parts)
+        parts = recorded.parts[recorded.is_absolute() :]
+        moved = (near.joinpath(*parts[-count:]) for count in range(len(parts), shortest - 1, -1))
+        return next(filter(self._may_be, moved), None)
+
+    def _may_be(self, path: Path) -> bool:
+        if self.checksum is None or not _is_file(path):
+            return _is_file(path)
+        algorithm, digest = self.checksum
+        try:
+            with path.open("rb") as stream:
+                return hashlib.file_digest(stream, algorithm).hexdigest() == digest
+        except OSError:
+            return False
 
 
 def _is_file(path: Path) -> bool:
@@ -75,4 +95,16 @@ def source_lines(node: MetadataNode | None) -> Iterator[SourceLine]:
         if file is None or not file.filename:
             return
         line, column = (n if n < _LAST_LINE else 0 for n in (frame.line, frame.column))
-        yield SourceLine(file.directory, file.filename, line, line and column, function)
+        yield SourceLine(file.directory, file.filename, line, line and column, function, _sum(file))
+
+
+def _sum(file: DIFile) -> tuple[str, str] | None:
+    algorithm, digest = _CHECKSUMS.get(file.fields.get("checksumkind", "")), file.field("checksum")
+    return (algorithm, digest.lower()) if algorithm and isinstance(digest, str) else None
+
+
+def destination(node: MetadataNode | None) -> SourceLine | None:
+    """Where a node leads. Line 0 is the compiler's way to say that no line is to blame."""
+    found = next(source_lines(node), None)
+    is_whole_file = node is not None and node.kind in ("!DIFile", "!DICompileUnit")
+    return found if found and (found.line or is_whole_file) else None
