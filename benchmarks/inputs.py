@@ -33,6 +33,17 @@ def with_debug_info():
     return _kept("O2-g.ll", lambda: _clang(SOURCE.read_text(), "-O2", "-g"))
 
 
+def large_with_debug_info():
+    """Over 20 MB at -O2 -g: each further class of traits brings a regex engine of its own."""
+    engines = "".join(
+        f"struct Traits{n} : std::regex_traits<char> {{}};\n"
+        f"bool search{n}(const char *text, const char *pattern) {{ "
+        f"return std::regex_search(text, std::basic_regex<char, Traits{n}>(pattern)); }}\n"
+        for n in range(2)
+    )
+    return _kept("large-O2-g.ll", lambda: _clang(SOURCE.read_text() + engines, "-O2", "-g"))
+
+
 def with_long_function():
     """The unoptimized module, with a function `@lengthy` of 5,000 lines."""
     steps = "".join(f"if (a[{i}] > x) x += a[x]; else a[{i}] = x * {i};\n" for i in range(185))

@@ -24,6 +24,8 @@ class Command(NamedTuple):
     #: Whether an option that it does not use is an error. Scripts may already pass one to the
     #: commands of version 0.1, so those only warn.
     is_new: bool = True
+    #: Whether it has LLVM judge all of its input, which can then start before we have loaded.
+    checks_input: bool = True
 
     @property
     def is_judged(self) -> bool:
@@ -50,6 +52,7 @@ class Invocation(NamedTuple):
 
 _JUDGE = "llvm", "no_llvm"
 _VALIDATE = "validate", "unroll", "timeout", "strict"
+_SCOPE = "function", "at"
 _SITES = tuple(options_of(Options))
 
 SERVE = Command(
@@ -129,10 +132,40 @@ COMMANDS = (
         "Explore",
         "Show as a diff what O1 to O3 or a pass does",
         "irls.cli.passes",
-        ("output", "opt", *_VALIDATE, *_JUDGE),
+        (*_SCOPE, "each", "step", "format", "output", "opt", *_VALIDATE, *_JUDGE),
         operand="PIPELINE",
         paths="FILE",
         is_new=False,
+        checks_input=False,
+    ),
+    Command(
+        "--remarks",
+        "Explore",
+        "Say what the passes did and missed, and why",
+        "irls.cli.remarks",
+        (*_SCOPE, "format", "output", "opt", *_JUDGE),
+        operand="PIPELINE",
+        paths="FILE",
+        checks_input=False,
+    ),
+    Command(
+        "--asm",
+        "Explore",
+        "Print assembly",
+        "irls.cli.assembly",
+        (*_SCOPE, "target", "cpu", "format", "output", *_JUDGE),
+        paths="FILE",
+        checks_input=False,
+    ),
+    Command(
+        "--extract",
+        "Explore",
+        "Print those functions and what they need",
+        "irls.cli.extract",
+        ("output", *_JUDGE),
+        operand="NAME[,NAME...]",
+        paths="FILE",
+        checks_input=False,
     ),
     SERVE,
     Command(

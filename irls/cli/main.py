@@ -66,7 +66,7 @@ def _run(words: list[str]) -> int:
     except FileNotFoundError as error:
         raise UsageError(f"--llvm {error}") from None
     with closing(judge):
-        paths = invocation.paths
+        paths = invocation.paths * invocation.command.checks_input
         if isinstance(judge, EmbeddedLLVM) and paths and os.path.isfile(paths[0]):
             judge.anticipate(paths[0])  # It need not wait for our imports.
         return _run_command(invocation, judge)

@@ -1,47 +1,95 @@
 """`irls --passes`."""
 
-import difflib
 import sys
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
 
-from irls.cli import files
 from irls.cli.commands import Invocation
-from irls.cli.graph import deliver, only_path
-from irls.cli.report import finding_of, print_finding, printable
-from irls.cli.status import Status, UsageError, tell
-from irls.ide.passes import PassError, PipelineError, preview_passes
+from irls.cli.exploring import Request, explore
+from irls.cli.graph import deliver
+from irls.cli.report import printable
+from irls.cli.status import Status, UsageError, plural, tell
+from irls.explore.comparison import unified
+from irls.explore.optimizer import Optimizer
+from irls.explore.preview import notes_on, preview_passes
+from irls.explore.steps import Step, step_as_test, steps_of
+from irls.explore.subject import Subject, subject_of
 from irls.llvm.judge import Judge
-from irls.syntax.text import split_lines
-from irls.verify.diagnose import diagnose
 
 
 def run(invocation: Invocation, judge: Judge | None) -> Status:
-    settings = invocation.settings
-    path, pipeline = only_path(invocation), invocation.operand
-    if settings.no_llvm and not settings.opt:
-        raise UsageError("--passes needs LLVM: leave out --no-llvm, or name an opt with --opt")
-    module = files.read(path, judge).module
-    try:
-        preview = preview_passes(module, pipeline, settings.opt, in_stages=settings.validate)
-    except PipelineError as error:
-        raise UsageError(printable(str(error))) from None
-    except PassError as error:
-        faults = [each for each in diagnose(module, judge) if each.is_error]
-        if not faults:
-            raise UsageError(printable(f"{path}: {error}")) from None
-        for fault in faults:
-            print_finding(finding_of(fault, path, module.source), sys.stderr)
-        tell(f"{path}: LLVM runs passes only on a file with no errors")
-        return Status.INPUT_HAS_ERRORS
+    return explore(invocation, judge, _passes)
 
-    before, after = split_lines(preview.before), split_lines(preview.after)
-    diff = "".join(difflib.unified_diff(before, after, path, f"{path} after {pipeline}"))
-    deliver(diff, settings)
-    if not diff:
-        tell(f"{path}: {pipeline} changes nothing")
-    if preview.note:
-        tell(preview.note)
-    if settings.validate and preview.stages:
+
+def _passes(request: Request) -> Status:
+    settings = request.settings
+    optimizer = Optimizer.of(request.operand, settings.opt)
+    subject = subject_of(request.module, request.function)
+    preview = None
+    if settings.validate or not (settings.each or settings.step):
+        preview = preview_passes(subject, optimizer, in_stages=settings.validate)
+    if settings.step:
+        has_changed = _print_test(request, subject, optimizer, settings.step)
+    elif settings.each or preview is None:
+        has_changed = _print_steps(request, subject, optimizer)
+    else:
+        after = f"{request.path} after {request.operand}"
+        diff = unified(preview.changes(subject.function), request.path, after)
+        has_changed = bool(diff)
+        if settings.format == "json":
+            step = {"pass": optimizer.pipeline, "function": subject.function, "diff": diff}
+            request.deliver_json(steps=[step] * has_changed)
+        else:
+            deliver(diff, settings)
+    if not has_changed:
+        is_same = not preview or subject.function or preview.before == preview.after
+        tell(
+            f"{request.path}: {request.operand} changes {'nothing' if is_same else 'only metadata'}"
+        )
+    for note in notes_on(subject):
+        tell(printable(note))
+    if preview and preview.stages:
         from irls.cli.validate import validate_stages
 
-        return validate_stages(preview, path, settings)
+        return validate_stages(preview, request.path, settings)
     return Status.OK
+
+
+def _print_steps(request: Request, subject: Subject, optimizer: Optimizer) -> bool:
+    settings = request.settings
+    is_live = settings.format == "text" and settings.output in (None, "-")
+    records = []
+    with closing(steps_of(subject, optimizer)) as steps:
+        for record in _records(steps, request.path):
+            records.append(record)
+            if is_live:
+                deliver(_as_text(len(records), record), settings)
+                sys.stdout.flush()
+    if settings.format == "json":
+        request.deliver_json(steps=records)
+    elif not is_live:
+        deliver("".join(_as_text(*each) for each in enumerate(records, 1)), settings)
+    return bool(records)
+
+
+def _records(steps: Iterator[Step], path: str) -> Iterator[dict[str, str | None]]:
+    for step in steps:
+        name = step.run.name
+        diff = unified(step.changes, f"{path} before {name}", f"{path} after {name}")
+        yield {"pass": name, "function": step.function, "diff": diff}
+
+
+def _as_text(number: int, record: dict[str, str | None]) -> str:
+    on = f" on {record['function']}" if record["function"] else ""
+    diff = record["diff"] or "It changes only metadata, attribute groups or the order of uses.\n"
+    return "\n" * (number > 1) + f"Step {number}: {record['pass']}{on}\n{diff}"
+
+
+def _print_test(request: Request, subject: Subject, optimizer: Optimizer, number: int) -> bool:
+    with closing(steps_of(subject, optimizer)) as steps:
+        found = list(islice(steps, number))
+    if len(found) < number:
+        raise UsageError(f"--step {number}: {request.operand} takes {plural(len(found), 'step')}")
+    deliver(step_as_test(found[-1], subject, optimizer), request.settings)
+    return True

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from irls.cli.report import locate, printable
 from irls.cli.status import Status, tell, tell_counts
-from irls.ide.passes import Preview
+from irls.explore.preview import Preview
 from irls.ide.validation.evidence import Evidence
 from irls.ide.validation.validator import Validator
 from irls.prove.proof import Limits

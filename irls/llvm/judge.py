@@ -9,7 +9,7 @@ from typing import Protocol
 
 from irls.ir.authority import Intrinsic, authorities
 from irls.llvm.requests.intrinsics import DescribeIntrinsics
-from irls.llvm.requests.passes import RunPasses
+from irls.llvm.requests.printing import Reprint
 from irls.llvm.requests.reading import (
     Anticipate,
     Disassemble,
@@ -91,7 +91,7 @@ class EmbeddedLLVM:
 
     def reprint(self, text: str) -> str:
         """Raises NoAnswerError or LLVMError."""
-        return self._worker.ask(RunPasses(text, ()), seconds=time_limit(len(text))).before
+        return self._worker.ask(Reprint(text), seconds=time_limit(len(text)))
 
     def intrinsics(self, declarations: Sequence[str]) -> list[Intrinsic | None]:
         """See `DescribeIntrinsics`. One that LLVM crashes on gets None. Raises NoAnswerError."""

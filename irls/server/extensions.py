@@ -1,4 +1,4 @@
-"""Requests of our own, for the graph, the list of sites and pass previews: see docs/editors.md.
+"""Requests of our own, for the graph and the list of sites: see docs/editors.md.
 
 pygls hands over their parameters as named tuples, with the names that they have in JSON.
 """
@@ -7,11 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcInvalidParams
 
 from irls.ide.graph.dot import to_dot
 from irls.ide.graph.model import Node, graph_of
-from irls.ide.passes import PASSES, PassError, PipelineError, preview_passes
 from irls.ir.function import Block
 from irls.server.actions import site_data
 from irls.server.core import Server
@@ -25,20 +24,17 @@ Json = dict[str, Any]
 
 
 def register(server: Server) -> None:
-    def on_document(method: str, handler: Callable[[View, Any], object]) -> None:
-        async def answer(params: Any) -> object:
-            view = server.view(field(params, "textDocument.uri", str))
-            return await server.in_thread(lambda: handler(view, params)) if view else None
+    answer(server, "irls/graph", _graph)
+    answer(server, "irls/sites", _sites)
 
-        server.feature(method)(answer)
 
-    on_document("irls/graph", _graph)
-    on_document("irls/sites", _sites)
-    on_document("irls/runPasses", _run_passes)
+def answer(server: Server, method: str, handler: Callable[[View, Any], object]) -> None:
+    """In a thread, and with null if the document is not open."""
 
-    @server.feature("irls/passes")
-    def passes(*_: object) -> list[Json]:
-        return [{"name": each.name, "summary": each.summary} for each in PASSES.values()]
+    @server.feature(method)
+    async def _(params: Any) -> object:
+        view = server.view(field(params, "textDocument.uri", str))
+        return await server.in_thread(lambda: handler(view, params)) if view else None
 
 
 def field(params: Any, path: str, kind: type) -> Any:
@@ -49,10 +45,17 @@ def field(params: Any, path: str, kind: type) -> Any:
     return params
 
 
+def optional(params: Any, name: str, kind: type) -> Any:
+    return None if getattr(params, name, None) is None else field(params, name, kind)
+
+
+def offset_of(view: View, params: Any, path: str = "position") -> int:
+    cursor = (field(params, f"{path}.{name}", int) for name in ("line", "character"))
+    return view.positions.offset(lsp.Position(*cursor))
+
+
 def _graph(view: View, params: Any) -> Json | None:
-    cursor = (field(params, f"position.{name}", int) for name in ("line", "character"))
-    offset = view.positions.offset(lsp.Position(*cursor))
-    entity = view.module.source.place_at(offset).entity
+    entity = view.module.source.place_at(offset_of(view, params)).entity
     function = view.module.function_of(entity)
     if function is None or not function.is_definition:
         return None
@@ -101,21 +104,3 @@ def _site(view: View, site: Site) -> Json:
         return found | {"reason": explain_refusal(site.refusal, view.module)}
     data = site_data(view, site, view.module.source.span_of(site.place))
     return found | {"action": lsp.CodeAction(site.title, kind=transformation.kind, data=data)}
-
-
-def _run_passes(view: View, params: Any) -> Json:
-    try:
-        preview = preview_passes(view.module, field(params, "pipeline", str), view.settings.opt)
-    except PassError as error:
-        reason = str(error) if isinstance(error, PipelineError) else _first_fault(view) or error
-        raise JsonRpcException(str(reason), lsp.LSPErrorCodes.RequestFailed) from None
-    texts = {"before": preview.before, "after": preview.after}
-    return texts | {"note": preview.note} if preview.note else texts
-
-
-def _first_fault(view: View) -> str | None:
-    for fault in view.snapshot.settled(view.judge).diagnostics:
-        if fault.is_error:
-            line = view.module.source.position_of(fault.place).line + 1
-            return f"LLVM runs passes only on a file with no errors. Line {line}: {fault.message}"
-    return None

@@ -60,7 +60,8 @@ class Settings(Options):
     ] = ()
     all: Annotated[bool, About("Also list the refused sites, with their reasons.")] = False
     at: Annotated[
-        At | None, About("Only that site, or that region.", "LINE[:COLUMN|-LINE]", parse=read_at)
+        At | None,
+        About("Only the site, region or function there.", "LINE[:COLUMN|-LINE]", parse=read_at),
     ] = None
 
     # Where a result goes
@@ -91,6 +92,20 @@ class Settings(Options):
     files: Annotated[str | None, About("Let the program use the files in that folder.", "DIR")] = (
         None
     )
+
+    # Exploring
+    function: Annotated[str | None, About("Only that function.", "NAME")] = None
+    each: Annotated[bool, About("Show a diff for each pass that changes something.")] = False
+    step: Annotated[
+        int | None,
+        About("Print that step of `--each` as a test, with a RUN line.", "N", parse=read_positive),
+    ] = None
+    target: Annotated[
+        str | None, About("The target to compile for, in place of the module's.", "TRIPLE")
+    ] = None
+    cpu: Annotated[
+        str | None, About("The processor, in place of the one that the functions name.", "NAME")
+    ] = None
 
     # Proving
     against: Annotated[

@@ -66,3 +66,20 @@ def checkpoint() -> None:
                 time.sleep(0.002)
     if cancelled.is_set():
         raise Cancelled
+
+
+def side_by_side(first: Callable[[], T], second: Callable[[], T]) -> tuple[T, T]:
+    """For two pieces of work that wait on other processes. A failure of the first ends both."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    is_over = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            other = pool.submit(run_until, is_over, second, False)
+            result = first()
+            while not other.done():
+                stop_if_cancelled()
+                time.sleep(0.002)
+            return result, other.result()
+        finally:
+            is_over.set()

@@ -60,6 +60,46 @@ def run(
         return Finished(status, output.read(), errors)
 
 
+@contextmanager
+def started(
+    command: Sequence[str],
+    data: bytes = b"",
+    *,
+    seconds: float,
+    folder: str | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> Iterator["Running"]:
+    """Like `run`, for a program whose standard error is read as it comes. Leaving kills it."""
+    stop_if_cancelled()
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+        given.write(data)
+        given.seek(0)
+        child = Child(
+            command, given, output, True, own_group=True, folder=folder, environment=environment
+        )
+        with closing(child), Watch(child) as watch, watch.limit(seconds):
+            yield Running(child, watch, output, seconds)
+
+
+class Running(NamedTuple):
+    child: "Child"
+    watch: "Watch"
+    output: IO[bytes]
+    seconds: float
+
+    def error_lines(self) -> Iterator[str]:
+        return (line.decode(errors="replace") for line in self.child.error_pipe)
+
+    def finish(self) -> tuple[int, bytes]:
+        """Its status and its output, once the errors have been read. Raises LateError."""
+        status = self.child.wait()
+        stop_if_cancelled()
+        if self.watch.is_late:
+            raise LateError(self.seconds)
+        self.output.seek(0)
+        return status, self.output.read()
+
+
 def run_attached(command: Sequence[str]) -> int:
     """For a program of the user's, who is there to end it: it has our streams, and no limit."""
     return subprocess.call(command)
@@ -90,6 +130,7 @@ class Child:
         command: Sequence[str],
         input: IO[bytes] | int = subprocess.PIPE,
         output: IO[bytes] | int = subprocess.PIPE,
+        pipes_errors: bool = False,
         *,
         own_group: bool,
         folder: str | None = None,
@@ -104,7 +145,7 @@ class Child:
                 command,
                 stdin=input,
                 stdout=output,
-                stderr=self._errors,
+                stderr=subprocess.PIPE if pipes_errors else self._errors,
                 cwd=folder,
                 env=environment,
                 process_group=0 if self._has_group else None,
@@ -114,6 +155,7 @@ class Child:
             raise StartError(command[0], error.strerror) from None
         self.input = cast(IO[bytes], self._popen.stdin)
         self.output = cast(IO[bytes], self._popen.stdout)
+        self.error_pipe = cast(IO[bytes], self._popen.stderr)
 
     @property
     def is_alive(self) -> bool:

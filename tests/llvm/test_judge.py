@@ -3,13 +3,22 @@ from contextlib import closing
 import psutil
 import pytest
 
-from irls.ide.passes import preview_passes
+from irls.explore.optimizer import Optimizer
+from irls.explore.preview import preview_passes
+from irls.explore.subject import subject_of
 from irls.ir.module import Module
 from irls.llvm.judge import EmbeddedLLVM, ExternalLLVM
 from irls.verify.diagnose import diagnose
 from tests.helpers.cancelling import Job, eventually, has_ended
 
 ONLY_LLVM_SEES = "@g = global i32 0, align 3\n"
+
+
+def command_of(process):
+    try:
+        return " ".join(process.cmdline())
+    except psutil.Error:
+        return ""
 
 
 def new_children(known):
@@ -68,8 +77,10 @@ def test_cancelling_kills_llvm_in_the_middle_of_its_passes():
     """
     module = Module.of("".join(f"define void @f{number}{loop}" for number in range(300)))
     known = set(psutil.Process().children())
-    job = Job(lambda: preview_passes(module, ",".join(["O3"] * 1000)))
-    (worker,) = eventually(lambda: new_children(known))
+    job = Job(
+        lambda: preview_passes(subject_of(module, None), Optimizer.of(",".join(["O3"] * 1000)))
+    )
+    (worker,) = eventually(lambda: [e for e in new_children(known) if "-passes=" in command_of(e)])
     assert eventually(lambda: worker.cpu_times().user > 0.6)
     job.cancel()
     assert job.was_cancelled()

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from irls.llvm.requests.intrinsics import DescribeIntrinsics, Intrinsic
-from irls.llvm.requests.passes import RunPasses
+from irls.llvm.requests.printing import Reprint
 from irls.llvm.requests.reading import Verify
 from irls.llvm.verdict import LLVMError
 from irls.llvm.worker import start_worker
@@ -49,12 +49,10 @@ def test_a_second_verdict_follows_only_if_debug_info_may_be_to_blame(worker, tex
         assert [[each.message for each in verdict.errors] for verdict in verdicts] == expected
 
 
-def test_passes_run_only_on_valid_text(worker):
-    text = "define i8 @f(i8 %x) {\n  %y = mul i8 %x, 8\n  ret i8 %y\n}\n"
-    result = worker.ask(RunPasses(text, ("instruction_combine",)), seconds=60)
-    assert result.after == result.before.replace("mul i8 %x, 8", "shl i8 %x, 3") != result.before
+def test_only_valid_text_is_reprinted(worker):
+    assert worker.ask(Reprint("@g = global  i8 255"), seconds=60).endswith("@g = global i8 -1\n")
     with pytest.raises(LLVMError, match="nonnull applies only"):
-        worker.ask(RunPasses(BAD_LOAD, (2,)), seconds=60)
+        worker.ask(Reprint(BAD_LOAD), seconds=60)
 
 
 def test_the_attributes_of_intrinsics():
@@ -119,7 +117,7 @@ def test_an_unknown_target_has_no_data_layout(triple):
 
 
 def test_the_worker_imports_little_of_irls():
-    modules = "irls.llvm.requests.reading, irls.llvm.requests.passes, irls.support.serving"
+    modules = "irls.llvm.requests.reading, irls.llvm.requests.printing, irls.support.serving"
     loaded = run(sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)").stdout.split()
     assert not {"dataclasses", "subprocess", "lark", "llvmlite", "irls.syntax"} & set(loaded)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
 
-from irls.ide.passes import Preview, Stage
+from irls.explore.preview import Preview, Stage
 from irls.ide.validation.evidence import Evidence, Validation
 from irls.ide.validation.runs import Baseline
 from irls.ir.function import Function

@@ -1,0 +1,36 @@
+"""`irls --remarks`."""
+
+from irls.cli.commands import Invocation
+from irls.cli.exploring import Request, explore
+from irls.cli.graph import deliver
+from irls.cli.report import locate, printable
+from irls.cli.status import Status, tell
+from irls.explore.optimizer import Optimizer
+from irls.explore.remarks import remarks_on
+from irls.llvm.judge import Judge
+
+
+def run(invocation: Invocation, judge: Judge | None) -> Status:
+    return explore(invocation, judge, _remarks)
+
+
+def _remarks(request: Request) -> Status:
+    path, module, function, pipeline, settings = request
+    remarks, notes = remarks_on(module, function, Optimizer.of(pipeline, settings.opt))
+    located = [(locate(each.place, path, module.source), each) for each in remarks]
+    if settings.format == "json":
+        records = [
+            {"file": path, "line": at.line, "column": at.column, "pass": name}
+            | {"kind": kind, "message": message}
+            for at, (_, name, kind, message) in located
+        ]
+        request.deliver_json(remarks=records)
+    else:
+        lines = (
+            f"{at}: {kind}: {printable(message)} [{name}]\n{at.excerpt}\n{at.underline}\n"
+            for at, (_, name, kind, message) in located
+        )
+        deliver("".join(lines), settings)
+    for note in [f"{path}: {pipeline} makes no remarks"] * (not remarks) + notes:
+        tell(printable(note))
+    return Status.OK

@@ -1,0 +1,1 @@
+"""One function on its way through LLVM: extracts, steps, remarks and assembly."""

@@ -1,0 +1,65 @@
+"""One run of `opt` or `llc`, embedded or not, and what to make of its failure."""
+
+import os
+import tempfile
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from typing import NamedTuple
+
+from irls.explore.errors import CrashError, ExploreError, UnreadableError
+from irls.explore.log import Event, Message, read_events
+from irls.llvm.worker import time_limit
+from irls.support.process import LateError, StartError, describe_death, started
+
+#: Optimizing takes far longer than verifying.
+_SLOWDOWN = 10
+
+
+class Output(NamedTuple):
+    text: str
+
+
+class Tool(NamedTuple):
+    #: What messages call it.
+    name: str
+    command: Sequence[str]
+
+    def events(self, options: Sequence[str], text: str) -> Generator[Event | Output, None, None]:
+        """As they come, and its output last. Closing this kills the process."""
+        seconds = _SLOWDOWN * time_limit(len(text))
+        last_words: deque[str] = deque(maxlen=200)
+        with tempfile.TemporaryDirectory() as folder:  # Passes such as dot-cfg write files.
+            try:
+                command = [*self.command, *options]
+                with started(command, text.encode(), seconds=seconds, folder=folder) as running:
+                    yield from read_events(_noting(running.error_lines(), last_words))
+                    status, output = running.finish()
+            except LateError as late:
+                raise CrashError(f"{self.name} {late}") from None
+            except StartError as error:
+                raise ExploreError(f"{self.name} could not be run: {error.cause}") from None
+        errors = "".join(last_words)
+        if status == 1 and errors.strip() and "LLVM ERROR" not in errors:
+            raise UnreadableError(f"{self.name}: {self._cause(errors)}")
+        if status:
+            raise CrashError(f"{self.name} {describe_death(status, errors)}")
+        yield Output(output.decode(errors="replace"))
+
+    def run(self, options: Sequence[str], text: str) -> tuple[str, list[Message]]:
+        events = list(self.events(options, text))
+        output = events.pop()
+        assert isinstance(output, Output)
+        return output.text, [each for each in events if isinstance(each, Message)]
+
+    def _cause(self, errors: str) -> str:
+        lines = [line for line in errors.strip().splitlines() if not line.startswith("BISECT")]
+        cause = next((line for line in lines if "error: " in line), lines[0])
+        for own in (self.command[0], os.path.basename(self.command[0]), "opt", "llc"):
+            cause = cause.removeprefix(f"{own}: ")
+        return cause
+
+
+def _noting(lines: Iterator[str], last: deque[str]) -> Iterator[str]:
+    for line in lines:
+        last.append(line)
+        yield line

@@ -1,0 +1,70 @@
+"""What `opt` and `llc` have in common: reading a module for a target, and leaving."""
+
+import argparse
+import os
+import re
+import sys
+from typing import Any, NoReturn
+
+from irls.llvm.library import Library
+from irls.llvm.verdict import LLVMError
+
+_PROPERTY = r'(?m)^[ \t]*target\s+{}\s*=\s*"([^"]*)"'
+
+
+class Program:
+    def __init__(self, name: str, options: dict[str, str], switches: dict[str, str]) -> None:
+        """Both map a flag to its field. LLVM itself gets the flags that are in neither."""
+        self.name = name
+        self.llvm = Library()
+        parser = argparse.ArgumentParser(name, add_help=False, allow_abbrev=False)
+        parser.add_argument("input", nargs="?", default="-")
+        for flag, field in (options | {"o": "output", "mtriple": "triple"}).items():
+            parser.add_argument(f"--{flag}", dest=field)
+        for flag, field in switches.items():
+            parser.add_argument(f"--{flag}", dest=field, action="store_const", const=flag)
+        words = [re.sub(r"^-(?=\w)", "--", word) for word in sys.argv[1:]]
+        self.given, self.others = parser.parse_known_args(words)
+        if sys.platform != "win32":
+            import resource
+
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        for option in self.others:
+            self.llvm.binding.set_option(name, option)
+
+    def read(self, layout: str | None = None) -> Any:
+        """A module that states no layout gets that of its target."""
+        path = self.given.input
+        try:
+            with open(0 if path == "-" else path, encoding="utf-8", errors="replace") as stream:
+                text = stream.read()
+        except OSError as error:
+            self.fail(f"{path}: error: {error.strerror}")
+        triple = self.given.triple or "".join(re.findall(_PROPERTY.format("triple"), text)[-1:])
+        stated = "".join(re.findall(_PROPERTY.format("datalayout"), text)[-1:])
+        if not (layout := layout or stated) and (machine := self.llvm.target_machine(triple)):
+            layout = str(machine.target_data)
+        if layout and layout != stated:
+            text = re.sub(_PROPERTY.format("datalayout"), "", text)
+            text = f'target datalayout = "{layout}" {text}'
+        try:
+            with self.llvm.errors():
+                context = self.llvm.binding.create_context()
+                module = self.llvm.parse(text, context, keep_debug_info=False)
+                module.verify()
+        except LLVMError as error:
+            self.fail(str(error).removeprefix("LLVM IR parsing error\n"))
+        module.name = "<stdin>" if path == "-" else path
+        if self.given.triple:
+            module.triple = triple
+        return module
+
+    def finish(self, output: str) -> NoReturn:
+        path = self.given.output
+        with open(1 if path in (None, "-") else path, "w", encoding="utf-8") as stream:
+            stream.write(output)
+        os._exit(0)  # Taking the module apart would only cost time.
+
+    def fail(self, message: str) -> NoReturn:
+        print(f"{self.name}: {message}", file=sys.stderr, flush=True)
+        os._exit(1)
