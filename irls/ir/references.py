@@ -16,7 +16,7 @@ from irls.syntax.statements import parse_statements
 from irls.syntax.text import Edit
 from irls.syntax.tokens import find_in_code
 
-_SUMMARIZED = re.compile(r'\s*\^\d+\s*=\s*gv:\s*\(\s*name:\s*("[^"]*")')
+_SUMMARIZED = re.compile(r'\s*\^\d+\s*=\s*gv\s*:\s*\(\s*name\s*:\s*("[^"]*")')
 _INLINE_ASSEMBLY = re.compile(r"\basm\b")
 _BLOCKADDRESS = rf"blockaddress\s*\(\s*(?P<function>@{NAME})\s*,\s*(?P<block>%{NAME})"
 

@@ -47,6 +47,12 @@ class Verdict(NamedTuple):
     failure: str | None = None
 
     @property
+    def has_crashed(self) -> bool:
+        """Whether it died by itself, as it will each time that it is given this text."""
+        cause = self.failure or ""
+        return cause.startswith("crashed") and not re.search("SIGKILL|SIGTERM|exit status", cause)
+
+    @property
     def accepts(self) -> bool:
         return not (self.parse_error or self.errors or self.failure)
 

@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from irls.support.process import NoAnswerError
+from irls.support.serving import RequestError
 from irls.support.worker import Worker
 
 if TYPE_CHECKING:
@@ -12,6 +14,10 @@ if TYPE_CHECKING:
 
 # LLVM allocates in many small steps. Growing the heap in large ones makes it a tenth faster.
 _MALLOC_TUNING = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"}
+
+
+class NotLoadedError(RequestError, NoAnswerError):
+    """llvmlite is installed, but its library does not load."""
 
 
 def has_embedded_llvm() -> bool:

@@ -1,11 +1,14 @@
 """Words a syntax error, and picks the token to blame."""
 
+import re
 import unicodedata
 
 from irls.syntax.grammar import END, TOO_DEEP_KIND, UNKNOWN, Grammar, Stop
 from irls.syntax.limits import TOO_DEEP
 from irls.syntax.text import abbreviate
 from irls.syntax.tree import Statement, SyntaxFault
+
+BYTE_TYPE = re.compile("b[1-9][0-9]*")
 
 # If all the kinds on the left may come next, the phrase stands for whatever else may.
 _PHRASES = (
@@ -33,6 +36,8 @@ _REPAIRED_LENGTH = 200
 
 def describe_fault(statement: Statement, stop: Stop, grammar: Grammar) -> SyntaxFault:
     tokens = statement.tokens
+    if newer := _byte_type(statement, grammar):
+        return newer
     if blamed := _word_in_place_of_something(statement, stop, grammar):
         return blamed
     expected = _describe(stop.expected, grammar)
@@ -58,6 +63,18 @@ def describe_fault(statement: Statement, stop: Stop, grammar: Grammar) -> Syntax
     else:
         message = f"expected {expected}, found '{abbreviate(token)}'"
     return SyntaxFault(statement.token_span(stop.at), message)
+
+
+def _byte_type(statement: Statement, grammar: Grammar) -> SyntaxFault | None:
+    """If the statement would parse with integers in place of LLVM 23's byte types."""
+    tokens = statement.tokens
+    first = next((index for index, token in enumerate(tokens) if BYTE_TYPE.fullmatch(token)), None)
+    if first is None:
+        return None
+    if grammar.parse(grammar.shape("i8" if BYTE_TYPE.fullmatch(each) else each for each in tokens)):
+        message = f"'{tokens[first]}' is a byte type, from LLVM 23"
+        return SyntaxFault(statement.token_span(first), message, is_newer=True)
+    return None
 
 
 def _word_in_place_of_something(

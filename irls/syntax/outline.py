@@ -51,7 +51,14 @@ _NEXT_LINE_START = re.compile(rf"\n[ \t]*+(?:{_START})", re.ASCII)
 _RUN_START = re.compile(r"![0-9]*00")
 _NEXT_AFTER_RUN = re.compile(rf"\n[ \t]*+(?:{_starts(_RUN_START.pattern)})", re.ASCII)
 _ANYWHERE = re.compile(rf'(?<![-\w$.%@!#])(?:{_START})|{COMMENT}|"[^"\n]*+"?', re.ASCII)
-_FUNCTION_NAME = re.compile(rf'(?:[^@;"/]++|{COMMENT}|"[^"]*+")*+(@{NAME})', re.ASCII)
+# A header that has no name yet must not take one from its body.
+_IN_BODY = (
+    rf"[ \t]*+(?:{NAME}:|%{NAME}\s*+=|#dbg_"
+    rf"|(?:store|call|\w*tail|invoke|br|ret|switch|unreachable){_WORD_END})"
+)
+_FUNCTION_NAME = re.compile(
+    rf'(?:[^@;"/\n]++|\n(?!{_IN_BODY})|{COMMENT}|"[^"]*+")*+(@{NAME})', re.ASCII
+)
 _BODY_END = re.compile(r"\n[ \t]*\}(?:\s++|;[^\r\n]*+)*+\Z")
 _NODE_DEFINITION = re.compile(rf"\n[ \t]*+({_METADATA_NAME})\s*+=", re.ASCII)
 # One pattern for each closing bracket, since a search for a single character is far faster.

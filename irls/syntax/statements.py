@@ -22,6 +22,7 @@ _LINE = re.compile(
     re.ASCII,
 )
 _CACHED_LINE_LENGTH = 2000
+_KEYWORDS = "define", "declare", "attributes", "target", "source_filename", "module"
 
 Located = tuple[int, Statement]
 
@@ -70,6 +71,11 @@ def parse_statement(text: str) -> Statement:
     return statement
 
 
+def begins_keyword(word: str) -> bool:
+    """Whether it may be a top-level keyword that is being typed. No attribute is spelt so."""
+    return any(keyword.startswith(word) for keyword in _KEYWORDS)
+
+
 def _parse_line(line: str, grammar: Grammar) -> Statement | None:
     tokens = split_tokens(line)
     tree = grammar.parse(grammar.shape(tokens))
@@ -108,7 +114,7 @@ class _Reader:
         self._kinds: list[str] = []
 
     def opens_nothing(self) -> bool:
-        return self._has(0) and not self._opens(0)
+        return self._has(0) and not self._opens(0) and not begins_keyword(self._tokens[0])
 
     def statement(self) -> Statement:
         stop = self._grammar.read_on(self._each_kind())

@@ -50,6 +50,8 @@ class Node:
 class SyntaxFault(NamedTuple):
     span: Span
     message: str
+    #: Whether it is no fault for LLVM 23. The statement is opaque all the same.
+    is_newer: bool = False
 
 
 class Statement:

@@ -111,7 +111,8 @@ CODES = {
         """,
     ),
     "llvm-parser": _code(
-        "LLVM's parser rejects the statement. The message is LLVM's own.",
+        """LLVM's parser rejects the statement. The message is LLVM's own, unless it stopped at an
+        attribute, a field or a kind of node that it does not know.""",
         """
         @g = global i32 0, align 3
         """,
@@ -125,6 +126,22 @@ CODES = {
         }
         """,
     ),
+    "llvm-abort": _code(
+        """LLVM dies as it reads the statement, without naming it. irls finds it by hiding parts of
+        the module, and checks the rest. Most often it is a call of an intrinsic that LLVM cannot
+        upgrade.""",
+        """
+        declare <2 x i8> @llvm.masked.load.v2i8.p0(ptr, i32, <2 x i1>, <2 x i8>)
+        define <2 x i8> @f(ptr %p, <2 x i1> %m) {
+          %x = call <2 x i8> @llvm.masked.load.v2i8.p0(ptr %p, i32 3, <2 x i1> %m, <2 x i8> poison)
+          ret <2 x i8> %x
+        }
+        """,
+    ),
+    "too-many-errors": _code(
+        """LLVM's parser stops at its first error, so irls hides that and asks again, 200 times at
+        most. This warning stands where LLVM stopped last. Its verifier has not run."""
+    ),
     "debug-info": _code(
         "The debug info is invalid. LLVM's tools accept the module, but drop all its debug info.",
         """
@@ -135,8 +152,12 @@ CODES = {
         """,
     ),
     "newer-syntax": _code(
-        """The literal is spelt as LLVM 23 writes it. irls reads it, but the LLVM 22 that it embeds
-        does not, and checks the rest of the module.""",
+        """The syntax is LLVM 23's, which the embedded LLVM 22 cannot read: a spelling of a float
+        (`f0x3F800000`, `+inf`, `-qnan`, `0x1.8p+1`, a rounded `1.000000e-01`), a byte type such as
+        `b8`, `denormal_fpenv(...)`, `nooutline`, `noipa`, `prefalign(N)`, `dead_on_return(N)` or
+        `module asm(...)`. There is one warning for each kind, and the rest of the module is
+        checked. What has a byte type is neither verified nor transformed. `--llvm PATH` names a
+        newer `llvm-as`; if the one that it names rejects the syntax, that is an error.""",
         """
         @one = global float f0x3F800000
         """,
@@ -185,7 +206,8 @@ CODES = {
         """,
     ),
     "undefined-attributes": _code(
-        "An attribute group is used and never defined. LLVM reads it as empty.",
+        """An attribute group is used and never defined. LLVM reads it as empty. The warning stands
+        at its first use.""",
         """
         declare void @exit(i32) #0
         """,
@@ -397,9 +419,10 @@ CODES = {
         values that follow from it, and so does `--prove`. `--check` proves nothing."""
     ),
     "llvm-unavailable": _code(
-        """LLVM crashed on the module, ran out of time or is not installed. irls's own checks stand,
-        but they leave attributes, intrinsics and debug info unchecked. `--llvm PATH` names another
-        `llvm-as` to ask."""
+        """LLVM ran out of time, is not installed, could not be loaded, or crashed with no statement
+        to blame. irls's own checks stand, but they leave attributes, intrinsics and debug info
+        unchecked. On a call, it says that only such calls are unchecked: the embedded LLVM fails an
+        assertion there, which a release build lacks. `--llvm PATH` names another `llvm-as`."""
     ),
 }
 

@@ -6,6 +6,7 @@ from irls.ir.module import Module
 from irls.ir.parts import parts_of
 from irls.llvm.judge import Judge
 from irls.verify.checks import Checker
+from irls.verify.checks.half_typed import without_half_typed
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.lints import lint, unexplained_by
 from irls.verify.lints.intrinsics import unknown_intrinsics
@@ -41,7 +42,7 @@ def _diagnose_module(
     # LLVM is at work meanwhile, so this is the time for whatever does not need its verdict.
     advice = lint(module) if lints else []
     _ = module.typed_pointer
-    found = inquiry.run() if inquiry else checker.check(module.entities, module)
+    found = without_half_typed(inquiry.run()) if inquiry else checker.check(module.entities, module)
     if _is_unreadable(found):
         return found
     found = explain_old_ir(module, found)

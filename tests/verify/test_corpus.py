@@ -11,11 +11,6 @@ from tests.helpers.marks import slow
 from tests.helpers.tools import PROGRAMS, clang_ir, corpus, need, read, run
 
 # The invalid files that irls gets wrong, each with the reason.
-MISSED = {
-    "llvm21/Verifier/intrinsic-bad-arg-type.ll": (
-        "the embedded LLVM fails an assertion as it upgrades the call, and irls warns of the crash"
-    ),
-}
 MISPLACED = {
     "llvm21/Bitcode/function-local-metadata.3.5.ll": (
         "one error stands for all syntax from before LLVM 3.7, and that shows on a later line"
@@ -60,7 +55,7 @@ def test_invalid_files_are_caught_where_llvm_as_stops():
             if not any(all(_is_blank(module, line) for line in gap) for gap in between):
                 misplaced.add(name)
     assert compared, "no message of llvm-as names a line"
-    assert missed == set(MISSED)
+    assert missed == set()
     assert misplaced == set(MISPLACED)
 
 

@@ -84,6 +84,19 @@ def test_a_summary_entry_is_ours_to_check():
     assert located('declare void @f()\n^0 = gv: (name: "f", refs: (^1))\n') == [(2, "undefined")]
 
 
+@pytest.mark.parametrize("colon", [": ", " : ", ":", "\t:"])
+def test_space_may_precede_a_colon_of_a_summary_entry(colon):
+    text = ir("""
+        define void @f() { ret void }
+        ^0 = module: (path: "a", hash: (0, 0, 0, 0, 0))
+        ^1 = gv: (name: "f", summaries: (function: (module: ^0, flags: (linkage: external),
+            insts: 1, funcFlags: (noUnwind: 1), calls: ((callee: ^1, tail: 1)))))
+        ^2 = gv: (guid: 2, summaries: (alias: (module: ^0, flags: (live: 0), aliasee: ^1)))
+    """).replace(": ", colon)
+    assert located(text) == []
+    assert located(text.replace('"f"', '"g"')) == [(3, "undefined")]
+
+
 @pytest.mark.parametrize(
     ("text", "line"),
     [

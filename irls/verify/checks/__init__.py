@@ -9,6 +9,7 @@ from irls.support.cancellation import checkpoint
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.statements import parse_statements
 from irls.verify.checks.flow import check_flow
+from irls.verify.checks.half_typed import without_half_typed
 from irls.verify.checks.names import check_globals, check_locals, check_redefinition
 from irls.verify.checks.operands import check_initializer, check_operands
 from irls.verify.checks.structure import check_function_syntax, check_top_level_syntax
@@ -73,6 +74,10 @@ class Checker:
         self._results: dict[Entity, _Result] = {}
 
     def check(self, entities: Iterable[Entity], module: Module) -> list[Diagnostic]:
+        return without_half_typed(self.faults(entities, module))
+
+    def faults(self, entities: Iterable[Entity], module: Module) -> list[Diagnostic]:
+        """Also those that only follow from another, at which LLVM would stop all the same."""
         if parts_of(module):
             asked = set(entities)
             return [each for each in _check_parts(module) if each.place.entity in asked]

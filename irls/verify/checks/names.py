@@ -62,12 +62,15 @@ def check_locals(function: Function) -> Iterator[Diagnostic]:
     values = function.body.values
     # A header or label that does not parse may have defined anything that it spells.
     unsure = {word for item in function.body.broken for word in item.statement.tokens[:1]}
+    is_unfinished = function.is_broken and function.statement.tokens[-1] != "{"
     for block in function.blocks:
         for item in block.items:
             for name, index, is_label in local_uses(item.statement):
                 if name in values or name in unsure or name[1:] in unsure:
                     continue
                 if is_numbered(name) and (function.statement.fault or repeated_names(function)):
+                    continue
+                if is_unfinished and not is_label:  # It may be a parameter that is still to come.
                     continue
                 noun = "the label " if is_label else ""
                 place = item.at(item.statement.token_span(index))

@@ -70,6 +70,8 @@ def check_operands(function: Function) -> Iterator[Diagnostic]:
                 continue
             if found or operand.name in repeated or operand.name in ill_typed:
                 continue
+            if function.is_broken and isinstance(value, Block) and value.label is None:
+                continue  # Its number depends on the parameters.
             if types.same(value.type, operand.type) or _is_callee(operand, op, value.type):
                 continue
             found.append(_mismatch(instruction, operand))
@@ -206,7 +208,8 @@ def _constant_faults(operand: Operand, types: TypeTable) -> Iterator[Fault]:
     elif kind == "float" and not isinstance(wanted, FloatType):
         has = "is a floating-point constant"
     elif kind == "float" and isinstance(wanted, FloatType) and is_inexact(operand.text, wanted):
-        yield operand.span, f"{wanted} cannot hold {operand.text} exactly, and LLVM does not round"
+        advice = "only LLVM 23 rounds (--llvm names its llvm-as)"
+        yield operand.span, f"{wanted} cannot hold {operand.text} exactly, and {advice}"
     elif kind in ("true", "false") and wanted != I1:
         has = "has type i1"
     elif kind in ("null", "global") and not isinstance(wanted, PointerType):

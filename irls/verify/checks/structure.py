@@ -6,7 +6,7 @@ from irls.ir.function import Function
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import Located
 from irls.syntax.text import Span, abbreviate
-from irls.syntax.tree import Statement
+from irls.syntax.tree import Statement, SyntaxFault
 from irls.verify.diagnostic import Diagnostic, error
 
 _BODY_RULES = ("instruction", "record", "label", "close")
@@ -15,14 +15,14 @@ _BODY_RULES = ("instruction", "record", "label", "close")
 def check_function_syntax(function: Function) -> Iterator[Diagnostic]:
     body, entity = function.body, function.entity
     if fault := function.statement.fault:
-        yield error(function.at(fault.span), "syntax", fault.message)
+        yield from _syntax_error(function.at(fault.span), fault)
     elif body.close is None and not body.broken:
         brace = function.statement.token_span(-1)
         yield error(function.at(brace), "syntax", f"the body of {function.name} is never closed")
     for item in body.broken:
         fault = item.statement.fault
         if fault:
-            yield error(item.at(fault.span), "syntax", fault.message)
+            yield from _syntax_error(item.at(fault.span), fault)
         else:
             yield error(item.name_place, "syntax", "this cannot stand inside a function")
     yield from check_top_level_syntax(entity, body.strays, defines=False)
@@ -40,13 +40,16 @@ def check_top_level_syntax(
         if its_own:
             in_lost_body = False
         if statement.fault and its_own:
-            yield error(
-                _at(entity, offset, statement.fault.span), "syntax", statement.fault.message
-            )
+            yield from _syntax_error(_at(entity, offset, statement.fault.span), statement.fault)
         elif statement.fault or statement.rule in _BODY_RULES:
             if not in_lost_body:
                 yield _misplaced(entity, offset, statement)
             in_lost_body = statement.rule != "close"
+
+
+def _syntax_error(place: Place, fault: SyntaxFault) -> Iterator[Diagnostic]:
+    if not fault.is_newer:  # Then it depends on the judge.
+        yield error(place, "syntax", fault.message)
 
 
 def _misplaced(entity: Entity, offset: int, statement: Statement) -> Diagnostic:

@@ -33,12 +33,16 @@ _INCOMING_INTEGER = re.compile(rf"\[\s*+({_INTEGER})")
 
 def lint_attribute_groups(module: Module) -> Iterator[Diagnostic]:
     defined = module.names.indices
+    missing: dict[str, list[Place]] = {}
     for entity in module.entities:
         if entity.kind in _HOLD_CODE and not defined.keys() >= _mentioned_groups(entity):
             for match in find_in_code(_GROUP.pattern, entity.text):
-                if canonical(match[0]) not in defined:
-                    message = f"the attribute group {match[0]} is not defined, so LLVM ignores it"
-                    yield warning(Place(entity, *match.span()), "undefined-attributes", message)
+                if (name := canonical(match[0])) not in defined:
+                    missing.setdefault(name, []).append(Place(entity, *match.span()))
+    for name, uses in missing.items():
+        where = f" in all {len(uses)} places" if len(uses) > 1 else ""
+        message = f"the attribute group {name} is not defined, so LLVM ignores it{where}"
+        yield warning(uses[0], "undefined-attributes", message)
 
 
 @per_entity

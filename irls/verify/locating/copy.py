@@ -10,8 +10,10 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from irls.ir.function import Function
+from irls.ir.instructions import CallBase, Instruction, Item, Terminator
 from irls.ir.module import Module
 from irls.ir.references import address_taken_blocks
+from irls.ir.types import VOID
 from irls.llvm.verdict import ParseError
 from irls.syntax.names import is_numbered
 from irls.syntax.outline import Entity, Kind, Place
@@ -23,10 +25,6 @@ TAG = re.compile(r", !irls\.(\d+) ")
 
 _UNSAFE = re.compile("[\0\ud800-\udfff]")
 _LONE_CR = re.compile("\r(?!\n)")
-_NEWER_FLOAT = (
-    r"(?<![-\w$.%@!(])(?:f0x\w+|[-+]?0x\w+\.\w*[pP][-+]?\d+|[-+]?inf|[-+][qs]?nan(?:\(\w+\))?)"
-    r"(?![-\w$.:]|(?:\s+[a-z]+)*\)\s*(?:[%@a-z<\[{]|nofpclass))"
-)
 
 
 class Copy:
@@ -36,6 +34,8 @@ class Copy:
         #: The names whose definitions were replaced. What LLVM says of them is our doing.
         self.replaced: set[str] = set()
         self.has_stubs = False
+        #: Likewise, the statements that were replaced inside a body.
+        self.replaced_items: set[Place] = set()
         self._tagged: list[Place] = []
         whole = module.source.text
         if "\0" in whole or (not whole.isascii() and _UNSAFE.search(whole)):
@@ -80,6 +80,10 @@ class Copy:
         edits = self._edits.get(place.entity, ())
         return any(edit.start <= place.start < edit.end and "\n" in edit.text for edit in edits)
 
+    def _overlaps(self, place: Place) -> bool:
+        edits = self._edits.get(place.entity, ())
+        return any(edit.start < place.end and place.start < edit.end for edit in edits)
+
     # Stubs
 
     def stub(self, place: Place) -> bool:
@@ -96,6 +100,20 @@ class Copy:
             self._replace(entity, 0, len(entity.text), self._definition(entity) + "\n")
             self.replaced.add(entity.name or "")
         return self._edits.get(entity) != before
+
+    def stub_item(self, item: Item) -> None:
+        """Hide one statement of a body, and keep its value. A branch stays as it is."""
+        if isinstance(item, CallBase) and item.intrinsic:
+            place, stub = item.use(0).place, "poison"
+        elif isinstance(item, Terminator):
+            return
+        elif isinstance(item, Instruction) and item.type is not VOID:
+            place, stub = item.place, f"{item.name} = freeze {item.type} poison"
+        else:
+            place, stub = item.place, ""
+        self.has_stubs = True
+        self.replaced_items.add(item.place)
+        self._replace(*place, stub)
 
     @staticmethod
     def _is_in_header(function: Function, place: Place) -> bool:
@@ -132,18 +150,18 @@ class Copy:
         self._replace(entity, start, end, stub + "\n")
         self.replaced.add(name)
 
-    def respell_floats(self) -> list[Place]:
-        """Replace the literals of LLVM 23 by one that any LLVM reads, and return their places."""
-        places = []
-        for entity in self._module.entities:
-            found = [Place(entity, *m.span()) for m in find_in_code(_NEWER_FLOAT, entity.text)]
-            if found := [place for place in found if not self._covers(place)]:
-                self._add(
-                    entity, [Edit(place.start, place.end, "zeroinitializer") for place in found]
-                )
-                self._refresh(entity)
-                places += found
-        return places
+    def respell(self, stand_ins: list[tuple[Place, str | None]]) -> None:
+        """Put other text at each place. Where there is none, stub what holds the place."""
+        edits: dict[Entity, list[Edit]] = {}
+        for place, text in stand_ins:
+            if text is not None and not self._overlaps(place):
+                edits.setdefault(place.entity, []).append(Edit(place.start, place.end, text))
+        for entity, each in edits.items():
+            self._add(entity, each)
+            self._refresh(entity)
+        for place, text in stand_ins:
+            if text is None:
+                self.stub(place)
 
     # Tags
 
@@ -168,7 +186,7 @@ class Copy:
         """A copy to try further stubs on."""
         other = copy.copy(self)
         other._edits, other._texts = self._edits.copy(), self._texts.copy()
-        other.replaced = self.replaced.copy()
+        other.replaced, other.replaced_items = self.replaced.copy(), self.replaced_items.copy()
         return other
 
     def text_without(self, functions: list[Function]) -> str:

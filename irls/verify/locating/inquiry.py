@@ -12,13 +12,18 @@ from irls.llvm.judge import EmbeddedLLVM, Judge
 from irls.llvm.requests.reading import VERSION_FLAG
 from irls.llvm.verdict import Complaint, ParseError, Verdict
 from irls.support.cancellation import Cancelled, checkpoint, on_our_behalf
-from irls.syntax.names import NAME, canonical
+from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.tokens import find_in_code
 from irls.verify.checks import Checker
-from irls.verify.diagnostic import Diagnostic, Note, Severity, error, warning
+from irls.verify.checks.names import repeated_names
+from irls.verify.diagnostic import Diagnostic, Note, Severity, warning
+from irls.verify.locating.consequences import follows_from_stub
 from irls.verify.locating.copy import STUB, Copy
+from irls.verify.locating.crashes import CrashSearch
 from irls.verify.locating.locate import Locator, blamed_token
+from irls.verify.locating.unknown_words import explain_parse_error
+from irls.verify.newer_ir import newer_forms, newer_warnings
 from irls.verify.unreadable import not_a_module
 
 #: LLVM reads the whole module again for each error that only its parser finds.
@@ -27,7 +32,6 @@ MAX_ROUNDS = 200
 #: How often LLVM is asked for the next faulty function, before we check them all.
 _SUSPECTS = 3
 _FOUND_BY_VERIFIER = ("terminator", "phi", "dominance")
-_NAMES = re.compile(rf"[@%!$]{NAME}")
 
 
 class Inquiry:
@@ -39,6 +43,8 @@ class Inquiry:
         self._checker = checker
         self._copy = Copy(module)
         self._rounds = MAX_ROUNDS
+        # An outside LLVM is the user's choice, and what it rejects is an error.
+        self._may_hide_newer = isinstance(judge, EmbeddedLLVM)
         self._first: Future[Verdict] = Future()
         Thread(target=on_our_behalf(self._ask_first), daemon=True).start()
 
@@ -57,11 +63,9 @@ class Inquiry:
             return [mistake]
         message = "LLVM's tools reject a form feed outside a comment"
         found += [warning(place, "encoding", message) for place in self._copy.form_feeds[:1]]
-        if verdict.parse_error and isinstance(self._judge, EmbeddedLLVM):
-            newer = self._copy.respell_floats()
-            message = "LLVM 22 and older cannot read this spelling of a floating-point constant"
-            found += [warning(place, "newer-syntax", message) for place in newer[:1]]
-            verdict = self._ask() if newer else verdict
+        if newer := self._hide_newer_syntax(verdict):
+            found += newer
+            verdict = self._ask()
         if verdict.accepts and not verdict.warnings:
             return found
         if not verdict.accepts:
@@ -74,7 +78,7 @@ class Inquiry:
                 return found
             for each in ours:
                 self._copy.stub(each.place)
-        if verdict.failure and not self._copy.has_stubs:
+        if verdict.failure and not (verdict.has_crashed or self._copy.has_stubs):
             return [*found, self._unavailable(verdict.failure)]
         return [*found, *self._ask_until_it_parses()]
 
@@ -82,6 +86,18 @@ class Inquiry:
         checkpoint()
         self._rounds -= 1
         return self._judge.judge(self._copy.text if text is None else text)
+
+    def _hide_newer_syntax(self, verdict: Verdict) -> list[Diagnostic]:
+        """Only once LLVM has stopped near some, as the search would slow down every other slip."""
+        module, fault = self._module, verdict.parse_error
+        if not (fault and self._may_hide_newer):
+            return []
+        if not any(newer_forms(self._copy.place_of(fault).entity, module)):
+            return []
+        self._may_hide_newer = False
+        forms = [form for entity in module.entities for form in newer_forms(entity, module)]
+        self._copy.respell([(form.place, form.stand_in) for form in forms])
+        return list(newer_warnings(forms))
 
     def _few_errors(self, verdict: Verdict) -> list[Diagnostic]:
         """Our errors in a few suspects, if LLVM accepts the rest. That spares parsing the rest."""
@@ -104,7 +120,7 @@ class Inquiry:
 
     def _own_errors(self, verdict: Verdict, entities: Iterable[Entity]) -> list[Diagnostic]:
         """Our errors, but for those about text that LLVM has shown it can read."""
-        ours = self._checker.check(entities, self._module)
+        ours = self._checker.faults(entities, self._module)
         if verdict.errors:
             return [each for each in ours if each.code in _FOUND_BY_VERIFIER]
         if not verdict.parse_error:
@@ -121,6 +137,14 @@ class Inquiry:
         entity, source = theirs.place.entity, self._module.source
         if theirs.place.start < entity.name_span.start:
             return  # At its first word, LLVM is still reading what went before.
+        function, word = self._module.function_of(entity), theirs.place.text
+        if (
+            function
+            and word[:1] == "%"
+            and word[1:]
+            and canonical(word) in repeated_names(function)
+        ):
+            return  # It has taken the name for its other definition.
         lines = [
             source.position_of(each.place).line for each in ours if each.place.entity is entity
         ]
@@ -133,20 +157,32 @@ class Inquiry:
         else:
             locator = Locator(self._module, self._copy)
             place = locator.by_words(Complaint(fault.message, []))
-        return error(place, "llvm-parser", fault.message)
+        return explain_parse_error(place, fault.message, self._module, self._judge)
 
     def _ask_until_it_parses(self) -> Iterator[Diagnostic]:
         self._copy.tag_instructions()
         verdict = self._ask()
-        while verdict.parse_error:
-            found = self._parse_error(verdict.parse_error)
-            follows = self._follows_from_stub(found.place)
-            if not self._copy.stub(found.place):
-                return
-            if not follows:
-                yield found
+        while verdict.parse_error or verdict.has_crashed:
             if self._rounds <= 0:
+                yield self._out_of_rounds(verdict)
                 return
+            if newer := self._hide_newer_syntax(verdict):
+                yield from newer
+            elif verdict.parse_error:
+                found = self._parse_error(verdict.parse_error)
+                follows = follows_from_stub(found.place, self._copy, self._module)
+                if not self._copy.stub(found.place):
+                    return
+                if not follows:
+                    yield found
+            else:
+                before = self._copy.fork()
+                search = CrashSearch(self._module, self._copy, self._ask)
+                cause = search.explain(verdict.failure or "")
+                if cause is None or self._copy.text == before.text:
+                    break
+                if not follows_from_stub(cause.place, before, self._module):
+                    yield cause
             verdict = self._ask()
         if verdict.failure:
             yield self._unavailable(verdict.failure)
@@ -155,21 +191,14 @@ class Inquiry:
         if not self._copy.replaced:
             yield from self._located(verdict.warnings, Severity.WARNING, locator)
 
-    def _follows_from_stub(self, place: Place) -> bool:
-        if not self._copy.has_stubs:
-            return False
-        source = self._module.source
-        line = source.line_text(source.position_of(place).line)
-        return "uselistorder" in line or self._names_replaced(line, set())
-
-    def _names_replaced(self, text: str, seen: set[str]) -> bool:
-        """Whether the text names a replaced definition, or a type that holds one."""
-        names = set(map(canonical, _NAMES.findall(text))) - seen if self._copy.replaced else set()
-        seen |= names
-        types = (self._module.entity(name) for name in names if name[0] == "%")
-        return bool(names & self._copy.replaced) or any(
-            self._names_replaced(entity.text, seen) for entity in types if entity
+    def _out_of_rounds(self, verdict: Verdict) -> Diagnostic:
+        fault = verdict.parse_error
+        place = self._parse_error(fault).place if fault else self._module.source.place_at(0)
+        message = (
+            f"irls has asked LLVM {MAX_ROUNDS} times, which is its limit, and there are more "
+            "errors: mend those shown, and check again"
         )
+        return warning(place, "too-many-errors", message)
 
     def _located(
         self, complaints: Sequence[Complaint], severity: Severity, locator: Locator
@@ -184,7 +213,9 @@ class Inquiry:
             if not places:
                 bodies = culprits.get(complaint.message)
                 places = [locator.by_words(complaint, bodies.pop(0) if bodies else None)]
-            if not self._follows_from_stub(places[0]):
+            if places[0] in self._copy.replaced_items:
+                continue
+            if not follows_from_stub(places[0], self._copy, self._module):
                 notes = tuple(Note(place, "LLVM also names this") for place in places[1:4])
                 yield Diagnostic(places[0], code, complaint.message, notes, severity)
 
