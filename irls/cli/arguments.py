@@ -36,6 +36,8 @@ def parse(words: list[str], commands: Sequence[Command] = COMMANDS) -> Invocatio
         raise HelpWanted(named)
 
     given = vars(_grammar(commands).parse_intermixed_args(words))
+    # Some editors add it. The server needs no watch on them, since it ends with its input.
+    given.pop("clientProcessId", None)
     chosen = next((each for each in commands if each.flag in given), None)
     command, paths = chosen or SERVE, given.pop("paths")
     operand = given.pop(command.flag, "")
@@ -51,6 +53,7 @@ def _grammar(commands: Sequence[Command]) -> argparse.ArgumentParser:
         "irls", USAGE, argument_default=argparse.SUPPRESS, add_help=False, allow_abbrev=False
     )
     parser.add_argument("paths", nargs="*", default=[])
+    parser.add_argument("--clientProcessId")
     one_command = parser.add_mutually_exclusive_group()
     for command in commands:
         if command.operand:

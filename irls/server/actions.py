@@ -22,7 +22,7 @@ from irls.ide.validation.validator import Validator
 from irls.server.core import Server
 from irls.server.proving import cures
 from irls.server.view import View
-from irls.syntax.text import Span
+from irls.syntax.text import Edit, Span
 from irls.transforms.base import Query, Site
 from irls.transforms.engine import Outcome, explain_refusal
 from irls.transforms.registry import TRANSFORMATIONS
@@ -33,7 +33,8 @@ T = TypeVar("T")
 _STALE = "The file has changed since this action was offered. Ask for it again."
 _QUICK_FIX = "quickfix"
 _TRY = "refactor.try-rewrite"
-_RESOLVES = "text_document.code_action.resolve_support"
+#: What a client without action literals has us execute. Its argument holds the edits.
+_APPLY = "irls.applyAction"
 #: Up to this many characters, rewriting a whole file is quick enough to do just in case.
 _SMALL_FILE = 50_000
 
@@ -44,6 +45,8 @@ def register(server: Server) -> None:
     server.on_document(lsp.TEXT_DOCUMENT_CODE_ACTION, _offer, options)
 
     async def about_site(title: str, data: Any, work: Callable[[View, dict[str, Any]], T]) -> T:
+        if not isinstance(data, dict) or not {"uri", "version"} <= data.keys():
+            raise JsonRpcInvalidParams("it takes an action that irls has offered")
         view = server.view(data["uri"])
         if view is None or view.snapshot.version != data["version"]:
             raise JsonRpcException(_STALE, lsp.LSPErrorCodes.ContentModified)
@@ -62,15 +65,51 @@ def register(server: Server) -> None:
             action.edit = await about_site(action.title, action.data, resolve_edit)
         return action
 
+    async def apply(*arguments: Any) -> None:
+        if len(arguments) != 1 or not isinstance(data := arguments[0], dict):
+            raise JsonRpcInvalidParams("it takes an action that irls has offered")
+        title = str(data.get("title"))
+        edit = await about_site(title, data, resolve_edit)
+        await server.workspace_apply_edit_async(lsp.ApplyWorkspaceEditParams(edit, title))
+
+    def initialize(_: lsp.InitializeParams) -> None:
+        if not server.client.takes_action_literals:
+            server.command(_APPLY)(apply)
+
+    server.on_initialize.append(initialize)
+
     @server.feature("irls/validate")
     async def validate(params: Any) -> dict[str, str]:
         data: dict[str, Any] = getattr(getattr(params, "data", None), "_asdict", dict)()
         if data.get("transform") not in TRANSFORMATIONS:
             raise JsonRpcInvalidParams("it takes the action of a site")
-        return await about_site(data["title"], data, _validate)
+        return await about_site(data.get("title", ""), data, _validate)
 
 
-def _offer(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+def _offer(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction] | list[lsp.Command]:
+    if view.client.takes_action_literals:
+        return _actions(view, params)
+    actions = _actions(view, params) if view.client.applies_edits else []
+    return [_as_command(view, each) for each in actions]
+
+
+def _as_command(view: View, action: lsp.CodeAction) -> lsp.Command:
+    spans = ((view.positions.span(each.range), each.new_text) for each in _edits_of(action))
+    edits = [(*span, text) for span, text in spans]
+    data = {"uri": view.uri, "version": view.snapshot.version, "title": action.title}
+    return lsp.Command(action.title, _APPLY, arguments=[data | {"edits": edits}])
+
+
+def _edits_of(action: lsp.CodeAction) -> list[lsp.TextEdit]:
+    edit = action.edit or lsp.WorkspaceEdit()
+    versioned = (
+        c.edits for c in edit.document_changes or () if isinstance(c, lsp.TextDocumentEdit)
+    )
+    lists = (*versioned, *(edit.changes or {}).values())
+    return [each for edits in lists for each in edits if isinstance(each, lsp.TextEdit)]
+
+
+def _actions(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
     focus = view.positions.span(params.range)
     is_selection = params.range.start.line != params.range.end.line
     if not is_selection:
@@ -83,7 +122,7 @@ def _offer(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
             actions.append(action)
     if is_wanted(_TRY, only) and not is_selection:
         actions += _try_rewrite(view, query, focus)
-    shows_disabled = view.supports("text_document.code_action.disabled_support")
+    shows_disabled = view.client.shows_disabled_actions
     return [action for action in actions if shows_disabled or not action.disabled]
 
 
@@ -93,13 +132,11 @@ def _offers_whole_file(view: View, context: lsp.CodeActionContext) -> bool:
     # An editor asks by itself at each move of the cursor, for a menu without source actions.
     if context.trigger_kind == lsp.CodeActionTriggerKind.Automatic:
         return False
-    return view.supports(_RESOLVES) or len(view.module.source) <= _SMALL_FILE
+    return view.client.resolves_edits or len(view.module.source) <= _SMALL_FILE
 
 
 def _is_idle(action: lsp.CodeAction) -> bool:
-    changes = action.edit.document_changes or () if action.edit else ()
-    unchanged = any(isinstance(each, lsp.TextDocumentEdit) and not each.edits for each in changes)
-    return unchanged or action.disabled is not None
+    return (action.edit is not None and not _edits_of(action)) or action.disabled is not None
 
 
 def _quick_fixes(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeAction]:
@@ -155,7 +192,7 @@ def _action(view: View, site: Site, data: dict[str, Any]) -> lsp.CodeAction:
 
 def _completed(view: View, action: lsp.CodeAction, data: dict[str, Any]) -> lsp.CodeAction:
     """With its edit, if the client cannot ask for that later."""
-    if not view.supports(_RESOLVES):
+    if not view.client.resolves_edits:
         try:
             action.edit = resolve_edit(view, data)
         except (ActionError, GateError) as error:
@@ -164,6 +201,8 @@ def _completed(view: View, action: lsp.CodeAction, data: dict[str, Any]) -> lsp.
 
 
 def resolve_edit(view: View, data: dict[str, Any]) -> lsp.WorkspaceEdit:
+    if "edits" in data:
+        return view.workspace_edit(Edit(*each) for each in data["edits"])
     if name := data.get("copy"):
         known = view.snapshot.settled(view.judge).diagnostics
         return view.workspace_edit(add_pair(name, view.module, known, view.judge))

@@ -37,9 +37,9 @@ def _complete(view: View, params: lsp.CompletionParams) -> lsp.CompletionList:
     items = [
         lsp.CompletionItem(
             label=each.text,
-            kind=_KINDS[each.sort],
+            kind=view.client.completion_kind(_KINDS[each.sort]),
             detail=each.detail,
-            documentation=_markdown(each.documentation),
+            documentation=view.client.completion_text(each.documentation),
             sort_text=f"{index:04}",
             text_edit=lsp.TextEdit(word, each.text),
             additional_text_edits=[view.positions.text_edit(each.edit)] if each.edit else None,
@@ -55,12 +55,13 @@ def _signature(view: View, params: lsp.SignatureHelpParams) -> lsp.SignatureHelp
         return None
     label, width = found.label, view.positions.width
     parameters = [
-        lsp.ParameterInformation((width(label[:start]), width(label[:end])))
+        lsp.ParameterInformation(
+            (width(label[:start]), width(label[:end]))
+            if view.client.takes_label_offsets
+            else label[start:end]
+        )
         for start, end in found.parameters
     ]
-    signature = lsp.SignatureInformation(label, _markdown(found.documentation), parameters)
+    documentation = view.client.signature_text(found.documentation)
+    signature = lsp.SignatureInformation(label, documentation, parameters)
     return lsp.SignatureHelp([signature], active_signature=0, active_parameter=found.active)
-
-
-def _markdown(text: str | None) -> lsp.MarkupContent | None:
-    return lsp.MarkupContent(lsp.MarkupKind.Markdown, text) if text else None

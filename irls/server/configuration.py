@@ -1,5 +1,6 @@
 """Receives the settings, in each of the three ways that clients give them."""
 
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
@@ -10,27 +11,38 @@ from irls.settings.editor import read_section
 
 
 def register(server: Server) -> None:
-    def accept(section: Any) -> None:
-        if section:
-            server.configure(replace(server.defaults, **read_section(section)))
+    is_from_start = True
+
+    def accept(section: object, is_ours: bool = False) -> None:
+        """Clients that use only `initializationOptions` send empty settings all the same."""
+        nonlocal is_from_start
+        values = read_section(section)
+        if values or is_ours or not is_from_start:
+            is_from_start = False
+            server.configure(replace(server.defaults, **values))
+
+    def pulled(answer: Future[Any]) -> None:
+        if not answer.cancelled() and not answer.exception() and answer.result():
+            accept(answer.result()[0])
 
     def pull() -> None:
-        workspace = server.client_capabilities.workspace
-        if workspace and workspace.configuration:
-            params = lsp.ConfigurationParams([lsp.ConfigurationItem(section="irls")])
-            server.workspace_configuration(params, lambda sections: accept(sections[0]))
+        params = lsp.ConfigurationParams([lsp.ConfigurationItem(section="irls")])
+        server.workspace_configuration(params).add_done_callback(pulled)
 
-    @server.feature(lsp.INITIALIZE)
     def initialize(params: lsp.InitializeParams) -> None:
-        accept(params.initialization_options)
+        server.configure(replace(server.defaults, **read_section(params.initialization_options)))
+
+    server.on_initialize.append(initialize)
 
     @server.feature(lsp.INITIALIZED)
     def initialized(_: lsp.InitializedParams) -> None:
-        pull()
+        if server.client.gives_settings:
+            pull()
 
     @server.feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def changed(params: lsp.DidChangeConfigurationParams) -> None:
-        if isinstance(params.settings, dict) and "irls" in params.settings:
-            accept(params.settings)
+        is_ours = isinstance(params.settings, dict) and "irls" in params.settings
+        if is_ours or not server.client.gives_settings:
+            accept(params.settings, is_ours)
         else:
             pull()

@@ -13,14 +13,16 @@ from typing import Any, TypeVar
 
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.protocol import lsp_method
 
 from irls import __version__
 from irls.ide.document import Snapshot
 from irls.ide.proving.showing import diagnostic_of
 from irls.llvm.judge import Judge, open_judge
+from irls.server.client import Client
 from irls.server.positions import Positions
 from irls.server.proofs import Proofs
+from irls.server.protocol import Protocol, tolerant_converter
 from irls.server.threads import run_in
 from irls.server.view import View
 from irls.settings.options import Settings
@@ -34,16 +36,10 @@ Handler = Callable[[View, Any], T]
 SETTLE_DELAY = 0.2
 
 
-class _Protocol(LanguageServerProtocol):
+class _Protocol(Protocol):
     """Keeps documents out of pygls's store, which is slow and breaks lines at form feeds."""
 
     _server: "Server"
-
-    def structure_message(self, data: dict[str, Any]) -> Any:
-        """pygls never answers a request of a method unknown to it that has no `params`."""
-        if "jsonrpc" in data and "method" in data and not self.get_message_type(data["method"]):
-            data.setdefault("params", {})
-        return super().structure_message(data)
 
     @lsp_method(lsp.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: lsp.DidOpenTextDocumentParams) -> None:
@@ -59,8 +55,15 @@ class _Protocol(LanguageServerProtocol):
 
 
 class Server(LanguageServer):
+    protocol: _Protocol
+
     def __init__(self, defaults: Settings) -> None:
-        super().__init__("irls", __version__, protocol_cls=_Protocol)
+        super().__init__(
+            "irls", __version__, protocol_cls=_Protocol, converter_factory=tolerant_converter
+        )
+        self.client = Client(lsp.ClientCapabilities())
+        #: Called once `client` is known, and before we declare our own capabilities.
+        self.on_initialize: list[Callable[[lsp.InitializeParams], None]] = []
         self.defaults = self.settings = defaults
         self.documents: dict[str, Snapshot] = {}
         self.judge: Judge = open_judge(defaults.llvm)
@@ -71,14 +74,20 @@ class Server(LanguageServer):
         self._verdicts = ThreadPoolExecutor(1, "verdict")
         self._proofs = Proofs(self._redraw)
 
+        @self.feature(lsp.INITIALIZE)
+        def initialize(params: lsp.InitializeParams) -> None:
+            self.client = Client(params.capabilities)
+            for each in self.on_initialize:
+                each(params)
+
     # Requests
 
     def view(self, uri: str) -> View | None:
         if (snapshot := self.documents.get(uri)) is None:
             return None
         positions = Positions(snapshot.module.source, self.workspace.position_encoding or "utf-16")
-        capabilities, findings = self.client_capabilities, self._proofs.of(uri)
-        return View(uri, snapshot, positions, self.settings, capabilities, self.judge, findings)
+        findings = self._proofs.of(uri)
+        return View(uri, snapshot, positions, self.settings, self.client, self.judge, findings)
 
     async def in_thread(self, work: Callable[[], T]) -> T:
         return await run_in(self._requests, work, urgent=True)
@@ -143,6 +152,10 @@ class Server(LanguageServer):
     def warn(self, message: str) -> None:
         self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Warning, message))
 
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        if self.protocol.report(error):
+            super().report_server_error(error, source)
+
     def shutdown(self) -> None:
         self.judge.close()
         self._proofs.close()
@@ -188,11 +201,11 @@ class Server(LanguageServer):
             self.warn(f"irls could not prove the pairs of {uri}, which is a bug: {error!r}")
 
     def _redraw(self, uri: str) -> None:
-        if view := self.view(uri):
+        if uri in self.documents:
             self._publish(uri)
-            if view.supports("workspace.code_lens.refresh_support"):
+            if self.client.refreshes_lenses:
                 self.workspace_code_lens_refresh(None)
-            if view.supports("workspace.inlay_hint.refresh_support"):
+            if self.client.refreshes_hints:
                 self.workspace_inlay_hint_refresh(None)
 
     def _publish(self, uri: str) -> None:

@@ -16,5 +16,5 @@ def _hover(view: View, params: lsp.HoverParams) -> lsp.Hover | None:
     offset = view.positions.offset(params.position)
     if (found := hover(view.query(Span(offset, offset)))) is None:
         return None
-    contents = lsp.MarkupContent(lsp.MarkupKind.Markdown, found.markdown)
+    contents = view.client.hover_text(found.markdown)
     return lsp.Hover(contents, view.positions.range(found.place))

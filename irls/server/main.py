@@ -13,6 +13,7 @@ from irls.server import (
     exploring,
     extensions,
     hover,
+    lenses,
     navigation,
     running,
     semantic_tokens,
@@ -34,6 +35,7 @@ _FEATURES = (
     exploring,
     extensions,
     hover,
+    lenses,
     navigation,
     running,
     semantic_tokens,
@@ -43,8 +45,9 @@ _FEATURES = (
 
 
 def serve(defaults: Settings) -> NoReturn:
-    # Neovim files all of standard error as errors, and pygls warns of ordinary events.
+    # Neovim files all of standard error as errors, and pygls logs a traceback for each refusal.
     logging.basicConfig(level=logging.ERROR)
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)
     server = Server(defaults)
     # Both load now, so that the first request need not share the interpreter with that.
     llvm_grammar()

@@ -61,12 +61,16 @@ def _document_symbols(
     view: View, _: lsp.DocumentSymbolParams
 ) -> list[lsp.DocumentSymbol] | list[lsp.SymbolInformation]:
     found = symbols(view.module)
-    if view.supports("text_document.document_symbol.hierarchical_document_symbol_support"):
+    if view.client.nests_symbols:
         return [_top_level(view, symbol) for symbol in found]
     return [
-        lsp.SymbolInformation(view.location(symbol.whole), symbol.name, SYMBOL_KINDS[symbol.kind])
+        lsp.SymbolInformation(view.location(symbol.whole), symbol.name, _kind(view, symbol))
         for symbol in found
     ]
+
+
+def _kind(view: View, symbol: Symbol) -> lsp.SymbolKind:
+    return view.client.symbol_kind(SYMBOL_KINDS[symbol.kind])
 
 
 def _top_level(view: View, symbol: Symbol) -> lsp.DocumentSymbol:
@@ -85,7 +89,7 @@ def _nested(view: View, symbol: Symbol) -> lsp.DocumentSymbol:
     inner = blocks(symbol.whole.entity) if symbol.kind else ()
     return lsp.DocumentSymbol(
         name=symbol.name,
-        kind=SYMBOL_KINDS[symbol.kind],
+        kind=_kind(view, symbol),
         range=view.positions.range(symbol.whole),
         selection_range=view.positions.range(symbol.name_place),
         detail=demangled(symbol.name) if symbol.kind is not Kind.COMDAT else None,

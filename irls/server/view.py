@@ -10,6 +10,7 @@ from irls.ide.proving.findings import Finding, Findings, Rewrite, refuted
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
 from irls.prove.proof import Limits
+from irls.server.client import Client
 from irls.server.positions import Positions
 from irls.settings.options import Settings
 from irls.syntax.outline import Place
@@ -30,7 +31,7 @@ class View:
     snapshot: Snapshot
     positions: Positions
     settings: Settings
-    capabilities: lsp.ClientCapabilities
+    client: Client
     judge: Judge
     findings: Findings
 
@@ -46,13 +47,6 @@ class View:
     def refuted(self) -> Iterator[tuple[Rewrite, Finding]]:
         return refuted(self.findings, self.module, self.limits)
 
-    def supports(self, path: str) -> bool:
-        """Whether the client has a capability such as `text_document.code_action.data_support`."""
-        found: object = self.capabilities
-        for name in path.split("."):
-            found = getattr(found, name, None)
-        return bool(found)
-
     def query(self, focus: Span | None, is_selection: bool = False) -> Query:
         return self.snapshot.query(self.settings, focus, is_selection)
 
@@ -60,10 +54,8 @@ class View:
         return lsp.Location(self.uri, self.positions.range(place))
 
     def workspace_edit(self, edits: Iterable[Edit]) -> lsp.WorkspaceEdit:
-        """It names the version, so that the client turns it down if the user has typed on."""
         converted = [self.positions.text_edit(edit) for edit in edits]
-        document = lsp.OptionalVersionedTextDocumentIdentifier(self.uri, self.snapshot.version)
-        return lsp.WorkspaceEdit(document_changes=[lsp.TextDocumentEdit(document, converted)])
+        return self.client.workspace_edit(self.uri, self.snapshot.version, converted)
 
     def diagnostic(self, diagnostic: Diagnostic) -> lsp.Diagnostic:
         related = [

@@ -12,6 +12,7 @@ from pygls.uris import to_fs_path
 
 from irls.ide.navigation.structure import match_rank, symbols
 from irls.ir.module import Module
+from irls.server.client import Client
 from irls.server.core import Server
 from irls.server.positions import Positions
 from irls.server.structure import SYMBOL_KINDS
@@ -44,15 +45,17 @@ def register(server: Server) -> None:
         folders = [path for uri in roots if uri and (path := to_fs_path(uri))]
         encoding = workspace.position_encoding or "utf-16"
         entries = index.entries(views, folders, encoding)
-        return await server.in_thread(lambda: _best(params.query, entries))
+        return await server.in_thread(lambda: _best(params.query, entries, server.client))
 
 
-def _best(query: str, entries: Iterable[_Entry]) -> list[lsp.SymbolInformation]:
+def _best(query: str, entries: Iterable[_Entry], client: Client) -> list[lsp.SymbolInformation]:
     ranked = ((match_rank(query, entry.name), entry) for entry in entries)
     matches = ((rank, entry) for rank, entry in ranked if rank is not None)
     best = nsmallest(_MOST, matches, key=lambda match: (match[0], match[1].kind is Kind.DECLARE))
     return [
-        lsp.SymbolInformation(lsp.Location(uri, where), name, SYMBOL_KINDS[kind])
+        lsp.SymbolInformation(
+            lsp.Location(uri, where), name, client.workspace_symbol_kind(SYMBOL_KINDS[kind])
+        )
         for _, (name, kind, uri, where) in best
     ]
 

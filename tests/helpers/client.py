@@ -11,15 +11,36 @@ from itertools import count
 import psutil
 
 URI = "file:///test.ll"
+#: The least with which a client gets code actions that carry their edits.
+LITERALS = {
+    "textDocument": {
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
+    }
+}
+_KINDS = {"valueSet": list(range(1, 26))}
+_MARKDOWN = ["markdown", "plaintext"]
 FULL_CAPABILITIES = {
     "textDocument": {
+        "hover": {"contentFormat": _MARKDOWN},
+        "completion": {
+            "completionItem": {"documentationFormat": _MARKDOWN},
+            "completionItemKind": _KINDS,
+        },
+        "signatureHelp": {
+            "signatureInformation": {
+                "documentationFormat": _MARKDOWN,
+                "parameterInformation": {"labelOffsetSupport": True},
+            }
+        },
+        "documentSymbol": {"symbolKind": _KINDS},
         "codeAction": {
+            **LITERALS["textDocument"]["codeAction"],
             "disabledSupport": True,
             "dataSupport": True,
             "resolveSupport": {"properties": ["edit"]},
-        }
+        },
     },
-    "workspace": {"workspaceEdit": {"documentChanges": True}},
+    "workspace": {"workspaceEdit": {"documentChanges": True}, "symbol": {"symbolKind": _KINDS}},
 }
 
 
@@ -31,9 +52,16 @@ class ResponseError(Exception):
 
 class Client:
     def __init__(
-        self, capabilities=FULL_CAPABILITIES, encoding="utf-16", settings=None, root=None, **process
+        self,
+        capabilities=FULL_CAPABILITIES,
+        encoding="utf-16",
+        settings=None,
+        root=None,
+        flags=(),
+        **process,
     ):
-        command = [sys.executable, "-m", "irls", "--stdio"]
+        """With None for `capabilities`, the server is left uninitialized."""
+        command = [sys.executable, "-m", "irls", "--stdio", *flags]
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **process
         )
@@ -43,6 +71,8 @@ class Client:
         self._incoming = queue.Queue()
         self._ids = count(1)
         threading.Thread(target=self._listen, daemon=True).start()
+        if capabilities is None:
+            return
         capabilities = {**capabilities, "general": {"positionEncodings": [encoding]}}
         self.capabilities = self.request(
             "initialize",
@@ -68,7 +98,9 @@ class Client:
             self._incoming.put(json.loads(stream.read(int(header.split(b":")[1]))))
 
     def _send(self, **message):
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.write(json.dumps({"jsonrpc": "2.0", **message}).encode())
+
+    def write(self, body):
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.process.stdin.flush()
 
@@ -78,6 +110,12 @@ class Client:
                 if matches(message):
                     return self.unclaimed.pop(index)
             self.unclaimed.append(self._incoming.get(timeout=timeout))
+
+    def answer(self, method, **reply):
+        """Waits for a request of the server's, and returns its parameters."""
+        asked = self.wait_for(lambda message: message.get("method") == method)
+        self._send(id=asked["id"], **reply)
+        return asked.get("params")
 
     def notify(self, method, /, **params):
         self._send(method=method, params=params)
@@ -173,8 +211,9 @@ def edited(text, workspace_edit):
     def offset(at):
         return sum(len(line) + 1 for line in lines[: at["line"]]) + at["character"]
 
-    (change,) = workspace_edit["documentChanges"]
-    edits = [(offset(e["range"]["start"]), offset(e["range"]["end"]), e) for e in change["edits"]]
+    versioned = [each["edits"] for each in workspace_edit.get("documentChanges", ())]
+    (listed,) = versioned or workspace_edit["changes"].values()
+    edits = [(offset(e["range"]["start"]), offset(e["range"]["end"]), e) for e in listed]
     for start, end, edit in sorted(edits, key=lambda each: each[:2])[::-1]:
         text = text[:start] + edit["newText"] + text[end:]
     return text

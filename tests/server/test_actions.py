@@ -6,7 +6,7 @@ import pytest
 
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.codes import CODES
-from tests.helpers.client import Client, ResponseError, edited, find
+from tests.helpers.client import LITERALS, Client, ResponseError, edited, find
 from tests.helpers.ir import apply, ir
 from tests.helpers.slips import SLIPS
 from tests.helpers.tools import SAMPLES, corpus, read
@@ -103,7 +103,7 @@ def test_whole_file_actions_stay_out_of_automatic_requests(client):
 def test_without_resolve_a_large_file_is_rewritten_only_on_request():
     small = read(SAMPLES / "name-values.ll")
     large = small + "; padding\n" * 10_000
-    with Client(capabilities={}) as client:
+    with Client(LITERALS) as client:
         client.open(small)
         (action,) = client.actions((0, 0))
         assert edited(small, action["edit"]) == apply("name-values", small)

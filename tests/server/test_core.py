@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers.client import URI, Client, ResponseError, edited, find, span
+from tests.helpers.client import LITERALS, URI, Client, ResponseError, edited, find, span
 from tests.helpers.ir import apply
 from tests.helpers.tools import SAMPLES, need, read
 
@@ -90,7 +90,7 @@ def test_a_near_miss_is_disabled_and_other_statements_get_nothing(client):
 
 
 def test_a_plain_client_gets_edits_inline_and_no_disabled_action():
-    with Client(capabilities={}) as client:
+    with Client(LITERALS) as client:
         client.open(SAMPLE)
         (action,) = client.actions(FOLDABLE, only=FOLD)
         assert edited(SAMPLE, action["edit"]) == apply("fold-phi", SAMPLE)

@@ -392,12 +392,11 @@ def test_inlay_hints(client, text):
 
 def test_code_lens(client, text):
     lenses = client.ask("codeLens")
-    assert [start(each["range"]) for each in lenses] == [(9, 0), (14, 0)]
-    twice, main = (client.request("codeLens/resolve", **each)["command"] for each in lenses)
     if text == HALF_TYPED:
-        assert twice["title"] == main["title"] == "no sites until its errors are fixed"
+        assert lenses == []
         return
-    assert twice["title"] == "no sites"
+    assert [start(each["range"]) for each in lenses] == [(14, 0)]
+    main = lenses[0]["command"]
     assert (main["title"], main["command"]) == ("1 foldable phi", "irls.showSites")
     uri, (site,) = main["arguments"]
     assert (uri, start(site["range"])) == (URI, at(text, "|%merged ="))
@@ -421,4 +420,13 @@ def test_code_lens_counts_calls_below_a_broken_function(client):
     )
     commands = [client.request("codeLens/resolve", **each) for each in client.ask("codeLens")]
     titles = [each["command"]["title"] for each in commands]
-    assert titles[1:] == ["no sites", "2 specializable calls"]
+    assert titles == ["2 specializable calls"]
+
+
+def test_in_a_large_file_an_empty_lens_goes_once_it_is_shown():
+    with Client({"workspace": {"codeLens": {"refreshSupport": True}}}) as client:
+        client.open(VALID + "; padding\n" * 10_000)
+        lenses = [client.request("codeLens/resolve", **each) for each in client.ask("codeLens")]
+        assert [each["command"]["title"] for each in lenses] == ["", "1 foldable phi"]
+        client.answer("workspace/codeLens/refresh", result=None)
+        assert [each["range"] for each in client.ask("codeLens")] == [lenses[1]["range"]]

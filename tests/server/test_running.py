@@ -48,10 +48,10 @@ def test_each_function_has_the_lenses_that_the_client_can_run(client):
     client.open(SUM)
     lenses = [client.request("codeLens/resolve", **each) for each in client.ask("codeLens")]
     commands = [each["command"] for each in lenses]
-    titles = ["no sites", "Run…", "Debug…", "no sites", "Run", "Debug"]
+    titles = ["Run…", "Debug…", "Run", "Debug"]
     assert [each["title"] for each in commands] == titles
     entry = {"function": "@sum", "parameters": "ptr %numbers, i32 %count"}
-    assert (commands[1]["command"], commands[1]["arguments"]) == ("irls.run", [URI, entry])
+    assert (commands[0]["command"], commands[0]["arguments"]) == ("irls.run", [URI, entry])
     assert client.diagnostics() == []
     assert not runners(client)
 

@@ -37,11 +37,11 @@ def parameters_to_ask_for(function: Function) -> str:
     return ", ".join([*(each.typed for each in function.parameters), *["..."] * stated.vararg])
 
 
-def lens(query: Query) -> Lens:
-    """`query.focus` is the span of one function."""
+def lens(query: Query) -> Lens | None:
+    """`query.focus` is the span of one function. None if it has no sites."""
     (entity,) = query.entities
     if any(each.is_error and each.place.entity is entity for each in query.diagnostics):
-        return Lens("no sites until its errors are fixed", [])
+        return None
     counts, places = [], []
     for name, noun in _NOUNS.items():
         sites = find_sites([TRANSFORMATIONS[name]] if name in TRANSFORMATIONS else [], query)
@@ -51,4 +51,5 @@ def lens(query: Query) -> Lens:
         if found:
             counts.append(f"{len(found)} {noun}{'s' * (len(found) > 1)}")
             places += found
-    return Lens(", ".join(counts) or "no sites", sorted(places, key=lambda place: place.start))
+    places.sort(key=lambda place: place.start)
+    return Lens(", ".join(counts), places) if places else None

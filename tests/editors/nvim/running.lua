@@ -14,7 +14,7 @@ local function run_lens(t, client, title)
       client:exec_cmd(command)
     end
   end
-  t.equal(titles, { "no sites", "Run…", "no sites", "Run" })
+  t.equal(titles, { "Run…", "Run" })
 end
 
 function scenarios.run_shows_a_fault_until_the_next_edit(t)
