@@ -35,7 +35,10 @@ class Client:
         self.applies_edits = has("workspace.apply_edit")
         self.refreshes_lenses = has("workspace.code_lens.refresh_support")
         self.refreshes_hints = has("workspace.inlay_hint.refresh_support")
-        self._checks_versions = has("workspace.workspace_edit.document_changes")
+        # Neovim declares only resource operations, which come in no other form.
+        versions = declared("workspace.workspace_edit.document_changes")
+        has_operations = has("workspace.workspace_edit.resource_operations")
+        self._checks_versions = has_operations if versions is None else versions
         #: Those of our commands that it implements.
         self.commands = listed("experimental.irlsCommands")
 

@@ -71,8 +71,13 @@ HALF_TYPED = (
 
 @pytest.fixture(scope="module")
 def client():
-    nested = {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}
-    capabilities = {**FULL_CAPABILITIES, "textDocument": nested}
+    nested = {
+        "documentSymbol": {
+            "hierarchicalDocumentSymbolSupport": True,
+            "symbolKind": {"valueSet": list(range(1, 27))},
+        }
+    }
+    capabilities = {**FULL_CAPABILITIES, "textDocument": FULL_CAPABILITIES["textDocument"] | nested}
     with Client(capabilities) as client:
         yield client
 

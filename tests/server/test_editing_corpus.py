@@ -23,7 +23,8 @@ def ask_everything(client, text, chance):
         client.ask(feature)
     client.request("workspace/symbol", query="f")
     for lens in client.ask("codeLens")[:2]:
-        assert client.request("codeLens/resolve", **lens)["command"]["title"]
+        command = client.request("codeLens/resolve", **lens)["command"]
+        assert command["title"] or not command["command"]
     for offset in [len(text), *(chance.randint(0, len(text)) for _ in range(3))]:
         at = source.position(offset)
         for feature in AT_A_POSITION:

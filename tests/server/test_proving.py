@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.helpers.client import URI, Client, edited, find, span, wait_until
+from tests.helpers.client import LITERALS, URI, Client, edited, find, span, wait_until
 from tests.helpers.proving import pair
 from tests.helpers.tools import SAMPLES, compile_c, irls, read
 from tests.helpers.verdicts import (
@@ -252,7 +252,7 @@ def test_only_a_valid_file_with_a_pair_starts_the_solver():
 
 @pytest.mark.slow
 def test_a_client_gets_only_what_it_supports():
-    with Client({}) as client:
+    with Client(LITERALS) as client:
         client.open(OVERFLOW)
         (fix,) = cures(client, OVERFLOW)
         assert "nsw" not in edited(OVERFLOW, fix["edit"])
