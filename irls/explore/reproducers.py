@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
-from irls.explore.comparison import Comparison
 from irls.explore.errors import CrashError, ExploreError, RequestError
 from irls.explore.extraction import extract
 from irls.explore.linkage import exported
@@ -61,26 +60,14 @@ def as_test(run: Run, whole: str, function: str | None, passes: str) -> str:
     return f"; RUN: opt -S -passes={quoted} < %s | FileCheck %s\n\n{whole}"
 
 
-def spelling_of(run: Run, optimizer: Optimizer, before: str, after: str | None) -> str:
-    """A pipeline has a pass with several sets of parameters. This is one that has that effect."""
+def spellings_of(run: Run, optimizer: Optimizer) -> list[str]:
+    """A pipeline may have a pass with several sets of parameters. Only an `opt` tells them."""
     plain = _AS_IN_A_PIPELINE.get(run.name, run.name)
-    if optimizer.is_embedded or after is None:
-        return plain
+    if optimizer.is_embedded:
+        return [plain]
     listed, _ = optimizer.tool.run(optimizer.options("-print-pipeline-passes"), "")
     variants = re.findall(rf"(?<![-\w]){re.escape(run.name)}<[^<>]*>", listed)
-    expected = Module.of(after)
-    for passes in dict.fromkeys([plain, *variants] if variants else []):
-        with suppress(ExploreError):
-            result = Module.of(optimizer.tool.run(["-S", f"-passes={passes}"], before)[0])
-            if all(_has(result, each.name, each.entity.text) for each in expected.definitions):
-                return passes
-    return plain
-
-
-def _has(module: Module, name: str, text: str) -> bool:
-    entity = module.entity(name)
-    bodies = (each[: each.rfind("}")] for each in (text, entity.text if entity else ""))
-    return not Comparison.of(*bodies).sections
+    return list(dict.fromkeys([plain, *variants]))
 
 
 @contextmanager
@@ -104,7 +91,7 @@ def _explained(crash: CrashError, optimizer: Optimizer, subject: Subject) -> Cra
         passes = f"; RUN: opt -S -passes='{optimizer.passes}' < %s\n\n"
         return CrashError(f"{crash} while it ran {optimizer.pipeline}", passes + subject.text)
     message = f"{crash} in {last.name}" + (f" on {last.function}" if last.function else "")
-    passes = spelling_of(last, optimizer, "", None)
+    passes = _AS_IN_A_PIPELINE.get(last.name, last.name)
     try:
         return CrashError(
             message, as_test(last, input_of(last, optimizer, subject), last.function, passes)

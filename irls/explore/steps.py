@@ -1,18 +1,19 @@
 """The passes that change a function, or a module, one by one and as they run."""
 
+import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from irls.explore.comparison import Comparison, Section
-from irls.explore.errors import RequestError
+from irls.explore.comparison import Comparison, Section, counts
+from irls.explore.errors import ExploreError, RequestError
 from irls.explore.log import Dump, Invalidated, Run
 from irls.explore.optimizer import Optimizer
 from irls.explore.reproducers import (
     as_test,
     input_of,
     naming_the_culprit,
-    spelling_of,
+    spellings_of,
     without_input_name,
 )
 from irls.explore.subject import Subject
@@ -76,7 +77,17 @@ def step_as_test(step: Step, subject: Subject, optimizer: Optimizer) -> str:
     if step.run is _UNREPORTED:
         raise RequestError("LLVM does not say which pass made this change")
     whole = input_of(step.run, optimizer, subject, *_filter(subject))
-    passes = spelling_of(step.run, optimizer, whole, step.after)
+
+    def distance(passes: str) -> float:
+        """Of what that spelling does from what the step did, in lines."""
+        try:
+            result, _ = optimizer.tool.run(["-S", f"-passes={passes}"], whole)
+        except ExploreError:
+            return math.inf
+        return sum(counts(Comparison.of(result, step.after, step.function).sections))
+
+    spellings = spellings_of(step.run, optimizer)
+    passes = min(spellings, key=distance) if spellings[1:] else spellings[0]
     return as_test(step.run, whole, step.function, passes)
 
 

@@ -11,6 +11,7 @@ from irls.explore.preview import preview_passes
 from irls.explore.steps import step_as_test, steps_of
 from irls.explore.subject import subject_of
 from irls.ir.module import Module
+from irls.syntax.passages import passage_of
 from tests.helpers.exploring import CRASHES_A_PASS, loops
 from tests.helpers.marks import slow
 from tests.helpers.tools import clang_ir, irls, need, read, run
@@ -68,6 +69,13 @@ def test_an_older_opt(opt):
     assert all(each.after.count("define") == 1 for each in found)
 
 
+def gist(text, name):
+    """The endings of new names, and the order of a phi, depend on what has gone before."""
+    module = Module.of(text)
+    above, code, _ = passage_of(module.entity(name), module.source)
+    return above.strip(), re.findall(r"(?m)^  (?:\S+ = )?(\w+)", code)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["@with_call", "@independent"])
 def test_a_step_as_a_test_does_that_step_again(name):
@@ -79,7 +87,7 @@ def test_a_step_as_a_test_does_that_step_again(name):
         passes = re.match(r"; RUN: opt -S -passes='?(.*?)'? < %s \| FileCheck %s\n", test)[1]
         assert not Comparison.of(test, step.before, name).sections
         result = run("opt-22", "-S", f"-passes={passes}", stdin=test).stdout
-        differing += [step.run.name] * bool(Comparison.of(result, step.after, name).sections)
+        differing += [step.run.name] * (gist(result, name) != gist(step.after, name))
     assert not differing
 
 
