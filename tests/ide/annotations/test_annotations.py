@@ -44,8 +44,9 @@ def test_hints(line, expected):
 def test_a_lens_leads_to_the_sites_of_each_sample(sample, noun):
     module = Module.of(read(SAMPLES / f"{sample}.ll"))
     lenses = {
-        function.entity: lens(Query(module, focus=focus_on(function.entity, module.source)))
+        function.entity: found
         for function in module.definitions
+        if (found := lens(Query(module, focus=focus_on(function.entity, module.source))))
     }
     assert any(noun in each.title for each in lenses.values())
     assert all(place.entity is entity for entity, each in lenses.items() for place in each.places)
