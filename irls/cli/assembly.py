@@ -2,7 +2,7 @@
 
 from irls.cli.commands import Invocation
 from irls.cli.exploring import Request, explore
-from irls.cli.graph import deliver
+from irls.cli.one_file import deliver
 from irls.cli.status import Status
 from irls.explore.assembly import Machine, assembly_of, listing_of
 from irls.llvm.judge import Judge

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from irls.cli import files
 from irls.cli.commands import Invocation
-from irls.cli.graph import deliver, only_path
-from irls.cli.naming import chosen_function
+from irls.cli.one_file import chosen_function, deliver, only_path
 from irls.cli.report import finding_of, print_finding, printable
 from irls.cli.status import Status, UsageError, tell
 from irls.explore.errors import CrashError, ExploreError, UnreadableError

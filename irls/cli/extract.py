@@ -6,8 +6,7 @@ import sys
 from irls.cli import files
 from irls.cli.commands import Invocation
 from irls.cli.exploring import report_errors
-from irls.cli.graph import only_path
-from irls.cli.naming import definition
+from irls.cli.one_file import definition, only_path
 from irls.cli.status import Status, UsageError, tell
 from irls.explore.extraction import extract
 from irls.explore.subject import for_llvm

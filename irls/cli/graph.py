@@ -1,16 +1,13 @@
 """`irls --cfg`."""
 
-import sys
-
 from irls.cli import files
 from irls.cli.commands import Invocation
-from irls.cli.naming import definition
+from irls.cli.one_file import definition, deliver, only_path
 from irls.cli.sites import query_for
-from irls.cli.status import Status, UsageError, plural, tell
+from irls.cli.status import Status, plural, tell
 from irls.ide.graph.dot import to_dot
 from irls.ide.graph.model import graph_of
 from irls.llvm.judge import Judge
-from irls.settings.options import Settings
 from irls.verify.diagnose import diagnose
 
 
@@ -25,18 +22,3 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
         tell(f"{path} has {plural(errors, 'error')}; see irls --check.")
         return Status.INPUT_HAS_ERRORS
     return Status.OK
-
-
-def only_path(invocation: Invocation) -> str:
-    """For the commands that show something about one file."""
-    paths = list(files.expand(invocation.paths))
-    if len(paths) != 1:
-        raise UsageError(f"{invocation.command.flag} takes one file")
-    return paths[0]
-
-
-def deliver(text: str, settings: Settings) -> None:
-    if settings.output in (None, "-"):
-        sys.stdout.buffer.write(text.encode())
-    else:
-        files.write(settings.output, text.encode())

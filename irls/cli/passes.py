@@ -7,7 +7,7 @@ from itertools import islice
 
 from irls.cli.commands import Invocation
 from irls.cli.exploring import Request, explore
-from irls.cli.graph import deliver
+from irls.cli.one_file import deliver
 from irls.cli.report import printable
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.explore.comparison import unified

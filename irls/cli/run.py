@@ -4,7 +4,7 @@ import sys
 
 from irls.cli import files
 from irls.cli.commands import Invocation
-from irls.cli.graph import only_path
+from irls.cli.one_file import only_path
 from irls.cli.report import finding_of, locate, print_finding, printable
 from irls.cli.status import Status, UsageError, tell
 from irls.execute.calls import CallError

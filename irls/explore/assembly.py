@@ -35,6 +35,7 @@ TARGETS = {
 
 _PROCESSOR = re.compile(r'\s*"(?:target-cpu|tune-cpu|target-features)"\s*=\s*"[^"]*"')
 _ABI = re.compile(r'!"(?:target-abi|riscv-isa)"')
+_PIC = re.compile(r'!"PIC Level",\s*i32 [12]')
 _LOCATION = re.compile(r"\s*\.loc\s+\d+\s+(\d+)")
 _NOISE = re.compile(
     r"\s*(?:\.(?:cfi_|seh_|file\b|loc\b|p2align|size\b|type\b|globl\b|text\b|section\b)"
@@ -113,7 +114,7 @@ def _is_other(module: Module, machine: Machine) -> bool:
 def _compile(text: str, module: Module, machine: Machine) -> str:
     target = machine.target or module.triple
     options = [f"-mtriple={target}"] * bool(target) + [f"-mcpu={machine.cpu}"] * bool(machine.cpu)
-    options += ["-relocation-model=pic"] * bool(module.flag("PIC Level"))
+    options += ["-relocation-model=pic"] * bool(_PIC.search(text))
     text = for_llvm(text)
     try:
         output, messages = _llc(options, text)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from irls.explore.linkage import declaration_of, stand_in_for
+from irls.explore.nodes import nodes_of
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.ir.references import find_blockaddresses
@@ -65,7 +66,7 @@ class _Extract:
         self._revise = revise
         #: Each passage by its name, after its place in the file.
         self._kept: dict[str, tuple[tuple[int, int], Passage]] = {}
-        self._nodes: dict[Entity, dict[str, int]] = {}
+        self._nodes = nodes_of(module)
         self._units: list[str] = []
 
     def text(self, roots: Iterable[str]) -> str:
@@ -84,10 +85,10 @@ class _Extract:
         pending = list(roots)
         while pending:
             name = pending.pop()
-            if name in self._kept or (entity := self._module.entity(name)) is None:
+            if name in self._kept or (found := self._look_up(name)) is None:
                 continue
             checkpoint()
-            place, passage = self._passage(name, entity)
+            place, passage = found
             code = self._revise(name, passage.code)
             self._kept[name] = place, passage._replace(code=code)
             if "!DICompileUnit" in code:
@@ -107,14 +108,16 @@ class _Extract:
                 self._kept.pop(owner, None)
                 yield owner
 
-    def _passage(self, name: str, entity: Entity) -> tuple[tuple[int, int], Passage]:
+    def _look_up(self, name: str) -> tuple[tuple[int, int], Passage] | None:
         source = self._module.source
-        at = source.index_of(entity)
-        if entity.kind is Kind.METADATA:
-            if entity not in self._nodes:
-                self._nodes[entity] = {each: i for i, (each, _) in enumerate(entity.definitions)}
-            index = self._nodes[entity][name]
-            return (at, index), passage_of_node(entity, index, source)
+        if name[0] == "!":
+            node = self._nodes.find(name)
+            return node and ((source.index_of(node[0]), node[1]), passage_of_node(*node, source))
+        entity = self._module.entity(name)
+        return ((source.index_of(entity), 0), self._passage(name, entity)) if entity else None
+
+    def _passage(self, name: str, entity: Entity) -> Passage:
+        source = self._module.source
         passage = passage_of(entity, source)
         if "uselistorder" in (text := str(passage)):
             passage = Passage(*map(partial(_USE_ORDER.sub, ""), passage))
@@ -125,7 +128,7 @@ class _Extract:
             passage = Passage(above, declaration_of(symbol) + source.newline, "")
         elif isinstance(symbol, Variable) and _ALIAS.search(text) and not self._has_target(symbol):
             passage = Passage("", stand_in_for(symbol) + source.newline, "")
-        return (at, 0), passage
+        return passage
 
     def _has_target(self, alias: Variable, depth: int = 0) -> bool:
         if not alias.is_alias:
@@ -143,11 +146,10 @@ class _Extract:
 
     def _keep_lists(self) -> None:
         """Named metadata keeps the elements that are about what is kept."""
-        names = [name for name in self._module.names.metadata if not name[1].isdigit()]
-        for name in sorted(names, key=_UNITS.__eq__):  # The others may yet reach a unit.
-            run = self._module.entity(name)
-            assert run
-            place, passage = self._passage(name, run)
+        for name in sorted(self._nodes.lists, key=_UNITS.__eq__):  # Others may yet reach a unit.
+            found = self._look_up(name)
+            assert found
+            place, passage = found
             elements = list(filter(None, _REFERENCE.findall(passage.code)))
             kept = self._units if name == _UNITS else [e for e in elements if self._stays(name, e)]
             if kept:
@@ -158,17 +160,14 @@ class _Extract:
                 self._kept[name] = place, passage
 
     def _stays(self, list_name: str, element: str) -> bool:
-        if (run := self._module.entity(element)) is None:
-            return False
-        code = self._revise(element, self._passage(element, run)[1].code)
+        code = self._revise(element, self._nodes.passage(element).code)
         if list_name in _LISTS_FOR_ALL:
             return bool(code) and '!"CG Profile"' not in code
         return any(each in self._bodies for each in references(code))
 
     def _trim(self, field: re.Match[str]) -> str:
         """Of its lists, a unit keeps just the variables that are still there."""
-        listed = self._module.entity(field[2]) if is_numbered(field[2]) else None
-        code = self._passage(field[2], listed)[1].code if listed else field[2]
+        code = self._nodes.passage(field[2]).code if is_numbered(field[2]) else field[2]
         kept = [each for each in _REFERENCE.findall(code.rpartition("=")[2]) if each in self._kept]
         return f", globals: !{{{', '.join(kept)}}}" if field[1] == "globals" and kept else ""
 

@@ -7,6 +7,7 @@ import re
 from itertools import count
 
 from irls.explore.extraction import Revision
+from irls.explore.nodes import nodes_of
 from irls.ir.function import Function
 from irls.ir.instructions import Instruction
 from irls.ir.module import Module
@@ -83,8 +84,7 @@ class Locator:
 def without_debug_info(module: Module) -> Revision:
     def unless_location(element: re.Match[str]) -> str:
         """The node of a loop has the places where it starts and ends."""
-        place = module.definition_place(element[1]) if element[1][1].isdigit() else None
-        code = place.entity.text[place.end : place.end + 30] if place else element[1]
+        code = nodes_of(module).passage(element[1]).code if element[1][1].isdigit() else element[1]
         return "" if "!DILocation" in code else element[0]
 
     def strip(name: str, code: str) -> str:

@@ -1,4 +1,4 @@
-"""The requests that follow a function through LLVM: see docs/protocol.md."""
+"""The requests that follow a function through LLVM: see docs/exploring.md."""
 
 import asyncio
 from collections.abc import Callable

@@ -1,7 +1,10 @@
-"""The function that a command line means."""
+"""For the commands that show something about one file: which file, which function, and where to."""
 
 import difflib
+import sys
 
+from irls.cli import files
+from irls.cli.commands import Invocation
 from irls.cli.report import printable
 from irls.cli.status import UsageError
 from irls.ir.function import Function
@@ -11,6 +14,20 @@ from irls.syntax.names import canonical, spell
 from irls.syntax.passages import owner_at
 
 _NAMES_SHOWN = 10
+
+
+def only_path(invocation: Invocation) -> str:
+    paths = list(files.expand(invocation.paths))
+    if len(paths) != 1:
+        raise UsageError(f"{invocation.command.flag} takes one file")
+    return paths[0]
+
+
+def deliver(text: str, settings: Settings) -> None:
+    if settings.output in (None, "-"):
+        sys.stdout.buffer.write(text.encode())
+    else:
+        files.write(settings.output, text.encode())
 
 
 def chosen_function(settings: Settings, module: Module, path: str) -> Function | None:
