@@ -1,20 +1,18 @@
 """`irls --apply`."""
 
-import difflib
 import sys
 from collections.abc import Sequence
 
 from irls.analysis.refusal import Refusal, refuse
 from irls.cli import files
 from irls.cli.commands import Invocation
+from irls.cli.delivery import deliver_change, paths_to_change
 from irls.cli.explain import unknown_name
 from irls.cli.report import finding_of, locate, print_finding, printable
 from irls.cli.sites import diagnose_for_transforming, query_for
 from irls.cli.status import Status, UsageError, internal_error, plural, tell
-from irls.ir.module import Module
 from irls.llvm.judge import Judge
 from irls.settings.options import Settings
-from irls.syntax.text import split_lines, to_bytes
 from irls.transforms.base import Query, Site, Transformation
 from irls.transforms.engine import Outcome, apply_sites, explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
@@ -28,11 +26,7 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
     for name in names:
         if name not in TRANSFORMATIONS:
             raise unknown_name(name, "a transformation", TRANSFORMATIONS)
-    paths = list(files.expand(invocation.paths))
-    if len(paths) != 1 and (settings.at or not (settings.in_place or settings.diff)):
-        raise UsageError("--apply takes one file, or many with --in-place or --diff and no --at")
-    if settings.in_place and "-" in paths:
-        raise UsageError("--in-place cannot rewrite standard input")
+    paths = paths_to_change(invocation)
 
     status = Status.OK
     for path in paths:
@@ -81,7 +75,7 @@ def _apply(
             tell(f"irls: {path}: nothing was written: {transformation.name} has a bug")
             return status
 
-    _deliver(original, module, settings)
+    deliver_change(original, module.source.text, settings)
     for each in original.warnings:
         if each.code not in settings.ignore:
             print_finding(finding_of(each, path, original.module.source), sys.stderr)
@@ -120,22 +114,3 @@ def _validate(
     from irls.cli.validate import validate_sites
 
     return validate_sites(sites, query, outcome, path, settings)
-
-
-def _deliver(original: files.Input, result: Module, settings: Settings) -> None:
-    text = result.source.text
-    if settings.diff:
-        sys.stdout.buffer.write(to_bytes(_diff(original.module.source.text, text, original.path)))
-    elif settings.in_place:
-        if result is not original.module:
-            files.write(original.path, original.encode(text), original)
-    elif settings.output not in (None, "-"):
-        files.write(settings.output, original.encode(text), original)
-    else:
-        sys.stdout.buffer.write(original.encode(text))
-
-
-def _diff(before: str, after: str, path: str) -> str:
-    lines = difflib.unified_diff(split_lines(before), split_lines(after), path, path)
-    unended = "\n\\ No newline at end of file\n"
-    return "".join(line if line[-1] in "\r\n" else line + unended for line in lines)

@@ -2,15 +2,18 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from queue import SimpleQueue
 from typing import TypeVar
 
 from irls.cli.status import Status, UsageError, internal_error
 from irls.llvm.judge import Judge, open_judge
 from irls.settings.options import Settings
+from irls.support.cancellation import on_behalf_of
 
 T = TypeVar("T")
 
@@ -30,13 +33,20 @@ def each_file(
     work: Callable[[str, Judge | None], T],
     settings: Settings,
     judge: Judge | None,
-) -> Iterator[T | Failure]:
-    """Each job is a thread with an LLVM process of its own, which is where the time goes."""
+    starts_programs: bool = False,
+) -> Generator[T | Failure, None, None]:
+    """Each job is a thread with a process of its own, which is where the time goes.
+
+    That is a judge, unless the work `starts_programs`. Those are killed if we stop early.
+    """
+    is_over = threading.Event()
     judges: SimpleQueue[Judge | None] = SimpleQueue()
 
     def attempt(path: str) -> T | Failure:
         mine = judges.get()
         try:
+            if starts_programs:
+                return on_behalf_of(is_over, partial(work, path, mine))()
             return work(path, mine)
         except UsageError as error:
             return Failure(str(error), Status.USAGE)
@@ -46,15 +56,16 @@ def each_file(
             judges.put(mine)
 
     judges.put(judge)
-    jobs = min(settings.jobs or _cores(), len(paths)) if judge else 1
+    jobs = min(settings.jobs or _cores(), len(paths)) if judge or starts_programs else 1
     if len(paths) < 2:
         yield from map(attempt, paths)
         return
     with ExitStack() as stack:
         pool = ThreadPoolExecutor(jobs)
-        stack.callback(pool.shutdown, wait=False, cancel_futures=True)
+        stack.callback(pool.shutdown, wait=starts_programs, cancel_futures=True)
+        stack.callback(is_over.set)
         for _ in range(jobs - 1):
-            judges.put(stack.enter_context(closing(open_judge(settings.llvm))))
+            judges.put(judge and stack.enter_context(closing(open_judge(settings.llvm))))
         results = pool.map(attempt, paths)
         yield from _with_progress(results, len(paths)) if sys.stderr.isatty() else results
 

@@ -167,6 +167,22 @@ COMMANDS = (
         paths="FILE",
         checks_input=False,
     ),
+    Command(
+        "--test",
+        "Test",
+        "Run the RUN lines, with lit",
+        "irls.cli.testing",
+        ("tools", "opt", "timeout", "format", "jobs"),
+        paths="PATH...",
+    ),
+    Command(
+        "--update-checks",
+        "Test",
+        "Write CHECK lines from what the RUN lines print",
+        "irls.cli.updating",
+        ("output", "in_place", "diff", *_SCOPE, "replace_checks", "tools", "opt", "timeout"),
+        paths="PATH...",
+    ),
     SERVE,
     Command(
         "--debug-adapter",

@@ -11,7 +11,7 @@ from irls.cli.report import Finding, Location, printable
 from irls.verify.codes import CODES
 
 
-def _json(findings: list[Finding]) -> str:
+def as_json(findings: list[Finding], **more: object) -> str:
     def span(location: Location) -> dict[str, object]:
         return dict(zip(Location._fields[:5], location, strict=False))
 
@@ -25,7 +25,7 @@ def _json(findings: list[Finding]) -> str:
         )
         for each in findings
     ]
-    return json.dumps({"diagnostics": records}, indent=2) + "\n"
+    return json.dumps({"diagnostics": records, **more}, indent=2) + "\n"
 
 
 def _sarif(findings: list[Finding]) -> str:
@@ -109,7 +109,7 @@ def _github(findings: list[Finding]) -> str:
 
 
 FORMATS: dict[str, Callable[[list[Finding]], str]] = {
-    "json": _json,
+    "json": as_json,
     "sarif": _sarif,
     "github": _github,
 }

@@ -5,17 +5,16 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from irls.explore.errors import CrashError, NeedsOptError, RequestError, UnreadableError
 from irls.explore.tools import Tool
+from irls.llvm.installed import EMBEDDED_VERSION, opt_on_path
 from irls.llvm.passes import PASSES, names_in
 from irls.llvm.programs import command_for
 from irls.llvm.worker import has_embedded_llvm
 
 _LEVEL = re.compile(r"(?<![^,])-?(O[0-3sz])(?![^,])")
-_EMBEDDED_VERSION = 22
 #: For passes that only an `opt` has.
 _NEAREST = {
     name: nearest
@@ -52,7 +51,7 @@ class Optimizer(NamedTuple):
         if not opt:
             _require_embedded(names_in(pipeline))
             tool = Tool("LLVM", command_for("opt"))
-            return cls(tool, pipeline, pipeline, _EMBEDDED_VERSION, is_embedded=True)
+            return cls(tool, pipeline, pipeline, EMBEDDED_VERSION, is_embedded=True)
         if (program := shutil.which(os.path.expanduser(opt))) is None:
             raise RequestError(f"{opt}: no such program")
         tool = Tool(os.path.basename(program), [os.path.abspath(program)])
@@ -71,23 +70,6 @@ class Optimizer(NamedTuple):
     @property
     def numbers_passes(self) -> bool:
         return self.version >= 18
-
-
-def opt_on_path() -> str | None:
-    """The newest by its name. An `opt` without a number is only as new as what it links to."""
-    found = (
-        path
-        for folder in os.get_exec_path()
-        for path in Path(folder).glob("opt*")
-        if re.fullmatch(r"opt(-\d+)?(\.exe)?", path.name) and shutil.which(path)
-    )
-
-    def version(path: Path) -> int:
-        number = re.search(r"(?:opt|llvm)[-@](\d+)", f"{path.name} {path.resolve()}")
-        return int(number[1]) if number else _EMBEDDED_VERSION
-
-    newest = max(found, key=version, default=None)
-    return newest.name if newest else None
 
 
 def _require_embedded(names: list[str]) -> None:

@@ -23,7 +23,7 @@ class Limits(NamedTuple):
 
     @classmethod
     def of(cls, settings: Settings) -> "Limits":
-        return cls(settings.unroll, settings.timeout)
+        return cls(settings.unroll, settings.timeout or 10.0)
 
 
 class Change(NamedTuple):

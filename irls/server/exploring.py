@@ -21,12 +21,13 @@ from irls.explore.errors import (
 )
 from irls.explore.extraction import extract
 from irls.explore.fates import Tracker
-from irls.explore.optimizer import Optimizer, opt_on_path
+from irls.explore.optimizer import Optimizer
 from irls.explore.preview import notes_on, preview_passes
 from irls.explore.remarks import remarks_on
 from irls.explore.steps import Step, step_as_test, steps_of
 from irls.explore.subject import subject_of
 from irls.ir.function import Function
+from irls.llvm.installed import opt_on_path
 from irls.llvm.passes import PASSES
 from irls.server.core import Server
 from irls.server.extensions import Json, answer, field, offset_of, optional

@@ -45,7 +45,7 @@ class Option(NamedTuple):
 
     @property
     def is_number(self) -> bool:
-        return self.type in (int, int | None, float)
+        return self.type in (int, int | None, float | None)
 
     @property
     def usage(self) -> str:

@@ -62,7 +62,7 @@ def schema_of(option: Option) -> dict[str, object]:
     if option.is_switch:
         return {"type": "boolean", "default": option.default}
     if option.is_number:
-        kind = "number" if option.type is float else "integer"
+        kind = "number" if option.type == float | None else "integer"
         return {
             "type": [kind, "null"] if option.default is None else kind,
             "default": option.default,

@@ -124,14 +124,26 @@ class Settings(Options):
         ),
     ] = 8
     timeout: Annotated[
-        float,
+        float | None,
         About(
-            "The solver's time for one pair, in seconds. The default is 10.",
+            "Seconds for the solver on one pair (10 by default), or for one test (60).",
             "SECONDS",
             editor="timeout",
             parse=read_seconds,
         ),
-    ] = 10.0
+    ] = None
+
+    # Testing
+    tools: Annotated[
+        str | None,
+        About(
+            "The folder with `opt`, `llc` and `FileCheck`, such as a build's `bin`.",
+            "DIR",
+            editor="tools",
+            is_program=True,
+        ),
+    ] = None
+    replace_checks: Annotated[bool, About("Replace hand-written checks too.")] = False
 
     # LLVM
 

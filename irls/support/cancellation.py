@@ -32,8 +32,10 @@ def run_until(cancelled: threading.Event, work: Callable[[], T], urgent: bool) -
 
 def on_our_behalf(work: Callable[[], T]) -> Callable[[], T]:
     """For a new thread that waits on another process: it is cancelled when this one is."""
-    cancelled = cancellation()
+    return on_behalf_of(cancellation(), work)
 
+
+def on_behalf_of(cancelled: threading.Event | None, work: Callable[[], T]) -> Callable[[], T]:
     def inheriting() -> T:
         _current.cancelled, _current.fresh_until = cancelled, math.inf
         return work()

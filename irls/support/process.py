@@ -41,16 +41,28 @@ class Finished(NamedTuple):
 
 
 def run(
-    command: Sequence[str], data: bytes = b"", *, seconds: float, folder: str | None = None
+    command: Sequence[str],
+    data: bytes = b"",
+    *,
+    seconds: float,
+    folder: str | None = None,
+    environment: Mapping[str, str] | None = None,
+    own_group: bool = False,
 ) -> Finished:
-    """Run a program to its end, with `data` as its input. Raises StartError or LateError."""
+    """Run a program to its end, with `data` as its input. Raises StartError or LateError.
+
+    With `own_group`, nothing that it has started outlives it.
+    """
     stop_if_cancelled()
     # Unlike a pipe, a file cannot keep us waiting for something that the program has started.
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
         given.write(data)
         given.seek(0)
         # Work that nothing can cancel stays in our group, where Ctrl-C reaches it.
-        child = Child(command, given, output, folder=folder, own_group=cancellation() is not None)
+        own_group = own_group or cancellation() is not None
+        child = Child(
+            command, given, output, folder=folder, environment=environment, own_group=own_group
+        )
         with closing(child), Watch(child) as watch, watch.limit(seconds):
             status, errors = child.wait(), child.errors()
         stop_if_cancelled()
@@ -171,8 +183,8 @@ class Child:
 
     def kill(self) -> None:
         """From any thread."""
-        self._is_killed = True
-        if self._has_group and self._popen.returncode is None:
+        was_killed, self._is_killed = self._is_killed, True
+        if self._has_group and not was_killed:  # The group may have outlived its leader.
             with suppress(OSError):
                 os.killpg(self._popen.pid, signal.SIGKILL)
         self._popen.kill()

@@ -413,6 +413,14 @@ CODES = {
         ; CHECK: @b
         """,
     ),
+    "check-failed": _code(
+        """FileCheck did not find what this line expects, or found what it forbids. The message has
+        the nearest line of the real output. Only running a test gives this."""
+    ),
+    "run-failed": _code(
+        """A command of this RUN line failed, is not installed, or ran out of time. Only running a
+        test gives this."""
+    ),
     "wrong": _code(
         """A function `@tgt` may not replace its `@src`: on some input it is undefined, gives
         poison or does something else, where `@src` does not. An editor shows that input and the

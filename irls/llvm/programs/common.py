@@ -10,6 +10,7 @@ from irls.llvm.library import Library
 from irls.llvm.verdict import LLVMError
 
 _PROPERTY = r'(?m)^[ \t]*target\s+{}\s*=\s*"([^"]*)"'
+_TARGETS = "aarch64", "amdgcn", "arm", "nvptx", "ppc64", "riscv64", "systemz", "wasm32", "x86-64"
 
 
 class Program:
@@ -29,8 +30,18 @@ class Program:
             import resource
 
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if "--version" in self.others:
+            self._tell_version()
         for option in self.others:
             self.llvm.binding.set_option(name, option)
+
+    def _tell_version(self) -> NoReturn:
+        binding = self.llvm.binding
+        lines = [f"LLVM version {'.'.join(map(str, binding.llvm_version_info))}"]
+        lines.append(f"Default target: {binding.get_default_triple()}")
+        names = {name: name.replace("x86-64", "x86_64") for name in _TARGETS}
+        lines += (f"  {name} - yes" for name in names if self.llvm.target_machine(names[name]))
+        self.finish("\n".join(lines) + "\n")
 
     def read(self, layout: str | None = None) -> Any:
         """A module that states no layout gets that of its target."""

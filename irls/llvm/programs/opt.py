@@ -13,7 +13,10 @@ SWITCHES = {"S": "is_text", "disable-output": "is_silent", "verify-each": "verif
 
 
 def main() -> None:
-    program = Program("opt", OPTIONS, SWITCHES)
+    optimize(Program("opt", OPTIONS, SWITCHES))
+
+
+def optimize(program: Program) -> None:
     given = program.given
     names = [name for name in names_in(given.passes or given.level or "") if name]
     for name in names:

@@ -1,0 +1,66 @@
+"""`irls --update-checks`."""
+
+import sys
+
+from irls.cli import files
+from irls.cli.commands import Invocation
+from irls.cli.delivery import deliver_change, paths_to_change
+from irls.cli.one_file import chosen_function
+from irls.cli.report import finding_of, print_finding, printable
+from irls.cli.status import Status, UsageError, tell
+from irls.cli.testing import test_of, tidy_up_when_terminated
+from irls.lit import results
+from irls.lit.running import LitError
+from irls.lit.updating import RunError, update_checks
+from irls.lit.writing import HandWrittenError
+from irls.settings.options import Settings
+from irls.syntax.source import Source
+
+
+def run(invocation: Invocation) -> Status:
+    tidy_up_when_terminated()
+    status = Status.OK
+    for path in paths_to_change(invocation):
+        try:
+            outcome = _update(path, invocation.settings)
+        except HandWrittenError as error:
+            tell(f"{path}: nothing was written: {error}. --replace-checks replaces them.")
+            outcome = Status.INPUT_HAS_ERRORS
+        except LitError as error:
+            tell(printable(f"irls: {path}: {error}"))
+            outcome = Status.USAGE
+        except UsageError as error:
+            tell(f"irls: {error}")
+            outcome = Status.USAGE
+        status = max(status, outcome)
+    return status
+
+
+def _update(path: str, settings: Settings) -> Status:
+    given = files.read(path, None)
+    function = chosen_function(settings, given.module, path)
+    try:
+        update = update_checks(
+            test_of(given), given.module, settings, function.name if function else None
+        )
+    except RunError as error:
+        _report(error.result, path, given.module.source)
+        tell(f"{path}: nothing was written")
+        is_missing = error.result.status is results.Status.NOT_RUN
+        return Status.USAGE if is_missing else Status.INPUT_HAS_ERRORS
+    deliver_change(given, update.text, settings)
+    for note in update.notes:
+        tell(printable(f"{path}: {note}"))
+    if update.spared:
+        where = ", ".join(each or "the file" for each in update.spared)
+        tell(printable(f"{path}: kept the hand-written checks of {where}; see --replace-checks"))
+    if update.result and update.result.failures:
+        _report(update.result, path, Source.of(update.text))
+        tell(f"{path}: the test fails with its new checks")
+        return Status.INPUT_HAS_ERRORS
+    return Status.OK
+
+
+def _report(result: results.Result, path: str, source: Source) -> None:
+    for failure in result.failures:
+        print_finding(finding_of(failure.diagnostic, path, source), sys.stderr)

@@ -1,0 +1,161 @@
+"""A program's output as FileCheck patterns, in the style of LLVM's own tests."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from irls.syntax.names import NAME, bare_name
+from irls.syntax.outline import Kind
+from irls.syntax.source import Source
+
+#: The sections of an output that are no function. A function's is named after it.
+GLOBALS, TRAILER, TEXT = "globals", "trailer", "text"
+
+_TOKEN = re.compile(rf'(?P<name>%{NAME}|(?<![-\w$.])[!#][0-9]++)|"[^"]*+"|(?P<comment>\s*+;.*)')
+_LABEL = re.compile(rf"({NAME}):(?:\s*+;.*)?")
+_RESULT = re.compile(rf"\s+(%{NAME}) = ")
+_SPECIAL = re.compile(r"\[\[+|\{\{+")
+_ATTACHMENT = re.compile(r"!([\w.]+) $")
+_STEMS = {"dbg": "DBG", "tbaa": "TBAA", "prof": "PROF", "range": "RNG", "llvm.loop": "LOOP"}
+#: FileCheck's regular expressions can refer back to no later group.
+_GROUPS = 9
+_PATH = re.compile(r"(?<![\w.])/(?:[-\w.]+/)+|\b0x[0-9a-f]{9,}\b")
+
+
+class Check(NamedTuple):
+    #: Such as `-NEXT`.
+    suffix: str
+    pattern: str
+
+    def written(self, prefix: str) -> str:
+        """Instructions line up, whatever the suffix."""
+        is_header = self.suffix in ("-LABEL", "-SAME")
+        directive = f"; {prefix}{self.suffix}:".ljust(0 if is_header else len(prefix) + 9)
+        return f"{directive} {self.pattern}".rstrip()
+
+
+def has_functions(output: str) -> bool:
+    return bool(re.search(r"^define .*\{\r?$", output, re.MULTILINE))
+
+
+def sections_of(output: str, with_globals: bool) -> dict[str, list[Check]]:
+    """In the order of the output. Each function's checks stand without those of the others."""
+    output = output.replace("\r\n", "\n")
+    if not has_functions(output):
+        return {TEXT: checks} if (checks := list(_text(output))) else {}
+    source, numbered = Source.of(output), dict[str, str]()
+    types = {entity.name for entity in source.entities if entity.kind is Kind.TYPE}
+    sections: dict[str, list[Check]] = {}
+    if with_globals and (lines := _lines_of(source, Kind.GLOBAL)):
+        sections[GLOBALS] = [Check("", _Captures(types, numbered).line(each)) for each in lines]
+    for entity in source.entities:
+        if entity.kind is Kind.DEFINE and entity.name and entity.name not in sections:
+            lines = entity.text.partition("\n}")[0].split("\n")
+            sections[entity.name] = list(_function(lines, _Captures(types, numbered)))
+    if with_globals and (lines := _lines_of(source, Kind.ATTRIBUTES, Kind.METADATA)):
+        captures = _Captures(types, numbered, known=set(numbered))
+        sections[TRAILER] = [Check("", captures.line(each)) for each in lines]
+    return sections
+
+
+def _lines_of(source: Source, *kinds: Kind) -> list[str]:
+    lines = (line for e in source.entities if e.kind in kinds for line in e.text.split("\n"))
+    return [line for line in lines if line.strip() and not line.startswith(";")]
+
+
+def _function(lines: list[str], captures: "_Captures") -> Iterator[Check]:
+    header, *body = lines
+    name = re.search(rf"@{NAME}\(", header)
+    cut = name.end() if name else len(header)
+    labels = (_LABEL.fullmatch(line) for line in body)
+    captures.blocks = {f"%{label[1]}" for label in labels if label}
+    captures.values = {match[1] for match in map(_RESULT.match, body) if match}
+    yield Check("-LABEL", _escaped(header if header[cut:] == ") {" else header[:cut]))
+    if header[cut:] != ") {":
+        yield Check("-SAME", captures.line(header[cut:]))
+    suffix = "-NEXT"
+    for line in body:
+        if not line.strip() or line.lstrip().startswith(";"):
+            suffix = ""
+            continue
+        label = _LABEL.fullmatch(line)
+        yield Check(suffix, captures.label(label[1]) if label else captures.line(line))
+        suffix = "-NEXT"
+
+
+def _text(output: str) -> Iterator[Check]:
+    """Paths and addresses differ from run to run."""
+    suffix = ""
+    for line in output.split("\n"):
+        if not line.strip() or line.startswith(("; ModuleID", 'source_filename = "<stdin>"')):
+            suffix = ""
+            continue
+        yield Check(suffix, "{{.*}}".join(map(_escaped, _PATH.split(line.rstrip()))))
+        suffix = "-NEXT"
+
+
+def _escaped(text: str) -> str:
+    """lit would also take a line with one of its keywords for its own."""
+    text = _SPECIAL.sub(lambda run: "{{" + "".join(f"\\{c}" for c in run[0]) + "}}", text)
+    return re.sub(r"(RUN|XFAIL|REQUIRES|UNSUPPORTED|DEFINE):", r"\1{{:}}", text)
+
+
+class _Captures:
+    """A value is captured where the checks first meet it, and is that variable from then on."""
+
+    def __init__(
+        self, types: set[str | None], numbered: dict[str, str], known: set[str] | None = None
+    ):
+        self.blocks: set[str] = set()
+        self.values: set[str] = set()
+        self._types = types
+        #: The variable of each node and group, which is the same all over the module.
+        self._numbered = numbered
+        self._variables: dict[str, str] = {}
+        self._known = known or set()
+        #: What this line has captured, with the number of its group.
+        self._groups: dict[str, int] = {}
+
+    def label(self, bare: str) -> str:
+        self._groups = {}
+        return f"{self._variable(f'%{bare}', '.*')}:"
+
+    def line(self, text: str) -> str:
+        self._groups, parts, done = {}, list[str](), 0
+        for match in _TOKEN.finditer(text):
+            name = match["name"]
+            is_type = name in self._types and name not in self.values and name not in self.blocks
+            if match["comment"] or (name and not is_type):
+                parts.append(_escaped(text[done : match.start()]))
+                parts.append(self._use(name, text[: match.start()][-30:]) if name else "")
+                done = match.end()
+        return "".join(parts) + _escaped(text[done:])
+
+    def _use(self, name: str, before: str) -> str:
+        if name[0] == "#":
+            self._numbered.setdefault(name, f"ATTR{name[1:]}")
+            return f"#{self._variable(name, '[0-9]+')}"
+        if name[0] == "!":
+            kind = _ATTACHMENT.search(before)
+            self._numbered.setdefault(name, _STEMS.get(kind[1] if kind else "", "META") + name[1:])
+            return self._variable(name, "![0-9]+")
+        return (
+            f"%{self._variable(name, '.*')}" if name in self.blocks else self._variable(name, "%.*")
+        )
+
+    def _variable(self, name: str, pattern: str) -> str:
+        variable = self._numbered.get(name) or self._variables.get(name) or self._fresh(name)
+        if name not in self._known:
+            self._known.add(name)
+            self._groups[name] = len(self._groups) + 1
+            return f"[[{variable}:{pattern}]]"
+        return f"{{{{{pattern}}}}}" if self._groups.get(name, 0) > _GROUPS else f"[[{variable}]]"
+
+    def _fresh(self, name: str) -> str:
+        stem = re.sub(r"[^A-Z0-9]", "_", re.sub(r"^\.", "DOT", bare_name(name)).upper())
+        stem = stem if stem[:1].isalpha() else f"{'BB' if name in self.blocks else 'TMP'}{stem}"
+        taken = {*self._variables.values(), *self._numbered.values()}
+        while stem in taken or re.fullmatch(rf"(?:ATTR|META|{'|'.join(_STEMS.values())})\d+", stem):
+            stem += "_"
+        self._variables[name] = stem
+        return stem

@@ -1,0 +1,157 @@
+"""One test through LLVM's own lit: a build's `llvm-lit`, or else the package."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from irls.lit.programs import BEYOND, RECORDS
+from irls.lit.suites import build_runner, configuration_of
+from irls.lit.toolbox import STAND_INS, Toolbox
+from irls.settings.options import Settings
+from irls.support.process import LateError, StartError, python_command, run
+from irls.syntax.text import split_lines, to_bytes
+
+DEFAULT_SECONDS = 60.0
+#: Then a failed FileCheck prints all that it was given.
+_VARIABLES = {"FILECHECK_OPTS": "--dump-input-filter=all"}
+_LIT = python_command("gc.enable(); from lit.main import main; main()")
+_RUN = re.compile(r"RUN:")
+#: A RUN line that later ones may depend on.
+_PREPARES = re.compile(r"%\{?/?[tT]|\b(?:cd|export|mkdir|split-file)\b")
+
+
+class LitError(Exception):
+    """The test could not be run. The message is for the user."""
+
+
+class Test(NamedTuple):
+    #: Where it is saved, if anywhere.
+    path: Path | None
+    text: str
+
+    @property
+    def is_saved(self) -> bool:
+        """Line endings aside."""
+        if self.path is None or not self.path.is_file():
+            return False
+        return self.path.read_bytes().splitlines() == to_bytes(self.text).splitlines()
+
+
+class Recording(NamedTuple):
+    """What one call of FileCheck was given."""
+
+    prefixes: list[str]
+    words: list[str]
+    output: str
+
+
+class Log(NamedTuple):
+    """What lit has printed. `file` is the name that the test has there."""
+
+    text: str
+    file: str
+    #: Which programs ran it, where that is not plain.
+    notes: Sequence[str] = ()
+    recordings: Sequence[Recording] = ()
+
+
+def run_lit(test: Test, settings: Settings, line: int | None = None, records: bool = False) -> Log:
+    """`line` picks one RUN line, from 1. With `records`, no FileCheck runs. Raises LitError."""
+    tools = settings.tools and os.path.expanduser(settings.tools)
+    if tools and not os.path.isdir(tools):
+        raise LitError(f"{tools}: no such folder of tools")
+    runner = test.path and build_runner(test.path, tools)
+    if runner and test.is_saved and not records:
+        command = [sys.executable] * (not os.access(runner, os.X_OK)) + [str(runner)]
+        text = _run([*command, "-v", str(test.path)], settings, os.environ | _VARIABLES)
+        return Log(text, str(test.path), [f"ran with {runner}"])
+    toolbox = Toolbox.of(tools or (runner and runner.parent), settings.opt)
+    test = test._replace(text=_only(line, test.text)) if line else test
+    own = None if runner or test.path is None else configuration_of(test.path)
+    log = _run_package(test, own, toolbox, settings, records)
+    if own and re.search(r"unable to parse config file|: fatal: ", log.text):
+        log = _run_package(test, None, toolbox, settings, records)
+        return log._replace(notes=[f"ran without {own}, which needs a build", *log.notes])
+    return log
+
+
+def _run_package(
+    test: Test, own: Path | None, toolbox: Toolbox, settings: Settings, records: bool
+) -> Log:
+    with tempfile.TemporaryDirectory(prefix="irls-") as name:
+        scratch = Path(name).resolve()
+        kept, copies, temporary = (scratch / each for each in ("records", "copy", "tmp"))
+        for folder in (kept, copies, temporary):
+            folder.mkdir()
+        file = test.path if test.is_saved else None
+        if file is None:
+            file = copies / (test.path.name if test.path else "test.ll")
+            file.write_bytes(to_bytes(test.text))
+        source = own.parent if own and test.is_saved else file.parent
+        path = toolbox.with_stand_ins(scratch / "bin", {"FileCheck": "recorder"} if records else {})
+        variables = _VARIABLES | {RECORDS: str(kept), "TMPDIR": str(temporary)}
+        given = {
+            "own": own and str(own),
+            "source": str(source),
+            "folder": str(test.path.parent if test.path else Path.cwd()),
+            "scratch": str(scratch / "out"),
+            "suffix": file.suffix,
+            "path": path,
+            "first": path.split(os.pathsep)[: 2 if settings.tools else int(records)],
+            "variables": variables,
+            "build": tuple(toolbox.build)
+            if re.search("REQUIRES:|UNSUPPORTED:|XFAIL:|%if", test.text) or _has_local(file)
+            else ("", (), False),
+        }
+        (scratch / "lit.cfg").write_text(
+            "from irls.lit.programs.configuration import configure\n"
+            f"configure(config, lit_config, {given!a})\n"
+        )
+        # lit reads a path below a configuration as a path below that suite's sources.
+        named = scratch / "suite" / file.relative_to(source)
+        (scratch / "suite").mkdir()
+        (scratch / "lit.cfg").rename(scratch / "suite" / "lit.cfg")
+        text = _run([*_LIT, "-v", "-j1", str(named)], settings, os.environ | variables)
+        if (kept / BEYOND).exists():
+            raise LitError((kept / BEYOND).read_text())
+        recordings = [Recording(**json.loads(each.read_text())) for each in sorted(kept.iterdir())]
+    used = [name for name in toolbox.missing if re.search(rf"RUN:.*\b{name}\b", test.text)]
+    notes = [f"{name} is not installed, so {STAND_INS[name]} stood in" for name in used]
+    return Log(text, str(file), notes, recordings)
+
+
+def _has_local(file: Path) -> bool:
+    return file.with_name("lit.local.cfg").exists()
+
+
+def _run(command: list[str], settings: Settings, environment: dict[str, str]) -> str:
+    seconds = settings.timeout or DEFAULT_SECONDS
+    try:
+        done = run(command, seconds=seconds, environment=environment, own_group=True)
+    except LateError:
+        raise TimeoutError(
+            f"the test took more than {seconds:g} s; --timeout allows more"
+        ) from None
+    except StartError as error:
+        raise LitError(f"lit {error}") from None
+    return done.output.decode(errors="replace") + done.errors
+
+
+def _only(chosen: int, text: str) -> str:
+    """The other RUN lines become comments, except for earlier ones that set things up."""
+    lines, commands, is_continued = split_lines(text), list[list[int]](), False
+    for index, line in enumerate(lines):
+        if _RUN.search(line):
+            commands += [[]] * (not is_continued)
+            commands[-1].append(index)
+            is_continued = line.rstrip().endswith("\\")
+    for command in commands:
+        prepares = command[0] < chosen and _PREPARES.search("".join(lines[i] for i in command))
+        for index in () if chosen - 1 in command or prepares else command:
+            lines[index] = _RUN.sub("COM:", lines[index])
+    return "".join(lines)
