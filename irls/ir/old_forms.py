@@ -1,5 +1,6 @@
 """The forms that an earlier LLVM wrote and today's rejects or misreads."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 import irls.syntax
 from irls.ir.module import Module
+from irls.ir.old_debug_forms import old_debug_forms
 from irls.ir.operation import Operation, read_operand
 from irls.ir.types import (
     TYPE_RULES,
@@ -34,6 +36,8 @@ OLD_LINKAGES = {
     "linker_private_weak": "private",
     "linkonce_odr_auto_hide": "linkonce_odr",
 }
+#: In a data layout. DXIL, which is LLVM 3.7's IR, aligns a byte to four.
+WIDE_BYTES = re.compile(r'(?<=[-"])i8:(?!8\b)[0-9]+(?::[0-9]+)?(?=[-"])')
 
 _OLD_RULES = {
     "deplibs": ("'deplibs'", "3.7"),
@@ -88,6 +92,15 @@ def old_forms(statement: Statement, module: Module) -> Iterator[OldForm]:
     for node in tree.each("attribute"):
         if statement.token(node) in OLD_LINKAGES:
             yield OldForm(node, f"the linkage '{statement.token(node)}'", "3.7")
+    yield from (OldForm(*form) for form in old_debug_forms(statement))
+    if layout := layout_with_wide_bytes(statement):
+        yield OldForm(layout, "a layout that aligns i8 to more than a byte, as DXIL's does,", "")
+
+
+def layout_with_wide_bytes(statement: Statement) -> Node | None:
+    is_layout = statement.rule == "module_property" and statement.tokens[1] == "datalayout"
+    is_wide = is_layout and WIDE_BYTES.search(statement.tokens[-1])
+    return statement.tree.children[-1] if is_wide else None
 
 
 def _first_token(node: Node) -> Node:

@@ -117,8 +117,10 @@ class Transformation:
     category: str = "refactor.rewrite"
     #: Of all eligible sites, those that can be applied together.
     choose: Callable[[list[Site]], list[Site]] = list
-    #: Whether it takes input with errors.
+    #: Whether its purpose is to mend errors, so that a refusal is a failure.
     mends: bool = False
+    #: Whether it takes input with errors, even if it does not mend them.
+    takes_errors: bool = False
     #: Whether it is refused unless it mends every one of them.
     mends_all: bool = False
     #: Whether it works on IR with typed pointers.

@@ -39,7 +39,7 @@ def _examine(transformation: Transformation, candidate: Candidate, query: Query)
             refuse(star, "the file has typed pointers: apply 'upgrade' first")
         if transformation.category != "source" and parts_of(query.module):
             refuse(place, "split-file cuts this file into several modules")
-        if not transformation.mends:
+        if not _takes_errors(transformation):
             query.require_sound(place.entity)
     except Refusal as refusal:
         return Site(transformation, place, title, refusal=refusal)
@@ -47,6 +47,10 @@ def _examine(transformation: Transformation, candidate: Candidate, query: Query)
         return Site(transformation, place, title, candidate.plan(), details=candidate.details)
     except Refusal as refusal:
         return Site(transformation, place, title, refusal=refusal, details=candidate.details)
+
+
+def _takes_errors(transformation: Transformation) -> bool:
+    return transformation.mends or transformation.takes_errors
 
 
 def _typed_pointer(query: Query) -> Place | None:
@@ -76,7 +80,7 @@ def apply_sites(sites: Sequence[Site], query: Query, judge: Judge | None) -> Out
         diagnostics = pass_gate(query.module, known, result, judge)
         return Outcome(edits, result, diagnostics, rewriter.renumbered)
     except GateError as error:
-        if not transformation.mends or not any(each.is_error for each in query.diagnostics):
+        if not (_takes_errors(transformation) and any(e.is_error for e in query.diagnostics)):
             raise
         # The input's first errors can hide others, which the rewrite has only laid bare.
         line = source.position(_offset_before(error.offset, edits, source)).line

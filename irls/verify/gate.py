@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from irls.ir.module import Module
 from irls.llvm.judge import EmbeddedLLVM, Judge, assembler_on_path
+from irls.syntax.outline import Kind
 from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
 
@@ -59,7 +60,10 @@ def is_timeout(diagnostic: Diagnostic) -> bool:
 
 
 def _identity(diagnostic: Diagnostic) -> tuple[str, str | None]:
-    return diagnostic.code, diagnostic.place.entity.name
+    entity = diagnostic.place.entity
+    # A run of metadata is named after its first node, and one error stands for all old syntax.
+    may_move = entity.kind is Kind.METADATA or diagnostic.code == "old-syntax"
+    return diagnostic.code, None if may_move else entity.name
 
 
 def _has(diagnostics: Sequence[Diagnostic], code: str) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irls.ir.module import Module
+from irls.ir.old_debug_forms import MAY_BE_OLD_DEBUG_INFO
 from irls.ir.old_forms import OldForm, old_forms, old_grammar
-from irls.syntax.outline import Entity, Place
+from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
 from irls.syntax.tokens import find_in_code
 from irls.verify.diagnostic import Diagnostic, Severity, error
@@ -14,6 +15,7 @@ from irls.verify.diagnostic import Diagnostic, Severity, error
 # Every old form has one of these, so no other entity need be read with the old grammar.
 _MAY_BE_OLD = re.compile(
     r"\*|deplibs|metadata\s*!|inrange\s+[a-z<]|x86_mmx|singlethread|link(?:er|once_odr)_|comdat \$"
+    rf"|datalayout|{MAY_BE_OLD_DEBUG_INFO.pattern}"
     r"|\n[ \t\w]*(?:global|constant) |^[ \t\w]*(?:global|constant) "
     r"|\b(?:f?mul|[usf](?:div|rem)|f(?:add|sub|neg|ptrunc|pext|pto[su]i)|shl|[al]shr|and|or|[sz]ext"
     r"|[su]itofp|[if]cmp \w+|select|(?:extract|insert)value)(?: nsw| nuw| exact)*\s*\("
@@ -36,7 +38,7 @@ def explain_old_ir(module: Module, found: list[Diagnostic]) -> list[Diagnostic]:
         if all(each.form.node.rule == "unnamed_variable" for each in old):
             # A name that was merely forgotten looks the same, and upsets only the numbers.
             others = [e for e in _elsewhere(found, old) if not _NUMBERED.fullmatch(e.place.text)]
-        elif first.form.gone_in in ("3.7", "3.8") and not _has_opaque_pointers(module):
+        elif _is_very_old(first) and not _has_opaque_pointers(module):
             others = []  # In so old a file, no error can be told from a consequence of its age.
         else:
             others = _elsewhere(found, old)
@@ -47,6 +49,11 @@ def explain_old_ir(module: Module, found: list[Diagnostic]) -> list[Diagnostic]:
         message = "this file has typed pointers, from before LLVM 15: 'upgrade' rewrites them"
         return [*found, Diagnostic(star, "typed-pointers", message, severity=Severity.HINT)]
     return found
+
+
+def _is_very_old(statement: OldStatement) -> bool:
+    is_node = statement.place.entity.kind is Kind.METADATA
+    return statement.form.gone_in == "3.7" or (statement.form.gone_in == "3.8" and not is_node)
 
 
 def typed_pointer(module: Module, found: Sequence[Diagnostic]) -> Place | None:

@@ -3,7 +3,8 @@
 What goes: `!dbg` and the other debug attachments, debug records, calls and declarations of the
 `llvm.dbg` intrinsics, the source locations in `!llvm.loop`, the list of compile units, the module
 flags about debug info, and each node that only these kept alive. `!tbaa`, `!prof`, loop hints and
-the like stay, with their numbers. A debug node that other metadata refers to stays too.
+the like stay, with their numbers. A debug node that other metadata refers to stays too. The debug
+info may be broken, or too old for today's LLVM.
 
 Before:
 
@@ -39,16 +40,18 @@ After:
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from irls.analysis.refusal import refuse
 from irls.ir.module import Module
+from irls.ir.old_forms import old_grammar
 from irls.ir.operation import read_operation
 from irls.ir.parts import parts_of
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import canonical, is_numbered
 from irls.syntax.outline import Entity, Kind, Place
-from irls.syntax.statements import parse_statements
+from irls.syntax.statements import Located, parse_statements
 from irls.syntax.text import Span
 from irls.syntax.tokens import COMMENT, TRIVIA, find_in_code
 from irls.syntax.tree import Node, Statement
@@ -68,9 +71,9 @@ _DEBUG_INFO = "|".join(
 )
 _UNITS, _MODULE_FLAGS = "!llvm.dbg.cu", "!llvm.module.flags"
 
-_CODE = re.compile(rf'(?:{TRIVIA.pattern}(?:[^\s;"/]++|"[^"]*+"))*+', re.ASCII)
+_CODE = re.compile(rf'(?:{TRIVIA.pattern}(?:[^\s;"/]++|"[^"]*+"|"[^\r\n]*+))*+', re.ASCII)
 _REFERENCE = re.compile(rf'(![0-9]++)|"[^"]*+"|{COMMENT}')
-_NODE_KIND = re.compile(r"[^=]*+=\s*+(?:distinct\s*+)?(!\w*+)")
+_NODE_KIND = re.compile(r"[^=]*+=\s*+(?:distinct\s*+|metadata\s*+)?(!\w*+)")
 _ATTRIBUTES_COMMENT = re.compile(r"(?:^\r?\n)?^; Function Attrs:.*\n\Z", re.MULTILINE)
 
 
@@ -100,9 +103,6 @@ def find(query: Query) -> Iterator[Candidate]:
 def _plan(query: Query, place: Place) -> Stripping:
     if parts_of(query.module):
         refuse(place, "split-file cuts this file into several modules")
-    for each in query.diagnostics:
-        if each.is_error and "!" in each.place.entity.text:
-            query.require_sound(each.place.entity)
     return Stripping()
 
 
@@ -128,7 +128,7 @@ class _Stripper:
                 self._remove_declaration(entity, before)
             elif entity.kind is not Kind.METADATA and re.search("!|#dbg_", entity.text):
                 mentioned.update(_references(entity.text))
-                for offset, statement in parse_statements(entity.text):
+                for offset, statement in _statements(entity):
                     self._strip_statement(Place(entity, offset, offset), statement)
             before = entity
         self._sweep(mentioned)
@@ -143,14 +143,12 @@ class _Stripper:
 
     def _strip_statement(self, start: Place, statement: Statement) -> None:
         whole = start._replace(end=start.start + len(statement.text))
-        if statement.fault and any(find_in_code(_DEBUG_INFO, statement.text)):
-            refuse(whole, "irls cannot read a statement that has debug info")
         if _is_debug_statement(statement):
             self._rewriter.remove_text(whole)
             return
         gone = [
             node
-            for node in statement.tree.each("attachment")
+            for node in _attachments(statement)
             if statement.token(node) in _ATTACHMENTS
             or (statement.token(node) == "!llvm.loop" and self._strip_loop(statement, node))
         ]
@@ -265,16 +263,38 @@ def _references(text: str) -> list[str]:
 
 
 def _references_outside(gone: list[Node], statement: Statement) -> list[str]:
-    if statement.fault:
-        return _references(statement.text)
     return [
         canonical(statement.token(node))
-        for node in statement.tree.descendants("reference")
+        for node in statement.tree.descendants("META_ID" if statement.fault else "reference")
         if not any(each.first <= node.first <= each.last for each in gone)
     ]
 
 
+def _statements(entity: Entity) -> list[Located]:
+    statements = list(parse_statements(entity.text))
+    if any(statement.fault for _, statement in statements):
+        old = list(parse_statements(entity.text, old_grammar()))
+        return statements if any(statement.fault for _, statement in old) else old
+    return statements
+
+
+def _attachments(statement: Statement) -> list[Node]:
+    """In a statement that does not parse, those that are at most a name and a number."""
+    if not statement.fault:
+        return statement.tree.each("attachment")
+    leaves = [*statement.tree.children, Node("end", 0, 0)]
+    return [
+        Node("attachment", name.first, name.first + (value.rule == "META_ID"), [name, value])
+        for name, value in pairwise(leaves)
+        if name.rule == "META_NAME" and value.rule in ("META_ID", "ATTACH", "LBRACE", "end")
+    ]
+
+
 def _is_debug_statement(statement: Statement) -> bool:
+    if statement.fault:
+        first, *others = statement.tokens
+        is_call = first in ("call", "tail") and not DEBUG_INTRINSICS.isdisjoint(others)
+        return is_call or first.startswith("#dbg_")
     if statement.rule != "instruction" or "llvm.dbg." not in statement.text:
         return statement.rule == "record"
     return read_operation(statement).callee_name in DEBUG_INTRINSICS
@@ -299,5 +319,11 @@ def _with_separators(gone: list[Node], statement: Statement, start: Place) -> It
 
 
 TRANSFORMATION = Transformation(
-    "strip-debug-info", __doc__, find, category="source", reads_old_ir=True, is_local=True
+    "strip-debug-info",
+    __doc__,
+    find,
+    category="source",
+    takes_errors=True,
+    reads_old_ir=True,
+    is_local=True,
 )

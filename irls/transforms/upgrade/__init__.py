@@ -4,7 +4,8 @@ From before LLVM 3.7: `load`, `getelementptr`, calls and aliases get their expli
 personality moves from its `landingpad` to the function, and `metadata` prefixes go. From before
 LLVM 15: pointers become `ptr`, `byval`, `sret` and `inalloca` get their type, indirect assembly
 operands get `elementtype`, and the names of intrinsics lose their pointee. Constant expressions
-that LLVM has removed become instructions, and `inrange` on an index is dropped.
+that LLVM has removed become instructions, and `inrange` on an index is dropped. Debug info
+from LLVM 3.7 to 6 gets today's fields and links, and the `i8:32` of DXIL's layout becomes `i8:8`.
 
 It succeeds only if the result is valid. It refuses a removed constant expression where a constant
 is needed, debug metadata from before 3.7, and the `malloc`, `free` and `unwind` instructions.

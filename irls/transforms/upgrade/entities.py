@@ -6,6 +6,7 @@ from itertools import count
 
 from irls.analysis.refusal import refuse
 from irls.ir.module import Module
+from irls.ir.old_debug_forms import MAY_BE_OLD_DEBUG_INFO, old_debug_forms
 from irls.ir.old_forms import old_forms, old_grammar, removed_expressions
 from irls.rewrite.rewriter import removal
 from irls.syntax.names import canonical, is_numbered
@@ -15,6 +16,7 @@ from irls.syntax.text import Edit, apply_edits
 from irls.syntax.tokens import find_in_code
 from irls.transforms.upgrade.calls import Calls
 from irls.transforms.upgrade.constants import with_instructions
+from irls.transforms.upgrade.debug_info import upgrade_debug_info
 from irls.transforms.upgrade.intrinsics import renamed_intrinsics
 from irls.transforms.upgrade.splice import Splice
 from irls.transforms.upgrade.statements import alias_type, upgrade_statement
@@ -33,14 +35,28 @@ _DEBUG_USE = r"!dbg\b|!llvm\.dbg\.\w+\b(?!\s*=\s*!\{\s*\})"
 def upgraded_texts(module: Module) -> dict[Entity, str]:
     """The new text of each entity that changes. Raises Refusal."""
     _refuse_old_debug_info(module)
+    has_old_nodes = _has_old_nodes(module)
     entities = {
         entity: _read(entity, module)
         for entity in module.entities
-        if entity.kind is not Kind.METADATA or _MAY_CHANGE.search(entity.text)
+        if entity.kind is not Kind.METADATA or has_old_nodes or _MAY_CHANGE.search(entity.text)
     }
-    upgrader = _Upgrader(module, [splice for each in entities.values() for splice in each])
-    texts = {entity: upgrader.text_of(entity, splices) for entity, splices in entities.items()}
+    everything = [splice for each in entities.values() for splice in each]
+    upgrader = _Upgrader(module, everything)
+    kept = {entity: upgrader.upgrade(entity, splices) for entity, splices in entities.items()}
+    if has_old_nodes:  # This comes last, as a `!dbg` follows whatever else a header gains.
+        upgrade_debug_info(everything)
+    texts = {entity: _text_of(entity, *kept[entity], module) for entity in entities}
     return {entity: text for entity, text in texts.items() if text != entity.text}
+
+
+def _has_old_nodes(module: Module) -> bool:
+    return any(
+        next(old_debug_forms(statement), None)
+        for entity in module.entities
+        if entity.kind is Kind.METADATA and MAY_BE_OLD_DEBUG_INFO.search(entity.text)
+        for _, statement in parse_statements(entity.text, old_grammar())
+    )
 
 
 def _refuse_old_debug_info(module: Module) -> None:
@@ -52,7 +68,8 @@ def _refuse_old_debug_info(module: Module) -> None:
         if any(hint in entity.text for hint in hints):
             for match in find_in_code(pattern, entity.text):
                 reason = (
-                    "debug metadata from before LLVM 3.7 has no equivalent today: remove it first"
+                    "debug metadata from before LLVM 3.7 has no equivalent today: "
+                    "remove it first, with 'strip-debug-info'"
                 )
                 refuse(Place(entity, *match.span()), reason)
 
@@ -85,8 +102,8 @@ class _Upgrader:
         self._declared = {name for name in self._renamed.values() if module.entity(name)}
         self._global_numbers = count()
 
-    def text_of(self, entity: Entity, splices: list[Splice]) -> str:
-        """Entities must come in the order of the text."""
+    def upgrade(self, entity: Entity, splices: list[Splice]) -> tuple[list[Splice], list[Edit]]:
+        """The statements that stay, and the others' removal. Entities must come in order."""
         if entity.name and entity.name[0] == "@" and is_numbered(entity.name):
             next(self._global_numbers)
         calls = Calls(splices, self._module, self._aliases, self._is_before_3_7)
@@ -103,14 +120,7 @@ class _Upgrader:
             calls.upgrade(splice)
             kept.append(splice)
         _move_personality(kept)
-        edits += [
-            Edit(start + splice.offset, end + splice.offset, text)
-            for splice in kept
-            for start, end, text in splice.edits()
-        ]
-        if list(filter(_needs_instructions, kept)):
-            return with_instructions(entity, edits, self._module)
-        return apply_edits(entity.text, edits)
+        return kept, edits
 
     def _is_declared_already(self, splice: Splice) -> bool:
         """Whether it declares an intrinsic whose new name another declaration has taken."""
@@ -125,6 +135,17 @@ class _Upgrader:
         for node in splice.tree.descendants("GLOBAL"):
             if new := self._renamed.get(canonical(splice.statement.token(node))):
                 splice.replace(node, new)
+
+
+def _text_of(entity: Entity, kept: list[Splice], removals: list[Edit], module: Module) -> str:
+    edits = removals + [
+        Edit(start + splice.offset, end + splice.offset, text)
+        for splice in kept
+        for start, end, text in splice.edits()
+    ]
+    if list(filter(_needs_instructions, kept)):
+        return with_instructions(entity, edits, module)
+    return apply_edits(entity.text, edits)
 
 
 def _is_before_3_7(splices: list[Splice], module: Module) -> bool:

@@ -65,10 +65,10 @@ class Splice:
         )
 
     def remove_word(self, node: Node) -> None:
-        """Remove a word that is not the statement's last, and the space after it."""
-        start, end = self.statement.starts[node.first : node.first + 2]
+        """Remove words that are not the statement's last, and the space after them."""
+        start, end = (self.statement.starts[index] for index in (node.first, node.last + 1))
         self._edits.append(
-            Edit(start, end, comments_between(self.statement, node.first, node.first + 1))
+            Edit(start, end, comments_between(self.statement, node.first, node.last + 1))
         )
 
     def edits(self, within: Span | None = None) -> list[Edit]:

@@ -2,9 +2,11 @@
 
 from irls.ir.old_forms import (
     OLD_LINKAGES,
+    WIDE_BYTES,
     address_pointee,
     bare_attributes,
     lacking_types,
+    layout_with_wide_bytes,
     pointee,
     type_node,
 )
@@ -78,6 +80,8 @@ def _respell(splice: Splice) -> None:
     for node in tree.descendants("inrange"):
         if node.first == node.last:  # LLVM's bitcode reader drops it too.
             splice.remove_word(node)
+    if layout := layout_with_wide_bytes(statement):
+        splice.replace(layout, WIDE_BYTES.sub("i8:8", statement.token(layout)))
     for node in tree.descendants("singlethread"):
         splice.replace(node, 'syncscope("singlethread")')
     for node in tree.descendants("bare_comdat"):

@@ -11,8 +11,8 @@ from irls.ir.module import Module
 from irls.support.cancellation import checkpoint
 from irls.syntax.names import NAME, canonical
 from irls.verify.diagnostic import Diagnostic, Note, warning
+from irls.verify.lints.layout import screened_text
 from irls.verify.lints.paths import reached
-from irls.verify.lints.screen import without_comments
 
 _LABEL = re.compile(rf"\n[ \t]*+({NAME}):")
 _TARGET = re.compile(rf"label\s*+%({NAME})")
@@ -32,7 +32,7 @@ def lint_blocks(module: Module) -> Iterator[Diagnostic]:
 @per_function
 def _lint_function(function: Function) -> list[Diagnostic]:
     checkpoint()
-    if _is_clear(without_comments(function.entity.text)) or not _edges_are_known(function):
+    if _is_clear(screened_text(function.entity)) or not _edges_are_known(function):
         return []
     return [*_unreachable_blocks(function), *_allocas_in_loops(function)]
 

@@ -14,6 +14,7 @@ from irls.ir.types import FunctionType, NamedType, TypeTable
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind
 from irls.verify.diagnostic import Diagnostic, Note, warning
+from irls.verify.lints.layout import screened_text
 from irls.verify.lints.screen import BRACKETED, REST, TYPE, per_entity
 
 _EXEMPT = (
@@ -22,7 +23,7 @@ _EXEMPT = (
     "@_CxxThrowException",  # For 32-bit Windows, clang calls it without its convention.
 )
 
-_CALLEE = rf"[ \t]++([^@\n]*+)(@{NAME})[ \t]*+\(([^\n]*+)"
+_CALLEE = rf"\b[ \t]*+([^@\n]*+)(@{NAME})[ \t]*+\(([^\n]*+)"
 _CALLS = (re.compile(f"call{_CALLEE}"), re.compile(f"invoke{_CALLEE}"))
 _HEADER = re.compile(rf"\s*+(?:define|declare){_CALLEE}")
 _RESULT = re.compile(
@@ -47,7 +48,7 @@ class Signature(NamedTuple):
 
 @per_entity
 def spelt_signature(entity: Entity) -> Signature | None:
-    header = _HEADER.match(entity.text)
+    header = _HEADER.match(screened_text(entity))
     return _signature(header[1], header[3]) if header else None
 
 
@@ -56,7 +57,7 @@ def _spelt_calls(entity: Entity) -> set[tuple[str, Signature | None]]:
     return {
         (canonical(callee), _signature(before, after))
         for pattern in _CALLS
-        for before, callee, after in pattern.findall(entity.text)
+        for before, callee, after in pattern.findall(screened_text(entity))
         # In an indirect call, the first global is an argument.
         if not callee.startswith(_EXEMPT) and before.count("(") == before.count(")")
     }

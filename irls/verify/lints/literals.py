@@ -14,6 +14,7 @@ from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.text import abbreviate
 from irls.syntax.tokens import find_in_code
 from irls.verify.diagnostic import Diagnostic, warning
+from irls.verify.lints.layout import screened_text
 from irls.verify.lints.screen import per_entity
 
 _HOLD_CODE = (Kind.DEFINE, Kind.DECLARE, Kind.GLOBAL)
@@ -65,8 +66,9 @@ def lint_integers(module: Module) -> Iterator[Diagnostic]:
 
 @per_entity
 def _may_overflow(entity: Entity) -> bool:
-    found = set(_TYPED_INTEGER.findall(entity.text))
-    for bits, entries in _PHI.findall(entity.text):
+    text = screened_text(entity)
+    found = set(_TYPED_INTEGER.findall(text))
+    for bits, entries in _PHI.findall(text):
         found.update((bits, value, "") for value in _INCOMING_INTEGER.findall(entries))
     return not all(
         _clearly_fits(one, bits) and _clearly_fits(two, bits) for bits, one, two in found

@@ -10,7 +10,8 @@ from irls.ir.types import TYPE_RULES, StructType, Type, read_type
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.statements import parse_statements
-from irls.verify.lints.screen import LOCAL, REST, TYPE, per_entity, without_comments
+from irls.verify.lints.layout import screened_text
+from irls.verify.lints.screen import LOCAL, REST, TYPE, per_entity
 
 _NESTED = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
 _ADDRESS = rf"[%@]{NAME}|getelementptr[a-z\s]*+{_NESTED}|[a-z]++"
@@ -18,9 +19,9 @@ _POINTER = rf"(?:ptr\b(?:\s*+addrspace\s*+\([^)]*+\))?|[^,\n]*\*)\s*+({_ADDRESS}
 _ALIGN = r"(?:, align |[^,\n]*+,\s*+align\s++|)([0-9]{0,12})"
 _ALLOCA_FLAGS = r"(?:inalloca\s++)?(?:swifterror\s++)?"
 _GEP_FLAGS = r"\s*+(?:(?:inbounds|nuw|nusw)\b\s*+)*+"
-_FLAGS = r"\s++(?:atomic\s++)?(?:volatile\s++)?"
+_FLAGS = r"\b\s*+(?:atomic\s++)?(?:volatile\b\s*+)?"
 
-_ALLOCA = re.compile(rf"({LOCAL})\s*+=\s*+alloca\s++{_ALLOCA_FLAGS}({TYPE}){_ALIGN}", re.ASCII)
+_ALLOCA = re.compile(rf"({LOCAL})\s*+=\s*+alloca\b\s*+{_ALLOCA_FLAGS}({TYPE}){_ALIGN}", re.ASCII)
 _LOAD = re.compile(rf"load{_FLAGS}({TYPE})\s*+,\s*+{_POINTER}{_ALIGN}", re.ASCII)
 _STORE = re.compile(rf"store{_FLAGS}({TYPE}){REST},\s*+{_POINTER}{_ALIGN}", re.ASCII)
 _GEP_OPERANDS = rf"({TYPE})\s*+,\s*+{_POINTER}([^!\n]*+)"
@@ -42,13 +43,13 @@ _BYVAL, _SRET = [
     for word in ("byval", "sret")
 ]
 _STATED_ALIGNMENT = re.compile(r"align[\s(]++([0-9]{1,12})")
-_VARIABLE = re.compile(rf"\s(global|constant)\s++({TYPE})", re.ASCII)
+_VARIABLE = re.compile(rf"[\s=)](global|constant)\b\s*+({TYPE})", re.ASCII)
 _TAIL_CALL = re.compile(r"tail\s++call[^\n]*+")
 _RETURN = re.compile(rf"ret\s++{_POINTER}")
 _LOCAL = re.compile(LOCAL, re.ASCII)
 _NAME_GOES_ON = re.compile(r"[-\w$.]|\s*+=")
 _TOUCHES_NOTHING = re.compile(r"@llvm\.lifetime|dbg[._]|=\s*+getelementptr")
-_LOADS = re.compile(r"=\s*+load\s")
+_LOADS = re.compile(r"=\s*+load\b")
 
 #: GEPs are followed no further. In unreachable code they may form a circle.
 _LONGEST_CHAIN = 64
@@ -121,7 +122,7 @@ class _Pointers:
 
 @per_entity
 def screen_memory(entity: Entity) -> Screened:
-    text = without_comments(entity.text)
+    text = screened_text(entity)
     pointers = _Pointers(text)
     allocas, rooted = pointers.allocas, pointers.rooted
     first_load = text.rfind("\n", 0, max(text.find("load"), 0)) + 1
@@ -210,10 +211,11 @@ def may_be_wrong(module: Module, access: SpeltAccess) -> bool:
     if spelling[0] == "@":
         if (entity := module.entity(canonical(spelling))) is None:
             return False
-        variable = _VARIABLE.search(entity.text) if entity.kind is Kind.GLOBAL else None
+        text = screened_text(entity) if entity.kind is Kind.GLOBAL else ""
+        variable = _VARIABLE.search(text)
         if variable is None or (access.writes and variable[1] == "constant"):
             return access.writes
-        align = _STATED_ALIGNMENT.search(entity.text, max(entity.text.rfind("align"), 0))
+        align = _STATED_ALIGNMENT.search(text, max(text.rfind("align"), 0))
         spelling, stated = variable[2], align[1] if align else ""
     if not access.steps and (spelling, stated) == (access.type, access.alignment):
         return False

@@ -1,6 +1,5 @@
 """What the lints' screens share: patterns for pieces of IR, and a cache."""
 
-import re
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar
@@ -23,17 +22,10 @@ LOCAL = r'%(?:[-\w$.]++|"[^"\n]*+")'
 #: A type other than a function's.
 TYPE = (
     r"(?:(?:i[0-9]++|ptr|void|b?float|double|half|metadata|token|label|x86_(?:fp80|amx|mmx)"
-    rf"|(?:ppc_)?fp128)\b|{LOCAL}|(?:target|(?=[\[{{<])){BRACKETED})(?:\s++addrspace\(\w++\))?\**+"
+    rf"|(?:ppc_)?fp128)\b|{LOCAL}|(?:target|(?=[\[{{<])){BRACKETED})(?:\s*+addrspace\s*+\([^)]*+\))?\**+"
 )
 #: The rest of an operand, up to the comma or bracket that ends it.
 REST = rf'(?:[^,()\[\]{{}}<>"]++|"[^"]*+"|{BRACKETED})*+'
-
-# LLVM's own comments are left in: they mislead no screen, and one screen reads them.
-_COMMENT = re.compile(r";(?! preds = | No predecessors!| Function Attrs: )[^\r\n]*+")
-
-
-def without_comments(text: str) -> str:
-    return _COMMENT.sub("", text)
 
 
 def per_entity(screen: Callable[[Entity], T]) -> Callable[[Entity], T]:

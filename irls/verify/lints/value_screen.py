@@ -6,7 +6,8 @@ Each pattern starts with a fixed word or sign, for which the search is many time
 import re
 
 from irls.syntax.outline import Entity
-from irls.verify.lints.screen import LOCAL, per_entity, without_comments
+from irls.verify.lints.layout import screened_text
+from irls.verify.lints.screen import LOCAL, per_entity
 
 #: How many instructions back a load looks for the store that it reads.
 LOOK_BACK = 8
@@ -60,7 +61,7 @@ _SOON = re.compile(
 
 @per_entity
 def may_misuse_constant(entity: Entity) -> bool:
-    text = without_comments(entity.text)
+    text = screened_text(entity)
     if "blockaddress" in text or "indirectbr" in text:
         return True
     if any(_strays(word, text) for word in _STRANGE_WORDS):
