@@ -74,7 +74,7 @@ def is_newer_literal(literal: str, type_: FloatType) -> bool:
     if not _PRINTED.fullmatch(literal):
         return False
     bits = bits_of(literal, type_)
-    return bits is not None and number_of(bits, type_) != float(literal)
+    return bits is not None and number_of(bits, type_) not in (float(literal), math.inf, -math.inf)
 
 
 def older_literal(literal: str, type_: FloatType) -> str | None:

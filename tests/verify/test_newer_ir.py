@@ -66,7 +66,7 @@ def test_for_an_outside_llvm_that_rejects_it_it_is_an_error(text):
     assert (found.code, found.is_error) == ("newer-syntax", True)
 
 
-@pytest.mark.parametrize("constant", ["float 0.1", "bfloat 0.1", "fp128 1.0"])
+@pytest.mark.parametrize("constant", ["float 0.1", "bfloat 0.1", "fp128 1.0", "half 1.000000e+10"])
 def test_a_decimal_that_no_llvm_prints_stays_an_error_with_a_pointer(constant):
     (found,) = diagnostics(f"@g = global {constant}\n")
     assert found.is_error
@@ -77,6 +77,11 @@ def test_a_decimal_that_no_llvm_prints_stays_an_error_with_a_pointer(constant):
 @pytest.mark.parametrize("constant", ["i32 +inf", "half f0x3F800000", "ptr 1.000000e-01"])
 def test_a_newer_literal_of_the_wrong_type_is_an_error(constant):
     assert [each.is_error for each in diagnostics(f"@g = global {constant}\n")] == [True]
+
+
+def test_our_own_checks_stand_beside_a_byte_type():
+    found = diagnostics(body("store b8 0, ptr %p\n  store i8 0, ptr %q"))
+    assert [(e.code, e.place.text) for e in found] == [("newer-syntax", "b8"), ("undefined", "%q")]
 
 
 def test_a_function_with_a_byte_type_is_not_transformed():

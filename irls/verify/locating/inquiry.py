@@ -97,7 +97,8 @@ class Inquiry:
         self._may_hide_newer = False
         forms = [form for entity in module.entities for form in newer_forms(entity, module)]
         self._copy.respell([(form.place, form.stand_in) for form in forms])
-        return list(newer_warnings(forms))
+        hidden = dict.fromkeys(form.place.entity for form in forms if form.stand_in is None)
+        return [*newer_warnings(forms), *self._checker.check(hidden, module)]
 
     def _few_errors(self, verdict: Verdict) -> list[Diagnostic]:
         """Our errors in a few suspects, if LLVM accepts the rest. That spares parsing the rest."""
