@@ -30,3 +30,7 @@ def pytest_runtest_makereport():
 def pytest_sessionfinish():
     if embedded_llvm.cache_info().currsize:
         embedded_llvm().close()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--corpus-step", type=int, default=30, help="take each Nth lit test")

@@ -14,7 +14,7 @@ from irls.cli.formats import as_json
 from irls.cli.report import Finding, finding_of, print_finding, printable
 from irls.cli.status import Status, UsageError, tell, tell_counts
 from irls.lit import results
-from irls.lit.running import Test
+from irls.lit.running import Case
 from irls.settings.options import Settings
 
 _STATUSES = {results.Status.FAILED: Status.INPUT_HAS_ERRORS, results.Status.NOT_RUN: Status.USAGE}
@@ -59,8 +59,8 @@ def tidy_up_when_terminated() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
-def test_of(given: files.Input) -> Test:
-    return Test(None if given.path == "-" else Path(given.path).resolve(), given.module.source.text)
+def case_of(given: files.Input) -> Case:
+    return Case(None if given.path == "-" else Path(given.path).resolve(), given.module.source.text)
 
 
 def _test(named: list[str], settings: Settings, path: str, _: object) -> Outcome | None:
@@ -68,7 +68,7 @@ def _test(named: list[str], settings: Settings, path: str, _: object) -> Outcome
     if path.endswith(".bc") and path not in named:
         return None
     given = files.read(path, None)
-    test, source = test_of(given), given.module.source
+    test, source = case_of(given), given.module.source
     if "RUN:" not in test.text:
         if path in named:
             raise UsageError(f"{path}: there is no RUN line")

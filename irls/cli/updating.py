@@ -8,7 +8,7 @@ from irls.cli.delivery import deliver_change, paths_to_change
 from irls.cli.one_file import chosen_function
 from irls.cli.report import finding_of, print_finding, printable
 from irls.cli.status import Status, UsageError, tell
-from irls.cli.testing import test_of, tidy_up_when_terminated
+from irls.cli.testing import case_of, tidy_up_when_terminated
 from irls.lit import results
 from irls.lit.running import LitError
 from irls.lit.updating import RunError, update_checks
@@ -41,7 +41,7 @@ def _update(path: str, settings: Settings) -> Status:
     function = chosen_function(settings, given.module, path)
     try:
         update = update_checks(
-            test_of(given), given.module, settings, function.name if function else None
+            case_of(given), given.module, settings, function.name if function else None
         )
     except RunError as error:
         _report(error.result, path, given.module.source)

@@ -19,7 +19,9 @@ _ATTACHMENT = re.compile(r"!([\w.]+) $")
 _STEMS = {"dbg": "DBG", "tbaa": "TBAA", "prof": "PROF", "range": "RNG", "llvm.loop": "LOOP"}
 #: FileCheck's regular expressions can refer back to no later group.
 _GROUPS = 9
-_PATH = re.compile(r"(?<![\w.])/(?:[-\w.]+/)+|\b0x[0-9a-f]{9,}\b")
+_UNSTEADY = re.compile(
+    r"(?<![\w.])/(?:[-\w.]+/)+|\b0x[0-9a-f]{9,}\b|(?:(?<=<stdin>:)|(?<=\.ll:))[0-9]+"
+)
 
 
 class Check(NamedTuple):
@@ -84,13 +86,14 @@ def _function(lines: list[str], captures: "_Captures") -> Iterator[Check]:
 
 
 def _text(output: str) -> Iterator[Check]:
-    """Paths and addresses differ from run to run."""
+    """Paths and addresses differ from run to run, and new checks move the lines of the file."""
     suffix = ""
     for line in output.split("\n"):
-        if not line.strip() or line.startswith(("; ModuleID", 'source_filename = "<stdin>"')):
+        is_text = line.strip() and line.replace("\t", "").isprintable()
+        if not is_text or line.startswith(("; ModuleID", 'source_filename = "<stdin>"')):
             suffix = ""
             continue
-        yield Check(suffix, "{{.*}}".join(map(_escaped, _PATH.split(line.rstrip()))))
+        yield Check(suffix, "{{.*}}".join(map(_escaped, _UNSTEADY.split(line.rstrip()))))
         suffix = "-NEXT"
 
 

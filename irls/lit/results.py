@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from irls.lit.running import LitError, Log, Test, run_lit
+from irls.lit.running import Case, LitError, Log, run_lit
 from irls.settings.options import Settings
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
@@ -66,7 +66,7 @@ class Result(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def run_test(test: Test, source: Source, settings: Settings, line: int | None = None) -> Result:
+def run_test(test: Case, source: Source, settings: Settings, line: int | None = None) -> Result:
     """`source` is that of the test's text. `line` picks one RUN line, from 1."""
     first = line or test.text.count("\n", 0, test.text.find("RUN:")) + 1
     try:

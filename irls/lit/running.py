@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from irls.lit.programs import BEYOND, RECORDS
 from irls.lit.suites import build_runner, configuration_of
-from irls.lit.toolbox import STAND_INS, Toolbox
+from irls.lit.toolbox import STAND_INS, Build, Toolbox
 from irls.settings.options import Settings
 from irls.support.process import LateError, StartError, python_command, run
 from irls.syntax.text import split_lines, to_bytes
@@ -20,6 +20,8 @@ DEFAULT_SECONDS = 60.0
 #: Then a failed FileCheck prints all that it was given.
 _VARIABLES = {"FILECHECK_OPTS": "--dump-input-filter=all"}
 _LIT = python_command("gc.enable(); from lit.main import main; main()")
+_CONDITION = re.compile("REQUIRES:|UNSUPPORTED:|XFAIL:|%if")
+_UNQUOTABLE = re.compile(r"[^-\w./+@=,~]")
 _RUN = re.compile(r"RUN:")
 #: A RUN line that later ones may depend on.
 _PREPARES = re.compile(r"%\{?/?[tT]|\b(?:cd|export|mkdir|split-file)\b")
@@ -29,7 +31,7 @@ class LitError(Exception):
     """The test could not be run. The message is for the user."""
 
 
-class Test(NamedTuple):
+class Case(NamedTuple):
     #: Where it is saved, if anywhere.
     path: Path | None
     text: str
@@ -60,7 +62,7 @@ class Log(NamedTuple):
     recordings: Sequence[Recording] = ()
 
 
-def run_lit(test: Test, settings: Settings, line: int | None = None, records: bool = False) -> Log:
+def run_lit(test: Case, settings: Settings, line: int | None = None, records: bool = False) -> Log:
     """`line` picks one RUN line, from 1. With `records`, no FileCheck runs. Raises LitError."""
     tools = settings.tools and os.path.expanduser(settings.tools)
     if tools and not os.path.isdir(tools):
@@ -81,41 +83,35 @@ def run_lit(test: Test, settings: Settings, line: int | None = None, records: bo
 
 
 def _run_package(
-    test: Test, own: Path | None, toolbox: Toolbox, settings: Settings, records: bool
+    test: Case, own: Path | None, toolbox: Toolbox, settings: Settings, records: bool
 ) -> Log:
     with tempfile.TemporaryDirectory(prefix="irls-") as name:
         scratch = Path(name).resolve()
-        kept, copies, temporary = (scratch / each for each in ("records", "copy", "tmp"))
-        for folder in (kept, copies, temporary):
+        kept, suite, temporary = (scratch / each for each in ("records", "suite", "tmp"))
+        for folder in (kept, suite, temporary):
             folder.mkdir()
-        file = test.path if test.is_saved else None
-        if file is None:
-            file = copies / (test.path.name if test.path else "test.ll")
-            file.write_bytes(to_bytes(test.text))
-        source = own.parent if own and test.is_saved else file.parent
+        file, beside = _placed(test, scratch)
+        source = own.parent if own and file == test.path else file.parent
         path = toolbox.with_stand_ins(scratch / "bin", {"FileCheck": "recorder"} if records else {})
         variables = _VARIABLES | {RECORDS: str(kept), "TMPDIR": str(temporary)}
+        has_conditions = _CONDITION.search(test.text) or (beside / "lit.local.cfg").exists()
         given = {
             "own": own and str(own),
             "source": str(source),
-            "folder": str(test.path.parent if test.path else Path.cwd()),
+            "folder": str(beside),
             "scratch": str(scratch / "out"),
             "suffix": file.suffix,
             "path": path,
             "first": path.split(os.pathsep)[: 2 if settings.tools else int(records)],
             "variables": variables,
-            "build": tuple(toolbox.build)
-            if re.search("REQUIRES:|UNSUPPORTED:|XFAIL:|%if", test.text) or _has_local(file)
-            else ("", (), False),
+            "build": tuple(toolbox.build if has_conditions else Build()),
         }
-        (scratch / "lit.cfg").write_text(
+        (suite / "lit.cfg").write_text(
             "from irls.lit.programs.configuration import configure\n"
             f"configure(config, lit_config, {given!a})\n"
         )
         # lit reads a path below a configuration as a path below that suite's sources.
-        named = scratch / "suite" / file.relative_to(source)
-        (scratch / "suite").mkdir()
-        (scratch / "lit.cfg").rename(scratch / "suite" / "lit.cfg")
+        named = suite / file.relative_to(source)
         text = _run([*_LIT, "-v", "-j1", str(named)], settings, os.environ | variables)
         if (kept / BEYOND).exists():
             raise LitError((kept / BEYOND).read_text())
@@ -125,8 +121,15 @@ def _run_package(
     return Log(text, str(file), notes, recordings)
 
 
-def _has_local(file: Path) -> bool:
-    return file.with_name("lit.local.cfg").exists()
+def _placed(test: Case, scratch: Path) -> tuple[Path, Path]:
+    """What `%s` and `%S` stand for. lit does not quote them, so a space would cut one in two."""
+    if test.path and test.is_saved and not _UNQUOTABLE.search(str(test.path)):
+        return test.path, test.path.parent
+    copy = scratch / "copy" / _UNQUOTABLE.sub("_", test.path.name if test.path else "test.ll")
+    copy.parent.mkdir()
+    copy.write_bytes(to_bytes(test.text))
+    (scratch / "beside").symlink_to(test.path.parent if test.path else Path.cwd())
+    return copy, scratch / "beside"
 
 
 def _run(command: list[str], settings: Settings, environment: dict[str, str]) -> str:

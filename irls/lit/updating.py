@@ -11,7 +11,7 @@ from typing import NamedTuple
 from irls.ir.module import Module
 from irls.lit.layout import NOTE, Layout
 from irls.lit.results import Result, Status, result_of, run_test
-from irls.lit.running import DEFAULT_SECONDS, LitError, Test, run_lit
+from irls.lit.running import DEFAULT_SECONDS, Case, LitError, run_lit
 from irls.lit.suites import build_runner, update_script
 from irls.lit.toolbox import Toolbox
 from irls.lit.writing import HandWrittenError, Writer
@@ -44,7 +44,7 @@ class Update(NamedTuple):
 
 
 def update_checks(
-    test: Test, module: Module, settings: Settings, function: str | None = None
+    test: Case, module: Module, settings: Settings, function: str | None = None
 ) -> Update:
     """`module` is that of the test's text. Raises LitError."""
     commands = "\n".join(read_lit_test(module.source).commands)
@@ -76,7 +76,7 @@ def update_checks(
 
 
 def _by_script(
-    script: Path, test: Test, module: Module, settings: Settings, function: str | None
+    script: Path, test: Case, module: Module, settings: Settings, function: str | None
 ) -> Update:
     """It changes a file in place, so it gets a copy, with links to the files beside the test."""
     assert test.path

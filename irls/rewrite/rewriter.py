@@ -143,7 +143,7 @@ class Rewriter:
         return [
             edit
             for entity in sorted(texts, key=source.index_of)
-            for edit in _differences(entity.text, texts[entity], source.start_of(entity))
+            for edit in line_edits(entity.text, texts[entity], source.start_of(entity))
         ]
 
     def _changed_texts(self) -> dict[Entity, str]:
@@ -225,7 +225,7 @@ def _end_of_code(text: str) -> int:
     return line_break.start() if line_break else len(text)
 
 
-def _differences(old: str, new: str, base: int) -> Iterator[Edit]:
+def line_edits(old: str, new: str, base: int) -> Iterator[Edit]:
     """Whole-line edits, so that an editor keeps its cursor and marks on the other lines."""
     before, after = split_lines(old), split_lines(new)
     while before and after and before[-1] == after[-1]:

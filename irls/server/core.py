@@ -5,7 +5,7 @@ are worked out in threads, on immutable snapshots, so typing waits for neither.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -67,8 +67,8 @@ class Server(LanguageServer):
         self.defaults = self.settings = defaults
         self.documents: dict[str, Snapshot] = {}
         self.judge: Judge = open_judge(defaults.llvm)
-        #: Why the latest run of a document stopped, until its next edit.
-        self._faults: dict[str, Diagnostic] = {}
+        #: What the latest run or test of a document ran into, until its next edit.
+        self._faults: dict[str, Sequence[Diagnostic]] = {}
         self._settling: dict[str, asyncio.Task[None]] = {}
         self._requests = ThreadPoolExecutor(4, "request")
         self._verdicts = ThreadPoolExecutor(1, "verdict")
@@ -165,13 +165,11 @@ class Server(LanguageServer):
 
     # Diagnostics
 
-    def show_fault(self, view: View, fault: Diagnostic | None) -> None:
+    def show_faults(self, view: View, faults: Sequence[Diagnostic]) -> None:
         """How a run of that version has ended. It is dropped if the user has typed on."""
         now = self.documents.get(view.uri)
         if now and now.module is view.module:
-            self._faults.pop(view.uri, None)
-            if fault:
-                self._faults[view.uri] = fault
+            self._faults[view.uri] = faults
             self._publish(view.uri)
 
     def _settle_later(self, uri: str, delay: float) -> None:
@@ -210,7 +208,7 @@ class Server(LanguageServer):
 
     def _publish(self, uri: str) -> None:
         if view := self.view(uri):
-            found = [*view.snapshot.diagnostics, *filter(None, [self._faults.get(uri)])]
+            found = [*view.snapshot.diagnostics, *self._faults.get(uri, ())]
             found += (diagnostic_of(*each) for each in view.refuted)
             shown = (each for each in found if each.code not in self.settings.ignore)
             diagnostics = [view.diagnostic(each) for each in shown]

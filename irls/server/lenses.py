@@ -12,6 +12,7 @@ from lsprotocol import types as lsp
 from irls.ide.annotations.lenses import focus_on, lens, parameters_to_ask_for
 from irls.server.core import Server
 from irls.server.proving import verdict_lenses
+from irls.server.testing import run_line_lenses
 from irls.server.view import View
 from irls.support.cancellation import checkpoint
 from irls.syntax.outline import Kind, Place
@@ -61,7 +62,7 @@ def register(server: Server) -> None:
 def _lenses(view: View, shown: Container[str | None]) -> list[lsp.CodeLens]:
     starters = [each for each in _STARTERS if each in view.client.commands]
     is_small = len(view.module.source) <= _SMALL_FILE
-    found = list(verdict_lenses(view, view.client.commands))
+    found = [*run_line_lenses(view), *verdict_lenses(view, view.client.commands)]
     for entity in view.module.entities:
         if entity.kind is Kind.DEFINE and entity.name:
             range_ = view.positions.range(Place(entity, 0, entity.name_span.end))

@@ -18,6 +18,7 @@ from irls.server import (
     running,
     semantic_tokens,
     structure,
+    testing,
     workspace_symbols,
 )
 from irls.server.core import Server
@@ -40,6 +41,7 @@ _FEATURES = (
     running,
     semantic_tokens,
     structure,
+    testing,
     workspace_symbols,
 )
 

@@ -37,7 +37,7 @@ def register(server: Server) -> None:
                 raise
             message = "A later run has replaced this one."
             raise JsonRpcException(message, lsp.LSPErrorCodes.RequestCancelled) from None
-        server.show_fault(view, trial.fault)
+        server.show_faults(view, [trial.fault] if trial.fault else [])
         position_of = view.module.source.position_of
         return {
             "output": trial.output,

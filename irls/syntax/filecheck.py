@@ -81,6 +81,16 @@ def _read_commands(script: str) -> LitTest:
     return LitTest(commands, prefixes, frozenset(given["comment"]), prefixes == given["check"])
 
 
+def run_lines(source: Source) -> Iterator[Place]:
+    """The `RUN:` that starts each command."""
+    is_continued = False
+    for entity in (each for each in source.entities if "RUN:" in each.text):
+        for match in re.finditer(r"(RUN:)([^\r\n]*)", entity.text):
+            if not is_continued:
+                yield Place(entity, *match.span(1))
+            is_continued = match[2].rstrip().endswith("\\")
+
+
 def comments(entity: Entity) -> Iterator[Span]:
     """Its `;` comments."""
     if ";" in entity.text:

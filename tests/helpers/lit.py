@@ -5,7 +5,7 @@ from pathlib import Path
 
 from irls.ir.module import Module
 from irls.lit.results import run_test
-from irls.lit.running import Test
+from irls.lit.running import Case
 from irls.lit.updating import update_checks
 from irls.settings.options import Settings
 from irls.syntax.filecheck import directives, read_lit_test
@@ -23,12 +23,12 @@ def tools():
 
 def result_for(text, path=None, line=None, **settings):
     source = Module.of(text).source
-    return run_test(Test(path, text), source, Settings(**{"tools": tools(), **settings}), line)
+    return run_test(Case(path, text), source, Settings(**{"tools": tools(), **settings}), line)
 
 
 def updated(text, path=None, function=None, **settings):
     return update_checks(
-        Test(path, text), Module.of(text), Settings(tools=tools(), **settings), function
+        Case(path, text), Module.of(text), Settings(tools=tools(), **settings), function
     )
 
 
