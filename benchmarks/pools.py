@@ -1,9 +1,13 @@
-"""Pooled programs against the same programs on glibc's malloc: `python -m benchmarks.pools`."""
+"""Pooled programs beside three allocators: `python -m benchmarks.pools [PROGRAM...]`.
+
+The programs in `heap/aside` are never used for tuning, and have a mean of their own.
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
+from ctypes.util import find_library
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -11,7 +15,8 @@ from typing import NamedTuple
 CLANG = "clang-22"
 IRLS = [sys.executable, "-m", "irls"]
 PROGRAMS = Path(__file__).parent / "heap"
-ROUNDS = 7
+PRELOADED = ("mimalloc", "jemalloc")
+ROUNDS = 5
 
 # A child's `ru_maxrss` starts at its parent's, so each program reports its own peak.
 PEAK_REPORTER = r"""
@@ -38,19 +43,21 @@ def call(*command: str | Path, folder: Path) -> str:
 
 def build(source: Path, folder: Path) -> tuple[Path, Path]:
     """Both programs come from the same optimized IR."""
-    call(CLANG, "-O2", "-S", "-emit-llvm", source, "-o", "plain.ll", folder=folder)
-    call(*IRLS, "--apply", "pool-allocate", "plain.ll", "-o", "pooled.ll", folder=folder)
+    call(CLANG, "-O2", "-fcommon", "-S", "-emit-llvm", source, "-o", "plain.ll", folder=folder)
+    pool = "--apply", "pool-allocate", "--whole-program"
+    call(*IRLS, *pool, "plain.ll", "-o", "pooled.ll", folder=folder)
     if "@poolinit" not in (folder / "pooled.ll").read_text():
         sys.exit(f"{source.name} was not pooled")
     plain, pooled = (folder / f"{source.stem}-{kind}" for kind in ("plain", "pooled"))
-    call(CLANG, "-O2", "plain.ll", "peak.o", "-o", plain, folder=folder)
-    call(CLANG, "-O2", "pooled.ll", *folder.glob("*.o"), "-pthread", "-o", pooled, folder=folder)
+    link = CLANG, "-O2", "-pthread", "-lm", *["-lstdc++"] * (source.suffix == ".cpp")
+    call(*link, "plain.ll", "peak.o", "-o", plain, folder=folder)
+    call(*link, "pooled.ll", *sorted(folder.glob("*.o")), "-o", pooled, folder=folder)
     return plain, pooled
 
 
-def measure(program: Path) -> Run:
-    pipe = subprocess.PIPE
-    with subprocess.Popen([program], stdout=pipe, stderr=pipe, text=True) as process:
+def measure(program: Path, preload: str = "") -> Run:
+    pipe, env = subprocess.PIPE, {**os.environ, "LD_PRELOAD": preload}
+    with subprocess.Popen([program], stdout=pipe, stderr=pipe, text=True, env=env) as process:
         assert process.stdout
         assert process.stderr
         output, peak = process.stdout.read(), process.stderr.read()
@@ -58,29 +65,42 @@ def measure(program: Path) -> Run:
     return Run(usage.ru_utime + usage.ru_stime, int(peak) / 1024, output)
 
 
-def main() -> None:
-    print("| program | glibc, s | pooled, s | speed-up | glibc, MB | pooled, MB | memory |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
-    speedups = []
+def compare(source: Path, libraries: list[str], folder: Path) -> list[float]:
+    """Prints a row. Returns how many times as fast pools are as glibc and as each library."""
+    plain, pooled = build(source, folder)
+    rounds = [
+        [measure(plain), *(measure(plain, each) for each in libraries), measure(pooled)]
+        for _ in range(ROUNDS)
+    ]
+    if len({run.output for runs in rounds for run in runs}) > 1:
+        sys.exit(f"{source.name} does not always print the same")
+    *peers, ours = map(min, zip(*rounds, strict=True))
+    speedups = [each.seconds / ours.seconds for each in peers]
+    figures = [f"{each:.2f}" for each in (peers[0].seconds, ours.seconds, *speedups)]
+    row(source.stem, *figures, f"{peers[0].megabytes:.1f}", f"{ours.megabytes:.1f}")
+    return speedups
+
+
+def row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main(chosen: list[str]) -> None:
+    libraries = [find_library(name) or sys.exit(f"{name} is not installed") for name in PRELOADED]
+    against = [f"against {name}" for name in ("glibc", *PRELOADED)]
+    row(*(titles := ["program", "glibc, s", "pooled, s", *against, "glibc, MB", "pooled, MB"]))
+    row(*["---"] * len(titles))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "peak.c").write_text(PEAK_REPORTER)
         runtime = call(*IRLS, "--runtime", folder=folder).splitlines()
         call(CLANG, "-O2", "-c", "peak.c", *runtime, folder=folder)
-        for source in sorted(PROGRAMS.glob("*.c")):
-            programs = build(source, folder)
-            rounds = [[measure(program) for program in programs] for _ in range(ROUNDS)]
-            plain, pooled = map(min, zip(*rounds, strict=True))
-            if plain.output != pooled.output:
-                sys.exit(f"{source.name} prints something else when pooled")
-            speedups.append(plain.seconds / pooled.seconds)
-            print(
-                f"| {source.stem} | {plain.seconds:.3f} | {pooled.seconds:.3f}"
-                f" | {speedups[-1]:.2f} | {plain.megabytes:.1f} | {pooled.megabytes:.1f}"
-                f" | {pooled.megabytes / plain.megabytes:.2f} |"
-            )
-    print(f"| geometric mean | | | {geometric_mean(speedups):.2f} | | | |")
+        for title, home in (("tuned on", PROGRAMS), ("kept aside", PROGRAMS / "aside")):
+            sources = [e for e in sorted(home.glob("*.c*")) if not chosen or e.stem in chosen]
+            if speedups := [compare(source, libraries, folder) for source in sources]:
+                means = (f"{geometric_mean(each):.2f}" for each in zip(*speedups, strict=True))
+                row(f"**mean, {title}**", "", "", *means, "", "")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
