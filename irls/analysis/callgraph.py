@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from irls.analysis.library import library_function
+from irls.analysis.library import OPERATORS, library_function
 from irls.analysis.linkage import not_defined_here, require_fixed_body, sections_of
 from irls.analysis.refusal import refusal_of, refuse, require
 from irls.ir.constants import BlockAddress, Global
@@ -31,7 +31,7 @@ class CallGraph:
     def __init__(self, module: Module, faulty: Collection[Entity], whole_program: bool) -> None:
         self.module = module
         self.faulty = faulty
-        self._whole_program = whole_program
+        self.whole_program = whole_program
         self.functions = [each for each in module.definitions if self.is_known(each)]
         #: The calls that are certain to run one of `functions`, with arguments that fit.
         self.callee: dict[CallBase, Function] = {}
@@ -83,10 +83,15 @@ class CallGraph:
             return None
         if name == "@main":
             return Exposure("@main is called from outside the module", symbol.place)
-        if self._whole_program:
+        if name[1:] in OPERATORS:
+            return Exposure(f"the C++ library calls {name}", symbol.place)
+        if self.whole_program:
             return None
         advice = "pass --whole-program if nothing outside the module uses it"
         return Exposure(f"{name} is exported: {advice}", symbol.place)
+
+    def is_address_taken(self, declared: Function) -> bool:
+        return declared.name in self._exposures
 
     def components(self) -> Iterator[list[Function]]:
         """The sets of functions that call each other, callees first (Tarjan's algorithm)."""

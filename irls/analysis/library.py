@@ -24,23 +24,72 @@ MATH = frozenset(
     name + width for names in _MATH.values() for name in names.split() for width in ("", "f", "l")
 )
 
+_FORMS = {"": "", "St11align_val_t": "n", "RKSt9nothrow_t": "p"}
+_FORMS["St11align_val_tRKSt9nothrow_t"] = "np"
+_STEMS = {"p(n": ("_Znwm", "_Znam"), "v(p": ("_ZdlPv", "_ZdaPv"), "v(pn": ("_ZdlPvm", "_ZdaPvm")}
+#: The forms of `new`, `new[]`, `delete` and `delete[]` that a program may replace.
+OPERATORS = {
+    stem + form: f"{start}{rest})"
+    for start, stems in _STEMS.items()
+    for stem in stems
+    for form, rest in _FORMS.items()
+    if not (stem.endswith("Pvm") and "nothrow" in form)
+}
+#: What libstdc++ does not inline of `std::map` and `std::set`, and of `std::list`.
+TREE_FUNCTIONS = {
+    **{
+        f"_ZSt18_Rb_tree_{way}crementP{constness}St18_Rb_tree_node_base": "p(p)"
+        for way in ("in", "de")
+        for constness in ("", "K")
+    },
+    "_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_": "v(nppp)",
+    "_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_": "p(pp)",
+}
+LIST_FUNCTIONS = {
+    "_ZNSt8__detail15_List_node_base7_M_hookEPS0_": "v(pp)",
+    "_ZNSt8__detail15_List_node_base9_M_unhookEv": "v(p)",
+    "_ZNSt8__detail15_List_node_base10_M_reverseEv": "v(p)",
+    "_ZNSt8__detail15_List_node_base11_M_transferEPS0_S1_": "v(ppp)",
+    "_ZNSt8__detail15_List_node_base4swapERS0_S1_": "v(pp)",
+}
+#: They size the table of a `std::unordered_map`.
+REHASH_FUNCTIONS = {
+    "_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm": "n(pn)",
+    "_ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm": "?(pnnn)",
+}
+#: Each fills a buffer with numbers about a file or the process.
+STATUS_FUNCTIONS = {
+    name + width: signature
+    for signature, names in {
+        "n(pp)": "stat lstat statfs statvfs",
+        "n(np)": "fstat fstatfs fstatvfs getrlimit",
+        "n(npp)": "__xstat __lxstat",
+        "n(nnp)": "__fxstat",
+        "n(nppn)": "fstatat",
+        "n(nnppn)": "__fxstatat",
+    }.items()
+    for name in names.split()
+    for width in ("", "64")
+} | {"statx": "n(npnnp)", "getrusage": "n(np)", "times": "n(p)"}
+
 #: As `result(parameters)`: `p` is a pointer, `n` an integer, `f` a float, `v` nothing, `*` more.
 _SIGNATURES = {
     "v()": "abort __sc_par_wait_for_completion",
-    "v(n)": "exit _exit _Exit srand srandom",
-    "v(p)": "free perror rewind pooldestroy _ZdlPv _ZdaPv",
-    "v(pn)": "bzero explicit_bzero _ZdlPvm _ZdaPvm",
+    "v(n)": "exit _exit _Exit srand srandom srand48",
+    "v(p)": "free perror rewind pooldestroy clearerr",
+    "v(pn)": "bzero explicit_bzero",
     "v(pp)": "poolfree __sc_par_enqueue_code_dup",
     "v(pnn)": "poolinit",
     "v(ppn)": "bcopy",
     "v(pnnp)": "qsort",
     "v(ppnp)": "__assert_fail __assert_rtn",
-    "n()": "getchar rand random clock",
-    "n(n)": "putchar close toupper tolower abs labs llabs imaxabs",
+    "n()": "getchar rand random clock lrand48 mrand48 getpid",
+    "n(n)": """putchar close toupper tolower abs labs llabs imaxabs isatty isalnum isalpha isdigit
+        islower isprint ispunct isspace isupper isxdigit""",
     "n(p)": """puts getc fgetc fflush fclose ftell feof ferror remove unlink strlen wcslen atoi atol
-        atoll time""",
-    "n(np)": "putc fputc ungetc clock_gettime",
-    "n(pn)": "strnlen",
+        atoll time fileno _IO_getc""",
+    "n(np)": "putc fputc ungetc clock_gettime _IO_putc",
+    "n(pn)": "strnlen access",
     "n(pp)": "fputs rename strcmp strcasecmp strcoll strspn strcspn gettimeofday vprintf",
     "n(pnn)": "fseek",
     "n(ppn)": "strncmp strncasecmp memcmp bcmp strtol strtoul strtoll strtoull",
@@ -54,14 +103,15 @@ _SIGNATURES = {
     "n(np*)": "dprintf",
     "n(pp*)": "fprintf sprintf fscanf sscanf",
     "n(pnp*)": "snprintf",
+    "f()": "drand48",
     "f(p)": "atof",
     "f(pp)": "strtod strtof strtold",
     "p()": "__errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc",
-    "p(n)": "malloc strerror _Znwm _Znam",
-    "p(p)": "getenv strdup",
+    "p(n)": "malloc strerror",
+    "p(p)": "getenv strdup gets",
     "p(nn)": "calloc aligned_alloc memalign",
     "p(pn)": "realloc strndup strchr strrchr poolalloc",
-    "p(pp)": "fopen strcpy stpcpy strcat strstr strcasestr strpbrk",
+    "p(pp)": "fopen strcpy stpcpy strcat strstr strcasestr strpbrk strtok",
     "p(pnn)": "memset memchr memrchr poolcalloc",
     "p(pnp)": "fgets",
     "p(ppn)": "memcpy mempcpy memmove strncpy stpncpy strncat poolrealloc",
@@ -74,7 +124,11 @@ _BY_NAME |= {
     for name in names.split()
     for width in ("", "f", "l")
 }
-_COMMON_WORDS = ("remove", "unlink", "rename", "open", "read", "write", "time", "clock", "random")
+_BY_NAME |= OPERATORS | TREE_FUNCTIONS | LIST_FUNCTIONS | REHASH_FUNCTIONS | STATUS_FUNCTIONS
+_COMMON_WORDS = (
+    *("remove", "unlink", "rename", "open", "read", "write", "time", "times", "clock", "random"),
+    *("stat", "access"),
+)
 #: Headers redirect calls to such variants as `__isoc23_strtol`.
 _REDIRECTED = re.compile(r"__isoc(?:99|23)_(\w+)")
 #: These take sizes besides, and a `printf` among them flags before its format.

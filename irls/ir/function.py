@@ -215,6 +215,13 @@ class Function(Symbol):
         return FunctionType(self.stated_type, types, vararg=bool(listed.child("ELLIPSIS")))
 
     @property
+    def result_attributes(self) -> Attributes:
+        """Those before its name. With them stand the linkage, the convention and the like."""
+        tree = self.statement.tree
+        end = listed.first if (listed := tree.child("parameters")) else 0
+        return read_attributes(self.statement, (node for node in tree.children if node.last < end))
+
+    @property
     def data(self) -> dict[str, Constant]:
         """Its `personality`, `prefix` and `prologue`."""
         statement = self.statement

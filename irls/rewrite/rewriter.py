@@ -103,11 +103,17 @@ class Rewriter:
 
     def declare(self, callee: Callee) -> None:
         """Add a declaration after the last function, unless the module has that name."""
-        if callee.name not in self._new_names and not self.module.entity(callee.name):
-            self._new_names.add(callee.name)
-            kinds = (Kind.DEFINE, Kind.DECLARE)
-            last = next(each for each in reversed(self.module.entities) if each.kind in kinds)
-            self.add_text(callee.declaration, last)
+        self.add_declaration_text(callee.name, callee.declaration)
+
+    def add_declaration_text(self, name: str, text: str) -> None:
+        if name not in self._new_names and not self.module.entity(name):
+            self.add_function_text(name, text)
+
+    def add_function_text(self, name: str, text: str) -> None:
+        """It goes after the last function."""
+        self._new_names.add(name)
+        kinds = (Kind.DEFINE, Kind.DECLARE)
+        self.add_text(text, next(e for e in reversed(self.module.entities) if e.kind in kinds))
 
     def fresh_metadata(self) -> Metadata:
         """The number of a node that is to be defined later."""

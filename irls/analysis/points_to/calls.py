@@ -3,13 +3,13 @@
 from irls.analysis.callgraph import CallGraph
 from irls.analysis.effects import call_effects
 from irls.analysis.points_to.cells import Cells
-from irls.analysis.points_to.graph import Cell, Mark, fresh
+from irls.analysis.points_to.graph import Cell, Mark, fresh, moved
+from irls.analysis.points_to.heap import HeapFunction, heap_function
 from irls.analysis.points_to.library import (
     Behaviour,
     behaviour_of,
     copied_string,
     filled_with_addresses,
-    heap_function,
     may_scan_pointer,
     parses_number,
     printed_values,
@@ -47,22 +47,39 @@ class CallReader:
                 self._cells.escape(bundle.inputs, call, text)
         if call in self._calls.callee or call in self._calls.comparator:
             return
-        if name := heap_function(call, self._module):
-            self._heap_call(call, name)
+        if function := heap_function(call, self._module):
+            self._heap_call(call, function)
         elif behaviour := behaviour_of(call, self._module):
             self._library_call(call, behaviour)
         else:
             self._unknown_call(call)
 
-    def _heap_call(self, call: CallBase, name: str) -> None:
-        takes_object = name in ("@free", "@realloc")
-        cell = self._cells.accessed(call.arguments[0], call) if takes_object else fresh()
+    def _heap_call(self, call: CallBase, function: HeapFunction) -> None:
+        cell = self._cells.accessed(call.arguments[0], call) if function.frees else fresh()
         self.heap_calls[call] = cell
-        if takes_object:
+        if function.frees:
             self._cells.mark(cell, call, Mark.FREED)
-        if name != "@free":
+            if function.family != "delete":
+                self._cells.mark(cell, call, Mark.FREED_BY_LIBC)
+        if function.allocates:
             self._cells.mark(cell, call, Mark.ALLOCATED)
             self._cells.define(call, cell)
+        if function.family in ("strdup", "strndup"):
+            self._read_and_make(call)
+            self._copy_string(cell, call.arguments[0], call)
+
+    def _copy_string(self, into: Cell | None, source: Value, call: CallBase) -> None:
+        ends = into, self._cells.of(source, call)
+        self._graph.unify(*(self._graph.field(each or fresh(), 1) for each in ends))
+
+    def _link(self, call: CallBase, words: range) -> None:
+        """Its pointers are all nodes of one container, or the head that stands in for a node."""
+        cells, word, node = self._cells, self._values.word, fresh()
+        for argument in (each for each in call.arguments if each.type == PTR):
+            self._graph.unify(node, cells.accessed(argument, call))
+        for index in words:
+            self._graph.unify(node, self._graph.field(moved(node, index * word), word))
+        cells.define(call, node)
 
     def _library_call(self, call: CallBase, behaviour: Behaviour) -> None:
         cells, values, arguments = self._cells, self._values, call.arguments
@@ -70,8 +87,7 @@ class CallReader:
         if behaviour in _OF_TEXT and not call.intrinsic:
             self._read_and_make(call)
         if source := copied_string(call, self._module):
-            ends = [cells.of(each, call) for each in (arguments[0], source)]
-            graph.unify(*(graph.field(each or fresh(), 1) for each in ends))
+            self._copy_string(cells.of(arguments[0], call), source, call)
         match behaviour:
             case Behaviour.RETURNS_FIRST:
                 cells.join(call, arguments[0])
@@ -106,10 +122,14 @@ class CallReader:
                 for buffer in filled_with_addresses(call, self._module):
                     cells.mark(values.stored(cells.address(buffer, call), size), call, Mark.PARSED)
             case Behaviour.INSPECTS | Behaviour.ALLOCATES if call.type == PTR:
-                graph.mark(cells.named(call), Mark.FOREIGN, f"memory from {what}", place)
+                graph.mark(cells.named(call), Mark.ALIEN, f"memory from {what}", place)
             case Behaviour.RELEASES:
                 for argument in (each for each in arguments if each.type == PTR):
                     cells.mark(cells.accessed(argument, call), call, Mark.PINNED)
+            case Behaviour.LINKS_TREE:
+                self._link(call, range(1, 4))
+            case Behaviour.LINKS_LIST:
+                self._link(call, range(2))
 
     def _read_and_make(self, call: CallBase) -> None:
         """Text and numbers are not followed, so what goes in is read and what comes out is made."""
@@ -153,6 +173,8 @@ class CallReader:
         self._values.escape(result, call.type, f"{what} may return it, and {why}", call.place)
         if may_scan_pointer(call, self._module):
             self._graph.forge(f"{what} may read an address from text", call.place)
+        for argument in call.arguments:
+            self._cells.mark(self._cells.of(argument, call), call, Mark.ALIGNED)
         if self._only_looks(call):
             for pointer in (each for each in call.arguments if each.type == PTR):
                 self._cells.accessed(pointer, call)

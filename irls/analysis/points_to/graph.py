@@ -18,9 +18,12 @@ _MOST_FIELDS = 128  # A new field is compared with every other, so their number 
 class Mark(Enum):
     """What is known of some object of a class."""
 
-    ALLOCATED = auto()  # By `malloc`, `calloc` or `realloc`.
-    FREED = auto()  # By `free` or `realloc`.
+    ALLOCATED = auto()  # By a call that a pool can serve.
+    FREED = auto()  # Likewise.
+    FREED_BY_LIBC = auto()  # Rather than by `delete`.
     FOREIGN = auto()  # It is on the stack, is a global, or comes from another allocator.
+    ALIEN = auto()  # It is foreign, and may be on a heap.
+    ALIGNED = auto()  # Code may rely on all the alignment that `malloc` gives.
     PINNED = auto()  # Another allocator takes it back.
     ESCAPED = auto()
     # An integer narrower than a pointer gives an object away only if an address was cut up.
@@ -224,7 +227,9 @@ class Graph:
             clause = f"{parsed.clause} gives a number that is used as a pointer"
             self.found = self.found._replace(parsing=parsed._replace(clause=clause))
         if Mark.PARSED in marks and Mark.FREED in marks and self.assumed.parsing:
-            marks.setdefault(Mark.FOREIGN, marks[Mark.PARSED]._replace(clause="a parsed address"))
+            marks.setdefault(Mark.ALIEN, marks[Mark.PARSED]._replace(clause="a parsed address"))
+        if Mark.ALIEN in marks:
+            marks.setdefault(Mark.FOREIGN, marks[Mark.ALIEN])
         if (exposed := marks.get(Mark.CAST) or marks.get(Mark.READ)) and node.has_origin:
             self.has_exposed_object = True
             self.has_printed_object |= Mark.PRINTED in marks

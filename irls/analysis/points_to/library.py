@@ -5,14 +5,20 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from irls.analysis.effects import is_pure_intrinsic
-from irls.analysis.library import MATH, library_function
+from irls.analysis.library import (
+    LIST_FUNCTIONS,
+    MATH,
+    OPERATORS,
+    REHASH_FUNCTIONS,
+    STATUS_FUNCTIONS,
+    TREE_FUNCTIONS,
+    library_function,
+)
 from irls.ir.constants import Bytes
 from irls.ir.instructions import CallBase, Load
 from irls.ir.module import Module
-from irls.ir.types import PTR, VOID
+from irls.ir.types import PTR
 from irls.ir.values import Value
-
-HEAP_FUNCTIONS = ("@malloc", "@calloc", "@realloc", "@free")
 
 
 class Behaviour(Enum):
@@ -30,6 +36,8 @@ class Behaviour(Enum):
     RELEASES = auto()  # Takes such memory back.
     COMPUTES = auto()  # Its result is made from the bits of its arguments.
     SPLITS = auto()  # So is what it stores through the second.
+    LINKS_TREE = auto()  # Follows and changes the three links that come after a node's first word.
+    LINKS_LIST = auto()  # Likewise, the two links that a node starts with.
 
 
 _FUNCTIONS = {
@@ -39,18 +47,21 @@ _FUNCTIONS = {
         strnlen wcslen strcmp strncmp strcasecmp strncasecmp strcoll strspn strcspn memcmp bcmp
         bzero explicit_bzero atoi atol atoll atof rand srand random srandom time clock
         clock_gettime gettimeofday exit _exit _Exit abort __assert_fail __assert_rtn poolinit
-        pooldestroy __errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc""",
+        pooldestroy __errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc
+        drand48 lrand48 mrand48 srand48 getpid isatty fileno clearerr access _IO_getc""",
     Behaviour.FORMATS: "sprintf snprintf",
     Behaviour.COMPUTES: " ".join(["abs labs llabs imaxabs toupper tolower", *MATH]),
     Behaviour.SPLITS: "frexp frexpf frexpl modf modff modfl",
-    Behaviour.RETURNS_FIRST: "strcpy strncpy strcat strncat fgets",
+    Behaviour.RETURNS_FIRST: "strcpy strncpy strcat strncat fgets gets",
     Behaviour.FILLS: "memset",
     Behaviour.SEARCHES: "strchr strrchr strstr strcasestr strpbrk memchr memrchr stpcpy stpncpy",
     Behaviour.COPIES: "memcpy memmove",
     Behaviour.PARSES: "strtol strtoul strtoll strtoull strtod strtof strtold",
     Behaviour.TRANSFERS: "read write pread pwrite fread fwrite",
-    Behaviour.ALLOCATES: "strdup strndup aligned_alloc memalign _Znwm _Znam poolalloc poolcalloc",
-    Behaviour.RELEASES: "_ZdlPv _ZdaPv _ZdlPvm _ZdaPvm poolfree",
+    Behaviour.ALLOCATES: "strdup strndup aligned_alloc memalign poolalloc poolcalloc",
+    Behaviour.RELEASES: "poolfree",
+    Behaviour.LINKS_TREE: " ".join(TREE_FUNCTIONS),
+    Behaviour.LINKS_LIST: " ".join(LIST_FUNCTIONS),
 }
 _INTRINSICS = {
     Behaviour.INSPECTS: """lifetime invariant dbg assume prefetch objectsize is trap ubsantrap
@@ -62,6 +73,11 @@ _INTRINSICS = {
     Behaviour.TRANSFERS: "va_start va_copy",
 }
 _BY_NAME = {name: kind for kind, names in _FUNCTIONS.items() for name in names.split()}
+_BY_NAME |= dict.fromkeys(STATUS_FUNCTIONS | REHASH_FUNCTIONS, Behaviour.INSPECTS)
+_BY_NAME |= {
+    name: Behaviour.ALLOCATES if name.startswith("_Zn") else Behaviour.RELEASES
+    for name in OPERATORS
+}
 _BY_STEM = {stem: kind for kind, stems in _INTRINSICS.items() for stem in stems.split()}
 _LEAST_ARGUMENTS = {Behaviour.RETURNS_FIRST: 1, Behaviour.FILLS: 2, Behaviour.COPIES: 3}
 
@@ -178,11 +194,3 @@ def transferred_bytes(call: CallBase) -> int | None:
         case "@read" | "@write" | "@pread" | "@pwrite", [_, _, int(size), *_] if size > 0:
             return size
     return None
-
-
-def heap_function(call: CallBase, module: Module) -> str | None:
-    """The name of libc's heap function that it calls, if a pool call can stand in its place."""
-    if (name := call.callee_name) not in HEAP_FUNCTIONS or call.is_musttail:
-        return None
-    has_result = call.type == PTR if name != "@free" else call.type == VOID or not call.uses
-    return name if has_result and library_function(call, module) else None

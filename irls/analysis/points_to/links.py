@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Container
 
 from irls.analysis.callgraph import CallGraph
+from irls.analysis.points_to.alignment import overaligned
 from irls.ir.function import Function, per_function
 from irls.ir.instructions import (
     Alloca,
@@ -57,13 +58,15 @@ class _Flows:
 
     def _read(self, function: Function) -> None:
         slots = pointer_slots(function)
+        # What is known of a link does not reach the objects that it points into.
+        for value in overaligned(self._calls.module, function):
+            self.misused.add(_named_after_slot(value, slots))
         for user in function.instructions:
             for position, value in enumerate(() if isinstance(user, ICmp) else user.operands):
                 # A named type may be another name for `ptr`.
                 if not isinstance(value.type, PointerType | NamedType) or value in slots:
                     continue
-                if isinstance(value, Load) and value.address in slots:
-                    value = value.address  # What is loaded from a slot goes by the slot's name.
+                value = _named_after_slot(value, slots)
                 use = user.use(position)
                 if value.type == PTR and (target := self._target(use, slots)):
                     self.inputs[target].append(value)
@@ -99,6 +102,10 @@ def pointer_slots(function: Function) -> dict[Value, list[Value]]:
             _is_pointer_access(use) or calls_intrinsic(use.user, "lifetime.") for use in each.uses
         )
     }
+
+
+def _named_after_slot(value: Value, slots: Container[Value]) -> Value:
+    return value.address if isinstance(value, Load) and value.address in slots else value
 
 
 def _is_pointer_access(use: Use) -> bool:

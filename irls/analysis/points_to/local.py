@@ -7,6 +7,7 @@ operand out marks it as read, which counts once the module has a pointer of unkn
 from collections.abc import Container, Iterable
 
 from irls.analysis.callgraph import CallGraph
+from irls.analysis.points_to.alignment import overaligned
 from irls.analysis.points_to.calls import CallReader
 from irls.analysis.points_to.cells import Cells
 from irls.analysis.points_to.graph import Cell, Mark, fresh
@@ -68,6 +69,8 @@ class Locals(Cells):
         for instruction in function.instructions:
             if not isinstance(instruction, _WITHOUT_POINTERS):
                 self._read(instruction)
+        for value in overaligned(calls.module, function):
+            self._graph.mark(self.named(value), Mark.ALIGNED, function.name, function.place)
 
     def _read(self, it: Instruction) -> None:
         values, graph = self.values, self._graph

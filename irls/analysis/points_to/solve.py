@@ -62,7 +62,7 @@ class PointsTo:
         return found if graph.has_printed_object else found._replace(parsing=graph.assumed.parsing)
 
     def heap_calls(self, function: Function) -> dict[CallBase, Node]:
-        """Its calls of `malloc`, `calloc`, `realloc` and `free`, each with its class."""
+        """Its calls that allocate or free, each with its class."""
         cells = self._locals[function].heap_calls
         return {call: resolve(cell)[0] for call, cell in cells.items()}
 
@@ -163,7 +163,7 @@ class PointsTo:
         for twin in copies.values():
             if Mark.ALLOCATED in twin.marks:
                 text = f"memory that the comparator {function.name} allocates"
-                self._graph.mark((twin, 0), Mark.FOREIGN, text, call.place)
+                self._graph.mark((twin, 0), Mark.ALIEN, text, call.place)
             if Mark.FREED in twin.marks:
                 text = f"the comparator {function.name}, which cannot be given a pool,"
                 self._graph.mark((twin, 0), Mark.PINNED, text, call.place)

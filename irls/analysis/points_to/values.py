@@ -15,6 +15,10 @@ from irls.syntax.outline import Place
 
 _LONGEST_EXACT_COPY = 512
 _PAGE = 4096  # No object lies this close to null, on either side.
+_LIBC_POINTERS = (
+    *("environ", "_environ", "__environ", "optarg", "stdin", "stdout", "stderr", "tzname"),
+    *("program_invocation_name", "program_invocation_short_name", "__progname"),
+)
 
 
 class Values:
@@ -194,7 +198,7 @@ class Values:
             graph.mark(cell, Mark.ESCAPED, f"{name} is defined outside the module", place)
         elif exposure := self._calls.exposure(variable):
             graph.mark(cell, Mark.ESCAPED, *exposure)
-        elif variable.is_replaceable or "externally_initialized" in variable.attributes:
+        elif _may_be_set_outside(variable):
             graph.mark(cell, Mark.ESCAPED, f"{name} may be initialized outside the module", place)
         if initializer is None:
             return
@@ -202,6 +206,13 @@ class Values:
             self._lay_out(cell, initializer, place)
         elif target := self.constant(initializer, place):
             graph.unify(cell, target)
+
+
+def _may_be_set_outside(variable: Variable) -> bool:
+    """For one that no other module of the program names. Only libc may then define a `common`."""
+    is_ours = variable.linkage == "common" and variable.name[1:] not in _LIBC_POINTERS
+    is_replaceable = variable.is_replaceable and not is_ours
+    return is_replaceable or "externally_initialized" in variable.attributes
 
 
 def _may_point(constant: Constant) -> bool:

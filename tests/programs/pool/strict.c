@@ -1,5 +1,6 @@
 // A pool runtime that trusts nothing. Each object has pages of its own, which are never reused and
-// become inaccessible when it is freed or its pool destroyed. The address also tells the pool.
+// become inaccessible when it is freed or its pool destroyed. The address also tells the pool,
+// and has no more alignment than was asked for.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@ enum { PAGE = 4096, LIVE = 0x11FE, DESTROYED = 0xDEAD };
 typedef struct pool {
   uintptr_t state;
   struct object *objects;
+  size_t alignment;
 } pool;
 
 typedef struct object {
@@ -33,8 +35,11 @@ static void require_live(pool *p) {
   if (p->state != LIVE) fail("the pool is not initialized, or is destroyed");
 }
 
+// An odd multiple of the alignment.
+static size_t offset_in(pool *p) { return p->alignment < 32 ? 32 + p->alignment : p->alignment; }
+
 static object *header_of(pool *p, void *body) {
-  object *header = (object *)body - 1;
+  object *header = (object *)((char *)body - offset_in(p));
   if ((uintptr_t)header % PAGE || header->pool != p) fail("the pointer is from another pool");
   return header;
 }
@@ -42,27 +47,28 @@ static object *header_of(pool *p, void *body) {
 // A fresh mapping without access poisons the pages, and lets the kernel merge its neighbours.
 static void poison(object *header) {
   if ((*header->link = header->next)) header->next->link = header->link;
-  size_t length = sizeof *header + header->bytes;
+  size_t length = offset_in(header->pool) + header->bytes;
   mmap(header, length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
 void poolinit(pool *p, uint64_t hint, uint32_t alignment) {
-  if (alignment != 16) fail("the alignment is not malloc's");
-  *p = (pool){LIVE, NULL};
+  if (alignment < 8 || alignment > PAGE || alignment & (alignment - 1)) fail("an odd alignment");
+  *p = (pool){LIVE, NULL, alignment};
   pools++, live_pools++;
 }
 
 void *poolalloc(pool *p, uint64_t bytes) {
   if (!p) return malloc(bytes);
   require_live(p);
+  if (bytes > PTRDIFF_MAX / 2) return NULL;
   int flags = MAP_PRIVATE | MAP_ANONYMOUS;
-  object *header = mmap(NULL, sizeof *header + bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+  object *header = mmap(NULL, offset_in(p) + bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
   if (header == MAP_FAILED) fail("out of memory");
   *header = (object){p, p->objects, &p->objects, bytes};
   if (p->objects) p->objects->link = &header->next;
   p->objects = header;
   objects++;
-  return memset(header + 1, 0xA5, bytes);
+  return memset((char *)header + offset_in(p), 0xA5, bytes);
 }
 
 void *poolcalloc(pool *p, uint64_t count, uint64_t bytes) {

@@ -1,9 +1,10 @@
 """Give a heap data structure a pool of its own, in every function that allocates or frees it.
 
-`malloc`, `calloc`, `realloc` and `free` become pool calls. The pool lives in the deepest function
-that the structure cannot outlive, and callees get it as a further argument of an internal clone.
-A structure that an internal global reaches gets a global pool. Link the result with the files that
-`irls --runtime` prints.
+`malloc`, `calloc`, `realloc`, `free`, `strdup`, `aligned_alloc`, `new` and `delete` become pool
+calls. The pool lives in the deepest function that the structure cannot outlive, and callees get it
+as a further argument of an internal clone. A structure that an internal global reaches gets a
+global pool. Nodes are aligned no more than the code needs, and a free just before the pool's end is
+dropped. Link the result with the files that `irls --runtime` prints.
 
 A structure is a class of a points-to analysis. None of its members may reach unknown code: an
 external, indirect or replaceable callee, inline assembly, an integer that becomes a pointer again,
@@ -47,10 +48,9 @@ After:
 
     define i32 @main() {
       %pool = alloca [16 x ptr]
-      call void @poolinit(ptr %pool, i64 4, i32 16)
+      call void @poolinit(ptr %pool, i64 4, i32 8)
       %cell = call ptr @box.pooled(i32 7, ptr %pool)
       %value = load i32, ptr %cell
-      call void @poolfree(ptr %pool, ptr %cell)
       call void @pooldestroy(ptr %pool)
       ret i32 %value
     }
@@ -58,8 +58,6 @@ After:
     declare void @poolinit(ptr, i64, i32)
 
     declare ptr @poolalloc(ptr, i64)
-
-    declare void @poolfree(ptr, ptr)
 
     declare void @pooldestroy(ptr)
 """
@@ -69,24 +67,35 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from irls.analysis.library import is_external, require_free_name
-from irls.analysis.points_to.library import HEAP_FUNCTIONS, heap_function
+from irls.analysis.points_to.heap import (
+    BASIC_FUNCTIONS,
+    HEAP_FUNCTIONS,
+    heap_function,
+    obstacle_to_pool,
+)
 from irls.analysis.refusal import refuse
 from irls.ir.instructions import CallBase
 from irls.rewrite.rewriter import Rewriter, per_rewrite
 from irls.syntax.outline import Place
 from irls.transforms.base import Candidate, Query, Site, Transformation
-from irls.transforms.memory.pool_allocate.conversion import RUNTIME, Conversion
+from irls.transforms.memory.pool_allocate.conversion import Conversion
 from irls.transforms.memory.pool_allocate.describe import describe
+from irls.transforms.memory.pool_allocate.runtime import RUNTIME
+from irls.transforms.memory.pool_allocate.shapes import Shapes
 from irls.transforms.memory.pool_allocate.structures import Structures, structures_of
 
-_ALLOCATORS = ("@malloc", "@calloc", "@realloc")
+_ALLOCATORS = [name for name, function in HEAP_FUNCTIONS.items() if function.allocates]
+#: The name of each has one of these in it.
+_STEMS = ("alloc", "@memalign", "@strdup", "@strndup", "@_Zn")
 
 
 def find(query: Query) -> Iterator[Candidate]:
-    for function in query.definitions(mentioning="alloc"):
+    functions = {each for stem in _STEMS for each in query.definitions(mentioning=stem)}
+    for function in sorted(functions, key=lambda each: query.module.source.index_of(each.entity)):
         for call in function.calls:
             if (name := call.callee_name) in _ALLOCATORS:
-                title = f"Pool-allocate the structure that this {name[1:]} belongs to"
+                word = "new" if name.startswith("@_Zn") else name[1:]
+                title = f"Pool-allocate the structure that this {word} belongs to"
                 yield Candidate(
                     call.place, title, partial(_plan, call, query), partial(_details, call, query)
                 )
@@ -100,7 +109,8 @@ def find(query: Query) -> Iterator[Candidate]:
 def _plan(call: CallBase, query: Query) -> "PoolAllocate":
     _require_libc_and_runtime(query)
     if not heap_function(call, query.module):
-        refuse(call, f"this is not an ordinary call of libc's {call.callee_name}")
+        odd = f"this is not an ordinary call of libc's {call.callee_name}"
+        refuse(call, obstacle_to_pool(call, query.module) or odd)
     structures = structures_of(query)
     structures.require_poolable(call)
     return PoolAllocate(structures, (call,))
@@ -120,7 +130,7 @@ def _details(call: CallBase, query: Query) -> Iterator[str]:
 
 def _require_libc_and_runtime(query: Query) -> None:
     module = query.module
-    for name in HEAP_FUNCTIONS:
+    for name in BASIC_FUNCTIONS:
         if (symbol := module.symbol(name)) and not is_external(name, module):
             refuse(symbol, f"the module defines {name}, so the heap is not libc's")
     for callee in RUNTIME:
@@ -139,7 +149,7 @@ class PoolAllocate:
 @per_rewrite
 def _convert(rewriter: Rewriter, plan: PoolAllocate) -> None:
     pools = plan.structures.to_pool(plan.allocations)
-    Conversion(pools, rewriter, plan.structures.calls.faulty).run()
+    Conversion(Shapes(pools, plan.structures), rewriter, plan.structures.calls.faulty).run()
 
 
 def _together(sites: list[Site]) -> list[Site]:

@@ -11,43 +11,34 @@ from dataclasses import replace
 from irls.ir.constants import Global, Integer, Null, zero
 from irls.ir.function import Function
 from irls.ir.instructions import Alloca, CallBase, Resume, Ret, ZExt
-from irls.ir.survival import Change
-from irls.ir.types import I32, I64, PTR, VOID, ArrayType, FunctionType, IntegerType
+from irls.ir.types import I64, PTR, ArrayType, IntegerType
 from irls.ir.values import Value
-from irls.rewrite.builder import Builder, Callee, Surroundings
+from irls.rewrite.builder import Builder, Surroundings
 from irls.rewrite.clones import clone
 from irls.rewrite.draft import FunctionDraft
 from irls.rewrite.line import Line
 from irls.rewrite.promises import keep_true, keep_true_above
 from irls.rewrite.rewriter import Rewriter
+from irls.rewrite.unwinding import clean_up_when_unwinding, erase_call
 from irls.rewrite.variables import add_constructor, add_variable
 from irls.syntax.outline import Entity
+from irls.transforms.memory.pool_allocate.runtime import CHANGE, Runtime
+from irls.transforms.memory.pool_allocate.shapes import Shapes
 from irls.transforms.memory.pool_allocate.structures import Pool
 
-_INIT = Callee("@poolinit", FunctionType(VOID, (PTR, I64, I32)))
-_DESTROY = Callee("@pooldestroy", FunctionType(VOID, (PTR,)))
-_REPLACEMENTS = {
-    "@malloc": Callee("@poolalloc", FunctionType(PTR, (PTR, I64))),
-    "@calloc": Callee("@poolcalloc", FunctionType(PTR, (PTR, I64, I64))),
-    "@realloc": Callee("@poolrealloc", FunctionType(PTR, (PTR, PTR, I64))),
-    "@free": Callee("@poolfree", FunctionType(VOID, (PTR, PTR))),
-}
-RUNTIME = (_INIT, *_REPLACEMENTS.values(), _DESTROY)
 _DESCRIPTOR = ArrayType(16, PTR)
-_CHANGE = Change.RUNTIME | Change.POOLED
-_ALIGNMENT = 16  # What `malloc` gives, and so what the program may rely on.
 
 #: The descriptor of each pool that a function has at hand.
 Descriptors = dict[Pool, Value]
 
 
 class Conversion:
-    def __init__(
-        self, pools: Sequence[Pool], rewriter: Rewriter, faulty: Container[Entity]
-    ) -> None:
+    def __init__(self, shapes: Shapes, rewriter: Rewriter, faulty: Container[Entity]) -> None:
+        pools = shapes.pools
+        self._shapes = shapes
         self._rewriter = rewriter
         self._faulty = faulty
-        self._called: set[Callee] = set()
+        self._runtime = Runtime(rewriter)
         self._globals: Descriptors = {
             pool: Global(rewriter.fresh_global("@pool")) for pool in pools if pool.function is None
         }
@@ -57,12 +48,13 @@ class Conversion:
         self._calls: dict[Function, dict[CallBase, Function]] = defaultdict(dict)
         chosen = set(pools)
         for pool in pools:
-            for site in pool.sites:
+            for site in (each for each in pool.sites if each not in shapes.needless):
                 self._sites[site.function][site] = pool
             if function := pool.function:
                 (self._parameters if pool.is_parameter else self._owned)[function].append(pool)
-                for call in (call for call, passed in pool.arguments.items() if passed in chosen):
-                    self._calls[call.function][call] = function
+                for call, passed in pool.arguments.items():
+                    if passed in chosen and call not in shapes.needless:
+                        self._calls[call.function][call] = function
         self._clones = {
             function: rewriter.fresh_global(function.name, ".pooled")
             for function in self._parameters
@@ -78,14 +70,10 @@ class Conversion:
             if function in self._clones:
                 self._convert(*self._clone(function))
         for function in changed:
-            keep_true_above(function, _CHANGE, rewriter, self._faulty)
+            keep_true_above(function, CHANGE, rewriter, self._faulty)
         if self._globals:
             self._add_global_pools()
-        for callee in RUNTIME:
-            if callee in self._called:
-                rewriter.declare(callee)
-                if declared := rewriter.module.function(callee.name):
-                    keep_true(rewriter.edit(declared).header, _CHANGE, rewriter)
+        self._runtime.add_to_module()
 
     def _changes_in_place(self, function: Function) -> bool:
         passed = (
@@ -116,13 +104,16 @@ class Conversion:
                 self._call_clone(draft.line(call), callee, [at_hand.get(p, Null()) for p in pools])
                 self._finish_call(draft.line(call), on_stack=any(each in owned for each in pools))
         if owned:
+            for call in (each for each in function.calls if each in self._shapes.needless):
+                erase_call(call, draft)
+            clean_up_when_unwinding(draft, self._shapes.needless, self._rewriter.module)
             self._create_and_destroy(draft, owned)
-        keep_true(draft.header, _CHANGE, self._rewriter)
+        keep_true(draft.header, CHANGE, self._rewriter)
 
     # Calls
 
     def _replace_heap_call(self, call: CallBase, pool: Value, draft: FunctionDraft) -> None:
-        self._called.add(callee := _REPLACEMENTS[call.callee_name or ""])
+        callee = self._runtime.replacement(call)
         arguments = [_widened(each, draft.before(call)) for each in call.arguments]
         draft.line(call).call_instead(callee.name, callee.type, [pool, *arguments])
 
@@ -136,7 +127,7 @@ class Conversion:
     def _finish_call(self, line: Line, on_stack: bool) -> None:
         if on_stack:  # `tail` promises that the callee does not touch the caller's stack.
             line.drop_tail()
-        keep_true(line, _CHANGE, self._rewriter)
+        keep_true(line, CHANGE, self._rewriter)
 
     # Lifetimes
 
@@ -157,18 +148,16 @@ class Conversion:
                 pool, descriptor, draft.before(start).located(anywhere).within(surroundings)
             )
         for line in (each for each in lines if isinstance(each.instruction, Ret | Resume)):
-            self._called.add(_DESTROY)
             build = (
                 draft.before(line)
                 .located(line.instruction.location or anywhere)
                 .within(surroundings)
             )
             for descriptor in reversed(owned.values()):
-                build.call(_DESTROY, descriptor)
+                self._runtime.destroy(descriptor, build)
 
     def _initialize(self, pool: Pool, descriptor: Value, build: Builder) -> None:
-        self._called.add(_INIT)
-        build.call(_INIT, descriptor, Integer(I64, pool.node_size), Integer(I32, _ALIGNMENT))
+        self._runtime.initialize(descriptor, self._shapes.of(pool), build)
 
     def _add_global_pools(self) -> None:
         rewriter, module = self._rewriter, self._rewriter.module

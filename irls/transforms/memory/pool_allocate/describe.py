@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from irls.analysis.points_to.graph import Mark
+from irls.analysis.points_to.heap import called, constant_size
 from irls.ir.instructions import CallBase
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
@@ -10,9 +11,7 @@ from irls.transforms.memory.pool_allocate.rules import name_of
 from irls.transforms.memory.pool_allocate.structures import (
     Pool,
     Structures,
-    constant_size,
     downwards,
-    is_allocation,
     upwards,
 )
 
@@ -33,7 +32,8 @@ def describe(call: CallBase, structures: Structures) -> Iterator[str]:
         elif len(served) > 1:
             yield f"{title} stays on the heap: {refusal.reason} ({_line(refusal.place, source)})"
         yield from _sites(structure, source)
-        yield from _escape_path(structure, structures, source)
+        if refusal:
+            yield from _escape_path(structure, structures, source)
     if len(served) > _MOST_STRUCTURES:
         yield f"It serves {len(served) - _MOST_STRUCTURES} more"
 
@@ -42,8 +42,8 @@ def _sites(structure: Pool, source: Source) -> Iterator[str]:
     pools = downwards([structure])
     sites = [call for pool in pools for call in pool.sites]
     sites.sort(key=lambda call: source.span_of(call.place))
-    allocations = [call for call in sites if is_allocation(call)]
-    frees = [call for call in sites if call.callee_name in ("@free", "@realloc")]
+    allocations = [call for call in sites if called(call).allocates]
+    frees = [call for call in sites if called(call).frees]
     sizes = {constant_size(call) for call in allocations}
     known = [f"{size} bytes" for size in sorted(size for size in sizes if size is not None)]
     yield f"Node size: {_listed(known + ['set at run time'] * (None in sizes))}"

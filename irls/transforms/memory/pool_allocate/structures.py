@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from irls.analysis.callgraph import CallGraph
+from irls.analysis.points_to.closed import never_frees
 from irls.analysis.points_to.graph import Node
+from irls.analysis.points_to.heap import called, constant_size
 from irls.analysis.points_to.solve import PointsTo
 from irls.analysis.refusal import Refusal, refusal_of, uphold
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
-from irls.ir.types import IntegerType
 from irls.support.caches import kept_once
 from irls.syntax.outline import Entity
 from irls.transforms.base import Query
@@ -33,25 +34,33 @@ class Pool:
     sites: list[CallBase] = field(default_factory=list)
     #: For a parameter, what each call passes.
     arguments: dict[CallBase, "Pool"] = field(default_factory=dict)
-    #: The parameters that it is passed for.
-    parameters: list["Pool"] = field(default_factory=list)
+    #: The calls that pass it on, each with the parameter.
+    passed_for: list[tuple[CallBase, "Pool"]] = field(default_factory=list)
     node_size: int = 0
     refusal: Refusal | None = None
+
+    @property
+    def parameters(self) -> list["Pool"]:
+        return [parameter for _, parameter in self.passed_for]
 
     @property
     def callers(self) -> Iterable["Pool"]:
         return self.arguments.values()
 
+    @property
+    def users(self) -> list[CallBase]:
+        return [*self.sites, *(call for call, _ in self.passed_for)]
+
 
 def upwards(pools: Iterable[Pool]) -> list[Pool]:
-    return _closure(pools, lambda pool: pool.callers)
+    return closure(pools, lambda pool: pool.callers)
 
 
 def downwards(pools: Iterable[Pool]) -> list[Pool]:
-    return _closure(pools, lambda pool: pool.parameters)
+    return closure(pools, lambda pool: pool.parameters)
 
 
-def _closure(pools: Iterable[Pool], neighbours: Callable[[Pool], Iterable[Pool]]) -> list[Pool]:
+def closure(pools: Iterable[Pool], neighbours: Callable[[Pool], Iterable[Pool]]) -> list[Pool]:
     found = list(dict.fromkeys(pools))
     seen = set(found)
     for pool in found:
@@ -60,21 +69,6 @@ def _closure(pools: Iterable[Pool], neighbours: Callable[[Pool], Iterable[Pool]]
                 seen.add(each)
                 found.append(each)
     return found
-
-
-def is_allocation(call: CallBase) -> bool:
-    return call.callee_name != "@free"
-
-
-def constant_size(call: CallBase) -> int | None:
-    """The bytes that an allocation asks for."""
-    size = 1
-    for argument in call.arguments:
-        if isinstance(argument.type, IntegerType):
-            if argument.unsigned is None:
-                return None
-            size *= argument.unsigned
-    return size if size < 1 << 63 else None
 
 
 class Structures:
@@ -88,10 +82,13 @@ class Structures:
             for call, node in points_to.heap_calls(function).items():
                 pool = self._by_site[call] = self._pool(function, node)
                 pool.sites.append(call)
-                if is_allocation(call):
-                    pool.node_size = pool.node_size or constant_size(call) or 0
+                pool.node_size = pool.node_size or constant_size(call) or 0
         self._link()
         self._judge()
+
+    @property
+    def pools(self) -> Iterable[Pool]:
+        return self._pools.values()
 
     def pool_at(self, call: CallBase) -> Pool | None:
         return self._by_site.get(call)
@@ -105,7 +102,7 @@ class Structures:
 
     def poolable_allocations(self) -> list[CallBase]:
         pairs = self._by_site.items()
-        return [call for call, pool in pairs if pool in self._poolable and is_allocation(call)]
+        return [call for call, pool in pairs if pool in self._poolable and called(call).allocates]
 
     def to_pool(self, allocations: Iterable[CallBase]) -> list[Pool]:
         """All pools of the eligible structures that these allocations serve."""
@@ -127,7 +124,7 @@ class Structures:
             for call in self.calls.calls_of[pool.function]:
                 passed = self._pool(call.function, self.points_to.in_caller(pool.node, call))
                 pool.arguments[call] = passed
-                passed.parameters.append(pool)
+                passed.passed_for.append((call, pool))
 
     def _judge(self) -> None:
         pools = list(self._pools.values())
@@ -142,11 +139,15 @@ class Structures:
                 )
         for pool, source in _spread([each for each in pools if each.refusal], upward=True):
             pool.refusal = source.refusal
+        may_escape = never_frees(self.calls)  # What escapes is shared, so its pool never ends.
         for pool in (each for each in pools if not each.is_parameter):
+            if not may_escape:
+                loose = refusal_of(rules.require_contained, pool.node, self.points_to)
+                pool.refusal = loose or pool.refusal
             pool.refusal = (
-                refusal_of(rules.require_contained, pool.node, self.points_to)
-                or pool.refusal
+                pool.refusal
                 or rules.refusal_to_own(self.calls.module, pool.function)
+                or (None if pool.function else refusal_of(rules.require_emitted, pool.users))
             )
         self._poolable = set(downwards(filter(_is_eligible_structure, pools)))
         self._explain([each for each in pools if each not in self._poolable])

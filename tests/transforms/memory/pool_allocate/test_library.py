@@ -135,7 +135,7 @@ ORDINARY = {
         typedef struct entry { struct entry *next; char *name; char digits[4]; } entry;
         F entry *push(entry *next) {
           entry *e = malloc(sizeof *e);
-          return e->next = next, e->name = strdup("n"), strcpy(e->digits, "42"), e;
+          return e->next = next, e->name = realpath(".", 0), strcpy(e->digits, "42"), e;
         }
         F void show(entry *e) { printf("%ld", strtol(e->digits, 0, 10)); }
         int main(void) { entry *e = push(push(0)); show(e), free(e->name), free(e->next); }""",

@@ -192,7 +192,7 @@ ESCAPING = {
         "int a[9]; int *volatile q = one ? p : a; if (q != a) free(q);",
         "may get either it or the alloca",
     ),
-    "free of strdup": ("", 'free(one ? (char *)p : strdup("x"));', "from the call of @strdup"),
+    "free of libc's": ("", 'free(one ? (char *)p : getenv("x"));', "from the call of @getenv"),
     "setjmp": (
         "#include <setjmp.h>\njmp_buf b;",
         "if (setjmp(b)) free(p);",

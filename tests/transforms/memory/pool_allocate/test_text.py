@@ -25,7 +25,7 @@ def test_old_c_has_narrow_sizes_and_calls_through_an_ellipsis():
           %3 = add i32 1, 2
           ret void
         }
-        define void @f(i32 %n) {
+        define void @f(i32 %n) noinline optnone {
           %a = tail call ptr @malloc(i32 %n)
           %b = call ptr (...) @malloc(i32 -1)
           call void (...) @drop(ptr %a)
@@ -101,7 +101,7 @@ def test_a_global_pool_is_ready_before_other_constructors(constructors):
         }
     """)
     after = apply(NAME, before)
-    assert "call void @poolinit(ptr @pool, i64 24, i32 16)" in after
+    assert "call void @poolinit(ptr @pool, i64 24, i32 8)" in after
     assert run_strictly(after) == (0, "", 1, 1, 1 + ("@fill" in constructors))
 
 
@@ -171,10 +171,10 @@ def test_an_exported_helper_keeps_its_body_for_other_callers():
             '"x"',
         ),
         (
-            f"{LIBC}declare void @_ZdlPv(ptr)\n{MAKE}"
-            + MAIN.replace("  ret", "  call void @_ZdlPv(ptr %p)\nret"),
-            "the call of @_ZdlPv may free it",
-            "@_ZdlPv",
+            f"{LIBC}declare void @poolfree(ptr, ptr)\n{MAKE}"
+            + MAIN.replace("  ret", "  call void @poolfree(ptr null, ptr %p)\nret"),
+            "the call of @poolfree may free it",
+            "@poolfree",
         ),
     ],
 )

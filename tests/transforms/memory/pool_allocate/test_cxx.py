@@ -1,0 +1,114 @@
+"""`new` and `delete`, the standard containers, and exceptions."""
+
+import pytest
+
+from tests.helpers.ir import apply, ir, refusal, sites
+from tests.helpers.marks import slow
+from tests.helpers.pools import pool_and_compare, runtime
+from tests.helpers.tools import behaviour, clang_ir
+
+NAME = "pool-allocate"
+CASES = ("map", "list", "nested", "others", "bare", "picky")
+OPERATORS = "declare ptr @_Znwm(i64)\ndeclare void @_ZdlPv(ptr)\n"
+MAIN = "define i32 @main() {\n  %p = call ptr @_Znwm(i64 8)\n  ret i32 0\n}\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O1 -g"])
+@pytest.mark.parametrize("case", CASES)
+def test_a_container_is_pooled_and_its_pool_ends_when_an_exception_passes(case, flags):
+    before = clang_ir("pool/containers.cpp", f"-DCASE={case}", *flags.split())
+    after, strict = pool_and_compare(before)
+    assert strict.output.endswith("seventy\n")
+    assert strict.objects >= (2 if case in ("bare", "picky") else 120)
+    assert strict.live_pools == 0
+    assert behaviour(after, "-O2", *runtime()) == strict[:2]
+
+
+@pytest.mark.parametrize("level", slow("-O0", "-O2"))
+def test_each_form_of_new_and_its_failure(level):
+    before = clang_ir("pool/operators.cpp", level)
+    assert all(site.plan for site in sites(NAME, before))
+    after, strict = pool_and_compare(before)
+    failures = " thrown after 0-1 after 0 thrown after 3-1 after 3 thrown after 0-1 after 0"
+    assert (strict.output, strict.objects) == ("1" * 10 + failures, 10)
+    assert behaviour(after, "-O2", *runtime()) == strict[:2]
+
+
+@pytest.mark.slow
+def test_a_caller_without_a_pool_gets_the_operators_themselves(tmp_path):
+    (source := tmp_path / "both.cpp").write_text("""
+        #include <cstdio>
+        struct alignas(256) cell { int n; };
+        static void both(cell *&a, cell *&b) { a = new cell{1}, b = new cell{2}; }
+        static void drop(cell *a, cell *b) { delete a, delete b; }
+        static int (*volatile unknown)(cell *) = [](cell *c) { return (long)c % 256 ? 0 : 7; };
+        int main() { cell *a, *b; both(a, b); printf("%d", a->n + unknown(b)); drop(a, b); }
+    """)
+    after, strict = pool_and_compare(clang_ir(source, "-O0"))
+    assert strict == (0, "8", 1, 0, 1)
+    assert behaviour(after, "-fsanitize=address", *runtime()) == (0, "8")
+
+
+def test_a_module_that_replaces_an_operator_keeps_them_all():
+    replaced = "define void @_ZdaPv(ptr %p) {\n  ret void\n}\n"
+    assert refusal(NAME, OPERATORS + replaced + MAIN)[0] == "the module replaces @_ZdaPv"
+
+
+def test_the_library_may_call_a_replaced_operator_in_a_whole_program():
+    text = ir("""
+        @last = internal global ptr null
+        declare ptr @malloc(i64)
+        declare void @free(ptr)
+        define ptr @_Znwm(i64 %n) {
+          %p = call ptr @malloc(i64 %n)
+          store ptr %p, ptr @last
+          ret ptr %p
+        }
+    """)
+    (site,) = sites(NAME, text, whole_program=True)
+    assert "the C++ library calls @_Znwm" in site.refusal.reason
+
+
+def test_delete_may_not_get_memory_of_another_allocator():
+    text = OPERATORS + ir("""
+        declare ptr @getenv(ptr)
+        define void @f(i1 %c) {
+          %ours = call ptr @_Znwm(i64 8)
+          %theirs = call ptr @getenv(ptr null)
+          %p = select i1 %c, ptr %ours, ptr %theirs
+          call void @_ZdlPv(ptr %p)
+          ret void
+        }
+    """)
+    assert "may get either it or memory from the call of @getenv" in refusal(NAME, text)[0]
+
+
+def test_a_call_that_may_throw_becomes_an_invoke():
+    before = OPERATORS + ir("""
+        declare i32 @__gxx_personality_v0(...)
+        declare float @risky()
+        define float @f() !note !0 {
+        entry:
+          br label %loop
+        loop:
+          %old = phi float [ 0.0, %entry ], [ %x, %loop ]
+          %p = call ptr @_Znwm(i64 8) nounwind
+          %x = tail call fast float @risky(), !fpmath !1, !note !0
+          %again = fcmp olt float %x, %old
+          br i1 %again, label %loop, label %done
+        done:
+          ret float %x
+        }
+        !0 = !{}
+        !1 = !{float 2.5}
+    """)
+    after = apply(NAME, before)
+    for part in (
+        "define float @f() personality ptr @__gxx_personality_v0",
+        "[ 0.0, %entry ], [ %x, %returned ]",
+        "%x = invoke float @risky() to label %returned unwind label %unwinding, !note !0\n",
+        "call void @pooldestroy(ptr %pool)\n  resume { ptr, i32 } %exception\n",
+    ):
+        assert part in after
+    assert apply(NAME, before.replace("\n", "\r\n")) == after.replace("\n", "\r\n")
