@@ -13,7 +13,7 @@ from irls.ir.instructions import CallBase, CallBr
 from irls.ir.module import Module
 from irls.ir.references import named_in_assembly
 from irls.ir.symbol import Symbol
-from irls.ir.types import PTR
+from irls.ir.types import I32, PTR, VOID
 from irls.syntax.names import bare_name
 from irls.syntax.outline import Entity, Kind, Place
 
@@ -191,11 +191,15 @@ class CallGraph:
 
 
 def _fits(call: CallBase, callee: Function) -> bool:
-    """Old C calls through `(...)`, which is as good when the actual types match."""
+    """Old C calls through `(...)`, which is as good when the actual types match.
+
+    It also takes a function that it has not seen declared to return an `int`, which it ignores.
+    """
     ours, theirs = call.function_type, callee.function_type
     if call.convention != callee.attributes.calling_convention:
         return False
     if theirs is None or theirs.vararg:
         return ours == theirs
     actual = tuple(argument.type for argument in call.arguments)
-    return (ours.result, actual) == (theirs.result, theirs.parameters)
+    is_ignored = ours.result == I32 and theirs.result == VOID and not call.uses
+    return actual == theirs.parameters and (ours.result == theirs.result or is_ignored)

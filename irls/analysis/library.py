@@ -57,6 +57,18 @@ REHASH_FUNCTIONS = {
     "_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm": "n(pn)",
     "_ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm": "?(pnnn)",
 }
+#: `<<` of a number or of characters on a `std::ostream`. Each returns the stream.
+STREAM_FUNCTIONS = {
+    **{f"_ZNSolsE{type_}": "p(pn)" for type_ in "bstijlmxy"},
+    **{f"_ZNSolsE{type_}": "p(pf)" for type_ in "fde"},
+    **{f"_ZNSo9_M_insertI{type_}EERSoT_": "p(pn)" for type_ in "blmxy"},
+    **{f"_ZNSo9_M_insertI{type_}EERSoT_": "p(pf)" for type_ in "de"},
+    "_ZNSo3putEc": "p(pn)",
+    "_ZNSo5flushEv": "p(p)",
+    "_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_c": "p(pn)",
+    "_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc": "p(pp)",
+    "_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l": "p(ppn)",
+}
 #: Each fills a buffer with numbers about a file or the process.
 STATUS_FUNCTIONS = {
     name + width: signature
@@ -124,7 +136,8 @@ _BY_NAME |= {
     for name in names.split()
     for width in ("", "f", "l")
 }
-_BY_NAME |= OPERATORS | TREE_FUNCTIONS | LIST_FUNCTIONS | REHASH_FUNCTIONS | STATUS_FUNCTIONS
+_BY_NAME |= OPERATORS | TREE_FUNCTIONS | LIST_FUNCTIONS | REHASH_FUNCTIONS | STREAM_FUNCTIONS
+_BY_NAME |= STATUS_FUNCTIONS
 _COMMON_WORDS = (
     *("remove", "unlink", "rename", "open", "read", "write", "time", "times", "clock", "random"),
     *("stat", "access"),

@@ -7,8 +7,10 @@
 #if __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
 #define IRLS_HAS_THREADS (!__libc_single_threaded)
+#define IRLS_SURELY_HAS_THREADS IRLS_HAS_THREADS
 #else
 #define IRLS_HAS_THREADS true
+#define IRLS_SURELY_HAS_THREADS false
 #endif
 
 // These mark the constructors that call `pthread_atfork`. First use would be too late, for another

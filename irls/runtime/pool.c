@@ -21,7 +21,7 @@ enum {
 };
 
 // What `poolpromise` takes. `irls/transforms/memory/pool_allocate/shapes.py` has the same.
-enum { NEVER_FREES = 1, ONE_THREAD = 2 };
+enum { NEVER_FREES = 1, ONE_THREAD = 2, NEVER_ENDS = 4 };
 
 _Static_assert(sizeof(pool) <= offsetof(irls_pool, registry), "it must fit the descriptor");
 
@@ -30,41 +30,75 @@ static void *out_of_memory(void) {
   return NULL;
 }
 
+// ---- Checkers
+
+#ifdef __ELF__
+__attribute__((weak)) int __asan_address_is_poisoned(const volatile void *);
+#define HAS_ADDRESS_SANITIZER (__asan_address_is_poisoned != NULL)
+#else
+#include <dlfcn.h>
+#define HAS_ADDRESS_SANITIZER (dlsym(RTLD_DEFAULT, "__asan_address_is_poisoned") != NULL)
+#endif
+
+SLOW bool has_checker(void) {
+  const char *preloaded = getenv("LD_PRELOAD");
+  return HAS_ADDRESS_SANITIZER || (preloaded && strstr(preloaded, "vgpreload_memcheck"));
+}
+
+// It is 0 if valgrind's memcheck or AddressSanitizer watches. They know all about an outsider: its
+// bounds, and who allocated and who freed it.
+FAST uint16_t node_limit(void) {
+  static _Atomic int known = -1;
+  int limit = atomic_load_explicit(&known, memory_order_relaxed);
+  if (__builtin_expect(limit < 0, 0)) known = limit = has_checker() ? 0 : LARGEST_USUAL_NODE + 1;
+  return (uint16_t)limit;
+}
+
 // ---- Nodes
 
 FAST size_t node_bytes_for(const pool *p, size_t bytes) {
-  return ((bytes < LEAST_NODE ? LEAST_NODE : bytes) + p->alignment_mask) & ~(size_t)p->alignment_mask;
+  size_t mask = p->alignment_mask;
+  return ((bytes < LEAST_NODE ? LEAST_NODE : bytes) + mask) & ~mask;
 }
 
-FAST void *pop(spare **list) {
-  spare *node = *list;
-  *list = node->next;
-  return node;
+FAST bool has_room(const pool *p, size_t bytes) {
+  return (uintptr_t)p->end - (uintptr_t)p->unused >= bytes;
 }
 
-FAST void push(spare **list, spare *node) {
-  node->next = *list;
-  *list = node;
-}
-
-// Null if the pool must first make room, or become mixed.
-FAST void *take(pool *p, size_t bytes) {
-  void *node;
-  bool is_mixed = false;
-  if (bytes == p->usual_bytes) {
-    if (p->freed) return p->live_bytes += bytes, pop(&p->freed);
-  } else if (p->kind == MIXED) {
-    is_mixed = true;
-    if (p->spares && bytes <= LARGEST_BINNED && p->spares->bins[bytes / IRLS_GRAIN])
-      return p->live_bytes += bytes, pop(&p->spares->bins[bytes / IRLS_GRAIN]);
-  } else if (p->kind == UNIFORM) {
-    return NULL;
-  }
-  if ((uintptr_t)p->end - (uintptr_t)p->unused < bytes) return NULL;
-  node = p->unused;
+FAST void *cut(pool *p, size_t bytes, bool is_mixed) {
+  if (!has_room(p, bytes)) return NULL;
+  char *node = p->unused;
   p->unused += bytes;
   p->live_bytes += bytes;
   if (is_mixed) mark_end(p->unused);
+  return node;
+}
+
+FAST void *reuse(pool *p, spare **list, size_t bytes) {
+  p->live_bytes += bytes;
+  return pop(list);
+}
+
+// Null unless it is easy.
+FAST void *take(pool *p, size_t bytes) {
+  if (bytes == p->usual_bytes) return p->freed ? reuse(p, &p->freed, bytes) : cut(p, bytes, false);
+  if (p->kind == GROWING) return cut(p, bytes, false);
+  if (p->kind == UNIFORM || bytes > LARGEST_EXACT) return NULL;
+  if (!p->spares || !p->spares->bins[bytes / IRLS_GRAIN]) return cut(p, bytes, true);
+  return reuse(p, &p->spares->bins[bytes / IRLS_GRAIN], bytes);
+}
+
+// A pool that lives for one short call needs no more than this, and should cost no more.
+FAST void *take_first(pool *p, size_t bytes) {
+  if (p->slabs || p->kind == MIXED || !fits_sliver(p, bytes) || !irls_slivers) return NULL;
+  char *node = irls_take_sliver();
+  p->end = node + IRLS_SLIVER - footer_bytes(p);
+  p->slabs = (slab *)p->end;
+  *p->slabs = (slab){NULL, node};
+  p->slab_bytes = IRLS_SLIVER;
+  if (p->kind == UNIFORM) p->usual_bytes = (uint32_t)bytes;
+  p->unused = node + bytes;
+  p->live_bytes = bytes;
   return node;
 }
 
@@ -73,8 +107,9 @@ static void *take_anyhow(pool *p, size_t bytes) {
     if (p->slabs) irls_mix(p);
     else p->usual_bytes = (uint32_t)bytes;
   }
-  void *node = take(p, bytes);
-  return node || !irls_make_room(p, bytes) ? node : take(p, bytes);
+  void *node = p->kind == MIXED ? irls_take_spare(p, &bytes) : take(p, bytes);
+  if (node) return node;
+  return has_room(p, bytes) || irls_make_room(p, bytes) ? cut(p, bytes, p->kind == MIXED) : NULL;
 }
 
 FAST size_t bytes_of(const pool *p, const void *node) {
@@ -86,7 +121,7 @@ FAST void give_back(pool *p, void *node) {
   p->live_bytes -= bytes;
   if (!p->live_bytes && p->slab_bytes > MOST_KEPT_WHEN_EMPTY) irls_release_nodes(p);
   else if (p->usual_bytes) push(&p->freed, node);
-  else if (p->spares && bytes <= LARGEST_BINNED) push(&p->spares->bins[bytes / IRLS_GRAIN], node);
+  else if (p->spares && bytes <= LARGEST_EXACT) push(&p->spares->bins[bytes / IRLS_GRAIN], node);
   else irls_keep_spare(p, node, bytes);
 }
 
@@ -114,9 +149,10 @@ static void *resize(pool *p, void *old, size_t bytes) {
   if (!irls_is_in_region(old)) return irls_resize_outsider(p, old, bytes);
   size_t old_bytes = bytes_of(p, old);
   if (bytes <= old_bytes && old_bytes - bytes <= old_bytes / 8 + LEAST_NODE) return old;
-  // An array that keeps growing is better off where it can often grow in place.
-  void *moved = bytes < p->node_limit ? allocate(p, bytes, false)
-                                      : irls_allocate_outsider(p, bytes, false);
+  // An array that grows in small steps gets some slack. A large one can often grow in place outside.
+  size_t wanted = bytes > old_bytes && bytes < old_bytes / 8 * 9 ? old_bytes / 8 * 9 : bytes;
+  void *moved = wanted <= LARGEST_BINNED ? take_anyhow(p, node_bytes_for(p, wanted)) : NULL;
+  if (!moved) moved = irls_allocate_outsider(p, bytes, false);
   if (moved) {
     memcpy(moved, old, bytes < old_bytes ? bytes : old_bytes);
     release(p, old);
@@ -124,7 +160,9 @@ static void *resize(pool *p, void *old, size_t bytes) {
   return moved;
 }
 
-FAST bool needs_lock(const pool *p) { return IRLS_HAS_THREADS && !p->is_private; }
+// Threads would queue for a pool's lock, and the system heap is made for them. A pool that never
+// ends has no need to know what they get there.
+FAST bool defers_to_heap(const pool *p) { return !p || (IRLS_SURELY_HAS_THREADS && p->is_endless); }
 
 // No thread can start between these two, for only the one thread could start it.
 FAST bool enter(pool *p) {
@@ -140,7 +178,7 @@ FAST void *leave(pool *p, bool is_locked, void *result) {
 
 SLOW void *allocate_anywhere(pool *p, uint64_t bytes, bool zeroed) {
   if (bytes > PTRDIFF_MAX) return out_of_memory();
-  if (!p) return zeroed ? calloc(1, (size_t)bytes) : malloc((size_t)bytes);
+  if (defers_to_heap(p)) return zeroed ? calloc(1, (size_t)bytes) : malloc((size_t)bytes);
   bool is_locked = enter(p);
   return leave(p, is_locked, allocate(p, (size_t)bytes, zeroed));
 }
@@ -151,36 +189,39 @@ SLOW void release_with_lock(pool *p, void *object) {
   irls_unlock_pool(p);
 }
 
+SLOW void destroy_all(irls_pool *descriptor) {
+  if (descriptor->registry) irls_release_registry(descriptor);
+  irls_release_nodes((pool *)descriptor);
+  irls_release_outsiders((pool *)descriptor);
+  *descriptor = (irls_pool){0};
+}
+
 FAST void *take_quickly(pool *p, uint64_t bytes) {
-  bool is_easy = p && !needs_lock(p) && bytes < p->node_limit;
-  return is_easy ? take(p, node_bytes_for(p, (size_t)bytes)) : NULL;
+  if (!p || needs_lock(p) || bytes >= p->node_limit) return NULL;
+  size_t node_bytes = node_bytes_for(p, (size_t)bytes);
+  void *node = take(p, node_bytes);
+  return node ? node : take_first(p, node_bytes);
 }
 
 // ---- What rewritten code calls
 
 void poolinit(irls_pool *descriptor, uint64_t node_size_hint, uint32_t alignment) {
+  (void)node_size_hint;  // The first allocation tells it, and is never wrong.
   if (!descriptor) return;
-  *descriptor = (irls_pool){0};
-  pool *p = (pool *)descriptor;
-  // 0 leaves it to us.
   uint32_t mask = (alignment ? alignment - 1 : _Alignof(max_align_t) - 1) | (IRLS_GRAIN - 1);
-  p->alignment_log = (uint8_t)(32 - __builtin_clz(mask));
-  // A checker knows all about an outsider: its bounds, and who allocated and who freed it.
-  if (mask >= MOST_NODE_ALIGNMENT || irls_is_heap_watched()) return;
-  p->alignment_mask = (uint16_t)(alignment_of(p) - 1);
-  p->node_limit = LARGEST_USUAL_NODE + 1;
-  size_t expected = node_size_hint < p->node_limit ? (size_t)node_size_hint : 0;
-  p->usual_bytes = (uint32_t)node_bytes_for(p, expected);
+  while (mask & (mask + 1)) mask |= mask >> 1;
+  uint16_t limit = mask < MOST_NODE_ALIGNMENT ? node_limit() : 0;
+  *descriptor = (irls_pool){0};
+  ((pool *)descriptor)->alignment_mask = mask;
+  ((pool *)descriptor)->node_limit = limit;
 }
 
 // It follows `poolinit` at once. A module that calls it has a weak definition that does nothing.
 void poolpromise(irls_pool *descriptor, uint32_t promises) {
   pool *p = (pool *)descriptor;
   p->is_private = promises & ONE_THREAD;
-  if (promises & NEVER_FREES) {
-    p->kind = GROWING;
-    p->usual_bytes = 0;
-  }
+  p->is_endless = promises & NEVER_ENDS && malloc_aligns_for(p);
+  if (promises & NEVER_FREES) p->kind = GROWING;
 }
 
 void *poolalloc(irls_pool *descriptor, uint64_t bytes) {
@@ -198,7 +239,7 @@ void *poolcalloc(irls_pool *descriptor, uint64_t count, uint64_t bytes) {
 void *poolrealloc(irls_pool *descriptor, void *old, uint64_t bytes) {
   pool *p = (pool *)descriptor;
   if (bytes > PTRDIFF_MAX) return out_of_memory();
-  if (!p) return realloc(old, (size_t)bytes);
+  if (!p || (defers_to_heap(p) && !irls_is_in_region(old))) return realloc(old, (size_t)bytes);
   bool is_locked = enter(p);
   return leave(p, is_locked, resize(p, old, (size_t)bytes));
 }
@@ -206,16 +247,19 @@ void *poolrealloc(irls_pool *descriptor, void *old, uint64_t bytes) {
 void poolfree(irls_pool *descriptor, void *object) {
   pool *p = (pool *)descriptor;
   if (!object) return;
-  if (!p) free(object);
-  else if (needs_lock(p)) release_with_lock(p, object);
-  else release(p, object);
+  if (p && !needs_lock(p)) release(p, object);
+  else if (!p || (defers_to_heap(p) && !irls_is_in_region(object))) free(object);
+  else release_with_lock(p, object);
 }
 
 void pooldestroy(irls_pool *descriptor) {
-  if (!descriptor) return;
   pool *p = (pool *)descriptor;
-  if (descriptor->registry) irls_release_registry(descriptor);
-  irls_release_nodes(p);
-  if (p->outsiders.slots) irls_release_outsiders(p);
-  *descriptor = (irls_pool){0};
+  if (!p) return;
+  bool has_extras = descriptor->registry || p->outsiders.slots || (p->kind == MIXED && p->spares);
+  if (has_extras || p->slab_bytes > IRLS_SLIVER) {
+    destroy_all(descriptor);
+  } else if (p->slabs) {
+    irls_release_sliver(p->slabs->start);
+    *descriptor = (irls_pool){0};
+  }
 }

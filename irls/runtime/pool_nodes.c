@@ -9,7 +9,8 @@ enum {
   // A new slab adds this part to its pool, which bounds what lies unused.
   GROWTH = 32,
   LARGEST_SLAB = 2 << 20,
-  // A pool merges before it grows, once this part of it has come to lie idle.
+  // A pool merges before it grows if this part of it lies idle, and as much has been taken since
+  // the last time.
   WORTH_MERGING = 16,
   LEAST_WORTH_MERGING = 32 << 10,
   HOLES_TO_TRY = 4,
@@ -22,12 +23,36 @@ static void mark(const char *start, const char *end, bool value) {
 // ---- Spares
 
 static spares *spares_of(pool *p) {
-  if (!p->spares) p->spares = calloc(1, sizeof *p->spares);
+  if (!p->spares && p->slab_bytes > IRLS_SLIVER) p->spares = calloc(1, sizeof *p->spares);
   return p->spares;
 }
 
+static size_t log_of(size_t number) { return (size_t)(63 - __builtin_clzll(number)); }
+
+// The size of the nodes in the bin that serves so many bytes.
+static size_t binned_bytes(size_t bytes) {
+  if (bytes <= LARGEST_EXACT) return bytes;
+  size_t step = (size_t)1 << (log_of(bytes) - 4);
+  return (bytes + step - 1) & -step;
+}
+
+static spare **bin_of(const pool *p, size_t binned) {
+  if (binned <= LARGEST_EXACT) return &p->spares->bins[binned / IRLS_GRAIN];
+  size_t doublings = log_of(binned / LARGEST_EXACT);
+  size_t steps = (binned >> doublings) / (LARGEST_EXACT / 16) - 16;
+  return &p->spares->bins[LARGEST_EXACT / IRLS_GRAIN + 16 * doublings + steps];
+}
+
+void *irls_take_spare(pool *p, size_t *bytes) {
+  if (!p->spares || *bytes > LARGEST_BINNED) return NULL;
+  spare **bin = bin_of(p, *bytes = binned_bytes(*bytes));
+  if (!*bin) return NULL;
+  p->live_bytes += *bytes;
+  return pop(bin);
+}
+
 static size_t class_of(size_t bytes) {
-  size_t doublings = (size_t)(63 - __builtin_clzll(bytes / IRLS_GRAIN));
+  size_t doublings = log_of(bytes / IRLS_GRAIN);
   return doublings < HOLE_CLASSES ? doublings : HOLE_CLASSES - 1;
 }
 
@@ -42,13 +67,10 @@ static void add_hole(pool *p, char *start, char *end) {
 }
 
 void irls_keep_spare(pool *p, void *node, size_t bytes) {
-  if (!spares_of(p) || bytes > LARGEST_BINNED) {
+  if (spares_of(p) && bytes <= LARGEST_BINNED && bytes == binned_bytes(bytes))
+    push(bin_of(p, bytes), node);
+  else
     add_hole(p, node, (char *)node + bytes);
-    return;
-  }
-  spare **bin = &p->spares->bins[bytes / IRLS_GRAIN];
-  ((spare *)node)->next = *bin;
-  *bin = node;
 }
 
 // What was left of the unused part becomes a hole.
@@ -56,6 +78,7 @@ static void go_on_in(pool *p, char *start, char *end) {
   if (p->kind == MIXED) {
     if (p->unused != p->end) add_hole(p, p->unused, p->end);
     if (start) mark(start, end, false);
+    if (p->spares) p->spares->taken_since_merging += (uintptr_t)end - (uintptr_t)start;
   }
   p->unused = start;
   p->end = end;
@@ -77,15 +100,12 @@ static bool go_on_in_hole(pool *p, size_t bytes) {
 
 // ---- Slabs
 
-// With it, the room in a slab is a multiple of the alignment.
-static size_t footer_bytes(const pool *p) { return alignment_of(p) < 16 ? 16 : alignment_of(p); }
-
 static size_t bytes_of(const pool *p, const slab *s) {
   return (size_t)((const char *)s - s->start) + footer_bytes(p);
 }
 
 static size_t next_slab_bytes(const pool *p, size_t node_bytes) {
-  if (p->slab_bytes < SLIVERS * IRLS_SLIVER && node_bytes <= IRLS_SLIVER / 2) return IRLS_SLIVER;
+  if (p->slab_bytes < SLIVERS * IRLS_SLIVER && fits_sliver(p, node_bytes)) return IRLS_SLIVER;
   size_t wanted = p->slab_bytes / GROWTH < LARGEST_SLAB ? p->slab_bytes / GROWTH : LARGEST_SLAB;
   size_t bytes = (wanted / node_bytes + 1) * node_bytes + footer_bytes(p);
   return (bytes + IRLS_PAGE - 1) / IRLS_PAGE * IRLS_PAGE;
@@ -96,7 +116,7 @@ static bool add_slab(pool *p, size_t node_bytes) {
   slab *last = p->slabs;
   bool may_join = last && bytes != IRLS_SLIVER && bytes_of(p, last) != IRLS_SLIVER;
   char *following = may_join ? (char *)last + footer_bytes(p) : NULL;
-  char *start = irls_take_slab(bytes, following);
+  char *start = bytes == IRLS_SLIVER ? irls_take_sliver() : irls_take_pages(bytes, following);
   if (!start) return false;
   p->slab_bytes += bytes;
   p->slabs = (slab *)(start + bytes - footer_bytes(p));
@@ -114,7 +134,9 @@ static void release_slab(pool *p, slab **link) {
   size_t bytes = bytes_of(p, gone);
   *link = gone->next;
   p->slab_bytes -= bytes;
-  irls_release_slab(gone->start, bytes);
+  if (bytes != IRLS_SLIVER) irls_release_pages(gone->start, bytes);
+  else if (needs_lock(p)) irls_share_sliver(gone->start);
+  else irls_release_sliver(gone->start);
 }
 
 void irls_release_nodes(pool *p) {
@@ -126,37 +148,43 @@ void irls_release_nodes(pool *p) {
 
 // ---- Merging
 
+// The next set bit that follows another, and so is not the end of a node.
+static size_t find_free_grain(size_t from, size_t end) {
+  uint64_t carry = 0, wanted = UINT64_MAX << from % 64;
+  for (size_t i = from / 64; 64 * i < end; i++, wanted = UINT64_MAX) {
+    uint64_t word = irls_region.bits[i] & wanted, found = word & (word << 1 | carry);
+    if (found) return 64 * i + (size_t)__builtin_ctzll(found);
+    carry = word >> 63;
+  }
+  return end;
+}
+
 // Makes a hole of each run of free grains. False, with none made, if the slab has no node.
 static bool collect_holes(pool *p, slab *s) {
-  const uint64_t *bits = irls_region.bits;
   size_t first = grain_of(s->start), end = grain_of(s);
-  for (size_t at = first; at < end;) {
-    size_t node = irls_find_bit(bits, at, end, false);
+  for (size_t at = first, node; at < end; at = find_free_grain(node, end)) {
+    node = irls_find_bit(irls_region.bits, at, end, false);
     if (node == end && at == first) return false;
-    if (node > at)
-      add_hole(p, s->start + (at - first) * IRLS_GRAIN, s->start + (node - first) * IRLS_GRAIN);
-    at = irls_find_bit(bits, node, end, true) + 1;
+    add_hole(p, s->start + (at - first) * IRLS_GRAIN, s->start + (node - first) * IRLS_GRAIN);
   }
   return true;
 }
 
 static void merge(pool *p) {
   go_on_in(p, NULL, NULL);
-  for (size_t grains = 0; grains <= LARGEST_BINNED / IRLS_GRAIN; grains++)
-    for (spare *each = p->spares->bins[grains]; each; each = each->next)
-      mark((char *)each, (char *)each + grains * IRLS_GRAIN, true);
+  for (size_t i = 0; i < BINS; i++)
+    for (spare *each = p->spares->bins[i]; each; each = each->next)
+      mark((char *)each, (char *)each + marked_bytes(each), true);
   memset(p->spares, 0, sizeof *p->spares);
   for (slab **link = &p->slabs; *link;) {
     if (collect_holes(p, *link)) link = &(*link)->next;
     else release_slab(p, link);
   }
-  p->spares->idle_after_merging = p->slab_bytes - p->live_bytes;
 }
 
-static bool is_worth_merging(pool *p) {
-  size_t idle = p->slab_bytes - p->live_bytes, *before = &p->spares->idle_after_merging;
-  if (idle < *before) *before = idle;
-  return idle - *before > p->slab_bytes / WORTH_MERGING + LEAST_WORTH_MERGING;
+static bool is_worth_merging(const pool *p) {
+  size_t enough = p->slab_bytes / WORTH_MERGING + LEAST_WORTH_MERGING;
+  return p->slab_bytes - p->live_bytes > enough && p->spares->taken_since_merging > enough;
 }
 
 bool irls_make_room(pool *p, size_t bytes) {

@@ -20,24 +20,6 @@ enum {
 
 // ---- Which objects
 
-#ifdef __ELF__
-__attribute__((weak)) int __asan_address_is_poisoned(const volatile void *);
-#define HAS_ADDRESS_SANITIZER (__asan_address_is_poisoned != NULL)
-#else
-#include <dlfcn.h>
-#define HAS_ADDRESS_SANITIZER (dlsym(RTLD_DEFAULT, "__asan_address_is_poisoned") != NULL)
-#endif
-
-bool irls_is_heap_watched(void) {
-  static _Atomic enum { UNKNOWN, NO, YES } answer;
-  if (answer == UNKNOWN) {
-    const char *preloaded = getenv("LD_PRELOAD");
-    bool has_memcheck = preloaded && strstr(preloaded, "vgpreload_memcheck");
-    answer = has_memcheck || HAS_ADDRESS_SANITIZER ? YES : NO;
-  }
-  return answer == YES;
-}
-
 static bool is_mostly_touched(const char *object, size_t bytes) {
   unsigned char is_resident[LARGEST_NODE / IRLS_PAGE];
   size_t page = (size_t)sysconf(_SC_PAGESIZE), pages = bytes / page, touched = 0;
@@ -107,11 +89,13 @@ static void *remember(outsiders *set, void *object) {
   return object;
 }
 
-// An object that is freed twice is not there. The system heap will report it.
-static void forget(outsiders *set, const void *object) {
+// Null for an object that is freed twice. The system heap will report that.
+static void **find(const outsiders *set, const void *object) {
   void **slot = set->count ? slot_of(set, object) : NULL;
-  if (!slot || !*slot) return;
-  if (object == set->sample) set->sample = NULL;
+  return slot && *slot ? slot : NULL;
+}
+
+static void forget(outsiders *set, void **slot) {
   size_t mask = set->mask, hole = (size_t)(slot - set->slots);
   // Close the hole, so that no search stops short of its object.
   for (size_t i = (hole + 1) & mask; set->slots[i]; i = (i + 1) & mask) {
@@ -125,8 +109,6 @@ static void forget(outsiders *set, const void *object) {
 }
 
 // ---- The objects
-
-static bool malloc_aligns_for(const pool *p) { return alignment_of(p) <= _Alignof(max_align_t); }
 
 static void *allocate_aligned(const pool *p, size_t bytes) {
   void *object;
@@ -148,27 +130,34 @@ void *irls_resize_outsider(pool *p, void *old, size_t bytes) {
   // Only `realloc` knows the old size, so it runs even where it aligns too little.
   void *aligned = NULL;
   if (!malloc_aligns_for(p) && !(aligned = allocate_aligned(p, bytes))) return NULL;
-  forget(&p->outsiders, old);
-  void *resized = realloc(old, bytes);
+  outsiders *set = &p->outsiders;
+  if (old == set->sample) set->sample = NULL;
+  void **slot = find(set, old), *resized = realloc(old, bytes);
   if (!resized) {
-    remember(&p->outsiders, old);
     free(aligned);
     return NULL;
   }
-  if (!aligned) return remember(&p->outsiders, resized);
-  memcpy(aligned, resized, bytes);
-  free(resized);
-  return remember(&p->outsiders, aligned);
+  if (aligned) {
+    memcpy(aligned, resized, bytes);
+    free(resized);
+    resized = aligned;
+  }
+  if (!slot || *slot == resized) return resized;
+  forget(set, slot);
+  return remember(set, resized);
 }
 
 void irls_release_outsider(pool *p, void *object) {
-  forget(&p->outsiders, object);
+  outsiders *set = &p->outsiders;
+  if (object == set->sample) set->sample = NULL;
+  void **slot = find(set, object);
+  if (slot) forget(set, slot);
   free(object);
 }
 
 void irls_release_outsiders(pool *p) {
   outsiders *set = &p->outsiders;
-  if (set->count)
-    for (size_t i = 0; i <= set->mask; i++) free(set->slots[i]);
+  for (size_t i = 0; set->count && i <= set->mask; i++)
+    if (set->slots[i]) free(set->slots[i]);
   if (set->slots != set->inline_slots) free(set->slots);
 }

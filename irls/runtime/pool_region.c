@@ -7,6 +7,7 @@
 #include "pool_region.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include "pool_locks.h"
@@ -16,7 +17,7 @@
 enum {
   HUGE_PAGE = 2 << 20,
   // The region starts this far below its first huge page, so that a small program stays small.
-  MODEST_BYTES = 256 << 10,
+  MODEST_BYTES = 1 << 20,
   LARGEST_SYSTEM_PAGE = 64 << 10,
   BYTES_PER_BYTE_OF_BITS = 8 * IRLS_GRAIN,
   PLACES_TO_TRY = 4,
@@ -137,36 +138,58 @@ static void release_pages(size_t first, size_t count) {
   shrink_to(size_that_holds(top * IRLS_PAGE));
 }
 
-// ---- Slivers
-
-static struct __attribute__((may_alias)) sliver {
-  struct sliver *next;
-} *slivers;
-
-static void release_sliver(void *start) {
-  struct sliver *sliver = start;
-  sliver->next = slivers;
-  slivers = sliver;
-}
-
-static char *take_sliver(void) {
-  char *start = (char *)slivers;
-  if (start) slivers = slivers->next;
-  else if ((start = take_pages(1, NULL)))
-    for (size_t at = IRLS_PAGE; at -= IRLS_SLIVER;) release_sliver(start + at);
+char *irls_take_pages(size_t bytes, const char *wanted) {
+  irls_lock_region();
+  char *start = take_pages(bytes / IRLS_PAGE, wanted);
+  irls_unlock_region();
   return start;
 }
 
-char *irls_take_slab(size_t bytes, const char *wanted) {
+void irls_release_pages(char *start, size_t bytes) {
   irls_lock_region();
-  char *slab = bytes == IRLS_SLIVER ? take_sliver() : take_pages(bytes / IRLS_PAGE, wanted);
+  release_pages(irls_offset_of(start) / IRLS_PAGE, bytes / IRLS_PAGE);
   irls_unlock_region();
-  return slab;
 }
 
-void irls_release_slab(char *slab, size_t bytes) {
+// ---- Slivers
+
+_Thread_local irls_sliver *irls_slivers;
+// Those that are no thread's.
+static irls_sliver *orphans;
+static pthread_key_t at_thread_exit;
+static bool has_key;
+
+void irls_share_sliver(void *start) {
   irls_lock_region();
-  if (bytes == IRLS_SLIVER) release_sliver(slab);
-  else release_pages(irls_offset_of(slab) / IRLS_PAGE, bytes / IRLS_PAGE);
+  ((irls_sliver *)start)->next = orphans;
+  orphans = start;
   irls_unlock_region();
+}
+
+static void hand_in_slivers(void *unused) {
+  (void)unused;
+  while (irls_slivers) irls_share_sliver(irls_take_sliver());
+}
+
+// A library that holds the runtime may be unloaded while threads go on.
+__attribute__((destructor)) static void forget_threads(void) {
+  irls_lock_region();
+  if (has_key) pthread_key_delete(at_thread_exit);
+  has_key = false;
+  irls_unlock_region();
+}
+
+bool irls_stock_slivers(void) {
+  irls_lock_region();
+  if (!has_key) has_key = pthread_key_create(&at_thread_exit, hand_in_slivers) == 0;
+  if (has_key) pthread_setspecific(at_thread_exit, &irls_slivers);
+  char *page = orphans ? NULL : take_pages(1, NULL);
+  for (size_t at = IRLS_PAGE; page && at;) irls_release_sliver(page + (at -= IRLS_SLIVER));
+  if (orphans) {
+    irls_sliver *adopted = orphans;
+    orphans = adopted->next;
+    irls_release_sliver(adopted);
+  }
+  irls_unlock_region();
+  return irls_slivers;
 }

@@ -24,10 +24,34 @@ static inline bool irls_is_in_region(const void *address) {
   return irls_offset_of(address) < bytes;
 }
 
-// A slab is a sliver or whole pages, and is aligned likewise. Pages start at `wanted` if they can.
-// Null if the region cannot grow.
-char *irls_take_slab(size_t bytes, const char *wanted);
-// Pages may go back in other portions than they came in.
-void irls_release_slab(char *slab, size_t bytes);
+// They start at `wanted` if they can. Null if the region cannot grow.
+char *irls_take_pages(size_t bytes, const char *wanted);
+// They may go back in other portions than they came in.
+void irls_release_pages(char *start, size_t bytes);
+
+// A pool's first slabs are slivers of a page. Many pools live for one short call, so each thread
+// keeps the free ones that it has had, and takes no lock for them.
+typedef struct __attribute__((may_alias)) irls_sliver {
+  struct irls_sliver *next;
+} irls_sliver;
+
+extern _Thread_local irls_sliver *irls_slivers;
+
+// False if the region cannot grow.
+bool irls_stock_slivers(void);
+// For one that another thread may have taken, and would never get back from ours.
+void irls_share_sliver(void *start);
+
+static inline char *irls_take_sliver(void) {
+  if (!irls_slivers && !irls_stock_slivers()) return NULL;
+  irls_sliver *first = irls_slivers;
+  irls_slivers = first->next;
+  return (char *)first;
+}
+
+static inline void irls_release_sliver(void *start) {
+  ((irls_sliver *)start)->next = irls_slivers;
+  irls_slivers = start;
+}
 
 #endif

@@ -25,7 +25,7 @@ from irls.ir.types import PTR, VOID
 from irls.ir.values import Value
 
 _OF_TEXT = (
-    *(Behaviour.INSPECTS, Behaviour.FORMATS, Behaviour.PARSES),
+    *(Behaviour.INSPECTS, Behaviour.FORMATS, Behaviour.STREAMS, Behaviour.PARSES),
     *(Behaviour.RETURNS_FIRST, Behaviour.SEARCHES, Behaviour.ALLOCATES),
 )
 
@@ -89,7 +89,7 @@ class CallReader:
         if source := copied_string(call, self._module):
             self._copy_string(cells.of(arguments[0], call), source, call)
         match behaviour:
-            case Behaviour.RETURNS_FIRST:
+            case Behaviour.RETURNS_FIRST | Behaviour.STREAMS:
                 cells.join(call, arguments[0])
             case Behaviour.FILLS:
                 cells.join(call, arguments[0])

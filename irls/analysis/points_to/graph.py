@@ -29,6 +29,7 @@ class Mark(Enum):
     # An integer narrower than a pointer gives an object away only if an address was cut up.
     CAST = auto()
     LEAKED = auto()
+    REVIVED = auto()  # A pointer to it is loaded as an integer, and cast back at once.
     READ = auto()  # Its address is computed with or printed, after which no rule follows it.
     MADE = auto()  # A pointer to it may be a number that was computed or parsed.
     DISTANCE = auto()  # It may be the distance between two objects.
@@ -217,6 +218,8 @@ class Graph:
             marks.setdefault(Mark.PRINTED, marks[Mark.SHOWN])
         if Mark.LEAKED in marks and Mark.CAST in marks:
             marks.setdefault(Mark.ESCAPED, marks[Mark.LEAKED])
+        if Mark.REVIVED in marks and Mark.CAST in marks:
+            marks.setdefault(Mark.ESCAPED, marks[Mark.REVIVED])
         if Mark.INDEX in marks and Mark.CAST in marks:
             _, what, place = marks[Mark.INDEX]
             self.forge(f"{what} adds an address to another pointer", place)

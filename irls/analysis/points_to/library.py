@@ -11,6 +11,7 @@ from irls.analysis.library import (
     OPERATORS,
     REHASH_FUNCTIONS,
     STATUS_FUNCTIONS,
+    STREAM_FUNCTIONS,
     TREE_FUNCTIONS,
     library_function,
 )
@@ -26,6 +27,7 @@ class Behaviour(Enum):
 
     INSPECTS = auto()  # Reads or writes text and numbers.
     FORMATS = auto()  # Prints into the first.
+    STREAMS = auto()  # Prints to the first, a standard stream of C++, and returns that.
     RETURNS_FIRST = auto()
     FILLS = auto()  # As `memset`.
     SEARCHES = auto()  # Returns a pointer somewhere into the first.
@@ -101,6 +103,8 @@ def behaviour_of(call: CallBase, module: Module) -> Behaviour | None:
         conversions = _conversions(call, module) if name.endswith("printf") else None
         if any(each[-1] not in _STANDARD_LETTERS for each in conversions or ()):
             return None
+        if name in STREAM_FUNCTIONS and _is_standard_stream(call.arguments[0], module):
+            return Behaviour.STREAMS
         return _BY_NAME.get(name)
     parts = call.intrinsic.split(".")
     if "pattern" in parts:  # This `memset` can store pointers.
@@ -108,6 +112,15 @@ def behaviour_of(call: CallBase, module: Module) -> Behaviour | None:
     if found := _BY_STEM.get(parts[0]) or _BY_STEM.get(".".join(parts[:2])):
         return found if len(call.arguments) >= _LEAST_ARGUMENTS.get(found, 0) else None
     return Behaviour.COMPUTES if is_pure_intrinsic(call) else None
+
+
+def _is_standard_stream(stream: Value, module: Module) -> bool:
+    seen: set[Value] = set()  # Unreachable code may be circular.
+    while isinstance(stream, CallBase) and library_function(stream, module) in STREAM_FUNCTIONS:
+        seen.add(stream)
+        if (stream := stream.arguments[0]) in seen:
+            return False
+    return stream.name in ("@_ZSt4cout", "@_ZSt4cerr", "@_ZSt4clog")
 
 
 def may_scan_pointer(call: CallBase, module: Module) -> bool:
@@ -120,6 +133,8 @@ def printed_values(call: CallBase, module: Module) -> Sequence[Value]:
     name = library_function(call, module) or ""
     if name in ("putc", "fputc", "putchar", "ungetc"):
         return call.arguments[:1]
+    if name in STREAM_FUNCTIONS:
+        return [each for each in call.arguments[1:2] if each.type != PTR]
     if not name.endswith("printf") or name[0] == "v":
         return ()
     values = call.arguments[_format_index(call, name) + 1 :]

@@ -91,6 +91,11 @@ class Locals(Cells):
                 self.mark(self.named(it), it, Mark.FOREIGN)
             case Gep() if base := self.of(it.base, it):
                 self._index(it, base)
+            case IntToPtr(source=Load() as load) if it.type == PTR and values.is_word(load.type):
+                # As good as a load of a pointer. It is how LLVM copies a `std::tuple<T &&>`.
+                self.join(it, load)
+                text = f"{it.description} makes a pointer from an integer"
+                graph.mark(self.named(it), Mark.REVIVED, text, it.place)
             case Gep() | IntToPtr():  # Without a base, the index is the address.
                 self._reach_unknown_code(
                     it, text := f"{it.description} makes a pointer from an integer"

@@ -55,6 +55,9 @@ class Values:
     def is_aggregate(self, type_: Type | None) -> bool:
         return type_ is not None and isinstance(self.types.resolve(type_), StructType | ArrayType)
 
+    def is_word(self, type_: Type | None) -> bool:
+        return isinstance(type_, IntegerType) and type_.bits == 8 * self.word
+
     def is_narrow(self, type_: Type | None) -> bool:
         """Whether it is a number that is no address, unless one was cast to an integer."""
         if isinstance(type_, IntegerType):

@@ -1,6 +1,7 @@
 // Each form of `new` and `delete`, and what it does when there is no memory.
 #include <cstdint>
 #include <cstdio>
+#include <initializer_list>
 #include <new>
 
 struct alignas(64) line {

@@ -152,16 +152,21 @@ def linked_structures(chance: Random) -> str:
 
 
 def _node(chance: Random) -> str:
-    """The sizes lie on both sides of the largest that a pool cuts from a slab."""
-    padding = chance.choice([1, 1, 9, 40, 300])
+    """The sizes lie on both sides of the largest that has a bin of its own in a pool."""
+    padding = chance.choice([1, 1, 9, 40, 300, 1100])
     fields = ["struct @node *left;", "struct @node *right;", "unsigned key;", "unsigned length;"]
-    fields += ["unsigned short *data;", f"char padding[{padding}];"]
+    fields += ["unsigned short *data;", "char *name;", f"char padding[{padding}];"]
+    # An aligned vector makes code that faults on a node with less alignment.
+    lanes = chance.choice(["[2]", "[2]", " __attribute__((vector_size(16)))"])
+    fields += [f"u64 lanes{lanes};"]
+    name = chance.choice(["0", 'strdup("a name" + key % 7)', 'strndup("a longer name", key % 20)'])
     chance.shuffle(fields)
     allocation = chance.choice(
         [
             "calloc(1, sizeof *fresh);",
             "malloc(sizeof *fresh);\nmemset(fresh, 0, sizeof *fresh);",
             "malloc(sizeof *fresh);\n*fresh = (@node){0};",
+            "aligned_alloc(32, (sizeof *fresh + 31) / 32 * 32);\n*fresh = (@node){0};",
         ]
     )
     members = "\n".join(fields)
@@ -178,17 +183,21 @@ def _node(chance: Random) -> str:
         $@node *@make(u64 key) {{
             @node *fresh = {allocation}
             fresh->key = key % 1000;
+            fresh->lanes[0] = key, fresh->lanes[1] = ~key;
+            fresh->name = {name};
             {chance.choice(["", "if (key & 1) @grow(fresh);"])}
             return fresh;
         }}
 
         $u64 @weigh(@node *each) {{
-            u64 sum = each->key + each->padding[{padding - 1}];
+            u64 sum = each->key + each->padding[{padding - 1}] + each->lanes[each->key % 2];
+            if (each->name) MIX(sum, strlen(each->name));
             for (unsigned i = 0; i < each->length; i++) MIX(sum, each->data[i]);
             return sum;
         }}
 
         $void @drop(@node *each) {{
+            free(each->name);
             free(each->data);
             free(each);
         }}

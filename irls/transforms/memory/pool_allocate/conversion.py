@@ -122,7 +122,8 @@ class Conversion:
         assert old
         line.set_operand(0, Global(self._clones[callee]))
         line.insert_parameters(len(callee.parameters), pools)
-        line.set_function_type(replace(old, parameters=old.parameters + (PTR,) * len(pools)))
+        parameters = old.parameters + (PTR,) * len(pools)
+        line.set_function_type(replace(old, result=line.value.type, parameters=parameters))
 
     def _finish_call(self, line: Line, on_stack: bool) -> None:
         if on_stack:  # `tail` promises that the callee does not touch the caller's stack.

@@ -1,7 +1,6 @@
 """What keeps a structure from having a pool."""
 
 import re
-from collections.abc import Iterable
 from typing import NoReturn
 
 from irls.analysis.callgraph import CallGraph
@@ -11,7 +10,6 @@ from irls.analysis.points_to.solve import PointsTo
 from irls.analysis.refusal import Refusal, prefaced, refusal_of, refuse, require
 from irls.analysis.ties import Act, comdat_of_clone, ties
 from irls.ir.function import Function
-from irls.ir.instructions import CallBase
 from irls.ir.module import Module, per_module
 from irls.ir.symbol import Variable
 from irls.rewrite.variables import CONSTRUCTORS, can_add_constructor
@@ -32,13 +30,6 @@ def require_contained(node: Node, points_to: PointsTo) -> None:
     if foreign and (freed := marks.get(Mark.FREED_BY_LIBC) or marks.get(Mark.FREED)):
         reason = f"{freed.clause} may get either it or {foreign.clause}, as far as irls can tell"
         refuse(foreign, reason)
-
-
-def require_emitted(users: Iterable[CallBase]) -> None:
-    """For the calls that name a global pool, and are therefore changed in place."""
-    for call in users:
-        if (function := call.function).linkage == "available_externally":
-            refuse(call, f"{function.name} would use the pool, but another module's copy may run")
 
 
 def name_of(node: Node) -> str:

@@ -28,6 +28,7 @@ class Promise(IntFlag):
 
     NEVER_FREES = 1
     ONE_THREAD = 2
+    NEVER_ENDS = 4
 
 
 class Shape(NamedTuple):
@@ -65,8 +66,8 @@ class Shapes:
         promises = Promise(0)
         if structure in self._mixed and structure not in self._freeing:
             promises |= Promise.NEVER_FREES
-        if structure.function and self._has_threads:  # Another thread would be unknown code.
-            promises |= Promise.ONE_THREAD
+        if self._has_threads:  # Only a global could take a node to another thread unseen.
+            promises |= Promise.ONE_THREAD if structure.function else Promise.NEVER_ENDS
         return Shape(structure.node_size, max(alignment, self._aligned.get(structure, 0)), promises)
 
     def _parameters(self, pool: Pool) -> Iterable[Pool]:

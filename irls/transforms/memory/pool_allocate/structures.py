@@ -144,11 +144,7 @@ class Structures:
             if not may_escape:
                 loose = refusal_of(rules.require_contained, pool.node, self.points_to)
                 pool.refusal = loose or pool.refusal
-            pool.refusal = (
-                pool.refusal
-                or rules.refusal_to_own(self.calls.module, pool.function)
-                or (None if pool.function else refusal_of(rules.require_emitted, pool.users))
-            )
+            pool.refusal = pool.refusal or rules.refusal_to_own(self.calls.module, pool.function)
         self._poolable = set(downwards(filter(_is_eligible_structure, pools)))
         self._explain([each for each in pools if each not in self._poolable])
 
