@@ -40,6 +40,8 @@ class CallGraph:
         #: The calls of `qsort` and `bsearch` whose comparator is one of `functions`.
         self.comparator: dict[CallBase, Function] = {}
         self.comparing_calls_in: dict[Function, list[CallBase]] = defaultdict(list)
+        #: The calls of `__cxa_atexit` that register one of `functions` for a global's end.
+        self.destructor: dict[CallBase, Function] = {}
         self._exposures: dict[str | None, Exposure] = {}
         for function in self.functions:
             self._read(function)
@@ -146,6 +148,8 @@ class CallGraph:
                     self._add_call(instruction, callee)
                 elif library_function(instruction, self.module) in ("qsort", "bsearch"):
                     self._add_comparator(instruction)
+                elif self._add_destructor(instruction):
+                    operands = operands[1:]
             for operand in operands:
                 if not operand.is_local and not isinstance(operand, BlockAddress):
                     self._take_addresses(operand.globals, instruction.place)
@@ -167,6 +171,19 @@ class CallGraph:
         if [parameter.type for parameter in function.parameters] == [PTR, PTR]:
             self.comparator[call] = function
             self.comparing_calls_in[call.function].append(call)
+
+    def _add_destructor(self, call: CallBase) -> bool:
+        if library_function(call, self.module) != "__cxa_atexit" or call.arguments[1].is_local:
+            return False
+        named = call.arguments[0]
+        function = self.module.function(named.name) if isinstance(named, Global) else None
+        if (
+            function
+            and function in self.calls_of
+            and [e.type for e in function.parameters] == [PTR]
+        ):
+            self.destructor[call] = function
+        return call in self.destructor
 
     def _read_the_rest(self) -> None:
         for name, place in named_in_assembly(self.module).items():

@@ -105,7 +105,7 @@ _SIGNATURES = {
     "n(pp)": "fputs rename strcmp strcasecmp strcoll strspn strcspn gettimeofday vprintf",
     "n(pnn)": "fseek",
     "n(ppn)": "strncmp strncasecmp memcmp bcmp strtol strtoul strtoll strtoull",
-    "n(ppp)": "vfprintf vsprintf",
+    "n(ppp)": "vfprintf vsprintf __cxa_atexit",
     "n(npn)": "read write",
     "n(npnn)": "pread pwrite",
     "n(pnnp)": "fread fwrite",

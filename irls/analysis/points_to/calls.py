@@ -45,7 +45,8 @@ class CallReader:
             for bundle in call.bundles:
                 text = f"it is an operand of the {bundle.tag} bundle of {call.description}"
                 self._cells.escape(bundle.inputs, call, text)
-        if call in self._calls.callee or call in self._calls.comparator:
+        calls = self._calls
+        if call in calls.callee or call in calls.comparator or call in calls.destructor:
             return
         if function := heap_function(call, self._module):
             self._heap_call(call, function)

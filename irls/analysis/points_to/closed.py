@@ -7,7 +7,7 @@ from irls.ir.function import Function
 from irls.ir.references import direct_calls
 
 _STREAMS = ("stdin", "stdout", "stderr")
-_OTHERS_THAT_FREE = ("poolfree", "poolrealloc", "__sc_par_enqueue_code_dup")
+_OTHERS_THAT_FREE = ("poolfree", "poolrealloc", "__sc_par_enqueue_code_dup", "__cxa_atexit")
 
 
 def never_frees(calls: CallGraph) -> bool:

@@ -14,6 +14,7 @@ from irls.ir.function import Function, per_function
 from irls.ir.instructions import (
     Alloca,
     CallBase,
+    Gep,
     ICmp,
     Load,
     Phi,
@@ -28,12 +29,13 @@ from irls.support.cancellation import checkpoint
 
 
 def find_links(calls: CallGraph) -> set[Value]:
-    """Phis, selects and parameters; and allocas, each of which stands for the pointer in it.
+    """Phis, selects, GEPs and parameters; and allocas, each of which stands for the pointer in it.
 
     A link is never a function's result: the object that it points into could then be gone.
     """
     flows = _Flows(calls)
-    return (flows.sources_of(flows.accessed) - flows.sources_of(flows.misused)) & set(flows.inputs)
+    found = flows.sources_of(flows.accessed) - flows.sources_of(flows.misused)
+    return {each for each in found if each in flows.inputs or isinstance(each, Gep)}
 
 
 class _Flows:

@@ -10,8 +10,13 @@ from irls.analysis.callgraph import CallGraph
 from irls.analysis.points_to.alignment import overaligned
 from irls.analysis.points_to.calls import CallReader
 from irls.analysis.points_to.cells import Cells
-from irls.analysis.points_to.graph import Cell, Mark, fresh
-from irls.analysis.points_to.numbers import are_in_one_object, ends_of_distance, is_reduced
+from irls.analysis.points_to.graph import Cell, Mark, fresh, moved
+from irls.analysis.points_to.numbers import (
+    are_in_one_object,
+    ends_of_distance,
+    few_offsets,
+    is_reduced,
+)
 from irls.analysis.points_to.values import Values
 from irls.ir.function import Function
 from irls.ir.instructions import (
@@ -142,6 +147,13 @@ class Locals(Cells):
 
     def _index(self, gep: Gep, base: Cell) -> None:
         """The result points into the base's object, though its bits are those of the index too."""
+        if gep in self._links and (offsets := few_offsets(gep, self.values.layout)):
+            for (
+                offset
+            ) in offsets:  # Such as `left` or `right`, which leaves the other fields apart.
+                link = self._graph.use(moved(base, offset))
+                self.values.copy(self.named(gep), link, self.values.word)
+            return
         self.define(gep, self.values.indexed(base, gep))
         for index in () if gep.inbounds else self._whole_numbers(gep.indices):
             self.mark(self.of(index, gep), gep, Mark.INDEX, Mark.READ)

@@ -8,6 +8,7 @@ from irls.ir.function import Function
 from irls.ir.instructions import (
     Add,
     And,
+    Gep,
     Instruction,
     Load,
     LShr,
@@ -22,7 +23,8 @@ from irls.ir.instructions import (
     Xor,
     ZExt,
 )
-from irls.ir.types import IntegerType
+from irls.ir.layout import DataLayout
+from irls.ir.types import I1, IntegerType
 from irls.ir.values import Value
 
 _DEPTH = 3
@@ -66,6 +68,27 @@ def are_in_one_object(one: Value, other: Value, function: Function) -> bool:
             roots += not inputs
             pending += inputs
     return roots == 1
+
+
+def few_offsets(gep: Gep, layout: DataLayout) -> list[int]:
+    """Its distances from its base, if its one variable index is a choice between constants."""
+    offset = gep.distance(layout)
+    if not offset or len(offset.terms) != 1:
+        return []
+    (term,) = offset.terms
+    return [offset.constant + term.stride * each for each in _choices(term.by, _DEPTH)]
+
+
+def _choices(value: Value, depth: int) -> list[int]:
+    """Empty if they are not known."""
+    match value:
+        case ZExt() if value.source.type == I1:
+            return [0, 1]
+        case Select() | Phi() if depth:
+            inputs = value.inputs if isinstance(value, Phi) else (value.if_true, value.if_false)
+            found = [_choices(each, depth - 1) for each in dict.fromkeys(inputs)]
+            return sorted({each for some in found for each in some}) if all(found) else []
+    return [] if value.signed is None else [value.signed]
 
 
 def is_reduced(value: Value, word_bits: int) -> bool:

@@ -4,7 +4,7 @@ Functions that call each other share their nodes. So do all functions for what g
 code reach, which is never copied.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from typing import NamedTuple
 
 from irls.analysis.callgraph import CallGraph
@@ -44,6 +44,9 @@ class PointsTo:
     def __init__(self, calls: CallGraph) -> None:
         self.calls = calls
         self._links = find_links(calls)
+        self._registrations: dict[Function, list[CallBase]] = defaultdict(list)
+        for call, destructor in calls.destructor.items():
+            self._registrations[destructor].append(call)
         suspicions = Suspicions()
         while (found := self._solve_all(Graph(suspicions))) != suspicions:
             suspicions = found
@@ -91,6 +94,7 @@ class PointsTo:
                 self._bind(call)
             for call in self.calls.comparing_calls_in[function]:
                 self._bind_comparator(call)
+            self._bind_at_exit(function)
         for function in component:
             self._bound_interface(function)
         for function in component:
@@ -171,6 +175,14 @@ class PointsTo:
         arguments = key[0] if key else array, array
         for argument, cell, parameter in zip(arguments, cells, function.parameters, strict=True):
             caller.assign(cell, argument, call, parameter in self._links)
+
+    def _bind_at_exit(self, function: Function) -> None:
+        """A destructor cannot be given a pool, so it is bound to the global without a copy."""
+        for call in self._registrations[function]:
+            cells, (parameter,) = self._locals[function], function.parameters
+            cells.assign(cells.named(parameter), call.arguments[1], call, parameter in self._links)
+            for cell, _ in self._signature(function):
+                share(resolve(cell)[0])
 
     def _call_from_outside(self, function: Function) -> None:
         """Unknown callers get a context of their own, so they spoil only what is shared."""

@@ -52,6 +52,12 @@ APART void others(int count) {
   std::printf("%zu %d %d\n", set.size(), table[3], vector.back());
 }
 
+APART void lasting(int count) {
+  static std::map<int, int> counts;
+  for (int i = 0; i < count; i++) check(i), counts[count + i * count]++;
+  std::cout << counts.size() << '\n';
+}
+
 // No landing pad of its own is in the way of the exception.
 APART void bare(int count) {
   int *volatile cell = new int(count);

@@ -26,6 +26,15 @@ def test_a_container_is_pooled_and_its_pool_ends_when_an_exception_passes(case, 
 
 
 @pytest.mark.parametrize("level", slow("-O0", "-O2"))
+def test_a_static_container_is_destroyed_into_its_global_pool(level):
+    before = clang_ir("pool/containers.cpp", "-DCASE=lasting", level)
+    assert all("--whole-program" in site.refusal.reason for site in sites(NAME, before))
+    after, strict = pool_and_compare(before, whole_program=True)
+    assert strict == (0, "50\nseventy\n", 1, 1, 115)
+    assert behaviour(after, "-O2", *runtime()) == strict[:2]
+
+
+@pytest.mark.parametrize("level", slow("-O0", "-O2"))
 def test_each_form_of_new_and_its_failure(level):
     before = clang_ir("pool/operators.cpp", level)
     assert all(site.plan for site in sites(NAME, before))

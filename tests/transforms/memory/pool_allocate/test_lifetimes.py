@@ -41,6 +41,11 @@ OUTLIVING = {
         "F void f(int **a) { a[one] = make(); }",
         "int *a[3] = {0}; f(a); p = a[1];",
     ),
+    "either field": (
+        "typedef struct { long n; int *a, *b; } two;"
+        " F void f(two *s) { *(one ? &s->b : &s->a) = make(); }",
+        "two s; f(&s); p = s.b;",
+    ),
     "container": (
         "F void f(long *tag) { ((pair *)tag)->p = make(); }",
         "pair s; f(&s.tag); p = s.p;",

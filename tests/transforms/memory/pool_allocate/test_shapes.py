@@ -23,6 +23,12 @@ CALLEES = ir("""
       ret void
     }
 """)
+EITHER_CHILD = ir("""
+    %is.left = icmp eq i64 %n, 0
+    %side = select i1 %is.left, i64 8, i64 16
+    %link = getelementptr i8, ptr %p, i64 %side
+    store ptr %p, ptr %link
+""")
 
 
 def pooled(body, others=""):
@@ -35,6 +41,7 @@ def pooled(body, others=""):
     [
         ("store <2 x i64> zeroinitializer, ptr %p, align 8", 8),
         ("store i64 0, ptr %p", 8),
+        (f"{EITHER_CHILD}\n%key = load i32, ptr %p", 8),
         ("call void @llvm.memset.p0.i64(ptr align 8 %p, i8 0, i64 24, i1 false)", 8),
         ("store <2 x i64> zeroinitializer, ptr %p", 16),
         ("%x = load i8, ptr %p, align 16", 16),
