@@ -35,6 +35,9 @@ typedef __SIZE_TYPE__ size_t;
 int printf(const char *, ...);
 void *malloc(size_t), *calloc(size_t, size_t), *realloc(void *, size_t), free(void *);
 void *memset(void *, int, size_t), *memcpy(void *, const void *, size_t);
+void *aligned_alloc(size_t, size_t);
+char *strdup(const char *), *strndup(const char *, size_t);
+size_t strlen(const char *);
 #define MIX(sum, value) ((sum) = ((sum) ^ (sum) >> 29) * 1000003 + (u64)(value))
 
 // The optimizer cannot know it, and so cannot fold the program away.
