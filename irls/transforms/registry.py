@@ -22,6 +22,7 @@ _MODULES = (
     "cleanups.renumber",
     "cleanups.name_values",
     "cleanups.strip_debug_info",
+    "cleanups.strip_noise",
     "cleanups.replace_undef",
 )
 _BY_NAME = {module.rpartition(".")[2].replace("_", "-"): module for module in _MODULES}

@@ -1,4 +1,4 @@
-"""What the tests of `renumber`, `name-values` and `strip-debug-info` share."""
+"""What the tests of the whole-file clean-ups share."""
 
 from tests.helpers.ir import apply, apply_counting, diagnostics, ir
 from tests.helpers.slips import Slip

@@ -75,6 +75,7 @@ TARGETS = {
     "renumber": (with_loads_repeated, "@sort @main"),
     "name-values": (compiled("interpreter.c", "-O0"), "@sort @main"),
     "strip-debug-info": (compiled("interpreter.c", "-O0 -g"), "@calls @sort @main"),
+    "strip-noise": (compiled("interpreter.c", "-O2 -g"), "@calls @sort @main"),
     "replace-undef": (compiled("interpreter.c", "-O2", version=16), "@classify"),
 }
 

@@ -55,6 +55,7 @@ def make_original(chance: Random, folder: Path) -> Original:
     call(folder, compiler, *flags, *arguments)
     story = [CSMITH if by_csmith else "the generator", " ".join([compiler, *flags])]
     aims = program.aims + ["strip-debug-info"] * ("-g" in flags and chance.random() < 0.3)
+    aims += ["strip-noise"] * (chance.random() < 0.1)
     if passes:
         call(folder, OPT, "-S", f"-passes={passes}", path.name, "-o", path.name)
         story.append(passes)
