@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from irls.analysis.refusal import Refusal, refuse
 from irls.cli import files
+from irls.cli.batch import setting_of_file
 from irls.cli.commands import Invocation
 from irls.cli.delivery import deliver_change, paths_to_change
 from irls.cli.explain import unknown_name
@@ -18,10 +19,10 @@ from irls.transforms.engine import Outcome, apply_sites, explain_refusal, find_s
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.gate import GateError, is_timeout
+from irls.verify.silencing import not_silenced
 
 
 def run(invocation: Invocation, judge: Judge | None) -> Status:
-    settings = invocation.settings
     names = [name.strip() for name in invocation.operand.split(",")]
     for name in names:
         if name not in TRANSFORMATIONS:
@@ -31,7 +32,8 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
     status = Status.OK
     for path in paths:
         try:
-            outcome = _apply(path, [TRANSFORMATIONS[name] for name in names], settings, judge)
+            with setting_of_file(invocation, path, judge) as setting:
+                outcome = _apply(path, [TRANSFORMATIONS[name] for name in names], *setting)
         except UsageError as error:
             tell(f"irls: {error}")
             outcome = Status.USAGE
@@ -76,13 +78,13 @@ def _apply(
             return status
 
     deliver_change(original, module.source.text, settings)
-    for each in original.warnings:
-        if each.code not in settings.ignore:
-            print_finding(finding_of(each, path, original.module.source), sys.stderr)
+    for each in not_silenced(original.warnings, original.module.source, settings.ignore):
+        print_finding(finding_of(each, path, original.module.source), sys.stderr)
+    diagnostics = not_silenced(diagnostics, module.source, settings.ignore)
     for each in diagnostics:
-        if each.code not in settings.ignore and (each.is_error or each.code == "llvm-unavailable"):
+        if each.is_error or each.code == "llvm-unavailable":
             print_finding(finding_of(each, path, module.source), sys.stderr)
-    failed = any(each.is_error and each.code not in settings.ignore for each in diagnostics)
+    failed = any(each.is_error for each in diagnostics)
     return Status.INPUT_HAS_ERRORS if failed else status
 
 

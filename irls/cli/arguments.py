@@ -44,7 +44,8 @@ def parse(words: list[str], commands: Sequence[Command] = COMMANDS) -> Invocatio
     _check_paths(command, paths)
     if not chosen and sys.stdin.isatty():
         raise HelpWanted(None)
-    return Invocation(command, operand, paths, _settings_for(command, given), arguments)
+    values = _values_for(command, given)
+    return Invocation(command, operand, paths, Settings(**values), arguments, values)
 
 
 def _grammar(commands: Sequence[Command]) -> argparse.ArgumentParser:
@@ -91,18 +92,19 @@ def _check_paths(command: Command, paths: list[str]) -> None:
         _object(command, f"{command.flag} takes no path")
 
 
-def _settings_for(command: Command, given: dict[str, Any]) -> Settings:
+def _values_for(command: Command, given: dict[str, Any]) -> dict[str, Any]:
     _refuse_what_would_mislead(command, given)
     values: dict[str, Any] = {}
     for name, value in given.items():
         if name in command.options:
-            values[name] = tuple(value) if OPTIONS[name].is_list else value
+            values[name] = OPTIONS[name].items(value) if OPTIONS[name].is_list else value
         else:
             _object(command, f"{command.flag} does not use {OPTIONS[name].flag}")
-    settings = Settings(**values)
-    if settings.ignore:
-        _check_codes(command, settings.ignore)
-    return settings
+    if "ignore" in values:
+        _check_codes(command, values["ignore"])
+    if command.flag == "--check" and "diff" in values and "fix" not in values:
+        _object(command, "--check does not use --diff without --fix")
+    return values
 
 
 def _refuse_what_would_mislead(command: Command, given: dict[str, Any]) -> None:

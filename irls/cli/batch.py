@@ -5,11 +5,13 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from queue import SimpleQueue
 from typing import TypeVar
 
+from irls.cli.commands import Invocation
+from irls.cli.projects import settings_of
 from irls.cli.status import Status, UsageError, internal_error
 from irls.llvm.judge import Judge, open_judge
 from irls.settings.options import Settings
@@ -29,9 +31,9 @@ class Failure(Exception):
 
 
 def each_file(
+    invocation: Invocation,
     paths: list[str],
-    work: Callable[[str, Judge | None], T],
-    settings: Settings,
+    work: Callable[[Settings, str, Judge | None], T],
     judge: Judge | None,
     starts_programs: bool = False,
 ) -> Generator[T | Failure, None, None]:
@@ -39,15 +41,15 @@ def each_file(
 
     That is a judge, unless the work `starts_programs`. Those are killed if we stop early.
     """
-    is_over = threading.Event()
+    settings, is_over = invocation.settings, threading.Event()
     judges: SimpleQueue[Judge | None] = SimpleQueue()
 
     def attempt(path: str) -> T | Failure:
         mine = judges.get()
         try:
-            if starts_programs:
-                return on_behalf_of(is_over, partial(work, path, mine))()
-            return work(path, mine)
+            with setting_of_file(invocation, path, mine) as (own, its_judge):
+                task = partial(work, own, path, its_judge)
+                return on_behalf_of(is_over, task)() if starts_programs else task()
         except UsageError as error:
             return Failure(str(error), Status.USAGE)
         except Exception as error:
@@ -68,6 +70,23 @@ def each_file(
             judges.put(judge and stack.enter_context(closing(open_judge(settings.llvm))))
         results = pool.map(attempt, paths)
         yield from _with_progress(results, len(paths)) if sys.stderr.isatty() else results
+
+
+@contextmanager
+def setting_of_file(
+    invocation: Invocation, path: str, judge: Judge | None
+) -> Iterator[tuple[Settings, Judge | None]]:
+    """Its project may want another judge than that of the first path."""
+    usual, own = invocation.settings, settings_of(invocation, path)
+    if own.no_llvm or (own.llvm, own.no_llvm) == (usual.llvm, usual.no_llvm):
+        yield own, None if own.no_llvm else judge
+        return
+    try:
+        other = open_judge(own.llvm)
+    except FileNotFoundError as error:
+        raise UsageError(f"{path}: llvm {error}") from None
+    with closing(other):
+        yield own, other
 
 
 def _cores() -> int:

@@ -2,16 +2,27 @@
 
 import sys
 from collections import Counter
-from functools import partial
+from dataclasses import replace
+from typing import NamedTuple
 
 from irls.cli import files
 from irls.cli.batch import Failure, each_file
 from irls.cli.commands import Invocation
 from irls.cli.formats import FORMATS
 from irls.cli.report import Finding, finding_of, print_finding
-from irls.cli.status import Status, plural, tell
+from irls.cli.status import Status, UsageError, plural, tell
+from irls.ir.module import Module
 from irls.llvm.judge import Judge
+from irls.settings.options import Settings
 from irls.verify.diagnose import diagnose
+from irls.verify.diagnostic import Diagnostic
+from irls.verify.silencing import expects_errors, not_silenced
+
+
+class _Checked(NamedTuple):
+    findings: list[Finding]
+    #: With `--fix`: the input, its new text, and the number of fixes.
+    fixed: tuple[files.Input, str, int] | None
 
 
 def run(invocation: Invocation, judge: Judge | None) -> Status:
@@ -20,17 +31,21 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
     checked = 0
     found: list[Finding] = []
     paths = list(files.expand(invocation.paths))
-    for result in each_file(paths, partial(_check, settings.ignore), settings, judge):
+    # Then standard output has the fixed text, or a patch.
+    report = sys.stderr if settings.fix and (settings.diff or "-" in paths) else sys.stdout
+    for result in each_file(invocation, paths, _check, judge):
         if isinstance(result, Failure):
             tell(f"irls: {result}")
             status = max(status, result.status)
             continue
         checked += 1
-        found += result
-        for finding in result if settings.format == "text" else ():
-            print_finding(finding, sys.stdout)
+        found += result.findings
+        if result.fixed:
+            status = max(status, _deliver(*result.fixed, settings))
+        for finding in result.findings if settings.format == "text" else ():
+            print_finding(finding, report)
     if settings.format != "text":
-        sys.stdout.write(FORMATS[settings.format](found))
+        report.write(FORMATS[settings.format](found))
 
     counts = Counter(finding.severity for finding in found)
     totals = f"{plural(counts['error'], 'error')}, {plural(counts['warning'], 'warning')}"
@@ -42,9 +57,33 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
     return max(status, Status.INPUT_HAS_ERRORS if failed else Status.OK)
 
 
-def _check(ignored: tuple[str, ...], path: str, judge: Judge | None) -> list[Finding]:
-    given = files.read(path, judge)
-    found = [*given.warnings, *diagnose(given.module, judge)]
-    return [
-        finding_of(each, path, given.module.source) for each in found if each.code not in ignored
-    ]
+def _check(settings: Settings, path: str, judge: Judge | None) -> _Checked:
+    def wanted(found: list[Diagnostic], module: Module) -> list[Diagnostic]:
+        if found and settings.expect_failures and expects_errors(module.source):
+            found = [each for each in found if not each.is_error]
+        return not_silenced(found, module.source, settings.ignore)
+
+    given = result = files.read(path, judge)
+    fixed = None
+    if settings.fix and not given.is_bitcode:
+        from irls.ide.fixes.everything import fix_everything
+
+        module, titles = given.module, list[str]()
+        if not expects_errors(module.source):  # Its errors are the purpose of such a test.
+            module, titles = fix_everything(module, judge, wanted)
+        result, fixed = replace(given, module=module), (given, module.source.text, len(titles))
+    found = wanted([*result.warnings, *diagnose(result.module, judge)], result.module)
+    return _Checked([finding_of(each, path, result.module.source) for each in found], fixed)
+
+
+def _deliver(given: files.Input, text: str, count: int, settings: Settings) -> Status:
+    from irls.cli.delivery import deliver_change
+
+    try:
+        deliver_change(given, text, replace(settings, in_place=given.path != "-"))
+    except UsageError as error:
+        tell(f"irls: {error}")
+        return Status.USAGE
+    if count:
+        tell(f"{given.path}: {count} {'to fix' if settings.diff else 'fixed'}")
+    return Status.OK

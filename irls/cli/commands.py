@@ -1,6 +1,7 @@
 """The commands. The grammar, the help and the manual's tables all come from this one table."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from irls.settings.declaration import options_of
 from irls.settings.options import Options, Settings
@@ -44,10 +45,12 @@ class Invocation(NamedTuple):
     command: Command
     operand: str
     paths: list[str]
-    #: Only what the command takes is set.
+    #: Only what the command takes is set. The project is that of the first path.
     settings: Settings
     #: For a command that `passes_arguments`.
     arguments: list[str]
+    #: What the flags say, by the fields of `Settings`.
+    given: Mapping[str, Any] = {}
 
 
 _JUDGE = "llvm", "no_llvm"
@@ -57,7 +60,7 @@ _SITES = tuple(options_of(Options))
 
 SERVE = Command(
     "--stdio",
-    "Editors",
+    "Set-up",
     "Serve LSP on standard input and output",
     "irls.cli.serve",
     ("llvm",),
@@ -70,7 +73,7 @@ COMMANDS = (
         "Check",
         "Report every diagnostic",
         "irls.cli.check",
-        ("format", "strict", "ignore", "jobs", *_JUDGE),
+        ("format", "strict", "ignore", "expect_failures", "fix", "diff", "jobs", *_JUDGE),
         paths="PATH...",
         is_new=False,
     ),
@@ -79,7 +82,7 @@ COMMANDS = (
         "Transform",
         "List where a transformation applies",
         "irls.cli.sites",
-        ("all", "format", "at", *_SITES, "jobs", *_JUDGE),
+        ("all", "only", "format", "at", *_SITES, "jobs", *_JUDGE),
         paths="PATH...",
         is_new=False,
     ),
@@ -178,7 +181,7 @@ COMMANDS = (
     Command(
         "--update-checks",
         "Test",
-        "Write CHECK lines from what the RUN lines print",
+        "Write CHECK lines from the real output",
         "irls.cli.updating",
         ("output", "in_place", "diff", *_SCOPE, "replace_checks", "tools", "opt", "timeout"),
         paths="PATH...",
@@ -186,15 +189,22 @@ COMMANDS = (
     SERVE,
     Command(
         "--debug-adapter",
-        "Editors",
+        "Set-up",
         "Serve the Debug Adapter Protocol likewise",
         "irls.cli.debug",
         _JUDGE,
     ),
     Command(
+        "--trust",
+        "Set-up",
+        "Let the irls.toml there name programs",
+        "irls.cli.trust",
+        operand="DIR",
+    ),
+    Command(
         "--explain",
         "About",
-        "Explain a transformation or a diagnostic code",
+        "Explain a transformation or a code",
         "irls.cli.explain",
         operand="NAME",
         is_new=False,

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from irls.cli.projects import included
 from irls.cli.status import UsageError
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
@@ -55,7 +56,7 @@ class Input:
 
 
 def expand(paths: Iterable[str]) -> Iterator[str]:
-    """The paths, with each folder replaced by the `.ll` and `.bc` files under it."""
+    """The paths, with the `.ll` and `.bc` files that no project excludes for each folder."""
     for path in paths:
         if not os.path.isdir(path):
             yield path
@@ -63,7 +64,7 @@ def expand(paths: Iterable[str]) -> Iterator[str]:
         unreadable: list[OSError] = []
         for folder, folders, names in os.walk(path, onerror=unreadable.append):
             folders[:] = sorted(name for name in folders if not name.startswith("."))
-            yield from (
+            yield from included(
                 os.path.join(folder, n) for n in sorted(names) if n.endswith((".ll", ".bc"))
             )
         yield from (error.filename for error in unreadable)  # Reading it will say why.

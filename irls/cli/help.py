@@ -9,11 +9,9 @@ from irls.settings.options import OPTIONS
 
 _WIDTH = 80
 _PATHS = "A path is a .ll or .bc file, a folder, or - for standard input."
-_CLOSING = f"""\
-irls COMMAND --help shows a command's options.
-{_PATHS}
-Exit status: 0 done; 1 the input has errors, or the site is refused;
-2 wrong usage or an unreadable path; 3 a bug in irls."""
+_CLOSING = """\
+irls COMMAND --help shows a command's options and the paths that it takes.
+Exit status: 0 done; 1 errors or a refusal; 2 wrong usage; 3 a bug in irls."""
 
 
 def help_for(command: Command | None) -> str:

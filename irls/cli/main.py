@@ -9,6 +9,7 @@ from importlib import import_module
 
 from irls.cli.arguments import HelpWanted, parse
 from irls.cli.commands import Invocation
+from irls.cli.projects import settings_of
 from irls.cli.status import Status, UsageError, internal_error, tell
 from irls.llvm.judge import EmbeddedLLVM, Judge, open_judge
 from irls.support.tuning import collect_seldom, tune_interpreter
@@ -55,6 +56,8 @@ def _run(words: list[str]) -> int:
 
         print(help_for(wanted.command))
         return Status.OK
+    if invocation.paths:
+        invocation = invocation._replace(settings=settings_of(invocation, invocation.paths[0]))
     if not invocation.command.is_judged:
         return _run_command(invocation)
     tune_interpreter(RECURSION_LIMIT)

@@ -39,14 +39,14 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
     status, results = Status.OK, []
     with ExitStack() as provers:
 
-        def work(path: str, judge: Judge | None) -> list[_Result] | list[Finding]:
+        def work(own: Settings, path: str, judge: Judge | None) -> list[_Result] | list[Finding]:
             prover = provers.enter_context(closing(Prover())) if idle.empty() else idle.get()
             try:
-                return _prove(path, settings, judge, prover)
+                return _prove(path, own, judge, prover)
             finally:
                 idle.put(prover)
 
-        for outcome in each_file(paths, work, settings, judge):
+        for outcome in each_file(invocation, paths, work, judge):
             if isinstance(outcome, Failure):
                 tell(f"irls: {outcome}")
                 status = max(status, outcome.status)

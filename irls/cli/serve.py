@@ -9,6 +9,6 @@ from irls.server.main import serve
 
 def run(invocation: Invocation) -> NoReturn:
     try:
-        serve(invocation.settings)
+        serve(invocation.given)
     except FileNotFoundError as error:
         raise UsageError(f"--llvm {error}") from None

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from functools import partial
 
 from irls.cli import files
 from irls.cli.batch import Failure, each_file
 from irls.cli.commands import Invocation
+from irls.cli.explain import unknown_name
 from irls.cli.report import locate, printable
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.ir.module import Module
@@ -55,7 +55,7 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
     status = Status.OK
     records = []
     paths = list(files.expand(invocation.paths))
-    for result in each_file(paths, partial(_list, settings), settings, judge):
+    for result in each_file(invocation, paths, _list, judge):
         if isinstance(result, Failure):
             tell(f"irls: {result}")
             status = max(status, result.status)
@@ -78,10 +78,14 @@ def _list(
     settings: Settings, path: str, judge: Judge | None
 ) -> tuple[str, int, list[dict[str, object]]]:
     """The path, its number of errors, and its sites."""
+    for name in settings.only:
+        if name not in TRANSFORMATIONS:
+            raise unknown_name(name, "a transformation", TRANSFORMATIONS)
     given = files.read(path, judge)
     module = given.module
     query = query_for(module, diagnose_for_transforming(given, judge), settings)
-    sites = [s for s in find_sites(TRANSFORMATIONS.values(), query) if s.plan or settings.all]
+    wanted = [TRANSFORMATIONS[name] for name in dict.fromkeys(settings.only or TRANSFORMATIONS)]
+    sites = [s for s in find_sites(wanted, query) if s.plan or settings.all]
     sites.sort(key=lambda site: module.source.span_of(site.place).start)
     errors = sum(each.is_error for each in query.diagnostics)
     return path, errors, [_record(site, path, module) for site in sites]

@@ -25,10 +25,10 @@ Outcome = tuple[results.Result, list[Finding]]
 def run(invocation: Invocation) -> Status:
     settings, status = invocation.settings, Status.OK
     tidy_up_when_terminated()
-    paths, work = list(files.expand(invocation.paths)), partial(_test, invocation.paths, settings)
+    paths, work = list(files.expand(invocation.paths)), partial(_test, invocation.paths)
     findings, tests, notes = list[Finding](), list[dict[str, object]](), dict[str, None]()
     counts = Counter[str]()
-    with closing(each_file(paths, work, settings, None, starts_programs=True)) as outcomes:
+    with closing(each_file(invocation, paths, work, None, starts_programs=True)) as outcomes:
         for path, outcome in zip(paths, outcomes, strict=True):
             if isinstance(outcome, Failure):
                 tell(f"irls: {outcome}")

@@ -6,6 +6,7 @@ from irls.cli import files
 from irls.cli.commands import Invocation
 from irls.cli.delivery import deliver_change, paths_to_change
 from irls.cli.one_file import chosen_function
+from irls.cli.projects import settings_of
 from irls.cli.report import finding_of, print_finding, printable
 from irls.cli.status import Status, UsageError, tell
 from irls.cli.testing import case_of, tidy_up_when_terminated
@@ -22,7 +23,7 @@ def run(invocation: Invocation) -> Status:
     status = Status.OK
     for path in paths_to_change(invocation):
         try:
-            outcome = _update(path, invocation.settings)
+            outcome = _update(path, settings_of(invocation, path))
         except HandWrittenError as error:
             tell(f"{path}: nothing was written: {error}. --replace-checks replaces them.")
             outcome = Status.INPUT_HAS_ERRORS

@@ -21,12 +21,15 @@ from irls.ide.proving.copies import add_pair, function_to_copy
 from irls.ide.validation.validator import Validator
 from irls.server.core import Server
 from irls.server.proving import cures
+from irls.server.silencing import silencers
+from irls.server.testing import check_fixes
 from irls.server.view import View
 from irls.syntax.text import Edit, Span
 from irls.transforms.base import Query, Site
 from irls.transforms.engine import Outcome, explain_refusal
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.gate import GateError
+from irls.verify.silencing import not_silenced
 
 T = TypeVar("T")
 
@@ -116,6 +119,7 @@ def _actions(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         focus = past_indentation(focus, view.module.source)
     query, only = view.query(focus, is_selection), params.context.only
     actions = list(_quick_fixes(view, query, focus)) if is_wanted(_QUICK_FIX, only) else []
+    actions += check_fixes(view, params.context.diagnostics) if is_wanted(_QUICK_FIX, only) else ()
     for site in offered_sites(query, only, _offers_whole_file(view, params.context)):
         action = _action(view, site, site_data(view, site, focus, is_selection))
         if site.transformation.category != "source" or not _is_idle(action):
@@ -140,13 +144,13 @@ def _is_idle(action: lsp.CodeAction) -> bool:
 
 
 def _quick_fixes(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeAction]:
-    shown = [each for each in query.diagnostics if each.code not in view.settings.ignore]
+    shown = not_silenced(query.diagnostics, view.module.source, view.settings.ignore)
     # LLVM reads the whole file for each trial, and until it has settled it is busy.
     judge = (
         view.judge if view.snapshot.is_settled and len(view.module.source) <= _SMALL_FILE else None
     )
     offers = quick_fixes(focus, query.diagnostics, view.module, judge, view.settings.ignore)
-    for fix, diagnostic, is_preferred in offers:
+    for fix, diagnostic, is_preferred in (each for each in offers if each.diagnostic in shown):
         yield lsp.CodeAction(
             fix.title,
             kind=_QUICK_FIX,
@@ -160,6 +164,7 @@ def _quick_fixes(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeActi
             action.kind, action.diagnostics = _QUICK_FIX, [view.diagnostic(diagnostic)]
             yield action
     yield from cures(view, focus)
+    yield from silencers(view, diagnostics_at(focus, shown, view.module))
 
 
 def _try_rewrite(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeAction]:

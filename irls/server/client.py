@@ -32,6 +32,7 @@ class Client:
             return found if isinstance(found := declared(path), list | tuple) else ()
 
         self.gives_settings = has("workspace.configuration")
+        self.watches_files = has("workspace.did_change_watched_files.dynamic_registration")
         self.applies_edits = has("workspace.apply_edit")
         self.refreshes_lenses = has("workspace.code_lens.refresh_support")
         self.refreshes_hints = has("workspace.inlay_hint.refresh_support")

@@ -5,7 +5,7 @@ are worked out in threads, on immutable snapshots, so typing waits for neither.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -18,16 +18,16 @@ from pygls.protocol import lsp_method
 from irls import __version__
 from irls.ide.document import Snapshot
 from irls.ide.proving.showing import diagnostic_of
-from irls.llvm.judge import Judge, open_judge
 from irls.server.client import Client
 from irls.server.positions import Positions
+from irls.server.projects import Projects
 from irls.server.proofs import Proofs
 from irls.server.protocol import Protocol, tolerant_converter
 from irls.server.threads import run_in
 from irls.server.view import View
-from irls.settings.options import Settings
 from irls.syntax.text import Edit
 from irls.verify.diagnostic import Diagnostic
+from irls.verify.silencing import not_silenced
 
 T = TypeVar("T")
 Handler = Callable[[View, Any], T]
@@ -57,16 +57,16 @@ class _Protocol(Protocol):
 class Server(LanguageServer):
     protocol: _Protocol
 
-    def __init__(self, defaults: Settings) -> None:
+    def __init__(self, flags: Mapping[str, Any]) -> None:
         super().__init__(
             "irls", __version__, protocol_cls=_Protocol, converter_factory=tolerant_converter
         )
         self.client = Client(lsp.ClientCapabilities())
         #: Called once `client` is known, and before we declare our own capabilities.
         self.on_initialize: list[Callable[[lsp.InitializeParams], None]] = []
-        self.defaults = self.settings = defaults
+        self.projects = Projects(self, self.warn, flags.get("llvm"))
+        self.projects.given = self._flags = flags
         self.documents: dict[str, Snapshot] = {}
-        self.judge: Judge = open_judge(defaults.llvm)
         #: What the latest run or test of a document ran into, until its next edit.
         self._faults: dict[str, Sequence[Diagnostic]] = {}
         self._settling: dict[str, asyncio.Task[None]] = {}
@@ -86,8 +86,9 @@ class Server(LanguageServer):
         if (snapshot := self.documents.get(uri)) is None:
             return None
         positions = Positions(snapshot.module.source, self.workspace.position_encoding or "utf-16")
-        findings = self._proofs.of(uri)
-        return View(uri, snapshot, positions, self.settings, self.client, self.judge, findings)
+        settings, findings = self.projects.settings(uri), self._proofs.of(uri)
+        judge = self.projects.judge(settings.llvm)
+        return View(uri, snapshot, positions, settings, self.client, judge, findings)
 
     async def in_thread(self, work: Callable[[], T]) -> T:
         return await run_in(self._requests, work, urgent=True)
@@ -129,25 +130,20 @@ class Server(LanguageServer):
         self.documents.pop(uri, None)
         self._faults.pop(uri, None)
         self._proofs.forget(uri)
+        self.projects.forget(uri)
         if task := self._settling.pop(uri, None):
             task.cancel()
         self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, []))
 
-    def configure(self, settings: Settings) -> None:
-        if settings == self.settings:
-            return
-        if settings.llvm != self.settings.llvm:
-            try:
-                judge = open_judge(settings.llvm)
-            except FileNotFoundError as error:
-                self.warn(f"The setting irls.llvm is ignored. {error}")
-                judge = open_judge()
-            self._verdicts.submit(self.judge.close)
-            self.judge = judge
-        self.settings = settings
+    def configure(self, given: Mapping[str, Any] | None = None) -> None:
+        """`given` is what the editor has set. Without it, only the projects are read again."""
+        if given is not None:
+            self.projects.given = {**self._flags, **given}
+            self.projects.judge(self.projects.given.get("llvm"))  # It says at once what is wrong.
         for uri, snapshot in self.documents.items():
-            self.documents[uri] = replace(snapshot, is_settled=False)
-            self._settle_later(uri, 0)
+            if self.projects.refresh(uri):
+                self.documents[uri] = replace(snapshot, is_settled=False)
+                self._settle_later(uri, 0)
 
     def warn(self, message: str) -> None:
         self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Warning, message))
@@ -157,7 +153,7 @@ class Server(LanguageServer):
             super().report_server_error(error, source)
 
     def shutdown(self) -> None:
-        self.judge.close()
+        self.projects.close()
         self._proofs.close()
         for pool in (self._requests, self._verdicts):
             pool.shutdown(wait=False, cancel_futures=True)
@@ -182,9 +178,10 @@ class Server(LanguageServer):
         await asyncio.sleep(delay)
         snapshot = self.documents[uri]
         try:
-            settled = await run_in(
-                self._verdicts, partial(snapshot.settled, self.judge), urgent=False
-            )
+            if self.projects.refresh(uri):  # Not every editor says when a file has changed.
+                snapshot = replace(snapshot, is_settled=False)
+            judge = self.projects.judge(self.projects.settings(uri).llvm)
+            settled = await run_in(self._verdicts, partial(snapshot.settled, judge), urgent=False)
         except Exception as error:  # The user must hear of it, and the server must go on.
             self.warn(f"irls could not check {uri}, which is a bug: {error!r}")
             return
@@ -210,7 +207,7 @@ class Server(LanguageServer):
         if view := self.view(uri):
             found = [*view.snapshot.diagnostics, *self._faults.get(uri, ())]
             found += (diagnostic_of(*each) for each in view.refuted)
-            shown = (each for each in found if each.code not in self.settings.ignore)
+            shown = not_silenced(found, view.module.source, view.settings.ignore)
             diagnostics = [view.diagnostic(each) for each in shown]
             self.text_document_publish_diagnostics(
                 lsp.PublishDiagnosticsParams(uri, diagnostics, view.snapshot.version)

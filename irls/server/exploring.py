@@ -30,7 +30,7 @@ from irls.ir.function import Function
 from irls.llvm.installed import opt_on_path
 from irls.llvm.passes import PASSES
 from irls.server.core import Server
-from irls.server.extensions import Json, answer, field, offset_of, optional
+from irls.server.parameters import Json, answer, field, offset_of, optional
 from irls.server.view import View
 from irls.syntax.outline import Place
 from irls.syntax.passages import owner_at

@@ -1,57 +1,25 @@
-"""Requests of our own, for the graph and the list of sites: see docs/editors.md.
+"""Requests of our own, for the graph and the list of sites: see docs/editors.md."""
 
-pygls hands over their parameters as named tuples, with the names that they have in JSON.
-"""
-
-from collections.abc import Callable
 from typing import Any
 
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcInvalidParams
 
 from irls.ide.graph.dot import to_dot
 from irls.ide.graph.model import Node, graph_of
 from irls.ir.function import Block
 from irls.server.actions import site_data
 from irls.server.core import Server
+from irls.server.parameters import Json, answer, offset_of
 from irls.server.view import View
 from irls.syntax.outline import Place
 from irls.transforms.base import Site
 from irls.transforms.engine import explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 
-Json = dict[str, Any]
-
 
 def register(server: Server) -> None:
     answer(server, "irls/graph", _graph)
     answer(server, "irls/sites", _sites)
-
-
-def answer(server: Server, method: str, handler: Callable[[View, Any], object]) -> None:
-    """In a thread, and with null if the document is not open."""
-
-    @server.feature(method)
-    async def _(params: Any) -> object:
-        view = server.view(field(params, "textDocument.uri", str))
-        return await server.in_thread(lambda: handler(view, params)) if view else None
-
-
-def field(params: Any, path: str, kind: type) -> Any:
-    for name in path.split("."):
-        params = getattr(params, name, None)
-    if not isinstance(params, kind) or (isinstance(params, int) and params < 0):
-        raise JsonRpcInvalidParams(f"{path} is missing or not valid")
-    return params
-
-
-def optional(params: Any, name: str, kind: type) -> Any:
-    return None if getattr(params, name, None) is None else field(params, name, kind)
-
-
-def offset_of(view: View, params: Any, path: str = "position") -> int:
-    cursor = (field(params, f"{path}.{name}", int) for name in ("line", "character"))
-    return view.positions.offset(lsp.Position(*cursor))
 
 
 def _graph(view: View, params: Any) -> Json | None:

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from typing import NoReturn
+from collections.abc import Mapping
+from typing import Any, NoReturn
 
 from irls.ir.module import Module
 from irls.server import (
@@ -22,7 +23,6 @@ from irls.server import (
     workspace_symbols,
 )
 from irls.server.core import Server
-from irls.settings.options import Settings
 from irls.support.tuning import return_large_blocks, tune_interpreter
 from irls.syntax.grammar import llvm_grammar
 from irls.syntax.limits import RECURSION_LIMIT
@@ -46,11 +46,11 @@ _FEATURES = (
 )
 
 
-def serve(defaults: Settings) -> NoReturn:
+def serve(flags: Mapping[str, Any]) -> NoReturn:
     # Neovim files all of standard error as errors, and pygls logs a traceback for each refusal.
     logging.basicConfig(level=logging.ERROR)
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
-    server = Server(defaults)
+    server = Server(flags)
     # Both load now, so that the first request need not share the interpreter with that.
     llvm_grammar()
     lint(Module.of(""))

@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcException
 
 from irls.ide.trial import Limits, Trial, TrialError, try_out
 from irls.server.core import Server
-from irls.server.extensions import Json, field
+from irls.server.parameters import Json, field
 from irls.server.view import View
 
 

@@ -20,7 +20,7 @@ from irls.lit.updating import update_checks
 from irls.lit.writing import HandWrittenError
 from irls.rewrite.rewriter import line_edits
 from irls.server.core import Server
-from irls.server.extensions import Json, answer, field, offset_of, optional
+from irls.server.parameters import Json, answer, field, offset_of, optional
 from irls.server.view import View
 from irls.syntax.filecheck import run_lines
 from irls.syntax.outline import Kind

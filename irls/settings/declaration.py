@@ -1,6 +1,6 @@
 """How an option is declared: as a dataclass field, with an `About` in its annotation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from typing import Any, NamedTuple, get_args, get_origin
 
@@ -23,6 +23,10 @@ class About(NamedTuple):
     is_program: bool = False
     #: Options that give the same word here cannot be used together.
     one_of: str = ""
+    #: Whether it says what one run is to do, so that a project cannot set it.
+    is_per_run: bool = False
+    #: For a list: whether one value may hold several, between commas.
+    takes_commas: bool = False
 
 
 class Option(NamedTuple):
@@ -56,6 +60,15 @@ class Option(NamedTuple):
         if self.about.choices and text not in self.about.choices:
             raise ValueError(f"{text!r} is not one of {', '.join(self.about.choices)}")
         return self.about.parse(text)
+
+    def items(self, texts: Iterable[str]) -> tuple[object, ...]:
+        """The value of a list."""
+        pieces = (
+            (each for text in texts for each in text.split(","))
+            if self.about.takes_commas
+            else texts
+        )
+        return tuple(self.parse(each.strip(" ")) for each in pieces)
 
 
 def options_of(declarations: Any) -> dict[str, Option]:

@@ -41,20 +41,22 @@ def read_section(section: object, options: Iterable[Option] = SERVER_OPTIONS) ->
     values = {}
     for option in options:
         with suppress(ValueError):
-            values[option.name] = _value_of(option, given.get(option.about.editor))
+            values[option.name] = value_of(option, given.get(option.about.editor))
     return values
 
 
-def _value_of(option: Option, given: object) -> object:
+def value_of(option: Option, given: object) -> object:
+    """From JSON or TOML. Raises ValueError."""
     if option.is_switch:
         if isinstance(given, bool):
             return given
     elif option.is_list:
         if isinstance(given, list):
-            return tuple(option.parse(str(each)) for each in given)
+            return option.items(map(str, given))
     elif isinstance(given, int | float if option.is_number else str) and given != "":
         return option.parse(str(given))
-    raise ValueError(f"{given!r} is no value for {option.about.editor}")
+    wanted = "true or false" if option.is_switch else "a list" if option.is_list else None
+    raise ValueError(f"it takes {wanted or ('a number' if option.is_number else 'a string')}")
 
 
 def schema_of(option: Option) -> dict[str, object]:

@@ -56,26 +56,62 @@ class Settings(Options):
         bool, About("A warning fails a check, and any verdict but `proved` a proof.")
     ] = False
     ignore: Annotated[
-        tuple[str, ...], About("The codes of diagnostics to hide.", "CODE", editor="ignore")
+        tuple[str, ...],
+        About(
+            "The codes of diagnostics to hide.",
+            "CODE[,CODE...]",
+            editor="ignore",
+            takes_commas=True,
+        ),
+    ] = ()
+    expect_failures: Annotated[
+        bool, About("Errors do not count in a test whose RUN line expects them, as `not opt` does.")
+    ] = False
+    only: Annotated[
+        tuple[str, ...], About("Only those transformations.", "NAME[,NAME...]", takes_commas=True)
     ] = ()
     all: Annotated[bool, About("Also list the refused sites, with their reasons.")] = False
     at: Annotated[
         At | None,
-        About("Only the site, region or function there.", "LINE[:COLUMN|-LINE]", parse=read_at),
+        About(
+            "Only the site, region or function there.",
+            "LINE[:COLUMN|-LINE]",
+            parse=read_at,
+            is_per_run=True,
+        ),
     ] = None
 
     # Where a result goes
 
     output: Annotated[
-        str | None, About("Write the result to that file.", "FILE", flag="-o", one_of="destination")
+        str | None,
+        About(
+            "Write the result to that file.",
+            "FILE",
+            flag="-o",
+            one_of="destination",
+            is_per_run=True,
+        ),
     ] = None
-    in_place: Annotated[bool, About("Rewrite each file.", one_of="destination")] = False
-    diff: Annotated[bool, About("Print a unified diff.", one_of="destination")] = False
+    fix: Annotated[
+        bool,
+        About("Apply in place each fix that is the only reading of the text.", is_per_run=True),
+    ] = False
+    in_place: Annotated[
+        bool, About("Rewrite each file.", one_of="destination", is_per_run=True)
+    ] = False
+    diff: Annotated[bool, About("Print a unified diff.", one_of="destination", is_per_run=True)] = (
+        False
+    )
 
     # Running
     call: Annotated[
         str | None,
-        About("Run a call such as `@f(i8 127)` in place of `@main`, and print its result.", "CALL"),
+        About(
+            "Run a call such as `@f(i8 127)` in place of `@main`, and print its result.",
+            "CALL",
+            is_per_run=True,
+        ),
     ] = None
     trace: Annotated[bool, About("Print each instruction with its value, on standard error.")] = (
         False
@@ -87,18 +123,26 @@ class Settings(Options):
         ),
     ] = None
     native: Annotated[
-        bool, About("No checks, and full speed: compile it with the embedded LLVM.")
+        bool,
+        About("No checks, and full speed: compile it with the embedded LLVM.", is_per_run=True),
     ] = False
-    files: Annotated[str | None, About("Let the program use the files in that folder.", "DIR")] = (
-        None
-    )
+    files: Annotated[
+        str | None, About("Let the program use the files in that folder.", "DIR", is_per_run=True)
+    ] = None
 
     # Exploring
-    function: Annotated[str | None, About("Only that function.", "NAME")] = None
-    each: Annotated[bool, About("Show a diff for each pass that changes something.")] = False
+    function: Annotated[str | None, About("Only that function.", "NAME", is_per_run=True)] = None
+    each: Annotated[
+        bool, About("Show a diff for each pass that changes something.", is_per_run=True)
+    ] = False
     step: Annotated[
         int | None,
-        About("Print that step of `--each` as a test, with a RUN line.", "N", parse=read_positive),
+        About(
+            "Print that step of `--each` as a test, with a RUN line.",
+            "N",
+            parse=read_positive,
+            is_per_run=True,
+        ),
     ] = None
     target: Annotated[
         str | None, About("The target to compile for, in place of the module's.", "TRIPLE")
@@ -109,7 +153,10 @@ class Settings(Options):
 
     # Proving
     against: Annotated[
-        str | None, About("Compare each function with the one of its name in that file.", "AFTER")
+        str | None,
+        About(
+            "Compare each function with the one of its name in that file.", "AFTER", is_per_run=True
+        ),
     ] = None
     validate: Annotated[
         bool, About("Prove each changed function, or else compare runs of `@main`.")
@@ -143,7 +190,9 @@ class Settings(Options):
             is_program=True,
         ),
     ] = None
-    replace_checks: Annotated[bool, About("Replace hand-written checks too.")] = False
+    replace_checks: Annotated[bool, About("Replace hand-written checks too.", is_per_run=True)] = (
+        False
+    )
 
     # LLVM
 

@@ -413,6 +413,12 @@ CODES = {
         ; CHECK: @b
         """,
     ),
+    "unknown-code": _code(
+        "An `irls-ignore` comment names a code that irls does not have, so it silences nothing.",
+        """
+        ; irls-ignore: integer-overflw
+        """,
+    ),
     "check-failed": _code(
         """FileCheck did not find what this line expects, or found what it forbids. The message has
         the nearest line of the real output. Only running a test gives this."""

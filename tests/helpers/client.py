@@ -96,6 +96,7 @@ class Client:
             while stream.readline().strip():
                 pass
             self._incoming.put(json.loads(stream.read(int(header.split(b":")[1]))))
+        self._incoming.put(None)
 
     def _send(self, **message):
         self.write(json.dumps({"jsonrpc": "2.0", **message}).encode())
@@ -109,7 +110,9 @@ class Client:
             for index, message in enumerate(self.unclaimed):
                 if matches(message):
                     return self.unclaimed.pop(index)
-            self.unclaimed.append(self._incoming.get(timeout=timeout))
+            message = self._incoming.get(timeout=timeout)
+            assert message is not None, "the server has ended"
+            self.unclaimed.append(message)
 
     def answer(self, method, **reply):
         """Waits for a request of the server's, and returns its parameters."""

@@ -19,14 +19,18 @@ export function program(key: string): string {
   return typeof value === "string" ? value.replace(/^~(?=[/\\])/, homedir) : "";
 }
 
-/** All that the server gets to see: the settings that the manifest declares. */
+/**
+ * All that the server gets to see: the settings that the manifest declares, and the folders whose
+ * irls.toml may name programs. A default is left out, since it would win over that file.
+ */
 export function serverSettings(): Record<string, unknown> {
   const section = workspace.getConfiguration("irls");
   const programs = capabilities.untrustedWorkspaces.restrictedConfigurations;
-  return Object.fromEntries(
-    Object.keys(contributes.configuration.properties).map((name) => {
-      const key = name.slice("irls.".length);
-      return [key, programs.includes(name) ? program(key) : section.get(key)];
-    }),
-  );
+  const set = Object.keys(contributes.configuration.properties).map((name) => {
+    const key = name.slice("irls.".length);
+    const { workspaceValue, globalValue } = section.inspect(key) ?? {};
+    return [key, programs.includes(name) ? program(key) : (workspaceValue ?? globalValue)];
+  });
+  const trusted = workspace.isTrusted ? (workspace.workspaceFolders ?? []) : [];
+  return { ...Object.fromEntries(set), trustedFolders: trusted.map(({ uri }) => uri.fsPath) };
 }

@@ -26,10 +26,12 @@ def lint(module: Module) -> list[Diagnostic]:
     from irls.verify.lints.calls import lint_calls
     from irls.verify.lints.literals import lint_attribute_groups, lint_integers
     from irls.verify.lints.undefined import lint_undefined
+    from irls.verify.silencing import unknown_codes
 
     in_text = lint_attribute_groups, lint_integers
     in_code = lint_calls, lint_blocks, lint_allocas, lint_undefined
-    return [each for find in (*in_text, *in_code) for each in find(module)]
+    found = [each for find in (*in_text, *in_code) for each in find(module)]
+    return [*found, *unknown_codes(module.source)]
 
 
 def unexplained_by(

@@ -1,0 +1,74 @@
+import pytest
+
+from tests.helpers.client import FULL_CAPABILITIES, URI, Client, ResponseError, edited, span
+from tests.helpers.lit import tools
+from tests.helpers.tools import SAMPLES, irls, read
+
+COMMANDS = ["irls.runTest", "irls.updateChecks", "irls.showTestOutput"]
+DOCUMENT = {"uri": URI}
+
+
+@pytest.fixture
+def client():
+    capabilities = FULL_CAPABILITIES | {"experimental": {"irlsCommands": COMMANDS}}
+    with Client(capabilities, settings={"tools": tools()}) as client:
+        yield client
+
+
+@pytest.mark.slow
+def test_write_break_see_and_mend(client):
+    client.open(text := read(SAMPLES / "lit.ll"))
+    text = edited(text, client.request("irls/updateChecks", textDocument=DOCUMENT)["edit"])
+    client.open(broken := text.replace("mul i32 %x, 8", "mul i32 %x, 16"))
+    result = client.request("irls/runTest", textDocument=DOCUMENT)
+    (failure,) = result["failures"]
+    assert "shl i32 [[X]], 3" in broken.splitlines()[failure["range"]["start"]["line"]]
+    assert "shl i32 %x, 4" in result["output"].splitlines()[failure["outputLine"]]
+
+    shown = client.wait_for(lambda each: "check-failed" in str(each))["params"]["diagnostics"]
+    context = {"diagnostics": shown, "only": ["quickfix"]}
+    fixes = client.ask("codeAction", range=failure["range"], context=context)
+    assert [each["title"] for each in fixes] == [
+        "Update the checks of @times_eight",
+        "Update all checks",
+        "Show the real output",
+    ]
+    details = fixes[0]["command"]["arguments"][1]
+    update = client.request("irls/updateChecks", textDocument=DOCUMENT, **details)
+    client.open(edited(broken, update["edit"]))
+    assert client.request("irls/runTest", textDocument=DOCUMENT)["status"] == "passed"
+
+
+def test_hand_written_checks_need_a_second_request(client):
+    client.open(read(SAMPLES / "lit.ll").replace("  ret", "; CHECK: shl\n  ret"))
+    with pytest.raises(ResponseError, match="hand-written"):
+        client.request("irls/updateChecks", textDocument=DOCUMENT)
+    assert client.request("irls/updateChecks", textDocument=DOCUMENT, replaces=True)["edit"]
+
+
+def test_only_a_request_to_run_runs_a_run_line(client, tmp_path):
+    path, mark = tmp_path / "a.ll", tmp_path / "ran"
+    text = f"; RUN: touch {mark} \\\n; RUN: {mark}\n; RUN: false\n{read(SAMPLES / 'fold-phi.ll')}"
+    path.write_text(text)
+    client.open(text, uri := path.as_uri())
+    client.diagnostics(uri)
+    lenses = [
+        each for each in client.ask("codeLens", uri=uri) if each["range"]["start"]["line"] < 3
+    ]
+    assert [(each["range"]["start"]["line"], each["command"]["title"]) for each in lenses] == [
+        (0, "Run this line"),
+        (0, "Run all"),
+        (0, "Update the checks"),
+        (2, "Run this line"),
+    ]
+    for feature in ("hover", "completion", "definition"):
+        client.ask(feature, (0, 9), uri)
+    for action in client.ask(
+        "codeAction", uri=uri, range=span((0, 9), (0, 9)), context={"diagnostics": []}
+    ):
+        client.request("codeAction/resolve", **action)
+    for command in (["--check", "--fix"], ["--list"], ["--apply", "fold-phi"], ["--passes", "O1"]):
+        irls(*command, path)
+    assert not mark.exists()
+    result = client.request("irls/runTest", textDocument={"uri": uri}, line=0)
+    assert (result["status"], mark.exists()) == ("passed", True)
