@@ -41,11 +41,13 @@ def test_a_program_needs_the_editors_trust(tmp_path, is_trusted):
     (tmp_path / "as").chmod(0o755)
     settings = {"trustedFolders": [str(tmp_path)] * is_trusted}
     with Client(settings=settings, env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}) as client:
+        notices = []
         for name in "ab":
             client.open(WIDE, uri := (tmp_path / f"{name}.ll").as_uri())
             client.diagnostics(uri)
-        notices = [each for each in client.unclaimed if each.get("method") == "window/showMessage"]
-    assert ((tmp_path / "ran").exists(), len(notices)) == (is_trusted, int(not is_trusted))
+            notices.append(sum("irls --trust" in str(each) for each in client.unclaimed))
+            client.unclaimed.clear()
+    assert ((tmp_path / "ran").exists(), notices) == (is_trusted, [int(not is_trusted), 0])
 
 
 def test_the_fix_that_silences_a_warning():
