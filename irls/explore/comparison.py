@@ -63,23 +63,32 @@ class Comparison:
 
     @cached_property
     def sections(self) -> list[Section]:
-        code = [_parts(side, with_nodes=False) for side in self._sides]
-        for show in (without_debug_info, list):
-            sections = list(_compare(code[0], code[1], show, self._function))
-            if any(each.is_changed for each in sections):
-                return sections
-        return []
+        old, new = (_parts(side, with_nodes=False) for side in self._sides)
+        return _differences(old, new, self._function)
 
-    @cached_property
-    def to_the_letter(self) -> list[Section]:
-        """For a change that is only about numbers or metadata."""
-        old, new = (_parts(side, with_nodes=True) for side in self._sides)
-        names = _merged(old, new)
-        lines = [[_lines(side.get(name, "")) for name in names] for side in (old, new)]
-        return [
-            Section(name if name[0] == "@" else None, _rows(one, other, key=str))
-            for name, one, other in zip(names, *lines, strict=True)
-        ]
+
+def edit_between(before: Source, after: Source, is_about_text: bool = False) -> list[Section]:
+    """What an edit has changed, at little cost for the rest of the file.
+
+    Numbers, metadata and debug info show if the edit is about the text, or changes nothing else.
+    """
+    old, new = (_parts(side, with_nodes=True) for side in (before, after))
+    for name in [name for name, text in old.items() if new.get(name) == text]:
+        del old[name], new[name]
+    code = [{k: v for k, v in side.items() if k != Kind.METADATA.value} for side in (old, new)]
+    return ([] if is_about_text else _differences(code[0], code[1])) or [
+        _to_the_letter(name, _lines(old.get(name, "")), _lines(new.get(name, "")))
+        for name in _merged(old, new)
+    ]
+
+
+def _to_the_letter(name: str, old: list[str], new: list[str]) -> Section:
+    if name[0] == "@":
+        return Section(name, _rows(old, new, key=str))
+    # To align a million metadata nodes would take gigabytes.
+    shared = set(old) & set(new)
+    rows = [Row(line, None) for line in old if line not in shared]
+    return Section(None, rows + [Row(None, line) for line in new if line not in shared])
 
 
 def sides(sections: Iterable[Section]) -> tuple[str, str]:
@@ -158,6 +167,16 @@ def _lines(text: str) -> list[str]:
 
 def without_debug_info(lines: Iterable[str]) -> list[str]:
     return [_DEBUG_ATTACHMENT.sub("", line) for line in lines if not _DEBUG_LINE.match(line)]
+
+
+def _differences(
+    old: dict[str, str], new: dict[str, str], only: str | None = None
+) -> list[Section]:
+    for show in (without_debug_info, list):
+        sections = list(_compare(old, new, show, only))
+        if any(each.is_changed for each in sections):
+            return sections
+    return []
 
 
 def _compare(

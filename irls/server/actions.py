@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
+from irls.explore.comparison import edit_between, sides
 from irls.ide.actions import (
     ActionError,
     carry_out,
@@ -36,6 +37,9 @@ T = TypeVar("T")
 _STALE = "The file has changed since this action was offered. Ask for it again."
 _QUICK_FIX = "quickfix"
 _TRY = "refactor.try-rewrite"
+_EXTRACT = "refactor.extract.new-file"
+#: The client implements it, since the protocol cannot open a text that is in no file.
+_OPEN_EXTRACT = "irls.extract"
 #: What a client without action literals has us execute. Its argument holds the edits.
 _APPLY = "irls.applyAction"
 #: Up to this many characters, rewriting a whole file is quick enough to do just in case.
@@ -43,7 +47,7 @@ _SMALL_FILE = 50_000
 
 
 def register(server: Server) -> None:
-    kinds = [_QUICK_FIX, _TRY, *(each.kind for each in TRANSFORMATIONS.values())]
+    kinds = [_QUICK_FIX, _TRY, _EXTRACT, *(each.kind for each in TRANSFORMATIONS.values())]
     options = lsp.CodeActionOptions(code_action_kinds=kinds, resolve_provider=True)
     server.on_document(lsp.TEXT_DOCUMENT_CODE_ACTION, _offer, options)
 
@@ -81,19 +85,23 @@ def register(server: Server) -> None:
 
     server.on_initialize.append(initialize)
 
-    @server.feature("irls/validate")
-    async def validate(params: Any) -> dict[str, str]:
-        data: dict[str, Any] = getattr(getattr(params, "data", None), "_asdict", dict)()
-        if data.get("transform") not in TRANSFORMATIONS:
-            raise JsonRpcInvalidParams("it takes the action of a site")
-        return await about_site(data.get("title", ""), data, _validate)
+    def on_site(method: str, work: Callable[[View, dict[str, Any]], object]) -> None:
+        @server.feature(method)
+        async def _(params: Any) -> object:
+            data: dict[str, Any] = getattr(getattr(params, "data", None), "_asdict", dict)()
+            if data.get("transform") not in TRANSFORMATIONS:
+                raise JsonRpcInvalidParams("it takes the action of a site")
+            return await about_site(data.get("title", ""), data, work)
+
+    on_site("irls/validate", _validate)
+    on_site("irls/preview", _preview)
 
 
 def _offer(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction] | list[lsp.Command]:
     if view.client.takes_action_literals:
         return _actions(view, params)
     actions = _actions(view, params) if view.client.applies_edits else []
-    return [_as_command(view, each) for each in actions]
+    return [each.command or _as_command(view, each) for each in actions]
 
 
 def _as_command(view: View, action: lsp.CodeAction) -> lsp.Command:
@@ -126,6 +134,8 @@ def _actions(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
             actions.append(action)
     if is_wanted(_TRY, only) and not is_selection:
         actions += _try_rewrite(view, query, focus)
+    if is_wanted(_EXTRACT, only) and _OPEN_EXTRACT in view.client.commands:
+        actions += _extract(view, focus, params.range)
     shows_disabled = view.client.shows_disabled_actions
     return [action for action in actions if shows_disabled or not action.disabled]
 
@@ -174,6 +184,17 @@ def _try_rewrite(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeActi
         yield _completed(view, action, data)
 
 
+def _extract(view: View, focus: Span, asked: lsp.Range) -> Iterator[lsp.CodeAction]:
+    """On a header, and for a selection that has one."""
+    source = view.module.source
+    functions = filter(None, map(view.module.function_of, source.entities_in(focus)))
+    headers = (source.span_of(each.place) for each in functions if each.is_definition)
+    if any(each.start <= focus.end and focus.start <= each.end for each in headers):
+        title = "Extract into a new file"
+        command = lsp.Command(title, _OPEN_EXTRACT, arguments=[view.uri, asked])
+        yield lsp.CodeAction(title, kind=_EXTRACT, command=command)
+
+
 def site_data(view: View, site: Site, focus: Span, is_selection: bool = False) -> dict[str, Any]:
     """What it takes to find a site again."""
     return {
@@ -218,6 +239,13 @@ def _carry_out(view: View, data: dict[str, Any]) -> tuple[Site, Outcome]:
     view = replace(view, snapshot=view.snapshot.settled(view.judge))
     query = view.query(Span(*data["focus"]), data["isSelection"])
     return carry_out(data["transform"], data["offset"], data["title"], query, view.judge)
+
+
+def _preview(view: View, data: dict[str, Any]) -> dict[str, str]:
+    site, outcome = _carry_out(view, data)
+    is_about_text = site.transformation.category == "source"
+    before, after = sides(edit_between(view.module.source, outcome.module.source, is_about_text))
+    return {"before": before, "after": after}
 
 
 def _validate(view: View, data: dict[str, Any]) -> dict[str, str]:

@@ -33,7 +33,7 @@ from irls.server.core import Server
 from irls.server.parameters import Json, answer, field, offset_of, optional
 from irls.server.view import View
 from irls.syntax.outline import Place
-from irls.syntax.passages import owner_at
+from irls.syntax.passages import divide, owner_at
 from irls.syntax.text import Span
 
 _NO_FUNCTION = "Put the cursor in the definition of a function."
@@ -75,7 +75,8 @@ def _explaining(handler: Callable[[View, Any], object], view: View, params: Any)
         message, data = error.reason, {"opt": error.offer} if error.offer else None
         message += "" if error.offer else " Name an opt in the setting irls.opt."
     except (UnreadableError, CrashError) as error:
-        message = _first_fault(view) or str(error)
+        work = "compiles only" if handler is _assembly else "runs passes only on"
+        message = _first_fault(view, work) or str(error)
         if isinstance(error, CrashError) and message == str(error):
             data = {"test": error.test}
     except ExploreError as error:
@@ -83,11 +84,11 @@ def _explaining(handler: Callable[[View, Any], object], view: View, params: Any)
     raise JsonRpcException(message, lsp.LSPErrorCodes.RequestFailed, data)
 
 
-def _first_fault(view: View) -> str | None:
+def _first_fault(view: View, work: str) -> str | None:
     for fault in view.snapshot.settled(view.judge).diagnostics:
         if fault.is_error:
             line = view.module.source.position_of(fault.place).line + 1
-            return f"LLVM runs passes only on a file with no errors. Line {line}: {fault.message}"
+            return f"LLVM {work} a file with no errors. Line {line}: {fault.message}"
     return None
 
 
@@ -143,15 +144,15 @@ def _steps(send: Callable[[Json], None] | None, view: View, params: Any) -> Json
     function, optimizer = _required_function(view, params), _optimizer(view, params)
     tracker = _tracker(view, params, function) if optional(params, "tracks", bool) else None
     subject = subject_of(view.module, function)
+    origin: Json = {"function": function.name, "version": view.snapshot.version}
     listed: list[Json] = []
     with closing(steps_of(subject, optimizer)) as steps:
         for number, step in enumerate(steps, 1):
-            record = {"number": number, "function": function.name} | _step(step)
+            record = {"number": number} | origin | _step(step)
             if tracker and (fate := tracker.fate_in(step)):
                 record["fate"] = str(fate)
             (send or listed.append)(record)
-    result = {"function": function.name, "version": view.snapshot.version, "steps": listed}
-    return _with_notes(result, notes_on(subject))
+    return _with_notes(origin | {"steps": listed}, notes_on(subject))
 
 
 def _tracker(view: View, params: Any, function: Function) -> Tracker:
@@ -213,10 +214,10 @@ def _assembly(view: View, params: Any) -> Json | None:
         {"text": text} | ({} if origin is None else {"line": origin - 1})
         for text, origin in listing_of(view.module, function, machine)
     ]
-    whole = view.positions.range(Place(function.entity, 0, len(function.entity.text.rstrip())))
+    code, *_ = divide(function.entity.text)
     return {
         "function": function.name,
-        "range": whole,
+        "range": view.positions.range(Place(function.entity, 0, len(code.rstrip()))),
         "version": view.snapshot.version,
         "lines": lines,
     }

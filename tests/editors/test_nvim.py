@@ -9,7 +9,7 @@ from tests.helpers.tools import ROOT, need, run
 
 FOLDER = Path(__file__).with_name("nvim")
 SCENARIOS = [
-    (path.name, name)
+    pytest.param(path.name, name, marks=[pytest.mark.slow] * (path.name == "exploring.lua"))
     for path in sorted(FOLDER.glob("*.lua"))
     for name in re.findall(r"^function scenarios\.(\w+)", path.read_text(), re.MULTILINE)
 ]
@@ -22,6 +22,8 @@ def test_scenario(file, scenario, workspace, environment):
         pytest.skip("nvim is older than 0.11")
     if "graphviz" in scenario:
         need("dot")
+    if "with_opt" in scenario:
+        need("opt-22")
     load = f"lua vim.opt.runtimepath:append([[{ROOT / 'editors' / 'nvim'}]])"
     script = FOLDER / "harness.lua", FOLDER / file, scenario
     command = nvim, "--headless", "--clean", "-n", "--cmd", load, "-l", *script

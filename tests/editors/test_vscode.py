@@ -13,7 +13,7 @@ EXTENSION = ROOT / "editors" / "vscode"
 
 @pytest.mark.slow
 def test_the_packaged_extension_works_in_the_editor(environment):
-    npm, *_ = map(need, ("npm", "code-server", "chromium"))
+    npm, *_ = map(need, ("npm", "code-server", "chromium", "opt-22"))
     if not (EXTENSION / "node_modules").is_dir():
         pytest.skip("the extension's packages are not installed: run `make vsix`")
     # Its report goes to our standard output, which pytest shows on failure.

@@ -48,6 +48,7 @@ class ResponseError(Exception):
     def __init__(self, error):
         super().__init__(error["message"])
         self.code = error["code"]
+        self.data = error.get("data")
 
 
 class Client:

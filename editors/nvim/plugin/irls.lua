@@ -56,14 +56,51 @@ end, { nargs = "?", desc = "Run @main, or a call such as @f(1)" })
 
 command("IrlsStop", function()
   require("irls.run").stop()
-end, { desc = "Stop what :IrlsRun has started" })
+end, { desc = "Stop a run, and LLVM's passes" })
 
-command("IrlsPasses", function(given)
-  require("irls.passes").preview(given.args)
-end, {
-  nargs = "?",
-  complete = function(typed)
+command("IrlsExtract", function(given)
+  require("irls.exploring").extract(given.line1, given.line2)
+end, { range = true, desc = "Open the function at the cursor, or those in a range, as a new file" })
+
+--- A command whose argument is a pipeline. `run` also gets whether it had a bang.
+local function pipeline_command(name, options, run)
+  options.nargs = "?"
+  options.complete = function(typed)
     return require("irls.passes").complete(typed)
+  end
+  command(name, function(given)
+    require("irls.passes").with_pipeline(given.args, options.desc, function(pipeline)
+      run(pipeline, given.bang)
+    end)
+  end, options)
+end
+
+pipeline_command("IrlsPasses", { bang = true, desc = "What would LLVM do?" }, function(...)
+  require("irls.passes").preview(...)
+end)
+
+pipeline_command("IrlsSteps", { desc = "Which passes change this function?" }, function(pipeline)
+  require("irls.steps").list(pipeline, false)
+end)
+
+pipeline_command("IrlsWhichPass", { desc = "Which pass changed this instruction?" }, function(pipeline)
+  require("irls.steps").list(pipeline, true)
+end)
+
+pipeline_command("IrlsRemarks", { bang = true, desc = "Show the remarks of a pipeline" }, function(...)
+  require("irls.remarks").show(...)
+end)
+
+command("IrlsClearRemarks", function()
+  require("irls.remarks").clear(vim.api.nvim_get_current_buf())
+end, { desc = "Clear what :IrlsRemarks has shown" })
+
+command("IrlsAsm", function(given)
+  require("irls.assembly").open(unpack(given.fargs))
+end, {
+  nargs = "*",
+  complete = function(...)
+    return require("irls.assembly").complete(...)
   end,
-  desc = "Show what LLVM's passes would do to this file",
+  desc = "Show the assembly of the function at the cursor, for a target and a CPU",
 })

@@ -6,6 +6,8 @@ const SCHEME = "irls-preview";
 
 export interface Diff {
   about: vscode.TextDocument;
+  /** The function, if the diff is about one. */
+  part?: string;
   /** What made the change. */
   cause: string;
   before: string;
@@ -33,14 +35,16 @@ export class Diffs implements vscode.TextDocumentContentProvider, vscode.Disposa
     return (fragment === "before" ? diff?.before : diff?.after) ?? "; This preview has expired.\n";
   }
 
-  async show(diff: Diff): Promise<void> {
+  async show(diff: Diff, preserveFocus = false): Promise<void> {
     const query = `${Date.now()}-${this.count++}`;
     const name = posix.basename(diff.about.uri.path, ".ll");
     const path = `/${diff.apply ? "site" : "passes"}/${name}.ll`;
     const side = (fragment: string) => vscode.Uri.from({ scheme: SCHEME, path, query, fragment });
     this.shown.set(query, diff);
-    const title = `${name}.ll after ${diff.cause}`;
-    await vscode.commands.executeCommand("vscode.diff", side("before"), side("after"), title);
+    // A mangled name would push the cause out of the tab.
+    const subject = diff.part?.replace(/(?<=^.{32}).{2,}/, "…") ?? `${name}.ll`;
+    const sides = [side("before"), side("after"), `${subject} after ${diff.cause}`];
+    await vscode.commands.executeCommand("vscode.diff", ...sides, { preserveFocus });
   }
 
   /** Close the diff that is in front, and make its change. */

@@ -1,7 +1,15 @@
 /** Which IR file the user is working on. It stays the same while a graph or a diff has the focus. */
 import * as vscode from "vscode";
+import type { Position, Range } from "vscode-languageclient/node";
 
 export const DOCUMENTS = ["file", "untitled"].map((scheme) => ({ language: "llvm", scheme }));
+
+/** In the protocol's terms. */
+export interface Cursor {
+  document: vscode.TextDocument;
+  position: Position;
+  selection: Range;
+}
 
 export class CurrentEditor implements vscode.Disposable {
   private readonly moved = new vscode.EventEmitter<void>();
@@ -41,6 +49,16 @@ export class CurrentEditor implements vscode.Disposable {
 
   get editor(): vscode.TextEditor | undefined {
     return this.last;
+  }
+
+  cursor(): Cursor {
+    if (!this.last) {
+      throw new Error("Open a .ll file first.");
+    }
+    const plain = ({ line, character }: vscode.Position) => ({ line, character });
+    const { active, start, end } = this.last.selection;
+    const selection = { start: plain(start), end: plain(end) };
+    return { document: this.last.document, position: plain(active), selection };
   }
 
   /** Put the cursor somewhere, in the column where the user has the file. */

@@ -1,14 +1,19 @@
 /** Puts the extension together. */
 import * as vscode from "vscode";
+import type { Range } from "vscode-languageclient/node";
+import { Assembly } from "./assembly";
 import { registerDebugger } from "./debugging";
 import { Diffs } from "./diffs";
-import { CurrentEditor } from "./editors";
+import { CurrentEditor, type Cursor } from "./editors";
+import { Explorer, showFailure } from "./exploring";
 import { GraphPanel } from "./graph";
 import { previewPasses } from "./passes";
+import { pickPipeline } from "./pickers";
+import { Remarks } from "./remarks";
 import { Runs } from "./running";
 import { Server } from "./server";
 import { SiteItem, Sites } from "./sites";
-import { messageOf } from "./support";
+import { Steps } from "./steps";
 
 let stopServer: (() => Promise<void>) | undefined;
 
@@ -18,6 +23,22 @@ export function activate(context: vscode.ExtensionContext): void {
   const diffs = new Diffs();
   const sites = new Sites(server, current, diffs);
   const runs = new Runs(server, current);
+  const explorer = new Explorer(server);
+  const steps = new Steps(explorer, diffs);
+  const remarks = new Remarks(explorer);
+  const assembly = new Assembly(explorer, current);
+
+  /** A command that runs a pipeline on what is at the cursor. */
+  const withPipeline = (
+    name: string,
+    title: string,
+    run: (at: Cursor, pipeline: string) => unknown,
+  ) =>
+    command(name, async (given: unknown) => {
+      const at = current.cursor();
+      const pipeline = await pickPipeline(server, title, given);
+      return pipeline && run(at, pipeline);
+    });
 
   context.subscriptions.push(
     server,
@@ -25,6 +46,9 @@ export function activate(context: vscode.ExtensionContext): void {
     diffs,
     sites,
     runs,
+    steps,
+    remarks,
+    assembly,
     registerDebugger(),
     command("run", runs.run.bind(runs)),
     command("debug", runs.debug.bind(runs)),
@@ -38,13 +62,39 @@ export function activate(context: vscode.ExtensionContext): void {
     command("applySite", (from: unknown) =>
       from instanceof SiteItem ? sites.apply(from) : diffs.accept(),
     ),
-    command("previewPasses", (given: unknown) => {
-      if (!current.editor) {
-        throw new Error("Open a .ll file first.");
+    command("extract", async (uri?: unknown, range?: Range) => {
+      if (typeof uri === "string" && range) {
+        return explorer.extract(
+          await vscode.workspace.openTextDocument(vscode.Uri.parse(uri)),
+          range,
+        );
       }
-      const pipeline = typeof given === "string" ? given : undefined;
-      return previewPasses(current.editor.document, server, diffs, pipeline);
+      const { document, selection } = current.cursor();
+      return explorer.extract(document, selection);
     }),
+    withPipeline("previewPasses", "What would LLVM do?", (at, pipeline) =>
+      previewPasses(explorer, diffs, at, pipeline),
+    ),
+    withPipeline(
+      "previewPassesOnFile",
+      "What would LLVM do to the whole file?",
+      ({ document }, pipeline) => previewPasses(explorer, diffs, { document }, pipeline),
+    ),
+    withPipeline("showSteps", "Which passes change this function?", (at, pipeline) =>
+      steps.list(at, pipeline, false),
+    ),
+    withPipeline("whichPass", "Which pass changed this instruction?", (at, pipeline) =>
+      steps.list(at, pipeline, true),
+    ),
+    command("showStep", steps.show.bind(steps)),
+    command("openStepAsTest", steps.openAsTest.bind(steps)),
+    command("stopSteps", () => steps.stop()),
+    command("closeSteps", () => steps.close()),
+    withPipeline("showRemarks", "Show the remarks of", remarks.show.bind(remarks)),
+    command("clearRemarks", () => remarks.clear()),
+    command("showAssembly", () => assembly.open()),
+    command("pickTarget", () => assembly.pickTarget()),
+    command("pickCpu", () => assembly.pickCpu()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("irls.path")) {
@@ -72,7 +122,7 @@ function command<Arguments extends unknown[]>(
     try {
       await run(...given);
     } catch (error) {
-      void vscode.window.showErrorMessage(messageOf(error));
+      void showFailure(error);
     }
   });
 }

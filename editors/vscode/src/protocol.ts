@@ -1,6 +1,8 @@
-/** The requests that irls adds to LSP. docs/editors.md describes them. */
+/** The requests that irls adds to LSP. docs/editors.md and docs/exploring.md describe them. */
 import {
   type CodeAction,
+  NotificationType,
+  type Position,
   type Range,
   RequestType,
   type TextDocumentIdentifier,
@@ -25,15 +27,61 @@ export interface Site {
   reason?: string;
 }
 
-interface Pass {
+/** A pass or a target. */
+export interface Choice {
   name: string;
   summary: string;
 }
 
-interface PassPreview {
+interface Sides {
   before: string;
   after: string;
+}
+
+/** Without a function, a result is about the whole file. */
+interface Noted {
+  function?: string;
   note?: string;
+}
+
+export interface Step extends Sides {
+  token: string;
+  number: number;
+  function: string;
+  version: number;
+  pass: string;
+  added: number;
+  removed: number;
+  /** What it did to the instruction that is tracked. */
+  fate?: string;
+}
+
+interface Remark {
+  range: Range;
+  pass: string;
+  kind: string;
+  message: string;
+}
+
+export interface Machine {
+  target?: string;
+  cpu?: string;
+}
+
+export interface Listing {
+  function: string;
+  range: Range;
+  version: number;
+  /** An instruction has the line of the IR that it comes from. */
+  lines: { text: string; line?: number }[];
+}
+
+/** The `data` of an error. */
+export interface Failure {
+  /** The input that LLVM crashed on. */
+  test?: string;
+  /** A program on the PATH that could run the pipeline. */
+  opt?: string;
 }
 
 /** What a lens runs. `parameters` is empty if there is nothing to ask the user for. */
@@ -53,8 +101,17 @@ interface RunResult {
   isFault: boolean;
 }
 
-interface InDocument {
+export interface InDocument {
   textDocument: TextDocumentIdentifier;
+}
+
+interface InFunction extends InDocument {
+  position?: Position;
+  function?: string;
+}
+
+interface InPipeline extends InFunction {
+  pipeline: string;
 }
 
 const request = <Params, Result>(name: string) =>
@@ -66,7 +123,22 @@ export const ValidateRequest = request<CodeAction, { verdict: string; summary: s
   "validate",
 );
 export const RunRequest = request<InDocument & { call?: string }, RunResult>("run");
-export const PassesRequest = request<object, Pass[]>("passes");
-export const RunPassesRequest = request<InDocument & { pipeline: string }, PassPreview>(
-  "runPasses",
+export const PassesRequest = request<object, Choice[]>("passes");
+export const RunPassesRequest = request<InPipeline, Sides & Noted>("runPasses");
+export const PreviewRequest = request<CodeAction, Sides>("preview");
+export const ExtractRequest = request<InDocument & { range: Range }, { text: string }>("extract");
+export const StepsRequest = request<InPipeline & { token: string; tracks: boolean }, Noted>(
+  "steps",
+);
+export const StepNotification = new NotificationType<Step>("irls/step");
+export const StepTestRequest = request<
+  InPipeline & { version: number; number: number },
+  { text: string }
+>("stepTest");
+export const RemarksRequest = request<InPipeline, Noted & { version: number; remarks: Remark[] }>(
+  "remarks",
+);
+export const AssemblyRequest = request<InFunction & Machine, Listing>("assembly");
+export const TargetsRequest = request<InDocument & Machine, { targets: Choice[]; cpus: string[] }>(
+  "targets",
 );

@@ -15,10 +15,10 @@ import { messageOf } from "./support";
 const INSTALL =
   "Install it with `pipx install .` in a clone of irls, or set irls.path to where it is.";
 
-/** Tells the server which of its optional lenses have a command here. */
-const LENSES: StaticFeature = {
+/** Tells the server which of its optional lenses and actions have a command here. */
+const COMMANDS: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    const irlsCommands = ["irls.run", "irls.debug"];
+    const irlsCommands = ["irls.run", "irls.debug", "irls.extract"];
     capabilities.experimental = { ...capabilities.experimental, irlsCommands };
   },
   initialize() {},
@@ -99,7 +99,7 @@ export class Server implements vscode.Disposable {
         middleware: { workspace: { configuration: ({ items }) => items.map(serverSettings) } },
       },
     );
-    client.registerFeature(LENSES);
+    client.registerFeature(COMMANDS);
     client.onDidChangeState(({ newState }) => this.report(newState, command));
     this.client = client;
     try {

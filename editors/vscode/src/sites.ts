@@ -6,10 +6,9 @@ import {
   TextDocumentEdit,
   TextEdit,
 } from "vscode-languageclient/node";
-import { TextDocument } from "vscode-languageserver-textdocument";
 import type { Diffs } from "./diffs";
 import type { CurrentEditor } from "./editors";
-import { type Site, SitesRequest, ValidateRequest } from "./protocol";
+import { PreviewRequest, type Site, SitesRequest, ValidateRequest } from "./protocol";
 import type { Server } from "./server";
 import { messageOf, Refresher, withoutLinks } from "./support";
 
@@ -80,18 +79,14 @@ export class Sites implements vscode.TreeDataProvider<Group | SiteItem>, vscode.
   }
 
   async preview(item: SiteItem): Promise<void> {
-    const edits = await this.editsFor(item);
-    const before = item.document.getText();
-    const after = TextDocument.applyEdits(TextDocument.create("", "llvm", 0, before), edits);
-    const apply = () => this.apply(item);
-    await this.diffs.show({
-      about: item.document,
-      cause: item.site.transform,
-      before,
-      after,
-      apply,
-    });
-    void this.showVerdict(item.site);
+    const { site, document } = item;
+    const client = await this.server.running();
+    const sides = site.action && (await client.sendRequest(PreviewRequest, site.action));
+    if (sides) {
+      const apply = () => this.apply(item);
+      await this.diffs.show({ about: document, cause: site.transform, ...sides, apply });
+      void this.showVerdict(site);
+    }
   }
 
   /** A proof or a run may take seconds, so the diff does not wait for it. */

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { inWorkbench } from "./suite";
-import { ATTEMPT_MS, eventually } from "./workbench";
+import { eventually } from "./workbench";
 
 const CHECKSUM = readFileSync("test/checksum.ll", "utf8");
 const HOSTILE = '"</script><b>x"';
@@ -29,23 +29,6 @@ describe("editing", () => {
     eventually(async () => assert.ok((await code.text(editor)).includes(part), `no ${part}`));
   const isOriginal = () => eventually(async () => assert.equal(await code.text(), CHECKSUM));
 
-  /** The bulb's menu is a snapshot, which a slow machine may take before the server has answered. */
-  async function chooseAction(title: string): Promise<void> {
-    const row = code.page.locator(".action-widget .monaco-list-row", { hasText: title });
-    const bulb = code.page
-      .locator(".lightBulbWidget, .cgmr[class*=lightbulb]")
-      .filter({ visible: true });
-    await eventually(async () => {
-      for (const key of ["Escape", "ArrowRight", "ArrowLeft"]) {
-        await code.page.keyboard.press(key);
-      }
-      await bulb.click({ timeout: ATTEMPT_MS });
-      await row.waitFor({ timeout: ATTEMPT_MS });
-    });
-    await code.page.mouse.move(5, 5, { steps: 3 }); // The menu ignores the mouse until it moves.
-    await row.click();
-  }
-
   it("marks a typo, and mends it with a quick fix", async () => {
     await code.open("typo.ll");
     await code.serverIsRunning();
@@ -53,7 +36,7 @@ describe("editing", () => {
     await code.page.keyboard.press("Delete");
     await shows("%cont");
     await code.editor.locator(".squiggly-error").waitFor({ state: "attached" });
-    await chooseAction("%count");
+    await code.chooseAction("%count");
     await shows("ret i32 %count");
     await code.editor.locator(".squiggly-error").waitFor({ state: "detached" });
   });
@@ -67,7 +50,7 @@ describe("editing", () => {
   });
 
   it("folds a phi from the light bulb, and one undo restores the text", async () => {
-    await chooseAction("Fold");
+    await code.chooseAction("Fold");
     await shows(FOLDED);
     await code.page.keyboard.press("Control+z");
     await isOriginal();

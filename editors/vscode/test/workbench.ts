@@ -44,8 +44,11 @@ export interface Setup {
 }
 
 /** Run `check` until it passes, and fail with its last failure. */
-export async function eventually(check: () => Promise<void> | void): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
+export async function eventually(
+  check: () => Promise<void> | void,
+  ms = PATIENCE_MS,
+): Promise<void> {
+  const deadline = Date.now() + ms;
   for (;;) {
     try {
       return await check();
@@ -192,6 +195,23 @@ export class Workbench {
       await this.pick(`:${line}:${column}`, `line ${line}`, ATTEMPT_MS);
     });
     await this.cursorIsAt(line, column);
+  }
+
+  /** The bulb's menu is a snapshot, which a slow machine may take before the server has answered. */
+  async chooseAction(title: string): Promise<void> {
+    const row = this.page.locator(".action-widget .monaco-list-row", { hasText: title });
+    const bulb = this.page
+      .locator(".lightBulbWidget, .cgmr[class*=lightbulb]")
+      .filter({ visible: true });
+    await eventually(async () => {
+      for (const key of ["Escape", "ArrowRight", "ArrowLeft"]) {
+        await this.page.keyboard.press(key);
+      }
+      await bulb.click({ timeout: ATTEMPT_MS });
+      await row.waitFor({ timeout: ATTEMPT_MS });
+    });
+    await this.page.mouse.move(5, 5, { steps: 3 }); // The menu ignores the mouse until it moves.
+    await row.click();
   }
 
   async cursorIsAt(line: number, column: number): Promise<void> {

@@ -15,11 +15,6 @@ done:
 }
 ]]
 
-local function open_text(t, text)
-  vim.fn.writefile(vim.split(text, "\n", { trimempty = true }), "text.ll")
-  return t.open("text.ll")
-end
-
 --- The quickfix entries that start with a text, each with the source text that it points at.
 local function entries(t, prefix)
   t.await("quickfix window", function()
@@ -36,22 +31,6 @@ local function entries(t, prefix)
     :totable()
 end
 
-local function diff_sides(t)
-  t.await("diff", function()
-    return vim.wo.diff
-  end)
-  local left, right = unpack(vim.fn.tabpagebuflist())
-  return t.text(left), t.text(right)
-end
-
-local function graph_window(t)
-  return t.await("graph", function()
-    return vim.iter(vim.api.nvim_list_wins()):find(function(window)
-      return vim.bo[vim.api.nvim_win_get_buf(window)].filetype == "irlsgraph"
-    end)
-  end)
-end
-
 function scenarios.sites(t)
   t.open("fold-phi.ll")
   vim.cmd("IrlsSites")
@@ -64,7 +43,7 @@ function scenarios.sites(t)
   t.contains(entries(t, "fold-phi: refused: ")[1].text, "store")
 
   vim.cmd.cclose()
-  open_text(t, "@x = global i8 0")
+  t.open_text("@x = global i8 0")
   vim.cmd("IrlsSites")
   t.contains(t.notice(), "sites")
 end
@@ -79,7 +58,12 @@ function scenarios.site_preview(t)
   t.go_to("hover here")
   vim.cmd("IrlsPreview")
   local folded = t.irls("--apply", "fold-phi", "fold-phi.ll")
-  t.equal({ diff_sides(t) }, { original, folded })
+  local function pick(text)
+    return text:match("define i32 @pick%(.-\n}\n")
+  end
+  local before, after = t.diff_sides()
+  t.equal({ pick(before), pick(after) }, { pick(original), pick(folded) })
+  t.equal(after:find("@pick_and_count", 1, true), nil)
   t.press("q")
   t.equal({ t.text(), vim.bo.modified, vim.fn.tabpagenr("$") }, { original, false, 1 })
 
@@ -88,9 +72,12 @@ function scenarios.site_preview(t)
   entries(t, "")
   t.go_to("fold-phi: ")
   vim.cmd("IrlsPreview")
-  diff_sides(t)
+  t.diff_sides()
   t.press("<CR>")
-  t.equal({ t.text(), vim.bo.modified }, { folded, true })
+  t.await("change", function()
+    return vim.bo.modified
+  end)
+  t.equal(t.text(), folded)
 end
 
 function scenarios.stale_preview_is_not_applied(t)
@@ -98,7 +85,7 @@ function scenarios.stale_preview_is_not_applied(t)
   local source = vim.api.nvim_get_current_buf()
   t.go_to("hover here")
   vim.cmd("IrlsPreview")
-  diff_sides(t)
+  t.diff_sides()
   t.contains(t.notice(), "<CR> applies it")
   t.contains(t.notice(), "fold-phi: proved")
   vim.api.nvim_buf_set_lines(source, 0, 0, false, { "; typed meanwhile" })
@@ -109,9 +96,9 @@ function scenarios.stale_preview_is_not_applied(t)
 end
 
 function scenarios.graph(t)
-  open_text(t, LOOP .. "define void @other() {\n  ret void\n}")
+  t.open_text(LOOP .. "define void @other() {\n  ret void\n}")
   vim.cmd("IrlsGraph")
-  local window = graph_window(t)
+  local window = t.window_of("irlsgraph")
   local buffer = vim.api.nvim_win_get_buf(window)
   local lines = vim.api.nvim_buf_get_lines(buffer, 0, -1, false)
   t.contains(table.remove(lines, 4), '│ %"</script><b>x"  ; loop header')
@@ -162,7 +149,7 @@ function scenarios.graph_as_dot(t)
 end
 
 function scenarios.graph_drawn_by_graphviz(t)
-  open_text(t, LOOP)
+  t.open_text(LOOP)
   local opened
   vim.ui.open = function(path)
     opened = path
@@ -173,27 +160,31 @@ function scenarios.graph_drawn_by_graphviz(t)
 end
 
 function scenarios.passes(t)
-  open_text(t, "define i32 @f(i32 %x) {\n  %y = mul i32 %x,   8 ; comment\n  ret i32 %y\n}")
+  t.open_text("define i32 @f(i32 %x) {\n  %y = mul i32 %x,   8 ; comment\n  ret i32 %y\n}")
   local original = t.text()
   local function module(instruction)
     return ("define i32 @f(i32 %%x) {\n  %%y = %s\n  ret i32 %%y\n}\n"):format(instruction)
   end
 
   vim.cmd("IrlsPasses instcombine")
-  t.equal({ diff_sides(t) }, { module("mul i32 %x, 8"), module("shl i32 %x, 3") })
+  t.equal({ t.diff_sides() }, { module("mul i32 %x, 8"), module("shl i32 %x, 3") })
   t.equal(#vim.lsp.get_clients({ bufnr = 0 }), 0)
   t.press("q")
   t.equal({ t.text(), vim.bo.modified }, { original, false })
 
   t.will_choose("O2")
   vim.cmd("IrlsPasses")
-  t.contains(select(2, diff_sides(t)), "local_unnamed_addr")
+  t.contains(select(2, t.diff_sides()), "local_unnamed_addr")
   t.press("q")
 
   vim.cmd("IrlsPasses dce")
   t.contains(t.notice(), "dce changes nothing")
+  t.prompt = nil
   vim.cmd("IrlsPasses instcombin")
-  t.contains(t.notice(), "Did you mean 'instcombine'?")
+  local complaint = t.await("complaint", function()
+    return t.prompt or t.notices[1] -- With an opt on the PATH, it comes with an offer.
+  end)
+  t.contains(complaint, "Did you mean 'instcombine'?")
   t.equal(vim.fn.getcompletion("IrlsPasses sroa,instc", "cmdline"), { "sroa,instcombine" })
 end
 

@@ -45,6 +45,27 @@ function t.open(path)
   end)
 end
 
+function t.open_text(text)
+  vim.fn.writefile(vim.split(text, "\n", { trimempty = true }), "text.ll")
+  return t.open("text.ll")
+end
+
+function t.diff_sides()
+  t.await("diff", function()
+    return vim.wo.diff
+  end)
+  local left, right = unpack(vim.fn.tabpagebuflist())
+  return t.text(left), t.text(right)
+end
+
+function t.window_of(filetype)
+  return t.await(filetype, function()
+    return vim.iter(vim.api.nvim_list_wins()):find(function(window)
+      return vim.bo[vim.api.nvim_win_get_buf(window)].filetype == filetype
+    end)
+  end)
+end
+
 function t.press(keys)
   vim.api.nvim_feedkeys(vim.keycode(keys), "mtx", false)
 end
@@ -59,6 +80,7 @@ end
 --- Answer the next `vim.ui.select` with the first item that has this text.
 function t.will_choose(text)
   vim.ui.select = function(items, options, choose)
+    t.prompt = options.prompt
     choose(vim.iter(items):find(function(item)
       return options.format_item(item):find(text, 1, true)
     end))

@@ -10,14 +10,16 @@ function M.scratch(title, filetype)
   return buffer
 end
 
-function M.side(title, lines)
+local function side(title, text)
   local buffer = M.scratch(title, "llvm")
-  vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines)
+  vim.api.nvim_buf_set_lines(buffer, 0, -1, false, vim.split(text, "\n", { trimempty = true }))
   return buffer
 end
 
---- `q` closes the diff. `accept`, if given, runs on <CR>, after closing it.
-function M.show(before, after, accept)
+--- `q` closes the diff. `accept`, if given, runs on <CR>, after closing it. Returns the new side.
+---@param texts { before: string, after: string }
+function M.show(texts, old_title, new_title, accept)
+  local before, after = side(old_title, texts.before), side(new_title, texts.after)
   local origin = vim.api.nvim_get_current_win()
   local function close()
     vim.api.nvim_buf_delete(before, { force = true })
@@ -43,6 +45,7 @@ function M.show(before, after, accept)
       end, { buffer = buffer, desc = "Apply the change" })
     end
   end
+  return after
 end
 
 return M

@@ -1,48 +1,47 @@
---- What LLVM's passes would do to the file.
+--- Choosing a pipeline, and what it would do to a function or the file.
 local diff = require("irls.diff")
+local exploring = require("irls.exploring")
 local server = require("irls.server")
 
 local M = {}
 
-local function run(buffer, pipeline)
-  local params = vim.tbl_extend("error", server.document(buffer), { pipeline = pipeline })
-  server.request(buffer, "irls/runPasses", params, function(result)
-    if result.before == result.after then
-      return server.tell(vim.trim(("%s changes nothing. %s"):format(pipeline, result.note or "")))
-    end
-    local function side(title, text)
-      return diff.side(title, vim.split(text, "\n", { trimempty = true }))
-    end
-    diff.show(side("input", result.before), side("after " .. pipeline, result.after))
-    if result.note then
-      server.tell(result.note)
-    end
-  end)
-end
-
---- With an empty pipeline, the user picks one.
-function M.preview(pipeline)
-  local buffer = vim.api.nvim_get_current_buf()
+--- Calls `run` with the pipeline, in this window. If that is empty, the user picks one.
+function M.with_pipeline(pipeline, prompt, run)
   if pipeline ~= "" then
-    return run(buffer, pipeline)
+    return run(pipeline)
   end
-  server.request(buffer, "irls/passes", vim.empty_dict(), function(passes)
-    local function describe(pass)
-      return ("%-24s %s"):format(pass.name, pass.summary)
-    end
-    vim.ui.select(passes, { prompt = "What would LLVM do?", format_item = describe }, function(pass)
-      return pass and run(buffer, pass.name)
+  local window = vim.api.nvim_get_current_win()
+  server.request(vim.api.nvim_get_current_buf(), "irls/passes", vim.empty_dict(), function(passes)
+    server.pick(prompt, passes, function(name)
+      if vim.api.nvim_win_is_valid(window) then
+        vim.api.nvim_set_current_win(window)
+        run(name)
+      end
     end)
   end)
 end
 
+function M.preview(pipeline, whole_file)
+  local params = { pipeline = pipeline, position = not whole_file and exploring.position(0) or nil }
+  exploring.ask(vim.api.nvim_get_current_buf(), "irls/runPasses", params, {
+    receive = function(result)
+      if result.before == result.after then
+        local within = result["function"] and " in " .. result["function"] or ""
+        return server.tell(vim.trim(("%s changes nothing%s. %s"):format(pipeline, within, result.note or "")))
+      end
+      diff.show(result, "input", "after " .. pipeline)
+      if result.note then
+        server.tell(result.note)
+      end
+    end,
+  })
+end
+
 --- Completes the name after the last comma.
 function M.complete(typed)
-  local client = server.client(0)
-  local reply = client and client:request_sync("irls/passes", vim.empty_dict(), 5000)
   local earlier = typed:match("^.*,") or ""
   return vim
-    .iter(reply and reply.result or {})
+    .iter(server.ask_now("irls/passes", vim.empty_dict()) or {})
     :map(function(pass)
       return vim.startswith(earlier .. pass.name, typed) and earlier .. pass.name or nil
     end)

@@ -1,6 +1,8 @@
 --- Running the buffer's text, in the server.
 local diff = require("irls.diff")
+local exploring = require("irls.exploring")
 local server = require("irls.server")
+local side = require("irls.side")
 
 local M = {}
 
@@ -23,9 +25,7 @@ local function show(result)
     shown = diff.scratch("run", "")
     vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = shown, desc = "Close the output" })
   end
-  vim.bo[shown].modifiable = true
-  vim.api.nvim_buf_set_lines(shown, 0, -1, false, lines)
-  vim.bo[shown].modifiable = false
+  side.fill(shown, lines)
   local window = vim.fn.bufwinid(shown)
   if window == -1 then
     window = vim.api.nvim_open_win(shown, false, { split = "below", win = -1 })
@@ -65,7 +65,8 @@ function M.run(buffer, call)
 end
 
 function M.stop()
-  server.tell(cancel() and "the run is stopped" or "nothing is running")
+  local had_passes = exploring.stop()
+  server.tell(cancel() and "the run is stopped" or had_passes and "LLVM is stopped" or "nothing is running")
 end
 
 --- What a code lens runs.

@@ -89,6 +89,32 @@ function M.request(buffer, method, params, receive)
   end, buffer)
 end
 
+--- For completion, which cannot wait for a callback. Nil after a failure.
+function M.ask_now(method, params)
+  local client = M.client(0)
+  local reply = client and client:request_sync(method, params, 5000)
+  return reply and reply.result
+end
+
+--- Let the user choose among the server's passes or targets.
+---@param choices { name: string, summary: string }[]
+function M.pick(prompt, choices, receive)
+  local width = vim.iter(choices):fold(0, function(widest, choice)
+    return math.max(widest, #choice.name)
+  end)
+  local function describe(choice)
+    return ("%-" .. width .. "s  %s"):format(choice.name, choice.summary)
+  end
+  vim.ui.select(choices, { prompt = prompt, format_item = describe }, function(choice)
+    return choice and receive(choice.name)
+  end)
+end
+
+function M.byte_column(buffer, position, encoding)
+  local line = vim.api.nvim_buf_get_lines(buffer, position.line, position.line + 1, false)[1] or ""
+  return vim.str_byteindex(line, encoding, position.character, false)
+end
+
 function M.document(buffer)
   return { textDocument = vim.lsp.util.make_text_document_params(buffer) }
 end

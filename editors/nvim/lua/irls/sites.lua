@@ -22,11 +22,10 @@ function M.list(with_refused)
     for _, site in ipairs(sites) do
       if with_refused or not site.reason then
         local start = site.range.start
-        local line = vim.api.nvim_buf_get_lines(buffer, start.line, start.line + 1, false)[1] or ""
         table.insert(items, {
           bufnr = buffer,
           lnum = start.line + 1,
-          col = vim.str_byteindex(line, client.offset_encoding, start.character, false) + 1,
+          col = server.byte_column(buffer, start, client.offset_encoding) + 1,
           text = ("%s: %s"):format(site.transform, site.reason and "refused: " .. site.reason or site.title),
         })
       end
@@ -47,17 +46,18 @@ end
 
 local function preview_site(buffer, site)
   local tick = vim.b[buffer].changedtick
-  server.request(buffer, "codeAction/resolve", site.action, function(action, client)
-    local lines = vim.api.nvim_buf_get_lines(buffer, 0, -1, false)
-    local before, after = diff.side("now", lines), diff.side("after " .. site.transform, lines)
-    vim.lsp.util.apply_text_edits(vim.deepcopy(action.edit.documentChanges[1].edits), after, client.offset_encoding)
-    vim.bo[after].buflisted = false
-    diff.show(before, after, function()
-      if vim.api.nvim_buf_is_loaded(buffer) and vim.b[buffer].changedtick == tick then
-        vim.lsp.util.apply_workspace_edit(action.edit, client.offset_encoding)
-      else
-        server.tell("the file has changed since this preview. Ask for it again.", vim.log.levels.WARN)
-      end
+  local function is_current()
+    if vim.api.nvim_buf_is_loaded(buffer) and vim.b[buffer].changedtick == tick then
+      return true
+    end
+    server.tell("the file has changed since this preview. Ask for it again.", vim.log.levels.WARN)
+  end
+  local function apply(action, client)
+    return is_current() and vim.lsp.util.apply_workspace_edit(action.edit, client.offset_encoding)
+  end
+  server.request(buffer, "irls/preview", site.action, function(texts, client)
+    local after = diff.show(texts, "now", "after " .. site.transform, function()
+      return is_current() and server.request(buffer, "codeAction/resolve", site.action, apply)
     end)
     server.tell(site.title .. ": <CR> applies it, q closes")
     -- A proof or a run may take seconds. It fails if the user has applied the change by then.

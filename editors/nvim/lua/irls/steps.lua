@@ -1,0 +1,100 @@
+--- The passes that change a function, or one instruction, in a window that fills as they run.
+local diff = require("irls.diff")
+local exploring = require("irls.exploring")
+local server = require("irls.server")
+local side = require("irls.side")
+
+local M = {}
+
+local WIDTH = 48
+local KEYS = "<CR> diff   t as a test   s stop   q close"
+
+--- Line 1 says how far it is, and line N + 1 stands for `steps[N]`.
+---@type { source: integer, buffer: integer, token: string, pipeline: string, tracks: boolean, steps: table[], is_running: boolean }?
+local current
+
+local function report(view, status)
+  if vim.api.nvim_buf_is_valid(view.buffer) then
+    side.fill(view.buffer, { "; " .. vim.trim((status:gsub("%s+", " "))) }, 0, 1)
+  end
+end
+
+--- The server's notification `irls/step`.
+function M.receive(step)
+  local view = current
+  if view and view.is_running and view.token == step.token and (step.fate or not view.tracks) then
+    local size = step.added + step.removed > 0 and ("+%d -%d"):format(step.added, step.removed) or "metadata only"
+    table.insert(view.steps, step)
+    side.fill(view.buffer, { ("%3d %-26s %s"):format(step.number, step.pass, step.fate or size) }, -1, -1)
+  end
+end
+
+local function show_diff(_, step)
+  diff.show(step, "before " .. step.pass, ("after %s (step %d)"):format(step.pass, step.number))
+end
+
+local function open_as_test(view, step)
+  local params = { pipeline = view.pipeline, ["function"] = step["function"], version = step.version, number = step.number }
+  exploring.ask(view.source, "irls/stepTest", params, {
+    receive = function(result)
+      exploring.open_as_new_file(view.source, step["function"] .. "-" .. step.pass, result.text)
+    end,
+  })
+end
+
+local function summary(view, subject)
+  local count = #view.steps
+  local passes = count > 1 and count .. " passes" or count == 1 and "1 pass" or "No pass"
+  return ("%s of %s change%s %s."):format(passes, view.pipeline, count > 1 and "" or "s", subject)
+end
+
+--- With `tracks`, only the steps that touch the instruction at the cursor are listed.
+function M.list(pipeline, tracks)
+  local source, position = vim.api.nvim_get_current_buf(), exploring.position(0)
+  if not position then
+    return server.tell(server.NOT_ATTACHED, vim.log.levels.ERROR)
+  end
+  side.close(current and current.buffer)
+  local buffer = diff.scratch("steps", "irlssteps")
+  local view = { source = source, buffer = buffer, token = tostring(buffer), pipeline = pipeline, tracks = tracks }
+  view.steps, view.is_running, current = {}, true, view
+  local window = side.open(buffer, 0, WIDTH, true)
+  local options = { wrap = true, linebreak = true, breakindent = true, breakindentopt = "shift:4", cursorline = true, winbar = KEYS }
+  for option, value in pairs(options) do
+    vim.wo[window][0][option] = value
+  end
+  report(view, ("Running %s…"):format(pipeline))
+
+  local function finish(status)
+    view.is_running = false
+    vim.schedule(function() -- A buffer cannot be written while it is being wiped out.
+      report(view, status)
+    end)
+  end
+  local params = { pipeline = pipeline, position = position, token = view.token, tracks = tracks }
+  local cancel = exploring.ask(source, "irls/steps", params, {
+    receive = function(result)
+      finish(summary(view, tracks and "line " .. position.line + 1 or result["function"]) .. " " .. (result.note or ""))
+    end,
+    fail = function(failure)
+      finish(failure.message)
+      exploring.show_failure(source, failure)
+    end,
+    stopped = function()
+      finish("Stopped.")
+    end,
+  })
+
+  local function on_step(action)
+    return function()
+      local step = view.steps[vim.fn.line(".") - 1]
+      return step and action(view, step)
+    end
+  end
+  side.map(buffer, "<CR>", "Show this step's diff", on_step(show_diff))
+  side.map(buffer, "t", "Open this step as a new test", on_step(open_as_test))
+  side.map(buffer, "s", "Stop the passes", cancel)
+  vim.api.nvim_create_autocmd("BufWipeout", { buffer = buffer, callback = cancel })
+end
+
+return M
