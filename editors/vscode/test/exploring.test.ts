@@ -193,7 +193,7 @@ describe("exploring", () => {
       const noted = join(code.folder, "opt.pid");
       rmSync(noted, { force: true });
       writeFileSync(join(code.folder, ".vscode/settings.json"), '{ "irls.opt": "./opt" }');
-      await step("").waitFor({ state: "hidden" }); // New settings close it too.
+      await step("mem2reg").waitFor({ state: "hidden" }); // New settings close it too.
       await runAt("%eight = ", "Show the Passes That Change This Function", "O2");
       await step("instcombine").hover();
       await shows(steps(), "Running O2…");

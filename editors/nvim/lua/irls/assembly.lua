@@ -25,9 +25,8 @@ local current
 local machine = {}
 
 local function title(listing)
-  return table.concat(vim.tbl_filter(function(part)
-    return part ~= ""
-  end, { listing["function"], machine.target or "", machine.cpu or "" }), " · ")
+  local target, cpu = machine.target, machine.cpu
+  return listing["function"] .. (target and " · " .. target or "") .. (cpu and " · " .. cpu or "")
 end
 
 function View:render()
@@ -159,10 +158,8 @@ local function open(window, source)
   side.close(current and current.buffer)
   local buffer = diff.scratch("assembly", "irlsasm")
   local view = setmetatable({ window = window, source = source, buffer = buffer, cancel = function() end }, View)
-  local ours = side.open(buffer, window, math.floor(vim.api.nvim_win_get_width(window) / 2))
-  for option, value in pairs({ wrap = true, linebreak = true, breakindent = true, winbar = KEYS }) do
-    vim.wo[ours][0][option] = value
-  end
+  local width = math.floor(vim.api.nvim_win_get_width(window) / 2)
+  side.open(buffer, { split = "right", win = window, width = width }, { wrap = true, winbar = KEYS })
   side.fill(buffer, { "; Compiling…" })
   for key, action in pairs({
     ["<CR>"] = { "Go to this instruction's line", View.go_to_source },

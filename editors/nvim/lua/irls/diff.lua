@@ -33,7 +33,9 @@ function M.show(texts, old_title, new_title, accept)
   vim.cmd.diffthis()
   vim.api.nvim_open_win(after, true, { split = "right" })
   vim.cmd.diffthis()
-  vim.cmd("silent! normal! gg]c")
+  if vim.fn.diff_hlID(1, 1) == 0 and vim.fn.diff_filler(1) == 0 then
+    vim.cmd("silent! normal! ]c")
+  end
 
   for _, buffer in ipairs({ before, after }) do
     vim.bo[buffer].modifiable = false

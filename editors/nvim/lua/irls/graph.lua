@@ -95,7 +95,7 @@ function M.open()
     if not view:is_alive() then
       return
     end
-    side.open(view.buffer, window, WIDTH)
+    side.open(view.buffer, { split = "right", win = window, width = WIDTH }, { wrap = false })
     side.map(view.buffer, "<CR>", "Go to this block", function()
       view:go_to_block()
     end)

@@ -57,7 +57,7 @@ function M.show(pipeline, whole_file)
   exploring.ask(buffer, "irls/remarks", params, {
     receive = function(result, client)
       if vim.b[buffer].changedtick ~= tick then
-        return server.tell("the file has changed since these remarks were made. Ask for them again.", vim.log.levels.WARN)
+        return server.tell("the file has changed meanwhile. Ask for the remarks again.", vim.log.levels.WARN)
       end
       M.clear(buffer)
       local count = #result.remarks
@@ -67,7 +67,8 @@ function M.show(pipeline, whole_file)
         end, result.remarks))
       end
       local amount = count == 1 and "1 remark" or (count > 0 and count or "no") .. " remarks"
-      server.tell(vim.trim(("%s has %s on %s. %s"):format(pipeline, amount, result["function"] or "this file", result.note or "")))
+      local subject = result["function"] or "this file"
+      server.tell(vim.trim(("%s has %s on %s. %s"):format(pipeline, amount, subject, result.note or "")))
     end,
   })
 end

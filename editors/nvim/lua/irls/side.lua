@@ -3,9 +3,12 @@ local M = {}
 
 local PAUSE_MS = 150
 
-function M.open(buffer, beside, width, takes_focus)
-  local window = vim.api.nvim_open_win(buffer, takes_focus or false, { split = "right", win = beside, width = width })
-  for option, value in pairs({ wrap = false, number = false, relativenumber = false, winfixwidth = true }) do
+--- `place` is as for `nvim_open_win`, and `options` are the window's.
+function M.open(buffer, place, options)
+  local window = vim.api.nvim_open_win(buffer, false, place)
+  local plain = { number = false, relativenumber = false, linebreak = true, breakindent = true }
+  plain[place.width and "winfixwidth" or "winfixheight"] = true
+  for option, value in pairs(vim.tbl_extend("error", plain, options)) do
     vim.wo[window][0][option] = value
   end
   M.map(buffer, "q", "Close this window", "<Cmd>bwipeout<CR>")

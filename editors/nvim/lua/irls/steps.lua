@@ -6,11 +6,20 @@ local side = require("irls.side")
 
 local M = {}
 
-local WIDTH = 48
+local HEIGHT = 12
 local KEYS = "<CR> diff   t as a test   s stop   q close"
 
 --- Line 1 says how far it is, and line N + 1 stands for `steps[N]`.
----@type { source: integer, buffer: integer, token: string, pipeline: string, tracks: boolean, steps: table[], is_running: boolean }?
+---@class irls.StepsView
+---@field source integer The file's buffer.
+---@field buffer integer
+---@field token string
+---@field pipeline string
+---@field tracks boolean
+---@field steps table[]
+---@field is_running boolean
+
+---@type irls.StepsView?
 local current
 
 local function report(view, status)
@@ -25,7 +34,7 @@ function M.receive(step)
   if view and view.is_running and view.token == step.token and (step.fate or not view.tracks) then
     local size = step.added + step.removed > 0 and ("+%d -%d"):format(step.added, step.removed) or "metadata only"
     table.insert(view.steps, step)
-    side.fill(view.buffer, { ("%3d %-26s %s"):format(step.number, step.pass, step.fate or size) }, -1, -1)
+    side.fill(view.buffer, { ("%3d %-28s %s"):format(step.number, step.pass, step.fate or size) }, -1, -1)
   end
 end
 
@@ -34,7 +43,8 @@ local function show_diff(_, step)
 end
 
 local function open_as_test(view, step)
-  local params = { pipeline = view.pipeline, ["function"] = step["function"], version = step.version, number = step.number }
+  local params = { ["function"] = step["function"], version = step.version, number = step.number }
+  params.pipeline = view.pipeline
   exploring.ask(view.source, "irls/stepTest", params, {
     receive = function(result)
       exploring.open_as_new_file(view.source, step["function"] .. "-" .. step.pass, result.text)
@@ -58,11 +68,8 @@ function M.list(pipeline, tracks)
   local buffer = diff.scratch("steps", "irlssteps")
   local view = { source = source, buffer = buffer, token = tostring(buffer), pipeline = pipeline, tracks = tracks }
   view.steps, view.is_running, current = {}, true, view
-  local window = side.open(buffer, 0, WIDTH, true)
-  local options = { wrap = true, linebreak = true, breakindent = true, breakindentopt = "shift:4", cursorline = true, winbar = KEYS }
-  for option, value in pairs(options) do
-    vim.wo[window][0][option] = value
-  end
+  local options = { wrap = true, cursorline = true, winbar = KEYS }
+  vim.api.nvim_set_current_win(side.open(buffer, { split = "below", win = -1, height = HEIGHT }, options))
   report(view, ("Running %s…"):format(pipeline))
 
   local function finish(status)
