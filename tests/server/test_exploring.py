@@ -9,6 +9,7 @@ import shutil
 import pytest
 
 from irls.explore.subject import SMALL_FILE
+from irls.transforms.registry import TRANSFORMATIONS
 from tests.helpers.cancelling import has_ended
 from tests.helpers.client import (
     FULL_CAPABILITIES,
@@ -321,6 +322,17 @@ def test_the_preview_of_a_clean_up_has_every_line_that_it_changes(client, name):
     preview = client.request("irls/preview", **action)
     expected, shown = ({line for line in changed(each) if line[1:]} for each in (edit, preview))
     assert shown == expected != set()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted(TRANSFORMATIONS.keys() - {"extract-region"}))
+def test_the_new_side_of_a_preview_is_in_the_result(client, name):
+    text = read(SAMPLES / f"{name}.ll")
+    action = action_of(client, text, name)
+    result = edited(text, client.resolve(action)["edit"])
+    preview = client.request("irls/preview", **action)
+    assert changed(preview)
+    assert set(preview["after"].splitlines()) <= {"", *result.splitlines()}
 
 
 def test_a_stale_site_has_no_preview(client):

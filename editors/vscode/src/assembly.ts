@@ -13,9 +13,13 @@ const URI = vscode.Uri.from({ scheme: "irls-assembly", path: "/IR Assembly" });
 const HEADING = 1;
 const DEFAULT = { name: "default", summary: "As the file says" };
 
-export class Assembly implements vscode.TextDocumentContentProvider, vscode.Disposable {
+export class Assembly
+  implements vscode.TextDocumentContentProvider, vscode.CodeLensProvider, vscode.Disposable
+{
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
+  private readonly retargeted = new vscode.EventEmitter<void>();
+  readonly onDidChangeCodeLenses = this.retargeted.event;
   private readonly refresher = new Refresher(PAUSE_MS, () => this.refresh());
   private readonly subscriptions: vscode.Disposable;
   private readonly linked = vscode.window.createTextEditorDecorationType({
@@ -37,10 +41,12 @@ export class Assembly implements vscode.TextDocumentContentProvider, vscode.Disp
   ) {
     this.subscriptions = vscode.Disposable.from(
       this.changed,
+      this.retargeted,
       this.refresher,
       this.linked,
       this.faded,
       vscode.workspace.registerTextDocumentContentProvider(URI.scheme, this),
+      vscode.languages.registerCodeLensProvider({ scheme: URI.scheme }, this),
       vscode.workspace.onDidChangeTextDocument(({ document }) => isOurs(document) && this.mark()),
       vscode.window.onDidChangeVisibleTextEditors(() =>
         this.editor ? this.followCursor() : this.suspend(),
@@ -66,6 +72,14 @@ export class Assembly implements vscode.TextDocumentContentProvider, vscode.Disp
     return [`; ${heading}`, ...lines.map(({ text }) => text)].join("\n");
   }
 
+  provideCodeLenses(): vscode.CodeLens[] {
+    const { target = DEFAULT.name, cpu = DEFAULT.name } = this.machine;
+    return [
+      { title: `Target: ${target}`, command: "irls.pickTarget" },
+      { title: `CPU: ${cpu}`, command: "irls.pickCpu" },
+    ].map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
+  }
+
   async open(): Promise<void> {
     const viewColumn = this.editor?.viewColumn ?? vscode.ViewColumn.Beside;
     await vscode.window.showTextDocument(URI, { viewColumn, preserveFocus: true, preview: false });
@@ -78,8 +92,7 @@ export class Assembly implements vscode.TextDocumentContentProvider, vscode.Disp
     const now = this.machine.target ?? DEFAULT.name;
     const name = await pickOrType("Target", hint, [DEFAULT, ...targets], now);
     if (name) {
-      this.machine = { target: name === DEFAULT.name ? undefined : name };
-      await this.open();
+      await this.retarget({ target: name === DEFAULT.name ? undefined : name });
     }
   }
 
@@ -89,8 +102,7 @@ export class Assembly implements vscode.TextDocumentContentProvider, vscode.Disp
     const hint = "Pick a CPU, or type native for this machine's";
     const name = await pickOrType("CPU", hint, choices, this.machine.cpu ?? DEFAULT.name);
     if (name) {
-      this.machine = { ...this.machine, cpu: name === DEFAULT.name ? undefined : name };
-      await this.open();
+      await this.retarget({ ...this.machine, cpu: name === DEFAULT.name ? undefined : name });
     }
   }
 
@@ -114,6 +126,12 @@ export class Assembly implements vscode.TextDocumentContentProvider, vscode.Disp
     const { document } = this.current.cursor();
     const found = await this.explorer.ask(TargetsRequest, document, { target });
     return found ?? { targets: [], cpus: [] };
+  }
+
+  private retarget(machine: Machine): Promise<void> {
+    this.machine = machine;
+    this.retargeted.fire();
+    return this.open();
   }
 
   private suspend(): void {

@@ -17,7 +17,8 @@ export class StepItem extends vscode.TreeItem {
     super(`${step.number}. ${step.pass}`);
     const size = step.added || step.removed ? `+${step.added} −${step.removed}` : "metadata only";
     this.id = `${token} ${step.number}`;
-    this.description = step.fate ?? size;
+    // The side bar is narrow, so the new operation comes first.
+    this.description = step.fate?.replace(/^changed it to: (%\S+ = )?/, "→ ") ?? size;
     this.tooltip = `${step.pass}: ${size}${step.fate ? `\nIt ${step.fate}` : ""}`;
     this.command = { command: "irls.showStep", title: "Show the Diff", arguments: [this] };
   }

@@ -106,7 +106,7 @@ describe("exploring", () => {
     await discard();
     await runAt("%eight = ", "Which Pass Changed This Instruction?", "O2");
     await shows(steps(), `2 passes of O2 change line ${lineOf("%eight = ")}.`);
-    await shows(step("instcombine"), "%eight = shl i32 %x, 3");
+    await shows(step("instcombine"), "→ shl i32 %x, 3");
     await step("sroa").click();
     await has("mul i32 %x, 8", modified());
   });
@@ -160,12 +160,14 @@ describe("exploring", () => {
     await code.run("irls: Pick the Assembly's Target");
     await code.page.getByText("AArch64 Linux").click();
     await lights(listing(), /bl opaque/);
-    await listing().click();
-    await code.page.locator(".editor-actions").getByLabel("Pick the Assembly's CPU").click();
-    await code.page.getByPlaceholder("Pick a CPU").waitFor();
+    // VS Code loses a click on a lens that it is just replacing.
+    await eventually(async () => {
+      await listing().getByText("CPU: default").click();
+      await code.page.getByPlaceholder("Pick a CPU").waitFor({ timeout: ATTEMPT_MS });
+    });
     await code.pick("cortex-a53");
     await has("; @scan · aarch64-unknown-linux-gnu · cortex-a53", listing());
-    await code.goTo(lineOf("%new = "), 3);
+    await lights(listing(), /bl opaque/);
   });
 
   it("offers the input of a crash", async () => {
