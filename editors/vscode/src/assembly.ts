@@ -9,7 +9,7 @@ import { messageOf, Refresher } from "./support";
 const PAUSE_MS = 200;
 /** The manifest gives a file of this name its language. */
 const URI = vscode.Uri.from({ scheme: "irls-assembly", path: "/IR Assembly" });
-/** The lines above the listing. */
+/** The lines above a listing that is not stale. */
 const HEADING = 1;
 const DEFAULT = { name: "default", summary: "As the file says" };
 
@@ -18,8 +18,6 @@ export class Assembly
 {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
-  private readonly retargeted = new vscode.EventEmitter<void>();
-  readonly onDidChangeCodeLenses = this.retargeted.event;
   private readonly refresher = new Refresher(PAUSE_MS, () => this.refresh());
   private readonly subscriptions: vscode.Disposable;
   private readonly linked = vscode.window.createTextEditorDecorationType({
@@ -41,7 +39,6 @@ export class Assembly
   ) {
     this.subscriptions = vscode.Disposable.from(
       this.changed,
-      this.retargeted,
       this.refresher,
       this.linked,
       this.faded,
@@ -63,20 +60,14 @@ export class Assembly
   }
 
   provideTextDocumentContent(): string {
-    if (!this.shown) {
-      return `; ${this.obstacle ?? "Compiling…"}`;
-    }
-    const { function: name, target, cpu, lines } = this.shown;
-    const title = [name, target, cpu].filter(Boolean).join(" · ");
-    const heading = this.obstacle ? `Stale: ${this.obstacle}` : title;
-    return [`; ${heading}`, ...lines.map(({ text }) => text)].join("\n");
+    const code = this.shown?.lines.map(({ text }) => text) ?? [];
+    return [...this.heading.map((line) => `; ${line}`), ...code].join("\n");
   }
 
   provideCodeLenses(): vscode.CodeLens[] {
-    const { target = DEFAULT.name, cpu = DEFAULT.name } = this.machine;
     return [
-      { title: `Target: ${target}`, command: "irls.pickTarget" },
-      { title: `CPU: ${cpu}`, command: "irls.pickCpu" },
+      { title: "Target…", command: "irls.pickTarget" },
+      { title: "CPU…", command: "irls.pickCpu" },
     ].map((command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command));
   }
 
@@ -92,7 +83,8 @@ export class Assembly
     const now = this.machine.target ?? DEFAULT.name;
     const name = await pickOrType("Target", hint, [DEFAULT, ...targets], now);
     if (name) {
-      await this.retarget({ target: name === DEFAULT.name ? undefined : name });
+      this.machine = { target: name === DEFAULT.name ? undefined : name };
+      await this.open();
     }
   }
 
@@ -102,7 +94,8 @@ export class Assembly
     const hint = "Pick a CPU, or type native for this machine's";
     const name = await pickOrType("CPU", hint, choices, this.machine.cpu ?? DEFAULT.name);
     if (name) {
-      await this.retarget({ ...this.machine, cpu: name === DEFAULT.name ? undefined : name });
+      this.machine = { ...this.machine, cpu: name === DEFAULT.name ? undefined : name };
+      await this.open();
     }
   }
 
@@ -113,6 +106,16 @@ export class Assembly
 
   private get editor(): vscode.TextEditor | undefined {
     return vscode.window.visibleTextEditors.find(({ document }) => isOurs(document));
+  }
+
+  /** An obstacle is broken into lines, since the editor is narrow. */
+  private get heading(): string[] {
+    if (this.obstacle) {
+      const message = `${this.shown ? "Stale: " : ""}${this.obstacle}`;
+      return message.match(/\S.{0,55}(?= |$)|\S+/g) ?? [];
+    }
+    const { function: name = "Compiling…", target, cpu } = this.shown ?? {};
+    return [[name, target, cpu].filter(Boolean).join(" · ")];
   }
 
   /** The listing, if its line numbers are those of the current text. */
@@ -126,12 +129,6 @@ export class Assembly
     const { document } = this.current.cursor();
     const found = await this.explorer.ask(TargetsRequest, document, { target });
     return found ?? { targets: [], cpus: [] };
-  }
-
-  private retarget(machine: Machine): Promise<void> {
-    this.machine = machine;
-    this.retargeted.fire();
-    return this.open();
   }
 
   private suspend(): void {
@@ -206,7 +203,7 @@ export class Assembly
     for (const editor of vscode.window.visibleTextEditors) {
       editor.setDecorations(this.linked, editor === ours ? rows : editor === theirs ? source : []);
     }
-    const all = new vscode.Range(HEADING, 0, ours?.document.lineCount ?? HEADING, 0);
+    const all = new vscode.Range(this.heading.length, 0, ours?.document.lineCount ?? 0, 0);
     ours?.setDecorations(this.faded, this.obstacle && this.shown ? [all] : []);
     const [follower, goal] = leads ? [theirs, source[0]] : [ours, this.obstacle ? row(0) : rows[0]];
     if (goal) {

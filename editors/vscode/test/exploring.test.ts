@@ -162,12 +162,13 @@ describe("exploring", () => {
     await lights(listing(), /bl opaque/);
     // VS Code loses a click on a lens that it is just replacing.
     await eventually(async () => {
-      await listing().getByText("CPU: default").click();
+      await listing().getByText("CPU…").click();
       await code.page.getByPlaceholder("Pick a CPU").waitFor({ timeout: ATTEMPT_MS });
     });
     await code.pick("cortex-a53");
     await has("; @scan · aarch64-unknown-linux-gnu · cortex-a53", listing());
-    await lights(listing(), /bl opaque/);
+    await listing().getByText("opaque").click();
+    await lights(code.editor, /^%new = call/);
   });
 
   it("offers the input of a crash", async () => {
@@ -197,7 +198,7 @@ describe("exploring", () => {
       writeFileSync(join(code.folder, ".vscode/settings.json"), '{ "irls.opt": "./opt" }');
       await step("mem2reg").waitFor({ state: "hidden" }); // New settings close it too.
       await runAt("%eight = ", "Show the Passes That Change This Function", "O2");
-      await step("instcombine").hover();
+      await step("globalopt").hover();
       await shows(steps(), "Running O2…");
       await eventually(() => assert.match(readFileSync(noted, "utf8"), /\d\n/));
       const probe = () => process.kill(Number(readFileSync(noted, "utf8")), 0);

@@ -40,6 +40,9 @@ function View:render()
     table.insert(lines, line.text)
   end
   side.fill(self.buffer, lines)
+  for _, window in ipairs(vim.fn.win_findbuf(self.buffer)) do
+    vim.wo[window][0].wrap = self.failure ~= nil -- A reason is wider than the window.
+  end
   vim.api.nvim_buf_clear_namespace(self.buffer, fading, 0, -1)
   if self.failure and self.listing then
     vim.api.nvim_buf_set_extmark(self.buffer, fading, 1, 0, { end_row = #lines, hl_group = "Comment" })
@@ -159,7 +162,7 @@ local function open(window, source)
   local buffer = diff.scratch("assembly", "irlsasm")
   local view = setmetatable({ window = window, source = source, buffer = buffer, cancel = function() end }, View)
   local width = math.floor(vim.api.nvim_win_get_width(window) / 2)
-  side.open(buffer, { split = "right", win = window, width = width }, { wrap = true, winbar = KEYS })
+  side.open(buffer, { split = "right", win = window, width = width }, { wrap = false, winbar = KEYS })
   side.fill(buffer, { "; Compiling…" })
   for key, action in pairs({
     ["<CR>"] = { "Go to this instruction's line", View.go_to_source },
