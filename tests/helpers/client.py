@@ -96,8 +96,11 @@ class Client:
         while header := stream.readline():
             while stream.readline().strip():
                 pass
-            self._incoming.put(json.loads(stream.read(int(header.split(b":")[1]))))
+            self._incoming.put(self.decode(stream.read(int(header.split(b":")[1]))))
         self._incoming.put(None)
+
+    def decode(self, body):
+        return json.loads(body)
 
     def _send(self, **message):
         self.write(json.dumps({"jsonrpc": "2.0", **message}).encode())
