@@ -40,6 +40,10 @@ class Mark(Enum):
     CUT = auto()  # Its address, if it has one, is read in pieces that are narrower than a pointer.
 
 
+#: With any of these, an integer may be more than a copy of a pointer's bytes.
+_REAL_NUMBERS = (Mark.CAST, Mark.MADE, Mark.ESCAPED)
+
+
 class Witness(NamedTuple):
     """The evidence for a mark. Of two, the earlier is kept: it is the nearer to the leaves."""
 
@@ -218,8 +222,9 @@ class Graph:
             marks.setdefault(Mark.PRINTED, marks[Mark.SHOWN])
         if Mark.LEAKED in marks and Mark.CAST in marks:
             marks.setdefault(Mark.ESCAPED, marks[Mark.LEAKED])
-        if Mark.REVIVED in marks and Mark.CAST in marks:
-            marks.setdefault(Mark.ESCAPED, marks[Mark.REVIVED])
+        if (revived := marks.get(Mark.REVIVED)) and not marks.keys().isdisjoint(_REAL_NUMBERS):
+            marks.setdefault(Mark.ESCAPED, revived)
+            self.forge(revived.clause, revived.place)
         if Mark.INDEX in marks and Mark.CAST in marks:
             _, what, place = marks[Mark.INDEX]
             self.forge(f"{what} adds an address to another pointer", place)

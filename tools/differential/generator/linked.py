@@ -190,7 +190,7 @@ def _node(chance: Random) -> str:
         }}
 
         $u64 @weigh(@node *each) {{
-            u64 sum = each->key + each->padding[{padding - 1}] + each->lanes[each->key % 2];
+            u64 sum = each->key + each->padding[{padding - 1}] + each->lanes[0] * each->lanes[1];
             if (each->name) MIX(sum, strlen(each->name));
             for (unsigned i = 0; i < each->length; i++) MIX(sum, each->data[i]);
             return sum;
