@@ -63,10 +63,12 @@ def cleared(machine: Machine, pointer: Pointer) -> Pointer:
     return pointer
 
 
-def resize(machine: Machine, old: Pointer, size: int, family: object = FREE) -> Pointer:
+def resize(
+    machine: Machine, old: Pointer, size: int, family: object = FREE, alignment: int = ALIGNMENT
+) -> Pointer:
     """It always moves the object, so that a stale pointer shows."""
     kept = 0 if old == NULL else min(owned(old, family).size, size)
-    new = allocate(machine, size, family) if size or old == NULL else NULL
+    new = allocate(machine, size, family, alignment) if size or old == NULL else NULL
     if new != NULL or not size:
         machine.memory.copy(new, old, kept)
         release(machine, old, family)

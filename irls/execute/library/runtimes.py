@@ -18,6 +18,7 @@ _DESCRIPTOR_WORDS = 16
 @dataclass(eq=False)
 class _Pool:
     descriptor: Pointer
+    alignment: int
     nodes: dict[Allocation, None] = field(default_factory=dict)
 
     def __str__(self) -> str:
@@ -38,9 +39,9 @@ def _pool(machine: Machine, descriptor: Pointer) -> _Pool:
 
 
 @model()
-def poolinit(machine: Machine, descriptor: Pointer, _: int, __: int) -> None:
+def poolinit(machine: Machine, descriptor: Pointer, _: int, alignment: int) -> None:
     machine.memory.fill(descriptor, 0, _DESCRIPTOR_WORDS * machine.word)
-    _pools(machine)[descriptor] = _Pool(descriptor)
+    _pools(machine)[descriptor] = _Pool(descriptor, max(alignment, allocation.ALIGNMENT))
     _registries(machine).pop(descriptor, None)
 
 
@@ -68,7 +69,7 @@ def poolrealloc(machine: Machine, descriptor: Pointer, old: Pointer, size: Size)
     if descriptor == NULL:
         return allocation.resize(machine, old, size)
     pool = _pool(machine, descriptor)
-    new = allocation.resize(machine, old, size, pool)
+    new = allocation.resize(machine, old, size, pool, pool.alignment)
     if old[0].end:
         del pool.nodes[old[0]]
     if new != NULL:

@@ -5,6 +5,7 @@ import pytest
 from tests.helpers.ir import apply, ir, refusal, sites
 from tests.helpers.marks import slow
 from tests.helpers.pools import pool_and_compare, runtime
+from tests.helpers.running import interpret
 from tests.helpers.tools import behaviour, clang_ir
 
 NAME = "pool-allocate"
@@ -41,6 +42,7 @@ def test_each_form_of_new_and_its_failure(level):
     after, strict = pool_and_compare(before)
     failures = " thrown after 0-1 after 0 thrown after 3-1 after 3 thrown after 0-1 after 0"
     assert (strict.output, strict.objects) == ("1" * 10 + failures, 10)
+    assert interpret(after).behaviour == strict[:2]
     assert behaviour(after, "-O2", *runtime()) == strict[:2]
 
 

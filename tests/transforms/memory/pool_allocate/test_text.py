@@ -281,3 +281,14 @@ def test_a_long_chain_of_calls_whose_contexts_double():
 def test_a_faulty_caller_of_the_owner_is_left_as_it_is():
     faulty = "define void @faulty() nofree {\n  call i32 @main() nofree\n  ret i32 %missing\n}\n"
     assert faulty in apply(NAME, LIBC + faulty + MAKE + MAIN)
+
+
+@pytest.mark.parametrize(
+    ("store", "is_pooled"),
+    [("store ptr %p", True), ("%bits = ptrtoint ptr %p to i64\n  store i64 %bits", False)],
+)
+def test_a_pointer_that_is_loaded_as_an_integer(store, is_pooled):
+    body = f"%slot = alloca ptr\n  {store}, ptr %slot\n  %n = load i64, ptr %slot\n"
+    body += "  %q = inttoptr i64 %n to ptr\n  call void @free(ptr %q)\n  ret"
+    (site,) = sites(NAME, LIBC + MAKE + MAIN.replace("ret", body))
+    assert bool(site.plan) == is_pooled
