@@ -149,7 +149,7 @@ static void *resize(pool *p, void *old, size_t bytes) {
   if (!irls_is_in_region(old)) return irls_resize_outsider(p, old, bytes);
   size_t old_bytes = bytes_of(p, old);
   if (bytes <= old_bytes && old_bytes - bytes <= old_bytes / 8 + LEAST_NODE) return old;
-  // An array that grows in small steps gets some slack. A large one can often grow in place outside.
+  // An array that grows in small steps gets some slack. A large one may grow in place outside.
   size_t wanted = bytes > old_bytes && bytes < old_bytes / 8 * 9 ? old_bytes / 8 * 9 : bytes;
   void *moved = wanted <= LARGEST_BINNED ? take_anyhow(p, node_bytes_for(p, wanted)) : NULL;
   if (!moved) moved = irls_allocate_outsider(p, bytes, false);

@@ -103,7 +103,9 @@ FAST size_t marked_bytes(const void *node) {
   return (irls_find_bit(irls_region.bits, first, SIZE_MAX, true) + 1 - first) * IRLS_GRAIN;
 }
 
-FAST bool fits_sliver(const pool *p, size_t bytes) { return bytes + footer_bytes(p) <= IRLS_SLIVER; }
+FAST bool fits_sliver(const pool *p, size_t bytes) {
+  return bytes + footer_bytes(p) <= IRLS_SLIVER;
+}
 
 // Makes the unused part hold so many bytes. False if the region cannot grow.
 bool irls_make_room(pool *p, size_t bytes);
