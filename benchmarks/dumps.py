@@ -1,4 +1,4 @@
-"""irls on a compiler's large dump, and on small files: `python -m benchmarks.dumps [SECTION...]`."""
+"""irls on a large dump, and on small files: `python -m benchmarks.dumps [SECTION...]`."""
 
 import json
 import sys
@@ -64,14 +64,18 @@ def hovering(bench):
         name = method.removeprefix("textDocument/")
         bench.row(f"slowest hover during `{name}`, {size(path)}", max(times), 0.1, 1, "the limit")
 
-    table = f"@table = constant [150000 x i32] [{', '.join(f'i32 {n % 97}' for n in range(150000))}]"
+    table = (
+        f"@table = constant [150000 x i32] [{', '.join(f'i32 {n % 97}' for n in range(150000))}]"
+    )
     with opened(f"{table}\ndefine ptr @f() {{\n  ret ptr @table\n}}\n") as client:
         client.ask("hover", (2, 3))
         for column in (3, 40, 5000, 600_000):
             number = client.start("textDocument/hover", position=position((0, column)), **DOCUMENT)
             client.notify("$/cancelRequest", id=number)
         times = [timed(partial(client.ask, "hover", at)) for at in ((2, 12), (0, 3), (0, 600_000))]
-    bench.row("slowest hover on a 1 MB array, after four cancelled", max(times), 0.1, 1, "the limit")
+    bench.row(
+        "slowest hover on a 1 MB array, after four cancelled", max(times), 0.1, 1, "the limit"
+    )
 
 
 def outline(path, request):

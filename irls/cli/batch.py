@@ -4,7 +4,6 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from queue import SimpleQueue
@@ -62,6 +61,8 @@ def each_file(
     if len(paths) < 2:
         yield from map(attempt, paths)
         return
+    from concurrent.futures import ThreadPoolExecutor
+
     with ExitStack() as stack:
         pool = ThreadPoolExecutor(jobs)
         stack.callback(pool.shutdown, wait=starts_programs, cancel_futures=True)

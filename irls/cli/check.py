@@ -8,7 +8,6 @@ from typing import NamedTuple
 from irls.cli import files
 from irls.cli.batch import Failure, each_file
 from irls.cli.commands import Invocation
-from irls.cli.formats import FORMATS
 from irls.cli.report import Finding, finding_of, print_finding
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.ir.module import Module
@@ -45,6 +44,8 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
         for finding in result.findings if settings.format == "text" else ():
             print_finding(finding, report)
     if settings.format != "text":
+        from irls.cli.formats import FORMATS
+
         report.write(FORMATS[settings.format](found))
 
     counts = Counter(finding.severity for finding in found)

@@ -3,23 +3,24 @@
 import re
 
 from irls.ir.constants import InlineAsm
+from irls.support.patterns import regex
 
 _NAME = r'(?:[^\W\d]|[.$])(?:[\w.$]|\$\{[^}]*\})*|"[^"\n]*"'
-_MENTION = re.compile(_NAME)
-_DEFINITION = re.compile(
+_MENTION = regex(_NAME)
+_DEFINITION = regex(
     rf"(?:^|[;:]|\*/)\s*(?:({_NAME})\s*(?::|==)|\.(?:equiv|eqv|l?comm|macro|symver)\s+({_NAME}))",
     re.MULTILINE,
 )
 #: It may be repeated, for the last one counts.
-_ASSIGNMENT = re.compile(rf"\.(?:set|equ|weakref)\s+({_NAME})|({_NAME})\s*=")
+_ASSIGNMENT = regex(rf"\.(?:set|equ|weakref)\s+({_NAME})|({_NAME})\s*=")
 #: What targets put before a symbol's name, and AT&T syntax before an immediate.
-_DECORATION = re.compile(r"\$*(?:\.L|[Ll])?_?")
+_DECORATION = regex(r"\$*(?:\.L|[Ll])?_?")
 #: The constraints that a register or memory cannot meet.
-_IMMEDIATE = re.compile(r"[insEFI-PeZ|]+|\^Ws")
+_IMMEDIATE = regex(r"[insEFI-PeZ|]+|\^Ws")
 #: The number of an operand that is printed as a bare constant, whatever its constraint allows.
-_AS_CONSTANT = re.compile(r"\$\{(\d+):[cnP]\}")
+_AS_CONSTANT = regex(r"\$\{(\d+):[cnP]\}")
 #: The stack, frame and link registers of x86 and ARM.
-_FRAME_REGISTER = re.compile(r"(?<![\w.$])(?:[re][bs]p|sp|fp|lr|x29|x30)\b", re.IGNORECASE)
+_FRAME_REGISTER = regex(r"(?<![\w.$])(?:[re][bs]p|sp|fp|lr|x29|x30)\b", re.IGNORECASE)
 
 
 def takes_argument(constraint: str) -> bool:

@@ -4,23 +4,23 @@ LLVM 22 reads each as a double, which must then fit its type exactly. LLVM 23 ro
 """
 
 import math
-import re
 import struct
 from fractions import Fraction
 
 from irls.ir.types import FloatType, read_integer
+from irls.support.patterns import regex
 
-_DECIMAL = re.compile(r"[-+]?[0-9]+(\.[0-9]*(?:[eE][-+]?[0-9]+)?)?")
-_DOUBLE_BITS = re.compile(r"0x[0-9a-fA-F]{1,16}")
+_DECIMAL = regex(r"[-+]?[0-9]+(\.[0-9]*(?:[eE][-+]?[0-9]+)?)?")
+_DOUBLE_BITS = regex(r"0x[0-9a-fA-F]{1,16}")
 _FORMATS = {"half": ">e", "float": ">f", "double": ">d"}
 _FRACTION_BITS = {"half": 10, "bfloat": 7, "float": 23, "double": 52}
-_OWN_BITS = re.compile(r"(?:f0x|0x([HRKLM]))([0-9a-fA-F]+)")
+_OWN_BITS = regex(r"(?:f0x|0x([HRKLM]))([0-9a-fA-F]+)")
 _LETTERS = {"H": "half", "R": "bfloat", "K": "x86_fp80", "L": "fp128", "M": "ppc_fp128"}
-_NAN = re.compile(r"([-+])([qs]?)nan(?:\((0x[0-9a-fA-F]+)\))?")
-_OLDER_BITS = re.compile(r"0x[HRKLM]?[0-9a-fA-F]+")
-_PRINTED = re.compile(r"-?[0-9]\.[0-9]{6,}e[-+][0-9]{2,}")
-_DECIMAL_PARTS = re.compile(r"[-+]?([0-9]+)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
-_HEXADECIMAL = re.compile(r"[-+]?0x([0-9a-fA-F]+)\.([0-9a-fA-F]*)[pP]([-+]?[0-9]+)")
+_NAN = regex(r"([-+])([qs]?)nan(?:\((0x[0-9a-fA-F]+)\))?")
+_OLDER_BITS = regex(r"0x[HRKLM]?[0-9a-fA-F]+")
+_PRINTED = regex(r"-?[0-9]\.[0-9]{6,}e[-+][0-9]{2,}")
+_DECIMAL_PARTS = regex(r"[-+]?([0-9]+)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
+_HEXADECIMAL = regex(r"[-+]?0x([0-9a-fA-F]+)\.([0-9a-fA-F]*)[pP]([-+]?[0-9]+)")
 #: An exponent past this gives zero or infinity, and would take long to raise a number to.
 _BEYOND_ANY_TYPE = 17_000
 

@@ -1,6 +1,5 @@
 """Sizes, alignments and field offsets in bytes, as a `target datalayout` string sets them."""
 
-import re
 from typing import NamedTuple
 
 from irls.ir.types import (
@@ -13,11 +12,12 @@ from irls.ir.types import (
     TypeTable,
     VectorType,
 )
+from irls.support.patterns import regex
 
 #: Those of today's 64-bit and 32-bit targets, as far as they differ from LLVM's default.
 LIKELY_LAYOUTS = ("i64:64-i128:128-f80:128", "p:32:32-i64:64-f80:32")
 
-_NUMBERED = re.compile(r"([eEAGPifva]|p[ue]*)(\d{0,9})(?:\((.+)\))?((?::\d{1,9})*)")
+_NUMBERED = regex(r"([eEAGPifva]|p[ue]*)(\d{0,9})(?:\((.+)\))?((?::\d{1,9})*)")
 #: Mangling, native widths, and the alignments of the stack and of functions.
 _NOT_ABOUT_SIZES = ("m:", "n", "S", "F", "s")
 

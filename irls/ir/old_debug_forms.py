@@ -1,13 +1,13 @@
 """What the debug info of LLVM 3.7 to 6 has, and today's LLVM rejects or misreads."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from irls.support.patterns import regex
 from irls.syntax.tree import Node, Statement
 
 #: Each node with an old form has one of these, so no other need be parsed.
-MAY_BE_OLD_DEBUG_INFO = re.compile(
+MAY_BE_OLD_DEBUG_INFO = regex(
     r"\b(?:variables?|subprograms|function|isysroot):|DW_TAG_(?:auto|arg)_variable"
     r"|!DINamespace\(.*\b(?:file|line):|!DIGlobalVariableExpression\([^,]*\)|=\s*!DICompileUnit"
     r"|!DIGlobalVariable\([^)]*\bexpr:"

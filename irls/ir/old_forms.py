@@ -1,6 +1,5 @@
 """The forms that an earlier LLVM wrote and today's rejects or misreads."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -19,6 +18,7 @@ from irls.ir.types import (
     read_type,
     scalar,
 )
+from irls.support.patterns import regex
 from irls.syntax.grammar import Grammar
 from irls.syntax.tree import Node, Statement
 
@@ -37,7 +37,7 @@ OLD_LINKAGES = {
     "linkonce_odr_auto_hide": "linkonce_odr",
 }
 #: In a data layout. DXIL, which is LLVM 3.7's IR, aligns a byte to four.
-WIDE_BYTES = re.compile(r'(?<=[-"])i8:(?!8\b)[0-9]+(?::[0-9]+)?(?=[-"])')
+WIDE_BYTES = regex(r'(?<=[-"])i8:(?!8\b)[0-9]+(?::[0-9]+)?(?=[-"])')
 
 _OLD_RULES = {
     "deplibs": ("'deplibs'", "3.7"),

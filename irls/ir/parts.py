@@ -4,10 +4,11 @@ import re
 from typing import NamedTuple
 
 from irls.ir.module import Module, per_module
+from irls.support.patterns import regex
 from irls.syntax.filecheck import read_lit_test
 from irls.syntax.outline import Kind
 
-_SEPARATOR = re.compile(r"^(?:.|//)--- +(\S[^\r\n]*)(?:\r?\n|\Z)", re.MULTILINE)
+_SEPARATOR = regex(r"^(?:.|//)--- +(\S[^\r\n]*)(?:\r?\n|\Z)", re.MULTILINE)
 _ONLY_IN_IR = (Kind.DEFINE, Kind.DECLARE, Kind.GLOBAL, Kind.METADATA, Kind.PROPERTY)
 
 

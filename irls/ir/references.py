@@ -10,14 +10,15 @@ from irls.ir.function import Function, per_function
 from irls.ir.instructions import CallBase, Instruction, Item, Use
 from irls.ir.module import Module, per_module
 from irls.ir.uses import module_level_uses
+from irls.support.patterns import regex
 from irls.syntax.names import NAME, bare_name, canonical, quote, spell
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
 from irls.syntax.text import Edit
 from irls.syntax.tokens import find_in_code
 
-_SUMMARIZED = re.compile(r'\s*\^\d+\s*=\s*gv\s*:\s*\(\s*name\s*:\s*("[^"]*")')
-_INLINE_ASSEMBLY = re.compile(r"\basm\b")
+_SUMMARIZED = regex(r'\s*\^\d+\s*=\s*gv\s*:\s*\(\s*name\s*:\s*("[^"]*")')
+_INLINE_ASSEMBLY = regex(r"\basm\b")
 _BLOCKADDRESS = rf"blockaddress\s*\(\s*(?P<function>@{NAME})\s*,\s*(?P<block>%{NAME})"
 
 

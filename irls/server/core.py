@@ -19,6 +19,7 @@ from irls import __version__
 from irls.ide.document import Snapshot
 from irls.ide.proving.showing import diagnostic_of
 from irls.server.client import Client
+from irls.server.collecting import Collector
 from irls.server.positions import Positions
 from irls.server.projects import Projects
 from irls.server.proofs import Proofs
@@ -70,8 +71,10 @@ class Server(LanguageServer):
         #: What the latest run or test of a document ran into, until its next edit.
         self._faults: dict[str, Sequence[Diagnostic]] = {}
         self._settling: dict[str, asyncio.Task[None]] = {}
-        self._requests = ThreadPoolExecutor(4, "request")
+        # So many that slow requests never keep a quick one waiting for a thread.
+        self._requests = ThreadPoolExecutor(32, "request")
         self._verdicts = ThreadPoolExecutor(1, "verdict")
+        self._collector = Collector()
         self._proofs = Proofs(self._redraw)
 
         @self.feature(lsp.INITIALIZE)
@@ -91,14 +94,18 @@ class Server(LanguageServer):
         return View(uri, snapshot, positions, settings, self.client, judge, findings)
 
     async def in_thread(self, work: Callable[[], T]) -> T:
-        return await run_in(self._requests, work, urgent=True)
+        with self._collector.postponed():
+            return await run_in(self._requests, work, urgent=True)
+
+    async def reply_from_thread(self, work: Callable[[], object]) -> object:
+        return await self.in_thread(lambda: self.protocol.encoded(work()))
 
     def on_document(self, method: str, handler: Handler[object], options: object = None) -> None:
         """Answer a request about `params.text_document`; with null if that is not open."""
 
         async def answer(params: Any) -> object:
             view = self.view(params.text_document.uri)
-            return await self.in_thread(lambda: handler(view, params)) if view else None
+            return await self.reply_from_thread(lambda: handler(view, params)) if view else None
 
         self.feature(method, options)(answer)
 

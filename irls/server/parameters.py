@@ -21,7 +21,7 @@ def answer(server: Server, method: str, handler: Callable[[View, Any], object]) 
     @server.feature(method)
     async def _(params: Any) -> object:
         view = server.view(field(params, "textDocument.uri", str))
-        return await server.in_thread(lambda: handler(view, params)) if view else None
+        return await server.reply_from_thread(lambda: handler(view, params)) if view else None
 
 
 def field(params: Any, path: str, kind: type) -> Any:

@@ -1,6 +1,8 @@
 """The base protocol, where pygls falls short of it: every request gets a reply."""
 
+import json
 import logging
+from collections.abc import Sequence
 from enum import Enum
 from json import JSONDecodeError
 from typing import Any, NamedTuple, NoReturn
@@ -17,6 +19,10 @@ from pygls.exceptions import (
 )
 from pygls.protocol import LanguageServerProtocol, default_converter, lsp_method
 
+from irls.support.cancellation import checkpoint
+
+#: The elements from which a list is encoded in its thread.
+_LONG = 200
 _log = logging.getLogger(__name__)
 
 
@@ -31,6 +37,12 @@ def tolerant_converter() -> Converter:
         if isinstance(each, type) and issubclass(each, Enum):
             converter.register_structure_hook(each, member)
     return converter
+
+
+class Encoded(NamedTuple):
+    """A long result that a thread has turned into JSON, which would hold up the event loop."""
+
+    pieces: Sequence[bytes]
 
 
 class _Unreadable(NamedTuple):
@@ -111,9 +123,33 @@ class Protocol(LanguageServerProtocol):
     def _send_response(self, msg_id: int | str, result: Any = None, error: Any = None) -> None:
         self._answering = msg_id
         try:
-            super()._send_response(msg_id, result, error)
+            if isinstance(result, Encoded):
+                self._send_encoded(msg_id, result)
+            else:
+                super()._send_response(msg_id, result, error)
         finally:
             self._answering = None
+
+    def encoded(self, result: object) -> object:
+        """For any thread. One call of the encoder would keep the interpreter to itself."""
+        if not isinstance(result, list) or len(result) < _LONG:
+            return result
+        pieces = []
+        for each in result:
+            checkpoint()
+            pieces.append(json.dumps(each, default=self._serialize_message).encode())
+        return Encoded([b"[", b",".join(pieces), b"]"])
+
+    def _send_encoded(self, number: int | str, result: Encoded) -> None:
+        self._result_types.pop(number, None)
+        pieces = [b'{"id": %s, "jsonrpc": "2.0", "result": ' % json.dumps(number).encode()]
+        pieces += *result.pieces, b"}"
+        header = b"Content-Length: %d\r\n\r\n" % sum(map(len, pieces))
+        try:
+            if self.writer:
+                self.writer.write(b"".join([header, *pieces]))
+        except BrokenPipeError:
+            self.writer = None
 
     def _send_data(self, data: Any) -> None:
         try:

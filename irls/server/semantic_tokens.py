@@ -11,12 +11,16 @@ from lsprotocol import types as lsp
 
 from irls.ide.annotations.colouring import Colour, Stroke, Trait, is_function, lit_test, strokes
 from irls.server.core import Server
+from irls.server.protocol import Encoded
 from irls.server.view import View
+from irls.support.cancellation import checkpoint
 from irls.syntax.filecheck import LitTest
-from irls.syntax.outline import Entity
+from irls.syntax.outline import Entity, Kind
 from irls.syntax.text import Span
 
 _LEGEND = lsp.SemanticTokensLegend(list(Colour.__members__), list(Trait.__members__))
+#: Characters. Beyond that metadata is left to the editors' grammars, being most of the reply.
+_LARGE_FILE = 4 << 20
 
 
 class _Chunk(NamedTuple):
@@ -26,6 +30,9 @@ class _Chunk(NamedTuple):
     #: Where the last token starts.
     line: int
     column: int
+
+
+_NO_TOKENS = _Chunk(array("I"), 0, 0)
 
 
 class _Piece(NamedTuple):
@@ -52,17 +59,16 @@ class _Tokens:
         #: The last answer for each open document, with its id.
         self._sent: dict[str, tuple[str, list[_Piece]]] = {}
 
-    def full(self, view: View, _: lsp.SemanticTokensParams) -> lsp.SemanticTokens:
-        result_id, pieces = self._answer(view)
-        return lsp.SemanticTokens(_flat(pieces), result_id)
+    def full(self, view: View, _: lsp.SemanticTokensParams) -> Encoded:
+        return _whole(*self._answer(view))
 
     def delta(
         self, view: View, params: lsp.SemanticTokensDeltaParams
-    ) -> lsp.SemanticTokens | lsp.SemanticTokensDelta:
+    ) -> Encoded | lsp.SemanticTokensDelta:
         old_id, old = self._sent.get(view.uri, (None, []))
         result_id, new = self._answer(view)
         if old_id != params.previous_result_id:
-            return lsp.SemanticTokens(_flat(new), result_id)
+            return _whole(result_id, new)
         head = _common_length(old, new)
         tail = _common_length(old[head:][::-1], new[head:][::-1])
         edit = lsp.SemanticTokensEdit(
@@ -82,7 +88,10 @@ class _Tokens:
         return answer
 
     def _chunk(self, entity: Entity, view: View, test: LitTest) -> _Chunk:
+        checkpoint()
         module = view.module
+        if entity.kind is Kind.METADATA and len(module.source) > _LARGE_FILE:
+            return _NO_TOKENS
         functions = [is_function(name, module) for name in entity.mentioned_globals]
         context = functions, test.prefixes, test.comment_prefixes, bool(test.commands)
         known = self._chunks.get(entity)
@@ -140,6 +149,16 @@ def _placed(
             line, column = line + entity.line_breaks, 0
         if not entity.text.endswith("\n"):
             column += view.positions.width(entity.text[max(entity.line_starts, default=0) :])
+
+
+def _whole(result_id: str, pieces: list[_Piece]) -> Encoded:
+    numbers = []
+    for piece in pieces:
+        checkpoint()
+        numbers.append(",".join(map(str, _flat([piece]))).encode())
+    return Encoded(
+        [b'{"resultId": "%s", "data": [' % result_id.encode(), b",".join(numbers), b"]}"]
+    )
 
 
 def _flat(pieces: Iterable[_Piece]) -> list[int]:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from irls.settings.options import OPTIONS, Settings
 from irls.settings.project import Project
-from irls.settings.trust import is_trusted
 
 
 class Layered(NamedTuple):
@@ -25,6 +24,8 @@ def settings_for(
     """The project is asked only for the `wanted` options."""
     if project is None:
         return Layered(Settings(**given))
+    from irls.settings.trust import is_trusted
+
     programs = {k: v for k, v in project.programs.items() if k in wanted and k not in given}
     notice = None
     if programs and not is_trusted(project.folder, trusted):

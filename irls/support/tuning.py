@@ -17,7 +17,7 @@ def tune_interpreter(recursion_limit: int) -> None:
 
 def collect_seldom() -> None:
     """For a command that soon ends. Walking what it has parsed would take a tenth of its time."""
-    gc.set_threshold(50_000, 20, 5)
+    gc.set_threshold(50_000, 100, 5)
 
 
 def return_large_blocks() -> None:

@@ -1,14 +1,14 @@
 """Words a syntax error, and picks the token to blame."""
 
-import re
 import unicodedata
 
+from irls.support.patterns import regex
 from irls.syntax.grammar import END, TOO_DEEP_KIND, UNKNOWN, Grammar, Stop
 from irls.syntax.limits import TOO_DEEP
 from irls.syntax.text import abbreviate
 from irls.syntax.tree import Statement, SyntaxFault
 
-BYTE_TYPE = re.compile("b[1-9][0-9]*")
+BYTE_TYPE = regex("b[1-9][0-9]*")
 
 # If all the kinds on the left may come next, the phrase stands for whatever else may.
 _PHRASES = (

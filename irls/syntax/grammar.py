@@ -7,8 +7,6 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from lark import Lark, Token, Transformer, UnexpectedToken
-
 from irls.syntax.limits import MAX_NESTING
 from irls.syntax.tree import Node
 
@@ -28,29 +26,12 @@ class Stop(NamedTuple):
     expected: frozenset[str]
 
 
-class _TreeBuilder(Transformer[Token, Node]):
-    def __default__(self, rule: str, children: list[Node | Token], _meta: object) -> object:
-        if rule.startswith("_"):  # lark splices these into their parent.
-            return super().__default__(rule, children, _meta)  # type: ignore[no-untyped-call]
-        nodes = [
-            child if isinstance(child, Node) else Node(child.type, child.value, child.value)
-            for child in children
-        ]
-        return Node(str(rule), nodes[0].first, nodes[-1].last, nodes)
-
-
 class Grammar:
     def __init__(self, path: Path) -> None:
-        self._lark = Lark.open(
-            str(path),
-            parser="lalr",
-            lexer="basic",
-            keep_all_tokens=True,
-            maybe_placeholders=False,
-            transformer=_TreeBuilder(),
-            cache=_table_cache(path),
-        )
-        terminals = sorted(self._lark.terminals, key=lambda terminal: -terminal.priority)
+        from irls.syntax.tables import Tables
+
+        self._tables = Tables(path)
+        terminals = self._tables.terminals
         #: The kinds that have one spelling, with it.
         self.spellings = {t.name: t.pattern.value for t in terminals if t.pattern.type == "str"}
         self._keywords = {spelling: kind for kind, spelling in self.spellings.items()}
@@ -81,26 +62,11 @@ class Grammar:
         return (self._parse_cached if len(shape) < _CACHED_SHAPE_LENGTH else self._parse)(shape)
 
     def _parse(self, shape: Shape) -> Node | None:
-        parser = self._lark.parse_interactive()
-        try:
-            for index, kind in enumerate(in_context(shape)):
-                parser.feed_token(Token(kind, index))
-            tree: Node = parser.feed_token(Token(END, ""))
-        except UnexpectedToken:
-            return None
-        return tree
+        return self._tables.tree_of(in_context(shape), END)
 
     def read_on(self, kinds: Iterable[str]) -> Stop:
         """Take tokens, given by their kinds in context, while they can belong to one statement."""
-        parser = self._lark.parse_interactive()
-        taken = 0
-        try:
-            for kind in kinds:
-                parser.feed_token(Token(kind, taken))
-                taken += 1
-        except UnexpectedToken:
-            pass
-        return Stop(taken, frozenset(parser.accepts()))  # type: ignore[no-untyped-call]
+        return Stop(*self._tables.read_on(kinds))
 
 
 def in_context(kinds: Iterable[str]) -> Iterator[str]:
@@ -122,19 +88,6 @@ def in_context(kinds: Iterable[str]) -> Iterator[str]:
 _DEPTHS = dict.fromkeys(("LPAR", "LSQB", "LBRACE", "LESSTHAN"), 1)
 _DEPTHS |= dict.fromkeys(("RPAR", "RSQB", "RBRACE", "MORETHAN"), -1)
 _BEFORE = {("LOCAL", "EQUAL"): "RESULT", ("META_NAME", "LPAR"): "NODE_KIND"}
-
-
-def _table_cache(grammar: Path) -> str | bool:
-    """Where lark keeps its tables, which take a second to build. It checks their age."""
-    import platformdirs
-
-    from irls import __version__
-
-    try:
-        folder = platformdirs.user_cache_path("irls", ensure_exists=True)
-    except OSError:
-        return False
-    return str(folder / f"{grammar.stem}-{__version__}.tables")
 
 
 @cache

@@ -2,12 +2,13 @@
 
 import re
 
+from irls.support.patterns import regex
 from irls.syntax.text import from_bytes, to_bytes
 
 #: What may follow a sigil.
 NAME = r'(?:[-a-zA-Z0-9_$.]++|"[^"\n]*+")'
 
-_PLAIN = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
+_PLAIN = regex(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
 _UNPRINTABLE = re.compile(rb"[^ !#-\[\]-~]")
 

@@ -11,6 +11,7 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
+from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.syntax.text import LINE_BREAK, Span, count_line_breaks
 from irls.syntax.tokens import COMMENT, find_in_code
@@ -44,29 +45,27 @@ def _starts(metadata: str) -> str:
 
 
 _START = _starts(_METADATA_NAME)
-_AT_START = re.compile(rf"[ \t]*+(?:{_START})", re.ASCII)
-_NEXT_LINE_START = re.compile(rf"\n[ \t]*+(?:{_START})", re.ASCII)
+_AT_START = regex(rf"[ \t]*+(?:{_START})", re.ASCII)
+_NEXT_LINE_START = regex(rf"\n[ \t]*+(?:{_START})", re.ASCII)
 # A run of metadata ends before each hundredth number. That depends on the text alone, so cutting
 # a part of the file again gives the same runs.
-_RUN_START = re.compile(r"![0-9]*00")
-_NEXT_AFTER_RUN = re.compile(rf"\n[ \t]*+(?:{_starts(_RUN_START.pattern)})", re.ASCII)
-_ANYWHERE = re.compile(rf'(?<![-\w$.%@!#])(?:{_START})|{COMMENT}|"[^"\n]*+"?', re.ASCII)
+_RUN_START = regex(r"![0-9]*00")
+_NEXT_AFTER_RUN = regex(rf"\n[ \t]*+(?:{_starts(_RUN_START.pattern)})", re.ASCII)
+_ANYWHERE = regex(rf'(?<![-\w$.%@!#])(?:{_START})|{COMMENT}|"[^"\n]*+"?', re.ASCII)
 # A header that has no name yet must not take one from its body.
 _IN_BODY = (
     rf"[ \t]*+(?:{NAME}:|%{NAME}\s*+=|#dbg_"
     rf"|(?:store|call|\w*tail|invoke|br|ret|switch|unreachable){_WORD_END})"
 )
-_FUNCTION_NAME = re.compile(
-    rf'(?:[^@;"/\n]++|\n(?!{_IN_BODY})|{COMMENT}|"[^"]*+")*+(@{NAME})', re.ASCII
-)
-_BODY_END = re.compile(r"\n[ \t]*\}(?:\s++|;[^\r\n]*+)*+\Z")
-_NODE_DEFINITION = re.compile(rf"\n[ \t]*+({_METADATA_NAME})\s*+=", re.ASCII)
+_FUNCTION_NAME = regex(rf'(?:[^@;"/\n]++|\n(?!{_IN_BODY})|{COMMENT}|"[^"]*+")*+(@{NAME})', re.ASCII)
+_BODY_END = regex(r"\n[ \t]*\}(?:\s++|;[^\r\n]*+)*+\Z")
+_NODE_DEFINITION = regex(rf"\n[ \t]*+({_METADATA_NAME})\s*+=", re.ASCII)
 # One pattern for each closing bracket, since a search for a single character is far faster.
 _AFTER_NODE = [
     re.compile(rf"\{closer}[ \t]*+(?:[@%$^!]|define|declare|attributes|target|source_|module)")
     for closer in ")}"
 ]
-_GLOBAL_NAME = re.compile(rf"@{NAME}")
+_GLOBAL_NAME = regex(rf"@{NAME}")
 
 
 class Entity:

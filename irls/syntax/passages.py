@@ -8,12 +8,13 @@ the next one, stays with the former.
 import re
 from typing import NamedTuple
 
+from irls.support.patterns import regex
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.source import Source
 
-_NO_CODE = re.compile(r"[ \t\f]*+(?:;|uselistorder|\r?\n|\Z)")
-_BLANK_LINE = re.compile(r"^[ \t\f]*+\r?\n", re.MULTILINE)
-_ABOUT_THE_FILE = re.compile(r"\b(?:RUN|REQUIRES|UNSUPPORTED|XFAIL|NOTE):|; ModuleID =")
+_NO_CODE = regex(r"[ \t\f]*+(?:;|uselistorder|\r?\n|\Z)")
+_BLANK_LINE = regex(r"^[ \t\f]*+\r?\n", re.MULTILINE)
+_ABOUT_THE_FILE = regex(r"\b(?:RUN|REQUIRES|UNSUPPORTED|XFAIL|NOTE):|; ModuleID =")
 
 
 class Passage(NamedTuple):

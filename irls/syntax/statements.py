@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import tee
 
+from irls.support.patterns import regex
 from irls.syntax.faults import describe_fault
 from irls.syntax.grammar import Grammar, in_context, llvm_grammar
 from irls.syntax.text import LINE_BREAK
@@ -15,7 +16,7 @@ from irls.syntax.tokens import TRIVIA, scan, split_tokens
 from irls.syntax.tree import CACHED_STATEMENTS, Node, Statement
 
 # A line, with the further lines that LLVM prints for `invoke`, `landingpad` and `switch`.
-_LINE = re.compile(
+_LINE = regex(
     TRIVIA.pattern
     + r"([^\r\n]*+(?:\r?\n[ \t]*+"
     + r"(?:to |catch |filter |cleanup(?![-\w$.:])|i[0-9]++ |\])[^\r\n]*+)*+)",

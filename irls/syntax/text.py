@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-LINE_BREAK = re.compile(r"\r\n?|\n")
+from irls.support.patterns import regex
+
+LINE_BREAK = regex(r"\r\n?|\n")
 
 
 class Span(NamedTuple):

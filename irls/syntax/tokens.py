@@ -4,12 +4,14 @@ import re
 import sys
 from collections.abc import Iterator
 
+from irls.support.patterns import regex
+
 COMMENT = r";[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 
 #: White space and comments. LLVM reads a NUL as white space.
-TRIVIA = re.compile(rf"(?:[\s\0]++|{COMMENT})*+", re.ASCII)
+TRIVIA = regex(rf"(?:[\s\0]++|{COMMENT})*+", re.ASCII)
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     TRIVIA.pattern.replace(r"(?:\*/|\Z)", r"\*/")  # An unclosed comment is a bad token.
     + r"""(
         [,=()\[\]{}<>*|]

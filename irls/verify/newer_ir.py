@@ -1,6 +1,5 @@
 """What LLVM 23 writes and the embedded LLVM 22 cannot read, with what that may be shown instead."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from irls.ir.module import Module
 from irls.ir.old_forms import type_node
 from irls.ir.operation import Operand, Operation, read_operand
 from irls.ir.types import FloatType, TypeTable, read_type
+from irls.support.patterns import regex
 from irls.syntax.faults import BYTE_TYPE
 from irls.syntax.outline import Entity, Place
 from irls.syntax.statements import parse_statements
@@ -29,7 +29,7 @@ _ATTRIBUTES = {
     ("dead_on_return", True): "dead_on_return",
 }
 # Every newer form has one of these, so no other entity need be parsed.
-_MAY_BE_NEWER = re.compile(
+_MAY_BE_NEWER = regex(
     r"f0x|inf\b|nan\b|[0-9]\.[0-9]|0x\w+\.|(?<![%@.])\bb[0-9]+\b|\bmodule\s+asm|"
     + "|".join(name for name, _ in _ATTRIBUTES)
 )

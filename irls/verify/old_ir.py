@@ -1,26 +1,26 @@
 """IR from an earlier LLVM gets one diagnostic that says so, and not an error on every line."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irls.ir.module import Module
 from irls.ir.old_debug_forms import MAY_BE_OLD_DEBUG_INFO
 from irls.ir.old_forms import OldForm, old_forms, old_grammar
+from irls.support.patterns import regex
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
 from irls.syntax.tokens import find_in_code
 from irls.verify.diagnostic import Diagnostic, Severity, error
 
 # Every old form has one of these, so no other entity need be read with the old grammar.
-_MAY_BE_OLD = re.compile(
+_MAY_BE_OLD = regex(
     r"\*|deplibs|metadata\s*!|inrange\s+[a-z<]|x86_mmx|singlethread|link(?:er|once_odr)_|comdat \$"
     rf"|datalayout|{MAY_BE_OLD_DEBUG_INFO.pattern}"
     r"|\n[ \t\w]*(?:global|constant) |^[ \t\w]*(?:global|constant) "
     r"|\b(?:f?mul|[usf](?:div|rem)|f(?:add|sub|neg|ptrunc|pext|pto[su]i)|shl|[al]shr|and|or|[sz]ext"
     r"|[su]itofp|[if]cmp \w+|select|(?:extract|insert)value)(?: nsw| nuw| exact)*\s*\("
 )
-_NUMBERED = re.compile(r"@[0-9]+")
+_NUMBERED = regex(r"@[0-9]+")
 _OPAQUE_POINTER = r"(?<![-\w$.%@!])ptr(?![-\w$.:])"
 
 

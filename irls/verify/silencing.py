@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from irls.support.patterns import regex
 from irls.syntax.filecheck import comments, read_lit_test
 from irls.syntax.outline import Entity, Place
 from irls.syntax.source import Source
@@ -13,8 +14,8 @@ from irls.syntax.text import Edit
 from irls.verify.diagnostic import Diagnostic, warning
 
 _WORD = "irls-ignore"
-_COMMENT = re.compile(rf";\s*+{_WORD}(-file)?:[ \t]*+([-\w]+(?:[ \t]*,[ \t]*[-\w]+)*)")
-_EXPECTS_FAILURE = re.compile(
+_COMMENT = regex(rf";\s*+{_WORD}(-file)?:[ \t]*+([-\w]+(?:[ \t]*,[ \t]*[-\w]+)*)")
+_EXPECTS_FAILURE = regex(
     r"(?<![-\w])not\s+(?:--crash\s+)?\S*?\b(?:opt|llc|lli|clang|llvm-[-\w]+|llc_dwarf)(?:-\d+)?\s"
 )
 

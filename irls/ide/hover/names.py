@@ -13,9 +13,10 @@ from irls.ir.function import Block, Parameter
 from irls.ir.instructions import Item
 from irls.ir.metadata import MetadataNode
 from irls.ir.module import Module
-from irls.syntax.outline import Place
+from irls.syntax.outline import Entity, Kind, Place
 
 _LONGEST = 1000  # Characters of one definition.
+_LARGE_CONSTANT = 20_000  # Characters.
 _MOST = 8  # Blocks, nodes or inlined calls in one list.
 
 
@@ -81,7 +82,13 @@ def _module_level(referent: Referent, module: Module) -> Iterator[str]:
         yield code_block(_clipped(_statement_at(place).removesuffix("{").rstrip()))
 
 
+def is_large_constant(entity: Entity) -> bool:
+    return entity.kind is Kind.GLOBAL and len(entity.text) > _LARGE_CONSTANT
+
+
 def _statement_at(place: Place) -> str:
+    if is_large_constant(place.entity):
+        return place.entity.text[: _LONGEST + 1].lstrip()
     token = token_in(place.entity, place.start)
     return token.statement.text if token else place.text
 

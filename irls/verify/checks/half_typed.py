@@ -1,16 +1,16 @@
 """A definition that is still being typed draws one error, and none at each use of its name."""
 
-import re
 from collections import Counter
 
+from irls.support.patterns import regex
 from irls.syntax.names import NAME
 from irls.syntax.outline import Place
 from irls.syntax.statements import begins_keyword
 from irls.verify.diagnostic import Diagnostic
 
 # All that a line has, when it is too little for the outline to see a definition in it.
-_UNFINISHED = re.compile(rf"([@!$]{NAME}?)\s*|(%{NAME}?)\s*(?:=\s*(?:t|ty|typ)?\s*)?")
-_HEADER = re.compile(rf"(d[a-z]*)\b[^@]*(@{NAME}?)?(.*)")
+_UNFINISHED = regex(rf"([@!$]{NAME}?)\s*|(%{NAME}?)\s*(?:=\s*(?:t|ty|typ)?\s*)?")
+_HEADER = regex(rf"(d[a-z]*)\b[^@]*(@{NAME}?)?(.*)")
 
 
 def without_half_typed(found: list[Diagnostic]) -> list[Diagnostic]:

@@ -9,19 +9,20 @@ from irls.ir.function import Block, Function, per_function
 from irls.ir.instructions import Alloca
 from irls.ir.module import Module
 from irls.support.cancellation import checkpoint
+from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.verify.diagnostic import Diagnostic, Note, warning
 from irls.verify.lints.layout import screened_text
 from irls.verify.lints.paths import reached
 
-_LABEL = re.compile(rf"\n[ \t]*+({NAME}):")
-_TARGET = re.compile(rf"label\s*+%({NAME})")
-_ALLOCA = re.compile(r"alloca\s")
-_AFTER_TERMINATOR = re.compile(
+_LABEL = regex(rf"\n[ \t]*+({NAME}):")
+_TARGET = regex(rf"label\s*+%({NAME})")
+_ALLOCA = regex(r"alloca\s")
+_AFTER_TERMINATOR = regex(
     r"\n[ \t]*+(?:br|ret|unreachable|resume|indirectbr)(?=[\s,])[^\n]*+(?:\s++|;[^\n]*+)*+"
     rf"(?!{NAME}:|\}})"
 )
-_PREDS = re.compile(rf"[ \t]*+; (?:No predecessors!|preds = (%{NAME}(?:, %{NAME})*))")
+_PREDS = regex(rf"[ \t]*+; (?:No predecessors!|preds = (%{NAME}(?:, %{NAME})*))")
 
 
 def lint_blocks(module: Module) -> Iterator[Diagnostic]:

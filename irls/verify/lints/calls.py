@@ -11,6 +11,7 @@ from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
 from irls.ir.types import FunctionType, NamedType, TypeTable
+from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind
 from irls.verify.diagnostic import Diagnostic, Note, warning
@@ -25,15 +26,15 @@ _EXEMPT = (
 
 _CALLEE = rf"\b[ \t]*+([^@\n]*+)(@{NAME})[ \t]*+\(([^\n]*+)"
 _CALLS = (re.compile(f"call{_CALLEE}"), re.compile(f"invoke{_CALLEE}"))
-_HEADER = re.compile(rf"\s*+(?:define|declare){_CALLEE}")
-_RESULT = re.compile(
+_HEADER = regex(rf"\s*+(?:define|declare){_CALLEE}")
+_RESULT = regex(
     rf"((?:(?!{TYPE})[!\w]++(?:{BRACKETED})?\s++)*+)({TYPE})\s*+(?:\((.*\))\s*+)?", re.ASCII
 )
-_CONVENTION = re.compile(r"\b(?:cc ?[0-9]+|\w+(?:cc|_kernel|_func|_device)|amdgpu_\w+)\b")
-_LISTED_TYPE = re.compile(rf"\s*+({TYPE}|\.\.\.){REST},?|.+", re.ASCII)
+_CONVENTION = regex(r"\b(?:cc ?[0-9]+|\w+(?:cc|_kernel|_func|_device)|amdgpu_\w+)\b")
+_LISTED_TYPE = regex(rf"\s*+({TYPE}|\.\.\.){REST},?|.+", re.ASCII)
 _EXTENSIONS = ("zeroext", "signext")
 _ABI = (*_EXTENSIONS, "inreg", "byval", "byref", "inalloca", "preallocated", "sret")
-_SPELT_ABI = re.compile(rf"\s((?:{'|'.join(_ABI)})\b(?:\s*+\([^)]*+\))?)")
+_SPELT_ABI = regex(rf"\s((?:{'|'.join(_ABI)})\b(?:\s*+\([^)]*+\))?)")
 
 
 class Signature(NamedTuple):

@@ -4,8 +4,7 @@ Their patterns take a line for a statement. A compiler's output is passed on as 
 someone has laid out otherwise is printed anew.
 """
 
-import re
-
+from irls.support.patterns import regex
 from irls.syntax.names import NAME
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.statements import parse_statements
@@ -13,11 +12,11 @@ from irls.syntax.tree import Statement
 from irls.verify.lints.screen import LOCAL, per_entity
 
 # LLVM's own comments are left in: they mislead no screen, and one screen reads them.
-_COMMENT = re.compile(r";(?! preds = | No predecessors!| Function Attrs: )[^\r\n]*+")
-_STRING_OR_COMMENT = re.compile(rf'("[^"]*+")|{_COMMENT.pattern}')
-_INDENTATION = re.compile(r"\n[ \t]*+(?=[^\s:]*+[ \t]|unreachable)")
+_COMMENT = regex(r";(?! preds = | No predecessors!| Function Attrs: )[^\r\n]*+")
+_STRING_OR_COMMENT = regex(rf'("[^"]*+")|{_COMMENT.pattern}')
+_INDENTATION = regex(r"\n[ \t]*+(?=[^\s:]*+[ \t]|unreachable)")
 #: The start of a line that may go on with the statement before it.
-_ODD_LINE = re.compile(
+_ODD_LINE = regex(
     rf"\n(?!  (?:{LOCAL} = [a-z]|store |call |br |tail |ret |switch |invoke |resume )"
     rf"|[ \t]*+(?:[\r\n;}}\]]|\Z|#dbg_|{NAME}: *+[\r\n;]|unreachable[,\r\n]|to label|catch|cleanup"
     r"|i[0-9]++ \S++ label|filter |fence |(?:must|no)tail |indirectbr |callbr ))"

@@ -9,6 +9,7 @@ from irls.ir.module import Module
 from irls.ir.operation import Operand
 from irls.ir.symbol import Variable
 from irls.ir.types import IntegerType, signed
+from irls.support.patterns import regex
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.text import abbreviate
@@ -19,17 +20,17 @@ from irls.verify.lints.screen import per_entity
 
 _HOLD_CODE = (Kind.DEFINE, Kind.DECLARE, Kind.GLOBAL)
 
-_GROUP = re.compile(r"#[0-9]++")
+_GROUP = regex(r"#[0-9]++")
 
 _INTEGER = r"(?:-?[0-9]++|[us]0x\w++)"
 # A width with the integer after it, or with the second operand of a binary operator.
-_TYPED_INTEGER = re.compile(
+_TYPED_INTEGER = regex(
     rf"""i([0-9]{{1,7}})[ \t]++(?:[a-z]++[ \t]++)*+(?=[-%0-9us])
     (?:({_INTEGER})|%[-\w$.]++|%"[^"]*+")(?:[ \t]*+,\s*+({_INTEGER}))?""",
     re.VERBOSE | re.ASCII,
 )
-_PHI = re.compile(r"phi\s++i([0-9]{1,7})((?:[\s,]*+\[[^\]]*+\])++)")
-_INCOMING_INTEGER = re.compile(rf"\[\s*+({_INTEGER})")
+_PHI = regex(r"phi\s++i([0-9]{1,7})((?:[\s,]*+\[[^\]]*+\])++)")
+_INCOMING_INTEGER = regex(rf"\[\s*+({_INTEGER})")
 
 
 def lint_attribute_groups(module: Module) -> Iterator[Diagnostic]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.module import Module, per_module
 from irls.ir.types import TYPE_RULES, StructType, Type, read_type
+from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.statements import parse_statements
@@ -21,35 +22,35 @@ _ALLOCA_FLAGS = r"(?:inalloca\s++)?(?:swifterror\s++)?"
 _GEP_FLAGS = r"\s*+(?:(?:inbounds|nuw|nusw)\b\s*+)*+"
 _FLAGS = r"\b\s*+(?:atomic\s++)?(?:volatile\b\s*+)?"
 
-_ALLOCA = re.compile(rf"({LOCAL})\s*+=\s*+alloca\b\s*+{_ALLOCA_FLAGS}({TYPE}){_ALIGN}", re.ASCII)
-_LOAD = re.compile(rf"load{_FLAGS}({TYPE})\s*+,\s*+{_POINTER}{_ALIGN}", re.ASCII)
-_STORE = re.compile(rf"store{_FLAGS}({TYPE}){REST},\s*+{_POINTER}{_ALIGN}", re.ASCII)
+_ALLOCA = regex(rf"({LOCAL})\s*+=\s*+alloca\b\s*+{_ALLOCA_FLAGS}({TYPE}){_ALIGN}", re.ASCII)
+_LOAD = regex(rf"load{_FLAGS}({TYPE})\s*+,\s*+{_POINTER}{_ALIGN}", re.ASCII)
+_STORE = regex(rf"store{_FLAGS}({TYPE}){REST},\s*+{_POINTER}{_ALIGN}", re.ASCII)
 _GEP_OPERANDS = rf"({TYPE})\s*+,\s*+{_POINTER}([^!\n]*+)"
-_GEP = re.compile(rf"({LOCAL})\s*+=\s*+getelementptr{_GEP_FLAGS}{_GEP_OPERANDS}", re.ASCII)
-_GEP_EXPRESSION = re.compile(rf"getelementptr{_GEP_FLAGS}\(\s*+{_GEP_OPERANDS}", re.ASCII)
-_INDICES = re.compile(r"(?:\s*+,\s*+i[0-9]++\s++-?[0-9]{1,20})*+[\s,)]*+")
-_INDEX = re.compile(r"\s(-?[0-9]++)")
+_GEP = regex(rf"({LOCAL})\s*+=\s*+getelementptr{_GEP_FLAGS}{_GEP_OPERANDS}", re.ASCII)
+_GEP_EXPRESSION = regex(rf"getelementptr{_GEP_FLAGS}\(\s*+{_GEP_OPERANDS}", re.ASCII)
+_INDICES = regex(r"(?:\s*+,\s*+i[0-9]++\s++-?[0-9]{1,20})*+[\s,)]*+")
+_INDEX = regex(r"\s(-?[0-9]++)")
 _WORDS = r"(?:[^,()%@]|\([^()%@]*+\))*?"
 _ARGUMENT = rf"({_WORDS})({_ADDRESS}|-?[0-9]++)\s*+,"
-_BULK = re.compile(
+_BULK = regex(
     rf"@llvm\.mem(cpy|move|set)[\w.]*+\s*+\((?:{_ARGUMENT}{_ARGUMENT}{_ARGUMENT})?", re.ASCII
 )
-_ATOMIC = re.compile(
+_ATOMIC = regex(
     rf"(?:atomicrmw|cmpxchg)[a-z_\s]*?{_POINTER}\s*+,\s*+(\w++|<[^>]*+>)"
     r"(?:[^\n]*align\s++([0-9]{1,12}))?"
 )
-_BYVAL, _SRET = [
-    re.compile(rf"{word}\s*+\(([^()]++)\){_WORDS}({_ADDRESS})\s*+[,)]", re.ASCII)
+_PASSED = {
+    word: regex(rf"{word}\s*+\(([^()]++)\){_WORDS}({_ADDRESS})\s*+[,)]", re.ASCII)
     for word in ("byval", "sret")
-]
-_STATED_ALIGNMENT = re.compile(r"align[\s(]++([0-9]{1,12})")
-_VARIABLE = re.compile(rf"[\s=)](global|constant)\b\s*+({TYPE})", re.ASCII)
-_TAIL_CALL = re.compile(r"tail\s++call[^\n]*+")
-_RETURN = re.compile(rf"ret\s++{_POINTER}")
-_LOCAL = re.compile(LOCAL, re.ASCII)
-_NAME_GOES_ON = re.compile(r"[-\w$.]|\s*+=")
-_TOUCHES_NOTHING = re.compile(r"@llvm\.lifetime|dbg[._]|=\s*+getelementptr")
-_LOADS = re.compile(r"=\s*+load\b")
+}
+_STATED_ALIGNMENT = regex(r"align[\s(]++([0-9]{1,12})")
+_VARIABLE = regex(rf"[\s=)](global|constant)\b\s*+({TYPE})", re.ASCII)
+_TAIL_CALL = regex(r"tail\s++call[^\n]*+")
+_RETURN = regex(rf"ret\s++{_POINTER}")
+_LOCAL = regex(LOCAL, re.ASCII)
+_NAME_GOES_ON = regex(r"[-\w$.]|\s*+=")
+_TOUCHES_NOTHING = regex(r"@llvm\.lifetime|dbg[._]|=\s*+getelementptr")
+_LOADS = regex(r"=\s*+load\b")
 
 #: GEPs are followed no further. In unreachable code they may form a circle.
 _LONGEST_CHAIN = 64
@@ -135,8 +136,8 @@ def screen_memory(entity: Entity) -> Screened:
     if "atomicrmw" in text or "cmpxchg" in text:
         writes.update([(type_, pointer, align) for pointer, type_, align in _ATOMIC.findall(text)])
     accesses = set()
-    for is_write, found, passed in ((False, reads, _BYVAL), (True, writes, _SRET)):
-        for type_, pointer in passed.findall(text):
+    for is_write, found, word in ((False, reads, "byval"), (True, writes, "sret")):
+        for type_, pointer in _PASSED[word].findall(text) if word in text else ():
             found.add((type_, pointer, "1"))
         for type_, pointer, alignment in found:
             if pointer[0] != "%":
@@ -166,7 +167,8 @@ def _add_bulk_accesses(
 ) -> bool:
     """Returns whether a call is beyond the screen."""
     is_suspect = False
-    for kind, to_words, to, source_words, source, _, length in _BULK.findall(text):
+    calls = _BULK.findall(text) if "@llvm.mem" in text else ()
+    for kind, to_words, to, source_words, source, _, length in calls:
         is_suspect |= not length and kind != "set"
         if not length.isdigit() or len(length) > 20:
             continue

@@ -5,6 +5,7 @@ Each pattern starts with a fixed word or sign, for which the search is many time
 
 import re
 
+from irls.support.patterns import regex
 from irls.syntax.outline import Entity
 from irls.verify.lints.layout import screened_text
 from irls.verify.lints.screen import LOCAL, per_entity
@@ -18,7 +19,7 @@ _STRANGE_WORDS = (
     re.compile(r"null\b(?<!\wnull)"),
 )
 #: The start of a line in which such a word is at home. Addresses are the memory screen's matter.
-_HARMLESS = re.compile(
+_HARMLESS = regex(
     rf"""\s*+(?:{LOCAL}\s*+=\s*+)?(?:[#;\[]|(?:ret|store|phi|select|insertvalue|shufflevector)\b
     |catch\b|getelementptr\b
     |insertelement\b(?=[^\n]*,\s*+i[0-9]++\s++[%0-9])|icmp\b(?![^\n]*(?:undef|poison))
@@ -26,7 +27,7 @@ _HARMLESS = re.compile(
      (?![^\n]*(?:(?:null|undef|poison)\s*+\(|@llvm\.(?:va_|stackrestore))))""",
     re.VERBOSE,
 )
-_COMPUTATION = re.compile(
+_COMPUTATION = regex(
     r"""=\s*+(?!load|alloca|call|getelementptr)(?:
     ([su]div|[su]rem|shl|[la]shr|extractelement|insertelement)\b([^\n]*+)
     |(?!invoke|tail|landingpad|phi|c)([a-z]++)\s([^%\n]*+)(?:\n|$)
@@ -36,23 +37,23 @@ _COMPUTATION = re.compile(
     |phi\s[^\[\n]*+\[\s*+([^%,\n]++),[^\]\n]*+\](?:\s*+,\s*+\[\s*+\6,[^\]\n]*+\])*+(?!\s*+,\s*+\[))""",
     re.VERBOSE,
 )
-_SCALAR_OPERANDS = re.compile(
+_SCALAR_OPERANDS = regex(
     rf"(?:\s*+[a-z]++\s)*?\s*+i([0-9]{{1,7}})\s++[^,]++,\s*+(?:(-?[0-9]{{1,20}})\b|{LOCAL})"
 )
-_LANE = re.compile(r"\s*+<\s*+([0-9]{1,9})\s.*,\s*+i[0-9]++\s++(?:([0-9]{1,9})\b|%)")
-_LAST_LOCAL = re.compile(r",\s*+(?:i[0-9]++\s++)?%[^,]*+(?:,\s*+!.*)?$")
-_MAY_BE_POISON = re.compile(r"\b(?:ns?uw|nsw|exact|disjoint|nneg|samesign|nnan|ninf|fast)\b")
+_LANE = regex(r"\s*+<\s*+([0-9]{1,9})\s.*,\s*+i[0-9]++\s++(?:([0-9]{1,9})\b|%)")
+_LAST_LOCAL = regex(r",\s*+(?:i[0-9]++\s++)?%[^,]*+(?:,\s*+!.*)?$")
+_MAY_BE_POISON = regex(r"\b(?:ns?uw|nsw|exact|disjoint|nneg|samesign|nnan|ninf|fast)\b")
 _MAKE_POINTERS_OR_POISON = ("inttoptr", "fptosi", "fptoui", "select", "insertvalue")
-_VECTOR_OPERANDS = re.compile(r"[^<]*+<[^>]*?i([0-9]{1,7})\s*+>\s*+(?:<[^>]*+>|[^,]++)\s*+,(.*)")
-_LANE_VALUE = re.compile(r"i[0-9]++\s++(-?[0-9]{1,20})\b")
-_FROM_INTEGER = re.compile(r"inttoptr\s*+\(\s*+i[0-9]++\s++(?:0|-?1)\s")
-_STATE_IN_GLOBAL = re.compile(r"(?:va_(?:arg|start|end|copy)|stackrestore)[^\n]*?@")
+_VECTOR_OPERANDS = regex(r"[^<]*+<[^>]*?i([0-9]{1,7})\s*+>\s*+(?:<[^>]*+>|[^,]++)\s*+,(.*)")
+_LANE_VALUE = regex(r"i[0-9]++\s++(-?[0-9]{1,20})\b")
+_FROM_INTEGER = regex(r"inttoptr\s*+\(\s*+i[0-9]++\s++(?:0|-?1)\s")
+_STATE_IN_GLOBAL = regex(r"(?:va_(?:arg|start|end|copy)|stackrestore)[^\n]*?@")
 _TO_SLOT = r"\s*+,\s*+ptr\s++([%@][^\s,]++)"
-_STORED_POINTER = re.compile(rf"store\s++(?:ptr|i1)\s++[nup@][^\s,]*+{_TO_SLOT}")
-_STORED_CONSTANT = re.compile(rf"store\s++\w++\s++[-\w@]++{_TO_SLOT}")
-_LOADED = re.compile(rf"load\s++\w++{_TO_SLOT}")
+_STORED_POINTER = regex(rf"store\s++(?:ptr|i1)\s++[nup@][^\s,]*+{_TO_SLOT}")
+_STORED_CONSTANT = regex(rf"store\s++\w++\s++[-\w@]++{_TO_SLOT}")
+_LOADED = regex(rf"load\s++\w++{_TO_SLOT}")
 #: The rest of a line, and those after it in which a load may be matched with a store.
-_SOON = re.compile(
+_SOON = regex(
     rf"""[^\n]*+(?:\s++(?:\#dbg[^\n]*+\s++|[^\n%]*@llvm\.dbg[^\n]*+\s++)*+
     (?:store|{LOCAL}\s*+=\s*+(?!\w*tail\b|call|invoke))[^\n]*+){{0,{LOOK_BACK}}}""",
     re.VERBOSE,

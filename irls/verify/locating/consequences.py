@@ -1,13 +1,12 @@
 """Tells what LLVM says of the file from what it says only because of a stub."""
 
-import re
-
 from irls.ir.module import Module
+from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical, is_numbered
 from irls.syntax.outline import Place
 from irls.verify.locating.copy import Copy
 
-_NAMES = re.compile(rf"[@%!$]{NAME}")
+_NAMES = regex(rf"[@%!$]{NAME}")
 
 
 def follows_from_stub(place: Place, copy: Copy, module: Module) -> bool:

@@ -5,7 +5,6 @@ the module valid. Its verifier names no lines, so instructions can carry tags.
 """
 
 import copy
-import re
 from bisect import bisect_right
 from itertools import accumulate
 
@@ -15,16 +14,17 @@ from irls.ir.module import Module
 from irls.ir.references import address_taken_blocks
 from irls.ir.types import VOID
 from irls.llvm.verdict import ParseError
+from irls.support.patterns import regex
 from irls.syntax.names import is_numbered
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.text import Edit, apply_edits, from_bytes
 from irls.syntax.tokens import find_in_code
 
 STUB = "irls.stub"
-TAG = re.compile(r", !irls\.(\d+) ")
+TAG = regex(r", !irls\.(\d+) ")
 
-_UNSAFE = re.compile("[\0\ud800-\udfff]")
-_LONE_CR = re.compile("\r(?!\n)")
+_UNSAFE = regex("[\0\ud800-\udfff]")
+_LONE_CR = regex("\r(?!\n)")
 
 
 class Copy:

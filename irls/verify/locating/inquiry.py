@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from queue import SimpleQueue
 from threading import Thread
 
 from irls.ir.function import Function
@@ -45,20 +45,21 @@ class Inquiry:
         self._rounds = MAX_ROUNDS
         # An outside LLVM is the user's choice, and what it rejects is an error.
         self._may_hide_newer = isinstance(judge, EmbeddedLLVM)
-        self._first: Future[Verdict] = Future()
+        self._first: SimpleQueue[Verdict | BaseException] = SimpleQueue()
         Thread(target=on_our_behalf(self._ask_first), daemon=True).start()
 
     def _ask_first(self) -> None:
         try:
-            self._first.set_result(self._ask())
+            self._first.put(self._ask())
         except (Exception, Cancelled) as error:
-            self._first.set_exception(error)
+            self._first.put(error)
 
     def run(self) -> list[Diagnostic]:
         module = self._module
         found = self._checker.check((e for e in module.entities if e.kind is Kind.SUMMARY), module)
         found += _missing_debug_version(module)
-        verdict = self._first.result()
+        if isinstance(verdict := self._first.get(), BaseException):
+            raise verdict
         if verdict.parse_error and (mistake := not_a_module(module)):
             return [mistake]
         message = "LLVM's tools reject a form feed outside a comment"

@@ -13,6 +13,7 @@ from irls.ir.function import Function
 from irls.ir.instructions import Item
 from irls.ir.module import Module
 from irls.llvm.verdict import Complaint
+from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
@@ -20,13 +21,13 @@ from irls.syntax.text import Span
 from irls.syntax.tokens import scan, split_tokens
 from irls.verify.locating.copy import TAG, Copy
 
-_GLOBAL = re.compile(rf"(?:ptr(?: addrspace\(\d+\))? |declare [^@]*|define [^@]*)?([@$]{NAME})")
-_NODE = re.compile(r"(![-\w$.]+|<0x\w+>) = (.*)")
-_NUMBER = re.compile(r"(?<=[!%#])\d+|<0x\w+>")
-_FIELD = re.compile(r'(?:[^,"(){}]|"[^"]*")+')
-_WORD = re.compile(r"[a-z][a-z0-9]+")
+_GLOBAL = regex(rf"(?:ptr(?: addrspace\(\d+\))? |declare [^@]*|define [^@]*)?([@$]{NAME})")
+_NODE = regex(r"(![-\w$.]+|<0x\w+>) = (.*)")
+_NUMBER = regex(r"(?<=[!%#])\d+|<0x\w+>")
+_FIELD = regex(r'(?:[^,"(){}]|"[^"]*")+')
+_WORD = regex(r"[a-z][a-z0-9]+")
 # LLVM's parser gives these at the next token, which may begin another statement.
-_ABOUT_PREVIOUS = re.compile(
+_ABOUT_PREVIOUS = regex(
     r"^[Ee]xpected (?!top-level|instruction opcode|uselistorder)"
     r"|ordering|cannot be (?:unordered|monotonic)|structure type .* is recursive|^unknown "
 )
