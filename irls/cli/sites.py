@@ -20,6 +20,7 @@ from irls.transforms.engine import explain_refusal, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
+from irls.verify.unreadable import past_a_limit
 
 
 def query_for(module: Module, diagnostics: Sequence[Diagnostic], settings: Settings) -> Query:
@@ -83,6 +84,9 @@ def _list(
             raise unknown_name(name, "a transformation", TRANSFORMATIONS)
     given = files.read(path, judge)
     module = given.module
+    if not (settings.at or settings.only or past_a_limit(module)):
+        for function in module.definitions:  # LLVM is judging the file meanwhile.
+            _ = function.body
     query = query_for(module, diagnose_for_transforming(given, judge), settings)
     wanted = [TRANSFORMATIONS[name] for name in dict.fromkeys(settings.only or TRANSFORMATIONS)]
     sites = [s for s in find_sites(wanted, query) if s.plan or settings.all]

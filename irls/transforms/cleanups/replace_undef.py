@@ -62,7 +62,7 @@ class Hole(NamedTuple):
 
 
 def find(query: Query) -> Iterator[Candidate]:
-    entities = [each for each in query.entities if _WORD.search(each.text)]
+    entities = [e for e in query.entities if "undef" in e.text and _WORD.search(e.text)]
     functions = tuple(filter(None, map(query.module.function_of, entities)))
     sound = tuple(each for each in functions if not refusal_of(query.require_sound, each.entity))
     for function in functions:
