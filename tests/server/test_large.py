@@ -41,8 +41,8 @@ def test_blocks_found_without_the_parser_are_the_parsers(monkeypatch):
         return [[(b.name, b.whole[1:]) for b in structure.blocks(f.entity)] for f in functions]
 
     quick = blocks()
-    taken = [bool(structure._printed_blocks(f.entity.text)) for f in Module.of(printed).definitions]
-    assert sum(taken) > len(taken) / 2
+    found = [structure._printed_blocks(f.entity.text) for f in Module.of(printed).definitions]
+    assert found.count(None) < len(found) / 2
     monkeypatch.setattr(structure, "_printed_blocks", lambda _: None)
     assert quick == blocks()
 
