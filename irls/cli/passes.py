@@ -49,10 +49,10 @@ def _passes(request: Request) -> Status:
         )
     for note in notes_on(subject):
         tell(printable(note))
-    if preview and preview.stages:
+    if preview and preview.stages and (has_changed or not subject.function):
         from irls.cli.validate import validate_stages
 
-        return validate_stages(preview, request.path, settings)
+        return validate_stages(preview, subject.function, request.path, settings)
     return Status.OK
 
 

@@ -26,10 +26,10 @@ def validate_sites(
     return _conclude([each.evidence for each in found], "site", Status.BUG, settings)
 
 
-def validate_stages(preview: Preview, path: str, settings: Settings) -> Status:
+def validate_stages(preview: Preview, only: str | None, path: str, settings: Settings) -> Status:
     found = []
     with _validator(settings) as validator:
-        for stage, each in validator.of_stages(preview):
+        for stage, each in validator.of_stages(preview, only):
             found.append(each.evidence)
             on = f" on {stage.function}" if stage.function else ""
             tell(printable(f"{path}: step {len(found)}, {stage.name}{on}: {each}"))

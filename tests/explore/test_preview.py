@@ -152,3 +152,10 @@ def test_in_a_large_file_a_function_comes_with_its_callees_and_others_may_still_
     added = [line for line in result.stdout.splitlines() if line.startswith("+  ")]
     assert added[:2] == ["+  %v.i = load i32, ptr @counter, align 4", "+  %sum.i = add i32 %v.i, 5"]
     assert "LLVM sees @f without its callers" in result.stderr
+
+
+@pytest.mark.slow
+def test_only_the_steps_of_that_function_are_validated():
+    text = TIMES_EIGHT + TIMES_EIGHT.replace("@f", "@g")
+    said = irls("--passes", "instcombine", "--function", "g", "--validate", "-", stdin=text).stderr
+    assert said == "-: step 1, instcombine on @g: proved\nChecked 1 step: 1 proved.\n"

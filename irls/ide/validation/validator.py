@@ -49,8 +49,10 @@ class Validator:
         of_each = (proofs.get(site.place.entity.name, other) for site in sites)
         return [_of_proof(proof) or _beside(run(), proof) for proof in of_each]
 
-    def of_stages(self, preview: Preview) -> Iterator[tuple[Stage, Validation]]:
-        """Up to the first that is wrong."""
+    def of_stages(
+        self, preview: Preview, only: str | None = None
+    ) -> Iterator[tuple[Stage, Validation]]:
+        """Up to the first that is wrong. With `only`, not those about another function."""
         texts = [preview.before, *(each.text for each in preview.stages)]
         baseline, last = Baseline(Module.of(preview.before)), len(preview.stages)
         compare = cache(lambda index: baseline.compare(Module.of(texts[index])))
@@ -67,7 +69,10 @@ class Validator:
 
         versions = pairwise(map(Module.of, texts))
         for index, stage in enumerate(preview.stages, 1):
-            proof = self._of_stage(stage, *next(versions))
+            pair = next(versions)
+            if only and stage.function not in (None, only):
+                continue
+            proof = self._of_stage(stage, *pair)
             found = _of_proof(proof) or _beside(run_for(index), proof)
             yield stage, found
             if found.evidence is Evidence.WRONG:
