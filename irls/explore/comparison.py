@@ -8,7 +8,7 @@ is only a renaming, so a poor guess can make a diff longer, but cannot hide a ch
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import dropwhile, groupby
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ from irls.syntax.passages import passage_of
 from irls.syntax.source import Source
 
 _CONTEXT = 3
+#: Each step starts from the lines that the one before has left.
+_CACHED_LINES = 1 << 14
 _NUMBER = re.compile(r'(?<![-\w$.])([%!#][0-9]++)(?![-\w$.])|^\s*+([0-9]++):|"[^"]*+"|;.*')
 _DEFINITION = re.compile(r"\s*+(?:([0-9]++):|(?:attributes )?([%#][0-9]++) = )(\w*+)")
 _PREDECESSORS = re.compile(r"\s*+; (?:preds = .*|No predecessors!)")
@@ -219,7 +221,11 @@ def aligned(old: list[str], new: list[str], known: dict[str, str] | None = None)
             f"{number[0]}old.{number[1:]}" if number in taken else number
         )
 
-    return _rows([_renumbered(line, respell) for line in old], new, key=_without_predecessors)
+    moved = {each for line in old for each in _numbers(line) if respell(each) != each}
+    lines = [
+        line if moved.isdisjoint(_numbers(line)) else _renumbered(line, respell) for line in old
+    ]
+    return _rows(lines, new, key=_without_predecessors)
 
 
 def _successors(old: list[str], new: list[str], known: dict[str, str]) -> dict[str, str]:
@@ -272,6 +278,7 @@ def _defining_shapes(lines: list[str], shapes: list[str]) -> dict[str, str]:
     return {_defined(match): shape for match, shape in matches if match}
 
 
+@lru_cache(_CACHED_LINES)
 def _numbers(line: str) -> list[str]:
     return [name or f"%{label}" for name, label in _NUMBER.findall(line) if name or label]
 
@@ -285,6 +292,7 @@ def _renumbered(line: str, respell: Callable[[str], str]) -> str:
     return _NUMBER.sub(replacement, line)
 
 
+@lru_cache(_CACHED_LINES)
 def _shape(line: str) -> str:
     return _renumbered(_without_predecessors(line), lambda number: f"{number[0]}_")
 

@@ -12,8 +12,8 @@ from irls.support.patterns import regex
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.source import Source
 
-_NO_CODE = regex(r"[ \t\f]*+(?:;|uselistorder|\r?\n|\Z)")
-_BLANK_LINE = regex(r"^[ \t\f]*+\r?\n", re.MULTILINE)
+_NO_CODE = regex(r"[ \t\f]*+(?:;|uselistorder|[\r\n]|\Z)")
+_BLANK_LINE = regex(r"(?:^|(?<=\r)(?!\n))[ \t\f]*+(?:\r\n?|\n)", re.MULTILINE)
 _ABOUT_THE_FILE = regex(r"\b(?:RUN|REQUIRES|UNSUPPORTED|XFAIL|NOTE):|; ModuleID =")
 
 
@@ -66,8 +66,14 @@ def _divide(entity: Entity) -> tuple[str, str, str]:
 def divide(text: str) -> tuple[str, str, str]:
     """The code, the comments that belong to it, and those that belong to what follows."""
     end = len(text)
-    while end and _NO_CODE.match(text, start := text.rfind("\n", 0, end - 1) + 1):
+    while end and _NO_CODE.match(text, start := _line_before(end, text)):
         end = start
     blank = _BLANK_LINE.search(text, end)
     own = blank.start() if blank else end
     return text[:end], text[end:own], text[own:]
+
+
+def _line_before(end: int, text: str) -> int:
+    end -= 2 if text.endswith("\r\n", 0, end) else 1
+    start = text.rfind("\n", 0, end) + 1
+    return text.rfind("\r", start, end) + 1 or start

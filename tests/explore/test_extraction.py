@@ -85,9 +85,10 @@ attributes #1 = { cold }
 !0 = !{}
 """
     )
-    assert extracted(text.replace("\n", "\r\n"), "@f") == extracted(text, "@f").replace(
-        "\n", "\r\n"
-    )
+    for ending in ("\r\n", "\r"):
+        assert extracted(text.replace("\n", ending), "@f") == extracted(text, "@f").replace(
+            "\n", ending
+        )
 
 
 def test_aliases_comdats_and_block_addresses():
