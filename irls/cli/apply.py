@@ -12,6 +12,7 @@ from irls.cli.explain import unknown_name
 from irls.cli.report import finding_of, locate, print_finding, printable
 from irls.cli.sites import diagnose_for_transforming, query_for
 from irls.cli.status import Status, UsageError, internal_error, plural, tell
+from irls.ide.checks.outdating import notice, outdates_checks
 from irls.llvm.judge import Judge
 from irls.settings.options import Settings
 from irls.transforms.base import Query, Site, Transformation
@@ -78,6 +79,8 @@ def _apply(
             return status
 
     deliver_change(original, module.source.text, settings)
+    if outdates_checks(original.module, module):
+        tell(f"{path}: {notice()} `irls --update-checks` writes them anew.")
     for each in not_silenced(original.warnings, original.module.source, settings.ignore):
         print_finding(finding_of(each, path, original.module.source), sys.stderr)
     diagnostics = not_silenced(diagnostics, module.source, settings.ignore)

@@ -20,6 +20,7 @@ from irls.ide.actions import (
 from irls.ide.fixes import diagnostics_at, quick_fixes
 from irls.ide.proving.copies import add_pair, function_to_copy
 from irls.ide.validation.validator import Validator
+from irls.server.checks import DUPLICATE, duplicate_edit, duplications, note_outdating
 from irls.server.core import Server
 from irls.server.proving import cures
 from irls.server.silencing import silencers
@@ -47,7 +48,13 @@ _SMALL_FILE = 50_000
 
 
 def register(server: Server) -> None:
-    kinds = [_QUICK_FIX, _TRY, _EXTRACT, *(each.kind for each in TRANSFORMATIONS.values())]
+    kinds = [
+        _QUICK_FIX,
+        _TRY,
+        _EXTRACT,
+        DUPLICATE,
+        *(each.kind for each in TRANSFORMATIONS.values()),
+    ]
     options = lsp.CodeActionOptions(code_action_kinds=kinds, resolve_provider=True)
     server.on_document(lsp.TEXT_DOCUMENT_CODE_ACTION, _offer, options)
 
@@ -136,6 +143,9 @@ def _actions(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         actions += _try_rewrite(view, query, focus)
     if is_wanted(_EXTRACT, only) and _OPEN_EXTRACT in view.client.commands:
         actions += _extract(view, focus, params.range)
+    for action in actions:
+        note_outdating(view, action, _edits_of(action))
+    actions += duplications(view, focus) if is_wanted(DUPLICATE, only) else ()
     shows_disabled = view.client.shows_disabled_actions
     return [action for action in actions if shows_disabled or not action.disabled]
 
@@ -229,6 +239,8 @@ def _completed(view: View, action: lsp.CodeAction, data: dict[str, Any]) -> lsp.
 def resolve_edit(view: View, data: dict[str, Any]) -> lsp.WorkspaceEdit:
     if "edits" in data:
         return view.workspace_edit(Edit(*each) for each in data["edits"])
+    if "duplicate" in data:
+        return duplicate_edit(view, data)
     if name := data.get("copy"):
         known = view.snapshot.settled(view.judge).diagnostics
         return view.workspace_edit(add_pair(name, view.module, known, view.judge))

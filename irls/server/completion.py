@@ -4,6 +4,7 @@ from lsprotocol import types as lsp
 
 from irls.ide.completion.context import context_at
 from irls.ide.completion.items import Sort, complete
+from irls.ide.completion.passes import complete_pass
 from irls.ide.completion.signature import signature_help
 from irls.server.core import Server
 from irls.server.view import View
@@ -28,12 +29,15 @@ def register(server: Server) -> None:
 
 
 def _complete(view: View, params: lsp.CompletionParams) -> lsp.CompletionList:
-    context = context_at(view.module, view.positions.offset(params.position))
-    if context is None:
+    offset = view.positions.offset(params.position)
+    if context := context_at(view.module, offset):
+        replaced, (found, is_partial) = context.replaced, complete(context)
+    elif passes := complete_pass(view.module, offset):
+        (replaced, found), is_partial = passes, False
+    else:
         return lsp.CompletionList(is_incomplete=False, items=[])
-    found, is_partial = complete(context)
     # Editors do not take a sigil for part of a word, so each item says what it replaces.
-    word = view.positions.range(context.replaced)
+    word = view.positions.range(replaced)
     items = [
         lsp.CompletionItem(
             label=each.text,

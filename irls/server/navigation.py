@@ -6,7 +6,8 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
-from irls.ide.navigation.rename import RenameError, renamable_at, rename
+from irls.ide.checks.variables import variable_at
+from irls.ide.navigation.rename import RenameError, renamable_at, renaming
 from irls.ide.navigation.sources import described_node, destination
 from irls.ide.reading.cursor import Token, token_at
 from irls.ide.reading.occurrences import (
@@ -16,8 +17,10 @@ from irls.ide.reading.occurrences import (
     referent_at,
     referent_of,
 )
+from irls.server.checks import tell_outdated
 from irls.server.core import Server
 from irls.server.view import View
+from irls.syntax.outline import Place
 
 
 def register(server: Server) -> None:
@@ -26,12 +29,24 @@ def register(server: Server) -> None:
     server.on_document(lsp.TEXT_DOCUMENT_REFERENCES, _references)
     server.on_document(lsp.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT, _highlights)
     server.on_document(lsp.TEXT_DOCUMENT_PREPARE_RENAME, _prepare_rename)
-    server.on_document(lsp.TEXT_DOCUMENT_RENAME, _rename, lsp.RenameOptions(prepare_provider=True))
+
+    @server.feature(lsp.TEXT_DOCUMENT_RENAME, lsp.RenameOptions(prepare_provider=True))
+    async def rename(params: lsp.RenameParams) -> lsp.WorkspaceEdit | None:
+        if (view := server.view(params.text_document.uri)) is None:
+            return None
+        edit, doubt = await server.in_thread(lambda: _rename(view, params))
+        if doubt:
+            tell_outdated(server, view.uri, doubt)
+        return edit
 
 
-def _definition(view: View, params: lsp.DefinitionParams) -> lsp.Location | None:
+def _definition(view: View, params: lsp.DefinitionParams) -> lsp.Definition | None:
     """A name leads to its definition; `!dbg` and the words of a debug node to the source."""
-    token = token_at(view.module, view.positions.offset(params.position))
+    offset = view.positions.offset(params.position)
+    if variable := variable_at(view.module, offset):
+        found = [view.location(each.place) for each in variable.definitions]
+        return found[0] if len(found) == 1 else found or None
+    token = token_at(view.module, offset)
     if token is None:
         return None
     if referent := referent_of(token, view.module):
@@ -58,40 +73,47 @@ def _in_source(view: View, token: Token) -> lsp.Location | None:
     return lsp.Location(path.resolve().as_uri(), lsp.Range(position, position))
 
 
-def _occurrences(view: View, position: lsp.Position) -> list[Token]:
-    found = referent_at(view.module, view.positions.offset(position))
-    return list(occurrences(found[1], view.module)) if found else []
+def _occurrences(view: View, position: lsp.Position) -> list[tuple[Place, bool]]:
+    """Each with whether it is a definition."""
+    offset = view.positions.offset(position)
+    if variable := variable_at(view.module, offset):
+        return [(each.place, each.is_definition) for each in variable.mentions]
+    found = referent_at(view.module, offset)
+    tokens = occurrences(found[1], view.module) if found else ()
+    return [(token.place, is_definition(token)) for token in tokens]
 
 
 def _references(view: View, params: lsp.ReferenceParams) -> list[lsp.Location]:
     return [
-        view.location(token.place)
-        for token in _occurrences(view, params.position)
-        if params.context.include_declaration or not is_definition(token)
+        view.location(place)
+        for place, defines in _occurrences(view, params.position)
+        if params.context.include_declaration or not defines
     ]
 
 
 def _highlights(view: View, params: lsp.DocumentHighlightParams) -> list[lsp.DocumentHighlight]:
     kinds = lsp.DocumentHighlightKind
     return [
-        lsp.DocumentHighlight(
-            view.positions.range(token.place), kinds.Write if is_definition(token) else kinds.Read
-        )
-        for token in _occurrences(view, params.position)
+        lsp.DocumentHighlight(view.positions.range(place), kinds.Write if defines else kinds.Read)
+        for place, defines in _occurrences(view, params.position)
     ]
 
 
 def _prepare_rename(view: View, params: lsp.PrepareRenameParams) -> lsp.PrepareRenamePlaceholder:
+    offset = view.positions.offset(params.position)
+    variable = variable_at(view.module, offset)
     try:
-        place, _ = renamable_at(view.module, view.positions.offset(params.position))
+        place = variable.mention.place if variable else renamable_at(view.module, offset)[0]
     except RenameError as error:
         raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed) from None
     return lsp.PrepareRenamePlaceholder(view.positions.range(place), place.text)
 
 
-def _rename(view: View, params: lsp.RenameParams) -> lsp.WorkspaceEdit:
+def _rename(view: View, params: lsp.RenameParams) -> tuple[lsp.WorkspaceEdit, str | None]:
     try:
-        edits = rename(view.module, view.positions.offset(params.position), params.new_name)
+        edits, doubt = renaming(
+            view.module, view.positions.offset(params.position), params.new_name
+        )
     except RenameError as error:
         raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed) from None
-    return view.workspace_edit(edits)
+    return view.workspace_edit(edits), doubt

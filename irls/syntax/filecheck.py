@@ -17,14 +17,32 @@ SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "COUNT")
 LIT_KEYWORDS = ("RUN", "DEFINE", "REDEFINE", "REQUIRES", "UNSUPPORTED", "XFAIL", "ALLOW_RETRIES")
 
 SUFFIX = r"-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-[0-9]+)"
-MODIFIERS = r"(?:\{[A-Z, ]*\})?"
+MODIFIERS = r"(?:\{[ \t]*LITERAL[ \t]*(?:,[ \t]*LITERAL[ \t]*)*\})?"
 
 _COMMAND = re.compile(r"(?:RUN|DEFINE):([^\r\n]*)")
 _LIT_KEYWORD = re.compile(rf"(?<![-\w])(?:{'|'.join(LIT_KEYWORDS)}|COM):")
 _FILECHECK = re.compile(r"FileCheck(?:(?!FileCheck)[^|;&\n])*", re.IGNORECASE)
 _PREFIX_OPTION = re.compile(r"""-(check|comment)-prefix(?:es)?[=\s]\s*["']?([^\s"'|;&)]+)""")
 _PREFIX = re.compile(r"[-\w]+", re.ASCII)
-_PATTERN_PART = re.compile(r"(?P<regex>\{\{.*?\}\}+)|(?P<variable>\[\[(?!\[).*?\]\]+)")
+_BRACKETS = r"\[(?:\\.|\[[^][]*+\]|[^]])*+\]"
+_PATTERN_PART = re.compile(
+    rf"(?P<regex>\{{\{{.*?\}}\}}+)|(?P<variable>\[\[(?!\[)(?:\\.|{_BRACKETS}|[^][])*+\]\])"
+)
+_CONDITIONAL = re.compile(r"%if\b.*%\}")
+#: A substitution that may stand for options. Those for paths cannot.
+_OPTIONS = re.compile(r"(?<!\S)%(?![sStTp](?![a-zA-Z_])|/|\{/|if\b|else\b|\{\s|\})\S")
+#: One that stands for the end of a pipeline, and is given the test.
+_CHECKER = re.compile(r"\|\s*%(?!python|ll|if\b)[^|]*$")
+
+
+class Call(NamedTuple):
+    """One run of FileCheck."""
+
+    prefixes: frozenset[str]
+    #: Whether a label clears the variables that have no `$`.
+    scopes_variables: bool = False
+    #: Whether it takes its checks from this file, must pass, and hides no option from us.
+    is_plain: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,6 +55,7 @@ class LitTest:
     comment_prefixes: frozenset[str]
     #: False if a substitution such as `%target` may enable further prefixes.
     knows_all_prefixes: bool
+    calls: frozenset[Call] = frozenset()
 
 
 class Directive(NamedTuple):
@@ -60,12 +79,7 @@ class Directive(NamedTuple):
 
 def read_lit_test(source: Source) -> LitTest:
     """Any file has one; it has no commands unless it is a test."""
-    lines = [
-        match[1].strip()
-        for entity in source.entities
-        if "RUN:" in entity.text or "DEFINE:" in entity.text
-        for match in _COMMAND.finditer(entity.text)
-    ]
+    lines = [each.text.strip() for each in command_texts(source)]
     return _read_commands("\n".join(lines).replace("\\\n", " "))
 
 
@@ -74,11 +88,38 @@ def _read_commands(script: str) -> LitTest:
     given: dict[str, set[str]] = {"check": set(), "comment": {"COM", "RUN"}}
     for kind, names in _PREFIX_OPTION.findall(script):
         given[kind].update(filter(None, names.split(",")))
-    if any("-check-prefix" not in call for call in _FILECHECK.findall(script)):
-        given["check"].add("CHECK")
-    prefixes = frozenset(filter(_PREFIX.fullmatch, given["check"]))
     commands = tuple(script.split("\n")) if script else ()
-    return LitTest(commands, prefixes, frozenset(given["comment"]), prefixes == given["check"])
+    calls = {call for command in commands for call in _calls(command)}
+    given["check"].update(*(call.prefixes for call in calls))
+    prefixes = frozenset(filter(_PREFIX.fullmatch, given["check"]))
+    is_hidden = any(map(_OPTIONS.search, _FILECHECK.findall(script))) or any(
+        _CHECKER.search(each) for each in commands if not _FILECHECK.search(each)
+    )
+    if is_hidden and not calls:
+        prefixes |= {"CHECK"}
+    is_known = prefixes == given["check"] and not is_hidden
+    return LitTest(commands, prefixes, frozenset(given["comment"]), is_known, frozenset(calls))
+
+
+def _calls(command: str) -> Iterator[Call]:
+    for match in _FILECHECK.finditer(command):
+        words = match[0]
+        is_plain = (
+            bool(re.search(r"(?<![<=])(?<!<\s)(?<!file\s)%s(?!\S)", words))
+            and not (_OPTIONS.search(words) or "%if" in words)
+            and not re.search(r"\bnot\s+$", command[: match.start()])
+        )
+        for way in {words, _CONDITIONAL.sub("", words)}:
+            lists = [names for kind, names in _PREFIX_OPTION.findall(way) if kind == "check"]
+            prefixes = frozenset(filter(None, ",".join(lists or ["CHECK"]).split(",")))
+            yield Call(prefixes, "-enable-var-scope" in way, is_plain)
+
+
+def command_texts(source: Source) -> Iterator[Place]:
+    """What follows each `RUN:` or `DEFINE:`, line by line."""
+    for entity in source.entities:
+        if "RUN:" in entity.text or "DEFINE:" in entity.text:
+            yield from (Place(entity, *each.span(1)) for each in _COMMAND.finditer(entity.text))
 
 
 def run_lines(source: Source) -> Iterator[Place]:
@@ -117,6 +158,10 @@ def directives(entity: Entity, test: LitTest) -> Iterator[Directive]:
             pattern = Place(entity, comment.end - len(rest.lstrip()), comment.end)
             suffix = (match["suffix"] or "")[1:]
             yield Directive(Place(entity, *match.span()), match["prefix"], suffix, pattern)
+
+
+def all_directives(source: Source, test: LitTest) -> list[Directive]:
+    return [each for entity in source.entities for each in directives(entity, test)]
 
 
 @lru_cache(maxsize=16)

@@ -390,7 +390,7 @@ CODES = {
         """,
     ),
     "filecheck-directive": _code(
-        "A FileCheck directive is misspelt, so it checks nothing.",
+        "A FileCheck directive or its modifier is misspelt, so FileCheck ignores or rejects it.",
         """
         ; RUN: opt -S %s | FileCheck %s
         ; CHECK: @a
@@ -411,6 +411,30 @@ CODES = {
         ; RUN: opt -S %s | FileCheck %s --check-prefix=FAST
         ; FAST: @a
         ; CHECK: @b
+        """,
+    ),
+    "filecheck-label": _code(
+        "A label looks for a function that the file does not have, and that no pass seems to make.",
+        """
+        ; RUN: opt -S %s | FileCheck %s
+        ; CHECK-LABEL: @old(
+        define void @new() {
+          ret void
+        }
+        """,
+    ),
+    "filecheck-variable": _code(
+        "A check uses a variable that no earlier check of that RUN line defines, and no `-D`.",
+        """
+        ; RUN: opt -S %s | FileCheck %s
+        ; CHECK: [[SUM:%.*]] = add
+        ; CHECK: ret i8 [[SUN]]
+        """,
+    ),
+    "misspelt-pass": _code(
+        "A RUN line names a pass that LLVM 22 lacks, and that is a slip away from one that it has.",
+        """
+        ; RUN: opt -passes=instcombien -S %s | FileCheck %s
         """,
     ),
     "unknown-code": _code(

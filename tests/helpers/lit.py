@@ -10,7 +10,7 @@ from irls.lit.updating import update_checks
 from irls.settings.options import Settings
 from irls.syntax.filecheck import directives, read_lit_test
 from irls.syntax.text import split_lines
-from tests.helpers.tools import corpus, need, read
+from tests.helpers.tools import corpus, need, read, run
 
 #: A machine with no LLVM.
 BARE = {"PATH": os.path.dirname(sys.executable)}
@@ -63,3 +63,15 @@ def without_checks(text):
 def corpus_tests(tool):
     uses = re.compile(rf"RUN:.*\b(?:{tool})\b(?:.|\\\n)*FileCheck")
     return [path for path in corpus("valid", "invalid") if uses.search(read(path))]
+
+
+def codes_of_plain_lit(folder):
+    (folder / "lit.cfg").write_text(
+        "import lit.formats\nconfig.name = 'plain'\nconfig.suffixes = ['.ll']\n"
+        "config.test_format = lit.formats.ShTest()\n"
+        f"config.environment['PATH'] = '{tools()}:/usr/bin:/bin'\n"
+    )
+    main = "from lit.main import main; main()"
+    said = run(sys.executable, "-c", main, "-j2", folder, check=False).stdout
+    (folder / "lit.cfg").unlink()
+    return {name: code for code, name in re.findall(r"(?m)^(\w+): plain :: (\S+)", said)}

@@ -11,8 +11,16 @@ import pytest
 from irls.lit.results import Status
 from irls.syntax.text import split_lines
 from tests.helpers.cancelling import Job, eventually, has_ended
-from tests.helpers.lit import BARE, check_lines, corpus_tests, failures, result_for, tools
-from tests.helpers.tools import IRLS, irls, read, run
+from tests.helpers.lit import (
+    BARE,
+    check_lines,
+    codes_of_plain_lit,
+    corpus_tests,
+    failures,
+    result_for,
+    tools,
+)
+from tests.helpers.tools import IRLS, irls, read
 
 PASSING = """; RUN: opt -S -passes=instcombine < %s | FileCheck %s
 define i8 @f(i8 %x) {
@@ -204,18 +212,6 @@ def test_a_test_of_a_build_runs_with_its_llvm_lit(tmp_path):
     result = irls("--test", suite / "a.ll")
     assert f"ran with {build}/bin/llvm-lit" in result.stderr
     assert re.match(r".*a.ll:5:3: error: .* Line 6 of the output is", result.stdout)
-
-
-def codes_of_plain_lit(folder):
-    (folder / "lit.cfg").write_text(
-        "import lit.formats\nconfig.name = 'plain'\nconfig.suffixes = ['.ll']\n"
-        "config.test_format = lit.formats.ShTest()\n"
-        f"config.environment['PATH'] = '{tools()}:/usr/bin:/bin'\n"
-    )
-    main = "from lit.main import main; main()"
-    said = run(sys.executable, "-c", main, "-j2", folder, check=False).stdout
-    (folder / "lit.cfg").unlink()
-    return {name: code for code, name in re.findall(r"(?m)^(\w+): plain :: (\S+)", said)}
 
 
 @pytest.mark.slow

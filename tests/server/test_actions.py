@@ -160,5 +160,6 @@ def test_actions_at_sampled_positions_of_the_corpus(client):
     assert kinds <= {
         "quickfix",
         "refactor.try-rewrite",
+        "refactor.duplicate-test",
         *(each.kind for each in TRANSFORMATIONS.values()),
     }

@@ -10,6 +10,7 @@ from irls.ide.reading.occurrences import is_definition, referent_of
 from irls.ide.reading.roles import Role, per_shape, roles
 from irls.ir.function import Block, Parameter
 from irls.ir.module import Module
+from irls.syntax.check_variables import mentions_in
 from irls.syntax.filecheck import LitTest, directives, lit_keywords, read_lit_test
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Kind
@@ -182,5 +183,7 @@ def _marks(entity: Entity, test: LitTest) -> Iterator[Stroke]:
         yield from ((each.start, each.end, Colour.keyword, 0) for each in lit_keywords(entity))
     for directive in directives(entity, test):
         yield directive.keyword.start, directive.keyword.end, Colour.keyword, 0
+        defining = {each.whole for each in mentions_in(directive) if each.is_definition}
         for kind, place in directive.pattern_parts():
-            yield place.start, place.end, Colour.regexp if kind == "regex" else Colour.macro, 0
+            colour = Colour.regexp if kind == "regex" else Colour.macro
+            yield place.start, place.end, colour, Trait.declaration * (place in defining)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from irls.analysis.cfg import control_flow
 from irls.analysis.dominators import dominators
 from irls.ide.completion.context import Context
+from irls.ide.completion.intrinsics import intrinsics_for
 from irls.ide.navigation.structure import start_with_comment
 from irls.ide.reading.cursor import block_at
 from irls.ide.wording.glossary import explain_intrinsic, glossary
 from irls.ir.function import Block, Function, Parameter
 from irls.ir.instructions import Item
-from irls.ir.intrinsics import common_intrinsics
 from irls.ir.opcodes import FAMILIES, FAST_MATH_FLAGS, PREDICATES, Family
 from irls.ir.types import FLOAT_BITS, I1, PTR, FunctionType, PointerType, Type
 from irls.syntax.grammar import llvm_grammar
@@ -289,7 +289,7 @@ def _callees(context: Context, result: Type | None) -> Iterator[Completion]:
             fits = entity.text[: entity.name_span.start].rstrip().endswith(f" {returned}")
             yield _global(entity, 0 if fits else 3)
     at = start_with_comment(context.word.entity, module.source)
-    for name, intrinsic in common_intrinsics().items():
+    for name, intrinsic in intrinsics_for(returned, context.rest_of_line).items():
         if module.entity(name) is None:
             entry = explain_intrinsic(name)
             yield Completion(

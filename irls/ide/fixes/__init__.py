@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from irls.ide.fixes import declarations, flow, spelling, values
+from irls.ide.fixes import declarations, flow, spelling, twins, values
 from irls.ide.fixes.base import Fix, Problem
 from irls.ide.fixes.trial import cures
 from irls.ir.module import Module
@@ -32,7 +32,7 @@ _FIXERS: dict[str, tuple[Callable[[Problem], Iterable[Fix]], ...]] = {
     "undefined-attributes": (declarations.missing_declaration,),
     "unknown-intrinsic": (spelling.misspelt_intrinsic,),
     "llvm-parser": (spelling.misspelt_intrinsic, values.wrong_constant),
-    "redefinition": (flow.assigned_twice,),
+    "redefinition": (flow.assigned_twice, twins.defined_twice),
     "numbering": (flow.wrong_numbering,),
     "type": (
         values.wrong_constant,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from irls.ide.checks import variables
 from irls.ide.hover import geps, loops
 from irls.ide.hover.names import describe, describe_location, is_large_constant
 from irls.ide.reading.cursor import token_at
@@ -72,6 +73,7 @@ def _describe(site: Site, query: Query) -> str:
 
 _PROVIDERS: tuple[Callable[[Query], Iterable[Section]], ...] = (
     _token,
+    variables.sections,
     geps.sections,
     loops.sections,
     _sites,

@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import count, takewhile
+from string import digits
+from typing import NamedTuple
 
+from irls.ide.checks.respelling import respell
+from irls.ide.checks.variables import rename_variable, variable_at
 from irls.ide.reading.cursor import Token, statements_of
 from irls.ide.reading.occurrences import (
     Referent,
@@ -15,9 +19,10 @@ from irls.ide.reading.occurrences import (
 from irls.ir.function import Block, Definition, Function, Parameter
 from irls.ir.instructions import Item
 from irls.ir.module import Module
+from irls.ir.parts import parts_of
 from irls.ir.references import address_taken_blocks
 from irls.syntax.names import NAME, bare_name, canonical, is_numbered, quote, spell, unquote
-from irls.syntax.outline import Kind, Place
+from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.text import Edit, to_bytes
 
 _LONGEST_LOCAL = 1024  # In bytes.
@@ -28,6 +33,12 @@ _LOCAL = re.compile(f"%{NAME}")
 _NUMBERED_ONLY = {"!": "a metadata node", "#": "an attribute group", "^": "a summary entry"}
 
 Replacement = tuple[Place, str]
+
+
+class Renaming(NamedTuple):
+    edits: list[Edit]
+    #: Why the file's checks may fail, although we have changed those that we could.
+    doubt: str | None = None
 
 
 class RenameError(Exception):
@@ -52,19 +63,60 @@ def renamable_at(module: Module, offset: int) -> tuple[Place, Referent]:
 
 def rename(module: Module, offset: int, wanted: str) -> list[Edit]:
     """`wanted` may have a sigil and quotes, or leave them to us. Raises RenameError."""
-    _, old = renamable_at(module, offset)
+    return renaming(module, offset, wanted).edits
+
+
+def renaming(module: Module, offset: int, wanted: str) -> Renaming:
+    """Likewise, with what it may do to the file's checks."""
+    if variable := variable_at(module, offset):
+        try:
+            return Renaming(rename_variable(variable, wanted, module))
+        except ValueError as error:
+            raise RenameError(str(error)) from None
+    place, old = renamable_at(module, offset)
     new = old._replace(name=_new_name(old, wanted))
     if new == old:
-        return []
+        return Renaming([])
     _require_free(new, module)
-    if old.function:
+    twin = place.entity if _is_one_of_several(place, old, module) else None
+    if twin:
+        replacements = list(own_mentions(twin, new.name, module))
+    elif old.function:
         replacements = [*_respelled(old, new, module), *_implied(old.function, old, new, module)]
     elif old.name[0] == "@":
         replacements = list(_global(old, new, module))
     else:
         replacements = list(_respelled(old, new, module))
+    checks = respell(old.name, new.name, module, old.function, twin)
+    changed = {place for place, _ in replacements}  # A check may follow `; preds =` on its line.
+    replacements += [each for each in checks.replacements if each[0] not in changed]
     edits = (Edit(*module.source.span_of(place), text) for place, text in replacements)
-    return sorted(edits, key=lambda edit: (edit.start, edit.end))
+    return Renaming(sorted(edits, key=lambda edit: (edit.start, edit.end)), checks.doubt)
+
+
+def _is_one_of_several(place: Place, old: Referent, module: Module) -> bool:
+    """Whether the cursor is in a definition of a global that the file defines more than once."""
+    if old.name[0] != "@" or place.entity.name != old.name or parts_of(module):
+        return False
+    return sum(each.name == old.name for each in module.entities) > 1
+
+
+def own_mentions(entity: Entity, name: str, module: Module) -> Iterator[Replacement]:
+    """Gives one definition a new name, also where it refers to itself. It stays in its comdat."""
+    old = entity.name or "@"
+    for referent in (Referent(old), Referent(f"${old[1:]}")):
+        for token in (each for each in occurrences(referent, module) if each.entity is entity):
+            if token.text[0] != "$":
+                yield token.place, f"comdat({referent.name})" if token.text == "comdat" else name
+
+
+def fresh_name(name: str, module: Module) -> str:
+    """`@test3` is followed by the next free number, and `@f` by `@f2`."""
+    bare = bare_name(name)
+    stem = bare.rstrip(digits)
+    first = int(bare[len(stem) :][-9:] or 1) + 1
+    names = (spell("@", f"{stem or 'test'}{number}") for number in count(first))
+    return next(each for each in names if not module.entity(each))
 
 
 def _is_reserved(name: str) -> bool:

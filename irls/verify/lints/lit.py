@@ -1,4 +1,4 @@
-"""Comments that look like FileCheck directives, and that FileCheck passes over in silence."""
+"""Comments that look like FileCheck directives, and that FileCheck passes over or rejects."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from irls.ir.opcodes import FAMILIES
 from irls.syntax.filecheck import (
     LIT_KEYWORDS,
-    MODIFIERS,
     SUFFIX,
     SUFFIXES,
     LitTest,
@@ -18,10 +17,13 @@ from irls.syntax.outline import Place
 from irls.syntax.source import Source
 from irls.syntax.spelling import near_misses
 from irls.verify.diagnostic import Diagnostic, warning
+from irls.verify.lints.lit_names import lint_names
 
 _FIRST_WORD = re.compile(
-    rf";[;\s]*+(?P<word>[A-Za-z][-\w]*+){MODIFIERS}(?P<mark>\s*+[:;]|(?=\s|$))\s*+(?P<rest>.*)"
+    r";[;\s]*+(?P<word>[A-Za-z][-\w]*+)(?P<modifiers>\{[\w, ]*+\}(?P<late>-[-\w]++)?)?"
+    r"(?P<mark>\s*+[:;]|(?=\s|$))\s*+(?P<rest>.*)"
 )
+_WITH_NOT = re.compile(r"(.+)-(?:(?:DAG|NEXT|SAME|EMPTY)-NOT|NOT-(?:DAG|NEXT|SAME|EMPTY))")
 _SUFFIXED = re.compile(rf"(.+?)({SUFFIX})?")
 _LOOKS_LIKE_CODE = re.compile(
     r"[%@!]\S|.*(?:\[\[|\{\{)|(?:define|declare|ret|br|call)\b.*[%@]|ret void|\S+:$"
@@ -36,12 +38,19 @@ def lint_lit_test(source: Source) -> Iterator[Diagnostic]:
     test = read_lit_test(source)
     if not test.commands:
         return
+    yield from lint_names(source, test)
     disabled: dict[str, list[tuple[Place, str]]] = {}
     for place, match in _passed_over(source, test):
         prefix, suffix = _split(match["word"], test)
         has_colon = match["mark"] == ":"
-        if prefix in test.prefixes:
-            if not has_colon and (suffix or _is_meant_as_directive(prefix, match)):
+        combined = _WITH_NOT.fullmatch(match["word"])
+        if combined and has_colon and combined[1] in test.prefixes:
+            message = f"FileCheck stops with an error at {place.text}: NOT takes no other suffix"
+            yield warning(place, "filecheck-directive", message).suggesting(f"{combined[1]}-NOT")
+        elif prefix in test.prefixes:
+            if has_colon and match["modifiers"]:
+                yield _wrong_modifier(place, match)
+            elif not has_colon and (suffix or _is_meant_as_directive(prefix, match)):
                 yield _missing_colon(place, match)
         elif ":" in match["mark"] and (meant := _respelt(prefix, suffix, test)):
             message = f"FileCheck ignores {place.text}; did you mean {meant}?"
@@ -81,6 +90,14 @@ def _missing_colon(word: Place, match: re.Match[str]) -> Diagnostic:
     message = f"FileCheck ignores this line: a colon must follow {keyword} directly"
     place = word._replace(end=match.end("mark"))
     return warning(place, "filecheck-colon", message).suggesting(f"{keyword}:")
+
+
+def _wrong_modifier(word: Place, match: re.Match[str]) -> Diagnostic:
+    place = word._replace(end=match.end("modifiers"))
+    is_empty = not match["modifiers"].partition("}")[0].strip("{ ")
+    meant = word.text + (match["late"] or "") + "{LITERAL}" * (not is_empty)
+    message = f"FileCheck ignores {place.text}; did you mean {meant}?"
+    return warning(place, "filecheck-directive", message).suggesting(meant)
 
 
 def _respelt(prefix: str, suffix: str, test: LitTest) -> str | None:
