@@ -14,7 +14,7 @@ _GLOBAL = re.compile(f"@{NAME}")
 _TOP_LEVEL = re.compile(
     r"(?:attributes|declare|Function Attrs)\b|[@!]\S+ =|\[\[\S+ = (?:distinct )?!|!DI"
 )
-_WORD = re.compile(r"[\w$.]+")
+_WORD = re.compile(r"[\w$.]++(?:-[\w$.]++)*")
 
 
 def subjects_of(checks: Sequence[Directive], source: Source) -> dict[Directive, Entity | None]:
@@ -26,11 +26,11 @@ def subjects_of(checks: Sequence[Directive], source: Source) -> dict[Directive, 
         if name and not _is_block_label(each, source):
             heads[each] = home if home and home.name == name else functions[name]
     subjects: dict[Directive, Entity | None] = {}
-    labelled = set(heads.values())
+    labelled: set[Entity | None] = set(heads.values())
     current = None
     for (home, is_in_body), run in groupby(checks, homes.__getitem__):
         # Above a function's own label, checks go on about what came before.
-        if home and (is_in_body or home not in labelled):
+        if is_in_body or home not in labelled:
             current = home
         for each in run:
             if is_about_the_module(each) and not is_in_body:
@@ -58,7 +58,7 @@ def _homes(
         index = source.index_of(entity)
         for each in run:
             home = source.entities[index + (each.keyword.start >= len(code) + len(below))]
-            is_in_body = each.keyword.start < len(code)
+            is_in_body = entity.kind is Kind.DEFINE and each.keyword.start < len(code)
             yield each, (home if home.kind is Kind.DEFINE else None, is_in_body)
 
 

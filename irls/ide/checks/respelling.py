@@ -124,7 +124,7 @@ class _Speller:
 
     def look_beyond(self, checks: Sequence[Directive]) -> None:
         """Inlining takes a local into other functions, and some checks have no function."""
-        spelt = re.compile(rf"(?:%|^){re.escape(self._old)}(?![A-Za-z_0-9])")
+        spelt = re.compile(rf"(?:%|^|@[\w.]+\.){re.escape(self._old)}(?![A-Za-z_0-9])")
         name = spell("%", self._old)
         for check in checks:
             if match := spelt.search(check.pattern.text):
@@ -147,6 +147,10 @@ class _Speller:
             stem, *rest = re.split(r"(?=\.(?:exit|Frame))", name)
             is_made = stem == self._old and (rest or self._module.variable(spell("@", stem)))
             return spell("%", self._new + "".join(rest)) if is_made else None
+        if sigil == "@" and self._is_block and self._function:  # A region that was extracted
+            stem = name.removesuffix(f".{self._old}")
+            is_ours = stem != name and re.sub(r"\.[0-9]+$", "", stem) == self._function.name[1:]
+            return spell("@", f"{stem}.{self._new}") if is_ours else None
         if sigil != self._sigil and not is_comdat:
             return None
         if name == self._old:

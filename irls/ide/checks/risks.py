@@ -13,6 +13,7 @@ from irls.syntax.pipelines import names_in, pipelines
 _OTHER_FILES = re.compile(r"%[Sp]\b|%s\.|\bsplit-file\b")
 _HASHES_NAMES = re.compile(r"summary|thinlto|pgo-|-profile|instrprof|pseudo-probe|name-anon|rename")
 _COLUMN = re.compile(r":[0-9]+: *error")
+_NUMBERED = re.compile(r"![0-9]+|@(?!llvm)[\w.]*\.[0-9]+\b|@[0-9]+")
 _LEVEL = re.compile(r"\bopt\b[^|\n]*\s-O[1-3sz]\b")
 
 _MATHS = """a?(?:sin|cos|tan)h? atan2 sincos sinpi cospi cabs cbrt ceil copysign erfc?
@@ -29,7 +30,7 @@ _LIBRARY = r"""
     f(?:seek|tell)o?(?:64)? f[gs]etpos f(?:try|un)?lockfile f(?:eof|error|flush|ileno|ork) abort
     access atexit l?ch(?:mod|own) clearerr ctermid exit get(?:env|itimer|login_r|pwnam|timeofday)
     mk(?:dir|time) perror qsort readlink realpath remove rename rewind rmdir setitimer setv?buf
-    system times tmpfile(?:64)? uname ungetc unlink unsetenv utimes? setjmp longjmp"""
+    system times tmpfile(?:64)? uname ungetc unlink unsetenv utimes? ProcessCLRException setjmp longjmp"""
 #: Functions that passes know by name, and a few more that are spelt like them.
 _KNOWN_TO_LLVM = re.compile("|".join([f"(?:{'|'.join(_MATHS.split())})[fl]?", *_LIBRARY.split()]))
 
@@ -41,6 +42,8 @@ def risk_of_renaming(old: str, new: str, module: Module, function: Function | No
         return "LLVM will number the rest anew"
     if any(map(_COLUMN.search, patterns)):
         return "a check expects an error in a certain column"
+    if re.search(r"\bsed\b", commands):
+        return "sed edits the test before it runs"
     if function:
         return None
     for name in (old, new) if module.function(old) else ():
@@ -66,6 +69,9 @@ def risk_of_copying(function: Function, module: Module) -> str | None:
         return "the copy has debug info of its own"
     if _looks_across_functions(commands, module):
         return "its passes look at the whole module"
+    numbered = (name for each in own for name in _NUMBERED.findall(each.pattern.text))
+    if any(name[0] == "!" or not module.entity(name) for name in numbered):
+        return "its checks spell numbers that LLVM gives out across the module"
     inside = (each for each in checks_of(module) if each.keyword.entity is function.entity)
     close = function.body.close or 0
     if any(each.keyword.start < close and is_about_the_module(each) for each in inside):

@@ -69,6 +69,7 @@ def test_a_local_is_renamed_only_in_the_checks_of_its_function():
         define void @f() {{
         ; CHECK-LABEL: @f(
         ; CHECK: «loop¦head».preheader:
+        ; CHECK: call void @f.1.«loop¦head»(
         ; CHECK: br label %«loop¦head», label %loop.end, label %«loop¦head»1
           br label %«loop¦head»
         {CURSOR}«loop¦head»:
