@@ -30,7 +30,8 @@ _LIBRARY = r"""
     f(?:seek|tell)o?(?:64)? f[gs]etpos f(?:try|un)?lockfile f(?:eof|error|flush|ileno|ork) abort
     access atexit l?ch(?:mod|own) clearerr ctermid exit get(?:env|itimer|login_r|pwnam|timeofday)
     mk(?:dir|time) perror qsort readlink realpath remove rename rewind rmdir setitimer setv?buf
-    system times tmpfile(?:64)? uname ungetc unlink unsetenv utimes? ProcessCLRException setjmp longjmp"""
+    system times tmpfile(?:64)? uname ungetc unlink unsetenv utimes?
+    ProcessCLRException setjmp longjmp"""
 #: Functions that passes know by name, and a few more that are spelt like them.
 _KNOWN_TO_LLVM = re.compile("|".join([f"(?:{'|'.join(_MATHS.split())})[fl]?", *_LIBRARY.split()]))
 
