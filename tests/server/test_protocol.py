@@ -7,7 +7,6 @@ import subprocess
 import pytest
 
 from irls.server.core import Server
-from irls.settings.options import Settings
 from tests.helpers.client import URI, Client, ResponseError, position
 
 INVALID_REQUEST, INVALID_PARAMS, NOT_INITIALIZED, UNPARSED = -32600, -32602, -32002, -32700
@@ -130,7 +129,7 @@ def test_the_end_comes_at_once_with_a_request_in_flight(ending, status):
 
 @pytest.mark.parametrize("handler", [lambda _: 1 / 0, lambda _: {1}], ids=["raises", "no JSON"])
 def test_a_bug_is_logged_and_answered(handler, caplog):
-    server, output = Server(Settings()), io.BytesIO()
+    server, output = Server({}), io.BytesIO()
     server.feature("irls/bug")(handler)
     server.protocol.set_writer(output)
     for number, method in enumerate(("initialize", "irls/bug")):
