@@ -55,8 +55,8 @@ def _update(path: str, settings: Settings) -> Status:
     if update.spared:
         where = ", ".join(each or "the file" for each in update.spared)
         tell(printable(f"{path}: kept the hand-written checks of {where}; see --replace-checks"))
-    if update.result and update.result.failures:
-        _report(update.result, path, Source.of(update.text))
+    if update.source and update.result and update.result.failures:
+        _report(update.result, path, update.source)
         tell(f"{path}: the test fails with its new checks")
         return Status.INPUT_HAS_ERRORS
     return Status.OK

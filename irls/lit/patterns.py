@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from irls.syntax.names import NAME, bare_name
@@ -16,9 +17,12 @@ _LABEL = re.compile(rf"({NAME}):(?:\s*+;.*)?")
 _RESULT = re.compile(rf"\s+(%{NAME}) = ")
 _SPECIAL = re.compile(r"\[\[+|\{\{+")
 _ATTACHMENT = re.compile(r"!([\w.]+) $")
-_STEMS = {"dbg": "DBG", "tbaa": "TBAA", "prof": "PROF", "range": "RNG", "llvm.loop": "LOOP"}
+_NODE_NAMES = {"dbg": "DBG", "tbaa": "TBAA", "prof": "PROF", "range": "RNG", "llvm.loop": "LOOP"}
 #: FileCheck's regular expressions can refer back to no later group.
 _GROUPS = 9
+#: FileCheck matches a part of a line, so `1` would also match `10`, and `@g` `@g2`.
+_OPEN_END = re.compile(rf"(?:(?<!align) -?[1-9][0-9]*|@{NAME})$")
+_START, _END = "{{^}}", "{{$}}"
 _UNSTEADY = re.compile(
     r"(?<![\w.])/(?:[-\w.]+/)+|\b0x[0-9a-f]{9,}\b|(?:(?<=<stdin>:)|(?<=\.ll:))[0-9]+"
 )
@@ -69,9 +73,7 @@ def _function(lines: list[str], captures: "_Captures") -> Iterator[Check]:
     header, *body = lines
     name = re.search(rf"@{NAME}\(", header)
     cut = name.end() if name else len(header)
-    labels = (_LABEL.fullmatch(line) for line in body)
-    captures.blocks = {f"%{label[1]}" for label in labels if label}
-    captures.values = {match[1] for match in map(_RESULT.match, body) if match}
+    captures.learn_names(header, body)
     yield Check("-LABEL", _escaped(header if header[cut:] == ") {" else header[:cut]))
     if header[cut:] != ") {":
         yield Check("-SAME", captures.line(header[cut:]))
@@ -93,7 +95,8 @@ def _text(output: str) -> Iterator[Check]:
         if not is_text or line.startswith(("; ModuleID", 'source_filename = "<stdin>"')):
             suffix = ""
             continue
-        yield Check(suffix, "{{.*}}".join(map(_escaped, _UNSTEADY.split(line.rstrip()))))
+        pattern = "{{.*}}".join(map(_escaped, _UNSTEADY.split(line.rstrip())))
+        yield Check(suffix, pattern + _END * (line[-1] == pattern[-1] and line[-1].isdigit()))
         suffix = "-NEXT"
 
 
@@ -109,8 +112,10 @@ class _Captures:
     def __init__(
         self, types: set[str | None], numbered: dict[str, str], known: set[str] | None = None
     ):
-        self.blocks: set[str] = set()
-        self.values: set[str] = set()
+        self._blocks: set[str] = set()
+        self._values: set[str] = set()
+        #: The names that are the start of another.
+        self._stems: set[str] = set()
         self._types = types
         #: The variable of each node and group, which is the same all over the module.
         self._numbered = numbered
@@ -118,6 +123,12 @@ class _Captures:
         self._known = known or set()
         #: What this line has captured, with the number of its group.
         self._groups: dict[str, int] = {}
+
+    def learn_names(self, header: str, body: list[str]) -> None:
+        self._blocks = {f"%{match[1]}" for match in map(_LABEL.fullmatch, body) if match}
+        self._values = {match[1] for match in map(_RESULT.match, body) if match}
+        names = sorted({*self._blocks, *self._values, *re.findall(rf"%{NAME}", header)})
+        self._stems = {name for name, following in pairwise(names) if following.startswith(name)}
 
     def label(self, bare: str) -> str:
         self._groups = {}
@@ -127,12 +138,20 @@ class _Captures:
         self._groups, parts, done = {}, list[str](), 0
         for match in _TOKEN.finditer(text):
             name = match["name"]
-            is_type = name in self._types and name not in self.values and name not in self.blocks
+            is_type = name in self._types and name not in self._values and name not in self._blocks
             if match["comment"] or (name and not is_type):
                 parts.append(_escaped(text[done : match.start()]))
                 parts.append(self._use(name, text[: match.start()][-30:]) if name else "")
                 done = match.end()
-        return "".join(parts) + _escaped(text[done:])
+        pattern = "".join(parts) + _escaped(text[done:])
+        is_open = _OPEN_END.search(text[done:]) or self._ends_in_a_stem(text, pattern)
+        # Nor may `call` match `tail call`.
+        return _START * text.lstrip().startswith("call ") + pattern + _END * bool(is_open)
+
+    def _ends_in_a_stem(self, text: str, pattern: str) -> bool:
+        """Such as `%1`, where there is also a `%10`."""
+        name = text.rpartition(" ")[2]
+        return name in self._stems and pattern.endswith(f"[[{self._variables.get(name)}]]")
 
     def _use(self, name: str, before: str) -> str:
         if name[0] == "#":
@@ -140,10 +159,14 @@ class _Captures:
             return f"#{self._variable(name, '[0-9]+')}"
         if name[0] == "!":
             kind = _ATTACHMENT.search(before)
-            self._numbered.setdefault(name, _STEMS.get(kind[1] if kind else "", "META") + name[1:])
+            self._numbered.setdefault(
+                name, _NODE_NAMES.get(kind[1] if kind else "", "META") + name[1:]
+            )
             return self._variable(name, "![0-9]+")
         return (
-            f"%{self._variable(name, '.*')}" if name in self.blocks else self._variable(name, "%.*")
+            f"%{self._variable(name, '.*')}"
+            if name in self._blocks
+            else self._variable(name, "%.*")
         )
 
     def _variable(self, name: str, pattern: str) -> str:
@@ -156,9 +179,11 @@ class _Captures:
 
     def _fresh(self, name: str) -> str:
         stem = re.sub(r"[^A-Z0-9]", "_", re.sub(r"^\.", "DOT", bare_name(name)).upper())
-        stem = stem if stem[:1].isalpha() else f"{'BB' if name in self.blocks else 'TMP'}{stem}"
+        stem = stem if stem[:1].isalpha() else f"{'BB' if name in self._blocks else 'TMP'}{stem}"
         taken = {*self._variables.values(), *self._numbered.values()}
-        while stem in taken or re.fullmatch(rf"(?:ATTR|META|{'|'.join(_STEMS.values())})\d+", stem):
+        while stem in taken or re.fullmatch(
+            rf"(?:ATTR|META|{'|'.join(_NODE_NAMES.values())})\d+", stem
+        ):
             stem += "_"
         self._variables[name] = stem
         return stem

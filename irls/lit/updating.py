@@ -41,6 +41,8 @@ class Update(NamedTuple):
     spared: Sequence[str | None] = ()
     #: How the test goes with its new checks, if irls wrote them.
     result: Result | None = None
+    #: The text, as the places of that result know it.
+    source: Source | None = None
 
 
 def update_checks(
@@ -69,10 +71,11 @@ def update_checks(
     if not recordings:
         raise LitError("no RUN line gives its output to `FileCheck %s`")
     text, notes, spared = Writer(module, recordings, function, settings.replace_checks).write()
-    result = run_test(test._replace(text=text), Source.of(text), settings)
+    source = Source.of(text)
+    result = run_test(test._replace(text=text), source, settings)
     if spared and result.failures and not run_test(test, module.source, settings).failures:
         raise HandWrittenError("new checks would get in the way of the hand-written ones")
-    return Update(text, [*log.notes, *notes], spared, result)
+    return Update(text, [*log.notes, *notes], spared, result, source)
 
 
 def _by_script(
@@ -82,7 +85,8 @@ def _by_script(
     assert test.path
     layout = Layout(module, read_lit_test(module.source).prefixes)
     by_hand = (e for e in layout.checks if not e.is_generated and function in (None, e.owner))
-    if any(by_hand) and not settings.replace_checks:
+    is_the_scripts = layout.has_note and NOTE not in layout.lines[0]
+    if any(by_hand) and not (is_the_scripts or settings.replace_checks):
         raise HandWrittenError("the checks are hand-written")
     runner = build_runner(test.path, settings.tools)
     path = Toolbox.of(settings.tools or (runner and runner.parent), settings.opt).path

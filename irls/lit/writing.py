@@ -60,10 +60,13 @@ class Writer:
         ):
             raise HandWrittenError("the checks are hand-written")
 
+        by_hand = set(self._by_hand)
         stale = {
-            each.line
+            each.line: each.lead
             for each in layout.checks
-            if each not in self._by_hand and (only is None or each.owner == only)
+            if each not in by_hand
+            and only in (None, each.owner)
+            and (each.owner is None or each.owner not in spared)
         }
         added: dict[int, list[str]] = {}
         tail = [] if only is None else self._kept_tail()
@@ -104,14 +107,15 @@ class Writer:
         return [";.", *(line for block in blocks for line in (*block, ";."))] if blocks else []
 
     def _kept_tail(self) -> list[str]:
-        lines = (self._layout.lines[index].rstrip() for index in self._layout.tail[1:])
+        lines = (self._layout.lines[index].rstrip() for index in sorted(self._layout.tail)[1:])
         return [line for line in lines if not line.endswith(": {{.*}}")]
 
     def _first_definition(self) -> int:
         source = self._module.source
         return source.position_of(next(self._module.definitions).place).line
 
-    def _spliced(self, stale: set[int], added: dict[int, list[str]], tail: list[str]) -> str:
+    def _spliced(self, stale: dict[int, str], added: dict[int, list[str]], tail: list[str]) -> str:
+        """`stale` has the lines whose checks go, each with what stays of it."""
         layout, newline = self._layout, self._module.source.newline
         kept = {
             each.prefix
@@ -125,14 +129,14 @@ class Writer:
             for prefix in self._prefixes
             if prefix not in kept and f"; {prefix}-LABEL:" not in new and f"; {prefix}:" not in new
         ]
-        gone = layout.with_rules(stale) | set(layout.tail)
+        gone = layout.with_rules(set(stale)) | layout.tail
         parts = [f"{NOTE}{newline}"] * (not layout.has_note and not self._by_hand)
         for index, line in enumerate(layout.lines):
             parts += (each + newline for each in added.get(index, ()))
             if index not in gone:
                 parts.append(line)
-            elif index in stale and (code := line.partition(";")[0]).strip():
-                parts.append(code.rstrip() + newline)
+            elif lead := stale.get(index):
+                parts.append(lead + newline)
         text = "".join(parts)
         if tail:
             text += newline * (not text.endswith(("\n", "\r"))) + newline.join([TAIL, *tail, ""])

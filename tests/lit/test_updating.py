@@ -17,7 +17,7 @@ G = "define void @g() {\n  ret void\n}\n"
 F_CHECKED = """define i8 @f(i8 %x) {
 ; CHECK-LABEL: define i8 @f(
 ; CHECK-SAME: i8 [[X:%.*]]) {
-; CHECK-NEXT:    [[Y:%.*]] = shl i8 [[X]], 3
+; CHECK-NEXT:    [[Y:%.*]] = shl i8 [[X]], 3{{$}}
 ; CHECK-NEXT:    ret i8 [[Y]]
 ;
   %y = mul i8 %x, 8 ; mine
@@ -57,6 +57,70 @@ def test_hand_written_checks_are_replaced_only_on_request():
     update = updated(by_hand + G)
     assert (update.text, update.spared) == (by_hand + G_CHECKED, ["@f"])
     assert updated(by_hand, replace_checks=True).text == NOTE + RUN + "\n" + F_CHECKED
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "mine",
+    [
+        F_CHECKED.replace("\n;\n", "\n; CHECK-NOT: mul\n;\n"),
+        F.replace("  ret", "; CHECK: shl\n  ret"),
+        "\n; CHECK-LABEL: @f(\n" + F,
+        f"; UTC_ARGS: --disable\n{F_CHECKED}; UTC_ARGS: --enable\n".replace("[[Y]]", "{{.*}}"),
+    ],
+)
+def test_checks_that_were_added_to_a_generated_file_stay(mine):
+    update = updated(NOTE + RUN + mine + G)
+    assert (update.text, update.spared) == (NOTE + RUN + mine + G_CHECKED, ["@f"])
+
+
+@pytest.mark.slow
+def test_replacing_a_check_keeps_the_rest_of_its_line():
+    string = '@s = constant [2 x i8] c"a;"'
+    text = f"{RUN}{string} ; CHECK: @s\n" + F.replace("mine", "mine ; CHECK: shl")
+    assert updated(text, replace_checks=True).text == f"{NOTE}{RUN}{string}\n{F_CHECKED}"
+
+
+@pytest.mark.slow
+def test_comments_below_the_last_checks_stay():
+    text = settled(RUN.replace("%s\n", "%s --check-prefixes=CHECK,SPARE\n") + F)
+    mine = "; TODO: mine\n; RUN: true\n"
+    assert mine in settled(text + mine)
+
+
+@pytest.mark.slow
+def test_updating_one_function_keeps_the_checks_of_globals():
+    text = settled(RUN + "@g = global i8 1\n\n;.\n" + F)
+    assert updated(text, function="@f").text == text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("%x, 1", "%x, 10"),
+        ("ret i8 %x", "ret i8 %x2"),
+        ("ptr @a", "ptr @ab"),
+        ("call", "tail call"),
+    ],
+)
+def test_a_longer_line_is_a_change(tmp_path, old, new):
+    code = (
+        "@a = global i8 0\n@ab = global i8 0\ndefine i8 @f(i8 %x, i8 %x2) {\n  %y = add i8 %x, 1\n"
+        "  %p = freeze ptr @a\n  call void @g()\n  ret i8 %x\n}\ndeclare void @g()\n"
+    )
+    path = tmp_path / "a.ll"
+    path.write_text(settled(RUN.replace("instcombine", "verify") + code))
+    assert run("FileCheck-22", path, stdin=code, check=False).returncode == 0
+    assert run("FileCheck-22", path, stdin=code.replace(old, new), check=False).returncode == 1
+
+
+@pytest.mark.slow
+def test_new_checks_that_fail_are_reported():
+    text = RUN.replace("%s\n", "%s --match-full-lines\n") + F
+    result = irls("--update-checks", "-", "--tools", tools(), stdin=text)
+    assert result.returncode == 1
+    assert re.search(r"-:4:\d+: error: (.|\n)*the test fails with its new checks", result.stderr)
 
 
 @pytest.mark.slow
@@ -108,7 +172,7 @@ def test_names_and_text_that_filecheck_would_misread():
 @pytest.mark.slow
 def test_globals_are_checked_where_they_were():
     text = settled(RUN + "@g = global i8 1\n;.\n" + F.replace(") {", ") cold {"))
-    assert "; CHECK:       @g = global i8 1\n" in text
+    assert "; CHECK:       @g = global i8 1{{$}}\n" in text
     assert "; CHECK:       attributes #[[ATTR0]] = { cold }\n" in text
 
 
