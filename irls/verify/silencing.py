@@ -16,7 +16,8 @@ from irls.verify.diagnostic import Diagnostic, warning
 _WORD = "irls-ignore"
 _COMMENT = regex(rf";\s*+{_WORD}(-file)?:[ \t]*+([-\w]+(?:[ \t]*,[ \t]*[-\w]+)*)")
 _EXPECTS_FAILURE = regex(
-    r"(?<![-\w])not\s+(?:--crash\s+)?\S*?\b(?:opt|llc|lli|clang|llvm-[-\w]+|llc_dwarf)(?:-\d+)?\s"
+    r"(?<![-\w])not\s+(?:--crash\s+)?(?:env\s+(?:\w+=\S*\s+)*)?"
+    r"\S*?\b(?:opt|llc|lli|clang|llvm-[-\w]+|llc_dwarf)(?:-\d+)?[\s<}]"
 )
 
 
@@ -94,8 +95,8 @@ def _read(entity: Entity) -> Iterator[_Silence]:
 
 
 def _lines_of(codes: Place, source: Source) -> list[int | None]:
-    """Its own. If it stands alone, also those down to the first that is no comment."""
+    """Its own. If it stands alone, also those down to the next line of code."""
     first = last = source.position_of(codes).line
-    while last < source.line_count and source.line_text(last).lstrip().startswith(";"):
+    while last < source.line_count and source.line_text(last).strip()[:1] in ("", ";"):
         last += 1
     return list(range(first, last + 1))

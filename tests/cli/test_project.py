@@ -109,6 +109,7 @@ def test_comments_that_silence(tmp_path):
 @a = global i8 300 ; irls-ignore: type, integer-overflow
 @b = global i8 300
 ; irls-ignore: integer-overflow
+
 ; Why it is so.
 @c = global i8 300
 @d = global i8 300 ; irls-ignore: integer-overflw
@@ -116,14 +117,20 @@ def test_comments_that_silence(tmp_path):
 """
     assert found(tmp_path, "-", stdin=text + UNDEFINED) == [
         ("-", 3, "integer-overflow"),
-        ("-", 7, "integer-overflow"),
-        ("-", 7, "unknown-code"),
+        ("-", 8, "integer-overflow"),
+        ("-", 8, "unknown-code"),
     ]
 
 
 @pytest.mark.parametrize(
     ("command", "status"),
-    [("not llvm-as %s 2>&1", 0), ("not --crash opt-22 %s", 0), ("opt %s | not grep opt", 1)],
+    [
+        ("not llvm-as %s 2>&1", 0),
+        ("not --crash opt-22 %s", 0),
+        ("opt %s | not grep opt", 1),
+        pytest.param("not llvm-as<%s", 0, marks=pytest.mark.slow),
+        pytest.param("not env A=1 %{opt} %s", 0, marks=pytest.mark.slow),
+    ],
 )
 def test_expected_failures(command, status):
     text = f"; RUN: {command}\n{UNDEFINED}"
