@@ -43,10 +43,14 @@ def _passes(request: Request) -> Status:
         else:
             deliver(diff, settings)
     if not has_changed:
-        is_same = not preview or subject.function or preview.before == preview.after
-        tell(
-            f"{request.path}: {request.operand} changes {'nothing' if is_same else 'only metadata'}"
-        )
+        what = "nothing"
+        if preview and preview.before != preview.after:
+            what = (
+                f"nothing in the code of {subject.function}"
+                if subject.function
+                else "only metadata"
+            )
+        tell(printable(f"{request.path}: {request.operand} changes {what}"))
     for note in notes_on(subject):
         tell(printable(note))
     if preview and preview.stages and (has_changed or not subject.function):

@@ -25,6 +25,7 @@ _CACHED_LINES = 1 << 14
 _NUMBER = re.compile(r'(?<![-\w$.])([%!#][0-9]++)(?![-\w$.])|^\s*+([0-9]++):|"[^"]*+"|;.*')
 _DEFINITION = re.compile(r"\s*+(?:([0-9]++):|(?:attributes )?([%#][0-9]++) = )(\w*+)")
 _PREDECESSORS = re.compile(r"\s*+; (?:preds = .*|No predecessors!)")
+_GROUP = re.compile(r" (#(?:old\.)?[0-9]++)")
 _DEBUG_LINE = re.compile(r"\s*+(?:#dbg_|(?:tail )?call void @llvm\.dbg\.)")
 _DEBUG_ATTACHMENT = re.compile(r",? !(?:dbg|DIAssignID) ![0-9]++")
 
@@ -187,7 +188,10 @@ def _compare(
     show: Callable[[list[str]], list[str]],
     only: str | None,
 ) -> Iterator[Section]:
-    groups = _equal_groups(*(side.get(Kind.ATTRIBUTES.value, "") for side in (old, new)))
+    old_groups, new_groups = _groups_in(old), _groups_in(new)
+    groups = _equal_groups(old_groups, new_groups)
+    if only and new_groups:  # The groups are out of sight, so their users must show a change.
+        groups = {number: f"#old.{number[1:]}" for number in old_groups} | groups
     for name in [only] if only else _merged(old, new):
         checkpoint()
         before, after = old.get(name, ""), new.get(name, "")
@@ -199,13 +203,36 @@ def _compare(
         else:
             rows = aligned(show(_lines(before)), lines, groups)
         yield Section(name if name[0] == "@" else None, rows)
+        if only and (exchanged := _exchanged_groups(rows, old_groups, new_groups, groups)):
+            yield Section(None, exchanged)
 
 
-def _equal_groups(old: str, new: str) -> dict[str, str]:
-    old_groups, new_groups = (re.findall(r"attributes (#\d+) = (.*)", text) for text in (old, new))
-    numbers = {members: number for number, members in new_groups}
-    pairs = {numbers[members]: number for number, members in old_groups if members in numbers}
-    return {old_number: new_number for new_number, old_number in pairs.items()}
+def _groups_in(parts: dict[str, str]) -> dict[str, str]:
+    """The members of each group of attributes, by its number."""
+    return dict(re.findall(r"attributes (#\d+) = (.*)", parts.get(Kind.ATTRIBUTES.value, "")))
+
+
+def _equal_groups(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+    old_numbers = {members: number for number, members in old.items()}
+    new_numbers = {members: number for number, members in new.items()}
+    return {old_numbers[each]: new_numbers[each] for each in new_numbers if each in old_numbers}
+
+
+def _exchanged_groups(
+    rows: list[Row], old: dict[str, str], new: dict[str, str], successors: dict[str, str]
+) -> list[Row]:
+    """The groups of the calls that differ in nothing else. A header has a comment for that."""
+    calls = [row for row in rows if row.is_change and (row.old or row.new or "")[:1] == " "]
+    gone, added = ([row[side] or "" for row in calls] for side in (0, 1))
+    shared = {_GROUP.sub("", e) for e in gone} & {_GROUP.sub("", e) for e in added}
+
+    def definitions(lines: list[str], groups: dict[str, str]) -> list[str]:
+        used = {n for e in lines if _GROUP.sub("", e) in shared for n in _GROUP.findall(e)}
+        return [f"attributes {n} = {members}" for n, members in groups.items() if n in used]
+
+    respelt = {successors.get(number, number): members for number, members in old.items()}
+    found = _rows(definitions(gone, respelt), definitions(added, new), key=str)
+    return [row for row in found if row.is_change]
 
 
 # Aligning lines

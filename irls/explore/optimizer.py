@@ -1,6 +1,5 @@
 """A pipeline, and the `opt` that runs it: the user's own, or the embedded LLVM."""
 
-import difflib
 import os
 import re
 import shutil
@@ -13,6 +12,8 @@ from irls.llvm.installed import EMBEDDED_VERSION, opt_on_path
 from irls.llvm.passes import PASSES, names_in
 from irls.llvm.programs import command_for
 from irls.llvm.worker import has_embedded_llvm
+from irls.syntax import pass_names
+from irls.syntax.spelling import near_misses
 
 _LEVEL = re.compile(r"(?<![^,])-?(O[0-3sz])(?![^,])")
 #: For passes that only an `opt` has.
@@ -45,7 +46,7 @@ class Optimizer(NamedTuple):
     @classmethod
     def of(cls, pipeline: str, opt: str | None = None) -> "Optimizer":
         """Raises RequestError."""
-        pipeline = ",".join(name.strip() for name in pipeline.split(","))
+        pipeline = ",".join(filter(None, map(str.strip, pipeline.split(","))))
         if not pipeline:
             raise RequestError("name a pipeline, such as O2 or sroa,instcombine")
         if not opt:
@@ -82,9 +83,16 @@ def _require_embedded(names: list[str]) -> None:
             how = f"{nearest} runs it among others" if nearest == "O2" and name[0] != "O" else None
             advice = how or f"Its nearest pass is {nearest}"
             raise _needs_opt(f"'{name}' needs an opt: the embedded LLVM lacks it. {advice}.")
-        close = difflib.get_close_matches(name, PASSES, n=1)
-        advice = f"Did you mean '{close[0]}'?" if close else f"It has {', '.join(PASSES)}."
-        raise _needs_opt(f"the embedded LLVM has no pass '{name}'. {advice}")
+        if not _is_known_to_opt(name):
+            if close := near_misses(name, [*PASSES, *pass_names.PASSES]):
+                raise RequestError(f"there is no pass '{name}'. Did you mean '{close[0]}'?")
+            listed = ", ".join(PASSES)
+            raise RequestError(f"there is no pass '{name}' in the embedded LLVM. It has {listed}.")
+        raise _needs_opt(f"'{name}' needs an opt: the embedded LLVM lacks it.")
+
+
+def _is_known_to_opt(name: str) -> bool:
+    return name in pass_names.PASSES or re.split("[<(]", name)[0] in pass_names.PASSES
 
 
 def _needs_opt(reason: str) -> NeedsOptError:

@@ -43,6 +43,8 @@ class Tool(NamedTuple):
             raise UnreadableError(f"{self.name}: {self._cause(errors)}")
         if status:
             raise CrashError(f"{self.name} {describe_death(status, errors)}")
+        if text and not output and "-S" in options and "-disable-output" not in options:
+            raise ExploreError(f"{self.name} printed no module. Is it LLVM's opt?")
         yield Output(output.decode(errors="replace"))
 
     def run(self, options: Sequence[str], text: str) -> tuple[str, list[Message]]:

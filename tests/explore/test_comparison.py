@@ -71,6 +71,18 @@ def test_groups_of_attributes_count_by_what_they_hold():
     )
 
 
+def test_one_function_shows_the_groups_that_its_calls_have_exchanged():
+    before = "define void @f() {\n  call void @a() #0\n}\nattributes #0 = { cold }\n"
+    sections = Comparison.of(before, before.replace("cold", "hot"), "@f").sections
+    assert [row for section in sections for row in section.rows if row.is_change] == [
+        ("  call void @a() #old.0", None),
+        (None, "  call void @a() #0"),
+        ("attributes #old.0 = { cold }", None),
+        (None, "attributes #0 = { hot }"),
+    ]
+    assert Comparison.of(before, before.replace("#0", "#1"), "@f").sections == []
+
+
 def test_debug_info_shows_only_when_nothing_else_differs():
     record = "    #dbg_value(i32 %0, !3, !DIExpression(), !4)"
     located = AFTER.replace("  br ", f"{record}\n  br ").replace(

@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from irls.explore import preview
-from irls.explore.errors import CrashError, RequestError
+from irls.explore.errors import CrashError, NeedsOptError, RequestError
 from irls.explore.optimizer import Optimizer
 from irls.explore.subject import subject_of
 from irls.ir.module import Module
@@ -91,6 +93,28 @@ def test_wrong_usage(arguments, message):
     result = irls("--passes", *arguments, "-", stdin=TIMES_EIGHT)
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "advice", "is_offered"),
+    [
+        ("instcombin", "Did you mean 'instcombine'?", False),
+        ("mem2rag", "Did you mean 'mem2reg'?", False),
+        ("zzz", "It has O1", False),
+        ("loop-sink", "the embedded LLVM lacks it.", True),
+        ("simplifycfg<no-keep-loops>", "the embedded LLVM lacks it.", True),
+    ],
+)
+def test_an_opt_is_offered_only_for_a_pass_that_it_has(name, advice, is_offered):
+    with pytest.raises(RequestError, match=re.escape(advice)) as caught:
+        Optimizer.of(name)
+    assert isinstance(caught.value, NeedsOptError) is is_offered
+
+
+@pytest.mark.slow
+def test_a_program_that_prints_nothing_is_no_opt():
+    result = irls("--passes", "dce", "--opt", "true", "-", stdin=TIMES_EIGHT)
+    assert (result.returncode, "true printed no module" in result.stderr) == (2, True)
 
 
 def test_errors_in_the_input_are_located():
