@@ -16,7 +16,7 @@ CLANG = "clang-22"
 IRLS = [sys.executable, "-m", "irls"]
 PROGRAMS = Path(__file__).parent / "heap"
 PRELOADED = ("mimalloc", "jemalloc")
-ROUNDS = 5
+ROUNDS = 7
 
 # A child's `ru_maxrss` starts at its parent's, so each program reports its own peak.
 PEAK_REPORTER = r"""
