@@ -116,8 +116,10 @@ class Layout:
     def _may_be_llvms(self, directive: Directive) -> bool:
         """Its scripts have written checks anywhere but among the instructions."""
         function = self.module.function_of(directive.keyword.entity)
+        if NOTE in self.lines[0]:
+            return False
         close = function.body.close if function and function.is_definition else None
-        return NOTE not in self.lines[0] and (close is None or directive.keyword.start > close)
+        return not (function and close and function.place.end < directive.keyword.start < close)
 
     def _block(self, function: Function, directives: Collection[int]) -> range:
         """The checks at the top of its body. Without a note, they need a label and a last `;`."""
