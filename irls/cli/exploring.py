@@ -10,7 +10,7 @@ from irls.cli import files
 from irls.cli.commands import Invocation
 from irls.cli.one_file import chosen_function, deliver, only_path
 from irls.cli.report import finding_of, print_finding, printable
-from irls.cli.status import Status, UsageError, tell
+from irls.cli.status import Status, UsageError, tell, tidy_up_when_terminated
 from irls.explore.errors import CrashError, ExploreError, UnreadableError
 from irls.ir.function import Function
 from irls.ir.module import Module
@@ -37,6 +37,7 @@ def explore(
     if settings.no_llvm and not settings.opt:
         other = ", or name an opt with --opt" * ("opt" in invocation.command.options)
         raise UsageError(f"{flag} needs LLVM: leave out --no-llvm{other}")
+    tidy_up_when_terminated()
     module = files.read(path, judge).module
     function = chosen_function(settings, module, path)
     try:

@@ -1,6 +1,7 @@
 """Exit statuses, and the error that carries one."""
 
 import os
+import signal
 import sys
 from collections.abc import Mapping
 from enum import IntEnum
@@ -35,3 +36,8 @@ def plural(count: int, noun: str) -> str:
 def tell_counts(noun: str, counts: Mapping[str, int]) -> None:
     listed = ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)
     tell(f"Checked {plural(sum(counts.values()), noun)}: {listed}.")
+
+
+def tidy_up_when_terminated() -> None:
+    """For a command whose programs have a process group of their own, which no signal reaches."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

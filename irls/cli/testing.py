@@ -1,6 +1,5 @@
 """`irls --test`."""
 
-import signal
 import sys
 from collections import Counter
 from contextlib import closing
@@ -12,7 +11,7 @@ from irls.cli.batch import Failure, each_file
 from irls.cli.commands import Invocation
 from irls.cli.formats import as_json
 from irls.cli.report import Finding, finding_of, print_finding, printable
-from irls.cli.status import Status, UsageError, tell, tell_counts
+from irls.cli.status import Status, UsageError, tell, tell_counts, tidy_up_when_terminated
 from irls.lit import results
 from irls.lit.running import Case
 from irls.settings.options import Settings
@@ -52,11 +51,6 @@ def run(invocation: Invocation) -> Status:
     elif status is Status.OK:
         raise UsageError("no file has a RUN line")
     return status
-
-
-def tidy_up_when_terminated() -> None:
-    """lit has a process group of its own, which no signal to ours reaches."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 def case_of(given: files.Input) -> Case:

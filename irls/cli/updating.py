@@ -8,8 +8,8 @@ from irls.cli.delivery import deliver_change, paths_to_change
 from irls.cli.one_file import chosen_function
 from irls.cli.projects import settings_of
 from irls.cli.report import finding_of, print_finding, printable
-from irls.cli.status import Status, UsageError, tell
-from irls.cli.testing import case_of, tidy_up_when_terminated
+from irls.cli.status import Status, UsageError, tell, tidy_up_when_terminated
+from irls.cli.testing import case_of
 from irls.lit import results
 from irls.lit.running import LitError
 from irls.lit.updating import RunError, update_checks

@@ -1,4 +1,8 @@
+import os
 import re
+import subprocess
+import sys
+import time
 
 import pytest
 
@@ -115,6 +119,23 @@ def test_an_opt_is_offered_only_for_a_pass_that_it_has(name, advice, is_offered)
 def test_a_program_that_prints_nothing_is_no_opt():
     result = irls("--passes", "dce", "--opt", "true", "-", stdin=TIMES_EIGHT)
     assert (result.returncode, "true printed no module" in result.stderr) == (2, True)
+
+
+@pytest.mark.slow
+def test_being_terminated_leaves_no_process_or_folder(tmp_path):
+    opt, pids, scratch = tmp_path / "opt", tmp_path / "pids", tmp_path / "scratch"
+    opt.write_text(f"#!/bin/sh\necho $$ > {pids}\nexec sleep 30\n")
+    opt.chmod(0o755)
+    scratch.mkdir()
+    pids.touch()
+    command = [sys.executable, "-m", "irls", "--passes", "dce", "--opt", opt, SAMPLES / "lit.ll"]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}) as process:
+        while not read(pids) and process.poll() is None:
+            time.sleep(0.05)
+        process.terminate()
+    assert (process.returncode, list(scratch.iterdir())) == (143, [])
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(read(pids)), 0)
 
 
 def test_errors_in_the_input_are_located():
