@@ -26,6 +26,7 @@ _REFERENCE = re.compile(
 _OWN_COMDAT = re.compile(r"\bcomdat\b(?!\s*\()")
 #: Like a `blockaddress`, it needs the body of the function that it names.
 _RECOVERS = re.compile(rf"@llvm\.localrecover\(ptr[^@,]*(?P<function>@{NAME})")
+_ASSEMBLY = re.compile(r"\s*module")
 _ALIAS = re.compile(r'=[^"]*?\b(?:alias|ifunc)\s')
 #: What a compile unit lists does not depend on any one function.
 _LIST_OF_UNIT = re.compile(
@@ -72,7 +73,7 @@ class _Extract:
     def text(self, roots: Iterable[str]) -> str:
         self._reach(roots)
         for index, entity in enumerate(self._module.entities):
-            if entity.kind in (Kind.PREAMBLE, Kind.PROPERTY) and "module" not in entity.text[:8]:
+            if self._goes_without_saying(entity):
                 passage = passage_of(entity, self._module.source)
                 self._kept[f";{index}"] = (index, 0), passage
         self._keep_lists()
@@ -80,6 +81,12 @@ class _Extract:
             place, unit = self._kept[name]
             self._kept[name] = place, unit._replace(code=_LIST_OF_UNIT.sub(self._trim, unit.code))
         return self._joined()
+
+    def _goes_without_saying(self, entity: Entity) -> bool:
+        """What no name leads to. A group's further definitions add to its first."""
+        if entity.kind is Kind.ATTRIBUTES and entity.name in self._kept:
+            return self._module.entity(entity.name) is not entity
+        return entity.kind in (Kind.PREAMBLE, Kind.PROPERTY) and not _ASSEMBLY.match(entity.text)
 
     def _reach(self, roots: Iterable[str]) -> None:
         pending = list(roots)

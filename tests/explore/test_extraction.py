@@ -120,6 +120,12 @@ there:
     assert "@to_g = internal alias" in extracted(text, "@f", "@g")
 
 
+def test_a_group_that_is_defined_twice():
+    text = "define void @f() #7 {\n  ret void\n}\n\n"
+    text += "attributes #7 = { cold }\nattributes #7 = { noinline }\n"
+    assert extracted(text, "@f") == text
+
+
 def test_the_unit_lists_only_the_variables_that_stay():
     source = "enum colour { red } shade; int used; int f(void) { return used; }"
     text = run(need("clang-22"), "-g", "-S", "-emit-llvm", "-xc", "-o-", "-", stdin=source).stdout
