@@ -51,9 +51,11 @@ def carry_out(
     name: str, offset: int, title: str, query: Query, judge: Judge | None
 ) -> tuple[Site, Outcome]:
     """The site that starts at an offset, with its outcome. Raises ActionError or GateError."""
-    source = query.module.source
-    for site in find_sites([TRANSFORMATIONS[name]], query):
-        if source.span_of(site.place).start == offset and site.title == title:
+    source, transformation = query.module.source, TRANSFORMATIONS[name]
+    # A whole-file site is shown at the first reason for it, which may move with LLVM's verdict.
+    is_anywhere = transformation.category == "source"
+    for site in find_sites([transformation], query):
+        if site.title == title and (is_anywhere or source.span_of(site.place).start == offset):
             try:
                 if site.refusal:
                     raise site.refusal
