@@ -64,6 +64,8 @@ class Result(NamedTuple):
     #: What the FileCheck that failed was given, or else what lit said.
     output: str = ""
     notes: Sequence[str] = ()
+    #: The RUN line at which lit stopped, from 1.
+    run_line: int | None = None
 
 
 def run_test(test: Case, source: Source, settings: Settings, line: int | None = None) -> Result:
@@ -81,7 +83,8 @@ def result_of(log: Log, source: Source, first_line: int) -> Result:
     if status := _STATUSES.get(code or ""):
         return Result(status, notes=log.notes)
     text = _FRAME.sub("", log.text)
-    at = _line(int((_RUN_LINE.findall(text) or [first_line])[-1]), source)
+    reached = [int(each) for each in _RUN_LINE.findall(text)]
+    at = _line(reached[-1] if reached else first_line, source)
     dump = _DUMP.search(text)
     output = "".join(f"{line}\n" for line in _DUMPED.findall(dump[1])) if dump else ""
     text = _DUMP.sub("", text)
@@ -100,7 +103,8 @@ def result_of(log: Log, source: Source, first_line: int) -> Result:
         reason = _failed_command(text, has_cause=bool(failures))
     if reason:
         failures.insert(0, Failure(error(at, RUN_FAILED, reason)))
-    return Result(status, failures, output or text, log.notes)
+    run_line = reached[-1] if reached and code != "XPASS" else None
+    return Result(status, failures, output or text, log.notes, run_line)
 
 
 def _failed_checks(text: str, file: str, output: str, source: Source) -> Iterator[Failure]:

@@ -22,7 +22,9 @@ from irls.syntax.names import bare_name
 from irls.syntax.source import Source
 from irls.syntax.text import abbreviate, from_bytes, to_bytes
 
-_EXAMPLE = "; RUN: opt -S -passes=instcombine < %s | FileCheck %s"
+NO_RUN_LINE = (
+    "there is no RUN line. Add one such as ; RUN: opt -S -passes=instcombine < %s | FileCheck %s"
+)
 _LLC = re.compile(r"(?<![-\w])(?:llc|%llc_dwarf)\b")
 
 
@@ -51,7 +53,7 @@ def update_checks(
     """`module` is that of the test's text. Raises LitError."""
     commands = "\n".join(read_lit_test(module.source).commands)
     if not commands:
-        raise LitError(f"there is no RUN line. Add one such as {_EXAMPLE}")
+        raise LitError(NO_RUN_LINE)
     is_llc = bool(_LLC.search(commands)) and not re.search(r"\bopt\b.* -S\b", commands)
     name = "update_llc_test_checks.py" if is_llc else "update_test_checks.py"
     if test.path and (script := update_script(test.path, name)):

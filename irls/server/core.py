@@ -5,6 +5,7 @@ are worked out in threads, on immutable snapshots, so typing waits for neither.
 """
 
 import asyncio
+import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -75,6 +76,8 @@ class Server(LanguageServer):
         self._requests = ThreadPoolExecutor(32, "request")
         self._verdicts = ThreadPoolExecutor(1, "verdict")
         self._collector = Collector()
+        #: For lit, so that a suite's run holds up no other request.
+        self.test_threads = ThreadPoolExecutor(os.cpu_count(), "test")
         self._proofs = Proofs(self._redraw)
 
         @self.feature(lsp.INITIALIZE)
@@ -164,6 +167,8 @@ class Server(LanguageServer):
         self._proofs.close()
         for pool in (self._requests, self._verdicts):
             pool.shutdown(wait=False, cancel_futures=True)
+        # Their requests are cancelled by now, but each has yet to kill lit and remove its files.
+        self.test_threads.shutdown(cancel_futures=True)
         super().shutdown()  # type: ignore[no-untyped-call]
 
     # Diagnostics

@@ -8,6 +8,7 @@ from irls.ide.graph.dot import to_dot
 from irls.ide.graph.model import Node, graph_of
 from irls.ir.function import Block
 from irls.server.actions import site_data
+from irls.server.checks import note_outdating
 from irls.server.core import Server
 from irls.server.parameters import Json, answer, offset_of
 from irls.server.view import View
@@ -71,4 +72,6 @@ def _site(view: View, site: Site) -> Json:
     if site.refusal:
         return found | {"reason": explain_refusal(site.refusal, view.module)}
     data = site_data(view, site, view.module.source.span_of(site.place))
-    return found | {"action": lsp.CodeAction(site.title, kind=transformation.kind, data=data)}
+    action = lsp.CodeAction(site.title, kind=transformation.kind, data=data)
+    note_outdating(view, action, ())
+    return found | {"action": action}

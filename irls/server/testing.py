@@ -4,6 +4,8 @@ Only a request of our own runs anything. Lenses and fixes name commands of the c
 editor may resolve an action that nobody has chosen.
 """
 
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,33 +16,52 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
-from irls.lit.results import CHECK_FAILED, Result, run_test
+from irls.lit.results import CHECK_FAILED, Failure, Result, run_test
 from irls.lit.running import Case, LitError
-from irls.lit.updating import update_checks
+from irls.lit.updating import NO_RUN_LINE, update_checks
 from irls.lit.writing import HandWrittenError
 from irls.rewrite.rewriter import line_edits
 from irls.server.core import Server
-from irls.server.parameters import Json, answer, field, offset_of, optional
+from irls.server.parameters import Json, field, offset_of, optional
+from irls.server.positions import Positions
+from irls.server.threads import run_in
 from irls.server.view import View
+from irls.settings.options import Settings
 from irls.syntax.filecheck import run_lines
 from irls.syntax.outline import Kind
 from irls.syntax.passages import owner_at
+from irls.syntax.source import Source
+from irls.syntax.text import from_bytes
 
 _RUN, _UPDATE, _SHOW = "irls.runTest", "irls.updateChecks", "irls.showTestOutput"
+#: The flags that a message ends by recommending, which an editor has as settings.
+_ADVICE = re.compile(r"--(tools$|timeout(?= allows more$))")
 
 
 def register(server: Server) -> None:
-    answer(server, "irls/updateChecks", _update_checks)
+    threads = server.test_threads
 
     @server.feature("irls/runTest")
     async def run(params: Any) -> Json | None:
+        uri, line = field(params, "textDocument.uri", str), optional(params, "line", int)
+        if view := server.view(uri):
+            source = view.module.source
+        elif (path := _path_of(uri)) and path.is_file():
+            source = await run_in(threads, partial(_read, path), urgent=False)
+        else:
+            return None
+        settings = _settings_of(uri, server)
+        result = await run_in(threads, partial(_run, uri, source, settings, line), urgent=False)
+        if view:
+            server.show_faults(view, [each.diagnostic for each in result.failures])
+        return _described(result, Positions(source, server.workspace.position_encoding or "utf-16"))
+
+    @server.feature("irls/updateChecks")
+    async def update(params: Any) -> Json | None:
         if (view := server.view(field(params, "textDocument.uri", str))) is None:
             return None
-        line = optional(params, "line", int)
-        work = partial(run_test, _case_of(view), view.module.source, view.settings)
-        result = await server.in_thread(partial(work, None if line is None else line + 1))
-        server.show_faults(view, [each.diagnostic for each in result.failures])
-        return _described(result, view)
+        view = replace(view, settings=_settings_of(view.uri, server))
+        return await run_in(threads, partial(_update_checks, view, params), urgent=False)
 
 
 def run_line_lenses(view: View) -> Iterator[lsp.CodeLens]:
@@ -81,14 +102,54 @@ def check_fixes(view: View, shown: Sequence[lsp.Diagnostic]) -> Iterator[lsp.Cod
                 )
 
 
-def _case_of(view: View) -> Case:
-    path = to_fs_path(view.uri) if view.uri.startswith("file:") else None
-    return Case(Path(path).resolve() if path else None, view.module.source.text)
+def _path_of(uri: str) -> Path | None:
+    path = to_fs_path(uri) if uri.startswith("file:") else None
+    return Path(path).resolve() if path else None
 
 
-def _described(result: Result, view: View) -> Json:
+def _settings_of(uri: str, server: Server) -> Settings:
+    """A file that has no place yet runs with the tools of the workspace's project."""
+    if not uri.startswith("file:"):
+        uri = server.workspace.root_uri or uri
+    settings = server.projects.settings(uri)
+    if uri not in server.documents:
+        server.projects.forget(uri)
+    return settings
+
+
+def _refusal(message: str, data: Json | None = None) -> JsonRpcException:
+    return JsonRpcException(_with_settings(message), lsp.LSPErrorCodes.RequestFailed, data)
+
+
+def _with_settings(message: str) -> str:
+    return _ADVICE.sub(r"the setting irls.\1", message)
+
+
+def _read(path: Path) -> Source:
+    """As an editor would show it."""
+    try:
+        return Source.of(from_bytes(path.read_bytes().removeprefix(BOM_UTF8)))
+    except OSError as error:
+        raise _refusal(f"{path}: {error.strerror}") from None
+
+
+def _run(uri: str, source: Source, settings: Settings, line: int | None) -> Result:
+    if "RUN:" not in source.text:
+        raise _refusal(NO_RUN_LINE)
+    if line is not None and "RUN:" not in source.line_text(line):
+        raise _refusal(f"line {line + 1} is no RUN line")
+    test = Case(_path_of(uri), source.text)
+    result = run_test(test, source, settings, None if line is None else line + 1)
     failures = [
-        {"range": view.positions.range(diagnostic.place), "message": diagnostic.message}
+        Failure(replace(diagnostic, message=_with_settings(diagnostic.message)), nearest)
+        for diagnostic, nearest in result.failures
+    ]
+    return result._replace(failures=failures)
+
+
+def _described(result: Result, positions: Positions) -> Json:
+    failures = [
+        {"range": positions.range(diagnostic.place), "message": diagnostic.message}
         | ({} if line is None else {"outputLine": line - 1})
         for diagnostic, line in result.failures
     ]
@@ -97,21 +158,23 @@ def _described(result: Result, view: View) -> Json:
         "failures": failures,
         "output": result.output,
         "notes": list(result.notes),
-    }
+    } | ({"runLine": result.run_line - 1} if result.run_line else {})
 
 
 def _update_checks(view: View, params: Any) -> Json:
     function = optional(params, "function", str)
     if function is None and getattr(params, "position", None):
         owner = owner_at(offset_of(view, params), view.module.source)
-        function = owner.name if owner.kind is Kind.DEFINE else None
+        if owner.kind is not Kind.DEFINE:
+            raise _refusal("the cursor is in no function")
+        function = owner.name
     settings = replace(view.settings, replace_checks=bool(optional(params, "replaces", bool)))
-    test = _case_of(view)
+    test = Case(_path_of(view.uri), view.module.source.text)
     try:
         update = update_checks(test, view.module, settings, function)
     except LitError as error:
         data = {"isHandWritten": True} if isinstance(error, HandWrittenError) else None
-        raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed, data) from None
+        raise _refusal(str(error), data) from None
     notes = list(update.notes)
     for failure in update.result.failures[:1] if update.result else ():
         notes.append(f"the test fails with its new checks: {failure.diagnostic.message}")
@@ -120,5 +183,5 @@ def _update_checks(view: View, params: Any) -> Json:
         "edit": view.workspace_edit(edits) if edits else None,
         "version": view.snapshot.version,
         "notes": notes,
-        "spared": [each or "the file" for each in update.spared],
+        "spared": [each or "the file" for each in update.spared if function in (None, each)],
     }

@@ -1,6 +1,18 @@
+import os
+from pathlib import Path
+
 import pytest
 
-from tests.helpers.client import FULL_CAPABILITIES, URI, Client, ResponseError, edited, span
+from tests.helpers.client import (
+    FULL_CAPABILITIES,
+    URI,
+    Client,
+    ResponseError,
+    edited,
+    position,
+    span,
+    wait_until,
+)
 from tests.helpers.lit import tools
 from tests.helpers.tools import SAMPLES, irls, read
 
@@ -72,3 +84,55 @@ def test_only_a_request_to_run_runs_a_run_line(client, tmp_path):
     assert not mark.exists()
     result = client.request("irls/runTest", textDocument={"uri": uri}, line=0)
     assert (result["status"], mark.exists()) == ("passed", True)
+
+
+@pytest.mark.slow
+def test_a_test_that_is_not_open_runs_from_disk(client, tmp_path):
+    path = tmp_path / "a.ll"
+    text = "; RUN: true\n; RUN: echo one | \\\n; RUN: FileCheck %s\n; RUN: true\n; CHECK: two\n"
+    path.write_text(text, "utf-8-sig", newline="\r\n")
+    result = client.request("irls/runTest", textDocument={"uri": path.as_uri()})
+    assert (result["status"], result["runLine"], result["output"]) == ("failed", 1, "one\n")
+    assert [each["range"] for each in result["failures"]] == [span((4, 2), (4, 12))]
+    path.unlink()
+    assert client.request("irls/runTest", textDocument={"uri": path.as_uri()}) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "method", "params", "reason"),
+    [
+        ("; nothing\n", "runTest", {}, "there is no RUN line"),
+        ("; RUN: true\n", "runTest", {"line": 9}, "line 10 is no RUN line"),
+        ("; RUN: true\n", "updateChecks", {"position": position((0, 0))}, "in no function"),
+    ],
+)
+def test_a_request_about_nothing_says_so(client, text, method, params, reason):
+    client.open(text)
+    with pytest.raises(ResponseError, match=reason):
+        client.request(f"irls/{method}", textDocument=DOCUMENT, **params)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_orderly", [True, False])
+def test_a_run_ends_with_the_server(tmp_path, is_orderly):
+    noted = tmp_path / "pid"
+    with Client(env=os.environ | {"TMPDIR": str(tmp_path)}) as client:
+        client.open(f"; RUN: sh -c 'echo $$ > {noted}; exec sleep 100'\n")
+        client.start("irls/runTest", textDocument=DOCUMENT)
+        wait_until(lambda: noted.exists() and read(noted).endswith("\n"))
+        if is_orderly:
+            client.request("shutdown")
+            client.notify("exit")
+        client.process.stdin.close()
+        client.process.wait(20)
+    wait_until(lambda: not Path("/proc", read(noted).strip()).exists())
+    assert list(tmp_path.iterdir()) == [noted]
+
+
+@pytest.mark.slow
+def test_an_untitled_test_has_the_workspaces_tools(tmp_path):
+    (tmp_path / "irls.toml").write_text('tools = "."\n')
+    (tmp_path / "ours").symlink_to("/bin/true")
+    with Client(settings={"trustedFolders": [str(tmp_path)]}, root=tmp_path.as_uri()) as client:
+        client.open("; RUN: ours\n", uri := "untitled:Untitled-1")
+        assert client.request("irls/runTest", textDocument={"uri": uri})["status"] == "passed"
