@@ -8,8 +8,9 @@ import pytest
 from tests.helpers.tools import ROOT, need, run
 
 FOLDER = Path(__file__).with_name("nvim")
+SLOW = "exploring.lua", "testing.lua"
 SCENARIOS = [
-    pytest.param(path.name, name, marks=[pytest.mark.slow] * (path.name == "exploring.lua"))
+    pytest.param(path.name, name, marks=[pytest.mark.slow] * (path.name in SLOW))
     for path in sorted(FOLDER.glob("*.lua"))
     for name in re.findall(r"^function scenarios\.(\w+)", path.read_text(), re.MULTILINE)
 ]

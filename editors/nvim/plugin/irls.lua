@@ -54,9 +54,28 @@ command("IrlsRun", function(given)
   require("irls.run").run(vim.api.nvim_get_current_buf(), given.args ~= "" and given.args or nil)
 end, { nargs = "?", desc = "Run @main, or a call such as @f(1)" })
 
+command("IrlsTest", function(given)
+  require("irls.testing").run(vim.api.nvim_get_current_buf(), given.range > 0 and given.line2 - 1 or nil)
+end, { range = true, desc = "Run this lit test, or one RUN line" })
+
+command("IrlsUpdateChecks", function(given)
+  require("irls.testing").update(vim.api.nvim_get_current_buf(), {
+    ["function"] = given.args ~= "" and (given.args:gsub("^@?", "@")) or nil,
+    position = given.range > 0 and { line = given.line2 - 1, character = 0 } or nil,
+  }, given.bang)
+end, {
+  bang = true,
+  range = true,
+  nargs = "?",
+  complete = function(typed)
+    return require("irls.testing").complete(typed)
+  end,
+  desc = "Write the CHECK lines of the file or a function; with ! also over hand-written ones",
+})
+
 command("IrlsStop", function()
   require("irls.run").stop()
-end, { desc = "Stop a run, and LLVM's passes" })
+end, { desc = "Stop a run, a test, and LLVM's passes" })
 
 command("IrlsExtract", function(given)
   require("irls.exploring").extract(given.line1, given.line2)

@@ -23,7 +23,7 @@ function M.open_as_new_file(source, name, text)
   vim.api.nvim_buf_set_lines(buffer, 0, -1, false, vim.split(text, "\r?\n", { trimempty = true }))
 end
 
-local function confirm(prompt, action, answer)
+function M.confirm(prompt, action, answer)
   vim.ui.select({ action, "Cancel" }, { prompt = "irls: " .. prompt, format_item = tostring }, function(choice)
     answer(choice == action)
   end)
@@ -35,7 +35,7 @@ function M.show_failure(buffer, failure)
   if not test then
     return server.tell(failure.message, vim.log.levels.ERROR)
   end
-  confirm(failure.message, "Open its input", function(agrees)
+  M.confirm(failure.message, "Open its input", function(agrees)
     return agrees and M.open_as_new_file(buffer, "crash", test)
   end)
 end
@@ -93,7 +93,7 @@ function M.ask(buffer, method, params, handlers)
       if takes_offer then
         answer(true)
       else
-        confirm(failure.message, "Use " .. opt .. " from the PATH", answer)
+        M.confirm(failure.message, "Use " .. opt .. " from the PATH", answer)
       end
     end, buffer))
   end

@@ -53,7 +53,10 @@ local function preview_site(buffer, site)
     server.tell("the file has changed since this preview. Ask for it again.", vim.log.levels.WARN)
   end
   local function apply(action, client)
-    return is_current() and vim.lsp.util.apply_workspace_edit(action.edit, client.offset_encoding)
+    if is_current() then
+      vim.lsp.util.apply_workspace_edit(action.edit, client.offset_encoding)
+      return action.command and client:exec_cmd(action.command, { bufnr = buffer })
+    end
   end
   server.request(buffer, "irls/preview", site.action, function(texts, client)
     local after = diff.show(texts, "now", "after " .. site.transform, function()
