@@ -1,4 +1,4 @@
-/** Read-only diffs of texts that are in no file. */
+/** Read-only texts that are in no file: diffs, and what a test has printed. */
 import { posix } from "node:path";
 import * as vscode from "vscode";
 
@@ -18,7 +18,7 @@ export interface Diff {
 
 /** A side's URI is `/KIND/FILE.ll?NUMBER#SIDE`. The manifest offers Apply if KIND is `site`. */
 export class Diffs implements vscode.TextDocumentContentProvider, vscode.Disposable {
-  private readonly shown = new Map<string, Diff>();
+  private readonly shown = new Map<string, Partial<Diff>>();
   private count = 0;
 
   private readonly subscriptions = vscode.Disposable.from(
@@ -36,15 +36,27 @@ export class Diffs implements vscode.TextDocumentContentProvider, vscode.Disposa
   }
 
   async show(diff: Diff, preserveFocus = false): Promise<void> {
-    const query = `${Date.now()}-${this.count++}`;
+    const query = this.keep(diff);
     const name = posix.basename(diff.about.uri.path, ".ll");
     const path = `/${diff.apply ? "site" : "passes"}/${name}.ll`;
     const side = (fragment: string) => vscode.Uri.from({ scheme: SCHEME, path, query, fragment });
-    this.shown.set(query, diff);
     // A mangled name would push the cause out of the tab.
     const subject = diff.part?.replace(/(?<=^.{32}).{2,}/, "…") ?? `${name}.ll`;
     const sides = [side("before"), side("after"), `${subject} after ${diff.cause}`];
     await vscode.commands.executeCommand("vscode.diff", ...sides, { preserveFocus });
+  }
+
+  /** Beside the test, with one line selected. */
+  async showOutput(test: vscode.Uri, output: string, line = 0): Promise<void> {
+    const path = `/output/Output of ${posix.basename(test.path, ".ll")}.ll`;
+    const uri = vscode.Uri.from({ scheme: SCHEME, path, query: this.keep({ after: output }) });
+    const document = await vscode.workspace.openTextDocument(uri);
+    const { range } = document.lineAt(Math.min(line, document.lineCount - 1));
+    const earlier = vscode.window.visibleTextEditors.find(
+      (each) => each.document.uri.scheme === SCHEME && each.document.uri.path === path,
+    );
+    const viewColumn = earlier?.viewColumn ?? vscode.ViewColumn.Beside;
+    await vscode.window.showTextDocument(document, { viewColumn, selection: range });
   }
 
   /** Close the diff that is in front, and make its change. */
@@ -61,5 +73,11 @@ export class Diffs implements vscode.TextDocumentContentProvider, vscode.Disposa
 
   dispose(): void {
     this.subscriptions.dispose();
+  }
+
+  private keep(texts: Partial<Diff>): string {
+    const query = `${Date.now()}-${this.count++}`;
+    this.shown.set(query, texts);
+    return query;
   }
 }

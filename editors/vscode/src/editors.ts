@@ -1,6 +1,12 @@
 /** Which IR file the user is working on. It stays the same while a graph or a diff has the focus. */
 import * as vscode from "vscode";
-import type { Position, Range } from "vscode-languageclient/node";
+import {
+  type Position,
+  type Range,
+  TextDocumentEdit,
+  TextEdit,
+  type WorkspaceEdit,
+} from "vscode-languageclient/node";
 
 export const DOCUMENTS = ["file", "untitled"].map((scheme) => ({ language: "llvm", scheme }));
 
@@ -9,6 +15,31 @@ export interface Cursor {
   document: vscode.TextDocument;
   position: Position;
   selection: Range;
+}
+
+export function openDocument(uri: vscode.Uri): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find((each) => `${each.uri}` === `${uri}`);
+}
+
+export function asRange({ start, end }: Range): vscode.Range {
+  return new vscode.Range(start.line, start.character, end.line, end.character);
+}
+
+/** False, and nothing is changed, unless the document still has the version that the edit is for. */
+export async function applyEdit(
+  edit: WorkspaceEdit | undefined,
+  document: vscode.TextDocument,
+  version: number,
+): Promise<boolean> {
+  if (document.isClosed || document.version !== version) {
+    return false;
+  }
+  const changes = (edit?.documentChanges ?? []).filter(TextDocumentEdit.is);
+  const converted = new vscode.WorkspaceEdit();
+  for (const { range, newText } of changes.flatMap(({ edits }) => edits.filter(TextEdit.is))) {
+    converted.replace(document.uri, asRange(range), newText);
+  }
+  return vscode.workspace.applyEdit(converted, { isRefactoring: true });
 }
 
 export class CurrentEditor implements vscode.Disposable {
@@ -59,6 +90,13 @@ export class CurrentEditor implements vscode.Disposable {
     const { active, start, end } = this.last.selection;
     const selection = { start: plain(start), end: plain(end) };
     return { document: this.last.document, position: plain(active), selection };
+  }
+
+  /** A lens or an action names its file, and the palette means the current one. */
+  async document(uri: unknown): Promise<vscode.TextDocument> {
+    return typeof uri === "string"
+      ? vscode.workspace.openTextDocument(vscode.Uri.parse(uri))
+      : this.cursor().document;
   }
 
   /** Put the cursor somewhere, in the column where the user has the file. */

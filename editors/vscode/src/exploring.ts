@@ -22,12 +22,12 @@ export class Explorer {
    */
   async ask<Params extends InDocument, Result>(
     type: RequestType<Params, Result | null, void>,
-    document: vscode.TextDocument,
+    { uri }: { uri: vscode.Uri },
     rest: Omit<Params, "textDocument">,
     token?: vscode.CancellationToken,
   ): Promise<Result | null> {
     const client = await this.server.running();
-    const textDocument = client.code2ProtocolConverter.asTextDocumentIdentifier(document);
+    const textDocument = { uri: client.code2ProtocolConverter.asUri(uri) };
     const send = (more = {}) =>
       client.sendRequest(type, { textDocument, ...rest, ...more } as RequestParam<Params>, token);
     try {

@@ -14,6 +14,9 @@ import { Runs } from "./running";
 import { Server } from "./server";
 import { SiteItem, Sites } from "./sites";
 import { Steps } from "./steps";
+import { Checks } from "./testing/checks";
+import { Tester } from "./testing/tester";
+import { TestView } from "./testing/view";
 
 let stopServer: (() => Promise<void>) | undefined;
 
@@ -27,6 +30,9 @@ export function activate(context: vscode.ExtensionContext): void {
   const steps = new Steps(explorer, diffs);
   const remarks = new Remarks(explorer);
   const assembly = new Assembly(explorer, current);
+  const tester = new Tester(explorer, diffs);
+  const tests = new TestView(tester);
+  const checks = new Checks(explorer);
 
   /** A command that runs a pipeline on what is at the cursor. */
   const withPipeline = (
@@ -49,9 +55,32 @@ export function activate(context: vscode.ExtensionContext): void {
     steps,
     remarks,
     assembly,
+    tests,
     registerDebugger(),
     command("run", runs.run.bind(runs)),
     command("debug", runs.debug.bind(runs)),
+    command("runTest", async (uri?: unknown, { line }: { line?: number } = {}) => {
+      const document = await current.document(uri);
+      const result = await tester.runAndTell(document, line);
+      return result && tests.record(document.uri, line, result);
+    }),
+    command("showTestOutput", async (from?: unknown, { line }: { line?: number } = {}) => {
+      // The button of a failure in the Testing view gives its message.
+      const place = (from as { message?: vscode.TestMessage } | undefined)?.message?.location;
+      return place
+        ? tester.showOutput(place.uri, place.range.start.line)
+        : tester.showOutput((await current.document(from)).uri, line);
+    }),
+    command("updateChecks", async (uri?: unknown, details?: { function?: string }) =>
+      checks.update(await current.document(uri), { function: details?.function }),
+    ),
+    command("updateFunctionChecks", () => {
+      const { document, position } = current.cursor();
+      return checks.update(document, { position });
+    }),
+    command("checksOutdated", (uri: string, { message }: { message: string }) =>
+      checks.offerUpdate(uri, message),
+    ),
     command("restart", () => server.restart()),
     command("showLog", () => server.log.show()),
     command("showGraph", () => GraphPanel.show(context.extensionUri, server, current)),

@@ -7,6 +7,7 @@ import {
   RequestType,
   type TextDocumentIdentifier,
   type TextDocumentPositionParams,
+  type WorkspaceEdit,
 } from "vscode-languageclient/node";
 
 export interface Graph {
@@ -82,6 +83,8 @@ export interface Failure {
   test?: string;
   /** A program on the PATH that could run the pipeline. */
   opt?: string;
+  /** The checks could be updated by replacing hand-written ones. */
+  isHandWritten?: boolean;
 }
 
 /** What a lens runs. `parameters` is empty if there is nothing to ask the user for. */
@@ -99,6 +102,24 @@ interface RunResult {
   details: string[];
   status: number | null;
   isFault: boolean;
+}
+
+export interface TestResult {
+  status: "passed" | "failed" | "failed as expected" | "unsupported" | "could not run";
+  failures: { range: Range; message: string; outputLine?: number }[];
+  /** What the FileCheck that failed was given, or else what lit said. */
+  output: string;
+  notes: string[];
+  /** The RUN line at which lit stopped. */
+  runLine?: number;
+}
+
+export interface Update {
+  edit: WorkspaceEdit | null;
+  version: number;
+  notes: string[];
+  /** The functions whose hand-written checks stay. */
+  spared: string[];
 }
 
 export interface InDocument {
@@ -141,4 +162,11 @@ export const RemarksRequest = request<InPipeline, Noted & { version: number; rem
 export const AssemblyRequest = request<InFunction & Machine, Listing>("assembly");
 export const TargetsRequest = request<InDocument & Machine, { targets: Choice[]; cpus: string[] }>(
   "targets",
+);
+export const RunTestRequest = request<InDocument & { line?: number }, TestResult>("runTest");
+export const UpdateChecksRequest = request<InFunction & { replaces?: boolean }, Update>(
+  "updateChecks",
+);
+export const OutdatedNotification = new NotificationType<{ uri: string; message: string }>(
+  "irls/checksOutdated",
 );

@@ -81,13 +81,7 @@ export class Runs implements vscode.Disposable {
 
   /** A lens gives both arguments, and the palette neither. Nothing comes of a cancelled prompt. */
   private async target(uri?: unknown, given?: Entry): Promise<Target | undefined> {
-    const document =
-      typeof uri === "string"
-        ? await vscode.workspace.openTextDocument(vscode.Uri.parse(uri))
-        : this.current.editor?.document;
-    if (!document) {
-      throw new Error("Open a .ll file first.");
-    }
+    const document = await this.current.document(uri);
     if (given?.call) {
       return { document, call: given.call };
     }

@@ -9,6 +9,7 @@ import {
 } from "vscode-languageclient/node";
 import which from "which";
 import { DOCUMENTS } from "./editors";
+import { OutdatedNotification } from "./protocol";
 import { program, serverSettings, workingFolder } from "./settings";
 import { messageOf } from "./support";
 
@@ -18,7 +19,10 @@ const INSTALL =
 /** Tells the server which of its optional lenses and actions have a command here. */
 const COMMANDS: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    const irlsCommands = ["irls.run", "irls.debug", "irls.extract"];
+    const irlsCommands = [
+      ...["irls.run", "irls.debug", "irls.extract"],
+      ...["irls.runTest", "irls.updateChecks", "irls.showTestOutput", "irls.checksOutdated"],
+    ];
     capabilities.experimental = { ...capabilities.experimental, irlsCommands };
   },
   initialize() {},
@@ -100,6 +104,9 @@ export class Server implements vscode.Disposable {
       },
     );
     client.registerFeature(COMMANDS);
+    client.onNotification(OutdatedNotification, ({ uri, message }) => {
+      void vscode.commands.executeCommand("irls.checksOutdated", uri, { message });
+    });
     client.onDidChangeState(({ newState }) => this.report(newState, command));
     this.client = client;
     try {

@@ -1,13 +1,8 @@
 /** The list of the current file's candidate sites, each with a preview of its change. */
 import * as vscode from "vscode";
-import {
-  CodeActionResolveRequest,
-  type Location,
-  TextDocumentEdit,
-  TextEdit,
-} from "vscode-languageclient/node";
+import { CodeActionResolveRequest, type Location } from "vscode-languageclient/node";
 import type { Diffs } from "./diffs";
-import type { CurrentEditor } from "./editors";
+import { applyEdit, type CurrentEditor } from "./editors";
 import { PreviewRequest, type Site, SitesRequest, ValidateRequest } from "./protocol";
 import type { Server } from "./server";
 import { messageOf, Refresher, withoutLinks } from "./support";
@@ -102,13 +97,18 @@ export class Sites implements vscode.TreeDataProvider<Group | SiteItem>, vscode.
   }
 
   async apply(item: SiteItem): Promise<void> {
+    const { site, document, version } = item;
     await this.goTo(item);
-    const converter = (await this.server.running()).protocol2CodeConverter;
-    const edit = new vscode.WorkspaceEdit();
-    for (const { range, newText } of await this.editsFor(item)) {
-      edit.replace(item.document.uri, converter.asRange(range), newText);
+    const client = await this.server.running();
+    const action =
+      site.action && (await client.sendRequest(CodeActionResolveRequest.type, site.action));
+    if (!(await applyEdit(action?.edit, document, version))) {
+      throw new Error("The file has changed since this site was listed. Choose it again.");
     }
-    await vscode.workspace.applyEdit(edit, { isRefactoring: true });
+    if (action?.command) {
+      const { command, arguments: given = [] } = action.command;
+      await vscode.commands.executeCommand(command, ...given);
+    }
   }
 
   /** What a code lens runs. */
@@ -122,17 +122,6 @@ export class Sites implements vscode.TreeDataProvider<Group | SiteItem>, vscode.
 
   dispose(): void {
     this.subscriptions.dispose();
-  }
-
-  private async editsFor({ site, document, version }: SiteItem): Promise<TextEdit[]> {
-    const client = await this.server.running();
-    const action =
-      site.action && (await client.sendRequest(CodeActionResolveRequest.type, site.action));
-    if (document.version !== version) {
-      throw new Error("The file has changed since this site was listed. Choose it again.");
-    }
-    const changes = action?.edit?.documentChanges ?? [];
-    return changes.filter(TextDocumentEdit.is).flatMap(({ edits }) => edits.filter(TextEdit.is));
   }
 
   /** Searching a whole file takes a while, so it is done only while the list can be seen. */

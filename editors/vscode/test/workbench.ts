@@ -68,6 +68,11 @@ export function shows(where: Locator, part: string): Promise<void> {
   });
 }
 
+/** The folder with LLVM 22's `opt` and FileCheck. */
+export function realTools(): string {
+  return dirname(realpathSync(which.sync("opt-22")));
+}
+
 /** conda's wrapper script splits arguments at spaces, and runs whichever `node` is on the PATH. */
 function codeServer(): [string, ...string[]] {
   const program = realpathSync(which.sync("code-server"));
