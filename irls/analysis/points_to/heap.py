@@ -68,7 +68,7 @@ def obstacle_to_pool(call: CallBase, module: Module) -> str | None:
     if (name := call.callee_name or "") in BASIC_FUNCTIONS:
         return None
     function = HEAP_FUNCTIONS[name]
-    if name[1:] in OPERATORS and (replaced := _replaced_operator(module)):
+    if name[1:] in OPERATORS and (replaced := replaced_operator(module)):
         return f"the module replaces {replaced}"
     for helper in function.helpers:
         if module.symbol(helper) and not is_external(helper, module):
@@ -82,7 +82,7 @@ def obstacle_to_pool(call: CallBase, module: Module) -> str | None:
 
 
 @per_module
-def _replaced_operator(module: Module) -> str | None:
+def replaced_operator(module: Module) -> str | None:
     """The library's other forms of `new` and `delete` may call it."""
     names = (f"@{name}" for name in OPERATORS)
     return next((e for e in names if module.symbol(e) and not is_external(e, module)), None)

@@ -15,6 +15,7 @@ from irls.analysis.library import (
     TREE_FUNCTIONS,
     library_function,
 )
+from irls.analysis.points_to.heap import replaced_operator
 from irls.ir.constants import Bytes
 from irls.ir.instructions import CallBase, Load
 from irls.ir.module import Module
@@ -102,6 +103,8 @@ def behaviour_of(call: CallBase, module: Module) -> Behaviour | None:
             return None
         conversions = _conversions(call, module) if name.endswith("printf") else None
         if any(each[-1] not in _STANDARD_LETTERS for each in conversions or ()):
+            return None
+        if name in OPERATORS and replaced_operator(module):
             return None
         if name in STREAM_FUNCTIONS and _is_standard_stream(call.arguments[0], module):
             return Behaviour.STREAMS

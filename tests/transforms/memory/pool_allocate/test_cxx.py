@@ -81,6 +81,27 @@ def test_the_library_may_call_a_replaced_operator_in_a_whole_program():
     assert "the C++ library calls @_Znwm" in site.refusal.reason
 
 
+def test_another_form_of_delete_may_hand_a_node_to_the_replaced_one():
+    text = ir("""
+        declare ptr @malloc(i64)
+        declare void @free(ptr)
+        declare void @_ZdlPvm(ptr, i64)
+        define void @_ZdlPv(ptr %object) {
+          %record = load ptr, ptr %object
+          call void @free(ptr %record)
+          ret void
+        }
+        define void @f() {
+          %object = alloca ptr
+          %record = call ptr @malloc(i64 8)
+          store ptr %record, ptr %object
+          call void @_ZdlPvm(ptr %object, i64 8)
+          ret void
+        }
+    """)
+    assert "it is passed to the call of @_ZdlPvm" in refusal(NAME, text)[0]
+
+
 def test_delete_may_not_get_memory_of_another_allocator():
     text = OPERATORS + ir("""
         declare ptr @getenv(ptr)
