@@ -100,6 +100,7 @@ class CallReader:
                 cells.mix(call, arguments[:1])
             case Behaviour.COMPUTES:
                 cells.compute(call, arguments)
+                cells.cut_if_narrow(call)
             case Behaviour.SPLITS:
                 cells.compute(call, arguments[:1])
                 if number := cells.of(arguments[0], call):

@@ -69,6 +69,11 @@ class Cells:
         """The result is a number that is made from the bits of the operands."""
         self.mark(self.mix(it, operands), it, Mark.READ, Mark.MADE)
 
+    def cut_if_narrow(self, it: Instruction) -> None:
+        """The result may be a piece of an address that was never cast, such as one in a union."""
+        if self.values.is_narrow(it.type):
+            self.mark(self.of(it, it), it, Mark.CUT)
+
     def flattened(self, cell: Cell, type_: Type | None) -> Cell:
         return self._graph.contents(cell) if self.values.is_aggregate(type_) else cell
 

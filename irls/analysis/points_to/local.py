@@ -59,6 +59,7 @@ from irls.ir.types import PTR
 from irls.ir.values import Value
 
 _WITHOUT_POINTERS = (Compare, Br, Switch, Unreachable, Fence)
+_TAKING_PIECES = (Cast, ExtractElement, ExtractValue, AtomicRMW)
 
 
 class Locals(Cells):
@@ -74,6 +75,8 @@ class Locals(Cells):
         for instruction in function.instructions:
             if not isinstance(instruction, _WITHOUT_POINTERS):
                 self._read(instruction)
+            if isinstance(instruction, _TAKING_PIECES):
+                self.cut_if_narrow(instruction)
         for value in overaligned(calls.module, function):
             self._graph.mark(self.named(value), Mark.ALIGNED, function.name, function.place)
 

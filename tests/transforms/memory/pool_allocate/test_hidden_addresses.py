@@ -118,6 +118,18 @@ HIDING = {
           hide(); swapcontext(&ours, &theirs);
         }
         """,
+    "a word cut up for unknown code": """
+        static long *kept;
+        static void keep(uint32_t low, uint32_t high) {
+          volatile union { uint32_t h[2]; long *p; } u = {{low, high}}; kept = u.p;
+        }
+        static void (*volatile unknown)(uint32_t, uint32_t) = keep;
+        static APART void hide(void) {
+          volatile union { long *p; uint64_t word; } u = {make(42)};
+          unknown(u.word, u.word >> 32);
+        }
+        int main() { hide(); printf("%ld", *kept); }
+        """,
     "a conversion of its own": """
         #include <printf.h>
         static long *kept;

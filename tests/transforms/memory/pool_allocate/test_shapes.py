@@ -29,6 +29,8 @@ EITHER_CHILD = ir("""
     %link = getelementptr i8, ptr %p, i64 %side
     store ptr %p, ptr %link
 """)
+AS_BYTES = "store ptr %p, ptr %p\n%x = load <8 x i8>, ptr %p"
+SUCCESS = "%y = extractvalue { ptr, i1 } %x, 1"
 
 
 def pooled(body, others=""):
@@ -41,6 +43,7 @@ def pooled(body, others=""):
     [
         ("store <2 x i64> zeroinitializer, ptr %p, align 8", 8),
         ("store i64 0, ptr %p", 8),
+        ("%x = cmpxchg ptr %p, ptr null, ptr %p seq_cst seq_cst\n" + SUCCESS, 8),
         (f"{EITHER_CHILD}\n%key = load i32, ptr %p", 8),
         ("call void @llvm.memset.p0.i64(ptr align 8 %p, i8 0, i64 24, i1 false)", 8),
         ("store <2 x i64> zeroinitializer, ptr %p", 16),
@@ -52,6 +55,10 @@ def pooled(body, others=""):
         ("%x = ptrtoint ptr %p to i64", 16),
         ("store ptr %p, ptr %p\n%x = load i64, ptr %p\n%y = and i64 %x, 15", 16),
         ("store ptr %p, ptr %p\n%x = load i8, ptr %p", 16),
+        ("store ptr %p, ptr %p\n%x = load i64, ptr %p\n%y = trunc i64 %x to i4", 16),
+        (f"{AS_BYTES}\n%y = extractelement <8 x i8> %x, i32 0", 16),
+        ("store ptr %p, ptr %p\n%x = load [8 x i8], ptr %p\n%y = extractvalue [8 x i8] %x, 0", 16),
+        ("store ptr %p, ptr %p\n%x = atomicrmw xchg ptr %p, i8 0 seq_cst", 16),
         ("%x = call ptr @llvm.ptrmask.p0.i64(ptr %p, i64 -16)", 16),
         ("call void @look(ptr %p)", 16),
         ("call void @takes(ptr %p)", 16),
