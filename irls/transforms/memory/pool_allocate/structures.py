@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from irls.analysis.callgraph import CallGraph
 from irls.analysis.points_to.closed import never_frees
@@ -16,6 +17,8 @@ from irls.support.caches import kept_once
 from irls.syntax.outline import Entity
 from irls.transforms.base import Query
 from irls.transforms.memory.pool_allocate import rules
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -60,11 +63,11 @@ def downwards(pools: Iterable[Pool]) -> list[Pool]:
     return closure(pools, lambda pool: pool.parameters)
 
 
-def closure(pools: Iterable[Pool], neighbours: Callable[[Pool], Iterable[Pool]]) -> list[Pool]:
-    found = list(dict.fromkeys(pools))
+def closure(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> list[T]:
+    found = list(dict.fromkeys(starts))
     seen = set(found)
-    for pool in found:
-        for each in neighbours(pool):
+    for member in found:
+        for each in neighbours(member):
             if each not in seen:
                 seen.add(each)
                 found.append(each)

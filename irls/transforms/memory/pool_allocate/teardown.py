@@ -6,6 +6,7 @@ is allocated there, so no more memory is in use than before.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from graphlib import CycleError, TopologicalSorter
 
 from irls.analysis.aliasing import object_of
 from irls.analysis.cfg import control_flow
@@ -34,7 +35,7 @@ from irls.ir.instructions import (
 from irls.ir.metadata import Element, MetadataNode
 from irls.ir.types import PTR
 from irls.ir.values import Value
-from irls.transforms.memory.pool_allocate.structures import Pool, Structures
+from irls.transforms.memory.pool_allocate.structures import Pool, Structures, closure
 
 #: Whoever builds with these looks for errors, and a dropped free would hide some.
 _CHECKED = ("optnone", "sanitize_address", "sanitize_hwaddress", "sanitize_memory")
@@ -54,7 +55,7 @@ class Teardown:
         self._walkers: set[Function] = set()
         for component in self._calls.components():
             self._walkers.update(component)
-            if not all(map(self._is_walker, component)):
+            if not all(map(self._is_walker, component)) or self._may_recur_for_ever(component):
                 self._walkers.difference_update(component)
 
     def needless_calls(self, owner: Function) -> Iterator[CallBase]:
@@ -80,8 +81,32 @@ class Teardown:
         if not all(map(self._is_part_of_walk, function.instructions)):
             return False
         forest = loop_forest(function)
-        must_end = "mustprogress" in self._module.expand(function.attributes)
-        return must_end or (not forest.irreducible and all(map(self._must_end, forest.loops)))
+        loops_end = not forest.irreducible and all(map(self._must_end, forest.loops))
+        return loops_end or self._must_progress(function)
+
+    def _may_recur_for_ever(self, component: list[Function]) -> bool:
+        """The stack bounds a recursion, unless all its calls can become jumps."""
+        jumps = {e: set(self._last_callees(e)) for e in component if not self._must_progress(e)}
+        try:
+            TopologicalSorter(jumps).prepare()
+        except CycleError:
+            return True
+        return False
+
+    def _last_callees(self, function: Function) -> Iterator[Function]:
+        """Those after which it has nothing left to free."""
+        predecessors = control_flow(function).predecessors
+        freeing = (call.block for call in function.calls if call in self._used)
+        sources = (source for block in freeing for source in predecessors[block])
+        done = set(closure(sources, predecessors.__getitem__))
+        for call in reversed([*function.calls]):
+            if call.block not in done and call in self._calls.callee:
+                yield self._calls.callee[call]
+            if call in self._used:
+                done.add(call.block)
+
+    def _must_progress(self, function: Function) -> bool:
+        return "mustprogress" in self._module.expand(function.attributes)
 
     def _is_part_of_walk(self, it: Instruction) -> bool:
         if isinstance(it, CallBase) and not it.is_debug:

@@ -152,6 +152,39 @@ def test_a_walk_that_may_never_end_stays():
     assert "call void @walk.pooled(" in pooled("call void @walk(ptr %p)", walk)
 
 
+@pytest.mark.parametrize(
+    ("attribute", "afterwards", "stays"),
+    [
+        ("", "", True),
+        ("", "call void @free(ptr %q)", False),
+        ("mustprogress", "", False),
+    ],
+)
+def test_a_cycle_of_tail_calls_is_a_loop(attribute, afterwards, stays):
+    walk = ir(f"""
+        define internal void @walk(ptr %q) {{
+          %next = load ptr, ptr %q
+          %is.last = icmp eq ptr %next, null
+          br i1 %is.last, label %last, label %more
+        last:
+          call void @free(ptr %q)
+          br label %done
+        more:
+          tail call void @step(ptr %next)
+          {afterwards}
+          br label %done
+        done:
+          ret void
+        }}
+        define internal void @step(ptr %q) {attribute} {{
+          tail call void @walk(ptr %q)
+          ret void
+        }}
+    """)
+    after = pooled("store ptr %p, ptr %p\ncall void @walk(ptr %p)", walk)
+    assert ("call void @walk.pooled(" in after) == stays
+
+
 STRINGS = """
     #include <malloc.h>
     #include <stdint.h>
