@@ -8,6 +8,10 @@ from tests.helpers.marks import slow
 from tests.helpers.tools import SAMPLES, behaviour, clang_ir, compile_c, optimized, read
 
 X86 = "x86_64-unknown-linux-gnu"
+STRICT_FMULADD = (
+    "call float @llvm.experimental.constrained.fmuladd.f32(float 1.0, float 1.0, float 1.0,"
+    ' metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp'
+)
 
 
 def stripped(text):
@@ -133,6 +137,9 @@ def test_noise_that_the_module_can_observe_stays(kept, reason):
         (X86, "+crc32", "call i32 @llvm.x86.sse42.crc32.32.8(i32 0, i8 0)", True),
         (X86, "+avx", 'call void asm "vzeroupper", ""()', True),
         (X86, "+fma", "call float @llvm.fmuladd.f32(float 1.0, float 1.0, float 1.0)", True),
+        (X86, "+fma", STRICT_FMULADD, True),
+        (X86, "+sse4.1", "call float @llvm.floor.f32(float 1.5)", True),
+        (X86, "+avx", "fadd reassoc float 1.0, 1.0", True),
         (X86, "+cx16", "load atomic i128, ptr %p seq_cst, align 16", True),
         (X86, "-sse,+soft-float", "ret void", True),
         ("aarch64-linux-gnu", "+neon,+v8a", "ret void", False),

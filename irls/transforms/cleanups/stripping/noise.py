@@ -81,7 +81,8 @@ _EXTENSION = re.compile(
 _NEEDS_A_PROCESSOR = r"@llvm\.(?:x86|aarch64|arm)\.|\basm\s|\bvscale\b|\bx86_(?:amx|mmx)\b"
 #: Code whose result, or whose need for a library, depends on the extensions.
 _USES_EXTENSIONS = (
-    r"@llvm\.(?:fmuladd|masked)|\b(?:contract|fast|afn|arcp|half|bfloat|ifunc)\b"
+    r"@llvm\.(?:\w+\.)*(?:fmuladd|fma|floor|ceil|trunc|l*rint|nearbyint|l*round|roundeven|ldexp)\b"
+    r"|@llvm\.masked|\b(?:contract|fast|afn|arcp|reassoc|half|bfloat|ifunc)\b"
     r"|\b(?:atomic|atomicrmw|cmpxchg)\b.*\b(?:i128|fp128)\b"
 )
 _VECTOR = r"<\s*+[0-9]++\s*+x\s"
