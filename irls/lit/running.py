@@ -123,11 +123,13 @@ def _run_package(
 
 def _placed(test: Case, scratch: Path) -> tuple[Path, Path]:
     """What `%s` and `%S` stand for. lit does not quote them, so a space would cut one in two."""
-    if test.path and test.is_saved and not _UNQUOTABLE.search(str(test.path)):
+    # lit takes no lone CR for the end of a line.
+    text = test.text if "\n" in test.text else test.text.replace("\r", "\n")
+    if test.path and test.is_saved and text == test.text and not _UNQUOTABLE.search(str(test.path)):
         return test.path, test.path.parent
     copy = scratch / "copy" / _UNQUOTABLE.sub("_", test.path.name if test.path else "test.ll")
     copy.parent.mkdir()
-    copy.write_bytes(to_bytes(test.text))
+    copy.write_bytes(to_bytes(text))
     (scratch / "beside").symlink_to(test.path.parent if test.path else Path.cwd())
     return copy, scratch / "beside"
 

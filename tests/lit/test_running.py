@@ -84,6 +84,14 @@ def test_unsaved_text_still_finds_the_files_beside_it(tmp_path):
     assert result_for(text, tmp_path / "a.ll").status is Status.PASSED
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_line_endings_do_not_move_a_failure(tmp_path, ending):
+    text = FAILING.replace("\n", ending)
+    (tmp_path / "a.ll").write_bytes(text.encode())
+    (failure,) = result_for(text, tmp_path / "a.ll").failures
+    assert failure.diagnostic.message == result_for(FAILING).failures[0].diagnostic.message
+
+
 def test_the_command_on_a_folder_leaves_nothing_behind(tmp_path):
     folder, scratch = tmp_path / "my tests", tmp_path / "tmp"
     folder.mkdir()
