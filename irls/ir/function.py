@@ -33,7 +33,7 @@ class Parameter(Value):
         typed = node.rule == "parameter"  # All that a broken header offers is a name.
         self.type = read_type(function.statement, node.children[0]) if typed else UNKNOWN
 
-    @property
+    @cached_property
     def attributes(self) -> Attributes:
         return read_attributes(self.function.statement, self.node.children)
 

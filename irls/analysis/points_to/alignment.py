@@ -30,7 +30,7 @@ def _in_instruction(it: Instruction, module: Module) -> Iterator[Value]:
             yield it
     elif isinstance(it, CallBase):
         for index, argument in enumerate(it.arguments):
-            if _promises(module.argument_attributes(it, index)):
+            if argument.is_local and _promises(module.argument_attributes(it, index)):
                 yield argument
         for bundle in it.bundles:
             yield from bundle.inputs if bundle.tag.strip('"') != "nonnull" else ()

@@ -18,6 +18,8 @@ _MOST_FIELDS = 128  # A new field is compared with every other, so their number 
 class Mark(Enum):
     """What is known of some object of a class."""
 
+    __hash__ = object.__hash__  # That of `Enum` is written in Python, and is called very often.
+
     ALLOCATED = auto()  # By a call that a pool can serve.
     FREED = auto()  # Likewise.
     FREED_BY_LIBC = auto()  # Rather than by `delete`.

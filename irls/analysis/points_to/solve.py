@@ -59,6 +59,8 @@ class PointsTo:
         self._copies: dict[CallBase, dict[Node, Node]] = {}
         for component in self.calls.components():
             self._solve(component)
+            if graph.has_printed_object and all(graph.found) and graph.found != graph.assumed:
+                return graph.found  # The rest could add none.
         self._holders = self._spread_escapes()
         self._find_pointers_from_nowhere()
         found = graph.found if graph.has_exposed_object else graph.assumed
