@@ -8,14 +8,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from irls.explore.linkage import declaration_of, stand_in_for
+from irls.explore.linkage import declaration_of, implicit_numbers, stand_in_for
 from irls.explore.nodes import nodes_of
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.ir.references import find_blockaddresses
 from irls.ir.symbol import Variable
 from irls.support.cancellation import checkpoint
-from irls.syntax.names import NAME, canonical, is_numbered
+from irls.syntax.names import NAME, UNNAMED, canonical, is_numbered
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.passages import Passage, passage_of, passage_of_node
 from irls.syntax.tokens import COMMENT
@@ -68,6 +68,7 @@ class _Extract:
         #: Each passage by its name, after its place in the file.
         self._kept: dict[str, tuple[tuple[int, int], Passage]] = {}
         self._nodes = nodes_of(module)
+        self._unnamed = implicit_numbers(module)
         self._units: list[str] = []
 
     def text(self, roots: Iterable[str]) -> str:
@@ -120,8 +121,12 @@ class _Extract:
         if name[0] == "!":
             node = self._nodes.find(name)
             return node and ((source.index_of(node[0]), node[1]), passage_of_node(*node, source))
-        entity = self._module.entity(name)
-        return ((source.index_of(entity), 0), self._passage(name, entity)) if entity else None
+        if (entity := self._module.entity(name) or self._unnamed.get(name)) is None:
+            return None
+        passage = self._passage(name, entity)
+        if name in self._unnamed:
+            passage = passage._replace(code=passage.code.replace(UNNAMED, name, 1))
+        return (source.index_of(entity), 0), passage
 
     def _passage(self, name: str, entity: Entity) -> Passage:
         source = self._module.source
@@ -134,7 +139,7 @@ class _Extract:
             above = source.newline + "".join(_ATTRIBUTES_COMMENT.findall(passage.above))
             passage = Passage(above, declaration_of(symbol) + source.newline, "")
         elif isinstance(symbol, Variable) and _ALIAS.search(text) and not self._has_target(symbol):
-            passage = Passage("", stand_in_for(symbol) + source.newline, "")
+            passage = Passage("", stand_in_for(symbol, self._module) + source.newline, "")
         return passage
 
     def _has_target(self, alias: Variable, depth: int = 0) -> bool:

@@ -5,7 +5,8 @@ from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.ir.symbol import Symbol, Variable
 from irls.ir.types import FunctionType
-from irls.syntax.names import is_numbered
+from irls.syntax.names import UNNAMED, is_numbered
+from irls.syntax.outline import Entity
 from irls.syntax.text import Edit, apply_edits
 from irls.syntax.tree import Statement
 
@@ -38,7 +39,7 @@ def declaration_of(function: Function) -> str:
     return apply_edits(header.text, edits)
 
 
-def stand_in_for(alias: Variable) -> str:
+def stand_in_for(alias: Variable, module: Module) -> str:
     """An alias needs the body of its target. Without that, it is as good as a declaration."""
     kept = [str(alias.attributes[name]) for name in _OF_AN_ADDRESS if name in alias.attributes]
     words = " ".join(["", *["dso_local"] * _is_local_by_linkage(alias), *kept])
@@ -46,8 +47,22 @@ def stand_in_for(alias: Variable) -> str:
     space = str(target.type).removeprefix("ptr") if target else ""
     if not isinstance(signature := alias.stated_type, FunctionType):
         return f"{alias.name} = external{words}{space} global {signature}"
+    if not space and module.layout.address_spaces["P"]:
+        space = " addrspace(0)"
     parameters = [*map(str, signature.parameters), *["..."] * signature.vararg]
     return f"declare{words} {signature.result} {alias.name}({', '.join(parameters)}){space}"
+
+
+def implicit_numbers(module: Module) -> dict[str, Entity]:
+    """Each `@""` by the number that it takes, which would be another without its neighbours."""
+    found, number = {}, 0
+    for entity in module.entities if module.entity(UNNAMED) else ():
+        if entity.name == UNNAMED:
+            found[f"@{number}"] = entity
+            number += 1
+        elif entity.name and entity.name[0] == "@" and is_numbered(entity.name):
+            number = int(entity.name[1:]) + 1
+    return found
 
 
 def exported(name: str, code: str) -> str:

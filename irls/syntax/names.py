@@ -7,6 +7,8 @@ from irls.syntax.text import from_bytes, to_bytes
 
 #: What may follow a sigil.
 NAME = r'(?:[-a-zA-Z0-9_$.]++|"[^"\n]*+")'
+#: It takes the next free number.
+UNNAMED = '@""'
 
 _PLAIN = regex(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")

@@ -120,6 +120,25 @@ there:
     assert "@to_g = internal alias" in extracted(text, "@f", "@g")
 
 
+def test_an_alias_keeps_its_address_space_where_functions_have_another():
+    text = """target datalayout = "P1"
+@to_g = alias void (), ptr @g
+define void @g() addrspace(0) {
+  ret void
+}
+define ptr @f() {
+  ret ptr @to_g
+}
+"""
+    assert "declare void @to_g() addrspace(0)" in extracted(text, "@f")
+
+
+def test_a_global_with_an_empty_name_gets_its_number():
+    text = '@3 = global i8 3\n@"" = global i8 4\n@"" = global i8 5\n'
+    text += "define ptr @f() {\n  ret ptr @5\n}\n"
+    assert extracted(text, "@f").startswith("@5 = global i8 5\n\ndefine")
+
+
 def test_a_group_that_is_defined_twice():
     text = "define void @f() #7 {\n  ret void\n}\n\n"
     text += "attributes #7 = { cold }\nattributes #7 = { noinline }\n"

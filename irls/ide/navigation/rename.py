@@ -21,7 +21,16 @@ from irls.ir.instructions import Item
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
 from irls.ir.references import address_taken_blocks
-from irls.syntax.names import NAME, bare_name, canonical, is_numbered, quote, spell, unquote
+from irls.syntax.names import (
+    NAME,
+    UNNAMED,
+    bare_name,
+    canonical,
+    is_numbered,
+    quote,
+    spell,
+    unquote,
+)
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.text import Edit, to_bytes
 
@@ -54,7 +63,7 @@ def renamable_at(module: Module, offset: int) -> tuple[Place, Referent]:
     name = referent.name
     if _is_reserved(name):
         raise RenameError(f"{name} has a meaning to LLVM, so it cannot be renamed.")
-    if name[0] == "@" and (name == '@""' or is_numbered(name)) and module.entity('@""'):
+    if name[0] == "@" and (name == UNNAMED or is_numbered(name)) and module.entity(UNNAMED):
         raise RenameError('@"" takes the next free number, so a rename would change its meaning.')
     entity, start, end = token.place
     is_label = token.statement.rule == "label"

@@ -43,7 +43,7 @@ from irls.ir.module import Module
 from irls.ir.parts import parts_of
 from irls.rewrite.renaming import consecutive_numbers, rename_locals
 from irls.rewrite.rewriter import Rewriter
-from irls.syntax.names import NAME, canonical, is_numbered
+from irls.syntax.names import NAME, UNNAMED, canonical, is_numbered
 from irls.syntax.outline import Kind, Place
 from irls.syntax.tokens import find_in_code
 from irls.transforms.base import Candidate, Query, Transformation
@@ -137,7 +137,7 @@ def _global_numbers(module: Module) -> dict[str, str]:
     kinds = (Kind.GLOBAL, Kind.DEFINE, Kind.DECLARE)
     old = [e.name for e in module.entities if e.kind in kinds and e.name and is_numbered(e.name)]
     changed = {name: f"@{number}" for number, name in enumerate(old) if name != f"@{number}"}
-    if not changed or len(set(old)) < len(old) or module.entity('@""') or parts_of(module):
+    if not changed or len(set(old)) < len(old) or module.entity(UNNAMED) or parts_of(module):
         return {}
     for name in set(changed.values()).difference(old):
         if any(any(find_in_code(rf"{name}\b", each.text)) for each in module.mentions(name)):

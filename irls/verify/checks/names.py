@@ -7,12 +7,11 @@ from irls.ir.instructions import Instruction, Item
 from irls.ir.module import Module
 from irls.ir.types import VOID
 from irls.ir.uses import local_uses, module_level_uses
-from irls.syntax.names import is_numbered
+from irls.syntax.names import UNNAMED, is_numbered
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import Located
 from irls.verify.diagnostic import Diagnostic, Note, error
 
-_UNNAMED = '@""'  # It takes the next free number.
 _NOUNS = {"@": "", "%": "the type ", "$": "the comdat ", "!": "the metadata node "}
 
 
@@ -21,7 +20,7 @@ def check_redefinition(entity: Entity, module: Module) -> Iterator[Diagnostic]:
         return
     seen = set()
     for name, offset in entity.definitions:
-        if name == _UNNAMED or (name[0] == "!" and not is_numbered(name)):  # A list accumulates.
+        if name == UNNAMED or (name[0] == "!" and not is_numbered(name)):  # A list accumulates.
             continue
         if name in seen or module.entity(name) is not entity:
             in_run = entity.kind is Kind.METADATA
@@ -39,7 +38,7 @@ def check_globals(
         for name, index in module_level_uses(statement):
             if name in defined or name.startswith("@llvm.") or module.entity(name):
                 continue  # LLVM declares an intrinsic itself.
-            if _UNNAMED in defined and name[0] == "@" and is_numbered(name):
+            if UNNAMED in defined and name[0] == "@" and is_numbered(name):
                 continue
             place = entity.place(statement.token_span(index).shifted(offset))
             verb = "declared" if name[0] == "@" else "defined"
