@@ -202,7 +202,7 @@ export class Workbench {
     await this.cursorIsAt(line, column);
   }
 
-  /** The bulb's menu is a snapshot, which a slow machine may take before the server has answered. */
+  /** A slow machine may open the bulb's menu before the server has answered, which closes it. */
   async chooseAction(title: string): Promise<void> {
     const row = this.page.locator(".action-widget .monaco-list-row", { hasText: title });
     const bulb = this.page
@@ -214,9 +214,9 @@ export class Workbench {
       }
       await bulb.click({ timeout: ATTEMPT_MS });
       await row.waitFor({ timeout: ATTEMPT_MS });
+      await this.page.mouse.move(5, 5, { steps: 3 }); // The menu ignores the mouse until it moves.
+      await row.click({ timeout: ATTEMPT_MS });
     });
-    await this.page.mouse.move(5, 5, { steps: 3 }); // The menu ignores the mouse until it moves.
-    await row.click();
   }
 
   async cursorIsAt(line: number, column: number): Promise<void> {
