@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from irls.analysis.refusal import Refusal, refuse
 from irls.cli import files
-from irls.cli.batch import setting_of_file
 from irls.cli.commands import Invocation
 from irls.cli.delivery import deliver_change, paths_to_change
 from irls.cli.explain import unknown_name
+from irls.cli.jobs import judge_for
+from irls.cli.projects import settings_of
 from irls.cli.report import finding_of, locate, print_finding, printable
 from irls.cli.sites import diagnose_for_transforming, query_for
 from irls.cli.status import Status, UsageError, internal_error, plural, tell
@@ -33,8 +34,9 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
     status = Status.OK
     for path in paths:
         try:
-            with setting_of_file(invocation, path, judge) as setting:
-                outcome = _apply(path, [TRANSFORMATIONS[name] for name in names], *setting)
+            own = settings_of(invocation, path)
+            with judge_for(path, own, invocation.settings, judge) as its_judge:
+                outcome = _apply(path, [TRANSFORMATIONS[name] for name in names], own, its_judge)
         except UsageError as error:
             tell(f"irls: {error}")
             outcome = Status.USAGE

@@ -1,32 +1,28 @@
 """Works through many files: in parallel, in order, and with a progress bar on a terminal."""
 
+import math
 import os
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from functools import partial
 from queue import SimpleQueue
 from typing import TypeVar
 
 from irls.cli.commands import Invocation
+from irls.cli.jobs import Failure, Helper, Job
 from irls.cli.projects import settings_of
-from irls.cli.status import Status, UsageError, internal_error
 from irls.llvm.judge import Judge, open_judge
 from irls.settings.options import Settings
 from irls.support.cancellation import on_behalf_of
+from irls.support.worker import Worker
 
 T = TypeVar("T")
 
 _PATIENCE = 1.0  # Seconds before a progress bar appears.
-
-
-class Failure(Exception):
-    """One file could not be dealt with. The others still are."""
-
-    def __init__(self, message: str, status: Status) -> None:
-        super().__init__(message)
-        self.status = status
+#: So many small files take as long as a helper takes to load.
+_WORTH_A_HELPER = 100
 
 
 def each_file(
@@ -35,59 +31,54 @@ def each_file(
     work: Callable[[Settings, str, Judge | None], T],
     judge: Judge | None,
     starts_programs: bool = False,
+    can_be_sent: bool = False,
 ) -> Generator[T | Failure, None, None]:
     """Each job is a thread with a process of its own, which is where the time goes.
 
     That is a judge, unless the work `starts_programs`. Those are killed if we stop early.
+    If the files are many, and the work and its result `can_be_sent`, it is a helper that does all.
     """
     settings, is_over = invocation.settings, threading.Event()
-    judges: SimpleQueue[Judge | None] = SimpleQueue()
+    processes: SimpleQueue[Worker[Helper] | Judge | None] = SimpleQueue()
 
     def attempt(path: str) -> T | Failure:
-        mine = judges.get()
+        mine = processes.get()
         try:
-            with setting_of_file(invocation, path, mine) as (own, its_judge):
-                task = partial(work, own, path, its_judge)
-                return on_behalf_of(is_over, task)() if starts_programs else task()
-        except UsageError as error:
-            return Failure(str(error), Status.USAGE)
+            job = Job(work, path, settings_of(invocation, path), settings)
+            if isinstance(mine, Worker):
+                return mine.ask(job, seconds=math.inf)
+            task = partial(job.do, mine)
+            return on_behalf_of(is_over, task)() if starts_programs else task()
         except Exception as error:
-            return Failure(f"{path}: {internal_error(error)}", Status.BUG)
+            return Failure.of(error, path)
         finally:
-            judges.put(mine)
+            processes.put(mine)
 
-    judges.put(judge)
-    jobs = min(settings.jobs or _cores(), len(paths)) if judge or starts_programs else 1
+    processes.put(judge)
     if len(paths) < 2:
         yield from map(attempt, paths)
         return
     from concurrent.futures import ThreadPoolExecutor
 
+    has_helpers = can_be_sent and len(paths) >= _WORTH_A_HELPER and not any(map(_is_ours, paths))
+    is_parallel = judge or starts_programs or has_helpers
+    jobs = min(settings.jobs or _cores(), len(paths)) if is_parallel else 1
     with ExitStack() as stack:
         pool = ThreadPoolExecutor(jobs)
         stack.callback(pool.shutdown, wait=starts_programs, cancel_futures=True)
         stack.callback(is_over.set)
         for _ in range(jobs - 1):
-            judges.put(judge and stack.enter_context(closing(open_judge(settings.llvm))))
+            if has_helpers:
+                processes.put(stack.enter_context(closing(Worker("irls.cli.jobs:Helper"))))
+            else:
+                processes.put(judge and stack.enter_context(closing(open_judge(settings.llvm))))
         results = pool.map(attempt, paths)
         yield from _with_progress(results, len(paths)) if sys.stderr.isatty() else results
 
 
-@contextmanager
-def setting_of_file(
-    invocation: Invocation, path: str, judge: Judge | None
-) -> Iterator[tuple[Settings, Judge | None]]:
-    """Its project may want another judge than that of the first path."""
-    usual, own = invocation.settings, settings_of(invocation, path)
-    if own.no_llvm or (own.llvm, own.no_llvm) == (usual.llvm, usual.no_llvm):
-        yield own, None if own.no_llvm else judge
-        return
-    try:
-        other = open_judge(own.llvm)
-    except FileNotFoundError as error:
-        raise UsageError(f"{path}: llvm {error}") from None
-    with closing(other):
-        yield own, other
+def _is_ours(path: str) -> bool:
+    """Whether it may name a stream that only this process has."""
+    return path == "-" or os.path.abspath(path).startswith(("/dev/", "/proc/"))
 
 
 def _cores() -> int:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from irls.cli import files
-from irls.cli.batch import Failure, each_file
+from irls.cli.batch import each_file
 from irls.cli.commands import Invocation
+from irls.cli.jobs import Failure
 from irls.cli.report import Finding, finding_of, print_finding
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.ir.module import Module
@@ -32,7 +33,7 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
     paths = list(files.expand(invocation.paths))
     # Then standard output has the fixed text, or a patch.
     report = sys.stderr if settings.fix and (settings.diff or "-" in paths) else sys.stdout
-    for result in each_file(invocation, paths, _check, judge):
+    for result in each_file(invocation, paths, _check, judge, can_be_sent=not settings.fix):
         if isinstance(result, Failure):
             tell(f"irls: {result}")
             status = max(status, result.status)

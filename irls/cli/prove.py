@@ -9,8 +9,9 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from irls.cli import files
-from irls.cli.batch import Failure, each_file
+from irls.cli.batch import each_file
 from irls.cli.commands import Invocation
+from irls.cli.jobs import Failure
 from irls.cli.report import Finding, Location, finding_of, locate, print_finding, printable
 from irls.cli.status import Status, UsageError, tell, tell_counts
 from irls.ir.function import Function

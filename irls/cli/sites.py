@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 
 from irls.cli import files
-from irls.cli.batch import Failure, each_file
+from irls.cli.batch import each_file
 from irls.cli.commands import Invocation
 from irls.cli.explain import unknown_name
+from irls.cli.jobs import Failure
 from irls.cli.report import locate, printable
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.ir.module import Module
@@ -56,7 +57,7 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
     status = Status.OK
     records = []
     paths = list(files.expand(invocation.paths))
-    for result in each_file(invocation, paths, _list, judge):
+    for result in each_file(invocation, paths, _list, judge, can_be_sent=True):
         if isinstance(result, Failure):
             tell(f"irls: {result}")
             status = max(status, result.status)

@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from irls.cli import files
-from irls.cli.batch import Failure, each_file
+from irls.cli.batch import each_file
 from irls.cli.commands import Invocation
 from irls.cli.formats import as_json
+from irls.cli.jobs import Failure
 from irls.cli.report import Finding, finding_of, print_finding, printable
 from irls.cli.status import Status, UsageError, tell, tell_counts, tidy_up_when_terminated
 from irls.lit import results

@@ -198,7 +198,7 @@ class Settings(Options):
 
     jobs: Annotated[
         int | None,
-        About("LLVM worker processes. The default is one a core.", "N", parse=read_positive),
+        About("Files to work on at once. The default is one a core.", "N", parse=read_positive),
     ] = None
     llvm: Annotated[
         str | None,

@@ -16,6 +16,7 @@ from irls.cli import files
 from irls.syntax.limits import MAX_NESTING, MAX_SIZE
 from irls.syntax.tokens import split_tokens
 from tests.helpers.ir import apply, diagnostics, sites
+from tests.helpers.marks import slow
 from tests.helpers.tools import IRLS, ROOT, SAMPLES, irls, read
 
 FOLD = read(SAMPLES / "fold-phi.ll")
@@ -244,16 +245,30 @@ def test_jobs_do_not_change_the_result(tmp_path):
     assert len(json.loads(one)["diagnostics"]) == 40
 
 
+@pytest.mark.parametrize("command", [["--check"], *slow(["--list", "--all", "--no-llvm"])])
+def test_helpers_do_not_change_the_result_for_many_files(tmp_path, command):
+    (tmp_path / "quiet").mkdir()
+    (tmp_path / "quiet" / "irls.toml").write_text('ignore = ["undefined"]\n')
+    for number in range(300):
+        name = f"{'quiet/' * (number % 2)}{number:03}.ll"
+        content = b"BC\xc0\xde" if number % 10 == 3 else (FOLD if number % 7 else ERRORS).encode()
+        (tmp_path / name).write_bytes(content)
+    one, two = (irls(*command, "--jobs", n, tmp_path) for n in (1, 2))
+    assert (one.returncode, one.stdout, one.stderr) == (2, two.stdout, two.stderr)
+    assert two.stderr.count("bitcode") >= 30
+    assert "294.ll:" in two.stdout
+
+
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_a_terminal_gets_colour_and_a_progress_bar(no_color, tmp_path):
-    slow = tmp_path / "llvm-as"
-    slow.write_text("#!/bin/sh\nsleep 0.6\n")
-    slow.chmod(0o755)
+    sleeper = tmp_path / "llvm-as"
+    sleeper.write_text("#!/bin/sh\nsleep 0.6\n")
+    sleeper.chmod(0o755)
     for name in "abc":
         (tmp_path / f"{name}.ll").write_bytes(codecs.BOM_UTF8)
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
-    command = [*IRLS, "--check", "--jobs", "1", "--llvm", slow, tmp_path]
+    command = [*IRLS, "--check", "--jobs", "1", "--llvm", sleeper, tmp_path]
     subprocess.run(command, stdout=theirs, stderr=theirs, env={**os.environ, "NO_COLOR": no_color})
     shown = os.read(ours, 1 << 16).decode()
     os.close(ours)
