@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _PAUSE = 2.0  # Seconds.
+#: The thresholds of the younger generations. So few objects take a few milliseconds to walk.
+_YOUNG = 10_000, 2
 #: In collections of the middle generation.
-_DUE, _OVERDUE = 5, 100
+_DUE, _OVERDUE = 40, 800
 
 
 class Collector:
@@ -24,7 +26,7 @@ class Collector:
         self._busy += 1
         if self._timer:
             self._timer.cancel()
-        gc.set_threshold(*gc.get_threshold()[:2], _OVERDUE)
+        gc.set_threshold(*_YOUNG, _OVERDUE)
         try:
             yield
         finally:
