@@ -1,5 +1,6 @@
 """`irls --list`, and the query that it shares with `--apply`."""
 
+import gc
 import json
 from collections.abc import Sequence
 
@@ -57,6 +58,8 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
     status = Status.OK
     records = []
     paths = list(files.expand(invocation.paths))
+    if len(paths) == 1:
+        gc.disable()  # Nearly all that we make stays to the end.
     for result in each_file(invocation, paths, _list, judge, can_be_sent=True):
         if isinstance(result, Failure):
             tell(f"irls: {result}")
