@@ -61,8 +61,8 @@ describe("exploring", () => {
     await code.open("explore.ll");
     await code.serverIsRunning();
     await code.goTo(lineOf("@scale"), 3);
-    await code.chooseAction("Extract into a new file");
-    await code.page.getByRole("tab", { name: "Untitled-1" }).waitFor();
+    const tab = code.page.getByRole("tab", { name: "Untitled-1" });
+    await code.chooseAction("Extract into a new file", tab);
     await has("; Multiplies by eight");
     assert.doesNotMatch(await code.text(), /@scan|@opaque/);
   });

@@ -260,8 +260,10 @@ describe("lit tests", () => {
 
   it("cancels a run from its notification", async () => {
     await code.run("View: Join All Editor Groups");
-    await expand(/slow/);
-    await press(/^linger\.ll/, "Go to Test");
+    await eventually(async () => {
+      await code.page.keyboard.press("F1");
+      await code.pick("linger.ll", "linger.ll", ATTEMPT_MS);
+    });
     await has("RUN: linger");
     const probe = await lingering(() => code.run("irls: Run This Test"));
     await toast("Running linger.ll").getByRole("button", { name: "Cancel" }).click();

@@ -202,8 +202,11 @@ export class Workbench {
     await this.cursorIsAt(line, column);
   }
 
-  /** A slow machine may open the bulb's menu before the server has answered, which closes it. */
-  async chooseAction(title: string): Promise<void> {
+  /**
+   * A slow machine may open the bulb's menu before the server has answered. VS Code then closes it,
+   * or drops the command of its action, so this tries again until the `outcome` shows.
+   */
+  async chooseAction(title: string, outcome?: Locator): Promise<void> {
     const row = this.page.locator(".action-widget .monaco-list-row", { hasText: title });
     const bulb = this.page
       .locator(".lightBulbWidget, .cgmr[class*=lightbulb]")
@@ -212,10 +215,12 @@ export class Workbench {
       for (const key of ["Escape", "ArrowRight", "ArrowLeft"]) {
         await this.page.keyboard.press(key);
       }
+      await sleep(1000); // VS Code asks for the actions a moment after the cursor has moved.
       await bulb.click({ timeout: ATTEMPT_MS });
       await row.waitFor({ timeout: ATTEMPT_MS });
       await this.page.mouse.move(5, 5, { steps: 3 }); // The menu ignores the mouse until it moves.
       await row.click({ timeout: ATTEMPT_MS });
+      await outcome?.waitFor({ timeout: ATTEMPT_MS });
     });
   }
 
