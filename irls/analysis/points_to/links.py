@@ -26,6 +26,7 @@ from irls.ir.instructions import (
 from irls.ir.types import PTR, NamedType, PointerType
 from irls.ir.values import Value
 from irls.support.cancellation import checkpoint
+from irls.support.graphs import closure
 
 
 def find_links(calls: CallGraph) -> set[Value]:
@@ -50,13 +51,7 @@ class _Flows:
             self._read(function)
 
     def sources_of(self, values: Collection[Value]) -> set[Value]:
-        found, pending = set(values), list(values)
-        for value in pending:
-            for source in self.inputs.get(value, ()):
-                if source not in found:
-                    found.add(source)
-                    pending.append(source)
-        return found
+        return set(closure(values, lambda value: self.inputs.get(value, ())))
 
     def _read(self, function: Function) -> None:
         slots = pointer_slots(function)

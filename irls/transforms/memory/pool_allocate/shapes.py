@@ -8,7 +8,8 @@ from irls.analysis.points_to.alignment import LEAST_ALIGNMENT
 from irls.analysis.points_to.graph import Mark
 from irls.analysis.points_to.heap import asked_alignment, called, constant_size
 from irls.ir.instructions import CallBase
-from irls.transforms.memory.pool_allocate.structures import Pool, Structures, closure
+from irls.support.graphs import closure
+from irls.transforms.memory.pool_allocate.structures import Pool, Structures
 from irls.transforms.memory.pool_allocate.teardown import Teardown
 
 _MALLOC_ALIGNMENT = 16

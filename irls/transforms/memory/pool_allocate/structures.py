@@ -1,8 +1,7 @@
 """Data structures: which functions need each one's pool, who owns it, and if it may have one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from irls.analysis.callgraph import CallGraph
 from irls.analysis.points_to.closed import never_frees
@@ -14,11 +13,10 @@ from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
 from irls.support.caches import kept_once
+from irls.support.graphs import closure
 from irls.syntax.outline import Entity
 from irls.transforms.base import Query
 from irls.transforms.memory.pool_allocate import rules
-
-T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -61,17 +59,6 @@ def upwards(pools: Iterable[Pool]) -> list[Pool]:
 
 def downwards(pools: Iterable[Pool]) -> list[Pool]:
     return closure(pools, lambda pool: pool.parameters)
-
-
-def closure(starts: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> list[T]:
-    found = list(dict.fromkeys(starts))
-    seen = set(found)
-    for member in found:
-        for each in neighbours(member):
-            if each not in seen:
-                seen.add(each)
-                found.append(each)
-    return found
 
 
 class Structures:

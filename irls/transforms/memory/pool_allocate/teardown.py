@@ -35,7 +35,8 @@ from irls.ir.instructions import (
 from irls.ir.metadata import Element, MetadataNode
 from irls.ir.types import PTR
 from irls.ir.values import Value
-from irls.transforms.memory.pool_allocate.structures import Pool, Structures, closure
+from irls.support.graphs import closure
+from irls.transforms.memory.pool_allocate.structures import Pool, Structures
 
 #: Whoever builds with these looks for errors, and a dropped free would hide some.
 _CHECKED = ("optnone", "sanitize_address", "sanitize_hwaddress", "sanitize_memory")
