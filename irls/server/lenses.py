@@ -2,6 +2,7 @@
 
 A function with no sites has no lens for them, but counting means parsing. So in a large file a
 function gets a lens on trust, until the editor shows it empty. From then on it is counted first.
+A small file's lenses come complete, and leave nothing to resolve.
 """
 
 import asyncio
@@ -71,7 +72,9 @@ def _lenses(view: View, shown: Container[str | None]) -> list[lsp.CodeLens]:
                 found.append(lsp.CodeLens(range_, data=data))
             elif command := _sites(view, entity.name):
                 found.append(lsp.CodeLens(range_, command))
-            found += [lsp.CodeLens(range_, data=data | {"command": each}) for each in starters]
+            for each in starters:
+                command = _start(view, entity.name, each) if is_small else None
+                found.append(lsp.CodeLens(range_, command, data | {"command": each}))
     return found
 
 

@@ -34,7 +34,7 @@ def busy_solver(client):
 
 
 def pair_lenses(client, uri=URI):
-    return [each["command"] for each in client.ask("codeLens", uri=uri) if "command" in each]
+    return [each["command"] for each in client.ask("codeLens", uri=uri) if "data" not in each]
 
 
 def titles(client, uri=URI):

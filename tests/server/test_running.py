@@ -44,10 +44,13 @@ def runners(client):
     return client.workers("builtins:object")
 
 
-def test_each_function_has_the_lenses_that_the_client_can_run(client):
-    client.open(SUM)
-    lenses = [client.request("codeLens/resolve", **each) for each in client.ask("codeLens")]
-    commands = [each["command"] for each in lenses]
+@pytest.mark.parametrize("is_large", [False, True])
+def test_each_function_has_the_lenses_that_the_client_can_run(client, is_large):
+    client.open(SUM + ";" * 100_000 * is_large)
+    offered = client.ask("codeLens")
+    assert all(("command" not in each) == is_large for each in offered)
+    lenses = [client.request("codeLens/resolve", **each) for each in offered]
+    commands = [each["command"] for each in lenses if each["command"]["title"]]
     titles = ["Run…", "Debug…", "Run", "Debug"]
     assert [each["title"] for each in commands] == titles
     entry = {"function": "@sum", "parameters": "ptr %numbers, i32 %count"}

@@ -9,6 +9,7 @@ import {
 } from "vscode-languageclient/node";
 import which from "which";
 import { DOCUMENTS } from "./editors";
+import { lensesInTurn } from "./lenses";
 import { OutdatedNotification } from "./protocol";
 import { program, serverSettings, workingFolder } from "./settings";
 import { messageOf } from "./support";
@@ -100,7 +101,10 @@ export class Server implements vscode.Disposable {
         documentSelector: DOCUMENTS,
         outputChannel: this.log,
         initializationOptions: serverSettings,
-        middleware: { workspace: { configuration: ({ items }) => items.map(serverSettings) } },
+        middleware: {
+          ...lensesInTurn(),
+          workspace: { configuration: ({ items }) => items.map(serverSettings) },
+        },
       },
     );
     client.registerFeature(COMMANDS);
