@@ -12,8 +12,8 @@ import { pickPipeline } from "./pickers";
 import { Remarks } from "./remarks";
 import { Runs } from "./running";
 import { Server } from "./server";
-import { SiteItem, Sites } from "./sites";
-import { Steps } from "./steps";
+import { type SiteItem, Sites } from "./sites";
+import { type StepItem, Steps } from "./steps";
 import { Checks } from "./testing/checks";
 import { Tester } from "./testing/tester";
 import { TestView } from "./testing/view";
@@ -87,9 +87,12 @@ export function activate(context: vscode.ExtensionContext): void {
     command("listSites", () => vscode.commands.executeCommand("irls.sites.focus")),
     command("showSites", sites.peek.bind(sites)),
     command("goToSite", sites.goTo.bind(sites)),
-    command("previewSite", sites.preview.bind(sites)),
-    command("applySite", (from: unknown) =>
-      from instanceof SiteItem ? sites.apply(from) : diffs.accept(),
+    command("previewSite", (row?: SiteItem) => sites.preview(clicked(row))),
+    // The palette gives nothing, and a diff's button its URI.
+    command("applySite", (...from: (SiteItem | vscode.Uri | undefined)[]) =>
+      from.length === 0 || from[0] instanceof vscode.Uri
+        ? diffs.accept()
+        : sites.apply(clicked(from[0])),
     ),
     command("extract", async (uri?: unknown, range?: Range) => {
       if (typeof uri === "string" && range) {
@@ -116,7 +119,7 @@ export function activate(context: vscode.ExtensionContext): void {
       steps.list(at, pipeline, true),
     ),
     command("showStep", steps.show.bind(steps)),
-    command("openStepAsTest", steps.openAsTest.bind(steps)),
+    command("openStepAsTest", (row?: StepItem) => steps.openAsTest(clicked(row))),
     command("stopSteps", () => steps.stop()),
     command("closeSteps", () => steps.close()),
     withPipeline("showRemarks", "Show the remarks of", remarks.show.bind(remarks)),
@@ -140,6 +143,14 @@ export function activate(context: vscode.ExtensionContext): void {
 
 export function deactivate(): Promise<void> | undefined {
   return stopServer?.();
+}
+
+/** While VS Code redraws a list, the button of a row gives `undefined` for it. */
+function clicked<Row>(row: Row | undefined): Row {
+  if (row === undefined) {
+    throw new Error("The list was just changing. Click again.");
+  }
+  return row;
 }
 
 /** A command whose failure is shown as its message alone. */

@@ -60,14 +60,13 @@ export class Steps implements vscode.TreeDataProvider<StepItem>, vscode.Disposab
     const [token, ours] = [randomUUID(), new vscode.CancellationTokenSource()];
     const instruction = tracks ? `line ${position.line + 1}` : undefined;
     this.running = ours;
-    this.items = [];
+    this.setItems([]);
     this.report(`Running ${pipeline}…`, "running");
 
     // The client has one handler for a notification, so the latest list takes it over.
     client.onNotification(StepNotification, (step) => {
       if (step.token === token && this.running === ours && (step.fate || !tracks)) {
-        this.items.push(new StepItem(step, document, pipeline, token));
-        this.changed.fire();
+        this.setItems([...this.items, new StepItem(step, document, pipeline, token)]);
       }
     });
     await vscode.commands.executeCommand("irls.steps.focus");
@@ -123,7 +122,7 @@ export class Steps implements vscode.TreeDataProvider<StepItem>, vscode.Disposab
 
   close(): void {
     this.stop();
-    this.items = [];
+    this.setItems([]);
     this.report(undefined, undefined);
   }
 
@@ -136,6 +135,10 @@ export class Steps implements vscode.TreeDataProvider<StepItem>, vscode.Disposab
   private report(message: string | undefined, state: "running" | "done" | undefined): void {
     void vscode.commands.executeCommand("setContext", "irls.stepsState", state);
     this.view.message = message;
+  }
+
+  private setItems(items: StepItem[]): void {
+    this.items = items;
     this.changed.fire();
   }
 }
