@@ -20,7 +20,7 @@ describe("running and debugging", () => {
   const panel = () => code.page.locator(".part.panel");
   const inline = () => code.editor.locator(".debug-inline-value");
   const lens = (title: string) =>
-    code.editor.locator(".codelens-decoration").getByText(title, { exact: true }).click();
+    code.editor.locator(".codelens-decoration a").getByText(title, { exact: true });
   const variable = (name: string) =>
     code.page.locator(".debug-variables .monaco-list-row", { hasText: name }).first();
   const press = (key: string) => code.page.keyboard.press(key);
@@ -66,8 +66,7 @@ describe("running and debugging", () => {
 
   it("runs @main from its lens, and marks the fault", async () => {
     await code.goTo(lineOf("ret i32 %five"), 1);
-    await lens("Run");
-    await shows(panel(), "@main stopped on line 17");
+    await code.click(lens("Run"), panel().getByText("@main stopped on line 17"));
     await code.editor.locator(".squiggly-error").waitFor({ state: "attached" });
   });
 
@@ -85,8 +84,7 @@ describe("running and debugging", () => {
 
   it("debugs unsaved text from a lens", async () => {
     await code.goTo(lineOf("define i32 @sum") - 2, 1);
-    await lens("Debug…");
-    await code.page.locator(".quick-input-title", { hasText: "@sum" }).waitFor();
+    await code.click(lens("Debug…"), code.page.locator(".quick-input-title", { hasText: "@sum" }));
     await press("Enter");
     await shows(inline(), "%count = 3");
     await press("F5");

@@ -58,17 +58,16 @@ describe("editing", () => {
 
   it("shows the sites of a code lens", async () => {
     await code.goTo(1, 1);
-    await code.editor.locator(".codelens-decoration a", { hasText: "1 foldable phi" }).click();
-    await code.cursorIsAt(lineOf("%weight = phi"), 3);
+    const lens = code.editor.locator(".codelens-decoration a", { hasText: "1 foldable phi" });
+    await code.click(lens, code.cursorAt(lineOf("%weight = phi"), 3));
   });
 
   it("lists a site, previews its diff and applies it", async () => {
     await code.run("irls: List Candidate Sites");
     const site = code.page.getByRole("treeitem", { name: /Fold/ });
-    await site.hover();
-    await site.getByRole("button", { name: "Preview the Change" }).click();
+    await code.press(site, "Preview the Change", diffSide("modified"));
     await shows(FOLDED, diffSide("modified"));
-    await code.page.locator(".notification-toast").getByText("fold-phi: proved").waitFor();
+    await code.toast("fold-phi: proved").waitFor();
     await code.page.locator(".editor-actions").getByLabel("Apply the Change").click();
     await shows(FOLDED);
     await site.waitFor({ state: "detached" });
@@ -80,7 +79,7 @@ describe("editing", () => {
     await code.run("irls: What Would LLVM Do?");
     await code.page.getByText("The pipeline of -O2").waitFor();
     await code.pick("simplifycfg,instcombine");
-    await code.page.getByRole("tab", { name: "after simplifycfg,instcombine" }).waitFor();
+    await code.tab("after simplifycfg,instcombine").waitFor();
     await shows("; preds = ", diffSide("modified"));
     await diffSide("modified").locator(".line-insert").first().waitFor({ state: "attached" });
     await code.run("View: Close Editor");
@@ -102,7 +101,7 @@ describe("editing", () => {
   it("moves the cursor on a click in the graph, and follows an edit", async () => {
     await code.graph.getByRole("button", { name: "Fit" }).click();
     await block("%lower").click({ delay: 200 });
-    await code.cursorIsAt(lineOf("lower:"), 1);
+    await code.cursorAt(lineOf("lower:"), 1).waitFor();
     await block("%lower").and(code.graph.locator(".current")).waitFor();
     await code.goTo(lineOf("ret i32"), 11);
     await code.page.keyboard.press("Shift+End");
@@ -163,12 +162,10 @@ describe("programs named in settings", () => {
     const log = join(code.folder, `${program}.ran`);
     return existsSync(log) ? readFileSync(log, "utf8").length : 0;
   };
-  const notice = (text: string) =>
-    code.page.locator(".notification-toast", { hasText: text }).waitFor();
 
   it("says how to install a server that it cannot find", async () => {
     await code.open("typo.ll");
-    await notice("Cannot find the program 'no-such-irls'. Install it with");
+    await code.toast("Cannot find the program 'no-such-irls'. Install it with").waitFor();
   });
 
   it("takes no program from an untrusted workspace", async () => {
@@ -177,7 +174,7 @@ describe("programs named in settings", () => {
     await code.editor.locator(".squiggly-error").waitFor({ state: "attached" });
     await code.run("irls: What Would LLVM Do?");
     await code.page.getByText("The pipeline of -O2").click();
-    await notice("LLVM runs passes only on a file with no errors. Line 2");
+    await code.toast("LLVM runs passes only on a file with no errors. Line 2").waitFor();
     assert.deepEqual([runs("server"), runs("opt")], [0, 0]);
   });
 
@@ -187,7 +184,7 @@ describe("programs named in settings", () => {
     await code.page.locator('.statusbar-item[aria-label*="samples/server"]').waitFor();
     await code.run("irls: What Would LLVM Do?");
     await code.page.getByText("The pipeline of -O2").click();
-    await notice("O2 changes nothing");
+    await code.toast("O2 changes nothing").waitFor();
     assert.ok(runs("opt") > 0);
   });
 

@@ -25,7 +25,6 @@ describe("exploring", () => {
   });
   const steps = () => code.page.locator(".part.sidebar");
   const step = (name: string) => steps().getByRole("treeitem").filter({ hasText: name }).first();
-  const toast = (text: string) => code.page.locator(".notification-toast", { hasText: text });
   const modified = () => code.page.locator(".monaco-diff-editor .editor.modified");
   const listing = () => code.page.locator('.monaco-editor[data-uri^="irls-assembly"]');
   const has = (part: string, editor = code.editor) =>
@@ -61,7 +60,7 @@ describe("exploring", () => {
     await code.open("explore.ll");
     await code.serverIsRunning();
     await code.goTo(lineOf("@scale"), 3);
-    const tab = code.page.getByRole("tab", { name: "Untitled-1" });
+    const tab = code.tab("Untitled-1");
     await code.chooseAction("Extract into a new file", tab);
     await has("; Multiplies by eight");
     assert.doesNotMatch(await code.text(), /@scan|@opaque/);
@@ -70,7 +69,7 @@ describe("exploring", () => {
   it("extracts a function by command", async () => {
     await discard();
     await runAt("%old = ", "Extract into a New File");
-    await code.page.getByRole("tab", { name: "Untitled-1" }).waitFor();
+    await code.tab("Untitled-1").waitFor();
     await has("declare i32 @opaque");
     assert.doesNotMatch(await code.text(), /@scale/);
   });
@@ -78,7 +77,7 @@ describe("exploring", () => {
   it("previews passes on a function, or on the whole file", async () => {
     await discard();
     await runAt("%eight = ", "What Would LLVM Do?", "O2");
-    await code.page.getByRole("tab", { name: "@scale after O2" }).waitFor();
+    await code.tab("@scale after O2").waitFor();
     await has("shl i32 %x, 3", modified());
     assert.doesNotMatch(await code.text(modified()), /@scan/);
     await runAt("%eight = ", "What Would LLVM Do to the Whole File?", "O2");
@@ -89,15 +88,13 @@ describe("exploring", () => {
     await runAt("%eight = ", "Show the Passes That Change This Function", "O2");
     await shows(steps(), "4 passes of O2 change @scale.");
     await shows(step("sroa"), "+1 −4");
-    await step("instcombine").click();
-    await code.page.getByRole("tab", { name: "@scale after instcombine (step 3)" }).waitFor();
+    await code.click(step("instcombine"), code.tab("@scale after instcombine (step 3)"));
     await has("shl i32 %x, 3", modified());
     await modified().locator(".line-insert").first().waitFor({ state: "attached" });
   });
 
   it("opens a step as a test", async () => {
-    await step("sroa").hover();
-    await step("sroa").getByRole("button", { name: "Open as a New Test" }).click();
+    await code.press(step("sroa"), "Open as a New Test", code.tab("Untitled-1"));
     await has("; RUN: opt -S -passes=sroa < %s");
     await has("%slot = alloca");
   });
@@ -107,15 +104,14 @@ describe("exploring", () => {
     await runAt("%eight = ", "Which Pass Changed This Instruction?", "O2");
     await shows(steps(), `2 passes of O2 change line ${lineOf("%eight = ")}.`);
     await shows(step("instcombine"), "→ shl i32 %x, 3");
-    await step("sroa").click();
+    await code.click(step("sroa"), code.tab("@scale after sroa"));
     await has("mul i32 %x, 8", modified());
   });
 
   it("shows remarks on their lines", async () => {
     await runAt("%old = ", "Show Optimization Remarks", "O2");
     const remark = code.page.locator(".markers-panel").getByText("call instruction cannot be");
-    await remark.click();
-    await shows(code.page.locator(".statusbar"), `Ln ${lineOf("%new = ")},`);
+    await code.click(remark, code.page.locator(".statusbar").getByText(`Ln ${lineOf("%new = ")},`));
     await code.editor.locator(".squiggly-info").first().waitFor({ state: "attached" });
   });
 
@@ -160,11 +156,7 @@ describe("exploring", () => {
     await code.run("irls: Pick the Assembly's Target");
     await code.page.getByText("AArch64 Linux").click();
     await lights(listing(), /bl opaque/);
-    // VS Code loses a click on a lens that it is just replacing.
-    await eventually(async () => {
-      await listing().getByText("CPU…").click();
-      await code.page.getByPlaceholder("Pick a CPU").waitFor({ timeout: ATTEMPT_MS });
-    });
+    await code.click(listing().getByText("CPU…"), code.page.getByPlaceholder("Pick a CPU"));
     await code.pick("cortex-a53");
     await has("; @scan · aarch64-unknown-linux-gnu · cortex-a53", listing());
     await listing().getByText("opaque").click();
@@ -178,15 +170,18 @@ describe("exploring", () => {
     await code.open("crash.ll");
     await code.run("irls: What Would LLVM Do?");
     await code.page.getByText("The pipeline of -O2").click();
-    await toast("in ee-instrument on @f").getByRole("button", { name: "Open Its Input" }).click();
+    await code
+      .toast("in ee-instrument on @f")
+      .getByRole("button", { name: "Open Its Input" })
+      .click();
     await has("; RUN: opt -S -passes=ee-instrument");
   });
 
   it("offers the opt on the PATH, once", async () => {
     await discard();
     await runAt("%eight = ", "What Would LLVM Do?", "mem2reg");
-    await toast("Its nearest pass is sroa").getByRole("button", { name: "Use opt" }).click();
-    await code.page.getByRole("tab", { name: "@scale after mem2reg" }).waitFor();
+    await code.toast("Its nearest pass is sroa").getByRole("button", { name: "Use opt" }).click();
+    await code.tab("@scale after mem2reg").waitFor();
     await runAt("%eight = ", "Show the Passes That Change This Function", "mem2reg");
     await shows(steps(), "1 pass of mem2reg changes @scale.");
   });

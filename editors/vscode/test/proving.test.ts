@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { describe, it } from "node:test";
 import { inWorkbench } from "./suite";
-import { ATTEMPT_MS, eventually, shows } from "./workbench";
+import { shows } from "./workbench";
 
 describe("proving", () => {
   const code = inWorkbench({
@@ -21,15 +21,12 @@ describe("proving", () => {
   });
 
   it("debugs the counterexample", async () => {
-    // VS Code loses a click on a lens that it is just replacing.
-    await eventually(async () => {
-      await lenses().getByText("Debug this counterexample").click();
-      await code.page.locator(".debug-toolbar").waitFor({ timeout: ATTEMPT_MS });
-    });
+    const toolbar = code.page.locator(".debug-toolbar");
+    await code.click(lenses().getByText("Debug this counterexample"), toolbar);
     await shows(code.editor.locator(".debug-inline-value"), "%y = -128");
     await code.page.keyboard.press("F5");
     await shows(code.page.locator(".part.panel"), "poison");
-    await code.page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+    await toolbar.waitFor({ state: "hidden" });
   });
 
   it("cures it with a quick fix", async () => {

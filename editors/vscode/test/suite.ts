@@ -12,7 +12,11 @@ export function inWorkbench(setup: Setup): Workbench {
   afterEach(async (step) => {
     // What the window showed at the end of each step, for whoever looks into a failure.
     await workbench.page.screenshot({ path: `out/steps/${step.name.replace(/\W+/g, "-")}.png` });
-    failed ??= "passed" in step && !step.passed ? step.name : undefined;
+    if (!failed && "passed" in step && !step.passed) {
+      failed = step.name;
+      // A log is all that remains of a run in CI.
+      console.log(`${"error" in step && step.error}\n${await workbench.describe()}`);
+    }
   });
   after(() => workbench.stop());
   return workbench;

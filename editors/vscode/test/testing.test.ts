@@ -33,7 +33,6 @@ describe("lit tests", () => {
     },
   });
   const path = (name: string) => join(code.folder, name);
-  const toast = (text: string) => code.page.locator(".notification-toast", { hasText: text });
   const squiggle = () => code.editor.locator(".squiggly-error").first();
   const output = () => code.page.locator('.monaco-editor[data-uri^="irls-preview"]');
   const row = (label: string | RegExp) =>
@@ -42,13 +41,12 @@ describe("lit tests", () => {
     eventually(async () => assert.ok((await code.text()).includes(part), `no ${part}`));
   const quiet = () => code.run("Notifications: Clear All Notifications");
 
-  /** VS Code loses a click on a lens that it is just replacing. */
   async function clickLens(title: string, answer: string): Promise<void> {
     await quiet();
-    await eventually(async () => {
-      await code.editor.locator(".codelens-decoration").getByText(title).click();
-      await toast(answer).waitFor({ timeout: ATTEMPT_MS });
-    });
+    await code.click(
+      code.editor.locator(".codelens-decoration a").getByText(title),
+      code.toast(answer),
+    );
   }
 
   /** VS Code drops an action's command if it asks for the actions again while their menu is open. */
@@ -63,15 +61,15 @@ describe("lit tests", () => {
     });
   }
 
-  async function press(label: string | RegExp, button: string): Promise<void> {
-    await row(label).hover();
-    await row(label).getByRole("button", { name: button, exact: true }).click();
-  }
-
   async function expand(label: string | RegExp): Promise<void> {
-    if ((await row(label).getAttribute("aria-expanded")) === "false") {
-      await row(label).locator(".monaco-tl-twistie").click();
-    }
+    await eventually(async () => {
+      if ((await row(label).getAttribute("aria-expanded")) === "false") {
+        await row(label).locator(".monaco-tl-twistie").click();
+      }
+      await row(label)
+        .and(code.page.locator("[aria-expanded=true]"))
+        .waitFor({ timeout: ATTEMPT_MS });
+    });
   }
 
   /** Returns a probe that throws once the process has ended. */
@@ -85,7 +83,7 @@ describe("lit tests", () => {
 
   it("follows irls.toml in an untrusted workspace, but runs nothing", async () => {
     await code.open("wide.ll");
-    await toast("names programs (tools), which are passed over").waitFor();
+    await code.toast("names programs (tools), which are passed over").waitFor();
     const warns = (count: number) =>
       eventually(async () =>
         assert.equal(await code.editor.locator(".squiggly-warning").count(), count),
@@ -144,12 +142,12 @@ describe("lit tests", () => {
   it("mends it with a quick fix", async () => {
     await code.run("View: Close Editor");
     await code.goTo(7, 5);
-    await fix("Update the checks of @eight", toast("The checks are updated."));
+    await fix("Update the checks of @eight", code.toast("The checks are updated."));
     await has("shl i32 [[X]], 4");
     await squiggle().waitFor({ state: "detached" });
     await quiet();
     await code.run("irls: Run This Test");
-    await toast("new.ll passed.").waitFor();
+    await code.toast("new.ll passed.").waitFor();
   });
 
   it("asks before it replaces hand-written checks", async () => {
@@ -161,10 +159,10 @@ describe("lit tests", () => {
     await code.goTo(8, 1);
     await code.page.keyboard.insertText(times("g"));
     await code.run("irls: Update the Checks of the File");
-    await toast("except for the hand-written ones of @f").waitFor();
+    await code.toast("except for the hand-written ones of @f").waitFor();
     await has("@g(\n");
     await has("; CHECK: shl\n");
-    await toast("hand-written").getByRole("button", { name: "Replace Them" }).click();
+    await code.toast("hand-written").getByRole("button", { name: "Replace Them" }).click();
     await has("@f(\n");
     assert.doesNotMatch(await code.text(), /CHECK: shl/);
   });
@@ -173,9 +171,9 @@ describe("lit tests", () => {
     await code.open("phi.ll");
     await code.run("irls: List Candidate Sites");
     const site = code.page.getByRole("treeitem", { name: /^Fold/ }).first();
-    await site.hover();
-    await site.getByRole("button", { name: "Apply the Change" }).click();
-    await toast("may be out of date").getByRole("button", { name: "Update the Checks" }).click();
+    const warning = code.toast("may be out of date");
+    await code.press(site, "Apply the Change", warning);
+    await warning.getByRole("button", { name: "Update the Checks" }).click();
     await code.page.getByRole("button", { name: "Replace Them" }).click();
     await has("CHECK-LABEL");
   });
@@ -183,25 +181,30 @@ describe("lit tests", () => {
   it("says when a rename may outdate the checks", async () => {
     await code.open("new.ll");
     await code.goTo(4, 14);
+    const box = code.page.locator(".rename-box input");
     await code.page.keyboard.press("F2");
-    await code.page.locator(".rename-box input").fill("abs");
+    await eventually(async () => assert.match(await box.inputValue(), /eight/));
+    await box.fill("abs");
     await code.page.keyboard.press("Enter");
-    await toast("may be out of date").getByRole("button", { name: "Run the Test" }).click();
-    await toast("new.ll passed.").waitFor();
+    await code.toast("may be out of date").getByRole("button", { name: "Run the Test" }).click();
+    await code.toast("new.ll passed.").waitFor();
     assert.match(readFileSync(path("new.ll"), "utf8"), /CHECK-LABEL: .*@abs\(/);
   });
 
   it("makes a test of a step, without saving it", async () => {
     await code.run("File: New Untitled Text File");
+    await code.tab("Untitled-1").waitFor();
     await code.run("Change Language Mode");
+    await code.page.getByPlaceholder("Select Language Mode").waitFor();
     await code.pick("LLVM IR");
+    await code.editor.click();
     await code.page.keyboard.insertText(times("f"));
     await code.goTo(3, 3);
     await code.run("irls: Show the Passes That Change This Function");
     await code.page.getByText("The pipeline of -O2").click();
+    await code.page.getByText("of O2 change @f.").waitFor();
     const step = code.page.getByRole("treeitem").filter({ hasText: "instcombine" }).first();
-    await step.hover();
-    await step.getByRole("button", { name: "Open as a New Test" }).click();
+    await code.press(step, "Open as a New Test", code.tab("Untitled-2"));
     await clickLens("Update the checks", "The checks are updated.");
     await has("shl i32 [[X]], 3");
     await clickLens("Run the test", "Untitled-2 passed.");
@@ -220,8 +223,7 @@ describe("lit tests", () => {
   });
 
   it("runs a folder, and shows each state", async () => {
-    await press(/suite/, "Run Test");
-    await row(/^good\.ll \(Passed\)/).waitFor();
+    await code.press(row(/suite/), "Run Test", row(/^good\.ll \(Passed\)/));
     await row(/^bad\.ll \(Failed\)/).waitFor();
     await row(/^missing\.ll \(Errored\)/).waitFor();
     await row(/^elsewhere\.ll \(Skipped\)/).waitFor();
@@ -231,14 +233,14 @@ describe("lit tests", () => {
 
   it("shows a failure at its line, and its output", async () => {
     const results = code.page.locator(".part.panel");
-    await results.getByRole("treeitem").filter({ hasText: "Nearest output" }).click();
-    await results.getByText("Show the Test's Real Output").click();
+    const button = results.getByText("Show the Test's Real Output");
+    await code.click(results.getByRole("treeitem").filter({ hasText: "Nearest output" }), button);
+    await code.click(button, output());
     await shows(output(), "shl i32 %x, 3");
   });
 
   it("runs one RUN line", async () => {
-    await press(/^true/, "Run Test");
-    await row(/^true \(Passed\)/).waitFor();
+    await code.press(row(/^true/), "Run Test", row(/^true \(Passed\)/));
   });
 
   it("follows tests that come and go", async () => {
@@ -266,7 +268,7 @@ describe("lit tests", () => {
     });
     await has("RUN: linger");
     const probe = await lingering(() => code.run("irls: Run This Test"));
-    await toast("Running linger.ll").getByRole("button", { name: "Cancel" }).click();
+    await code.toast("Running linger.ll").getByRole("button", { name: "Cancel" }).click();
     await eventually(() => assert.throws(probe, /ESRCH/), ATTEMPT_MS);
   });
 });

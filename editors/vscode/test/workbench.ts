@@ -199,7 +199,7 @@ export class Workbench {
       await this.page.keyboard.press("Control+g");
       await this.pick(`:${line}:${column}`, `line ${line}`, ATTEMPT_MS);
     });
-    await this.cursorIsAt(line, column);
+    await this.cursorAt(line, column).waitFor();
   }
 
   /**
@@ -224,10 +224,39 @@ export class Workbench {
     });
   }
 
-  async cursorIsAt(line: number, column: number): Promise<void> {
-    await this.page
-      .getByRole("button", { name: `Ln ${line}, Col ${column}`, exact: true })
-      .waitFor();
+  /** VS Code loses a click on a lens or a row that it is just redrawing, so this tries again. */
+  click(target: Locator, outcome: Locator, row?: Locator): Promise<void> {
+    return eventually(async () => {
+      await row?.hover({ timeout: ATTEMPT_MS });
+      await target.click({ timeout: ATTEMPT_MS });
+      await outcome.first().waitFor({ timeout: ATTEMPT_MS });
+    });
+  }
+
+  /** A button that a row shows while the mouse is over it. */
+  press(row: Locator, button: string, outcome: Locator): Promise<void> {
+    return this.click(row.getByRole("button", { name: button, exact: true }), outcome, row);
+  }
+
+  tab(name: string): Locator {
+    return this.page.getByRole("tab", { name });
+  }
+
+  toast(text: string): Locator {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  cursorAt(line: number, column: number): Locator {
+    return this.page.getByRole("button", { name: `Ln ${line}, Col ${column}`, exact: true });
+  }
+
+  /** What is in the way, or what the window has to say. */
+  async describe(): Promise<string> {
+    const parts = this.page.locator(
+      ".tab.active, .quick-input-widget, .monaco-dialog-box, .notification-toast, .statusbar",
+    );
+    const texts = await parts.filter({ visible: true }).allInnerTexts();
+    return texts.map((each) => each.replace(/\s+/g, " ").slice(0, 200)).join("\n");
   }
 
   /** The lines on the screen, without inlay hints. */
