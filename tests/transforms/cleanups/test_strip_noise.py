@@ -126,6 +126,13 @@ def test_noise_that_the_module_can_observe_stays(kept, reason):
     assert stripped(f"{text}{reason}\n") == f"{text}{reason}\n"
 
 
+def test_the_width_of_a_wide_character_stays_beside_a_function_on_them():
+    flags = '!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"wchar_size", i32 2}\n'
+    wide, narrow = (f"declare i64 @{name}(ptr)\n" for name in ("wcslen", "strlen"))
+    assert stripped(wide + flags) == wide + flags
+    assert stripped(narrow + flags) == narrow
+
+
 @pytest.mark.parametrize(
     ("triple", "features", "code", "stays"),
     [

@@ -53,7 +53,8 @@ _ATTACHMENTS = {
     "!nosanitize": r"\bsanitize_\w",
 }
 _FLAGS = {
-    "wchar_size|uwtable|SDK Version": _NOTHING,
+    "uwtable|SDK Version": _NOTHING,
+    "wchar_size": r'@"?w(?:cs|mem)',  # LLVM folds `wcslen` by it.
     "frame-pointer": _SEES_ITS_FRAME,
     # They decide how the stack guard is reached.
     "PI[CE] Level": _PROTECTS_STACK,
