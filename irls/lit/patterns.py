@@ -21,7 +21,8 @@ _NODE_NAMES = {"dbg": "DBG", "tbaa": "TBAA", "prof": "PROF", "range": "RNG", "ll
 #: FileCheck's regular expressions can refer back to no later group.
 _GROUPS = 9
 #: FileCheck matches a part of a line, so `1` would also match `10`, and `@g` `@g2`.
-_OPEN_END = re.compile(rf"(?:(?<!align) -?[1-9][0-9]*|@{NAME})$")
+#: Of the alignments, only 1 is the start of another that is common.
+_OPEN_END = re.compile(rf"(?:(?<!align) -?[1-9][0-9]*| 1|@{NAME})$")
 _START, _END = "{{^}}", "{{$}}"
 _UNSTEADY = re.compile(
     r"(?<![\w.])/(?:[-\w.]+/)+|\b0x[0-9a-f]{9,}\b|(?:(?<=<stdin>:)|(?<=\.ll:))[0-9]+"

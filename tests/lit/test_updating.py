@@ -177,6 +177,12 @@ def test_names_and_text_that_filecheck_would_misread():
 
 
 @pytest.mark.slow
+def test_an_alignment_of_one_does_not_match_sixteen():
+    body = "define void @f(ptr %p) {\n  store i8 0, ptr %p, align 1\n  ret void\n}\n"
+    assert "store i8 0, ptr [[P]], align 1{{$}}\n" in settled(RUN + body)
+
+
+@pytest.mark.slow
 def test_globals_are_checked_where_they_were():
     text = settled(RUN + "@g = global i8 1\n;.\n" + F.replace(") {", ") cold {"))
     assert "; CHECK:       @g = global i8 1{{$}}\n" in text
