@@ -18,7 +18,7 @@ from irls.analysis.library import (
 from irls.analysis.points_to.heap import replaced_operator
 from irls.ir.constants import Bytes
 from irls.ir.instructions import CallBase, Load
-from irls.ir.module import Module
+from irls.ir.module import Module, per_module
 from irls.ir.types import PTR
 from irls.ir.values import Value
 
@@ -123,7 +123,13 @@ def _is_standard_stream(stream: Value, module: Module) -> bool:
         seen.add(stream)
         if (stream := stream.arguments[0]) in seen:
             return False
-    return stream.name in ("@_ZSt4cout", "@_ZSt4cerr", "@_ZSt4clog")
+    return stream.name in ("@_ZSt4cout", "@_ZSt4cerr", "@_ZSt4clog") and not _redirects(module)
+
+
+@per_module
+def _redirects(module: Module) -> bool:
+    """A stream's buffer may then be of the program's own class, and keep what it is given."""
+    return any(re.search("5rdbufEP|6xsputnEPKc", each.name) for each in module.functions)
 
 
 def may_scan_pointer(call: CallBase, module: Module) -> bool:

@@ -116,6 +116,23 @@ def test_delete_may_not_get_memory_of_another_allocator():
     assert "may get either it or memory from the call of @getenv" in refusal(NAME, text)[0]
 
 
+def test_a_redirected_stream_may_keep_what_it_prints():
+    insert = "@_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l"
+    text = ir(f"""
+        @_ZSt4cout = external global i8
+        declare ptr @calloc(i64, i64)
+        declare ptr {insert}(ptr, ptr, i64)
+        define void @f() {{
+          %text = call ptr @calloc(i64 8, i64 1)
+          call ptr {insert}(ptr @_ZSt4cout, ptr %text, i64 8)
+          ret void
+        }}
+    """)
+    assert "@poolcalloc" in apply(NAME, text)
+    rdbuf = "@_ZNSt9basic_iosIcSt11char_traitsIcEE5rdbufEPSt15basic_streambufIcS1_E"
+    assert "it is passed to" in refusal(NAME, f"{text}declare ptr {rdbuf}(ptr, ptr)\n")[0]
+
+
 def test_a_call_that_may_throw_becomes_an_invoke():
     before = OPERATORS + ir("""
         declare i32 @__gxx_personality_v0(...)
