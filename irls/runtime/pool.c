@@ -50,7 +50,7 @@ SLOW bool has_checker(void) {
 FAST uint16_t node_limit(void) {
   static _Atomic int known = -1;
   int limit = atomic_load_explicit(&known, memory_order_relaxed);
-  if (__builtin_expect(limit < 0, 0)) known = limit = has_checker() ? 0 : LARGEST_USUAL_NODE + 1;
+  if (RARELY(limit < 0)) known = limit = has_checker() ? 0 : LARGEST_USUAL_NODE + 1;
   return (uint16_t)limit;
 }
 
@@ -66,7 +66,7 @@ FAST bool has_room(const pool *p, size_t bytes) {
 }
 
 FAST void *cut(pool *p, size_t bytes, bool is_mixed) {
-  if (!has_room(p, bytes)) return NULL;
+  if (RARELY(!has_room(p, bytes))) return NULL;
   char *node = p->unused;
   p->unused += bytes;
   p->live_bytes += bytes;
@@ -81,7 +81,8 @@ FAST void *reuse(pool *p, spare **list, size_t bytes) {
 
 // Null unless it is easy.
 FAST void *take(pool *p, size_t bytes) {
-  if (bytes == p->usual_bytes) return p->freed ? reuse(p, &p->freed, bytes) : cut(p, bytes, false);
+  if (USUALLY(bytes == p->usual_bytes))
+    return p->freed ? reuse(p, &p->freed, bytes) : cut(p, bytes, false);
   if (p->kind == GROWING) return cut(p, bytes, false);
   if (p->kind == UNIFORM || bytes > LARGEST_EXACT) return NULL;
   if (!p->spares || !p->spares->bins[bytes / IRLS_GRAIN]) return cut(p, bytes, true);
@@ -113,14 +114,14 @@ static void *take_anyhow(pool *p, size_t bytes) {
 }
 
 FAST size_t bytes_of(const pool *p, const void *node) {
-  return p->usual_bytes ? p->usual_bytes : marked_bytes(node);
+  return USUALLY(p->usual_bytes) ? p->usual_bytes : marked_bytes(node);
 }
 
 FAST void give_back(pool *p, void *node) {
   size_t bytes = bytes_of(p, node);
   p->live_bytes -= bytes;
-  if (!p->live_bytes && p->slab_bytes > MOST_KEPT_WHEN_EMPTY) irls_release_nodes(p);
-  else if (p->usual_bytes) push(&p->freed, node);
+  if (RARELY(!p->live_bytes) && p->slab_bytes > MOST_KEPT_WHEN_EMPTY) irls_release_nodes(p);
+  else if (USUALLY(p->usual_bytes)) push(&p->freed, node);
   else if (p->spares && bytes <= LARGEST_EXACT) push(&p->spares->bins[bytes / IRLS_GRAIN], node);
   else irls_keep_spare(p, node, bytes);
 }
@@ -136,7 +137,7 @@ static void *allocate(pool *p, size_t bytes, bool zeroed) {
 }
 
 FAST void release(pool *p, void *object) {
-  if (irls_is_in_region(object)) give_back(p, object);
+  if (USUALLY(irls_is_in_region(object))) give_back(p, object);
   else irls_release_outsider(p, object);
 }
 
@@ -198,6 +199,7 @@ SLOW void destroy_all(irls_pool *descriptor) {
 
 FAST void *take_quickly(pool *p, uint64_t bytes) {
   if (!p || needs_lock(p) || bytes >= p->node_limit) return NULL;
+  if (USUALLY(bytes && bytes == p->usual_bytes)) return take(p, (size_t)bytes);  // It is rounded.
   size_t node_bytes = node_bytes_for(p, (size_t)bytes);
   void *node = take(p, node_bytes);
   return node ? node : take_first(p, node_bytes);

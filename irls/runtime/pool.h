@@ -8,6 +8,8 @@
 
 // The fast paths stay whole even when the runtime is compiled without optimization.
 #define FAST static inline __attribute__((always_inline))
+#define USUALLY(condition) __builtin_expect(!!(condition), 1)
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 enum {
   // Each size up to this has a bin. Beyond it, sixteen sizes in each doubling have one.
@@ -79,7 +81,7 @@ typedef struct __attribute__((may_alias)) {
   outsiders outsiders;
 } pool;
 
-FAST bool needs_lock(const pool *p) { return IRLS_HAS_THREADS && !p->is_private; }
+FAST bool needs_lock(const pool *p) { return RARELY(IRLS_HAS_THREADS) && !p->is_private; }
 
 FAST size_t alignment_of(const pool *p) { return (size_t)p->alignment_mask + 1; }
 
