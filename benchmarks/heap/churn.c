@@ -33,7 +33,7 @@ int main(void) {
     queue = merge(first->left, first->right);
     free(first);
     state = state * 6364136223846793005u + 1442695040888963407u;
-    if (steps < 15000000) queue = schedule(queue, now + (state >> 50));
+    if (steps < 20000000) queue = schedule(queue, now + (state >> 50));
   }
   printf("%lu\n", now);
   return 0;

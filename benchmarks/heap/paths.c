@@ -93,7 +93,7 @@ int main(void) {
     from->edges = e;
   }
   long total = 0;
-  for (int round = 1; round <= 20; round++) {
+  for (int round = 1; round <= 40; round++) {
     for (reach(all[round], 0, round); least;) {
       vertex *v = least->of;
       long distance = least->key;

@@ -25,7 +25,7 @@ __attribute__((noinline)) static long weigh(unsigned number) {
 
 int main(void) {
   long total = 0;
-  for (unsigned number = 0; number < 36000000; number++) total += weigh(number);
+  for (unsigned number = 0; number < 60000000; number++) total += weigh(number);
   printf("%ld\n", total);
   return 0;
 }

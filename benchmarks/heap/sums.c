@@ -21,7 +21,7 @@ long sum(tree *t) { return t ? sum(t->left) + sum(t->right) + t->value : 0; }
 int main(void) {
   tree *root = grow(21);
   long total = 0;
-  for (int round = 0; round < 200; round++) root->value++, total += sum(root);
+  for (int round = 0; round < 250; round++) root->value++, total += sum(root);
   printf("%ld\n", total);
   return 0;
 }

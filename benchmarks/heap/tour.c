@@ -46,7 +46,7 @@ city *tour(city *c) {
 int main(void) {
   city *root = settle(1000000, 0, 0, 1, 1), *at = root;
   double length = 0;
-  for (int round = 0; round < 10; round++) {
+  for (int round = 0; round < 15; round++) {
     tour(root);
     do length += gap(at, at->next);
     while ((at = at->next) != root);

@@ -26,7 +26,7 @@ int main(void) {
   tree *lasting = build(18);
   long total = 0;
   for (int depth = 6; depth <= 18; depth += 4)
-    for (int round = 0; round < 1 << (23 - depth); round++) {
+    for (int round = 0; round < 1 << (24 - depth); round++) {
       tree *passing = build(depth);
       total += count(passing);
       destroy(passing);

@@ -56,7 +56,7 @@ long pass_day(hospital *h) {
 int main(void) {
   hospital *country = found(NULL, 6);
   long total = 0;
-  for (int day = 0; day < 250; day++) total = pass_day(country);
+  for (int day = 0; day < 1200; day++) total = pass_day(country);
   printf("%ld\n", total);
   return 0;
 }

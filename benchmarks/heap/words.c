@@ -32,7 +32,7 @@ static int toggle(const char *key, size_t length) {
 int main(void) {
   unsigned long state = 1;
   long size = 0;
-  for (int i = 0; i < 3000000; i++) {
+  for (int i = 0; i < 12000000; i++) {
     state = state * 6364136223846793005u + 1442695040888963407u;
     unsigned word = (state >> 40) % 300000;
     char key[64];

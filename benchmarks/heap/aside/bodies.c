@@ -54,7 +54,7 @@ int main(void) {
     *b = (body){{fraction() + .5, fraction() + .5, fraction() + .5}, {0}, all};
     all = b;
   }
-  for (int step = 0; step < 4; step++) {
+  for (int step = 0; step < 6; step++) {
     cell *root = NULL;
     for (body *b = all; b; b = b->next) root = insert(root, b, 1);
     for (body *b = all; b; b = b->next) attract(root, b, 2);

@@ -38,7 +38,7 @@ int main() {
       part = below(PARTS), side[part] = below(2);
       push(&parts_of[net], part), push(&nets_of[part], net);
     }
-  for (pass = 0; pass < 80; pass++)
+  for (pass = 0; pass < 120; pass++)
     for (part = 0; part < PARTS; part++)
       if (gain(part) >= 0) side[part] ^= 1, moves++;
   printf("%ld\n", moves);

@@ -31,7 +31,7 @@ void discard(word *w) {
 }
 
 int main(void) {
-  for (int book = 0; book < 2; book++) {
+  for (int book = 0; book < 3; book++) {
     word *root = NULL;
     for (int line = 0; line < 800000; line++) {
       char text[32] = {0};

@@ -46,7 +46,7 @@ void sort(node *root, int *spare, int down) {
 int main(void) {
   node *root = grow(20);
   int spare = 5;
-  for (int round = 0; round < 4; round++) {
+  for (int round = 0; round < 6; round++) {
     sort(root, &spare, round % 2);
     printf("%d %d\n", root->value, spare);
   }
