@@ -9,14 +9,14 @@ import sys
 import tempfile
 from ctypes.util import find_library
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import NamedTuple
 
 CLANG = "clang-22"
 IRLS = [sys.executable, "-m", "irls"]
 PROGRAMS = Path(__file__).parent / "heap"
 PRELOADED = ("mimalloc", "jemalloc")
-ROUNDS = 7
+ROUNDS = 9
 
 # A child's `ru_maxrss` starts at its parent's, so each program reports its own peak.
 PEAK_REPORTER = r"""
@@ -74,10 +74,15 @@ def compare(source: Path, libraries: list[str], folder: Path) -> list[float]:
     ]
     if len({run.output for runs in rounds for run in runs}) > 1:
         sys.exit(f"{source.name} does not always print the same")
-    *peers, ours = map(min, zip(*rounds, strict=True))
-    speedups = [each.seconds / ours.seconds for each in peers]
-    figures = [f"{each:.2f}" for each in (peers[0].seconds, ours.seconds, *speedups)]
-    row(source.stem, *figures, f"{peers[0].megabytes:.1f}", f"{ours.megabytes:.1f}")
+    *peers, ours = zip(*rounds, strict=True)
+    # A machine's speed drifts, so only runs of one round are compared.
+    speedups = [
+        median(theirs.seconds / our.seconds for theirs, our in zip(peer, ours, strict=True))
+        for peer in peers
+    ]
+    seconds = [median(run.seconds for run in runs) for runs in (peers[0], ours)]
+    peaks = [f"{max(run.megabytes for run in runs):.1f}" for runs in (peers[0], ours)]
+    row(source.stem, *(f"{each:.2f}" for each in (*seconds, *speedups)), *peaks)
     return speedups
 
 

@@ -43,7 +43,7 @@ void relax(cell *c) {
 int main(void) {
   cell **even = make_side(), **odd = make_side();
   wire(even[0], odd), wire(odd[0], even);
-  for (int step = 0; step < 200; step++) relax(even[0]), relax(odd[0]);
+  for (int step = 0; step < 300; step++) relax(even[0]), relax(odd[0]);
   printf("%.6f\n", even[7]->value);
   return 0;
 }

@@ -30,7 +30,7 @@ int main(void) {
   node *xs = NULL, *ys = NULL, *zs = NULL;
   for (long i = 0; i < 400000; i++) xs = push(xs, i), ys = push(ys, i % 7), zs = push(zs, -i / 2);
   long total = 0;
-  for (int round = 0; round < 200; round++) total += step(xs) + step(ys) + step(zs);
+  for (int round = 0; round < 400; round++) total += step(xs) + step(ys) + step(zs);
   printf("%ld\n", total);
   destroy(xs), destroy(ys), destroy(zs);
   return 0;

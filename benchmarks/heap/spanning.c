@@ -63,7 +63,7 @@ int main(void) {
     }
   }
   long total = 0;
-  for (int start = 0; start < 20; start++) total += span(all, start);
+  for (int start = 0; start < 30; start++) total += span(all, start);
   printf("%ld\n", total);
   return 0;
 }
