@@ -13,6 +13,7 @@ from irls.verify.checks import Checker
 from irls.verify.codes import OWN_CODES
 from irls.verify.diagnose import diagnose, in_order
 from irls.verify.diagnostic import Diagnostic
+from irls.verify.silencing import Silence, silences_in
 
 #: Characters. Checking more, after a paste or a whole-file action, is left until LLVM is asked.
 _CHECKED_AT_ONCE = 500_000
@@ -25,6 +26,8 @@ class Snapshot:
     module: Module
     version: int
     checker: Checker
+    #: Its `irls-ignore` comments, which a keystroke has no time to search for.
+    silences: Sequence[Silence]
     diagnostics: Sequence[Diagnostic] = ()
     #: Whether LLVM has judged this version. Until then only what was edited has been checked.
     is_settled: bool = False
@@ -35,7 +38,8 @@ class Snapshot:
 
     @classmethod
     def opened(cls, text: str, version: int) -> "Snapshot":
-        return cls(Module.of(text), version, Checker())
+        module = Module.of(text)
+        return cls(module, version, Checker(), [*silences_in(module.entities)])
 
     @property
     def has_errors(self) -> bool:
@@ -47,14 +51,15 @@ class Snapshot:
         self.checker.forget(old)
         gone = set(old)
         kept = [each for each in self.diagnostics if gone.isdisjoint(_entities_of(each))]
+        silences = [e for e in self.silences if e.place.entity not in gone] + [*silences_in(new)]
         if self.is_foreign:
-            return Snapshot(module, version, self.checker, kept, is_foreign=True)
+            return Snapshot(module, version, self.checker, silences, kept, is_foreign=True)
         faulty = [each.place.entity for each in self.diagnostics if each.code in OWN_CODES]
         due = [each for each in dict.fromkeys([*self.due, *faulty, *new]) if each not in gone]
         # What LLVM said of the rest still holds only if nothing changed that the rest can see.
         is_local = module.names is self.module.names and all(e.kind is Kind.DEFINE for e in old)
         kept = [each for each in kept if is_local and each.code not in OWN_CODES]
-        return Snapshot(module, version, self.checker, kept, due=due)
+        return Snapshot(module, version, self.checker, silences, kept, due=due)
 
     def checked(self) -> "Snapshot":
         """This version with the diagnostics that take no longer than a keystroke to find."""

@@ -31,7 +31,6 @@ from irls.transforms.base import Query, Site
 from irls.transforms.engine import Outcome, explain_refusal
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.gate import GateError
-from irls.verify.silencing import not_silenced
 
 T = TypeVar("T")
 
@@ -164,7 +163,7 @@ def _is_idle(action: lsp.CodeAction) -> bool:
 
 
 def _quick_fixes(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeAction]:
-    shown = not_silenced(query.diagnostics, view.module.source, view.settings.ignore)
+    shown = view.shown(query.diagnostics)
     # LLVM reads the whole file for each trial, and until it has settled it is busy.
     judge = (
         view.judge if view.snapshot.is_settled and len(view.module.source) <= _SMALL_FILE else None

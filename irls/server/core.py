@@ -29,7 +29,6 @@ from irls.server.threads import run_in
 from irls.server.view import View
 from irls.syntax.text import Edit
 from irls.verify.diagnostic import Diagnostic
-from irls.verify.silencing import not_silenced
 
 T = TypeVar("T")
 Handler = Callable[[View, Any], T]
@@ -219,8 +218,7 @@ class Server(LanguageServer):
         if view := self.view(uri):
             found = [*view.snapshot.diagnostics, *self._faults.get(uri, ())]
             found += (diagnostic_of(*each) for each in view.refuted)
-            shown = not_silenced(found, view.module.source, view.settings.ignore)
-            diagnostics = [view.diagnostic(each) for each in shown]
+            diagnostics = [view.diagnostic(each) for each in view.shown(found)]
             self.text_document_publish_diagnostics(
                 lsp.PublishDiagnosticsParams(uri, diagnostics, view.snapshot.version)
             )

@@ -17,6 +17,7 @@ from irls.syntax.outline import Place
 from irls.syntax.text import Edit, Span
 from irls.transforms.base import Query
 from irls.verify.diagnostic import Diagnostic, Severity
+from irls.verify.silencing import not_silenced
 
 _SEVERITIES = {
     Severity.ERROR: lsp.DiagnosticSeverity.Error,
@@ -49,6 +50,9 @@ class View:
 
     def query(self, focus: Span | None, is_selection: bool = False) -> Query:
         return self.snapshot.query(self.settings, focus, is_selection)
+
+    def shown(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
+        return not_silenced(found, self.module.source, self.settings.ignore, self.snapshot.silences)
 
     def location(self, place: Place) -> lsp.Location:
         return lsp.Location(self.uri, self.positions.range(place))

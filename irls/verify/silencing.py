@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from irls.support.patterns import regex
 from irls.syntax.filecheck import comments, read_lit_test
@@ -21,26 +20,33 @@ _EXPECTS_FAILURE = regex(
 )
 
 
-class _Silence(NamedTuple):
-    #: The offsets of its list of codes in the entity.
-    start: int
-    end: int
+class Silence(NamedTuple):
+    #: That of its list of codes.
+    place: Place
     codes: list[str]
     is_for_file: bool
 
 
-_silences: WeakKeyDictionary[Entity, list[_Silence]] = WeakKeyDictionary()
+def silences_in(entities: Iterable[Entity]) -> Iterator[Silence]:
+    for entity in (each for each in entities if _WORD in each.text):
+        for comment in comments(entity):
+            for match in _COMMENT.finditer(entity.text, *comment):
+                codes = re.findall(r"[-\w]+", match[2])
+                yield Silence(Place(entity, *match.span(2)), codes, bool(match[1]))
 
 
 def not_silenced(
-    diagnostics: Iterable[Diagnostic], source: Source, ignore: Container[str] = ()
+    diagnostics: Iterable[Diagnostic],
+    source: Source,
+    ignore: Container[str] = (),
+    silences: Iterable[Silence] | None = None,
 ) -> list[Diagnostic]:
-    """Those that neither `ignore` nor a comment hides."""
+    """Those that neither `ignore` nor a comment hides. `silences` saves searching the source."""
     if not (found := [each for each in diagnostics if each.code not in ignore]):
         return found
     hidden: set[tuple[int | None, str]] = set()
-    for entity, silence in _all_in(source):
-        lines = [None] if silence.is_for_file else _lines_of(Place(entity, *silence[:2]), source)
+    for silence in silences_in(source.entities) if silences is None else silences:
+        lines = [None] if silence.is_for_file else _lines_of(silence.place, source)
         hidden.update((line, code) for line in lines for code in silence.codes)
     return [
         each
@@ -51,10 +57,10 @@ def not_silenced(
 
 
 def unknown_codes(source: Source) -> Iterator[Diagnostic]:
-    for entity, silence in _all_in(source):
+    for (entity, start, end), _, _ in silences_in(source.entities):
         from irls.verify.codes import CODES
 
-        for word in re.compile(r"[-\w]+").finditer(entity.text, silence.start, silence.end):
+        for word in re.compile(r"[-\w]+").finditer(entity.text, start, end):
             if word[0] not in CODES:
                 fault = warning(
                     Place(entity, *word.span()),
@@ -78,20 +84,6 @@ def silencing_edit(diagnostic: Diagnostic, source: Source) -> Edit:
 
 def expects_errors(source: Source) -> bool:
     return any(_EXPECTS_FAILURE.search(f"{each} ") for each in read_lit_test(source).commands)
-
-
-def _all_in(source: Source) -> Iterator[tuple[Entity, _Silence]]:
-    for entity in source.entities:
-        if (found := _silences.get(entity)) is None:
-            found = _silences[entity] = list(_read(entity)) if _WORD in entity.text else []
-        for each in found:
-            yield entity, each
-
-
-def _read(entity: Entity) -> Iterator[_Silence]:
-    for comment in comments(entity):
-        for match in _COMMENT.finditer(entity.text, *comment):
-            yield _Silence(*match.span(2), re.findall(r"[-\w]+", match[2]), bool(match[1]))
 
 
 def _lines_of(codes: Place, source: Source) -> list[int | None]:

@@ -59,3 +59,17 @@ def test_the_fix_that_silences_a_warning():
         assert text == WIDE.replace("  ret", "  ; irls-ignore: integer-overflow\n  ret")
         client.open(text, "file:///other.ll")
         assert codes(client, "file:///other.ll") == []
+
+
+def test_a_silencing_comment_counts_from_the_keystroke_that_adds_it_to_the_one_that_ends_it():
+    with Client() as client:
+
+        def codes_after(start, end, text):
+            client.change(start, end, text)
+            return [each["code"] for each in client.diagnostics()]
+
+        client.open("@g = global i8 0\n" + WIDE.replace("300", "%x"))
+        (error,) = client.diagnostics()
+        assert codes_after((0, 0), (0, 0), f"; irls-ignore-file: {error['code']}\n") == []
+        assert codes_after((3, 10), (3, 11), "y") == []
+        assert codes_after((0, 0), (1, 0), "") == [error["code"]]
