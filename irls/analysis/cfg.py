@@ -1,9 +1,9 @@
 """The control-flow graph."""
 
 from collections import deque
-from functools import cached_property
 
 from irls.ir.function import Block, Function, per_function
+from irls.support.caches import cached_property
 
 
 class ControlFlow:

@@ -1,12 +1,12 @@
 """Natural loops and their nesting, and the cycles that are not natural loops."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.dominators import dominators
 from irls.ir.function import Block, Function, per_function
+from irls.support.caches import cached_property
 
 
 class Loop:

@@ -1,12 +1,12 @@
 """A set of blocks with one way in, and the values that cross its boundary."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 from irls.analysis.cfg import control_flow
 from irls.ir.function import Block, Parameter
 from irls.ir.instructions import Instruction, LandingPad, Phi, Resume, Ret
 from irls.ir.values import Value
+from irls.support.caches import cached_property
 
 
 class Region:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
@@ -13,6 +12,7 @@ from irls.ir.debug_records import Argument, Record
 from irls.ir.function import Block, Function
 from irls.ir.instructions import Alloca, Instruction, Item
 from irls.ir.module import Module, per_module
+from irls.support.caches import cached_property
 from irls.support.cancellation import checkpoint
 
 

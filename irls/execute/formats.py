@@ -9,11 +9,12 @@ import operator
 import struct
 from array import array
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 from irls.execute.faults import cannot_run
 from irls.ir.types import FloatType
+from irls.support.caches import cached_property
 
 Float = Any
 #: Its sign is the processor's choice, and so agrees with Python's own arithmetic.

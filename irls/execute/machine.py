@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from types import FrameType
 from typing import BinaryIO, NamedTuple, Protocol
 
@@ -28,7 +27,7 @@ from irls.ir.layout import LIKELY_LAYOUTS, DataLayout
 from irls.ir.module import Module
 from irls.ir.types import Type
 from irls.ir.values import Value
-from irls.support.caches import Cache, kept
+from irls.support.caches import Cache, cached_property, kept
 
 
 class Streams(NamedTuple):

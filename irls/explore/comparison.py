@@ -8,12 +8,13 @@ is only a renaming, so a poor guess can make a diff longer, but cannot hide a ch
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import dropwhile, groupby
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from irls.support.caches import cached_property
 from irls.support.cancellation import checkpoint
 from irls.syntax.outline import Kind
 from irls.syntax.passages import passage_of

@@ -1,10 +1,10 @@
 """Debug info. A field that is missing or malformed reads as empty: LLVM judges those."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from irls.ir.metadata import MetadataNode
+from irls.support.caches import cached_property
 from irls.syntax.tree import Node
 
 N = TypeVar("N", bound=MetadataNode)

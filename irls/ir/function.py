@@ -1,7 +1,6 @@
 """Functions, with their blocks and instructions. A body is parsed when first asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import TypeVar, TypeVarTuple
 
 from irls.ir.attributes import Attributes, read_attributes
@@ -11,7 +10,7 @@ from irls.ir.operation import read_operand
 from irls.ir.symbol import Symbol
 from irls.ir.types import LABEL, UNKNOWN, VOID, FunctionType, TypeTable, read_type
 from irls.ir.values import Value
-from irls.support.caches import Cache, kept
+from irls.support.caches import Cache, cached_property, kept
 from irls.support.cancellation import checkpoint
 from irls.syntax.names import canonical, is_numbered, label_name
 from irls.syntax.outline import Entity, Kind, Place
@@ -187,7 +186,6 @@ class Function(Symbol):
         super().__init__(entity, types)
         self.is_definition = entity.kind is Kind.DEFINE
         self.cache = Cache()
-        self._body: Body | None = None
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -230,18 +228,14 @@ class Function(Symbol):
             for node in statement.tree.each("function_data")
         }
 
-    @property
+    @cached_property
     def body(self) -> Body:
-        # Not a cached_property, whose lock in Python 3.11 is shared by all functions.
-        if self._body is None:
-            checkpoint()
-            parsed = Body(self)
-            self._body = self._body or parsed
-        return self._body
+        checkpoint()
+        return Body(self)
 
     def transient(self) -> "Function":
         """For one pass over a whole module: a twin, unless the body is parsed and held already."""
-        return self if self._body else Function(self.entity, self.types)
+        return self if "body" in vars(self) else Function(self.entity, self.types)
 
     @property
     def blocks(self) -> list[Block]:

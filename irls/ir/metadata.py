@@ -1,11 +1,11 @@
 """Metadata nodes. `debug_info` has a class for each of the specialized kinds that we read."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from irls.ir.constants import Constant, Metadata, evaluate
 from irls.ir.operation import read_operand
+from irls.support.caches import cached_property
 from irls.syntax.names import canonical, unquote
 from irls.syntax.outline import Place
 from irls.syntax.tree import Node, Statement

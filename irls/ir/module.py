@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import TypeVar, TypeVarTuple
 
 from irls.ir.attributes import Attributes, read_attributes
@@ -15,7 +14,7 @@ from irls.ir.layout import LIKELY_LAYOUTS, DataLayout
 from irls.ir.metadata import MetadataNode
 from irls.ir.symbol import Variable
 from irls.ir.types import TypeTable
-from irls.support.caches import Cache, kept
+from irls.support.caches import Cache, cached_property, kept
 from irls.syntax.names import canonical, unquote
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.source import Change, Source

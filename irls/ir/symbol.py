@@ -1,11 +1,10 @@
 """What functions, variables and aliases have in common, and the latter two."""
 
-from functools import cached_property
-
 from irls.ir.attributes import Attributes, read_attributes
 from irls.ir.constants import Constant, Global, Metadata, evaluate
 from irls.ir.operation import VALUE_RULES, Operand, read_attachments, read_operand
 from irls.ir.types import TYPE_RULES, PointerType, Type, TypeTable, read_address_space, read_type
+from irls.support.caches import cached_property
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Place
 from irls.syntax.statements import Located, parse_statements

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from typing import Any
 
 from irls.llvm.verdict import LLVMError
+from irls.support.caches import cached_property
 from irls.support.serving import RequestError
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import wraps
 from threading import Lock
-from typing import Any, Protocol, TypeVar, TypeVarTuple
+from typing import Any, Generic, Protocol, TypeVar, TypeVarTuple
 
 
 class Cache:
@@ -48,3 +48,20 @@ def kept_once(compute: Callable[[O, *Keys], T]) -> Callable[[O, *Keys], T]:
             return look_up(owner, *keys)
 
     return in_turn
+
+
+class cached_property(Generic[T]):
+    """Threads may race, and the first wins.
+
+    In Python 3.11, that of `functools` has one lock for all instances, so work that pauses in it
+    holds up the request for which it makes way. In later ones, each racer gets its own result.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        result: T = instance.__dict__.setdefault(self._compute.__name__, self._compute(instance))
+        return result

@@ -8,9 +8,9 @@ match, and an unclosed function ends where the next definition begins.
 import re
 from collections.abc import Iterator
 from enum import Enum
-from functools import cached_property
 from typing import NamedTuple
 
+from irls.support.caches import cached_property
 from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.syntax.text import LINE_BREAK, Span, count_line_breaks

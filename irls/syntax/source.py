@@ -3,10 +3,10 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from irls.support.caches import cached_property
 from irls.syntax.outline import Entity, Place, cut
 from irls.syntax.text import Edit, Span
 

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Protocol
 
 from irls.analysis.refusal import Refusal, refuse
@@ -12,6 +11,7 @@ from irls.ir.instructions import Instruction
 from irls.ir.module import Module
 from irls.rewrite.rewriter import Rewriter
 from irls.settings.options import Options
+from irls.support.caches import cached_property
 from irls.syntax.outline import Entity, Place
 from irls.syntax.text import Span
 from irls.verify.diagnostic import Diagnostic

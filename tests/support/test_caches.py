@@ -1,7 +1,8 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
-from irls.support.caches import Cache, kept, kept_once
+from irls.support.caches import Cache, cached_property, kept, kept_once
 
 
 class Owner:
@@ -29,3 +30,18 @@ def test_long_work_is_done_by_one_thread():
     for thread in threads:
         thread.join()
     assert len(runs) == 1
+
+
+def test_a_property_keeps_no_thread_waiting_and_gives_all_one_result():
+    all_inside = threading.Barrier(3, timeout=10)
+
+    class Thing:
+        @cached_property
+        def part(self):
+            all_inside.wait()
+            return object()
+
+    one, other = Thing(), Thing()
+    with ThreadPoolExecutor(3) as pool:
+        first, second, third = pool.map(lambda each: each.part, [one, one, other])
+    assert first is second is one.part is not third

@@ -255,7 +255,7 @@ def test_rustc_output_draws_no_lint(flags):
 def test_linting_clang_output_parses_no_function(flags):
     module = Module.of(clang_ir("containers.cpp", *flags.split()))
     assert lint(module) == []
-    assert [each.name for each in module.definitions if each._body] == []
+    assert [each.name for each in module.definitions if "body" in vars(each)] == []
 
 
 @pytest.mark.parametrize(

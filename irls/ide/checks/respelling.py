@@ -6,7 +6,6 @@ assembly and reports do. Where a spelling might mean something else it stays, an
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from irls.ide.checks.outdating import has_checks
@@ -15,6 +14,7 @@ from irls.ide.checks.risks import risk_of_renaming
 from irls.ir.function import Block, Function
 from irls.ir.module import Module, per_module
 from irls.ir.opcodes import FAMILIES
+from irls.support.caches import cached_property
 from irls.syntax.filecheck import Directive, command_texts
 from irls.syntax.names import bare_name, is_numbered, spell, unquote
 from irls.syntax.outline import Entity, Kind, Place

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from irls.ide.reading.cursor import statements_in
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.ir.opcodes import FAMILIES
 from irls.ir.types import TYPE_RULES, Type, read_type
+from irls.support.caches import cached_property
 from irls.syntax.grammar import Shape, in_context, llvm_grammar
 from irls.syntax.outline import Entity, Place
 from irls.syntax.text import Span

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
-from functools import cached_property
 from queue import SimpleQueue
 from types import FrameType
 
@@ -13,7 +12,7 @@ from irls.ide.debugging.breakpoints import Breakpoint
 from irls.ide.debugging.terms import Context
 from irls.ide.debugging.viewing import Viewer
 from irls.ir.instructions import CallBase, Instruction
-from irls.support.caches import kept
+from irls.support.caches import cached_property, kept
 
 
 class Move(Enum):

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from irls.ir.module import Module
 from irls.ir.operation import Operand
 from irls.ir.types import Type
 from irls.rewrite.rewriter import removal
+from irls.support.caches import cached_property
 from irls.syntax.names import bare_name, spell
 from irls.syntax.outline import Place
 from irls.syntax.statements import Located, parse_statements

@@ -2,13 +2,13 @@
 
 import re
 import time
-from functools import cached_property
 from itertools import zip_longest
 
 from irls.ide.running import has_main
 from irls.ide.trial import Limits, Trial, TrialError, try_out
 from irls.ide.validation.evidence import Evidence, Validation
 from irls.ir.module import Module
+from irls.support.caches import cached_property
 from irls.syntax.text import abbreviate
 
 _LIMITS = Limits(output=1 << 26)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import pairwise
 
 from irls.explore.preview import Preview, Stage
@@ -12,6 +12,7 @@ from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.prove.proof import Change, Limits, Proof, Verdict
 from irls.prove.prover import Prover
+from irls.support.caches import cached_property
 from irls.syntax.outline import Kind
 from irls.transforms.base import Query, Site
 from irls.transforms.engine import Outcome

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 
 from irls.ir.authority import Intrinsic, authorities
 from irls.ir.module import Module
@@ -17,6 +17,7 @@ from irls.prove.regions.context import keeps_context
 from irls.prove.solving.changes import Changes
 from irls.prove.solving.check import check
 from irls.prove.solving.world import Subject
+from irls.support.caches import cached_property
 from irls.support.process import NoAnswerError
 from irls.support.tuning import tune_interpreter
 from irls.syntax.limits import RECURSION_LIMIT

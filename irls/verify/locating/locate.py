@@ -7,12 +7,12 @@ by its tag, a global by its name, and a metadata node or debug record by its lik
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 
 from irls.ir.function import Function
 from irls.ir.instructions import Item
 from irls.ir.module import Module
 from irls.llvm.verdict import Complaint
+from irls.support.caches import cached_property
 from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind, Place

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
 from irls.ir.attributes import Attribute, Attributes
 from irls.ir.module import Module
+from irls.support.caches import cached_property
 from irls.syntax.outline import Kind
 from irls.syntax.statements import parse_statements
 from irls.syntax.tokens import find_in_code

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from irls.ir.module import Module
+from irls.support.caches import cached_property
 from irls.syntax.names import canonical, is_numbered
 from irls.syntax.outline import Kind, Place
 from irls.syntax.statements import parse_statements
