@@ -3,7 +3,7 @@ import pytest
 from tests.helpers.ir import apply
 from tests.helpers.marks import slow
 from tests.helpers.pools import RUNTIME, runtime
-from tests.helpers.tools import PROGRAMS, build, compile_c, need, run
+from tests.helpers.tools import PROGRAMS, ROOT, behaviour, build, compile_c, need, run
 
 DRIVER = PROGRAMS / "pool" / "runtime.c"
 
@@ -20,6 +20,12 @@ def driver(tmp_path_factory):
 )
 def test_the_runtime(driver, case):
     assert run(driver, case, check=False).returncode == 0
+
+
+def test_what_the_first_release_pooled_still_runs():
+    plain = (ROOT / "samples" / "pool" / "hash-table.ll").read_text()
+    pooled = (PROGRAMS / "pool" / "hash-table-21fb03b.ll").read_text()
+    assert behaviour(pooled, *runtime(), "-pthread") == behaviour(plain)
 
 
 def test_destroying_a_pool_frees_its_large_objects(driver):
