@@ -58,6 +58,8 @@ def _apply(
     original = files.read(path, judge)
     if original.is_bitcode and settings.in_place:
         raise UsageError(f"{path}: --in-place would replace bitcode by text; use -o")
+    if original.is_bitcode and files.is_overwritten_by(settings.output, path):
+        raise UsageError(f"{path}: -o would replace bitcode by text; name another file")
     module = original.module
     diagnostics: Sequence[Diagnostic] = diagnose_for_transforming(original, judge)
     status = Status.OK

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from irls.cli.commands import COMMANDS, SERVE, Command, Invocation
-from irls.cli.status import UsageError, tell
+from irls.cli.status import UsageError
 from irls.settings.declaration import Option
 from irls.settings.options import OPTIONS, Settings
 
@@ -89,46 +89,30 @@ def _check_paths(command: Command, paths: list[str]) -> None:
     if paths and not command.paths:
         if command.flag in ("--stdio", "--version"):
             raise UsageError(f"what should be done with {paths[0]}? Try --check, or --help")
-        _object(command, f"{command.flag} takes no path")
+        raise UsageError(f"{command.flag} takes no path")
 
 
 def _values_for(command: Command, given: dict[str, Any]) -> dict[str, Any]:
-    _refuse_what_would_mislead(command, given)
     values: dict[str, Any] = {}
     for name, value in given.items():
-        if name in command.options:
-            values[name] = OPTIONS[name].items(value) if OPTIONS[name].is_list else value
-        else:
-            _object(command, f"{command.flag} does not use {OPTIONS[name].flag}")
+        if name not in command.options:
+            raise UsageError(f"{command.flag} does not use {OPTIONS[name].flag}")
+        values[name] = OPTIONS[name].items(value) if OPTIONS[name].is_list else value
     if "ignore" in values:
-        _check_codes(command, values["ignore"])
+        _check_codes(values["ignore"])
+    if values.get("format") in ("sarif", "github") and command.flag != "--check":
+        raise UsageError(f"--format {values['format']} is only for --check")
     if command.flag == "--check" and "diff" in values and "fix" not in values:
-        _object(command, "--check does not use --diff without --fix")
+        raise UsageError("--check does not use --diff without --fix")
     return values
 
 
-def _refuse_what_would_mislead(command: Command, given: dict[str, Any]) -> None:
-    """A script that asks for these would go on to read a report or a file that was not written."""
-    if not command.paths:
-        return
-    if given.get("format") in ("sarif", "github") and command.flag != "--check":
-        raise UsageError(f"--format {given['format']} is only for --check")
-    if "in_place" in given and command.flag in ("--cfg", "--passes"):
-        raise UsageError(f"{command.flag} never changes its input, so it takes no --in-place")
-
-
-def _check_codes(command: Command, codes: Sequence[str]) -> None:
+def _check_codes(codes: Sequence[str]) -> None:
     from irls.verify.codes import CODES
 
-    for code in dict.fromkeys(codes):
+    for code in codes:
         if code not in CODES:
             from difflib import get_close_matches
 
             advice = "".join(f". Did you mean '{c}'?" for c in get_close_matches(code, CODES, n=1))
-            _object(command, f"--ignore {code!r} is not a diagnostic code{advice}")
-
-
-def _object(command: Command, message: str) -> None:
-    if command.is_new:
-        raise UsageError(message)
-    tell(f"irls: warning: {message}")
+            raise UsageError(f"--ignore {code!r} is not a diagnostic code{advice}")

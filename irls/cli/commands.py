@@ -22,9 +22,6 @@ class Command(NamedTuple):
     paths: str = ""
     #: Whether the words after `--` are for a program that it runs, and so are not paths.
     passes_arguments: bool = False
-    #: Whether an option that it does not use is an error. Scripts may already pass one to the
-    #: commands of version 0.1, so those only warn.
-    is_new: bool = True
     #: Whether it has LLVM judge all of its input, which can then start before we have loaded.
     checks_input: bool = True
 
@@ -64,7 +61,6 @@ SERVE = Command(
     "Serve LSP on standard input and output",
     "irls.cli.serve",
     ("llvm",),
-    is_new=False,
 )
 
 COMMANDS = (
@@ -75,7 +71,6 @@ COMMANDS = (
         "irls.cli.check",
         ("format", "strict", "ignore", "expect_failures", "fix", "diff", "jobs", *_JUDGE),
         paths="PATH...",
-        is_new=False,
     ),
     Command(
         "--list",
@@ -84,7 +79,6 @@ COMMANDS = (
         "irls.cli.sites",
         ("all", "only", "format", "at", *_SITES, "jobs", *_JUDGE),
         paths="PATH...",
-        is_new=False,
     ),
     Command(
         "--apply",
@@ -94,14 +88,12 @@ COMMANDS = (
         ("output", "in_place", "diff", "at", *_SITES, *_VALIDATE, "ignore", *_JUDGE),
         operand="NAME[,NAME...]",
         paths="PATH...",
-        is_new=False,
     ),
     Command(
         "--runtime",
         "Transform",
         "Print the paths of the runtime's C files",
         "irls.cli.runtime",
-        is_new=False,
     ),
     Command(
         "--run",
@@ -128,7 +120,6 @@ COMMANDS = (
         ("output", *_SITES, *_JUDGE),
         operand="FUNCTION",
         paths="FILE",
-        is_new=False,
     ),
     Command(
         "--passes",
@@ -138,7 +129,6 @@ COMMANDS = (
         (*_SCOPE, "each", "step", "format", "output", "opt", *_VALIDATE, *_JUDGE),
         operand="PIPELINE",
         paths="FILE",
-        is_new=False,
         checks_input=False,
     ),
     Command(
@@ -207,7 +197,6 @@ COMMANDS = (
         "Explain a transformation or a code",
         "irls.cli.explain",
         operand="NAME",
-        is_new=False,
     ),
     Command(
         "--version",
@@ -215,6 +204,5 @@ COMMANDS = (
         "Print the versions of irls and LLVM",
         "irls.cli.version",
         _JUDGE,
-        is_new=False,
     ),
 )

@@ -4,6 +4,7 @@ import codecs
 import errno
 import os
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -105,6 +106,19 @@ def _read_bytes(path: str) -> bytes:
     if max(size, len(data)) > MAX_SIZE:
         raise UsageError(f"{path}: {TOO_LARGE}")
     return bytes(data)
+
+
+def is_overwritten_by(output: str | None, path: str) -> bool:
+    """Whether `-o output` names the input file `path`, by any spelling or link."""
+    if output in (None, "-"):
+        return False
+    try:
+        read = os.fstat(0) if path == "-" else os.stat(path)
+        # `write` resolves the path in this way, which also accepts `missing/../a.ll`.
+        written = os.stat(os.path.realpath(output))
+    except OSError:
+        return False
+    return stat.S_ISREG(read.st_mode) and os.path.samestat(read, written)
 
 
 def write(path: str, data: bytes, original: Input | None = None) -> None:

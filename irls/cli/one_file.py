@@ -17,9 +17,13 @@ _NAMES_SHOWN = 10
 
 
 def only_path(invocation: Invocation) -> str:
+    """The input of a command whose result is a report or an excerpt, and so cannot replace it."""
+    flag, output = invocation.command.flag, invocation.settings.output
     paths = list(files.expand(invocation.paths))
     if len(paths) != 1:
-        raise UsageError(f"{invocation.command.flag} takes one file")
+        raise UsageError(f"{flag} takes one file")
+    if files.is_overwritten_by(output, paths[0]):
+        raise UsageError(f"-o {output} is the input, which {flag} would destroy: name another file")
     return paths[0]
 
 

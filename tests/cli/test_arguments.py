@@ -37,7 +37,7 @@ def test_options_and_paths_come_in_any_order():
         ("--check --format xml a.ll", "'xml' is not one of text, json, sarif, github"),
         ("--check --stri a.ll", "unrecognized arguments: --stri"),
         ("--list --format sarif a.ll", "--format sarif is only for --check"),
-        ("--cfg f --in-place a.ll", "takes no --in-place"),
+        ("--cfg f --in-place a.ll", "--cfg does not use --in-place"),
         ("--version a.ll", "what should be done with a.ll?"),
     ],
 )
@@ -92,38 +92,32 @@ def test_a_command_has_help_with_just_its_options(command):
         (["--stdio"], ["--no-llvm"]),
     ],
 )
-def test_an_unused_option_draws_one_warning_and_changes_nothing(command, unused):
-    plain, done = irls(*command), irls(*command, *unused)
-    assert (done.returncode, done.stdout) == (plain.returncode, plain.stdout)
-    assert done.stderr == f"irls: warning: {command[0]} does not use {unused[0]}\n{plain.stderr}"
-
-
-def test_an_unused_option_does_not_reach_the_command():
-    assert parse(["--check", "--whole-program", "--strict", "-"]).settings == Settings(strict=True)
-
-
-def test_an_unused_path_draws_a_warning(capsys):
-    assert parse(["--explain", "syntax", "a.ll"]).operand == "syntax"
-    assert capsys.readouterr().err == "irls: warning: --explain takes no path\n"
-
-
-def test_an_unknown_code_draws_a_warning():
-    codes = "undefnied", "undefnied", "syntax", "\x1b\n"
-    done = irls("--check", FOLD, *(f"--ignore={code}" for code in codes))
-    assert (done.returncode, done.stdout) == (0, "")
-    assert done.stderr.splitlines()[:-1] == [
-        "irls: warning: --ignore 'undefnied' is not a diagnostic code. Did you mean 'undefined'?",
-        r"irls: warning: --ignore '\x1b\n' is not a diagnostic code",
-    ]
+def test_an_unused_option_is_an_error(command, unused):
+    done = irls(*command, *unused)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr == f"irls: {command[0]} does not use {unused[0]}\n"
 
 
 @pytest.mark.parametrize(
-    ("option", "message"),
-    [("--strict", "--run does not use --strict"), ("--ignore=zzz", "not a diagnostic code")],
+    ("words", "message"),
+    [
+        (["--explain", "syntax", "a.ll"], "--explain takes no path"),
+        (["--check", "--diff", "a.ll"], "--check does not use --diff without --fix"),
+        (["--run", "--strict", "a.ll"], "--run does not use --strict"),
+        (
+            ["--check", "a.ll", "--ignore=syntax,undefnied"],
+            "--ignore 'undefnied' is not a diagnostic code. Did you mean 'undefined'?",
+        ),
+        (
+            ["--apply", "renumber", "a.ll", "--ignore=\x1b"],
+            r"--ignore '\x1b' is not a diagnostic code",
+        ),
+    ],
 )
-def test_a_new_command_refuses_what_the_others_warn_of(option, message):
-    with pytest.raises(UsageError, match=message):
-        parse(["--run", "a.ll", option], [RUN])
+def test_a_slip_in_a_script_is_an_error(words, message):
+    with pytest.raises(UsageError) as raised:
+        parse(words)
+    assert str(raised.value) == message
 
 
 def test_the_words_after_two_dashes_are_paths_or_a_programs_own():

@@ -9,7 +9,7 @@ import pytest
 
 from irls.cli import files
 from tests.helpers.ir import apply
-from tests.helpers.tools import IRLS, SAMPLES, irls, read
+from tests.helpers.tools import IRLS, SAMPLES, irls, need, read, run
 
 FOLD = read(SAMPLES / "fold-phi.ll")
 IN_PLACE = "--apply", "fold-phi", "--in-place"
@@ -87,3 +87,44 @@ def test_output_that_is_cut_short_fails(command, unbuffered, path):
         )
     assert done.returncode == 2
     assert b"cannot write" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "--remarks O2",
+        "--asm",
+        "--passes O2",
+        "--passes O2 --step 1",
+        "--cfg pick",
+        "--extract pick",
+    ],
+)
+def test_a_report_never_replaces_its_input(command, path):
+    done = irls(*command.split(), "a.ll", "-o", "a.ll", cwd=path.parent)
+    assert (done.returncode, read(path)) == (2, FOLD)
+    assert f"-o a.ll is the input, which {command.split()[0]} would destroy" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("given", "output"),
+    [("a.ll", "soft"), ("soft", "a.ll"), ("a.ll", "hard"), (".", "missing/../a.ll"), ("-", "a.ll")],
+)
+def test_the_input_is_recognized_under_any_name(given, output, path):
+    path.with_name("soft").symlink_to(path)
+    path.with_name("hard").hardlink_to(path)
+    with path.open() as stdin:
+        command = [*IRLS, "--asm", given, "-o", output]
+        done = subprocess.run(command, stdin=stdin, cwd=path.parent, capture_output=True)
+    assert (done.returncode, read(path)) == (2, FOLD)
+    assert b"is the input" in done.stderr
+
+
+def test_a_transformation_may_replace_text_but_not_bitcode(path):
+    bitcode = path.with_suffix(".bc")
+    run(need("llvm-as-22"), path, "-o", bitcode)
+    before = bitcode.read_bytes()
+    done = irls("--apply", "fold-phi", bitcode, "-o", bitcode)
+    assert (done.returncode, bitcode.read_bytes()) == (2, before)
+    assert irls("--apply", "fold-phi", path, "-o", path).returncode == 0
+    assert read(path) == apply("fold-phi", FOLD)
