@@ -93,6 +93,8 @@ def _check_paths(command: Command, paths: list[str]) -> None:
 
 
 def _values_for(command: Command, given: dict[str, Any]) -> dict[str, Any]:
+    if "in_place" in given and command.flag in ("--cfg", "--passes"):
+        raise UsageError(f"{command.flag} never changes its input, so it takes no --in-place")
     values: dict[str, Any] = {}
     for name, value in given.items():
         if name not in command.options:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from irls.explore.errors import CrashError, ExploreError, RequestError, UnreadableError
 from irls.explore.extraction import Revision, extract
 from irls.explore.linkage import exported
+from irls.explore.lit_tests import lit_test
 from irls.explore.located import Locator, without_debug_info
 from irls.explore.log import Message
 from irls.explore.subject import for_llvm
@@ -43,7 +44,7 @@ _NOISE = re.compile(
 )
 _OWN_LABEL = re.compile(r"\s*((?:\.L|L|\$L__|\$)(?:tmp|func_begin|func_end)\d+):")
 _NO_INSTRUCTION = re.compile(r"\s*(?:[.#;{}]|//|@ )|\S+:")
-_LLC = Tool("LLVM", command_for("llc"))
+_LLC = Tool("LLVM", command_for("llc"), prints_ir=False)
 
 
 class Machine(NamedTuple):
@@ -120,7 +121,7 @@ def _compile(text: str, module: Module, machine: Machine) -> str:
         output, messages = _llc(options, text)
     except CrashError as crash:
         _require_known(machine.cpu, target)
-        test = f"; RUN: llc {' '.join(options)} < %s\n\n{text}"
+        test = lit_test(["llc", *options], text)
         raise CrashError(f"{crash}{_culprit(options, text)}", test) from None
     except UnreadableError:
         _require_known(machine.cpu, target)

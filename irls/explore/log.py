@@ -44,6 +44,8 @@ class Run(NamedTuple):
     number: int | None = None
     #: How many passes have had a number so far. The embedded LLVM starts anew for each in a list.
     ordinal: int = 0
+    #: The name of its function, if `unit` may have an alias in its place.
+    real_name: str | None = None
 
     @property
     def is_wide(self) -> bool:
@@ -52,13 +54,12 @@ class Run(NamedTuple):
 
     @property
     def function(self) -> str | None:
-        bare = self.unit.rpartition(" in function ")[2]
-        bare = bare[1:-1] if self.is_wide else bare
-        return (
-            spell("@", bare)
-            if bare and not (self.is_wide and re.search("^module$|, ", bare))
-            else None
-        )
+        if self.real_name:
+            return self.real_name
+        if self.unit.startswith("[module]") or (self.is_wide and ", " in self.unit):
+            return None
+        bare = self.unit[1:-1] if self.is_wide else self.unit.rpartition(" in function ")[2]
+        return spell("@", bare) if bare else None
 
 
 class Dump(NamedTuple):

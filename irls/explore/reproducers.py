@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from irls.explore.errors import CrashError, ExploreError, RequestError
 from irls.explore.extraction import extract
 from irls.explore.linkage import exported
+from irls.explore.lit_tests import lit_test
 from irls.explore.log import Dump, Run
 from irls.explore.optimizer import Optimizer
 from irls.explore.subject import Subject, subject_of
@@ -56,8 +57,7 @@ def as_test(run: Run, whole: str, function: str | None, passes: str) -> str:
                 [found],
                 lambda name, code: exported(name, code) if name == function else code,
             )
-    quoted = passes if re.fullmatch(r"[-\w]+", passes) else f"'{passes}'"
-    return f"; RUN: opt -S -passes={quoted} < %s | FileCheck %s\n\n{whole}"
+    return lit_test(["opt", "-S", f"-passes={passes}"], whole, has_checks=True)
 
 
 def spellings_of(run: Run, optimizer: Optimizer) -> list[str]:
@@ -88,8 +88,8 @@ def _explained(crash: CrashError, optimizer: Optimizer, subject: Subject) -> Cra
     except ExploreError:
         pass
     if last is None:
-        passes = f"; RUN: opt -S -passes='{optimizer.passes}' < %s\n\n"
-        return CrashError(f"{crash} while it ran {optimizer.pipeline}", passes + subject.text)
+        test = lit_test(["opt", *optimizer.options()], subject.text)
+        return CrashError(f"{crash} while it ran {optimizer.pipeline}", test)
     message = f"{crash} in {last.name}" + (f" on {last.function}" if last.function else "")
     passes = _AS_IN_A_PIPELINE.get(last.name, last.name)
     try:

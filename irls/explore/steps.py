@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
+from irls.explore.aliases import FILTER
 from irls.explore.comparison import Comparison, Section, counts
 from irls.explore.errors import ExploreError, RequestError
 from irls.explore.log import Dump, Invalidated, Run
@@ -92,11 +93,9 @@ def step_as_test(step: Step, subject: Subject, optimizer: Optimizer) -> str:
 
 
 def _filter(subject: Subject) -> list[str]:
-    """For a name that the option cannot hold, we do the filtering."""
+    """For a function that has only a number, we do the filtering."""
     name = subject.function
-    if name is None or is_numbered(name) or "," in name or "\\" in name:
-        return []
-    return [f"-filter-print-funcs={bare_name(name)}"]
+    return [] if name is None or is_numbered(name) else [FILTER + bare_name(name)]
 
 
 class _History:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple
 
+from irls.explore.aliases import Aliases
 from irls.explore.errors import CrashError, ExploreError, UnreadableError
 from irls.explore.log import Event, Message, read_events
 from irls.llvm.worker import time_limit
@@ -23,16 +24,21 @@ class Tool(NamedTuple):
     #: What messages call it.
     name: str
     command: Sequence[str]
+    #: Whether it prints IR, in which an alias can be turned back into a name.
+    prints_ir: bool = True
 
     def events(self, options: Sequence[str], text: str) -> Generator[Event | Output, None, None]:
         """As they come, and its output last. Closing this kills the process."""
         seconds = _SLOWDOWN * time_limit(len(text))
         last_words: deque[str] = deque(maxlen=200)
+        aliases = Aliases(text if self.prints_ir else "")
+        command = [*self.command, *map(aliases.apply_to_option, options)]
+        given = aliases.apply_to_module(text).encode()
         with tempfile.TemporaryDirectory() as folder:  # Passes such as dot-cfg write files.
             try:
-                command = [*self.command, *options]
-                with started(command, text.encode(), seconds=seconds, folder=folder) as running:
-                    yield from read_events(_noting(running.error_lines(), last_words))
+                with started(command, given, seconds=seconds, folder=folder) as running:
+                    events = read_events(_noting(running.error_lines(), last_words))
+                    yield from map(aliases.restore_event, events)
                     status, output = running.finish()
             except LateError as late:
                 raise CrashError(f"{self.name} {late}") from None
@@ -45,7 +51,7 @@ class Tool(NamedTuple):
             raise CrashError(f"{self.name} {describe_death(status, errors)}")
         if text and not output and "-S" in options and "-disable-output" not in options:
             raise ExploreError(f"{self.name} printed no module. Is it LLVM's opt?")
-        yield Output(output.decode(errors="replace"))
+        yield Output(aliases.restore_module(output.decode(errors="replace")))
 
     def run(self, options: Sequence[str], text: str) -> tuple[str, list[Message]]:
         events = list(self.events(options, text))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from irls.syntax.lit_keywords import LIT_KEYWORDS
 from irls.syntax.outline import Entity, Place
 from irls.syntax.source import Source
 from irls.syntax.text import Span
@@ -13,8 +14,6 @@ from irls.syntax.tokens import find_in_code
 
 #: What may follow a prefix and a hyphen. `COUNT` takes a hyphen and a number too.
 SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "COUNT")
-#: The keywords of lit itself.
-LIT_KEYWORDS = ("RUN", "DEFINE", "REDEFINE", "REQUIRES", "UNSUPPORTED", "XFAIL", "ALLOW_RETRIES")
 
 SUFFIX = r"-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-[0-9]+)"
 MODIFIERS = r"(?:\{[ \t]*LITERAL[ \t]*(?:,[ \t]*LITERAL[ \t]*)*\})?"

@@ -3,6 +3,7 @@
 import re
 
 from irls.support.patterns import regex
+from irls.syntax.lit_keywords import escape_keywords
 from irls.syntax.text import from_bytes, to_bytes
 
 #: What may follow a sigil.
@@ -23,8 +24,9 @@ def unescape(contents: str) -> bytes:
 
 
 def quote(contents: str) -> str:
+    """A string of IR. If the file is a test, lit and FileCheck find no keyword in it."""
     escaped = _UNPRINTABLE.sub(lambda match: b"\\%02X" % match[0][0], to_bytes(contents))
-    return f'"{escaped.decode()}"'
+    return f'"{escape_keywords(escaped.decode())}"'
 
 
 def unquote(token: str) -> str:

@@ -37,7 +37,7 @@ def test_options_and_paths_come_in_any_order():
         ("--check --format xml a.ll", "'xml' is not one of text, json, sarif, github"),
         ("--check --stri a.ll", "unrecognized arguments: --stri"),
         ("--list --format sarif a.ll", "--format sarif is only for --check"),
-        ("--cfg f --in-place a.ll", "--cfg does not use --in-place"),
+        ("--cfg f --in-place a.ll", "takes no --in-place"),
         ("--version a.ll", "what should be done with a.ll?"),
     ],
 )

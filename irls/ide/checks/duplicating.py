@@ -13,7 +13,7 @@ from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
 from irls.llvm.judge import Judge
-from irls.syntax.filecheck import LIT_KEYWORDS
+from irls.syntax.lit_keywords import LIT_KEYWORDS
 from irls.syntax.names import canonical, is_numbered
 from irls.syntax.outline import Kind
 from irls.syntax.passages import owner_at, passage_of

@@ -7,13 +7,13 @@ from dataclasses import replace
 from irls.ir.module import Module, per_module
 from irls.syntax.check_subjects import subjects_of
 from irls.syntax.filecheck import (
-    LIT_KEYWORDS,
     SUFFIX,
     Directive,
     LitTest,
     all_directives,
     read_lit_test,
 )
+from irls.syntax.lit_keywords import LIT_KEYWORDS
 from irls.syntax.outline import Entity
 
 _KEYWORD = re.compile(rf";[ \t]*+([A-Z][-A-Z0-9_]*?)({SUFFIX})?:")

@@ -11,11 +11,13 @@ from typing import NamedTuple
 from irls.ide.checks.outdating import has_checks
 from irls.ide.checks.reading import lit_test_of, subjects
 from irls.ide.checks.risks import risk_of_renaming
+from irls.ide.checks.shell import open_quote, quoted_for_shell
 from irls.ir.function import Block, Function
 from irls.ir.module import Module, per_module
 from irls.ir.opcodes import FAMILIES
 from irls.support.caches import cached_property
 from irls.syntax.filecheck import Directive, command_texts
+from irls.syntax.lit_keywords import KEYWORD
 from irls.syntax.names import bare_name, is_numbered, spell, unquote
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.tokens import split_tokens
@@ -58,9 +60,11 @@ def respell(
     speller = _Speller(old, new, module, function)
     found = [each for check in checks for each in speller.in_check(check)]
     if old[0] == "@" and not only:
-        found += [
-            each for line in command_texts(module.source) for each in speller.in_command(line)
-        ]
+        quote = ""
+        for line in command_texts(module.source):
+            found += speller.in_command(line, quote)
+            is_continued = line.text.rstrip().endswith("\\")
+            quote = open_quote(line.text, quote) if is_continued else ""
     if function:
         speller.look_beyond(
             [each for each, subject in subjects(module).items() if subject != owner]
@@ -68,6 +72,12 @@ def respell(
     if only or not has_checks(module):
         return Respelling(found, speller.doubt if only else None)
     return Respelling(found, speller.doubt or risk_of_renaming(old, new, module, function))
+
+
+def _is_safe_in_check(text: str, after: str) -> bool:
+    """Not if it would start a pattern, end the comment, or spell a keyword such as `RUN:`."""
+    is_pattern = "{{" in text or "[[" in text
+    return text.isprintable() and not is_pattern and not KEYWORD.search(text + after[:1])
 
 
 class _Speller:
@@ -103,12 +113,13 @@ class _Speller:
                 text = self._block_label(match["bare"], before, after, check)
             if text is None:
                 self._note_if_like(place, after)
-            elif "{{" in text or "[[" in text:
+            elif not _is_safe_in_check(text, after):
                 self._note(place)
             else:
                 yield place, re.sub(r"[][$^*+?(){}|\\]", r"\\\g<0>", text) if part else text
 
-    def in_command(self, line: Place) -> Iterator[tuple[Place, str]]:
+    def in_command(self, line: Place, quote: str) -> Iterator[tuple[Place, str]]:
+        """`quote` is the one that an earlier line of the command has left open, if any."""
         entity, start, end = line
         word = re.compile(rf"(?<![-\w$.%/]){re.escape(self._old)}(?![-\w$./])")
         for match in word.finditer(entity.text, start, end):
@@ -116,8 +127,8 @@ class _Speller:
             is_named = before.endswith("@") or _BEFORE_A_FUNCTION.search(before)
             is_value = _BEFORE_A_VALUE.search(before)
             if (is_named or (is_value and self._is_distinctive)) and _PLAIN.fullmatch(self._new):
-                yield place, self._new
-                if "$" in self._new:  # The shell may expand it.
+                yield place, quoted_for_shell(self._new, open_quote(before, quote))
+                if "$" in self._new:  # The option may take a regular expression.
                     self._note(place)
             elif is_named or is_value or self._is_distinctive:
                 self._note(place)

@@ -6,6 +6,7 @@ from itertools import count, takewhile
 from string import digits
 from typing import NamedTuple
 
+from irls.ide.checks.reading import lit_test_of
 from irls.ide.checks.respelling import respell
 from irls.ide.checks.variables import rename_variable, variable_at
 from irls.ide.reading.cursor import Token, statements_of
@@ -21,6 +22,8 @@ from irls.ir.instructions import Item
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
 from irls.ir.references import address_taken_blocks
+from irls.syntax.filecheck import SUFFIX
+from irls.syntax.lit_keywords import KEYWORD
 from irls.syntax.names import (
     NAME,
     UNNAMED,
@@ -87,6 +90,8 @@ def renaming(module: Module, offset: int, wanted: str) -> Renaming:
     if new == old:
         return Renaming([])
     _require_free(new, module)
+    if isinstance(old.value, Block):
+        _require_no_directive(f"{new.name[1:]}:", module)
     twin = place.entity if _is_one_of_several(place, old, module) else None
     if twin:
         replacements = list(own_mentions(twin, new.name, module))
@@ -101,6 +106,13 @@ def renaming(module: Module, offset: int, wanted: str) -> Renaming:
     replacements += [each for each in checks.replacements if each[0] not in changed]
     edits = (Edit(*module.source.span_of(place), text) for place, text in replacements)
     return Renaming(sorted(edits, key=lambda edit: (edit.start, edit.end)), checks.doubt)
+
+
+def _require_no_directive(label: str, module: Module) -> None:
+    """lit and FileCheck would obey a label such as `RUN:`, although it is not in a comment."""
+    test, prefix = lit_test_of(module), re.sub(rf"(?:{SUFFIX})?:$", "", label)
+    if test.commands and (KEYWORD.search(label) or prefix in test.prefixes):
+        raise RenameError(f"This test would read the label {label} as a directive.")
 
 
 def _is_one_of_several(place: Place, old: Referent, module: Module) -> bool:

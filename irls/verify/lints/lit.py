@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from irls.ir.opcodes import FAMILIES
 from irls.syntax.filecheck import (
-    LIT_KEYWORDS,
     SUFFIX,
     SUFFIXES,
     LitTest,
@@ -13,6 +12,7 @@ from irls.syntax.filecheck import (
     directives,
     read_lit_test,
 )
+from irls.syntax.lit_keywords import LIT_KEYWORDS
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
 from irls.syntax.spelling import near_misses

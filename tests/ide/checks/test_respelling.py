@@ -3,17 +3,19 @@
 import random
 
 import pytest
+from lit.ShUtil import ShLexer
 
 from irls.ide.actions import ActionError
 from irls.ide.checks.duplicating import doubt_about_copy, duplicate, function_to_duplicate
 from irls.ide.navigation.rename import RenameError, Renaming, renaming
 from irls.ir.module import Module
+from irls.syntax.filecheck import read_lit_test
 from irls.syntax.text import apply_edits, to_bytes
 from tests.helpers.fixes import fixes
 from tests.helpers.ir import CURSOR, diagnostics, embedded_llvm, ir
 from tests.helpers.lit import codes_of_plain_lit, corpus_tests, result_for
 from tests.helpers.slips import Slip
-from tests.helpers.tools import compile_c, read
+from tests.helpers.tools import compile_c, read, run
 
 OPT = "; RUN: opt -S -passes=instcombine < %s | FileCheck %s\n"
 LLC = "; RUN: llc < %s | FileCheck %s\n"
@@ -182,3 +184,26 @@ def test_a_passing_test_of_llvm_still_passes_unless_we_warn(change, tmp_path, re
     print(f"{len(passed)} passed, {len(failed)} now fail, {len(silent)} had no warning")
     assert [doubts[name][1] for name in failed if name in silent] == []
     assert len(silent) > len(passed) / 2
+
+
+@pytest.mark.parametrize(
+    "option", ["-func={}", "-func='{}'", '-func="{}"', '"a \\\n; RUN: -func={}"']
+)
+def test_the_shell_does_not_expand_a_new_name(option):
+    after, _ = renamed(f"; RUN: echo {option.format('old')}\n{function('old')}", "a$HOME")
+    (command,) = read_lit_test(Module.of(after).source).commands
+    assert run("sh", "-c", command).stdout.endswith("-func=a$HOME\n")
+    assert list(ShLexer(command).lex())[-1].endswith("-func=a$HOME")
+
+
+@pytest.mark.parametrize("name", ["RUN: touch x", r'"a\0A; \52UN: touch x"'])
+def test_a_new_name_starts_no_command(name):
+    after, doubt = renamed(f"{LLC}; CHECK-LABEL: old:\n{function('old')}", name)
+    assert (after.count("RUN:"), after.count("\n")) == (1, 6)
+    assert doubt == "line 2 may still depend on the old name"
+
+
+@pytest.mark.parametrize("name", ["RUN", "XFAIL", "CHECK-NOT"])
+def test_a_label_may_not_become_a_directive(name):
+    with pytest.raises(RenameError, match=f"would read the label {name}: as a directive"):
+        renamed(f"{OPT}define void @f() {{\n{CURSOR}entry:\n  ret void\n}}\n", name)
