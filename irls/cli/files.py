@@ -15,15 +15,13 @@ from pathlib import Path
 from irls.cli.projects import included
 from irls.cli.status import UsageError
 from irls.ir.module import Module
+from irls.llvm.bitcode import BitcodeError, disassemble, is_bitcode
 from irls.llvm.judge import Judge
-from irls.llvm.verdict import LLVMError
-from irls.support.process import NoAnswerError
 from irls.syntax.limits import MAX_SIZE
 from irls.syntax.text import from_bytes, to_bytes
 from irls.verify.diagnostic import Diagnostic, warning
 from irls.verify.unreadable import TOO_LARGE
 
-_BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _WRITABLE = 0o222
 # How a file starts, and the codec for it. The mark is not part of the text.
 _MARKS = {
@@ -73,7 +71,7 @@ def expand(paths: Iterable[str]) -> Iterator[str]:
 
 def read(path: str, judge: Judge | None) -> Input:
     data = _read_bytes(path)
-    if not data.startswith(_BITCODE_MAGIC):
+    if not is_bitcode(data):
         mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
         codec, data = _MARKS.get(mark, "utf-8"), data[len(mark) :]
         try:
@@ -83,15 +81,10 @@ def read(path: str, judge: Judge | None) -> Input:
                 f"{path}: not valid UTF-16 at byte {error.start + len(mark)}"
             ) from None
         return Input(path, Module.of(text), mark=mark)
-    if judge is None:
-        raise UsageError(f"{path}: this is bitcode, which only LLVM can read")
     try:
-        return Input(path, Module.of(judge.disassemble(data)), is_bitcode=True)
-    except NoAnswerError as death:
-        raise UsageError(f"{path}: cannot read this bitcode: LLVM {death}") from None
-    except LLVMError as error:
-        cause = str(error).strip().rpartition("\n")[2]
-        raise UsageError(f"{path}: cannot read this bitcode: {cause}") from None
+        return Input(path, Module.of(disassemble(data, judge)), is_bitcode=True)
+    except BitcodeError as error:
+        raise UsageError(f"{path}: {error}") from None
 
 
 def _read_bytes(path: str) -> bytes:

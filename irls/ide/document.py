@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from irls.ide.dumps import dump_notice
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
 from irls.settings.options import Options
@@ -73,7 +74,8 @@ class Snapshot:
         """This version with all its diagnostics. It waits for LLVM."""
         if self.is_settled:
             return self
-        found = diagnose(self.module, judge, self.checker)
+        notice = dump_notice(self.module)
+        found = [notice] if notice else diagnose(self.module, judge, self.checker)
         is_foreign = any(each.code in ("not-ir", "old-syntax", "limit") for each in found)
         return replace(self, diagnostics=found, is_settled=True, is_foreign=is_foreign, due=())
 

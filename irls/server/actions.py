@@ -22,10 +22,12 @@ from irls.ide.proving.copies import add_pair, function_to_copy
 from irls.ide.validation.validator import Validator
 from irls.server.checks import DUPLICATE, duplicate_edit, duplications, note_outdating
 from irls.server.core import Server
+from irls.server.dumps import dump_actions
 from irls.server.proving import cures
 from irls.server.silencing import silencers
 from irls.server.testing import check_fixes
 from irls.server.view import View
+from irls.syntax.dumps import is_pass_dump
 from irls.syntax.text import Edit, Span
 from irls.transforms.base import Query, Site
 from irls.transforms.engine import Outcome, explain_refusal
@@ -128,6 +130,9 @@ def _edits_of(action: lsp.CodeAction) -> list[lsp.TextEdit]:
 
 def _actions(view: View, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
     focus = view.positions.span(params.range)
+    if is_pass_dump(view.module.source):
+        is_asked = is_wanted(_QUICK_FIX, params.context.only)
+        return list(dump_actions(view, focus.start)) if is_asked else []
     is_selection = params.range.start.line != params.range.end.line
     if not is_selection:
         focus = past_indentation(focus, view.module.source)

@@ -12,10 +12,12 @@ from lsprotocol import types as lsp
 
 from irls.ide.annotations.lenses import focus_on, lens, parameters_to_ask_for
 from irls.server.core import Server
+from irls.server.dumps import dump_lenses
 from irls.server.proving import verdict_lenses
 from irls.server.testing import run_line_lenses
 from irls.server.view import View
 from irls.support.cancellation import checkpoint
+from irls.syntax.dumps import is_pass_dump
 from irls.syntax.outline import Kind, Place
 
 #: The client's own command. Its arguments are a document's URI and a list of locations.
@@ -61,6 +63,8 @@ def register(server: Server) -> None:
 
 
 def _lenses(view: View, shown: Container[str | None]) -> list[lsp.CodeLens]:
+    if is_pass_dump(view.module.source):
+        return list(dump_lenses(view))
     starters = [each for each in _STARTERS if each in view.client.commands]
     is_small = len(view.module.source) <= _SMALL_FILE
     found = [*run_line_lenses(view), *verdict_lenses(view, view.client.commands)]

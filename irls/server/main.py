@@ -9,8 +9,10 @@ from irls.ir.module import Module
 from irls.server import (
     actions,
     annotations,
+    bitcode,
     completion,
     configuration,
+    dumps,
     exploring,
     extensions,
     hover,
@@ -31,8 +33,10 @@ from irls.verify.lints import lint
 _FEATURES = (
     actions,
     annotations,
+    bitcode,
     completion,
     configuration,
+    dumps,
     exploring,
     extensions,
     hover,

@@ -8,6 +8,7 @@ from irls.ir.module import Module
 from irls.ir.parts import parts_of
 from irls.llvm.judge import Judge
 from irls.rewrite.rewriter import Rewriter
+from irls.syntax.dumps import is_pass_dump
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
 from irls.syntax.text import Edit, apply_edits, count_line_breaks
@@ -25,6 +26,8 @@ class Outcome(NamedTuple):
 
 
 def find_sites(transformations: Iterable[Transformation], query: Query) -> Iterator[Site]:
+    if is_pass_dump(query.module.source):
+        return
     for transformation in transformations:
         whole_file = transformation.category == "source"
         for candidate in transformation.find(query):
