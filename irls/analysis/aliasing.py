@@ -61,7 +61,7 @@ class Aliasing:
         self._layouts = module.likely_layouts
         self._bases: dict[tuple[Value, DataLayout], tuple[Origin, int]] = {}
         self._objects = cache(self._find_objects)
-        self._escapes = cache(self._find_escape)
+        self.escapes = cache(self._find_escape)
 
     def accessed_by(self, access: MemoryAccess) -> Location:
         location = self.behind(access.address)
@@ -156,7 +156,7 @@ class Aliasing:
             return False
         if isinstance(pointer, Parameter | Global):
             return True
-        return isinstance(pointer, Load) and not self._escapes(local)
+        return isinstance(pointer, Load) and not self.escapes(local)
 
     def _find_escape(self, local: Parameter | Instruction) -> bool:
         """Whether a pointer into it may be in memory."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from irls.analysis.components import strongly_connected
 from irls.analysis.library import OPERATORS, library_function
 from irls.analysis.linkage import not_defined_here, require_fixed_body, sections_of
 from irls.analysis.refusal import refusal_of, refuse, require
@@ -96,39 +97,10 @@ class CallGraph:
         return declared.name in self._exposures
 
     def components(self) -> Iterator[list[Function]]:
-        """The sets of functions that call each other, callees first (Tarjan's algorithm)."""
-        index: dict[Function, int] = {}
-        lowest: dict[Function, int] = {}  # Holds only those that are in no component yet.
-        waiting: list[Function] = []
-        path: list[tuple[Function, Iterator[Function], int]] = []
+        """The sets of functions that call each other, callees first."""
+        return strongly_connected(self.functions, self.callees)
 
-        def enter(function: Function) -> None:
-            index[function] = lowest[function] = len(index)
-            path.append((function, self._callees(function), len(waiting)))
-            waiting.append(function)
-
-        for root in self.functions:
-            if root not in index:
-                enter(root)
-            while path:
-                function, callees, start = path[-1]
-                if callee := next(callees, None):
-                    if callee not in index:
-                        enter(callee)
-                    elif callee in lowest:
-                        lowest[function] = min(lowest[function], index[callee])
-                    continue
-                path.pop()
-                if lowest[function] < index[function]:
-                    caller = path[-1][0]
-                    lowest[caller] = min(lowest[caller], lowest[function])
-                    continue
-                component, waiting[start:] = waiting[start:], []
-                for member in component:
-                    del lowest[member]
-                yield component
-
-    def _callees(self, function: Function) -> Iterator[Function]:
+    def callees(self, function: Function) -> Iterator[Function]:
         yield from (self.callee[call] for call in self.calls_in[function])
         yield from (self.comparator[call] for call in self.comparing_calls_in[function])
 

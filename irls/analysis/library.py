@@ -146,6 +146,8 @@ _COMMON_WORDS = (
 _REDIRECTED = re.compile(r"__isoc(?:99|23)_(\w+)")
 #: These take sizes besides, and a `printf` among them flags before its format.
 _FORTIFIED = re.compile(r"__(\w+)_chk")
+#: The members of `std`, the operators `new` and `delete`, and the runtime for exceptions.
+_CXX_LIBRARY = re.compile(r"@(?:_ZN?K?S[tabsiod]|_Zn[wa]|_Zd[la]Pv|__cxa_|_Unwind_Resume)")
 
 
 def is_external(name: str | None, module: Module) -> bool:
@@ -173,6 +175,17 @@ def library_function(call: CallBase, module: Module) -> str | None:
     # Old C takes an undeclared function to return an `int`, and people leave out unused results.
     is_unused = name not in _COMMON_WORDS and (call.type == VOID or not call.uses)
     return name if fits and (_letters([call.type]) == result or is_unused) else None
+
+
+def is_of_cxx_library(call: CallBase, module: Module) -> bool:
+    name = call.callee_name
+    return bool(name and _CXX_LIBRARY.match(name)) and is_external(name, module)
+
+
+def may_run_program_code(call: CallBase, module: Module) -> bool:
+    """Whether its callee may be one of the program's own functions, in any of its modules."""
+    is_library = library_function(call, module) or is_of_cxx_library(call, module)
+    return not (call.intrinsic or call.assembly or is_library)
 
 
 def require_free_name(

@@ -5,7 +5,6 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from irls.settings.options import Settings
-from irls.syntax.text import Edit
 
 
 class Verdict(StrEnum):
@@ -32,13 +31,6 @@ class Change(NamedTuple):
     name: str
     #: The new number of each local whose number has changed. None if that is not known.
     renumbered: Mapping[str, str] | None
-
-
-class Offer(NamedTuple):
-    """Ways to edit a function, of which any may be taken. They count from the start of its text."""
-
-    name: str
-    options: Sequence[Sequence[Edit]]
 
 
 class Executed(NamedTuple):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from irls.ir.module import Module
 from irls.prove.pairs import Pair
-from irls.prove.proof import Change, Limits, Offer, Proof, Verdict
+from irls.prove.proof import Change, Limits, Proof, Verdict
 from irls.support.process import LateError, NoAnswerError
 from irls.support.serving import Request
 from irls.support.worker import Worker
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from irls.prove.solving.host import Host
 
 Question = TypeVar("Question")
-Answer = TypeVar("Answer")
 
 #: Seconds beyond the solver's own limit, for building the query and for reading the modules.
 _GRACE, _BYTES_A_SECOND = 3, 1e6
@@ -42,15 +41,6 @@ class _ProveChanges(NamedTuple):
         return host.prove_changes(*self)
 
 
-class _FindHarmless(NamedTuple):
-    text: str
-    limits: Limits
-    offers: Sequence[Offer]
-
-    def serve(self, host: "Host") -> Iterator[list[bool] | None]:
-        return host.find_harmless(*self)
-
-
 class Prover:
     """Every module that it is given must be valid."""
 
@@ -64,7 +54,7 @@ class Prover:
         other = None if after is before else after.source.text
         names = [(each.source.name, each.target.name) for each in pairs if each.target]
         ask = partial(_Prove, before.source.text, other, limits)
-        proofs = self._answers(ask, names, before, limits, _unknown)
+        proofs = self._answers(ask, names, before, limits)
         for pair in pairs:
             missing = Proof(Verdict.UNKNOWN, f"there is no definition of {pair.target_name}")
             yield next(proofs) if pair.target else missing
@@ -75,23 +65,15 @@ class Prover:
     ) -> Generator[Proof, None, None]:
         """Where a change is small, the size of its function does not matter."""
         ask = partial(_ProveChanges, before.source.text, after.source.text, limits)
-        return self._answers(ask, changes, before, limits, _unknown)
-
-    def find_harmless(
-        self, offers: Sequence[Offer], module: Module, limits: Limits
-    ) -> Iterator[list[bool]]:
-        """For each offer, which of its options are together proved to refine its function."""
-        ask = partial(_FindHarmless, module.source.text, limits)
-        return self._answers(ask, offers, module, limits, lambda e, _: [False] * len(e.options))
+        return self._answers(ask, changes, before, limits)
 
     def _answers(
         self,
-        ask: Callable[[Sequence[Question]], Request["Host", Answer | None]],
+        ask: Callable[[Sequence[Question]], Request["Host", Proof | None]],
         questions: Sequence[Question],
         module: Module,
         limits: Limits,
-        give_up: Callable[[Question, str], Answer],
-    ) -> Generator[Answer, None, None]:
+    ) -> Generator[Proof, None, None]:
         """A reply of None only says that the worker is getting on."""
         seconds = limits.seconds + _GRACE + len(module.source) / _BYTES_A_SECOND
         while questions:
@@ -103,12 +85,8 @@ class Prover:
             except NoAnswerError as death:
                 late = f"found no answer in {limits.seconds:g} s"
                 cause = f"the solver {late if isinstance(death, LateError) else death}"
-                yield from (give_up(each, cause) for each in questions[:1])
+                yield from (Proof(Verdict.UNKNOWN, cause) for _ in questions[:1])
                 questions = questions[1:]
 
     def close(self) -> None:
         self._worker.close()
-
-
-def _unknown(_: object, reason: str) -> Proof:
-    return Proof(Verdict.UNKNOWN, reason)

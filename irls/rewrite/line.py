@@ -266,6 +266,11 @@ class Line:
             edits += Edit(0, call, ""), Edit(opcode_end, start, " ")
         self.edit_text(edits)
 
+    def mark_tail(self) -> None:
+        if isinstance(call := self.instruction, CallBase) and call.is_unmarked:
+            start = self.statement.span(self.syntax.node).start
+            self.edit_text([Edit(start, start, "tail ")])
+
     def drop_tail(self) -> None:
         if isinstance(call := self.instruction, CallBase) and call.is_tail:
             self.remove(self.syntax.node.each("flag"))

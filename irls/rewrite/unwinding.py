@@ -3,6 +3,7 @@
 from collections.abc import Container
 
 from irls.analysis.cfg import control_flow
+from irls.ir.constants import Null
 from irls.ir.function import Function
 from irls.ir.instructions import Call, CallBase, Invoke, LandingPad, Resume
 from irls.ir.module import Module
@@ -22,14 +23,28 @@ def erase_call(call: CallBase, draft: FunctionDraft) -> None:
     draft.line(call).erase()
 
 
+def can_clean_up_after_any_exception(function: Function, module: Module) -> bool:
+    """Whether no exception could pass by the function after `clean_up_when_unwinding`."""
+    resuming = _pads_before_resume(function)
+    return _is_cxx(function, module) and all(
+        pad in resuming or pad.is_cleanup or any(isinstance(each, Null) for each in pad.clauses)
+        for pad in (block.pad for block in function.blocks)
+        if isinstance(pad, LandingPad)
+    )
+
+
+def _is_cxx(function: Function, module: Module) -> bool:
+    personality = function.data.get("personality")
+    return personality.name == _PERSONALITY if personality else bool(module.function(_PERSONALITY))
+
+
 def clean_up_when_unwinding(
     draft: FunctionDraft, erased: Container[CallBase], module: Module
 ) -> None:
     """Make each C++ exception that leaves the function pass through a `resume`."""
     function = draft.function
     personality = function.data.get("personality")
-    is_cxx = personality.name == _PERSONALITY if personality else module.function(_PERSONALITY)
-    if not is_cxx or "nounwind" in module.expand(function.attributes):
+    if not _is_cxx(function, module) or "nounwind" in module.expand(function.attributes):
         return
     for pad in _pads_before_resume(function):
         if not pad.is_cleanup:

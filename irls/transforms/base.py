@@ -79,6 +79,11 @@ class Query:
             reason = f"irls cannot read a statement of {entity.name}, so its effects are unknown"
             refuse(unread[0], reason)
 
+    @property
+    def faulty(self) -> frozenset[Entity]:
+        """The entities that have an error."""
+        return frozenset(self._errors)
+
     @cached_property
     def _errors(self) -> dict[Entity, Diagnostic]:
         return {each.place.entity: each for each in reversed(self.diagnostics) if each.is_error}

@@ -69,7 +69,7 @@ def test_no_text_of_a_step_becomes_a_directive(tmp_path):
         assert keyword not in body
     assert optimized(body, "verify") == optimized(text, "verify")
     (path := tmp_path / "step.ll").write_text(f"{test}; CHECK: shl i32 %x, 1\n")
-    assert irls("--test", path, cwd=tmp_path).returncode == 0
+    assert irls("--test", "--opt", need("opt-22"), path, cwd=tmp_path).returncode == 0
 
 
 def test_an_option_stays_one_word_of_one_command():

@@ -27,14 +27,16 @@ class HeapFunction(NamedTuple):
 
 _NEW = "@_ZSt15get_new_handlerv", "@_ZSt17__throw_bad_allocv"
 _NOTHROW = *_NEW[:1], "@__gxx_personality_v0", "@__cxa_begin_catch", "@__cxa_end_catch"
+#: They find out whether another module has replaced an operator.
+_LOCATING = "@dladdr", "@strstr"
 
 
 def _operator(name: str) -> HeapFunction:
     if name.startswith("_Zd"):
-        return HeapFunction("delete", allocates=False, frees=True)
+        return HeapFunction("delete", allocates=False, frees=True, helpers=_LOCATING)
     family, helpers = ("nothrow", _NOTHROW) if "nothrow" in name else ("new", _NEW)
     alignment = 1 if "align_val" in name else None
-    return HeapFunction(family, factors=(0,), alignment=alignment, helpers=helpers)
+    return HeapFunction(family, factors=(0,), alignment=alignment, helpers=(*helpers, *_LOCATING))
 
 
 #: Each has its counterpart in the runtime.

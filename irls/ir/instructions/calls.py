@@ -28,6 +28,12 @@ class CallBase(Instruction):
     callee = OperandField(0)
     is_tail = FlagField("tail")
     is_musttail = FlagField("musttail")
+    is_notail = FlagField("notail")
+
+    @property
+    def is_unmarked(self) -> bool:
+        """Whether it is left to LLVM to find out if this can be a tail call."""
+        return not (self.is_tail or self.is_musttail or self.is_notail)
 
     @property
     def callee_name(self) -> str | None:

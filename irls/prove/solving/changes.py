@@ -1,7 +1,6 @@
 """The verdict on a changed function: from its changed regions, or else from all of it."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from itertools import chain, compress
+from collections.abc import Generator, Mapping
 
 from irls.ir.function import Function
 from irls.ir.module import Module
@@ -14,7 +13,6 @@ from irls.prove.regions.writing import NEW, OLD
 from irls.prove.solving.check import check
 from irls.prove.solving.world import Subject
 from irls.syntax.source import Source
-from irls.syntax.text import Edit, apply_edits
 
 #: It yields before each query, so that whoever waits can tell many queries from a stuck one.
 Proving = Generator[None, None, Proof]
@@ -32,8 +30,6 @@ class Changes:
     def __init__(self, module: Module, limits: Limits) -> None:
         self._module, self._limits = module, limits
         self._known: dict[tuple[str, str], Proof] = {}
-        #: A function that was too much for the solver is not tried whole with another change.
-        self._undecided: dict[Function, Proof] = {}
 
     def verdict(self, old: Subject, new: Subject, renumbered: Mapping[str, str] | None) -> Proving:
         """`wrong` without a counterexample is for inputs of a region, which may never arise.
@@ -53,31 +49,11 @@ class Changes:
             pass
         if local and local.verdict is Verdict.PROVED:
             return local
-        if (whole := self._undecided.get(old.function)) is None:
-            yield
-            whole = check(old, new, self._limits)
+        yield
+        whole = check(old, new, self._limits, needs_evidence=True)
         if whole.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN):
-            self._undecided[old.function] = whole
             return local or whole
         return whole
-
-    def harmless(
-        self, function: Function, options: Sequence[Sequence[Edit]]
-    ) -> Generator[None, None, list[bool]]:
-        """Which of some edits to its text can be made together, and are proved to refine it."""
-
-        def holds(chosen: Iterable[Sequence[Edit]]) -> Generator[None, None, bool]:
-            text = apply_edits(function.entity.text, sorted(chain(*chosen)))
-            old, new = Subject(function, self._module), apart(text, self._module)
-            return (yield from self.verdict(old, new, {})).verdict is Verdict.PROVED
-
-        is_all = yield from holds(options)
-        if is_all or len(options) == 1:
-            return [is_all] * len(options)
-        taken: list[bool] = []
-        for option in options:
-            taken.append((yield from holds([*compress(options, taken), option])))
-        return taken
 
     def _of_regions(self, alignment: Alignment, old: Subject) -> Proving:
         """A computation may differ where its users do not mind. It then loses its twin."""

@@ -22,6 +22,7 @@ from irls.prove.solving.logic import Term, both, constant, negated
 from irls.prove.solving.refinement import Kind, Refinement
 from irls.prove.solving.search import Model, OutOfTime, Search, solve
 from irls.prove.solving.telling import Telling
+from irls.prove.solving.vacuity import why_vacuous
 from irls.prove.solving.world import Subject
 from irls.semantics.promises import promised_by
 
@@ -31,7 +32,8 @@ _SAMPLES = 6
 _UNLESS_UNDEF = ". It holds unless an argument is `undef`, which `noundef` would rule out"
 
 
-def check(source: Subject, target: Subject, limits: Limits) -> Proof:
+def check(source: Subject, target: Subject, limits: Limits, needs_evidence: bool = False) -> Proof:
+    """With `needs_evidence`, a proof does not count if it rests on the source being undefined."""
     if are_identical(source, target):
         return Proof(Verdict.PROVED)
     if source.function.function_type != target.function.function_type:
@@ -40,7 +42,7 @@ def check(source: Subject, target: Subject, limits: Limits) -> Proof:
         return Proof(Verdict.UNKNOWN, "the two functions are called in different ways")
     if source.module.layout.description != target.module.layout.description:
         return Proof(Verdict.UNKNOWN, "the two modules have different data layouts")
-    check = _Check(source, target, limits)
+    check = _Check(source, target, limits, needs_evidence)
     try:
         return check.verdict()
     except (NotModelled, UnsizedError) as missing:
@@ -58,7 +60,10 @@ def _interface(function: Function) -> list[str]:
 
 
 class _Check:
-    def __init__(self, source: Subject, target: Subject, limits: Limits) -> None:
+    def __init__(
+        self, source: Subject, target: Subject, limits: Limits, needs_evidence: bool
+    ) -> None:
+        self.needs_evidence = needs_evidence
         self.source, self.target, self.limits = source, target, limits
         self.deadline = time.monotonic() + limits.seconds
         self.progress = ""
@@ -84,6 +89,8 @@ class _Check:
                 raise NotModelled(f"whether the target may promise {claim.subject}")
         is_run = both(refinement.is_defined, refinement.premises, refinement.placement)
         reason = f"it holds where no loop goes round more than {self.limits.unroll} times"
+        if self.needs_evidence and (why := why_vacuous(refinement, self.deadline)):
+            return Proof(Verdict.UNKNOWN, why)
         with suppress(OutOfTime):
             if solve(both(is_run, refinement.is_cut), self.deadline) is None:
                 return Proof(Verdict.PROVED)

@@ -12,7 +12,7 @@ from irls.llvm.judge import EmbeddedLLVM
 from irls.llvm.verdict import LLVMError
 from irls.llvm.worker import has_embedded_llvm
 from irls.prove.identical import are_identical
-from irls.prove.proof import Change, Limits, Offer, Proof, Verdict
+from irls.prove.proof import Change, Limits, Proof, Verdict
 from irls.prove.regions.context import keeps_context
 from irls.prove.solving.changes import Changes
 from irls.prove.solving.check import check
@@ -79,14 +79,6 @@ class Host:
         for name, renumbered in changes:
             subjects = _subject(name, old), _subject(name, new)
             yield (yield from prover.verdict(*subjects, renumbered if is_kept else None))
-
-    def find_harmless(
-        self, text: str, limits: Limits, offers: Sequence[Offer]
-    ) -> Iterator[list[bool] | None]:
-        module = Module.of(text)
-        prover = Changes(module, limits)
-        for name, options in offers:
-            yield (yield from prover.harmless(_subject(name, module).function, options))
 
 
 def _subject(name: str, module: Module) -> Subject:

@@ -8,8 +8,9 @@ and the harmless module flags; and each group and node that is then empty or unu
 
 All else stays: what bears on the ABI or on behaviour, what irls does not know, facts such as
 `noalias`, `nonnull` and `range`, and your comments. So does noise that the module could observe,
-such as `"frame-pointer"` beside `llvm.frameaddress`. The processor and its features go only on
-x86-64 and AArch64, and only if no call, intrinsic, assembly or rounding may depend on them.
+such as `"frame-pointer"` beside `llvm.frameaddress` or `-pg`, `uwtable` beside `backtrace`, and
+`dso_local` in a shared library. The processor and its features go only on x86-64 and AArch64, and
+only if no call, intrinsic, assembly or rounding may depend on them.
 
 Before:
 

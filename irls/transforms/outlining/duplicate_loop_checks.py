@@ -120,6 +120,7 @@ from irls.transforms.base import Candidate, Query, Transformation
 from irls.transforms.outlining.duplication.checks import has_twin
 from irls.transforms.outlining.duplication.loop_rules import Job, plan_job
 from irls.transforms.outlining.loop_sites import loops_in_focus, outermost
+from irls.transforms.outlining.sibling_calls import calls_to_mark_tail
 
 _ENQUEUE = Callee("@__sc_par_enqueue_code_dup", FunctionType(VOID, (PTR, PTR)))
 _WAIT = Callee("@__sc_par_wait_for_completion", FunctionType(VOID, ()))
@@ -139,13 +140,14 @@ def _plan(loop: Loop, query: Query) -> "Duplicate":
     if any(each.is_error for each in query.diagnostics):  # The callers' attributes may change.
         for caller, _ in promise_holders(loop.header.function, Change.RUNTIME, query.module, set()):
             query.require_sound(caller.entity)
-    return Duplicate(loop, job)
+    return Duplicate(loop, job, query)
 
 
 @dataclass(frozen=True)
 class Duplicate:
     loop: Loop
     job: Job
+    query: Query
 
     def apply(self, rewriter: Rewriter) -> None:
         region, header = self.job.region, self.loop.header
@@ -168,6 +170,8 @@ class Duplicate:
         rewriter.declare(_ENQUEUE)
         rewriter.declare(_WAIT)
         keep_true_above(function, Change.RUNTIME, rewriter)
+        for call in calls_to_mark_tail(function, self.query):  # The job's arguments escape.
+            rewriter.line(call).mark_tail()
 
     def _write_job(self, outline: Outline, preheader: BlockDraft, rewriter: Rewriter) -> Record:
         region, job = self.job.region, outline.callee

@@ -78,6 +78,7 @@ from irls.transforms.outlining.loop_sites import (
     outermost,
     require_one_entrance,
 )
+from irls.transforms.outlining.sibling_calls import require_sibling_calls_kept
 
 
 def find(query: Query) -> Iterator[Candidate]:
@@ -90,6 +91,7 @@ def _plan(loop: Loop, query: Query) -> "ExtractLoop":
     region = Region(loop.blocks)
     require_one_entrance(loop)
     require_extractable(region, query.module)
+    require_sibling_calls_kept(region, query)
     return ExtractLoop(loop, region, query.options.aggregate_args)
 
 

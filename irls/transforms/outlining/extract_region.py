@@ -3,8 +3,8 @@
 Select some lines in the editor, or give `--at LINE-LINE`. Every block that the selection touches is
 taken whole, and control must enter them at one block only. A `ret` stays in the caller, and a
 `resume` stays with its `landingpad`. Values travel as they do for `extract-loop`, with or without
-`--aggregate-args`, and the same things are refused. In the example, `<|>` marks the ends of the
-selection.
+`--aggregate-args`, and the same things are refused. So is a region that would put code after a
+sibling call that may recur. In the example, `<|>` marks the ends of the selection.
 
 Before:
 
@@ -67,6 +67,7 @@ from irls.syntax.outline import Place
 from irls.transforms.base import Candidate, Query, Transformation
 from irls.transforms.outlining.extraction.rewrite import extract
 from irls.transforms.outlining.extraction.rules import require_extractable
+from irls.transforms.outlining.sibling_calls import require_sibling_calls_kept
 
 
 def find(query: Query) -> Iterator[Candidate]:
@@ -113,6 +114,7 @@ def _plan(blocks: list[Block], elsewhere: list[Block], query: Query) -> "Extract
         refuse(header.instructions[-1], f"{header.name} does nothing but return")
     region = Region([block for block in whole.blocks if block not in staying])
     require_extractable(region, query.module)
+    require_sibling_calls_kept(region, query)
     return ExtractRegion(region, query.options.aggregate_args)
 
 

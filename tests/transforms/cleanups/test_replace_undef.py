@@ -53,6 +53,43 @@ CASES = ir("""
       store volatile <2 x i8> %both, ptr %p
       br label %loop
     }
+    define i8 @one_lane(i1 %c, i8 %x) {
+      %a = select i1 %c, <2 x i8> <i8 1, i8 <poison>>, <2 x i8> <i8 <0>, i8 2>
+      %b = add <2 x i8> %a, <i8 3, i8 <poison>>
+      %r = extractelement <2 x i8> %b, i32 0
+      ret i8 %r
+    }
+    define i16 @other_lanes(i8 %x, i32 %index) {
+      %a = insertelement <2 x i8> <zeroinitializer>, i8 %x, i32 %index
+      %b = insertelement <2 x i8> <zeroinitializer>, i8 %x, i32 0
+      %unused = udiv <2 x i8> %a, %b
+      %c = insertelement <2 x i8> <zeroinitializer>, i8 %x, i32 0
+      %r = bitcast <2 x i8> %c to i16
+      ret i16 %r
+    }
+    define i8 @nested(i8 %x) {
+      %a = insertvalue { i8, [2 x i8] } <poison>, i8 %x, 1, 1
+      %b = insertvalue { i8, [2 x i8] } <zeroinitializer>, i8 %x, 1, 0
+      %c = select i1 true, { i8, [2 x i8] } %a, { i8, [2 x i8] } <poison>
+      %d = extractvalue { i8, [2 x i8] } %c, 1
+      %e = extractvalue [2 x i8] %d, 1
+      %f = extractvalue { i8, [2 x i8] } %b, 1, 1
+      %frozen = freeze i8 <poison>
+      %g = add i8 %e, %f
+      %r = add i8 %g, %frozen
+      ret i8 %r
+    }
+    define <vscale x 2 x i8> @splat(i8 %x) {
+      %a = insertelement <vscale x 2 x i8> <poison>, i8 %x, i32 0
+      %r = shufflevector <vscale x 2 x i8> %a, <vscale x 2 x i8> <poison>,
+                         <vscale x 2 x i32> zeroinitializer
+      ret <vscale x 2 x i8> %r
+    }
+    define i8 @always_undefined() {
+      store i8 1, ptr null
+      %r = and i8 <0>, 0
+      ret i8 %r
+    }
     """)
 MARK = re.compile(r"<(poison|null|false|zeroinitializer|0|0\.0)>")
 
@@ -89,3 +126,32 @@ def test_a_program_runs_the_same():
     result = apply(NAME, text)
     assert ("undef" in result, result.count("poison")) == (False, 2)
     assert behaviour(text) == behaviour(result) == behaviour(optimized(result))
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_path_that_the_prover_takes_for_undefined_gets_a_zero(level):
+    """The prover has no model of a pointer that is stored as an integer and loaded again."""
+    text = ir("""
+        define i32 @read(ptr %p, i1 %c) noinline {
+          %slot = alloca i64
+          br i1 %c, label %pun, label %other
+        pun:
+          %bits = ptrtoint ptr %p to i64
+          store i64 %bits, ptr %slot
+          %same = load ptr, ptr %slot
+          %value = load i32, ptr %same
+          %nothing = mul i32 undef, 0
+          %sum = add i32 %value, %nothing
+          ret i32 %sum
+        other:
+          ret i32 1
+        }
+        @five = global i32 5
+        define i32 @main() {
+          %r = call i32 @read(ptr @five, i1 true)
+          ret i32 %r
+        }
+        """)
+    result = apply(NAME, text)
+    assert result == text.replace("undef", "0")
+    assert behaviour(text, level) == behaviour(result, level) == (5, "")

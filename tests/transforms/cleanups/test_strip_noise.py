@@ -5,8 +5,18 @@ import pytest
 from tests.helpers.cleanups import check, check_sample
 from tests.helpers.ir import apply, apply_counting, ir, refusal, sites
 from tests.helpers.marks import slow
-from tests.helpers.tools import SAMPLES, behaviour, clang_ir, compile_c, optimized, read
+from tests.helpers.tools import (
+    SAMPLES,
+    behaviour,
+    build,
+    clang_ir,
+    compile_c,
+    optimized,
+    read,
+    run,
+)
 
+NAME = "strip-noise"
 X86 = "x86_64-unknown-linux-gnu"
 STRICT_FMULADD = (
     "call float @llvm.experimental.constrained.fmuladd.f32(float 1.0, float 1.0, float 1.0,"
@@ -182,3 +192,57 @@ def test_refusals():
     assert site.refusal.reason.startswith("@first has an error")
     (site,) = sites("strip-noise", "declare void @f(i8* nocapture)\n")
     assert site.refusal.reason == "the file has typed pointers: apply 'upgrade' first"
+
+
+@pytest.mark.parametrize(
+    ("reader", "kept"),
+    [
+        ('declare void @g() "instrument-function-entry-inlined"="mcount"', '"frame-pointer"="all"'),
+        (r'declare void @"\01_mcount"()', '"frame-pointer"="all"'),
+        ("declare void @__cyg_profile_func_enter(ptr, ptr)", '"frame-pointer"="all"'),
+        ("declare i32 @backtrace(ptr, i32)", "uwtable"),
+        ("declare i32 @pthread_cancel(i64)", "uwtable"),
+        ('target triple = "thumbv7m-unknown-none-eabi"', "nounwind"),
+        ('!llvm.module.flags = !{!0}\n!0 = !{i32 8, !"PIC Level", i32 2}', "dso_local"),
+    ],
+)
+def test_noise_stays_where_behaviour_depends_on_it(reader, kept):
+    function = (
+        'define dso_local void @f() cold nounwind uwtable "frame-pointer"="all" {\nret void\n}'
+    )
+    assert kept not in apply(NAME, function)
+    after = apply(NAME, f"{reader}\n{function}\n")
+    assert kept in after
+    assert reader in after
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_profiled_program_still_runs(level, tmp_path):
+    source = "int twice(int n) { return 2 * n; } int main(int n) { return twice(n) + 5; }"
+    before = compile_c(source, "-pg", level)
+    after = apply(NAME, before)
+    assert '"frame-pointer"="all"' in after
+    assert run(build(after, "-pg", level), check=False, cwd=tmp_path).returncode == 7
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_backtrace_is_as_deep_as_before(level):
+    source = """
+        int backtrace(void **, int) __attribute__((nothrow));
+        __attribute__((noinline)) int depth(void) { void *all[20]; return backtrace(all, 20); }
+        int main(void) { return 1 + depth(); }
+    """
+    before = compile_c(source, level)
+    assert behaviour(apply(NAME, before), level) == behaviour(before, level) != (2, "")
+
+
+def test_returned_stays_if_it_makes_a_sibling_call():
+    text = ir("""
+        declare ptr @next(ptr returned)
+        define ptr @f(ptr %p) {
+          %same = tail call ptr @next(ptr %p)
+          ret ptr %p
+        }
+    """)
+    assert apply(NAME, text.replace("%p) {", "%p) nounwind {")) == text
+    assert "returned" not in apply(NAME, text.replace("ret ptr %p", "ret ptr %same"))

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from irls.analysis.library import may_run_program_code
 from irls.ir.attributes import Attribute, Attributes
+from irls.ir.instructions import CallBase, Ret
 from irls.ir.module import Module
 from irls.support.caches import cached_property
 from irls.syntax.outline import Kind
@@ -14,26 +16,44 @@ from irls.transforms.cleanups.stripping.sweep import Unwanted
 from irls.transforms.cleanups.stripping.walk import DEBUG_INFO
 
 _NOTHING = "(?!)"
+_ASSEMBLY = r'\basm\s[\w\s]*+"(?!")'
+#: A profiler, a tracer or a collector reads the frame, as `mcount` does for `-pg`.
+_IS_INSTRUMENTED = (
+    r'"(?:instrument-function-|counting-function|fentry-call|function-instrument|xray-'
+    r'|patchable-function|split-stack)|@"?[\w.\\]*(?:mcount|__fentry__|__cyg_profile_)|\bgc\s*"'
+)
+#: Code that walks the stack by its unwind tables, even through functions that throw nothing.
+_WALKS_THE_STACK = (
+    r"@(?:backtrace|_Unwind_(?:Backtrace|ForcedUnwind)|unw_|_UL\w+_step|pthread_(?:cancel|exit)"
+    r"|Rtl\w*(?:BackTrace|Unwind))"
+)
 #: Code that can tell whether it has a frame of its own, or was optimized.
 _SEES_ITS_FRAME = (
     r"@llvm\.(?:frameaddress|(?:addressof)?returnaddress|localescape|sponentry|is\.constant)"
-    r'|@llvm\.(?:read_\w*register|objectsize)|\bnaked\b|\basm\s[\w\s]*+"(?!")'
+    r"|@llvm\.(?:read_\w*register|objectsize|stackaddress|eh\.dwarf\.cfa|eh\.sjlj\.)"
+    rf"|\bnaked\b|{_ASSEMBLY}|{_IS_INSTRUMENTED}|{_WALKS_THE_STACK}"
 )
+#: Assembly code may add to a function's table, and a sanitizer prints stack traces.
+_NEEDS_UNWIND_TABLES = rf"{_WALKS_THE_STACK}|{_ASSEMBLY}|\bsanitize_\w"
+#: There, a function that may unwind needs a personality routine, which the program may not link.
+_IS_BARE_METAL_ARM = r'\btriple\s*=\s*"(?:arm|thumb)[^"]*-none-[^"]*eabi'
 #: The linker can work out the distance to a symbol only if it is local, or may be a stub.
-_NEEDS_LOCAL_SYMBOLS = r'\bsub\s[\w\s]*+\(|\basm\s[\w\s]*+"(?!")|\bjumptable\b'
+_NEEDS_LOCAL_SYMBOLS = rf"\bsub\s[\w\s]*+\(|{_ASSEMBLY}|\bjumptable\b"
 _PROTECTS_STACK = r"\bssp(?:strong|req)?\b"
 
 #: Each is noise, unless the module has what stands beside it.
 _ATTRIBUTES = {
     name: unless
     for names, unless in {
-        """nounwind uwtable mustprogress willreturn noreturn norecurse nosync nofree nocallback
+        """mustprogress willreturn noreturn norecurse nosync nofree nocallback
         speculatable nocreateundeforpoison memory readnone readonly writeonly argmemonly
         inaccessiblememonly inaccessiblemem_or_argmemonly inlinehint cold hot optsize minsize
         captures nocapture returned initializes writable dead_on_unwind dead_on_return
         allockind allocptr allocalign "alloc-family" "tune-cpu" "no-trapping-math" """: _NOTHING,
         """optnone "frame-pointer" "no-frame-pointer-elim" "no-frame-pointer-elim-non-leaf"
         """: _SEES_ITS_FRAME,
+        "uwtable": _NEEDS_UNWIND_TABLES,
+        "nounwind": _IS_BARE_METAL_ARM,
         "dso_local unnamed_addr local_unnamed_addr": _NEEDS_LOCAL_SYMBOLS,
         # MemorySanitizer passes no shadow for such a value.
         "noundef": r"\bsanitize_memory\b",
@@ -52,12 +72,14 @@ _ATTACHMENTS = {
     "!noundef": r"\bsanitize_memory\b",
     "!nosanitize": r"\bsanitize_\w",
 }
+_PIC_LEVELS = "PI[CE] Level"
 _FLAGS = {
-    "uwtable|SDK Version": _NOTHING,
+    "SDK Version": _NOTHING,
+    "uwtable": _NEEDS_UNWIND_TABLES,
     "wchar_size": r'@"?w(?:cs|mem)',  # LLVM folds `wcslen` by it.
     "frame-pointer": _SEES_ITS_FRAME,
     # They decide how the stack guard is reached.
-    "PI[CE] Level": _PROTECTS_STACK,
+    _PIC_LEVELS: _PROTECTS_STACK,
 }
 #: The promise of progress, and the marks that passes leave so as not to do their work twice.
 _LOOP_HINTS = (
@@ -105,6 +127,10 @@ class Noise:
         name = attribute.name
         if name == "noinline":  # By itself, it is the author's.
             return "optnone" in others and self.has(others["optnone"], others)
+        if name == "dso_local" and self._is_shared_library:
+            return False
+        if name == "returned" and self._jumps_by_returned:
+            return False
         if name in _TARGET:
             return not self._target_matters
         if _OFF_BY_DEFAULT.fullmatch(name):
@@ -116,13 +142,16 @@ class Noise:
         def chosen(table: dict[str, str]) -> list[str]:
             return [pattern for pattern, unless in table.items() if not self._spells(unless)]
 
+        flags = chosen(_FLAGS)
+        if self._is_shared_library and self._spells(r"\bdso_local\b"):
+            flags = [each for each in flags if each != _PIC_LEVELS]
         options = self._module.metadata("!llvm.linker.options")
         lists = [r"!llvm\.(?:ident|commandline|errno\.tbaa)"]
         lists += [r"!llvm\.linker\.options"] if options and not options.elements else []
         return Unwanted(
             attachments="|".join([DEBUG_INFO.attachments, *chosen(_ATTACHMENTS)]),
             lists="|".join([DEBUG_INFO.lists, *lists]),
-            flags="|".join([DEBUG_INFO.flags, *chosen(_FLAGS)]),
+            flags="|".join([DEBUG_INFO.flags, *flags]),
             intrinsics=DEBUG_INFO.intrinsics | {"@llvm.experimental.noalias.scope.decl"},
             loop_hints=_LOOP_HINTS,
             unused_nodes=True,
@@ -136,6 +165,26 @@ class Noise:
                 if each.kind is not Kind.METADATA
             )
         return self._found[pattern]
+
+    @cached_property
+    def _is_shared_library(self) -> bool:
+        """There, `dso_local` keeps another library's symbol of the same name from being used."""
+        flag = self._module.flag
+        return bool(flag("SemanticInterposition") or (flag("PIC Level") and not flag("PIE Level")))
+
+    @cached_property
+    def _jumps_by_returned(self) -> bool:
+        """Whether some call is a sibling call only because it gives back what is returned next."""
+        module = self._module
+        blocks = (block for function in module.definitions for block in function.blocks)
+        for block in blocks if self._spells(r"\btail\b") else ():
+            match [each for each in block.instructions if not each.is_debug][-2:]:
+                case [CallBase(is_tail=True) as call, Ret() as ret] if ret.value in call.arguments:
+                    index = call.arguments.index(ret.value)
+                    is_returned = "returned" in module.argument_attributes(call, index)
+                    if is_returned and may_run_program_code(call, module):
+                        return True
+        return False
 
     @cached_property
     def _target_matters(self) -> bool:

@@ -3,8 +3,9 @@
 `malloc`, `calloc`, `realloc`, `free`, `strdup`, `aligned_alloc`, `new` and `delete` become pool
 calls. The pool lives in the deepest function that the structure cannot outlive, and callees get it
 as a further argument of an internal clone. A structure that an internal global reaches gets a
-global pool. Nodes are aligned no more than the code needs, and a free just before the pool's end is
-dropped. Link the result with the files that `irls --runtime` prints.
+global pool, and so does one whose owner may recur by sibling calls or be left by `longjmp`. Nodes
+are aligned no more than the code needs, and a free just before the pool's end is dropped. Link the
+result with the files that `irls --runtime` prints.
 
 A structure is a class of a points-to analysis. None of its members may reach unknown code: an
 external, indirect or replaceable callee, inline assembly, an integer that becomes a pointer again,

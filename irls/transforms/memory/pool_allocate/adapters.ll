@@ -7,7 +7,7 @@ declare ptr @_ZSt15get_new_handlerv()
 declare void @_ZSt17__throw_bad_allocv()
 define internal ptr $name(ptr %pool, $parameters) {
 entry:
-  %has.pool = icmp ne ptr %pool, null
+  %has.pool = call i1 $may_pool(ptr %pool)
   %is.empty = icmp eq i64 %a, 0
   %bytes = select i1 %is.empty, i64 1, i64 %a
   br i1 %has.pool, label %try, label %heap
@@ -39,7 +39,7 @@ declare ptr @__cxa_begin_catch(ptr)
 declare void @__cxa_end_catch()
 define internal ptr $name(ptr %pool, $parameters) personality ptr @__gxx_personality_v0 {
 entry:
-  %has.pool = icmp ne ptr %pool, null
+  %has.pool = call i1 $may_pool(ptr %pool)
   %is.empty = icmp eq i64 %a, 0
   %bytes = select i1 %is.empty, i64 1, i64 %a
   br i1 %has.pool, label %try, label %heap
@@ -69,7 +69,7 @@ heap:
 ;; delete
 define internal void $name(ptr %pool, $parameters) {
 entry:
-  %has.pool = icmp ne ptr %pool, null
+  %has.pool = call i1 $may_pool(ptr %pool)
   br i1 %has.pool, label %pooled, label %heap
 pooled:
   call void @poolfree(ptr %pool, ptr %a)
@@ -131,4 +131,71 @@ done:
 ;; promise
 define weak void $name(ptr %pool, i32 %promises) {
   ret void
+}
+
+; Another module or a preloaded library may replace `new` and `delete`, and only the linked program
+; can tell. So a pool serves them only if they are the C++ library's. `$state` keeps the answer:
+; 0 before the first call, then 1 for yes and 2 for no.
+
+;; may_pool
+define internal i1 $name(ptr %pool) {
+entry:
+  %known = load atomic i8, ptr $state monotonic, align 1
+  %is.known = icmp ne i8 %known, 0
+  br i1 %is.known, label %done, label %ask
+ask:
+  %are.standard = call i1 $are_standard() cold
+  %found = select i1 %are.standard, i8 1, i8 2
+  store atomic i8 %found, ptr $state monotonic, align 1
+  br label %done
+done:
+  %answer = phi i8 [ %known, %entry ], [ %found, %ask ]
+  %is.allowed = icmp eq i8 %answer, 1
+  %has.pool = icmp ne ptr %pool, null
+  %result = and i1 %is.allowed, %has.pool
+  ret i1 %result
+}
+
+;; are_standard
+declare extern_weak i32 @dladdr(ptr, ptr)
+declare ptr @strstr(ptr, ptr)
+define internal i1 $name() noinline nounwind {
+entry:
+  %operators = alloca [$count x ptr]
+  %info = alloca [4 x ptr]
+  %gnu.name = alloca [14 x i8]
+  %llvm.name = alloca [9 x i8]
+  %abi.name = alloca [12 x i8]
+  store [$count x ptr] [$operators], ptr %operators
+  store [14 x i8] c"/libstdc++.so\00", ptr %gnu.name
+  store [9 x i8] c"/libc++.\00", ptr %llvm.name
+  store [12 x i8] c"/libc++abi.\00", ptr %abi.name
+  %can.ask = icmp ne ptr @dladdr, null
+  br i1 %can.ask, label %locate, label %no
+locate:
+  %index = phi i64 [ 0, %entry ], [ %next, %standard ]
+  %slot = getelementptr ptr, ptr %operators, i64 %index
+  %operator = load ptr, ptr %slot
+  %status = call i32 @dladdr(ptr %operator, ptr %info)
+  %is.located = icmp ne i32 %status, 0
+  br i1 %is.located, label %compare, label %no
+compare:
+  %file = load ptr, ptr %info
+  %gnu = call ptr @strstr(ptr %file, ptr %gnu.name)
+  %llvm = call ptr @strstr(ptr %file, ptr %llvm.name)
+  %abi = call ptr @strstr(ptr %file, ptr %abi.name)
+  %is.gnu = icmp ne ptr %gnu, null
+  %is.llvm = icmp ne ptr %llvm, null
+  %is.abi = icmp ne ptr %abi, null
+  %is.either = or i1 %is.gnu, %is.llvm
+  %is.standard = or i1 %is.either, %is.abi
+  br i1 %is.standard, label %standard, label %no
+standard:
+  %next = add i64 %index, 1
+  %is.last = icmp eq i64 %next, $count
+  br i1 %is.last, label %yes, label %locate
+yes:
+  ret i1 true
+no:
+  ret i1 false
 }

@@ -29,6 +29,8 @@ def describe(call: CallBase, structures: Structures) -> Iterator[str]:
         if (refusal := structure.refusal) is None:
             owner = structure.function
             yield f"{title}: " + (f"{owner.name} would own its pool" if owner else "a global pool")
+            if structure.why_global:
+                yield f"No function can own it: {structure.why_global}"
         elif len(served) > 1:
             yield f"{title} stays on the heap: {refusal.reason} ({_line(refusal.place, source)})"
         yield from _sites(structure, source)

@@ -8,10 +8,13 @@ from irls.analysis.linkage import sections_of
 from irls.analysis.points_to.graph import Mark, Node
 from irls.analysis.points_to.solve import PointsTo
 from irls.analysis.refusal import Refusal, prefaced, refusal_of, refuse, require
+from irls.analysis.sibling_calls import fits_in_registers
 from irls.analysis.ties import Act, comdat_of_clone, ties
 from irls.ir.function import Function
+from irls.ir.instructions import CallBase
 from irls.ir.module import Module, per_module
 from irls.ir.symbol import Variable
+from irls.ir.types import PTR
 from irls.rewrite.variables import CONSTRUCTORS, can_add_constructor
 
 #: The loader runs what these sections list, some of it before any constructor of ours.
@@ -53,6 +56,13 @@ def require_pool_parameter(function: Function, module: Module) -> None:
         ties(module, function).allow(Act.COPY | Act.ADD_PARAMETER)
         if comdat := comdat_of_clone(function, module):
             refuse(function, f"it uses what is private to the comdat {comdat}")
+
+
+def require_registers_for_pools(call: CallBase, pools: int, module: Module) -> None:
+    """For a sibling call that may recur. With an argument on the stack, it would not be a jump."""
+    if not fits_in_registers([*(each.type for each in call.arguments), *[PTR] * pools], module):
+        reason = f"{call.description} is a sibling call that may recur"
+        refuse(call, f"{reason}, and it may have no register left for the pool")
 
 
 @per_module

@@ -3,6 +3,7 @@
 The adapters are defined in the module, from `adapters.ll`, so any runtime with the six will do.
 """
 
+from irls.analysis.library import OPERATORS
 from irls.analysis.points_to.heap import called
 from irls.ir.constants import Integer
 from irls.ir.instructions import CallBase
@@ -14,6 +15,7 @@ from irls.rewrite.builder import Builder, Callee
 from irls.rewrite.promises import keep_true
 from irls.rewrite.rewriter import Rewriter
 from irls.rewrite.templates import Templates
+from irls.transforms.memory.pool_allocate.operators import add_operator_check
 from irls.transforms.memory.pool_allocate.shapes import Shape
 
 CHANGE = Change.RUNTIME | Change.POOLED
@@ -61,9 +63,11 @@ class Runtime:
     def add_to_module(self) -> None:
         rewriter, module = self._rewriter, self._rewriter.module
         templates = Templates(__package__, "adapters.ll", rewriter)
+        operators = [name for name in self._adapters if name[1:] in OPERATORS]
+        may_pool = add_operator_check(operators, templates, rewriter) if operators else ""
         for name, (adapter, site) in self._adapters.items():
-            parameters = adapter.type.parameters[1:]
-            templates.add(called(site).family, adapter.name, parameters, original=name)
+            family, parameters = called(site).family, adapter.type.parameters[1:]
+            templates.add(family, adapter.name, parameters, original=name, may_pool=may_pool)
         if _PROMISE in self._called and not module.symbol(_PROMISE.name):
             templates.add("promise", _PROMISE.name)
         for callee in (each for each in RUNTIME if each in self._called):

@@ -1,5 +1,6 @@
 """Data structures: which functions need each one's pool, who owns it, and if it may have one."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from irls.analysis.points_to.graph import Node
 from irls.analysis.points_to.heap import called, constant_size
 from irls.analysis.points_to.solve import PointsTo
 from irls.analysis.refusal import Refusal, refusal_of, uphold
+from irls.analysis.sibling_calls import SiblingCalls
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
@@ -17,6 +19,7 @@ from irls.support.graphs import closure
 from irls.syntax.outline import Entity
 from irls.transforms.base import Query
 from irls.transforms.memory.pool_allocate import rules
+from irls.transforms.memory.pool_allocate.ownership import Ownership
 
 
 @dataclass(eq=False)
@@ -39,6 +42,8 @@ class Pool:
     passed_for: list[tuple[CallBase, "Pool"]] = field(default_factory=list)
     node_size: int = 0
     refusal: Refusal | None = None
+    #: For a global pool that no global reaches, why no function owns it.
+    why_global: str | None = None
 
     @property
     def parameters(self) -> list["Pool"]:
@@ -65,6 +70,8 @@ class Structures:
     def __init__(self, points_to: PointsTo) -> None:
         self.points_to = points_to
         self.calls = points_to.calls
+        self._siblings = SiblingCalls(self.calls)
+        self._ownership = Ownership(self.calls, self._siblings)
         self._pools: dict[tuple[Function | None, Node], Pool] = {}
         self._unlinked: list[Pool] = []
         self._by_site: dict[CallBase, Pool] = {}
@@ -101,9 +108,12 @@ class Structures:
         return [pool for pool in self._pools.values() if pool in chosen]
 
     def _pool(self, function: Function, node: Node) -> Pool:
-        key = None if node.is_shared else function, node
+        is_parameter = self.points_to.is_in_interface(node, function)
+        is_local = not (is_parameter or node.is_shared)
+        why_global = self._ownership.why_global(function) if is_local else None
+        key = None if node.is_shared or why_global else function, node
         if key not in self._pools:
-            pool = self._pools[key] = Pool(*key, self.points_to.is_in_interface(node, function))
+            pool = self._pools[key] = Pool(*key, is_parameter, why_global=why_global)
             if pool.is_parameter:
                 self._unlinked.append(pool)
         return self._pools[key]
@@ -122,11 +132,10 @@ class Structures:
             pool.node_size = source.node_size
 
         # A callee that cannot be cloned spoils every structure that it would allocate or free.
+        added = Counter(pool.function for pool in pools if pool.is_parameter)
         for pool in pools:
             if pool.function and pool.is_parameter and pool.arguments:
-                pool.refusal = refusal_of(
-                    rules.require_pool_parameter, pool.function, self.calls.module
-                )
+                pool.refusal = refusal_of(self._require_parameter, pool, added[pool.function])
         for pool, source in _spread([each for each in pools if each.refusal], upward=True):
             pool.refusal = source.refusal
         may_escape = never_frees(self.calls)  # What escapes is shared, so its pool never ends.
@@ -134,9 +143,25 @@ class Structures:
             if not may_escape:
                 loose = refusal_of(rules.require_contained, pool.node, self.points_to)
                 pool.refusal = loose or pool.refusal
-            pool.refusal = pool.refusal or rules.refusal_to_own(self.calls.module, pool.function)
+            pool.refusal = pool.refusal or self._refusal_to_own(pool)
         self._poolable = set(downwards(filter(_is_eligible_structure, pools)))
         self._explain([each for each in pools if each not in self._poolable])
+
+    def _require_parameter(self, pool: Pool, added: int) -> None:
+        """`added` is the most pools that its function may have to take."""
+        assert pool.function
+        rules.require_pool_parameter(pool.function, self.calls.module)
+        for call, passed in pool.arguments.items():
+            # A function that calls itself becomes a loop, or else leaves its own pool in place.
+            is_loop = call.function is pool.function and (passed is pool or not call.is_tail)
+            if not is_loop and call in self._siblings.recurring_in(call.function):
+                rules.require_registers_for_pools(call, added, self.calls.module)
+
+    def _refusal_to_own(self, pool: Pool) -> Refusal | None:
+        refusal = rules.refusal_to_own(self.calls.module, pool.function)
+        if refusal and pool.why_global:
+            return Refusal(f"{pool.why_global}, so {refusal.reason}", refusal.place)
+        return refusal
 
     def _explain(self, refused: list[Pool]) -> None:
         """Give each parameter the reason of a structure that it serves, or else of having none."""
@@ -173,8 +198,7 @@ def _spread(sources: list[Pool], upward: bool) -> list[tuple[Pool, Pool]]:
 
 def structures_of(query: Query) -> Structures:
     """Computed once for a version of the module, however many threads ask."""
-    faulty = frozenset(each.place.entity for each in query.diagnostics if each.is_error)
-    return _structures(query.module, faulty, query.options.whole_program)
+    return _structures(query.module, query.faulty, query.options.whole_program)
 
 
 @kept_once

@@ -73,7 +73,8 @@ class Teardown:
         if call.uses or call.bundles or (isinstance(call, Invoke) and call.unwind.phis):
             return False
         if self._structures.pool_at(call):
-            return not called(call).allocates
+            # Another module may replace `operator delete`, which must then see every object.
+            return called(call).family == "free"
         return self._calls.callee.get(call) in self._walkers
 
     # Walkers: functions that end, and have no effect but to free what their caller gives them

@@ -1,12 +1,14 @@
 """`new` and `delete`, the standard containers, and exceptions."""
 
+import re
+
 import pytest
 
 from tests.helpers.ir import apply, ir, refusal, sites
 from tests.helpers.marks import slow
 from tests.helpers.pools import pool_and_compare, runtime
 from tests.helpers.running import interpret
-from tests.helpers.tools import behaviour, clang_ir
+from tests.helpers.tools import behaviour, c_object, clang_ir
 
 NAME = "pool-allocate"
 CASES = ("map", "list", "nested", "others", "bare", "picky")
@@ -136,7 +138,7 @@ def test_a_redirected_stream_may_keep_what_it_prints():
 def test_a_call_that_may_throw_becomes_an_invoke():
     before = OPERATORS + ir("""
         declare i32 @__gxx_personality_v0(...)
-        declare float @risky()
+        declare float @risky() willreturn
         define float @f() !note !0 {
         entry:
           br label %loop
@@ -161,3 +163,47 @@ def test_a_call_that_may_throw_becomes_an_invoke():
     ):
         assert part in after
     assert apply(NAME, before.replace("\n", "\r\n")) == after.replace("\n", "\r\n")
+
+
+#: Another module's operators. They fill what they give out, and count.
+REPLACEMENTS = {
+    "new": "void *_Znwm(size_t n) { calls += 1; return memset(malloc(n), 5, n); }",
+    "delete": "void _ZdlPv(void *p) { calls += 10; free(p); }",
+}
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("builtin", ["", "builtin"])
+@pytest.mark.parametrize(
+    ("replaced", "status"), [((), 0), (("new",), 1), (("delete",), 10), (("new", "delete"), 11)]
+)
+def test_operators_of_another_module_are_still_called(replaced, status, builtin, level):
+    """The library's `new[]` and sized `delete[]` call the replaced forms."""
+    before = ir(f"""
+        @calls = external global i32
+        declare ptr @_Znam(i64) nobuiltin
+        declare void @_ZdaPvm(ptr, i64) nobuiltin
+        define internal void @work() noinline {{
+          %p = call ptr @_Znam(i64 4) {builtin}
+          store volatile i32 1, ptr %p
+          call void @_ZdaPvm(ptr %p, i64 4) {builtin}
+          ret void
+        }}
+        define i32 @main() {{
+          call void @work()
+          %calls = load volatile i32, ptr @calls
+          ret i32 %calls
+        }}
+    """)
+    prelude = "#include <stdlib.h>\n#include <string.h>\nint calls;"
+    other = c_object(prelude + "".join(REPLACEMENTS[each] for each in replaced))
+    after, strict = pool_and_compare(before, other, level)
+    assert (strict.status, strict.objects) == (status, 0 if replaced else 1)
+    assert behaviour(after, other, level, *runtime()) == (status, "")
+    listed = re.search(r"store \[6 x ptr\] \[(.*)\], ptr %operators", after)[1]
+    assert listed == "ptr @_ZdaPv, ptr @_ZdaPvm, ptr @_ZdlPv, ptr @_ZdlPvm, ptr @_Znam, ptr @_Znwm"
+
+
+def test_a_module_with_its_own_dladdr_cannot_check_the_operators():
+    own = "define i32 @dladdr() {\n  ret i32 0\n}\n"
+    assert refusal(NAME, OPERATORS + own + MAIN)[0] == "the module has a @dladdr of its own"

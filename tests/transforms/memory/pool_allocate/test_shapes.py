@@ -67,7 +67,7 @@ def pooled(body, others=""):
     ],
 )
 def test_a_node_is_aligned_as_its_uses_need(use, alignment):
-    assert f"@poolinit(ptr %pool, i64 24, i32 {alignment})" in pooled(use, CALLEES)
+    assert f"pool, i64 24, i32 {alignment})" in pooled(use, CALLEES)
 
 
 GROWN = "store ptr %p, ptr %p\n%q = call ptr @malloc(i64 %n)\nstore ptr %q, ptr %p\n"
