@@ -1,5 +1,6 @@
 """`irls --run`."""
 
+import os
 import sys
 
 from irls.cli import files
@@ -22,6 +23,8 @@ def run(invocation: Invocation, judge: Judge | None) -> int:
     settings, path = invocation.settings, only_path(invocation)
     if settings.native and (settings.trace or settings.max_steps or settings.files):
         raise UsageError("--native has no --trace, --max-steps or --files, for it checks nothing")
+    if settings.files is not None and not os.path.isdir(settings.files):
+        raise UsageError(printable(f"--files: {settings.files} is not a folder"))
     module = files.read(path, judge).module
     if faults := [each for each in diagnose(module, judge, lints=False) if each.is_error]:
         for fault in faults:

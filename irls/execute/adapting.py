@@ -7,12 +7,12 @@ from types import CodeType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from irls.execute.faults import Code, Fault
-from irls.execute.models import Model, Passed, Size, View
+from irls.execute.models import Model, Opaque, Passed, Size, View
 from irls.execute.objects import Pointer
 from irls.execute.shapes import FloatShape, IntegerShape, PointerShape, Shape
 from irls.execute.signature import Callee, Signature
 from irls.execute.values import Indefinite, narrowed
-from irls.ir.types import VOID
+from irls.ir.types import PTR, VOID, IntegerType
 
 if TYPE_CHECKING:
     from irls.execute.machine import Machine
@@ -31,13 +31,17 @@ def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -
     """Raises a Fault if the call does not fit the model."""
     scope: dict[str, Any] = {"model": model, "machine": machine, "signature": signature}
     scope |= {"Indefinite": Indefinite, "Passed": Passed, "narrowed": narrowed, "name": name}
-    scope["call"] = signature.call
+    scope["call"], shapes = signature.call, machine.shapes
     lines, passed = ["machine.at = call"] * bool(signature.call), ["machine"]
     for index, wanted in enumerate(_annotations(model, name, len(signature.arguments))):
         type_, argument = signature.arguments[index], f"a{index}"
         if _is_view(view := wanted):
             wanted, scope[f"View{index}"] = Pointer, view
-        shape = _checked(machine.shapes[type_], wanted, f"argument {index + 1} of {name}")
+        shape = shapes[type_]
+        if cast := shapes.address_cast(shape, own := _own_shape(machine, wanted, shape)):
+            shape, scope[f"cast{index}"] = own, cast
+            lines.append(f"{argument} = cast{index}({argument})")
+        _check(shape, wanted, f"argument {index + 1} of {name}")
         if wanted in _ACCEPTED:
             fault = f"{argument}.fault('argument {index + 1} of ' + name)"
             lines.append(f"if type({argument}) is Indefinite: raise {fault}")
@@ -55,7 +59,11 @@ def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -
         scope["nothing"] = signature.no_result(name, machine.shapes)
         lines, result = [*lines, result], "nothing"
     else:
-        shape = _checked(machine.shapes[signature.result], returned, f"the result of {name}")
+        shape = shapes[signature.result]
+        if cast := shapes.address_cast(_own_shape(machine, returned, shape), shape):
+            scope["cast"], result = cast, f"cast({result})"
+        else:
+            _check(shape, returned, f"the result of {name}")
         if isinstance(shape, IntegerShape):
             result = f"narrowed({result}, {shape.width})"
         elif isinstance(shape, FloatShape) and returned is float:
@@ -64,6 +72,15 @@ def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -
     exec(_compiled("\n ".join([f"def adapter({parameters}):", *lines, f"return {result}"])), scope)
     adapter: Callee = scope["adapter"]
     return adapter
+
+
+def _own_shape(machine: "Machine", annotation: object, passed: Shape) -> Shape:
+    """The shape in which a model takes or gives an address. Otherwise it is that of the call."""
+    if annotation in (Pointer, Opaque):
+        return machine.shapes[PTR]
+    if annotation in (int, Size):
+        return machine.shapes[IntegerType(machine.memory.width)]
+    return passed
 
 
 def _is_view(annotation: object) -> bool:
@@ -86,7 +103,7 @@ def _annotations(model: Model, name: str, count: int) -> Sequence[object]:
     return [each.annotation for each in parameters[:count]]
 
 
-def _checked(shape: Shape, annotation: object, subject: str) -> Shape:
+def _check(shape: Shape, annotation: object, subject: str) -> None:
+    annotation = Pointer if annotation == Opaque else annotation
     if not isinstance(shape, accepted := _ACCEPTED.get(annotation, Shape)):
         raise Fault(Code.BAD_CALL, f"{subject} is {shape.type} here, but is {_KINDS[accepted]}")
-    return shape

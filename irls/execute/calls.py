@@ -9,6 +9,7 @@ from irls.ir.function import Function
 from irls.ir.instructions import CallBase, Instruction
 from irls.ir.module import Module
 from irls.ir.operation import read_operation
+from irls.ir.symbol import Variable
 from irls.ir.types import ArrayType, PointerType, StructType, Type, VectorType, signed
 from irls.ir.values import Value
 from irls.syntax.names import NAME, canonical
@@ -27,12 +28,27 @@ class WrittenCall(NamedTuple):
     arguments: Sequence[Value]
 
 
+def defined_function(module: Module, name: str) -> Function | None:
+    """The definition that has this name, or that a chain of aliases with this name leads to."""
+    seen = set()
+    while isinstance(symbol := module.symbol(name), Variable) and name not in seen:
+        seen.add(name)
+        aliasee = symbol.initializer
+        if symbol.keyword != "alias" or aliasee is None or len(aliasee.globals) != 1:
+            return None
+        # Casts keep the address. An offset leads into the middle of the code.
+        if any(isinstance(part, Integer) and part.unsigned for part in aliasee.walk()):
+            return None
+        name = aliasee.globals[0]
+    return symbol if isinstance(symbol, Function) and symbol.is_definition else None
+
+
 def read_call(text: str, module: Module) -> WrittenCall:
     if (match := _CALL.fullmatch(text.strip())) is None:
         raise CallError("a call starts with the name of a function, as in `@f(1)`")
     name, rest = canonical(f"@{match[1]}"), match[2] or ""
-    function = module.function(name)
-    if not (function and function.is_definition and (stated := function.function_type)):
+    function = defined_function(module, name)
+    if not (function and (stated := function.function_type)):
         raise CallError(f"the module defines no function {name}")
     if rest and not rest.endswith(")"):
         raise CallError("the call lacks its closing parenthesis")

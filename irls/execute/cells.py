@@ -4,22 +4,25 @@ An object has a slot for each byte. A scalar of 2, 4 or 8 bytes that is aligned 
 whole, as a *cell*, in the slot of its first byte; `kinds` has its kind there, and `REST` for its
 other bytes. So a load of what was stored is two indexings, and a pointer keeps its object. Any
 other byte has the kind `BYTE`, and its slot holds an `i8`. A cell that is overwritten in part is
-first split into bytes.
+first split into bytes. A large object starts in the form that `packed` describes.
 """
 
 from array import array
+from collections import Counter
 from collections.abc import Sequence
 from itertools import repeat
 from operator import is_
 from typing import Protocol
 
-from irls.execute.objects import Allocation
-from irls.execute.values import Datum, Indefinite, joined, narrowed
+from irls.execute import packed
+from irls.execute.objects import BYTE, REST, Allocation
+from irls.execute.packed import CHUNK, chunks, is_packed
+from irls.execute.values import Byte, Datum, Indefinite, joined, narrowed
 
-BYTE, REST = 0, 255
 #: The bytes that become cells at once, where a program is seen to go through an array.
 _RUN = 512
-Byte = int | Indefinite
+#: A slow access to a packed object takes about as long as unpacking this many bytes.
+_BYTES_PER_ACCESS = 512
 
 
 class Scalar(Protocol):
@@ -37,6 +40,8 @@ class Cells:
         self._scalars: dict[int, Scalar] = {}
         self._patterns = {BYTE: bytes([BYTE])}
         self._zeros: dict[int, Datum] = {BYTE: 0, REST: 0}
+        #: The slow accesses to each packed object so far, by its address.
+        self._accesses = Counter[int]()
 
     def new_kind(self, scalar: Scalar) -> int:
         kind = len(self._patterns)
@@ -50,6 +55,9 @@ class Cells:
         if target.kinds[offset] == kind or self._extend_array(scalar, target, offset):
             return target.slots[offset]
         value = scalar.from_bits(joined(self.read(target, offset, size)[:: self._order], 8))
+        if type(target.slots) is not list:
+            self._count_access(scalar, target)
+            return value
         is_plain = target.kinds.count(BYTE, offset, offset + size) == size
         if (
             is_plain
@@ -63,6 +71,12 @@ class Cells:
 
     def store(self, scalar: Scalar, target: Allocation, offset: int, value: Datum) -> None:
         kind, size = scalar.kind, scalar.size
+        if type(target.slots) is not list:
+            if isinstance(value, int | float):
+                self.write(target, offset, self._bytes_of(scalar, value))
+                self._count_access(scalar, target)
+                return
+            self._unpack(scalar, target)
         if kind is None or (target.base + offset) % size:
             self.write(target, offset, self._bytes_of(scalar, value))
             return
@@ -71,35 +85,62 @@ class Cells:
             target.kinds[offset : offset + size] = self._patterns[kind]
         target.slots[offset] = value
 
+    def _count_access(self, scalar: Scalar, target: Allocation) -> None:
+        self._accesses[target.base] += 1
+        if self._accesses[target.base] > target.size // _BYTES_PER_ACCESS:
+            self._unpack(scalar, target)
+
+    def _unpack(self, scalar: Scalar, target: Allocation) -> None:
+        """The object is likely to be an array of this scalar, so its empty parts become cells."""
+        packed.unpack(target)
+        if scalar.kind and target.base % scalar.size == 0:
+            for offset in range(0, target.size - CHUNK + 1, CHUNK):
+                self._make_cells(scalar.kind, target, offset, CHUNK)
+
     def _extend_array(self, scalar: Scalar, target: Allocation, offset: int) -> bool:
         """After a cell of this kind, turn a run of untouched or zero bytes into more."""
         kind, size, end = scalar.kind, scalar.size, offset + _RUN
         if end > target.size or offset < size or not kind or target.kinds[offset - size] != kind:
             return False
-        first = target.slots[offset]
+        return self._make_cells(kind, target, offset, _RUN)
+
+    def _make_cells(self, kind: int, target: Allocation, offset: int, length: int) -> bool:
+        """Turn a range into cells, if its bytes are all untouched or all zero."""
+        first, size, end = target.slots[offset], len(self._patterns[kind]), offset + length
         is_blank = first is target.site.blank
         if not (is_blank or (type(first) is int and first == 0)):
             return False
-        if target.kinds.count(BYTE, offset, end) < _RUN:
+        if target.kinds.count(BYTE, offset, end) < length:
             return False
         if not all(map(is_, target.slots[offset:end], repeat(first))):
             return False
-        target.kinds[offset:end] = self._patterns[kind] * (_RUN // size)
-        target.slots[offset:end:size] = [first if is_blank else self._zeros[kind]] * (_RUN // size)
+        count = length // size
+        target.kinds[offset:end] = self._patterns[kind] * count
+        target.slots[offset:end:size] = [first if is_blank else self._zeros[kind]] * count
         return True
 
     def fill(self, target: Allocation, offset: int, byte: Byte, size: int) -> None:
-        if isinstance(byte, int) and byte == 0:  # Cells can stay.
-            self._cut(target, offset, size)
+        self._cut(target, offset, size)
+        while size > CHUNK:
+            self._fill_chunk(target, offset, byte, CHUNK)
+            offset, size = offset + CHUNK, size - CHUNK
+        self._fill_chunk(target, offset, byte, size)
+
+    def _fill_chunk(self, target: Allocation, offset: int, byte: Byte, size: int) -> None:
+        if not isinstance(byte, int):
+            self._write_chunk(target, offset, [byte] * size)
+        elif byte or is_packed(target):
+            self._write_chunk(target, offset, bytes([byte % 256]) * size)
+        else:  # Cells can stay.
             kinds = target.kinds[offset : offset + size]
             target.slots[offset : offset + size] = map(self._zeros.__getitem__, kinds)
-        else:
-            self.write(target, offset, [byte] * size)
 
-    def read(self, source: Allocation, offset: int, size: int) -> list[Byte]:
+    def read(self, source: Allocation, offset: int, size: int) -> Sequence[Byte]:
         kinds, end = source.kinds, offset + size
         if kinds.count(BYTE, offset, end) == size:
             return source.slots[offset:end]
+        if is_packed(source):
+            return packed.read(source, offset, size)
         start = self._start_of_cell(source, offset)
         found: list[Byte] = []
         while (at := start + len(found)) < end:
@@ -108,10 +149,20 @@ class Cells:
         return found[offset - start : end - start]
 
     def write(self, target: Allocation, offset: int, data: Sequence[Byte] | bytes) -> None:
-        size = len(data)
-        self._cut(target, offset, size)
-        target.kinds[offset : offset + size] = bytes(size)
-        target.slots[offset : offset + size] = array("b", data) if type(data) is bytes else data
+        self._cut(target, offset, len(data))
+        for start in range(0, len(data), CHUNK):
+            self._write_chunk(target, offset + start, data[start : start + CHUNK])
+
+    @staticmethod
+    def _write_chunk(target: Allocation, offset: int, data: Sequence[Byte] | bytes) -> None:
+        if is_packed(target):
+            if packed.try_write(target, offset, data):
+                return
+            packed.unpack(target)
+        if isinstance(data, bytes | array):
+            data = packed.signed_bytes(bytes(data))
+        target.kinds[offset : offset + len(data)] = bytes(len(data))
+        target.slots[offset : offset + len(data)] = data
 
     def copy(self, target: Allocation, to: int, source: Allocation, start: int, size: int) -> None:
         self._cut(source, start, size)
@@ -122,9 +173,28 @@ class Cells:
                     and (at := source.kinds.find(kind, start, start + size)) >= 0
                 ):
                     self._split(source, at)
-        kinds, slots = source.kinds[start : start + size], source.slots[start : start + size]
+        if size <= CHUNK and type(source.slots) is type(target.slots) is list:
+            kinds, slots = source.kinds[start : start + size], source.slots[start : start + size]
+            self._cut(target, to, size)
+            target.kinds[to : to + size], target.slots[to : to + size] = kinds, slots
+            return
         self._cut(target, to, size)
-        target.kinds[to : to + size], target.slots[to : to + size] = kinds, slots
+        # Where the ranges overlap, a chunk must be read before another is written over it.
+        for done, length in sorted(chunks(size), reverse=target is source and to > start):
+            self._copy_chunk(target, to + done, source, start + done, length)
+
+    def _copy_chunk(
+        self, target: Allocation, to: int, source: Allocation, start: int, size: int
+    ) -> None:
+        if is_packed(target):
+            if packed.try_copy(target, to, source, start, size):
+                return
+            packed.unpack(target)
+        if is_packed(source):
+            self._write_chunk(target, to, packed.read(source, start, size))
+        else:
+            target.kinds[to : to + size] = source.kinds[start : start + size]
+            target.slots[to : to + size] = source.slots[start : start + size]
 
     def _cut(self, target: Allocation, offset: int, size: int) -> None:
         """See to it that no cell lies across either end of a range."""

@@ -1,4 +1,7 @@
-"""Floating-point formats. Python's doubles do what they can do exactly, and MPFR the rest.
+"""Floating-point formats.
+
+Python's doubles do the arithmetic that they can do exactly, and MPFR the rest. Functions such as
+`sin` are the host's, where it has them for the format.
 
 A value is a `float`, except that a finite one of a wider format may be MPFR's. A NaN is always a
 `float`, with the top of its payload.
@@ -31,10 +34,14 @@ _IN_PYTHON: dict[str, Callable[..., float]] = {
     "ceil": lambda x: math.copysign(math.ceil(x), x),
     "fraction": lambda x: math.modf(x)[0],
 }
-#: These run the host's libm, as a compiled program would.
+#: Python's own. Those that are also in `_IN_LIBM` serve only where that cannot be loaded.
 _IN_MATH = """sqrt fmod remainder ldexp pow exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan
     asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc"""
 _IN_PYTHON |= {name: getattr(math, name) for name in _IN_MATH.split()}
+#: The functions to ask of the host's libm, with the number of their operands.
+_ROUNDED_BY_LIBM = """exp exp2 exp10 expm1 log log2 log10 log1p cbrt sin cos tan asin acos atan sinh
+    cosh tanh asinh acosh atanh erf erfc tgamma lgamma j0 j1 y0 y1"""
+_IN_LIBM = dict.fromkeys(_ROUNDED_BY_LIBM.split(), 1) | {"pow": 2, "atan2": 2, "hypot": 2}
 _IN_MPFR = {name: f"rint_{name}" for name in ("floor", "ceil", "trunc", "round")}
 _IN_MPFR |= {"tgamma": "gamma", "fraction": "frac"}
 _single = array("f", [0.0])
@@ -61,6 +68,10 @@ def exponent(number: Float) -> int:
 
 def is_infinite(number: Float) -> bool:
     return number in (math.inf, -math.inf)
+
+
+def is_finite(number: Float) -> bool:
+    return bool(number == number) and not is_infinite(number)
 
 
 def is_negative(number: Float) -> bool:
@@ -118,6 +129,19 @@ class Format:
         with gmpy2.context(self._context):
             return self._own(gmpy2.mpfr(literal))
 
+    def underflows(self, literal: str, number: Float) -> bool:
+        """Whether a nonzero literal, which is `parsed` as the number, is tiny and inexact."""
+        if number == 0 or exponent(number) > 2 - self._bias:
+            return bool(number == 0)
+        import gmpy2
+
+        with gmpy2.context(precision=self.precision):
+            unbounded = gmpy2.mpfr(literal)
+        return self.is_subnormal(unbounded) and bool(unbounded.rc or unbounded != number)
+
+    def is_subnormal(self, number: Float) -> bool:
+        return bool(number != 0 and exponent(number) < 2 - self._bias)
+
     def _own(self, result: Any) -> Float:
         if result != result:
             return INVALID
@@ -140,10 +164,24 @@ class Format:
             except (ArithmeticError, ValueError):
                 return exact(*operands)
 
+        if name in _IN_LIBM and (in_libm := self._in_libm(name)):
+            return in_libm
         if self.is_wide or name not in _IN_PYTHON:
             return exact
         in_python = _IN_PYTHON[name]
         return quick
+
+    def _in_libm(self, name: str) -> Callable[..., Float] | None:
+        from irls.execute import libm
+
+        if self.type.name == "x86_fp80" and (on_bits := libm.on_x87_bits(name, _IN_LIBM[name])):
+            return lambda *operands: self.decode(on_bits(*map(self.encode, operands)))
+        if self.is_wide:
+            return None
+        function = libm.on_floats(name, _IN_LIBM[name], is_double=self.precision == 53)
+        if function and self.precision < 24:  # Compilers widen such operands to `float`.
+            return lambda *operands: self.rounded(function(*operands))
+        return function
 
     def _in_mpfr(self, name: str, *operands: Any) -> Any:
         context = self._context

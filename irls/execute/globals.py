@@ -7,6 +7,7 @@ from irls.execute.faults import Remark, cannot_run
 from irls.execute.models import has_model, variable_model
 from irls.execute.objects import NO_KINDS, NULL, Allocation, Pointer, Site, Storage, address_of
 from irls.execute.operations import operation
+from irls.execute.packed import is_packed, leave_blank
 from irls.execute.shapes import Composite, Scalar, Vector
 from irls.execute.values import Datum, Indefinite, poison
 from irls.ir.constants import (
@@ -24,7 +25,6 @@ from irls.ir.constants import (
     Undef,
     Wrapper,
     Zeros,
-    zero,
 )
 from irls.ir.function import Function
 from irls.ir.layout import UnsizedError
@@ -114,7 +114,7 @@ class Globals:
         self, storage: Storage, name: str, at: Placed | None, size: int, alignment: int
     ) -> Allocation:
         made = self._memory.allocate_static(Site(storage, name, at, alignment), size)
-        made.slots = [0] * size
+        self._memory.cells.fill(made, 0, 0, size)
         self._addresses[name] = made, 0
         return made
 
@@ -132,28 +132,40 @@ class Globals:
                 for start, part in zip(layout.field_offsets(struct), parts, strict=True):
                     self._write(target, offset + start, part, at)
             case Zeros(), ArrayType() | StructType():
-                self._prepare_zeros(target, offset, constant.type, at)
+                if not is_packed(target):
+                    self._prepare_zeros(target, offset, constant.type, {})
+            case Undef(), _ if is_packed(target):
+                leave_blank(target, offset, layout.store_size(constant.type))
             case Undef() | Poison(), _:
                 byte = self.value(type(constant)(I8), at)
-                cells.write(target, offset, [byte] * layout.store_size(constant.type))
+                cells.fill(target, offset, byte, layout.store_size(constant.type))
             case _:
                 self._machine.shapes[constant.type].store(target, offset, self.value(constant, at))
 
-    def _prepare_zeros(self, target: Allocation, offset: int, type_: Type, at: Placed) -> None:
-        """The bytes are zero already. As cells, they are quicker to load."""
-        layout, types = self._layout, self._layout.types
-        match types.resolve(type_):
-            case StructType(fields):
-                for start, field in zip(layout.field_offsets(type_), fields, strict=True):
-                    self._write(target, offset + start, zero(field, types), at)
-            case ArrayType(length, element) if length:
-                self._write(target, offset, zero(element, types), at)
-                done, size = layout.size(element), layout.size(type_)
-                while done < size:
-                    self._memory.cells.copy(
-                        target, offset + done, target, offset, min(done, size - done)
-                    )
-                    done *= 2
+    def _prepare_zeros(
+        self, target: Allocation, offset: int, type_: Type, prepared: dict[Type, int]
+    ) -> None:
+        """The bytes are zero already. As cells, they are quicker to load.
+
+        `prepared` has an offset for each struct type that is done, and so can be copied.
+        """
+        layout, cells = self._layout, self._memory.cells
+        count, element = layout.flattened(type_)
+        if not (count and (stride := layout.size(element))):
+            return
+        if element in prepared:
+            cells.copy(target, offset, target, prepared[element], stride)
+        elif isinstance(struct := layout.types.resolve(element), StructType):
+            for start, field in zip(layout.field_offsets(struct), struct.fields, strict=True):
+                self._prepare_zeros(target, offset + start, field, prepared)
+            prepared[element] = offset
+        else:
+            shape = self._machine.shapes[element]
+            shape.store(target, offset, shape.zero)
+        done, size = stride, count * stride
+        while done < size:
+            cells.copy(target, offset + done, target, offset, min(done, size - done))
+            done *= 2
 
     def value(self, constant: Value, at: Placed | None) -> Datum:
         shape = self._machine.shapes[constant.type]

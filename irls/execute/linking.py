@@ -45,6 +45,8 @@ def link(machine: "Machine", signature: Signature, target: Datum) -> Callee:
 
 
 def _to_definition(machine: "Machine", signature: Signature, function: Function) -> Callee:
+    if signature.call is None and (callback := _with_address_casts(machine, signature, function)):
+        return callback
     if mismatch := _mismatch(machine, signature, function):
         raise Fault(Code.BAD_CALL, mismatch, [Remark(function, f"{function.name} is defined here")])
     entry, fixed = machine.entry(function), len(function.parameters)
@@ -53,6 +55,24 @@ def _to_definition(machine: "Machine", signature: Signature, function: Function)
     if function.stated_type == VOID != signature.result:
         return partial(_giving, entry, signature.no_result(function.name, machine.shapes))
     return entry
+
+
+def _with_address_casts(
+    machine: "Machine", signature: Signature, function: Function
+) -> Callee | None:
+    """For a callback of the library that takes integers where C has pointers, or the reverse."""
+    shapes, types = machine.shapes, tuple(each.type for each in function.parameters)
+    if len(types) != len(signature.arguments):
+        return None
+    pairs = [*zip(signature.arguments, types, strict=True)]
+    casts = [shapes.address_cast(shapes[passed], shapes[own]) for passed, own in pairs]
+    if not any(casts):
+        return None
+    arguments = tuple(pair[1] if cast else pair[0] for pair, cast in zip(pairs, casts, strict=True))
+    callee = _to_definition(machine, signature._replace(arguments=arguments), function)
+    return lambda *values: callee(
+        *(cast(value) if cast else value for cast, value in zip(casts, values, strict=True))
+    )
 
 
 def _mismatch(machine: "Machine", signature: Signature, function: Function) -> str | None:

@@ -2,11 +2,13 @@
 
 from array import array
 from bisect import bisect_right, insort
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
 
-from irls.execute.cells import Byte, Cells
+from irls.execute.cells import Cells
 from irls.execute.faults import Code, Fault, cannot_run
 from irls.execute.objects import (
+    BLANK,
     NO_KINDS,
     NOWHERE,
     NULL,
@@ -21,7 +23,8 @@ from irls.execute.objects import (
     located,
     pointer_into,
 )
-from irls.execute.values import Datum, Indefinite, Undecided, require_definite
+from irls.execute.packed import CHUNK, chunks, is_packed
+from irls.execute.values import Byte, Datum, Indefinite, Undecided
 from irls.ir.effects import Access
 from irls.ir.layout import DataLayout
 from irls.ir.types import PTR
@@ -29,6 +32,8 @@ from irls.ir.types import PTR
 MEMORY_LIMIT = 256 << 20
 #: What an object counts beyond its size, and the room that is left after it.
 _OVERHEAD = 64
+#: So many exposed objects are remembered before the dead among them are first forgotten.
+_REMEMBERED = 1 << 18
 _READ = Access.READ
 _VERBS = {Access.READ: "reads", Access.WRITE: "writes"}
 
@@ -52,6 +57,7 @@ class Memory:
         self.next_address = min(1 << 32, 1 << self.width - 2)
         self._exposed: dict[int, Allocation] = {}
         self._exposed_bases: list[int] = []
+        self._most_exposed = _REMEMBERED
 
     # The life of an object
 
@@ -61,10 +67,9 @@ class Memory:
         base = (self.next_address + self.spread | 2 * alignment - 1 | 15) + 1 + alignment
         self.next_address = base + size + _OVERHEAD
         if used > MEMORY_LIMIT:
-            message = f"{site} of {in_bytes(size)} would pass the limit of {MEMORY_LIMIT >> 20} MiB"
-            raise Fault(Code.RUN_LIMIT, message)
+            raise _over_the_limit(str(site), size)
         if self.next_address >> self.width:
-            raise Fault(Code.RUN_LIMIT, "the program has used up its addresses")
+            raise _out_of_addresses()
         self._used = used
         return Allocation(site, base, size).renewed()
 
@@ -75,10 +80,39 @@ class Memory:
         finally:
             self._next_static, self.next_address = self.next_address, dynamic
 
+    def grow(self, old: Allocation, site: Site, size: int, ending: Ending) -> Allocation:
+        """A larger object that takes over the contents of the old one, whose life ends.
+
+        Nothing is copied, so a buffer that grows in small steps takes linear time. Both objects
+        must be aligned for the widest cell.
+        """
+        if self._used + size - old.size > MEMORY_LIMIT:
+            raise _over_the_limit(str(site), size)
+        kinds, slots, added = old.kinds, old.slots, size - old.size
+        if is_packed(old):
+            kinds += bytes([BLANK]) * added
+            slots.extend(array("b", bytes(added)))
+        else:
+            kinds += bytes(added)
+            slots.extend(repeat(site.blank, added))
+        self.release(old, ending)
+        made = self.allocate(site, 0)
+        made.size, made.kinds, made.open, made.slots = size, kinds, kinds, slots
+        self._used, self.next_address = self._used + size, self.next_address + size
+        if self.next_address >> self.width:
+            raise _out_of_addresses()
+        return made
+
     def release(self, target: Allocation, ending: Ending) -> None:
         self._used -= target.size + _OVERHEAD
         target.kinds = target.open = NO_KINDS
         target.slots, target.end = [], ending
+
+    def account(self, subject: str, size: int) -> None:
+        """Count bytes that the library holds for the program. A negative size gives them back."""
+        if self._used + size > MEMORY_LIMIT:
+            raise _over_the_limit(subject, size)
+        self._used += size
 
     def push(self, site: Site, size: int) -> Pointer:
         made = self.allocate(site, size)
@@ -97,11 +131,24 @@ class Memory:
     # Addresses
 
     def expose(self, pointer: Pointer) -> int:
-        home = pointer[0].home
+        home = pointer[0].strayed_from or pointer[0]
         if home.base and home.base not in self._exposed and self.exposes:
+            if len(self._exposed) >= self._most_exposed:
+                self._forget_dead()
             self._exposed[home.base] = home
             insort(self._exposed_bases, home.base)
         return pointer[0].base + pointer[1]
+
+    def _forget_dead(self) -> None:
+        """Otherwise a loop that exposes and frees objects would take memory without bound."""
+        recent = set(self._exposed_bases[-_REMEMBERED // 2 :])
+        self._exposed = {
+            base: each
+            for base, each in self._exposed.items()
+            if base in recent or each.slots or not each.end
+        }
+        self._exposed_bases = sorted(self._exposed)
+        self._most_exposed = max(2 * len(self._exposed), _REMEMBERED)
 
     def pointer_at(self, address: int) -> Pointer:
         """A dead object counts too, so that a report can tell its history."""
@@ -139,11 +186,23 @@ class Memory:
             self.guard(target, access)
         return target, offset
 
-    def read(self, pointer: Pointer, size: int) -> list[Byte]:
+    def read(self, pointer: Pointer, size: int) -> Sequence[Byte]:
         return self.cells.read(*self.reach(pointer, size, Access.READ), size) if size else []
 
+    def read_chunks(self, pointer: Pointer, size: int) -> Iterator[Sequence[Byte]]:
+        if size:
+            source, offset = self.reach(pointer, size, Access.READ)
+            for start, length in chunks(size):
+                yield self.cells.read(source, offset + start, length)
+
     def read_bytes(self, pointer: Pointer, size: int) -> bytes:
-        return _definite(self.read(pointer, size), pointer)
+        """All of them must be definite."""
+        return b"".join([_as_bytes(each, pointer) for each in self.read_chunks(pointer, size)])
+
+    def read_raw(self, pointer: Pointer, size: int) -> bytes:
+        """For binary output, which may include padding. An uninitialized bit is read as zero."""
+        pieces = self.read_chunks(pointer, size)
+        return b"".join([_as_bytes(each, pointer, allows_undef=True) for each in pieces])
 
     def write(self, pointer: Pointer, data: Sequence[Byte] | bytes) -> None:
         if len(data):
@@ -160,23 +219,41 @@ class Memory:
 
     def string(self, pointer: Pointer, limit: int | None = None, stop: int = 0) -> bytes:
         """The bytes before the first `stop`, but no more than `limit`."""
-        found: list[Byte] = []
+        found = bytearray()
         while limit is None or len(found) < limit:
             target, offset = self.reach(self.moved(pointer, len(found)), 1, Access.READ)
-            wanted = len(found) + 64 if limit is None else min(len(found) + 64, limit - len(found))
-            piece = self.cells.read(target, offset, min(wanted, target.size - offset))
+            wanted = min(len(found) + 64, CHUNK, target.size - offset)
+            if limit is not None:
+                wanted = min(wanted, limit - len(found))
+            piece = self.cells.read(target, offset, wanted)
             try:
-                return array("b", found + piece[: piece.index(stop)]).tobytes()  # type: ignore[type-var]
+                end = bytes(piece).index(stop % 256) if type(piece) is array else piece.index(stop)
             except Undecided as error:
                 raise error.value.fault(f"a byte of the string at {describe(pointer)}") from None
             except ValueError:
-                found += piece
-        return _definite(found, pointer)
+                found += _as_bytes(piece, pointer)
+            else:
+                return bytes(found) + _as_bytes(piece[:end], pointer)
+        return bytes(found)
 
 
-def _definite(data: list[Byte], pointer: Pointer) -> bytes:
-    require_definite(tuple(data), f"a byte of what is read at {describe(pointer)}")
-    return array("b", data).tobytes()  # type: ignore[type-var]
+def _as_bytes(data: Sequence[Byte], pointer: Pointer, allows_undef: bool = False) -> bytes:
+    try:
+        return array("b", data).tobytes()  # type: ignore[type-var]
+    except TypeError:
+        for byte in data:
+            if isinstance(byte, Indefinite) and (byte.is_poison or not allows_undef):
+                raise byte.fault(f"a byte of what is read at {describe(pointer)}") from None
+    return bytes((byte.known if isinstance(byte, Indefinite) else byte) % 256 for byte in data)
+
+
+def _out_of_addresses() -> Fault:
+    return Fault(Code.RUN_LIMIT, "the program has used up its addresses")
+
+
+def _over_the_limit(subject: str, size: int) -> Fault:
+    message = f"{subject} of {in_bytes(size)} would pass the limit of {MEMORY_LIMIT >> 20} MiB"
+    return Fault(Code.RUN_LIMIT, message)
 
 
 def _bad_access(pointer: Pointer, size: int, verb: str) -> Fault:

@@ -5,10 +5,13 @@ A model takes the machine and then its arguments. Each parameter's annotation sa
 | `Pointer`, `int`, `float` | A definite value of that kind |
 | `Size` | A definite integer, read as unsigned |
 | `Passed` | Any value with its type. `*rest: Passed` takes variable arguments. |
+| `Opaque` | A pointer that the model only passes on, and so need not be definite |
 | `Datum` | Any value, unchecked |
 | A subclass of `View` | A definite pointer, which the model gets wrapped. It may return one too. |
 
 An integer that it returns is cut to the width of the call, and a float is rounded to its type.
+A call may have an integer of a pointer's width where the model has a pointer, and the reverse. The
+two travel in the same registers, and Rust's `libc` crate declares `signal` in that way.
 """
 
 import re
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from irls.execute.machine import Machine
 
 Size = Annotated[int, "unsigned"]
+Opaque = Annotated[Datum, "pointer"]
 Model = Callable[..., Any]
 M = TypeVar("M", bound=Model)
 

@@ -1,7 +1,8 @@
 """The objects that memory is made of, and pointers into them."""
 
+from array import array
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from irls.analysis.refusal import Placed
 from irls.execute.faults import Remark
@@ -45,12 +46,16 @@ class Site:
 
 #: An object with these lets no access through.
 NO_KINDS = bytearray()
+#: The kinds of slot that hold no wider scalar. `cells` and `packed` explain them.
+BYTE, BLANK, REST = 0, 254, 255
+#: An object of this size or more starts packed.
+LARGE = 4 << 20
 
 
 class Allocation:
     """An object. `cells` says how `kinds` and `slots` hold its contents."""
 
-    __slots__ = ("base", "end", "home", "kinds", "open", "site", "size", "slots")
+    __slots__ = ("base", "end", "kinds", "open", "site", "size", "slots", "strayed_from")
 
     def __init__(self, site: Site, base: int, size: int) -> None:
         self.site = site
@@ -61,11 +66,21 @@ class Allocation:
         self.slots: list[Datum] = []
         #: How its life ended.
         self.end: Ending | None = None
-        self.home = self
+        #: Set only in the stand-in of a pointer that is out of bounds.
+        self.strayed_from: Allocation | None = None
+
+    @property
+    def home(self) -> "Allocation":
+        """The real object. As a field, it would be a cycle that keeps every object in memory."""
+        return self.strayed_from or self
 
     def renewed(self) -> "Allocation":
         """Itself, alive and uninitialized."""
         site, size = self.site, self.size
+        if size >= LARGE:
+            self.kinds = self.open = bytearray([BLANK]) * size
+            self.slots, self.end = cast(list[Datum], array("b", [0]) * size), None
+            return self
         kinds = site.pattern[:] if len(site.pattern) == size else bytearray(size)
         self.kinds = self.open = site.pattern = kinds
         self.slots, self.end = [site.blank] * size, None
@@ -108,7 +123,7 @@ def pointer_into(home: Allocation, offset: int, width: int) -> Pointer:
     if 0 <= address - home.base <= home.size:
         return home, address - home.base
     stray = Allocation(home.site, address, -1)
-    stray.home = NOWHERE if home is NULL[0] else home
+    stray.strayed_from = NOWHERE if home is NULL[0] else home
     return stray, 0
 
 
@@ -118,8 +133,9 @@ def address_of(pointer: Pointer) -> int:
 
 def located(pointer: Pointer) -> tuple[Allocation, int]:
     """Its real object, and its offset from there, in bounds or not."""
-    home = pointer[0].home
-    return home, address_of(pointer) - home.base
+    target, offset = pointer
+    home = target.strayed_from or target
+    return home, target.base + offset - home.base
 
 
 def describe(pointer: Pointer) -> str:

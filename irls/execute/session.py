@@ -9,9 +9,10 @@ from os import fsencode
 from traceback import walk_tb
 from typing import NamedTuple
 
-from irls.execute.calls import WrittenCall
+from irls.execute.calls import WrittenCall, defined_function
 from irls.execute.faults import Code, Exit, Fault, Remark, cannot_run
-from irls.execute.library import process, stdio
+from irls.execute.library import process
+from irls.execute.library.streams import files
 from irls.execute.linking import link
 from irls.execute.machine import Frame, Machine, Streams, Watcher
 from irls.execute.signature import Signature
@@ -113,11 +114,11 @@ def _run(machine: Machine, request: Request) -> Outcome:
         stop = Stop(fault.code, fault.message, fault.remarks, stack)
         return Outcome(fault.code.verdict, machine, stop=stop)
     finally:
-        stdio.flush_all(machine)
+        files(machine).flush_all()
 
 
 def _main(machine: Machine, argv: Sequence[Datum]) -> int:
-    main = machine.main = machine.module.function("@main")
+    main = machine.main = defined_function(machine.module, "@main")
     assert main
     count = len(main.parameters)
     # Hand-written programs give `argc` whatever width they like.

@@ -1,13 +1,12 @@
 """What the interpreter does with the values of each type: keep them in memory, and show them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from irls.execute.cells import BYTE
 from irls.execute.faults import cannot_run
 from irls.execute.formats import format_of
 from irls.execute.memory import Memory
-from irls.execute.objects import NULL, Allocation, describe
+from irls.execute.objects import BYTE, NULL, Allocation, describe
 from irls.execute.values import Datum, Indefinite, joined, narrowed
 from irls.ir.layout import DataLayout
 from irls.ir.types import (
@@ -237,16 +236,26 @@ class Shapes(dict[Type, Shape]):
                 return PointerShape(type_, layout.bits(type_), memory)
             case VectorType(length, element, scalable=False) if length <= _MOST_PARTS:
                 return Vector(type_, self.scalar(element), self)
-            case ArrayType(length, element) if layout.size(type_) <= _MOST_PARTS >= length:
+            case ArrayType(length, element) if length <= _MOST_PARTS:
                 stride = layout.size(element)
-                offsets = range(0, length * stride, stride) if stride else [0] * length
-                return Composite(type_, length * stride, [self[element]] * length, offsets)
+                if length * stride <= _MOST_PARTS:
+                    offsets = range(0, length * stride, stride) if stride else [0] * length
+                    return Composite(type_, length * stride, [self[element]] * length, offsets)
             case StructType(fields):
                 parts = [self[each] for each in fields]
                 return Composite(type_, layout.size(type_), parts, layout.field_offsets(type_))
             case SimpleType("void" | "token" | "metadata" | "label"):
                 return Shape(type_)
         raise cannot_run(f"code with a value of the type {type_}")
+
+    def address_cast(self, old: Shape, new: Shape) -> Callable[[Datum], Datum] | None:
+        """`inttoptr` or `ptrtoint`, if one is a pointer and the other an integer of its width."""
+        if {type(old), type(new)} != {IntegerShape, PointerShape}:
+            return None
+        source, target = self.scalar(old.type), self.scalar(new.type)
+        if source.width != target.width:
+            return None
+        return lambda value: target.from_bits(source.to_bits(value))
 
     def reinterpret(self, value: Datum, old: Shape, new: Shape) -> Datum:
         """A `bitcast`. Poison spreads to the lanes that it overlaps, and no further."""

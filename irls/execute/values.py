@@ -56,6 +56,9 @@ class Indefinite:
         return Fault(Code.UNINITIALIZED, f"{subject} is uninitialized", [self.origin])
 
 
+Byte = int | Indefinite
+
+
 class Undecided(TypeError):
     def __init__(self, value: Indefinite) -> None:
         self.value = value

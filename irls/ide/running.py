@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from irls.execute.calls import CallError, read_call
+from irls.execute.calls import CallError, defined_function, read_call
 from irls.execute.faults import Remark
 from irls.execute.machine import Frame
 from irls.execute.session import Request, Stop
@@ -29,8 +29,7 @@ def request_for(
 
 
 def has_main(module: Module) -> bool:
-    main = module.function("@main")
-    return main is not None and main.is_definition
+    return defined_function(module, "@main") is not None
 
 
 def with_limit_named(stop: Stop, setter: str) -> Stop:
@@ -44,7 +43,7 @@ def diagnostic_of(stop: Stop, request: Request, module: Module) -> Diagnostic:
         at = stop.stack[0].instruction
         place, message = at.place, stop.message + in_source(at, module)
     else:  # It is in the call that started the run, or in the value of a global.
-        entry = request.call.function if request.call else module.function("@main")
+        entry = request.call.function if request.call else defined_function(module, "@main")
         assert entry
         place, message = entry.name_place, stop.message
     return error(place, stop.code or "abort", message, *notes)

@@ -6,6 +6,7 @@ from irls.ir.types import (
     ArrayType,
     FloatType,
     IntegerType,
+    NamedType,
     PointerType,
     StructType,
     Type,
@@ -97,7 +98,7 @@ class DataLayout:
             case VectorType(scalable=False):
                 return self._least_bits(resolved)
             case ArrayType():
-                count, element = self._flattened(resolved)
+                count, element = self.flattened(resolved)
                 return 8 * count * self.size(element)
             case StructType():
                 return 8 * self._struct(resolved).size
@@ -125,7 +126,7 @@ class DataLayout:
                 bits = self._least_bits(resolved)
                 return self._alignments["v"].get(bits) or _natural(bits)
             case ArrayType():
-                return self.alignment(self._flattened(resolved)[1])
+                return self.alignment(self.flattened(resolved)[1])
             case StructType(packed=True):
                 return 1
             case StructType():
@@ -138,14 +139,15 @@ class DataLayout:
             raise UnsizedError(f"{type_} is not a struct with known fields")
         return self._struct(resolved).offsets
 
-    def _flattened(self, array: ArrayType) -> tuple[int, Type]:
+    def flattened(self, type_: Type) -> tuple[int, Type]:
         """An array of arrays as a number of elements that are not arrays."""
-        count, seen = 1, set()
-        element: Type = array
+        count, element, names = 1, type_, set()
         while isinstance(resolved := self.types.resolve(element), ArrayType):
-            if resolved in seen:
-                raise UnsizedError(f"{array} contains itself")
-            seen.add(resolved)
+            # Only a name can close a cycle, and hashing a deep array would take its whole depth.
+            if isinstance(element, NamedType):
+                if element in names:
+                    raise UnsizedError(f"{type_} contains itself")
+                names.add(element)
             count, element = count * resolved.length, resolved.element
         return count, element
 

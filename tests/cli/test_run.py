@@ -172,3 +172,16 @@ def test_files_need_leave(run, tmp_path):
     assert not list(tmp_path.rglob("out"))
     assert run(text, "--files", "data", "--", "data/out").returncode == 0
     assert (tmp_path / "data" / "out").read_text() == "hi"
+
+
+def test_the_folder_of_files_must_exist(run):
+    done = run(ADDING, "--call", "f(1, null)", "--files", "missing")
+    assert done.returncode == 2
+    assert "--files: missing is not a folder" in done.stderr
+
+
+@pytest.mark.parametrize("mode", [[], ["--native"]])
+def test_main_may_be_an_alias(run, mode):
+    text = "@main = alias i32 (), ptr @real\ndefine internal i32 @real() {\n  ret i32 7\n}\n"
+    assert run(text, *mode).returncode == 7
+    assert run(text, *mode, "--call", "main()").stdout == "i32 7\n"

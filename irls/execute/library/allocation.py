@@ -3,10 +3,20 @@
 from functools import lru_cache
 
 from irls.execute.faults import Code, Fault
-from irls.execute.library.state import EINVAL, ENOMEM, set_errno
+from irls.execute.library.errors import Errno, set_errno
 from irls.execute.machine import Machine
 from irls.execute.models import Size, model
-from irls.execute.objects import NULL, Allocation, Ending, Pointer, Site, Storage, describe, located
+from irls.execute.objects import (
+    LARGE,
+    NULL,
+    Allocation,
+    Ending,
+    Pointer,
+    Site,
+    Storage,
+    describe,
+    located,
+)
 from irls.ir.instructions import Instruction
 from irls.ir.types import PTR
 
@@ -20,19 +30,28 @@ def allocate(
     machine: Machine, size: int, family: object = FREE, alignment: int = ALIGNMENT
 ) -> Pointer:
     """`family` is what alone may free it, and prints as the name of that function."""
-    if size >= _IMPOSSIBLE or size >> machine.memory.width - 1:
-        set_errno(machine, ENOMEM)
+    if _is_impossible(machine, size):
+        set_errno(machine, Errno.ENOMEM)
         return NULL
+    site = machine.heap_sites.get((machine.at, family, alignment))
+    return machine.memory.allocate(site or _site(machine, family, alignment), size), 0
+
+
+def _is_impossible(machine: Machine, size: int) -> bool:
+    return size >= _IMPOSSIBLE or size >> machine.memory.width - 1 > 0
+
+
+def _site(machine: Machine, family: object, alignment: int) -> Site:
     sites, key = machine.heap_sites, (machine.at, family, alignment)
-    if (site := sites.get(key)) is None:
-        site = sites[key] = Site(Storage.HEAP, "heap object", machine.at, alignment, family)
-    return machine.memory.allocate(site, size), 0
+    if key not in sites:
+        sites[key] = Site(Storage.HEAP, "heap object", machine.at, alignment, family)
+    return sites[key]
 
 
 def owned(pointer: Pointer, family: object = FREE) -> Allocation:
     """The object, if it is one that this family may free."""
     target, offset = pointer
-    if target.site.family == family and not (offset or target.end) and target.home is target:
+    if target.site.family == family and not (offset or target.end or target.strayed_from):
         return target
     home, offset = located(pointer)
     site = home.site
@@ -63,11 +82,20 @@ def cleared(machine: Machine, pointer: Pointer) -> Pointer:
     return pointer
 
 
+def _can_grow(machine: Machine, old: Allocation, size: int, alignment: int) -> bool:
+    """An object that becomes large is copied instead, so that it can be packed."""
+    is_aligned = min(alignment, old.site.alignment) >= ALIGNMENT
+    return is_aligned and not old.size < LARGE <= size and not _is_impossible(machine, size)
+
+
 def resize(
     machine: Machine, old: Pointer, size: int, family: object = FREE, alignment: int = ALIGNMENT
 ) -> Pointer:
     """It always moves the object, so that a stale pointer shows."""
     kept = 0 if old == NULL else min(owned(old, family).size, size)
+    if 0 < kept < size and _can_grow(machine, old[0], size, alignment):
+        site = _site(machine, family, alignment)
+        return machine.memory.grow(old[0], site, size, _freed(machine.at)), 0
     new = allocate(machine, size, family, alignment) if size or old == NULL else NULL
     if new != NULL or not size:
         machine.memory.copy(new, old, kept)
@@ -104,7 +132,7 @@ def reallocarray(machine: Machine, old: Pointer, count: Size, size: Size) -> Poi
 @model("aligned_alloc", "memalign")
 def aligned_alloc(machine: Machine, alignment: Size, size: Size) -> Pointer:
     if alignment.bit_count() != 1:
-        set_errno(machine, EINVAL)
+        set_errno(machine, Errno.EINVAL)
         return NULL
     return allocate(machine, size, FREE, max(alignment, ALIGNMENT))
 
@@ -112,9 +140,9 @@ def aligned_alloc(machine: Machine, alignment: Size, size: Size) -> Pointer:
 @model()
 def posix_memalign(machine: Machine, result: Pointer, alignment: Size, size: Size) -> int:
     if alignment.bit_count() != 1 or alignment < machine.word:
-        return EINVAL
+        return Errno.EINVAL
     if (made := aligned_alloc(machine, alignment, size)) == NULL:
-        return ENOMEM
+        return Errno.ENOMEM
     machine.store(PTR, result, made)
     return 0
 

@@ -24,7 +24,12 @@ def integer_type(machine: Machine, length: bytes) -> IntegerType:
     """What a length such as `ll` stands for."""
     word = machine.memory.width
     widths = {b"hh": 8, b"h": 16, b"": 32, b"l": 32 if "windows" in machine.triple else word}
-    return IntegerType((widths | {b"z": word, b"t": word}).get(length, 64))
+    return IntegerType((widths | {b"z": word, b"Z": word, b"t": word}).get(length, 64))
+
+
+def result_width(machine: Machine) -> int:
+    """That of the integer which the current call expects."""
+    return machine.shapes.scalar(machine.at.type).width if machine.at and machine.at.name else 64
 
 
 class Arguments:

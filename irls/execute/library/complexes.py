@@ -3,15 +3,18 @@
 import cmath
 import math
 from collections.abc import Callable
+from functools import cache
 
 from irls.execute.faults import cannot_run
-from irls.execute.formats import Float, format_of
+from irls.execute.formats import Float, Format, format_of
 from irls.execute.machine import Machine
 from irls.execute.models import Passed, model
 from irls.execute.values import Datum, require_definite
 from irls.ir.types import FloatType
 
 _WIDTHS = "sdxt"
+_UNARY = "csqrt cexp clog csin ccos ctan csinh ccosh ctanh cabs carg conj"
+_ARITY = dict.fromkeys(_UNARY.split(), 1) | {"cpow": 2}
 
 
 def _parts(*passed: Passed) -> list[Float]:
@@ -61,29 +64,36 @@ def _direction(real: Float, imaginary: Float) -> tuple[Float, Float]:
     return x, y
 
 
-def _define(name: str, compute: Callable[..., complex | float]) -> None:
-    for suffix, type_ in (("", "double"), ("f", "float")):
-        _define_one(name + suffix, compute, format_of(FloatType(type_)).rounded)
+@cache
+def _function(name: str, format_: Format) -> Callable[..., complex | float]:
+    from irls.execute import libm
+
+    match name:
+        case "cabs":
+            return lambda z: format_.operation("hypot")(z.real, z.imag)
+        case "carg":
+            return lambda z: format_.operation("atan2")(z.imag, z.real)
+        case "conj":
+            return complex.conjugate
+    in_libm = libm.on_complex(name, _ARITY[name], is_double=format_.type.name == "double")
+    return in_libm or (pow if name == "cpow" else getattr(cmath, name.removeprefix("c")))
 
 
-def _define_one(
-    name: str, compute: Callable[..., complex | float], rounded: Callable[[float], float]
-) -> None:
-    @model(name)
+def _define(name: str, suffix: str, format_: Format) -> None:
+    @model(name + suffix)
     def function(machine: Machine, *passed: Passed) -> Datum:
         parts = _parts(*passed)
+        if len(parts) != 2 * _ARITY[name] or not all(isinstance(x, float) for x in parts):
+            raise cannot_run(f"{name}{suffix} with its complex numbers passed in this way")
         try:
-            result = compute(*map(complex, parts[::2], parts[1::2]))
+            result = _function(name, format_)(*map(complex, parts[::2], parts[1::2]))
         except (ArithmeticError, ValueError):
-            raise cannot_run(f"{name} where it has no finite result") from None
+            raise cannot_run(f"{name}{suffix} where it has no finite result") from None
         if isinstance(result, complex):
-            return rounded(result.real), rounded(result.imag)
-        return rounded(result)
+            return format_.rounded(result.real), format_.rounded(result.imag)
+        return format_.rounded(result)
 
 
-for _name in ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"):
-    _define(f"c{_name}", getattr(cmath, _name))
-_define("cabs", abs)
-_define("carg", cmath.phase)
-_define("cpow", pow)
-_define("conj", complex.conjugate)
+for _name in _ARITY:
+    _define(_name, "", format_of(FloatType("double")))
+    _define(_name, "f", format_of(FloatType("float")))

@@ -46,14 +46,19 @@ for _name in _CLASSES:
     _define_test(_name)
 
 
+def _as_unsigned(character: int) -> int:
+    """glibc takes a negative `char` for its unsigned twin, except that -1 is EOF."""
+    return character % 256 if -128 <= character < -1 else character
+
+
 @model()
 def toupper(machine: Machine, character: int) -> int:
-    return character - 32 * (ord("a") <= character <= ord("z"))
+    return character - 32 if ord("a") <= character <= ord("z") else _as_unsigned(character)
 
 
 @model()
 def tolower(machine: Machine, character: int) -> int:
-    return character + 32 * (ord("A") <= character <= ord("Z"))
+    return character + 32 if ord("A") <= character <= ord("Z") else _as_unsigned(character)
 
 
 @model()
@@ -83,10 +88,10 @@ def classes(machine: Machine) -> Pointer:
 @model("__ctype_toupper_loc")
 @per_machine
 def upper_case(machine: Machine) -> Pointer:
-    return _table(machine, "i", lambda c: c % 256 if c < -1 else toupper(machine, c))
+    return _table(machine, "i", lambda c: toupper(machine, c))
 
 
 @model("__ctype_tolower_loc")
 @per_machine
 def lower_case(machine: Machine) -> Pointer:
-    return _table(machine, "i", lambda c: c % 256 if c < -1 else tolower(machine, c))
+    return _table(machine, "i", lambda c: tolower(machine, c))

@@ -3,20 +3,25 @@
 import re
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
+from itertools import islice
 
 from irls.execute import formats
 from irls.execute.faults import Code, Fault, cannot_run
 from irls.execute.library.arguments import DOUBLE, Arguments, integer_type, long_double
+from irls.execute.library.errors import get_errno, message_of
+from irls.execute.library.strings import wide_characters
+from irls.execute.machine import Machine
 from irls.execute.memory import MEMORY_LIMIT
-from irls.execute.objects import NULL
+from irls.execute.objects import NULL, Pointer
 from irls.execute.values import narrowed
 from irls.ir.types import I32, PTR, FloatType, signed
 
 _CONVERSION = re.compile(
-    rb"%(?:(\d{1,4})\$)?([-+ #0']*)(\*|\d{0,10})(?:\.(\*|\d{0,10}))?(hh|ll|[hlLqjzt]?)(.?)",
+    rb"%(?:(\d{1,4})\$)?([-+ #0'I]*)(\*(?:\d{1,4}\$)?|\d{0,10})(?:\.(\*(?:\d{1,4}\$)?|\d{0,10}))?"
+    rb"(hh|ll|[hlLqjzZt]?)(.?)",
     re.DOTALL,
 )
-_BASES = {"d": "d", "i": "d", "u": "d", "o": "o", "x": "x", "X": "X", "b": "b"}
+_BASES = {"d": "d", "i": "d", "u": "d", "o": "o", "x": "x", "X": "X", "b": "b", "B": "b"}
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 
@@ -38,10 +43,8 @@ def _convert(match: re.Match[bytes], arguments: Arguments, written: int) -> str:
     machine, spelling, length = arguments.machine, match[0], match[5]
     flags, kind = match[2].decode(), match[6].decode("latin-1")
     position = int(match[1]) - 1 if match[1] else None
-    width, precision = (
-        arguments.take(I32, spelling) if each == b"*" else -1 if each is None else int(each or 0)
-        for each in (match[3], match[4])
-    )
+    width = _amount(match[3], arguments, spelling)
+    precision = -1 if match[4] is None else _amount(match[4], arguments, spelling)
     check_field(max(abs(width), precision))
     flags, width = flags + "-" * (width < 0), abs(width)
     if kind in _BASES:
@@ -50,26 +53,26 @@ def _convert(match: re.Match[bytes], arguments: Arguments, written: int) -> str:
         number = signed(number, type_.bits) if kind in "di" else number % (1 << type_.bits)
         return _integer(number, kind, flags, width, precision)
     if kind and kind in "fFeEgGaA":
-        real = long_double(machine) if length in (b"L", b"ll") else DOUBLE
+        real = long_double(machine) if length in (b"L", b"ll", b"q") else DOUBLE
         return format_real(
             arguments.take(real, spelling, position), real, kind, flags, width, precision
         )
     match kind:
         case "%":
             return "%"
+        case "c" | "C" if length == b"l" or kind == "C":
+            text = _narrow(arguments.take(I32, spelling, position))
         case "c":
             text = chr(arguments.take(I32, spelling, position) % 256)
-        case "s" if not length:
+        case "s" | "S":
             pointer = arguments.take(PTR, spelling, position)
-            limit = precision if precision >= 0 else None
-            text = (
-                "(null)"
-                if pointer == NULL
-                else machine.memory.string(pointer, limit).decode("latin-1")
-            )
+            text = _string(machine, pointer, precision, is_wide=length == b"l" or kind == "S")
+        case "m" if "#" not in flags:
+            text = message_of(get_errno(machine)).decode()[: precision if precision >= 0 else None]
         case "p":
-            pointer = arguments.take(PTR, spelling, position)
-            text = "(nil)" if pointer == NULL else hex(machine.memory.expose(pointer))
+            if (pointer := arguments.take(PTR, spelling, position)) != NULL:
+                return _integer(machine.memory.expose(pointer), "p", flags, width, precision)
+            text = "(nil)"
         case "n":
             type_ = integer_type(machine, length)
             machine.store(
@@ -79,6 +82,30 @@ def _convert(match: re.Match[bytes], arguments: Arguments, written: int) -> str:
         case _:
             raise cannot_run(f"the conversion `{spelling.decode('latin-1')}`")
     return _padded("", text, flags.replace("0", ""), width)
+
+
+def _amount(written: bytes, arguments: Arguments, spelling: bytes) -> int:
+    """A width or a precision: digits, `*`, or `*2$` for the second argument."""
+    if not written.startswith(b"*"):
+        return int(written or 0)
+    position = int(written[1:-1]) - 1 if written.endswith(b"$") else None
+    amount: int = arguments.take(I32, spelling, position)
+    return amount
+
+
+def _string(machine: Machine, pointer: Pointer, precision: int, is_wide: bool) -> str:
+    limit = precision if precision >= 0 else None
+    if pointer == NULL:
+        return "(null)" if limit is None or limit >= len("(null)") else ""
+    if is_wide:
+        return "".join(map(_narrow, islice(wide_characters(machine, pointer), limit)))
+    return machine.memory.string(pointer, limit).decode("latin-1")
+
+
+def _narrow(character: int) -> str:
+    if not 0 <= character < 128:
+        raise cannot_run("code that prints wide characters other than ASCII")
+    return chr(character)
 
 
 def _padded(prefix: str, digits: str, flags: str, width: int) -> str:
@@ -96,12 +123,14 @@ def _sign(is_negative: bool, flags: str) -> str:
 
 
 def _integer(number: int, kind: str, flags: str, width: int, precision: int) -> str:
-    digits = format(abs(number), _BASES[kind]) if number or precision else ""
-    digits, prefix = digits.zfill(precision), _sign(number < 0, flags) if kind in "di" else ""
+    digits = format(abs(number), _BASES.get(kind, "x")) if number or precision else ""
+    digits, prefix = digits.zfill(precision), _sign(number < 0, flags) if kind in "dip" else ""
     if "#" in flags and kind == "o" and not digits.startswith("0"):
         digits = f"0{digits}"
-    if "#" in flags and kind in "xXb" and number:
+    if "#" in flags and kind in "xXbB" and number:
         prefix = f"0{kind}"
+    if kind == "p":
+        prefix += "0x"
     return _padded(prefix, digits, flags if precision < 0 else flags.replace("0", ""), width)
 
 
@@ -144,6 +173,8 @@ def _hexadecimal(number: formats.Float, type_: FloatType, precision: int, keeps_
     shown = places if precision < 0 else precision
     size = abs(Fraction(*map(int, number.as_integer_ratio())))
     first, rest = divmod(round(size / Fraction(2) ** power * 16**shown), 16**shown)
+    if first == 16:  # Rounding has carried out of the one digit before the point.
+        first, power = 1, power + 4
     digits = f"{rest:0{shown}x}" if shown else ""
     digits = digits.rstrip("0") if precision < 0 else digits
     return f"{first:x}{'.' * (bool(digits) or keeps_point)}{digits}p{power:+}"

@@ -1,12 +1,15 @@
 """`math.h`. Each function serves `float`, `double` and `long double`, by the type of its call."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import cast
 
 from irls.execute import formats
 from irls.execute.faults import Code, Fault
 from irls.execute.formats import Float, Format
-from irls.execute.library.state import EDOM, ERANGE, set_errno
+from irls.execute.library.arguments import DOUBLE, result_width
+from irls.execute.library.errors import Errno, set_errno
+from irls.execute.library.parsing import result_format, with_payload
 from irls.execute.machine import Machine
 from irls.execute.models import M, Passed, model
 from irls.execute.objects import Pointer
@@ -18,6 +21,10 @@ _UNARY = """sqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin
     tanh asinh acosh atanh erf erfc tgamma lgamma j0 j1 y0 y1 floor ceil trunc round rint fabs"""
 _BINARY = "pow atan2 hypot fmod remainder copysign"
 _ARITY = dict.fromkeys(_UNARY.split(), 1) | dict.fromkeys(_BINARY.split(), 2) | {"fma": 3}
+_EXPONENTIALS = {"exp", "exp2", "exp10", "pow"}
+#: For finite operands that are not zero, these give zero only when they underflow.
+_NEVER_ZERO = _EXPONENTIALS | {"erfc", "tgamma", "atan2", "j1", "y1", "ldexp"}
+_LEAST_FLOAT = 2.0**-149
 
 
 def _in_all_widths(*names: str) -> Callable[[M], M]:
@@ -32,18 +39,38 @@ def _format(machine: Machine, *operands: Passed) -> Format:
     return shape.format
 
 
+def _compute(machine: Machine, format_: Format, operation: str, *operands: Float) -> Float:
+    """The result, with `errno` set as glibc sets it."""
+    result = format_.operation(operation)(*operands)
+    if result != result:
+        if all(each == each for each in operands):
+            set_errno(machine, Errno.EDOM)
+    elif formats.is_infinite(result):
+        if all(map(formats.is_finite, operands)):
+            set_errno(machine, Errno.ERANGE)
+    elif _underflows(format_, operation, result, operands):
+        set_errno(machine, Errno.ERANGE)
+    return result
+
+
+def _underflows(format_: Format, operation: str, result: Float, operands: Sequence[Float]) -> bool:
+    if operation not in _NEVER_ZERO:
+        return False
+    if operation in _EXPONENTIALS and format_.type.name == "float" and abs(result) == _LEAST_FLOAT:
+        # These also complain of a result that was rounded up to the least `float`.
+        return bool(abs(formats.format_of(DOUBLE).operation(operation)(*operands)) < _LEAST_FLOAT)
+    return bool(result == 0 and operands[0] != 0) and all(map(formats.is_finite, operands))
+
+
 def _define(name: str, operation: str) -> None:
     @_in_all_widths(name)
     def compute(machine: Machine, first: Passed, *others: Passed) -> float:
         if 1 + len(others) != _ARITY[operation]:
             raise Fault(Code.BAD_CALL, f"{name} takes {_ARITY[operation]} arguments")
-        values = [each.value for each in (first, *others)]
-        result: float = _format(machine, first, *others).operation(operation)(*values)
-        if result != result and all(each == each for each in values):
-            set_errno(machine, EDOM)
-        elif formats.is_infinite(result) and not any(map(formats.is_infinite, values)):
-            set_errno(machine, ERANGE)
-        return result
+        format_, values = _format(machine, first, *others), [x.value for x in (first, *others)]
+        if operation == "fma":  # It never sets `errno`.
+            return cast(float, format_.operation(operation)(*values))
+        return cast(float, _compute(machine, format_, operation, *values))
 
 
 for _name in _ARITY:
@@ -52,35 +79,41 @@ _define("nearbyint", "rint")
 _define("roundeven", "rint")
 
 
+def _as_long(machine: Machine, number: Float) -> int:
+    """Out of range, x86 gives the least integer."""
+    least = -1 << result_width(machine) - 1
+    return formats.whole(number) if least <= number < -least else least
+
+
 @_in_all_widths("lrint", "llrint")
 def lrint(machine: Machine, x: Passed) -> int:
-    return formats.whole(_format(machine, x).operation("rint")(x.value))
+    return _as_long(machine, _format(machine, x).operation("rint")(x.value))
 
 
 @_in_all_widths("lround", "llround")
 def lround(machine: Machine, x: Passed) -> int:
-    return formats.whole(_format(machine, x).operation("round")(x.value))
+    return _as_long(machine, _format(machine, x).operation("round")(x.value))
 
 
 @_in_all_widths("fmin")
 def fmin(machine: Machine, a: float, b: float) -> float:
-    return b if a != a or b < a else a
+    return a if b != b or a < b else b
 
 
 @_in_all_widths("fmax")
 def fmax(machine: Machine, a: float, b: float) -> float:
-    return b if a != a or b > a else a
+    return a if b != b or a > b else b
 
 
 @_in_all_widths("fdim")
 def fdim(machine: Machine, a: Passed, b: Passed) -> Float:
     format_ = _format(machine, a, b)
-    return 0.0 if a.value <= b.value else format_.operation("sub")(a.value, b.value)
+    return 0.0 if a.value <= b.value else _compute(machine, format_, "sub", a.value, b.value)
 
 
 @_in_all_widths("ldexp", "scalbn", "scalbln")
 def ldexp(machine: Machine, x: Passed, power: int) -> Float:
-    return _format(machine, x).operation("ldexp")(x.value, power)
+    return _compute(machine, _format(machine, x), "ldexp", x.value, power)
 
 
 @_in_all_widths("frexp")
@@ -100,13 +133,14 @@ def modf(machine: Machine, x: Passed, whole: Pointer) -> Float:
 @_in_all_widths("sincos")
 def sincos(machine: Machine, x: Passed, sine: Pointer, cosine: Pointer) -> None:
     for name, result in (("sin", sine), ("cos", cosine)):
-        machine.store(x.type, result, _format(machine, x).operation(name)(x.value))
+        machine.store(x.type, result, _compute(machine, _format(machine, x), name, x.value))
 
 
 @_in_all_widths("ilogb")
 def ilogb(machine: Machine, x: float) -> int:
     if x == 0 or x != x or formats.is_infinite(x):
-        return 2**31 - formats.is_infinite(x)
+        set_errno(machine, Errno.EDOM)
+        return 2**31 - 1 if formats.is_infinite(x) else -(2**31)
     return formats.exponent(x) - 1
 
 
@@ -117,19 +151,22 @@ def logb(machine: Machine, x: float) -> float:
     return float(formats.exponent(x) - 1) if x else -math.inf
 
 
-@_in_all_widths("nextafter")
+@_in_all_widths("nextafter", "nexttoward")
 def nextafter(machine: Machine, x: Passed, towards: float) -> Float:
     format_, value = _format(machine, x), x.value
     if value != value or towards != towards or value == towards:
         return value if value != value else format_.rounded(towards)
     if value == 0:
         return format_.operation("copysign")(format_.decode(1), towards)
-    return format_.neighbour(value, 1 if (value < towards) == (value > 0) else -1)
+    result = format_.neighbour(value, 1 if (value < towards) == (value > 0) else -1)
+    if result == 0 or formats.is_infinite(result) or format_.is_subnormal(result):
+        set_errno(machine, Errno.ERANGE)
+    return result
 
 
 @_in_all_widths("nan")
-def nan(machine: Machine, _: Pointer) -> float:
-    return math.nan
+def nan(machine: Machine, payload: Pointer) -> Float:
+    return with_payload(machine, math.nan, machine.memory.string(payload), result_format(machine))
 
 
 @_in_all_widths("isnan", "__isnan")
@@ -144,4 +181,4 @@ def isinf(machine: Machine, x: float) -> int:
 
 @_in_all_widths("finite", "__finite")
 def finite(machine: Machine, x: float) -> int:
-    return x == x and not formats.is_infinite(x)
+    return formats.is_finite(x)

@@ -1,20 +1,25 @@
 """The start and the end of a program, and its surroundings. The environment is empty."""
 
 import os
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NoReturn
 
 from irls.execute.faults import Code, Exit, Fault, Remark, aborted
-from irls.execute.library.state import errno, static_pointers, static_string
+from irls.execute.library.clocks import clocks
+from irls.execute.library.errors import Errno, set_errno
+from irls.execute.library.state import static_pointers, static_string
 from irls.execute.machine import Machine, per_machine
-from irls.execute.models import model
-from irls.execute.objects import NULL, Pointer
+from irls.execute.models import Opaque, model
+from irls.execute.objects import NULL, Pointer, address_of
 from irls.execute.unwinding import LongJump, Resumption
 from irls.execute.values import Datum
 from irls.ir.instructions import Instruction
-from irls.ir.types import I32, I64, PTR, VOID, IntegerType
+from irls.ir.types import I32, I64, PTR, VOID
+
+_LAST_SIGNAL = 64
+#: SIGKILL, SIGSTOP, and the two that glibc keeps for its threads.
+_UNCATCHABLE = 9, 19, 32, 33
 
 
 @per_machine
@@ -29,6 +34,7 @@ def _at_thread_exit(_: Machine) -> list[Callable[[], object]]:
 
 def start(machine: Machine, arguments: Sequence[bytes]) -> Sequence[Datum]:
     """Runs the constructors, and gives the arguments of `main`."""
+    clocks(machine)  # The program's processor time counts from here.
     strings = [static_string(machine, each) for each in arguments]
     argv = static_pointers(machine, "list argv", [*strings, NULL])
     passed = len(arguments), argv, static_pointers(machine, "list envp", [NULL])
@@ -73,13 +79,13 @@ def atexit(machine: Machine, handler: Pointer) -> int:
 
 
 @model("__cxa_thread_atexit")
-def cxa_thread_atexit(machine: Machine, handler: Pointer, argument: Datum, _: Datum) -> int:
+def cxa_thread_atexit(machine: Machine, handler: Pointer, argument: Opaque, _: Datum) -> int:
     _at_thread_exit(machine).append(lambda: machine.callback(handler, VOID, PTR)(argument))
     return 0
 
 
 @model("__cxa_atexit")
-def cxa_atexit(machine: Machine, handler: Pointer, argument: Datum, _: Datum) -> int:
+def cxa_atexit(machine: Machine, handler: Pointer, argument: Opaque, _: Datum) -> int:
     _at_exit(machine).append(lambda: machine.callback(handler, VOID, PTR)(argument))
     return 0
 
@@ -105,11 +111,6 @@ def assert_rtn(machine: Machine, function: Datum, file: Pointer, line: int, clai
     assert_fail(machine, claim, file, line, function)
 
 
-@model("__errno_location", "__error", "_errno")
-def errno_location(machine: Machine) -> Pointer:
-    return errno(machine)
-
-
 @model("getenv", "secure_getenv")
 def getenv(machine: Machine, name: Pointer) -> Pointer:
     machine.memory.string(name)
@@ -122,59 +123,27 @@ def setlocale(machine: Machine, category: int, name: Pointer) -> Pointer:
     return static_string(machine, b"C") if is_plain else NULL
 
 
-@model()
-def signal(machine: Machine, number: int, handler: Datum) -> Pointer:
-    """No signal ever comes."""
-    return NULL
+@per_machine
+def _handlers(_: Machine) -> dict[int, Pointer]:
+    return {}
+
+
+@model("signal", "__sysv_signal", "bsd_signal")
+def signal(machine: Machine, number: int, handler: Pointer) -> Pointer:
+    """No signal ever comes, so a handler is kept only to be given back."""
+    error = machine.memory.pointer_at((1 << machine.memory.width) - 1)
+    is_error = address_of(handler) == address_of(error)
+    if is_error or not 1 <= number <= _LAST_SIGNAL or number in _UNCATCHABLE:
+        set_errno(machine, Errno.EINVAL)
+        return error
+    previous = _handlers(machine).get(number, NULL)
+    _handlers(machine)[number] = handler
+    return previous
 
 
 @model()
 def getpid(machine: Machine) -> int:
     return 2
-
-
-@model("sleep", "usleep")
-def sleep(machine: Machine, _: int) -> int:
-    """Nothing can happen during a sleep."""
-    return 0
-
-
-# Time
-
-
-@model("time")
-def time_(machine: Machine, result: Pointer) -> int:
-    now = int(time.time())
-    if result != NULL:
-        machine.store(IntegerType(machine.memory.width), result, now)
-    return now
-
-
-@model()
-def clock(machine: Machine) -> int:
-    return time.process_time_ns() // 1000
-
-
-@model()
-def clock_gettime(machine: Machine, _: int, result: Pointer) -> int:
-    return _store_time(machine, result, 1)
-
-
-@model()
-def gettimeofday(machine: Machine, result: Pointer, _: Datum) -> int:
-    return _store_time(machine, result, 1000)
-
-
-def _store_time(machine: Machine, result: Pointer, nanoseconds: int) -> int:
-    seconds, rest = divmod(time.time_ns(), 10**9)
-    for index, number in enumerate((seconds, rest // nanoseconds)):
-        machine.store(IntegerType(machine.memory.width), result, number, index * machine.word)
-    return 0
-
-
-@model()
-def difftime(machine: Machine, later: int, earlier: int) -> float:
-    return float(later - earlier)
 
 
 # Jumps. A `jmp_buf` holds an index into a list of our own.

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 from irls.execute.machine import Machine, per_machine
 from irls.execute.objects import Pointer, Site, Storage
-from irls.ir.types import I32, PTR
-
-EDOM, ERANGE, ENOMEM, EINVAL = 33, 34, 12, 22
+from irls.ir.types import PTR
 
 
 def static(machine: Machine, name: str, data: bytes) -> Pointer:
@@ -25,12 +23,3 @@ def static_pointers(machine: Machine, name: str, pointers: Sequence[Pointer]) ->
     for index, each in enumerate(pointers):
         machine.shapes[PTR].store(made, index * machine.word, each)
     return made, 0
-
-
-@per_machine
-def errno(machine: Machine) -> Pointer:
-    return static(machine, "variable errno", bytes(4))
-
-
-def set_errno(machine: Machine, number: int) -> None:
-    machine.shapes[I32].store(*errno(machine), number)

@@ -1,33 +1,28 @@
-"""`stdio.h`: writing, reading and files."""
+"""`stdio.h`: writing to a stream, reading from it, and moving in it."""
 
-import io
 import os
-from pathlib import Path
-from typing import BinaryIO, cast
 
-from irls.execute.faults import cannot_run
-from irls.execute.library.allocation import copy_of, resize
+from irls.execute.library.allocation import allocate, copy_of, resize
 from irls.execute.library.arguments import Arguments, ListedArguments
+from irls.execute.library.errors import Errno, failed, get_errno, message_of
 from irls.execute.library.formatting import formatted
-from irls.execute.library.state import EINVAL, errno, set_errno
-from irls.execute.library.streams import Stream, files
+from irls.execute.library.streams import EOF, Stream, files
 from irls.execute.machine import Machine
 from irls.execute.models import Passed, Size, model
 from irls.execute.objects import NULL, Pointer
-from irls.execute.values import Datum
-from irls.ir.types import I32, PTR, IntegerType
+from irls.execute.packed import chunks
+from irls.ir.types import I64, PTR, IntegerType
 
-EOF = -1
 _NO_LIMIT = 1 << 64
-
-
-def flush_all(machine: Machine) -> None:
-    for stream in files(machine).open.values():
-        if stream.writes:
-            stream.file.flush()
+_FULLY_BUFFERED, _LINE_BUFFERED, _UNBUFFERED = range(3)
+#: The size of the buffer that glibc's `getline` starts with.
+_FIRST_LINE_BUFFER = 120
 
 
 def _print(machine: Machine, stream: Stream, template: Pointer, arguments: Arguments) -> int:
+    if not stream.writes:
+        stream.fail(Errno.EBADF)
+        return EOF
     text = formatted(machine.memory.string(template), arguments)
     return len(text) if stream.write(text) else EOF
 
@@ -81,11 +76,20 @@ def vsnprintf(machine: Machine, to: Pointer, room: Size, template: Pointer, rest
     return _print_to(machine, to, room, template, ListedArguments(machine, rest))
 
 
-@model()
-def asprintf(machine: Machine, result: Pointer, template: Pointer, *rest: Passed) -> int:
-    text = formatted(machine.memory.string(template), Arguments(machine, rest))
+def _print_new(machine: Machine, result: Pointer, template: Pointer, arguments: Arguments) -> int:
+    text = formatted(machine.memory.string(template), arguments)
     machine.store(PTR, result, copy_of(machine, text))
     return len(text)
+
+
+@model()
+def asprintf(machine: Machine, result: Pointer, template: Pointer, *rest: Passed) -> int:
+    return _print_new(machine, result, template, Arguments(machine, rest))
+
+
+@model()
+def vasprintf(machine: Machine, result: Pointer, template: Pointer, rest: Pointer) -> int:
+    return _print_new(machine, result, template, ListedArguments(machine, rest))
 
 
 @model("__printf_chk")
@@ -115,8 +119,7 @@ def snprintf_chk(
 @model()
 def puts(machine: Machine, text: Pointer) -> int:
     line = machine.memory.string(text) + b"\n"
-    files(machine).output.write(line)
-    return len(line)
+    return len(line) if files(machine).output.write(line) else EOF
 
 
 @model("fputs", "fputs_unlocked")
@@ -126,38 +129,62 @@ def fputs(machine: Machine, text: Pointer, file: Pointer) -> int:
 
 @model("putchar", "putchar_unlocked")
 def putchar(machine: Machine, character: int) -> int:
-    return fputc(machine, character, files(machine).handles[1])
+    return _put(files(machine).output, character)
 
 
 @model("fputc", "putc", "_IO_putc", "putc_unlocked", "fputc_unlocked")
 def fputc(machine: Machine, character: int, file: Pointer) -> int:
-    return character % 256 if files(machine)[file].write(bytes([character % 256])) else EOF
+    return _put(files(machine)[file], character)
+
+
+def _put(stream: Stream, character: int) -> int:
+    return character % 256 if stream.write(bytes([character % 256])) else EOF
 
 
 @model("fwrite", "fwrite_unlocked")
 def fwrite(machine: Machine, data: Pointer, size: Size, count: Size, file: Pointer) -> int:
-    return count * bool(
-        files(machine)[file].write(machine.memory.read_bytes(data, size * count)) and size
-    )
+    is_written = files(machine)[file].write(machine.memory.read_raw(data, size * count))
+    return count if is_written and size else 0
 
 
 @model()
 def perror(machine: Machine, prefix: Pointer) -> None:
     start = b"" if prefix == NULL else machine.memory.string(prefix)
-    cause = os.strerror(machine.load_definite(I32, errno(machine))).encode()
-    files(machine).errors.write(start + b": " * bool(start) + cause + b"\n")
+    cause = message_of(get_errno(machine))
+    files(machine).errors.write(b"%s: %s\n" % (start, cause) if start else cause + b"\n")
+
+
+# Buffering
+
+
+@model("fflush", "fflush_unlocked")
+def fflush(machine: Machine, file: Pointer) -> int:
+    is_flushed = files(machine).flush_all() if file == NULL else files(machine)[file].synchronize()
+    return 0 if is_flushed else EOF
 
 
 @model()
-def fflush(machine: Machine, file: Pointer) -> int:
-    flush_all(machine) if file == NULL else files(machine)[file].file.flush()
+def setvbuf(machine: Machine, file: Pointer, _: Pointer, mode: int, __: Size) -> int:
+    stream = files(machine)[file]
+    if mode not in (_FULLY_BUFFERED, _LINE_BUFFERED, _UNBUFFERED):
+        return EOF
+    stream.is_line_buffered, stream.is_unbuffered = mode == _LINE_BUFFERED, mode == _UNBUFFERED
     return 0
 
 
-@model("setvbuf", "setbuf", "setlinebuf")
-def setvbuf(machine: Machine, file: Pointer, *_: Datum) -> int:
-    files(machine)[file].is_interactive = True
-    return 0
+@model("setbuf", "setbuffer")
+def setbuf(machine: Machine, file: Pointer, buffer: Pointer, size: Size = 0) -> None:
+    setvbuf(machine, file, buffer, _UNBUFFERED if buffer == NULL else _FULLY_BUFFERED, size)
+
+
+@model()
+def setlinebuf(machine: Machine, file: Pointer) -> None:
+    setvbuf(machine, file, NULL, _LINE_BUFFERED, 0)
+
+
+@model()
+def fclose(machine: Machine, file: Pointer) -> int:
+    return 0 if files(machine).close(file) else EOF
 
 
 # Reading
@@ -165,25 +192,26 @@ def setvbuf(machine: Machine, file: Pointer, *_: Datum) -> int:
 
 @model("getchar", "getchar_unlocked")
 def getchar(machine: Machine) -> int:
-    return fgetc(machine, files(machine).handles[0])
+    return files(machine).input.take()
 
 
-@model("fgetc", "getc", "_IO_getc", "getc_unlocked")
+@model("fgetc", "getc", "_IO_getc", "getc_unlocked", "fgetc_unlocked")
 def fgetc(machine: Machine, file: Pointer) -> int:
-    return next(iter(files(machine)[file].read(1)), EOF)
+    return files(machine)[file].take()
 
 
 @model()
 def ungetc(machine: Machine, character: int, file: Pointer) -> int:
-    if character != EOF:
-        stream = files(machine)[file]
-        stream.ahead, stream.is_at_end = bytes([character % 256]) + stream.ahead, False
-    return character
+    stream = files(machine)[file]
+    if character == EOF:
+        return EOF
+    stream.take_back(character % 256)
+    return character % 256
 
 
-@model()
+@model("fgets", "fgets_unlocked")
 def fgets(machine: Machine, to: Pointer, room: int, file: Pointer) -> Pointer:
-    line = files(machine)[file].read(room - 1, until=b"\n")
+    line = files(machine)[file].read(room - 1, until=ord("\n"))
     if not line and room != 1:
         return NULL
     machine.memory.write(to, line + b"\0")
@@ -197,144 +225,89 @@ def getline(machine: Machine, holder: Pointer, room: Pointer, file: Pointer) -> 
 
 @model("getdelim", "__getdelim")
 def getdelim(machine: Machine, holder: Pointer, room: Pointer, end: int, file: Pointer) -> int:
-    line, word = (
-        files(machine)[file].read(_NO_LIMIT, bytes([end % 256])),
-        IntegerType(8 * machine.word),
-    )
+    """The buffer grows as glibc's does, since the program sees its size and may use all of it."""
+    stream, memory, word = files(machine)[file], machine.memory, IntegerType(machine.memory.width)
+    if NULL in (holder, room):
+        return failed(machine, Errno.EINVAL)
+    if stream.has_failed:
+        return EOF
     buffer = machine.load_definite(PTR, holder)
-    if buffer == NULL or machine.load_definite(word, room) <= len(line):
-        buffer = resize(machine, buffer, len(line) + 1)
-        machine.store(PTR, holder, buffer)
-        machine.store(word, room, len(line) + 1)
-    machine.memory.write(buffer, line + b"\0")
-    return len(line) or EOF
+    size = 0 if buffer == NULL else machine.load_definite(word, room) % (1 << word.bits)
+
+    def keep(new: Pointer, new_size: int) -> tuple[Pointer, int]:
+        machine.store(PTR, holder, new)
+        machine.store(word, room, new_size)
+        return new, new_size
+
+    if not size:
+        buffer, size = keep(allocate(machine, _FIRST_LINE_BUFFER), _FIRST_LINE_BUFFER)
+    length = 0
+    while piece := stream.read_some(_NO_LIMIT, until=end % 256):
+        if (needed := length + len(piece) + 1) > size:
+            larger = max(needed, 2 * size)
+            buffer, size = keep(resize(machine, buffer, larger), larger)
+        memory.write(memory.moved(buffer, length), piece + b"\0")
+        length += len(piece)
+        if piece[-1] == end % 256:
+            break
+    return length or EOF
 
 
-@model()
+@model("fread", "fread_unlocked")
 def fread(machine: Machine, to: Pointer, size: Size, count: Size, file: Pointer) -> int:
-    data = files(machine)[file].read(size * count)
-    machine.memory.write(to, data)
-    return len(data) // size if size else 0
+    stream, done = files(machine)[file], 0
+    for start, length in chunks(size * count):
+        data = stream.read(length)
+        machine.memory.write(machine.memory.moved(to, start), data)
+        done += len(data)
+        if len(data) < length:
+            break
+    return done // size if size else 0
 
 
-@model()
+@model("feof", "feof_unlocked")
 def feof(machine: Machine, file: Pointer) -> int:
     return files(machine)[file].is_at_end
 
 
-@model()
+@model("ferror", "ferror_unlocked")
 def ferror(machine: Machine, file: Pointer) -> int:
     return files(machine)[file].has_failed
 
 
-@model()
+@model("clearerr", "clearerr_unlocked")
 def clearerr(machine: Machine, file: Pointer) -> None:
     stream = files(machine)[file]
     stream.is_at_end = stream.has_failed = False
 
 
-# The three descriptors
+# Positions
 
 
-def _standard(machine: Machine, descriptor: int) -> Stream:
-    if not 0 <= descriptor <= 2:
-        raise cannot_run(f"code that uses the file descriptor {descriptor}")
-    return files(machine).standard[descriptor]
-
-
-@model()
-def write(machine: Machine, descriptor: int, data: Pointer, size: Size) -> int:
-    return (
-        size if _standard(machine, descriptor).write(machine.memory.read_bytes(data, size)) else -1
-    )
-
-
-@model()
-def read(machine: Machine, descriptor: int, to: Pointer, size: Size) -> int:
-    stream = _standard(machine, descriptor)
-    data = stream.read(min(size, len(stream.peek())) if stream.is_interactive else size)
-    machine.memory.write(to, data)
-    return len(data)
-
-
-@model()
-def isatty(machine: Machine, descriptor: int) -> int:
-    return 0 <= descriptor <= 2 and _standard(machine, descriptor).file.isatty()
-
-
-@model()
-def fileno(machine: Machine, file: Pointer) -> int:
-    handles = files(machine).handles
-    return handles.index(file) if file in handles else files(machine)[file].file.fileno()
-
-
-# Files
-
-
-def _path(machine: Machine, name: Pointer) -> str:
-    path, folder = os.fsdecode(machine.memory.string(name)), machine.streams.folder
-    if folder is None:
-        raise cannot_run(
-            f"code that uses the file {path!r}, unless --files names a folder that has it"
-        )
-    if not Path(path).resolve().is_relative_to(Path(folder).resolve()):
-        raise cannot_run(f"code that uses the file {path!r}, which is not in the folder of --files")
-    return path
-
-
-@model("fopen", "fopen64")
-def fopen(machine: Machine, name: Pointer, mode: Pointer) -> Pointer:
-    path, letters = _path(machine, name), machine.memory.string(mode).decode("latin-1")
-    how = "x" if "x" in letters else letters[:1]
-    try:
-        file = open(path, f"{how}b{'+' * ('+' in letters)}")  # noqa: SIM115
-    except (OSError, ValueError) as error:
-        set_errno(machine, getattr(error, "errno", None) or EINVAL)
-        return NULL
-    return files(machine).add(Stream(cast(BinaryIO, file), file.readable(), file.writable()))
-
-
-@model("tmpfile", "tmpfile64")
-def tmpfile(machine: Machine) -> Pointer:
-    return files(machine).add(Stream(io.BytesIO(), reads=True, writes=True))
-
-
-@model("remove", "unlink")
-def remove(machine: Machine, name: Pointer) -> int:
-    try:
-        os.remove(_path(machine, name))
-    except OSError as error:
-        set_errno(machine, error.errno or EINVAL)
-        return -1
-    return 0
-
-
-@model()
-def fclose(machine: Machine, file: Pointer) -> int:
-    stream = files(machine)[file]
-    stream.file.flush() if file in files(machine).handles else stream.file.close()
-    del files(machine).open[file]
-    return 0
-
-
-@model("ftell", "ftello")
+@model("ftell", "ftello", "ftello64")
 def ftell(machine: Machine, file: Pointer) -> int:
-    stream = files(machine)[file]
-    return stream.file.tell() - len(stream.ahead) if stream.file.seekable() else -1
+    return files(machine)[file].tell()
 
 
-@model("fseek", "fseeko")
+@model("fseek", "fseeko", "fseeko64")
 def fseek(machine: Machine, file: Pointer, offset: int, whence: int) -> int:
-    stream = files(machine)[file]
-    try:
-        stream.file.seek(offset - len(stream.ahead) * (whence == os.SEEK_CUR), whence)
-    except (OSError, ValueError):
-        set_errno(machine, EINVAL)
-        return -1
-    stream.ahead, stream.is_at_end = b"", False
-    return 0
+    return 0 if files(machine)[file].seek(offset, whence) else -1
 
 
 @model()
 def rewind(machine: Machine, file: Pointer) -> None:
     fseek(machine, file, 0, os.SEEK_SET)
+    clearerr(machine, file)
+
+
+@model("fgetpos", "fgetpos64")
+def fgetpos(machine: Machine, file: Pointer, position: Pointer) -> int:
+    if (offset := ftell(machine, file)) < 0:
+        return -1
+    machine.store(I64, position, offset)
+    return 0
+
+
+@model("fsetpos", "fsetpos64")
+def fsetpos(machine: Machine, file: Pointer, position: Pointer) -> int:
+    return fseek(machine, file, machine.load_definite(I64, position), os.SEEK_SET)

@@ -1,11 +1,11 @@
 """`string.h`."""
 
 import itertools
-import os
+from array import array
 from collections.abc import Callable, Iterator
 
 from irls.execute.faults import Code, Fault
-from irls.execute.library.state import static_pointers, static_string
+from irls.execute.library.state import static_pointers
 from irls.execute.machine import Machine, per_machine
 from irls.execute.models import Size, model
 from irls.execute.objects import NULL, Pointer, describe, in_bytes, located
@@ -58,11 +58,15 @@ def bzero(machine: Machine, to: Pointer, size: Size) -> None:
 @model("memcmp", "bcmp")
 def memcmp(machine: Machine, one: Pointer, other: Pointer, size: Size) -> Datum:
     """Padding may be compared, as long as nothing depends on the result."""
-    for a, b in zip(machine.memory.read(one, size), machine.memory.read(other, size), strict=True):
-        if not (isinstance(a, int) and isinstance(b, int)):
-            return (doubt := worst([a, b])) is not None and doubt.spread
-        if a != b:
-            return a % 256 - b % 256
+    read = machine.memory.read_chunks
+    for ones, others in zip(read(one, size), read(other, size), strict=True):
+        if type(ones) is type(others) is array and bytes(ones) == bytes(others):
+            continue
+        for a, b in zip(ones, others, strict=True):
+            if not (isinstance(a, int) and isinstance(b, int)):
+                return (doubt := worst([a, b])) is not None and doubt.spread
+            if a != b:
+                return a % 256 - b % 256
     return 0
 
 
@@ -206,11 +210,6 @@ def strtok(machine: Machine, text: Pointer, separators: Pointer, state: Pointer 
 
 
 @model()
-def strerror(machine: Machine, number: int) -> Pointer:
-    return static_string(machine, os.strerror(number).encode())
-
-
-@model()
 def strsep(machine: Machine, holder: Pointer, separators: Pointer) -> Pointer:
     start: Pointer = machine.load_definite(PTR, holder)
     if start != NULL:
@@ -223,18 +222,18 @@ def strsep(machine: Machine, holder: Pointer, separators: Pointer) -> Pointer:
 # Wide characters have 32 bits.
 
 
-def _wide(machine: Machine, text: Pointer) -> Iterator[int]:
+def wide_characters(machine: Machine, text: Pointer) -> Iterator[int]:
     return iter((machine.load_definite(I32, text, 4 * n) for n in itertools.count()).__next__, 0)
 
 
 @model()
 def wcslen(machine: Machine, text: Pointer) -> int:
-    return sum(1 for _ in _wide(machine, text))
+    return sum(1 for _ in wide_characters(machine, text))
 
 
 @model()
 def wcscmp(machine: Machine, one: Pointer, other: Pointer) -> int:
-    a, b = [*_wide(machine, one), 0], [*_wide(machine, other), 0]
+    a, b = [*wide_characters(machine, one), 0], [*wide_characters(machine, other), 0]
     return (a > b) - (a < b)
 
 

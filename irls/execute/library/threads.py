@@ -3,13 +3,13 @@
 from collections import Counter
 
 from irls.execute.faults import Code, Fault, cannot_run
+from irls.execute.library.errors import Errno
 from irls.execute.machine import Machine, per_machine
 from irls.execute.models import model, variable
 from irls.execute.objects import NULL, Pointer
 from irls.execute.values import Datum
 from irls.ir.types import I32, VOID
 
-_EBUSY = 16
 #: Where glibc keeps the kind of a mutex on 64-bit targets, and the kind that may be locked again.
 _KIND, _RECURSIVE = 16, 1
 
@@ -35,13 +35,13 @@ def pthread_mutex_init(machine: Machine, mutex: Pointer, attributes: Pointer) ->
 
 @model()
 def pthread_mutex_destroy(machine: Machine, mutex: Pointer) -> int:
-    return _EBUSY if _locks(machine)[mutex] else 0
+    return Errno.EBUSY if _locks(machine)[mutex] else 0
 
 
 @model()
 def pthread_mutex_trylock(machine: Machine, mutex: Pointer) -> int:
     if machine.load_definite(I32, mutex, _KIND) != _RECURSIVE and _locks(machine)[mutex]:
-        return _EBUSY
+        return Errno.EBUSY
     _locks(machine)[mutex] += 1
     return 0
 

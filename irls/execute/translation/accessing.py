@@ -4,9 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from irls.execute.cells import BYTE
 from irls.execute.faults import Code, Fault, Remark, cannot_run
-from irls.execute.objects import Ending, Pointer, Site, Storage
+from irls.execute.objects import BYTE, Ending, Pointer, Site, Storage
 from irls.execute.operations import over_lanes
 from irls.execute.restrictions import access_against_parameter
 from irls.execute.shapes import Scalar

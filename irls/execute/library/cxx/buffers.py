@@ -5,8 +5,7 @@ from itertools import islice
 from irls.execute.faults import cannot_run
 from irls.execute.library.cxx.records import Dynamic, Field, distance, opaque
 from irls.execute.library.cxx.typeinfo import define_simple_class
-from irls.execute.library.stdio import EOF
-from irls.execute.library.streams import Stream
+from irls.execute.library.streams import EOF, Stream
 from irls.execute.machine import Machine, per_machine
 from irls.execute.models import Size, model
 from irls.execute.objects import NULL, Ending, Pointer, Site, Storage
@@ -109,8 +108,7 @@ class Buffer(Dynamic):
 
     def sync(self) -> int:
         if stream := stdio_streams(self.machine).get(self.at):
-            stream.file.flush()
-            return 0
+            return 0 if stream.flush() else -1
         return self.call("sync", I32)
 
 
@@ -152,7 +150,7 @@ def refill_and_take(machine: Machine, this: Buffer) -> int:
 
 @model("streambuf::xsputn(char*, long)")
 def put_each(machine: Machine, this: Buffer, start: Pointer, size: Size) -> int:
-    text, done = machine.memory.read_bytes(start, size), 0
+    text, done = machine.memory.read_raw(start, size), 0
     while (done := done + this.fill(text[done:])) < size and this.put(text[done]) != EOF:
         done += 1
     return done

@@ -9,8 +9,8 @@ from irls.execute.library.cxx.inserting import CHARACTERS, INTEGERS, REALS, real
 from irls.execute.library.cxx.ios import AT_END, BAD, FAILED, Stream
 from irls.execute.library.cxx.records import Field
 from irls.execute.library.cxx.string_layout import String, piece_of
-from irls.execute.library.numbers import read_integer, read_real
-from irls.execute.library.stdio import EOF
+from irls.execute.library.parsing import read_integer, read_real
+from irls.execute.library.streams import EOF
 from irls.execute.machine import Machine
 from irls.execute.models import Size, model
 from irls.execute.objects import Pointer

@@ -2,7 +2,7 @@
 
 import os
 
-from irls.execute.library import stdio
+from irls.execute.library import paths, stdio
 from irls.execute.library.cxx.buffers import (
     APPEND,
     AT_THE_END,
@@ -15,8 +15,7 @@ from irls.execute.library.cxx.buffers import (
 )
 from irls.execute.library.cxx.records import Field
 from irls.execute.library.state import static, static_string
-from irls.execute.library.stdio import EOF
-from irls.execute.library.streams import Stream, files
+from irls.execute.library.streams import EOF, Stream, files
 from irls.execute.machine import Machine, per_machine
 from irls.execute.models import model
 from irls.execute.objects import NULL, Pointer
@@ -68,12 +67,12 @@ def sync(machine: Machine, this: _StdioBuffer) -> int:
 
 @model(*_both("underflow()"))
 def peek(machine: Machine, this: _StdioBuffer) -> int:
-    return next(iter(this.stream.ahead or this.stream.peek()), EOF) if this.stream else EOF
+    return this.stream.peek() if this.stream else EOF
 
 
 @model(*_both("uflow()"))
 def take(machine: Machine, this: _StdioBuffer) -> int:
-    this.last_taken = next(iter(this.stream.read(1)), EOF) if this.stream else EOF
+    this.last_taken = this.stream.take() if this.stream else EOF
     return this.last_taken
 
 
@@ -90,7 +89,7 @@ def put(machine: Machine, this: _StdioBuffer, character: int) -> int:
 def take_back(machine: Machine, this: _StdioBuffer, character: int) -> int:
     character, this.last_taken = this.last_taken if character == EOF else character, EOF
     if this.stream and character != EOF:
-        this.stream.ahead = bytes([character]) + this.stream.ahead
+        this.stream.take_back(character)
     return character
 
 
@@ -106,7 +105,7 @@ class FileBuffer(Buffer):
         machine, letters = self.machine, _LETTERS.get(mode & (IN | OUT | TRUNCATE | APPEND))
         if self.file != NULL or not letters:
             return False
-        self.file = stdio.fopen(machine, name, static_string(machine, letters))
+        self.file = paths.fopen(machine, name, static_string(machine, letters))
         if self.file != NULL:
             stdio_streams(machine)[self.at] = files(machine)[self.file]
             if mode & AT_THE_END:

@@ -8,7 +8,7 @@ from irls.execute.library.cxx import ios
 from irls.execute.library.cxx.errors import Text
 from irls.execute.library.cxx.ios import Ios, Stream
 from irls.execute.library.formatting import check_field, format_real
-from irls.execute.library.stdio import EOF
+from irls.execute.library.streams import EOF
 from irls.execute.machine import Machine
 from irls.execute.models import Size, model
 from irls.execute.objects import NULL, Pointer
@@ -159,7 +159,7 @@ def insert_string(machine: Machine, this: Stream, string: Text) -> Stream:
 @model("ostream::write(char*, long)")
 def write(machine: Machine, this: Stream, start: Pointer, size: Size) -> Stream:
     if this.is_ready():
-        _finish(this, this.ios.buffer.write(machine.memory.read_bytes(start, size)))
+        _finish(this, this.ios.buffer.write(machine.memory.read_raw(start, size)))
     return this
 
 

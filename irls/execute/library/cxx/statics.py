@@ -1,8 +1,7 @@
 """Guards of local statics, `call_once`, clocks, and constants that programs take the address of."""
 
-import time
-
 from irls.execute.faults import Code, Fault
+from irls.execute.library.clocks import MONOTONIC, REALTIME, clocks
 from irls.execute.library.cxx.records import Field, Record, symbol
 from irls.execute.machine import Machine
 from irls.execute.models import model, variable
@@ -43,6 +42,11 @@ def once_proxy(machine: Machine) -> None:
     machine.callback(machine.load_definite(PTR, symbol(machine, "_ZSt11__once_call")), VOID)()
 
 
-@model("chrono::_V2::system_clock::now()", "chrono::_V2::steady_clock::now()")
-def now(machine: Machine) -> int:
-    return time.time_ns()
+@model("chrono::_V2::system_clock::now()")
+def system_time(machine: Machine) -> int:
+    return clocks(machine).now(REALTIME)
+
+
+@model("chrono::_V2::steady_clock::now()")
+def steady_time(machine: Machine) -> int:
+    return clocks(machine).now(MONOTONIC)

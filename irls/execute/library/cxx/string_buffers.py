@@ -3,7 +3,7 @@
 from irls.execute.library.cxx.buffers import APPEND, AT_THE_END, IN, OUT, Buffer, define_buffer
 from irls.execute.library.cxx.records import Field, distance
 from irls.execute.library.cxx.string_layout import Piece, String
-from irls.execute.library.stdio import EOF
+from irls.execute.library.streams import EOF
 from irls.execute.machine import Machine
 from irls.execute.models import Size, model
 from irls.execute.objects import NULL, Pointer, address_of

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from irls.execute.cells import Byte
 from irls.execute.library.cxx.errors import Text, throw
 from irls.execute.library.cxx.records import Field, delete, new
 from irls.execute.machine import Machine
 from irls.execute.objects import NULL, Pointer
-from irls.execute.values import narrowed
+from irls.execute.values import Byte
 from irls.ir.types import I64
 
 NPOS = (1 << 64) - 1
@@ -26,7 +25,7 @@ class Piece(NamedTuple):
 
     def read(self, machine: Machine) -> Sequence[Byte] | bytes:
         if self.fill is not None:
-            return [narrowed(self.fill, 8)] * self.size
+            return self.text(machine)
         source = self.source
         return source if isinstance(source, bytes) else machine.memory.read(source, self.size)
 
