@@ -12,6 +12,7 @@ from irls.ir.instructions import CallBase, CallBr
 from irls.ir.module import Module, per_module
 from irls.ir.references import defined_in_assembly
 from irls.ir.types import PTR, VOID, FloatType, FunctionType, IntegerType, Type
+from irls.syntax.spelling import near_misses
 
 _MATH = {
     "f(f)": """sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh
@@ -211,6 +212,16 @@ def has_check_runtime(module: Module) -> bool:
 def has_library_name(function: Function) -> bool:
     """For a definition, which LLVM then keeps from becoming a call of itself."""
     return function.name[1:].strip('"').removeprefix("\\01") in _BY_NAME
+
+
+def contradicts_library(declared: Function) -> bool:
+    """Whether it lacks the `...` of the library's function, or is a misspelling of such a name."""
+    name, type_ = declared.name[1:], declared.function_type
+    if name in _BY_NAME:
+        return bool(type_ and "*" in _BY_NAME[name] and not type_.vararg)
+    # A short name is one slip from some other by chance, so there only swapped letters count.
+    alike = near_misses(name, _BY_NAME, most=1)
+    return any(len(name) > 5 or sorted(name) == sorted(each) for each in alike)
 
 
 def _letters(types: Iterable[Type]) -> str:

@@ -70,11 +70,11 @@ def _check(settings: Settings, path: str, judge: Judge | None) -> _Checked:
     if settings.fix and not given.is_bitcode:
         from irls.ide.fixes.everything import fix_everything
 
-        module, titles = given.module, list[str]()
-        if not expects_errors(module.source):  # Its errors are the purpose of such a test.
-            module, titles = fix_everything(module, judge, wanted)
-        result, fixed = replace(given, module=module), (given, module.source.text, len(titles))
-    found = wanted([*result.warnings, *diagnose(result.module, judge)], result.module)
+        (module, diagnostics), count = fix_everything(given.module, judge, wanted)
+        result, fixed = replace(given, module=module), (given, module.source.text, count)
+    else:
+        diagnostics = diagnose(given.module, judge)
+    found = wanted([*result.warnings, *diagnostics], result.module)
     return _Checked([finding_of(each, path, result.module.source) for each in found], fixed)
 
 

@@ -92,6 +92,12 @@ def find_blockaddresses(text: str) -> Iterator[re.Match[str]]:
     return find_in_code(_BLOCKADDRESS, text) if "blockaddress" in text else iter(())
 
 
+@per_module
+def entities_with(module: Module, word: str) -> list[Entity]:
+    """Those whose text has a rare keyword. Each of many small rewrites would search them all."""
+    return [entity for entity in module.entities if word in entity.text]
+
+
 def address_taken_blocks(function: Function | Entity, module: Module) -> dict[str, Place]:
     """The labels of a function that a `blockaddress` names, each with one place that does."""
     return _address_taken(module).get(function.name, {})

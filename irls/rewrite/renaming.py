@@ -8,7 +8,7 @@ from irls.ir.bindings import bindings, is_implicit
 from irls.ir.function import Block, Definition, Function, Parameter
 from irls.ir.instructions import Terminator
 from irls.ir.parts import parts_of
-from irls.ir.references import find_blockaddresses
+from irls.ir.references import entities_with, find_blockaddresses
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import NAME, canonical, is_numbered
 from irls.syntax.outline import Entity, Place
@@ -37,7 +37,7 @@ def rename_locals(rewriter: Rewriter, renamings: Mapping[Function, NewNames]) ->
         return name, bisect_right(part_starts, source.start_of(entity))
 
     functions = {scoped(each.name, each.entity): each for each in renamings}
-    for entity in source.entities:
+    for entity in entities_with(rewriter.module, "blockaddress"):
         for match in find_blockaddresses(entity.text):
             if owner := functions.get(scoped(canonical(match["function"]), entity)):
                 block = owner.body.values.get(canonical(match["block"]))

@@ -10,7 +10,7 @@ from irls.ir.constants import Metadata
 from irls.ir.function import Function
 from irls.ir.instructions import Item
 from irls.ir.module import Module
-from irls.ir.references import blockaddress_edits, named_in_assembly
+from irls.ir.references import blockaddress_edits, entities_with, named_in_assembly
 from irls.rewrite.builder import Builder, Callee
 from irls.rewrite.cloning import make_internal_clone
 from irls.rewrite.draft import FunctionDraft
@@ -182,7 +182,7 @@ class Rewriter:
 
     def _drop_stale_use_orders(self, texts: dict[Entity, str]) -> None:
         """A `uselistorder` counts a value's uses, and is an error once they change."""
-        ordered = [entity for entity in self.module.entities if "uselistorder" in entity.text]
+        ordered = entities_with(self.module, "uselistorder")
         if not ordered:
             return
         changed = {entity for entity, text in texts.items() if text != entity.text}

@@ -1,24 +1,26 @@
 """Quick fixes. Each looks at one diagnostic, and works in a file that has other faults too."""
 
+import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from irls.ide.checks.reading import lit_test_of
 from irls.ide.fixes import declarations, flow, spelling, twins, values
 from irls.ide.fixes.base import Fix, Problem
 from irls.ide.fixes.trial import cures
-from irls.ir.module import Module
+from irls.ir.module import Module, per_module
 from irls.ir.parts import parts_of
 from irls.llvm.judge import Judge
 from irls.syntax.text import Edit, Span
 from irls.verify.diagnostic import Diagnostic
+from irls.verify.silencing import expects_errors
 
 #: A selection can span thousands of diagnostics, and a menu cannot.
 _MOST_DIAGNOSTICS = 20
 #: Fixes are tried for this many, the nearest first.
 _MOST_TRIED = 3
+_EDITS_ITSELF = re.compile(r"\b(?:sed|awk|grep|cpp|m4|tr|python3?)\b[^|]*%s")
 _MISSING = ("undefined", "undefined-attributes")
-#: The lints whose suggestion is no guess.
-_PLAIN_SLIPS = ("filecheck-colon",)
 
 #: For each code, in the order in which their fixes are offered.
 _FIXERS: dict[str, tuple[Callable[[Problem], Iterable[Fix]], ...]] = {
@@ -101,6 +103,17 @@ def only_reading(
     return _only_cure(_fixes_in_part(fault, [], module), fault, known, module, judge)
 
 
+def readings_of(fault: Diagnostic, module: Module) -> list[Fix]:
+    """The fixes that only spell what the text says. They have not been tried."""
+    return _readings(_fixes_in_part(fault, [], module), fault, module)
+
+
+def _readings(fixes: Iterable[Fix], fault: Diagnostic, module: Module) -> list[Fix]:
+    if _may_pass_as_it_is(module) or (not fault.is_error and lit_test_of(module).commands):
+        return []  # The test's checks may expect just this text.
+    return list({tuple(fix.edits): fix for fix in fixes if fix.is_reading}.values())
+
+
 def _only_cure(
     fixes: Iterable[Fix],
     fault: Diagnostic,
@@ -108,8 +121,9 @@ def _only_cure(
     module: Module,
     judge: Judge | None,
 ) -> Fix | None:
-    readings = {tuple(fix.edits): fix for fix in fixes if fix.is_reading}
-    curing = [fix for fix in readings.values() if cures(fix, fault, known, module, judge)]
+    curing = [
+        fix for fix in _readings(fixes, fault, module) if cures(fix, fault, known, module, judge)
+    ]
     return curing[0] if len(curing) == 1 else None
 
 
@@ -136,9 +150,20 @@ def _fixes_in_part(
 def _fixes(diagnostic: Diagnostic, missing: list[Diagnostic], module: Module) -> Iterator[Fix]:
     problem = Problem(diagnostic, module)
     if diagnostic.suggestion is not None:
-        yield problem.change_to(diagnostic.suggestion, is_reading=diagnostic.code in _PLAIN_SLIPS)
+        # It is no reading: a line that FileCheck passes over may have been switched off on purpose.
+        yield problem.change_to(diagnostic.suggestion)
         return
     for fixer in _FIXERS.get(diagnostic.code, ()) if diagnostic.place.text else ():
         yield from fixer(problem)
     if entities := sorted({each.place.entity for each in missing}, key=module.source.index_of):
         yield from declarations.everything_missing(problem, entities)
+
+
+@per_module
+def _may_pass_as_it_is(module: Module) -> bool:
+    """Whether it is a test that expects errors, or that edits its text before LLVM reads it."""
+    commands = lit_test_of(module).commands
+    if not commands:
+        return False
+    is_edited = any(map(_EDITS_ITSELF.search, commands))
+    return is_edited or "XFAIL:" in module.source.text or expects_errors(module.source)

@@ -53,7 +53,8 @@ class Problem:
         blocks = self.function.blocks if self.function else []
         index = bisect_right(blocks, self.place.start, key=lambda block: block.offset)
         items = blocks[index - 1].items if index else []
-        return next((i for i in items if i.offset <= self.place.start < i.place.end), None)
+        index = bisect_right(items, self.place.start, key=lambda item: item.offset)
+        return items[index - 1] if index and self.place.start < items[index - 1].place.end else None
 
     @property
     def instruction(self) -> Instruction | None:

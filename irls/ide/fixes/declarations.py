@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from irls.analysis.library import has_library_name
+from irls.analysis.library import contradicts_library, has_library_name
 from irls.ide.fixes.base import Fix, Problem
 from irls.ide.fixes.spelling import names_alike
 from irls.ide.fixes.structs import guess_struct
@@ -57,8 +57,17 @@ def _follows_from_calls(problem: Problem, name: str, definition: str) -> bool:
     calls = _calls(_uses(name, problem.module)) if declared else []
     if not declared or {call.function_type for call in calls} != {declared.function_type}:
         return False
+    if len(set(map(_passing, calls))) > 1 or contradicts_library(declared):
+        return False
     may_be_intrinsic = "." in name and near_misses(name.partition(".")[0], ["@llvm"], most=2)
     return has_library_name(declared) or not (may_be_intrinsic or names_alike(problem))
+
+
+def _passing(call: CallBase) -> tuple[str, ...]:
+    """Its convention, and the ABI attributes of its result and its fixed arguments."""
+    fixed = call.argument_uses[: len(call.function_type.parameters)]
+    values = call.result_attributes, *(each.attributes for each in fixed)
+    return call.convention, *(" ".join(_abi(each)) for each in values)
 
 
 def everything_missing(problem: Problem, entities: list[Entity]) -> Iterator[Fix]:

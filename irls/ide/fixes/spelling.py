@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 from irls.ide.fixes.base import Fix, Problem, indentation
 from irls.ide.wording.glossary import explain_intrinsic, glossary
 from irls.ir.bindings import bindings
-from irls.ir.function import Block
+from irls.ir.function import Block, Function, per_function
+from irls.ir.module import Module, per_module
 from irls.ir.opcodes import FAMILIES, PREDICATES
 from irls.ir.types import FLOAT_BITS
 from irls.syntax.grammar import llvm_grammar
+from irls.syntax.lit_keywords import KEYWORD
 from irls.syntax.names import canonical, is_numbered
 from irls.syntax.outline import Kind
-from irls.syntax.spelling import near_misses
+from irls.syntax.spelling import Vocabulary, near_misses
 from irls.syntax.statements import parse_statements
 from irls.syntax.text import Edit, Span, apply_edits
 
@@ -53,7 +56,7 @@ _FOREIGN_WORDS = {
 
 def misspelt_name(problem: Problem) -> Iterator[Fix]:
     meant = names_alike(problem)
-    for each in meant[:_SUGGESTIONS]:
+    for each in meant:
         yield problem.change_to(each, is_reading=len(meant) == 1 and _is_mistyped(problem, each))
 
 
@@ -68,38 +71,55 @@ def _is_mistyped(problem: Problem, meant: str) -> bool:
         return False
     if len(meant) <= _SHORT_NAME or _NUMBERS.sub("", name) == _NUMBERS.sub("", meant):
         return False
-    is_unused = all(use.name != meant for use in bindings(problem.function))
+    is_unused = meant not in _used_names(problem.function)
     return sorted(name) == sorted(meant) or (len(name) != len(meant) and is_unused)
 
 
+@per_function
+def _used_names(function: Function) -> frozenset[str]:
+    return frozenset(use.name for use in bindings(function))
+
+
 def names_alike(problem: Problem) -> list[str]:
-    """The defined names that an undefined one may stand for, the likeliest first."""
-    name = canonical(problem.place.text)
+    """The first few defined names that an undefined one may stand for, the likeliest first."""
+    name, module, function = canonical(problem.place.text), problem.module, problem.function
     if is_numbered(name):
         return []
-    known = list(_names_that_fit(problem))
-    other_sigil = [each for each in known if each[1:] == name[1:]]
-    alike = (each for each in known if each[0] == name[0])
     most = min(max((len(name) - 1) // 3, 1), 3, len(name) - 2)
-    return [*other_sigil, *near_misses(name, alike, most)]
+    if problem.is_about_a_type or name[0] not in "%@":
+        return list(islice(_module_names(module, name[0]).near_misses(name, most), _SUGGESTIONS))
+    alike: Iterable[str] = ()
+    if name[0] == "@":
+        alike = _module_names(module, "@").near_misses(name, most)
+    elif function:
+        alike = _local_names(function).near_misses(name, most)
+    spelt_alike = chain([f"%{name[1:]}", f"@{name[1:]}"], alike)
+    return list(islice(filter(partial(_fits, problem), spelt_alike), _SUGGESTIONS))
 
 
-def _names_that_fit(problem: Problem) -> Iterator[str]:
-    module, operand, sigil = problem.module, problem.operand, problem.place.text[0]
-    if problem.is_about_a_type or sigil not in "%@":
-        yield from (each for each in module.names.indices if each[0] == sigil)
-        return
+@per_module
+def _module_names(module: Module, sigil: str) -> Vocabulary:
+    return Vocabulary(each for each in module.names.indices if each[0] == sigil)
+
+
+@per_function
+def _local_names(function: Function) -> Vocabulary:
+    return Vocabulary(each for each in function.body.values if not is_numbered(each))
+
+
+def _fits(problem: Problem, name: str) -> bool:
+    """Whether it is the name of a value or block that could stand in the place of the fault."""
+    module, operand = problem.module, problem.operand
     is_label = operand is not None and operand.kind == "block"
+    if name[0] == "@":
+        return not is_label and name in module.names.indices
+    value = problem.function.body.values.get(name) if problem.function else None
+    if value is None or isinstance(value, Block) != is_label:
+        return False
     is_phi = problem.instruction is not None and problem.instruction.opcode == "phi"
-    for name, value in problem.function.body.values.items() if problem.function else ():
-        if is_numbered(name) or isinstance(value, Block) != is_label:
-            continue
-        if value is problem.item and not is_phi:
-            continue
-        if not operand or not value.type or module.types.same(value.type, operand.type):
-            yield name
-    if not is_label:
-        yield from (each for each in module.names.indices if each[0] == "@")
+    if value is problem.item and not is_phi:
+        return False
+    return not operand or not value.type or module.types.same(value.type, operand.type)
 
 
 def misspelt_intrinsic(problem: Problem) -> Iterator[Fix]:
@@ -162,7 +182,10 @@ def _repairs(problem: Problem) -> Iterator[tuple[str, Edit]]:
         for meant in dict.fromkeys(_meanings(word, problem)):
             yield f"Change to {meant}", Edit(*span, meant)
     first = statement.token_span(0)
-    if words and words[0][1] == first and statement.text[first.end : first.end + 1] in "\r\n":
+    is_alone = (
+        words and words[0][1] == first and statement.text[first.end : first.end + 1] in "\r\n"
+    )
+    if is_alone and not KEYWORD.search(f"{words[0][0]}:"):  # A test would obey `CHECK:`.
         yield f"Make {words[0][0]} a label", Edit(first.end, first.end, ":")
     before = len(statement.text[:blamed].rstrip())
     yield "Insert the missing comma", Edit(before, before, ",")

@@ -65,9 +65,20 @@ def _wrong_length(problem: Problem, operand: Operand, stated: ArrayType) -> Iter
     typed = operand.whole if operand.whole.rule == "operand" else operand.statement.tree
     if actual != stated and (node := typed.child("array_type")):
         place = problem.at(operand.statement.span(node))
-        fixes.append(problem.change_to(str(actual), place, actual.element == stated.element))
+        may_be_padded = actual.length < stated.length and _is_used_as(stated, problem)
+        is_reading = actual.element == stated.element and not may_be_padded
+        fixes.append(problem.change_to(str(actual), place, is_reading))
     # A C string that lacks its terminator is the likelier slip.
     yield from (*fixes, *ending) if is_ended else (*ending, *fixes)
+
+
+def _is_used_as(stated: ArrayType, problem: Problem) -> bool:
+    """Whether other code may count on the stated length: it may write there, or spells the type."""
+    entity, module = problem.place.entity, problem.module
+    if (variable := module.variable(entity.name)) is None:
+        return False
+    users = (each for each in module.mentions(variable.name) if each is not entity)
+    return any(not variable.is_constant or str(stated) in each.text for each in users)
 
 
 def wrong_operand(problem: Problem) -> Iterator[Fix]:

@@ -7,7 +7,7 @@ from irls.analysis.regions import Region
 from irls.analysis.sibling_calls import SiblingCalls, TailPositions
 from irls.ir.function import Block, Function
 from irls.ir.instructions import Alloca, Br, Call, CallBase, Ret, Switch
-from irls.ir.module import Module
+from irls.ir.module import Module, per_module
 from irls.support.caches import kept_once
 from irls.support.graphs import closure
 from irls.syntax.outline import Entity
@@ -16,17 +16,22 @@ from irls.transforms.base import Query
 
 def require_sibling_calls_kept(region: Region, query: Query) -> None:
     """Refuse a region that holds such a call, or lies between one and its `ret`."""
-    function, module = region.function, query.module
-    # Otherwise LLVM inlines the new function again before it looks for unmarked sibling calls.
-    stays_outlined = "noinline" in module.expand(function.attributes)
-    tail = TailPositions(function, module, may_vanish=lambda _: False)
-    for call in tail.calls():
-        if not (call.is_tail or stays_outlined):
-            continue
-        is_affected = any(block in region for block in _way_to_return(call, tail))
+    function = region.function
+    for call, blocks in _ways_to_return(query.module, function).items():
+        is_affected = any(block in region for block in blocks)
         if is_affected and call in _sibling_calls(query).recurring_in(function):
             reason = f"{call.description} is a sibling call that may recur"
             refuse(call, f"{reason}, and it would take stack if code followed it")
+
+
+@per_module
+def _ways_to_return(module: Module, function: Function) -> dict[CallBase, list[Block]]:
+    """For each call that outlining could harm, the blocks from there to its `ret`."""
+    # Otherwise LLVM inlines the new function again before it looks for unmarked sibling calls.
+    stays_outlined = "noinline" in module.expand(function.attributes)
+    tail = TailPositions(function, module, may_vanish=lambda _: False)
+    harmed = (call for call in tail.calls() if call.is_tail or stays_outlined)
+    return {call: _way_to_return(call, tail) for call in harmed}
 
 
 def _way_to_return(call: CallBase, tail: TailPositions) -> list[Block]:

@@ -23,7 +23,7 @@ READINGS = (
     *("opcode after a call", "type from C", "comma", "label keyword", "label's colon", "brace"),
     *("function", "variadic function", "wrong entry", "numbering", "entry block's number"),
     *("string length", "string in a struct", "array length", "double 2", "float 0.1", "ptr 0"),
-    *("float 0.1 in an array", "add of floats", "variadic call", "colon"),
+    *("float 0.1 in an array", "add of floats", "variadic call"),
 )
 
 
