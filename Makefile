@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 EXTENSION := editors/vscode
 
-.PHONY: setup demo test test-all lint docs vsix lint-vscode screenshot
+.PHONY: setup demo test test-all test-lowest lint docs vsix lint-vscode screenshot
 
 setup: $(VENV)/installed
 
@@ -20,14 +20,29 @@ demo: setup
 	$(BIN)/irls --apply fold-phi --diff samples/fold-phi.ll
 
 # Without bytecode, each of the hundreds of irls processes that the tests start would compile it anew.
-PYTEST = PATH="$(abspath $(BIN)):$$PATH" PYTHONDONTWRITEBYTECODE= \
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+pytest-in = PATH="$(abspath $(1)):$$PATH" PYTHONDONTWRITEBYTECODE= \
+	$(1)/pytest --numprocesses auto --dist worksteal
+PYTEST = $(call pytest-in,$(BIN))
 
 test: setup
 	$(PYTEST) -m 'not slow' $(ARGS)
 
 test-all: setup
 	$(PYTEST) $(ARGS)
+
+LOWEST := build/lowest
+# Between them, these use each dependency in pyproject.toml.
+LOWEST_TESTS := tests/execute tests/semantics tests/prove tests/syntax tests/settings tests/lit \
+	tests/explore tests/ide/hover tests/server/test_core.py tests/server/test_capabilities.py \
+	tests/cli/test_robustness.py::test_a_terminal_gets_colour_and_a_progress_bar
+
+test-lowest: setup
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --python $(LOWEST) --resolution lowest-direct --no-header --no-annotate \
+		pyproject.toml >$(LOWEST)/versions.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/versions.txt \
+		--editable '.[dev]'
+	$(call pytest-in,$(LOWEST)/bin) -m 'not slow' $(LOWEST_TESTS) $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
