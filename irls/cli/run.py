@@ -1,5 +1,6 @@
 """`irls --run`."""
 
+import io
 import os
 import sys
 
@@ -44,7 +45,8 @@ def run(invocation: Invocation, judge: Judge | None) -> int:
 
         return native.run(module, request, path)
     tracer = Tracer(_trace) if settings.trace else None
-    streams = Streams(sys.stdin.buffer, sys.stdout.buffer, sys.stderr.buffer, settings.files)
+    given = sys.stdin.buffer if sys.stdin else io.BytesIO()  # It is None if it was closed.
+    streams = Streams(given, sys.stdout.buffer, sys.stderr.buffer, settings.files)
     outcome = run_module(module, request, streams, tracer)
     if tracer:
         tracer.flush()

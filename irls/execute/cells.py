@@ -150,6 +150,9 @@ class Cells:
 
     def write(self, target: Allocation, offset: int, data: Sequence[Byte] | bytes) -> None:
         self._cut(target, offset, len(data))
+        if len(data) <= CHUNK:
+            self._write_chunk(target, offset, data)
+            return
         for start in range(0, len(data), CHUNK):
             self._write_chunk(target, offset + start, data[start : start + CHUNK])
 
@@ -159,7 +162,7 @@ class Cells:
             if packed.try_write(target, offset, data):
                 return
             packed.unpack(target)
-        if isinstance(data, bytes | array):
+        if isinstance(data, (bytes, array)):
             data = packed.signed_bytes(bytes(data))
         target.kinds[offset : offset + len(data)] = bytes(len(data))
         target.slots[offset : offset + len(data)] = data

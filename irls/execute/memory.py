@@ -9,6 +9,7 @@ from irls.execute.cells import Cells
 from irls.execute.faults import Code, Fault, cannot_run
 from irls.execute.objects import (
     BLANK,
+    LARGE,
     NO_KINDS,
     NOWHERE,
     NULL,
@@ -83,8 +84,8 @@ class Memory:
     def grow(self, old: Allocation, site: Site, size: int, ending: Ending) -> Allocation:
         """A larger object that takes over the contents of the old one, whose life ends.
 
-        Nothing is copied, so a buffer that grows in small steps takes linear time. Both objects
-        must be aligned for the widest cell.
+        Nothing is copied, so a buffer that grows in small steps takes linear time. The caller
+        has asked `can_grow`.
         """
         if self._used + size - old.size > MEMORY_LIMIT:
             raise _over_the_limit(str(site), size)
@@ -235,6 +236,11 @@ class Memory:
             else:
                 return bytes(found) + _as_bytes(piece[:end], pointer)
         return bytes(found)
+
+
+def can_grow(old: Allocation, size: int, alignment: int) -> bool:
+    """Cells must stay aligned, and an object that becomes large is copied so as to be packed."""
+    return min(alignment, old.site.alignment) >= 8 and not old.size < LARGE <= size
 
 
 def _as_bytes(data: Sequence[Byte], pointer: Pointer, allows_undef: bool = False) -> bytes:

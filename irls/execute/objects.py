@@ -49,7 +49,7 @@ NO_KINDS = bytearray()
 #: The kinds of slot that hold no wider scalar. `cells` and `packed` explain them.
 BYTE, BLANK, REST = 0, 254, 255
 #: An object of this size or more starts packed.
-LARGE = 4 << 20
+LARGE = 16 << 20
 
 
 class Allocation:

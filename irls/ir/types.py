@@ -90,10 +90,19 @@ class VectorType:
 class StructType:
     fields: tuple["Type", ...]
     packed: bool = False
+    _hash: int = field(default=0, init=False, repr=False, compare=False)
 
     def __hash__(self) -> int:
-        # A struct can have thousands of fields, and is looked up once for each use.
-        return hash((len(self.fields), self.fields[:8], self.packed))
+        # A struct can have thousands of fields or levels, and is looked up once for each use.
+        if not self._hash:
+            object.__setattr__(
+                self, "_hash", hash((len(self.fields), self.fields[:8], self.packed))
+            )
+        return self._hash
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process hashes names differently, so the hash is not sent along."""
+        return StructType, (self.fields, self.packed)
 
     def __str__(self) -> str:
         body = f"{{ {', '.join(map(str, self.fields))} }}" if self.fields else "{}"

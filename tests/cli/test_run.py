@@ -1,5 +1,7 @@
 """`irls --run`, as a process."""
 
+import os
+
 import pytest
 
 from tests.helpers.ir import ir
@@ -172,6 +174,11 @@ def test_files_need_leave(run, tmp_path):
     assert not list(tmp_path.rglob("out"))
     assert run(text, "--files", "data", "--", "data/out").returncode == 0
     assert (tmp_path / "data" / "out").read_text() == "hi"
+
+
+def test_a_closed_input_is_empty(run):
+    done = run(compile_c(ECHO), preexec_fn=lambda: os.close(0))
+    assert (done.returncode, done.stdout) == (41, "0 lines\n")
 
 
 def test_the_folder_of_files_must_exist(run):

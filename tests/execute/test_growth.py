@@ -7,7 +7,6 @@ import time
 import pytest
 
 from irls.execute import cells, memory, objects, packed
-from irls.execute.library import allocation
 from tests.helpers.marks import slow
 from tests.helpers.running import interpret, interpret_valid
 from tests.helpers.tools import IRLS, behaviour, compile_c, run
@@ -90,7 +89,7 @@ def test_live_objects_stay_exposed_when_dead_ones_are_forgotten(monkeypatch):
 @pytest.fixture
 def small_is_large(monkeypatch):
     """Objects of 2 KiB are packed, in chunks that cut through cells."""
-    for module in (objects, allocation):
+    for module in (objects, memory):
         monkeypatch.setattr(module, "LARGE", 2048)
     for module in (packed, cells, memory):
         monkeypatch.setattr(module, "CHUNK", 104)

@@ -122,6 +122,9 @@ AS_COMPILED = {
         FILE *f = tmpfile(); fprintf(f, "%200s\\n%9000s\\nend", "", ""); rewind(f);
         char *line = 0; size_t room; long n;
         do printf("%ld ", n = getline(&line, &room, f)), printf("%zu, ", room); while (n > 0);""",
+    "ungetc before the start": """
+        FILE *f = tmpfile(); fputc('b', f); rewind(f); ungetc('a', f);
+        printf("%ld %m ", ftell(f)); putchar(fgetc(f));""",
     "descriptors": """
         FILE *f = tmpfile(); char text[4] = ""; int d = fileno(f);
         printf("%zd ", write(d, "abc", 3)); printf("%ld ", lseek(d, -2, SEEK_END));

@@ -5,18 +5,9 @@ from functools import lru_cache
 from irls.execute.faults import Code, Fault
 from irls.execute.library.errors import Errno, set_errno
 from irls.execute.machine import Machine
+from irls.execute.memory import can_grow
 from irls.execute.models import Size, model
-from irls.execute.objects import (
-    LARGE,
-    NULL,
-    Allocation,
-    Ending,
-    Pointer,
-    Site,
-    Storage,
-    describe,
-    located,
-)
+from irls.execute.objects import NULL, Allocation, Ending, Pointer, Site, Storage, describe, located
 from irls.ir.instructions import Instruction
 from irls.ir.types import PTR
 
@@ -82,18 +73,12 @@ def cleared(machine: Machine, pointer: Pointer) -> Pointer:
     return pointer
 
 
-def _can_grow(machine: Machine, old: Allocation, size: int, alignment: int) -> bool:
-    """An object that becomes large is copied instead, so that it can be packed."""
-    is_aligned = min(alignment, old.site.alignment) >= ALIGNMENT
-    return is_aligned and not old.size < LARGE <= size and not _is_impossible(machine, size)
-
-
 def resize(
     machine: Machine, old: Pointer, size: int, family: object = FREE, alignment: int = ALIGNMENT
 ) -> Pointer:
     """It always moves the object, so that a stale pointer shows."""
     kept = 0 if old == NULL else min(owned(old, family).size, size)
-    if 0 < kept < size and _can_grow(machine, old[0], size, alignment):
+    if 0 < kept < size and can_grow(old[0], size, alignment) and not _is_impossible(machine, size):
         site = _site(machine, family, alignment)
         return machine.memory.grow(old[0], site, size, _freed(machine.at)), 0
     new = allocate(machine, size, family, alignment) if size or old == NULL else NULL

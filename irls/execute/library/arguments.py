@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from irls.execute.faults import Code, Fault
-from irls.execute.machine import Machine
+from irls.execute.machine import Machine, per_machine
 from irls.execute.models import Passed
 from irls.execute.objects import Pointer, Site, Storage
 from irls.execute.shapes import FloatShape, IntegerShape, PointerShape
@@ -20,6 +20,7 @@ def long_double(machine: Machine) -> FloatType:
     return FloatType("x86_fp80" if "86" in triple.partition("-")[0] else "fp128")
 
 
+@per_machine
 def integer_type(machine: Machine, length: bytes) -> IntegerType:
     """What a length such as `ll` stands for."""
     word = machine.memory.width

@@ -42,6 +42,8 @@ def _format(machine: Machine, *operands: Passed) -> Format:
 def _compute(machine: Machine, format_: Format, operation: str, *operands: Float) -> Float:
     """The result, with `errno` set as glibc sets it."""
     result = format_.operation(operation)(*operands)
+    if _LEAST_FLOAT < abs(result) < math.inf:
+        return result
     if result != result:
         if all(each == each for each in operands):
             set_errno(machine, Errno.EDOM)

@@ -18,14 +18,14 @@ _REAL = re.compile(
 )
 #: No number goes on after this.
 _NUMBER_LIKE = re.compile(rb"\s*[-+.()\w]*")
+_SIGN = re.compile(rb"\s*([-+]?)()")
+_SIGN_AND_PREFIX = re.compile(rb"\s*([-+]?)(0[xX](?=[0-9a-fA-F]))?")
 _DIGITS = b"0123456789abcdefghijklmnopqrstuvwxyz"
 
 
 def read_integer(text: bytes, base: int) -> tuple[int, int]:
     """The number that the text starts with, and its length, which is 0 if there is none."""
-    head = re.match(
-        rb"\s*([-+]?)(0[xX](?=[0-9a-fA-F]))?" if base in (0, 16) else rb"\s*([-+]?)()", text
-    )
+    head = (_SIGN_AND_PREFIX if base in (0, 16) else _SIGN).match(text)
     assert head
     base = 16 if head[2] else base or (8 if text[head.end() :].startswith(b"0") else 10)
     rest = text[head.end() :].lower()

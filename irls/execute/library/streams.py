@@ -199,7 +199,9 @@ class Stream:
 
     def synchronize(self) -> bool:
         """`fflush`, which also drops what was read ahead."""
-        if self._input or self._pushed:
+        if self._unread and not self.file.seekable():
+            self._set_errno(Errno.ESPIPE)  # glibc tries to seek, and then ignores the failure.
+        elif self._input or self._pushed:
             self._give_back_input()
         return self.flush()
 
@@ -209,7 +211,9 @@ class Stream:
             return -1
         if self.appends and self._output:
             self.file.seek(0, os.SEEK_END)
-        return self.file.tell() - self._unread + len(self._output)
+        if (position := self.file.tell() - self._unread + len(self._output)) < 0:
+            self._set_errno(Errno.EINVAL)  # `ungetc` has gone back beyond the start.
+        return max(position, -1)
 
     def seek(self, offset: int, whence: int) -> bool:
         if whence == os.SEEK_CUR:
