@@ -4,6 +4,9 @@
 // C requires a seek or a flush between reading and writing, and allows one `ungetc` at a time.
 static enum { IDLE, READING, PUSHED_BACK, WRITING } last;
 
+// After a seek from the end, the room that `getdelim` makes depends on the buffer inside glibc.
+static int has_sought_end;
+
 static void read_some(FILE *file) {
   char text[40] = "";
   int number = 0;
@@ -23,7 +26,7 @@ static void read_some(FILE *file) {
     size_t room = below(3) * 4;
     char *line = below(2) ? malloc(room + 1) : NULL, *given = room ? NULL : line;
     long length = getdelim(&line, &room, below(3) ? '\n' : 'q', file);
-    printf("getdelim %ld room %zu", length, room);
+    printf("getdelim %ld room %zu", length, has_sought_end ? 0 : room);
     if (length > 0) strncpy(text, line, sizeof text - 1);
     if (given != line) free(given);
     free(line);
@@ -92,6 +95,7 @@ static void move(FILE *file) {
     int result = fseek(file, offset, whence);
     printf("%d", result);
     if (result == 0) last = IDLE;
+    has_sought_end |= whence == SEEK_END;
   }
 }
 
@@ -116,6 +120,7 @@ static void run_case(void) {
   printf("mode %s: %d", mode, file ? 0 : errno);
   if (!file) return;
   last = IDLE;
+  has_sought_end = 0;
   for (int count = below(14); count > 0; count--) {
     printf("; ");
     errno = 0;
