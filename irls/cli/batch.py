@@ -47,8 +47,7 @@ def each_file(
             job = Job(work, path, settings_of(invocation, path), settings)
             if isinstance(mine, Worker):
                 return mine.ask(job, seconds=math.inf)
-            task = partial(job.do, mine)
-            return on_behalf_of(is_over, task)() if starts_programs else task()
+            return on_behalf_of(is_over, partial(job.do, mine))()
         except Exception as error:
             return Failure.of(error, path)
         finally:

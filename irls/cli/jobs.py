@@ -12,6 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 from irls.cli.status import Status, UsageError, internal_error
 from irls.llvm.judge import Judge, open_judge
 from irls.settings.options import Settings
+from irls.support.scratch import NoRoomError
 from irls.support.tuning import collect_seldom, tune_interpreter
 from irls.syntax.limits import RECURSION_LIMIT
 
@@ -29,6 +30,8 @@ class Failure:
     def of(cls, error: Exception, path: str) -> "Failure":
         if isinstance(error, UsageError):
             return cls(str(error), Status.USAGE)
+        if isinstance(error, NoRoomError):
+            return cls(f"{path}: {error}", Status.USAGE)
         return cls(f"{path}: {internal_error(error)}", Status.BUG)
 
     def __str__(self) -> str:

@@ -12,6 +12,7 @@ from irls.cli.commands import Invocation
 from irls.cli.projects import settings_of
 from irls.cli.status import Status, UsageError, internal_error, tell
 from irls.llvm.judge import EmbeddedLLVM, Judge, open_judge
+from irls.support.scratch import NoRoomError
 from irls.support.tuning import collect_seldom, tune_interpreter
 from irls.syntax.limits import RECURSION_LIMIT
 
@@ -29,7 +30,7 @@ def main() -> int:
     try:
         status = _run(sys.argv[1:])
         sys.stdout.flush()
-    except UsageError as error:
+    except (UsageError, NoRoomError) as error:
         tell(f"irls: {error}")
         return Status.USAGE
     except BrokenPipeError:

@@ -4,7 +4,7 @@ import io
 import signal
 
 from irls.cli.report import printable
-from irls.cli.status import UsageError, tell
+from irls.cli.status import UsageError, tell, tidy_up_when_terminated
 from irls.execute.calls import WrittenCall
 from irls.execute.faults import Verdict
 from irls.execute.machine import Machine, Streams
@@ -19,6 +19,7 @@ from irls.llvm.worker import has_embedded_llvm
 def run(module: Module, request: Request, path: str) -> int:
     if not has_embedded_llvm():
         raise UsageError("--native needs the embedded LLVM, which this system does not have")
+    tidy_up_when_terminated()
     text, call = module.source.text, request.call
     # It runs nothing, but knows how a value lies in memory.
     machine = Machine(module, Streams(io.BytesIO(), io.BytesIO(), io.BytesIO()), 0)

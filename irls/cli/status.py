@@ -39,5 +39,8 @@ def tell_counts(noun: str, counts: Mapping[str, int]) -> None:
 
 
 def tidy_up_when_terminated() -> None:
-    """For a command whose programs have a process group of their own, which no signal reaches."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    """For a command that runs the user's programs. They are then gone by the time that we exit."""
+    for name in "SIGTERM", "SIGHUP":
+        # Windows has no SIGHUP, and `nohup` has set it to be ignored.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))

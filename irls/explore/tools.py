@@ -1,7 +1,6 @@
 """One run of `opt` or `llc`, embedded or not, and what to make of its failure."""
 
 import os
-import tempfile
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from irls.explore.errors import CrashError, ExploreError, UnreadableError
 from irls.explore.log import Event, Message, read_events
 from irls.llvm.worker import time_limit
 from irls.support.process import LateError, StartError, describe_death, started
+from irls.support.scratch import scratch_folder
 
 #: Optimizing takes far longer than verifying.
 _SLOWDOWN = 10
@@ -34,9 +34,9 @@ class Tool(NamedTuple):
         aliases = Aliases(text if self.prints_ir else "")
         command = [*self.command, *map(aliases.apply_to_option, options)]
         given = aliases.apply_to_module(text).encode()
-        with tempfile.TemporaryDirectory() as folder:  # Passes such as dot-cfg write files.
+        with scratch_folder() as folder:  # Passes such as dot-cfg write files.
             try:
-                with started(command, given, seconds=seconds, folder=folder) as running:
+                with started(command, given, seconds=seconds, folder=str(folder)) as running:
                     events = read_events(_noting(running.error_lines(), last_words))
                     yield from map(aliases.restore_event, events)
                     status, output = running.finish()

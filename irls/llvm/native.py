@@ -6,12 +6,12 @@ import os
 import re
 import signal
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from irls.support.process import python_command, run_attached
+from irls.support.scratch import scratch_folder
 
 #: A module may define this, to be run in place of `@main`. It writes its result to its parameter.
 ENTRY = "irls.entry"
@@ -31,11 +31,10 @@ class NativeRun(NamedTuple):
 
 
 def run_natively(text: str, arguments: Sequence[str], result_size: int = 0) -> NativeRun:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         (folder / "module").write_text(text, "utf-8", "replace")
         statement = "from irls.llvm.native import host; host()"
-        status = run_attached(python_command(statement, name, str(result_size), *arguments))
+        status = run_attached(python_command(statement, str(folder), str(result_size), *arguments))
         obstacle, result = folder / "obstacle", folder / "result"
         return NativeRun(
             status,

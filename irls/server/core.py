@@ -42,6 +42,19 @@ class _Protocol(Protocol):
 
     _server: "Server"
 
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        #: The document of each of our own requests that has yet to be answered.
+        self._pending: dict[int | str, str] = {}
+
+    def _handle_request(self, msg_id: int | str, method_name: str, params: Any) -> None:
+        super()._handle_request(msg_id, method_name, params)
+        uri = getattr(getattr(params, "textDocument", None), "uri", None)
+        future = self._request_futures.get(msg_id)
+        if future and isinstance(uri, str) and method_name.startswith("irls/"):
+            self._pending[msg_id] = uri
+            future.add_done_callback(lambda _: self._pending.pop(msg_id, None))
+
     @lsp_method(lsp.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: lsp.DidOpenTextDocumentParams) -> None:
         self._server.open(params.text_document)
@@ -53,6 +66,10 @@ class _Protocol(Protocol):
     @lsp_method(lsp.TEXT_DOCUMENT_DID_CLOSE)
     def lsp_text_document__did_close(self, params: lsp.DidCloseTextDocumentParams) -> None:
         self._server.close(params.text_document.uri)
+        # These may run programs for a long time, and nobody is left to see the result.
+        for number, uri in list(self._pending.items()):
+            if uri == params.text_document.uri:
+                self._handle_cancel_notification(number)
 
 
 class Server(LanguageServer):

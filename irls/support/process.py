@@ -9,10 +9,13 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import IO, NamedTuple, Self, cast
 
 from irls.support.cancellation import cancellation, stop_if_cancelled
+from irls.support.cleanup import killed_if_we_die
+from irls.support.janitor import kill_family
+from irls.support.scratch import require_room, temporary_space
 
 #: Seconds between two looks at whether the work has been cancelled.
 POLL = 0.02
@@ -47,29 +50,15 @@ def run(
     seconds: float,
     folder: str | None = None,
     environment: Mapping[str, str] | None = None,
-    own_group: bool = False,
 ) -> Finished:
-    """Run a program to its end, with `data` as its input. Raises StartError or LateError.
+    """Run a program to its end, with `data` as its input. Nothing that it starts outlives it.
 
-    With `own_group`, nothing that it has started outlives it.
+    Raises StartError, LateError or NoRoomError.
     """
-    stop_if_cancelled()
-    # Unlike a pipe, a file cannot keep us waiting for something that the program has started.
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
-        given.write(data)
-        given.seek(0)
-        # Work that nothing can cancel stays in our group, where Ctrl-C reaches it.
-        own_group = own_group or cancellation() is not None
-        child = Child(
-            command, given, output, folder=folder, environment=environment, own_group=own_group
-        )
-        with closing(child), Watch(child) as watch, watch.limit(seconds):
-            status, errors = child.wait(), child.errors()
-        stop_if_cancelled()
-        if watch.is_late:
-            raise LateError(seconds)
-        output.seek(0)
-        return Finished(status, output.read(), errors)
+    with started(
+        command, data, seconds=seconds, folder=folder, environment=environment, pipes_errors=False
+    ) as running:
+        return Finished(*running.finish(), running.child.errors())
 
 
 @contextmanager
@@ -80,15 +69,15 @@ def started(
     seconds: float,
     folder: str | None = None,
     environment: Mapping[str, str] | None = None,
+    pipes_errors: bool = True,
 ) -> Iterator["Running"]:
     """Like `run`, for a program whose standard error is read as it comes. Leaving kills it."""
     stop_if_cancelled()
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+    # Unlike a pipe, a file cannot keep us waiting for something that the program has started.
+    with temporary_space(), tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
         given.write(data)
         given.seek(0)
-        child = Child(
-            command, given, output, True, own_group=True, folder=folder, environment=environment
-        )
+        child = Child(command, given, output, pipes_errors, folder=folder, environment=environment)
         with closing(child), Watch(child) as watch, watch.limit(seconds):
             yield Running(child, watch, output, seconds)
 
@@ -108,13 +97,21 @@ class Running(NamedTuple):
         stop_if_cancelled()
         if self.watch.is_late:
             raise LateError(self.seconds)
+        if status:
+            require_room()
         self.output.seek(0)
         return status, self.output.read()
 
 
 def run_attached(command: Sequence[str]) -> int:
     """For a program of the user's, who is there to end it: it has our streams, and no limit."""
-    return subprocess.call(command)
+    with subprocess.Popen(command) as program, killed_if_we_die(program.pid):
+        try:
+            return program.wait()
+        except BaseException:
+            kill_family(program.pid)
+            program.kill()
+            raise
 
 
 def python_command(statement: str, *arguments: str) -> list[str]:
@@ -144,14 +141,20 @@ class Child:
         output: IO[bytes] | int = subprocess.PIPE,
         pipes_errors: bool = False,
         *,
-        own_group: bool,
+        is_worker: bool = False,
         folder: str | None = None,
         environment: Mapping[str, str] | None = None,
     ) -> None:
-        """In a group of its own, it is killed together with whatever it starts."""
-        self._has_group = own_group and sys.platform != "win32"
+        """It is killed together with whatever it starts, at the latest when we end.
+
+        A worker sees to that itself, which spares a quick check the start of a janitor. Its group
+        stays in our session, where the system ends it with us even if it has been stopped.
+        """
+        self._is_worker = is_worker
         self._is_killed = False
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
+        self._resources = ExitStack()
+        with temporary_space():
+            self._errors = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         try:
             self._popen = subprocess.Popen(
                 command,
@@ -160,11 +163,14 @@ class Child:
                 stderr=subprocess.PIPE if pipes_errors else self._errors,
                 cwd=folder,
                 env=environment,
-                process_group=0 if self._has_group else None,
+                start_new_session=not is_worker,
+                process_group=0 if is_worker and sys.platform != "win32" else None,
             )
         except OSError as error:
-            self._errors.close()
+            self._resources.close()
             raise StartError(command[0], error.strerror) from None
+        if not is_worker:
+            self._resources.enter_context(killed_if_we_die(self._popen.pid))
         self.input = cast(IO[bytes], self._popen.stdin)
         self.output = cast(IO[bytes], self._popen.stdout)
         self.error_pipe = cast(IO[bytes], self._popen.stderr)
@@ -184,14 +190,14 @@ class Child:
     def kill(self) -> None:
         """From any thread."""
         was_killed, self._is_killed = self._is_killed, True
-        if self._has_group and not was_killed:  # The group may have outlived its leader.
-            with suppress(OSError):
-                os.killpg(self._popen.pid, signal.SIGKILL)
+        # What it has started may have outlived it. A worker has a janitor of its own for that.
+        if not was_killed and not self._is_worker:
+            kill_family(self._popen.pid)
         self._popen.kill()
 
     def close(self) -> None:
         self.kill()
-        self._errors.close()
+        self._resources.close()
         with suppress(OSError), self._popen:  # That closes the pipes and waits.
             pass
 

@@ -58,7 +58,7 @@ class _Life:
         self.child = Child(
             python_command(_START, host),
             environment={**environment, **os.environ},
-            own_group=True,  # There, even a stopped worker is ended by the system when we die.
+            is_worker=True,
         )
         #: Whether a request has been sent whose last message has not been read.
         self.owes_replies = False

@@ -1,8 +1,9 @@
 import os
-from pathlib import Path
+import signal
 
 import pytest
 
+from tests.helpers.cancelling import has_ended
 from tests.helpers.client import (
     FULL_CAPABILITIES,
     URI,
@@ -113,20 +114,34 @@ def test_a_request_about_nothing_says_so(client, text, method, params, reason):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("is_orderly", [True, False])
-def test_a_run_ends_with_the_server(tmp_path, is_orderly):
+@pytest.mark.parametrize(
+    "end", ["exit", "end of input", "didClose", "SIGHUP", "SIGTERM", "SIGKILL"]
+)
+def test_a_run_ends_with_the_server_or_its_document(tmp_path, end):
     noted = tmp_path / "pid"
     with Client(env=os.environ | {"TMPDIR": str(tmp_path)}) as client:
         client.open(f"; RUN: sh -c 'echo $$ > {noted}; exec sleep 100'\n")
         client.start("irls/runTest", textDocument=DOCUMENT)
         wait_until(lambda: noted.exists() and read(noted).endswith("\n"))
-        if is_orderly:
+        if end == "exit":
             client.request("shutdown")
             client.notify("exit")
-        client.process.stdin.close()
-        client.process.wait(20)
-    wait_until(lambda: not Path("/proc", read(noted).strip()).exists())
-    assert list(tmp_path.iterdir()) == [noted]
+        elif end == "end of input":
+            client.process.stdin.close()
+        elif end == "didClose":
+            client.notify("textDocument/didClose", textDocument=DOCUMENT)
+        else:
+            client.process.send_signal(signal.Signals[end])
+        wait_until(lambda: has_ended(int(read(noted))))
+        wait_until(lambda: list(tmp_path.iterdir()) == [noted])
+
+
+def test_closing_a_document_ends_its_run_in_the_interpreter(client):
+    client.open("define void @main() {\n  br label %l\nl:\n  br label %l\n}\n")
+    running = client.start("irls/run", textDocument=DOCUMENT)
+    client.notify("textDocument/didClose", textDocument=DOCUMENT)
+    with pytest.raises(ResponseError, match="cancel"):
+        client.result(running)
 
 
 @pytest.mark.slow
