@@ -1,77 +1,73 @@
-"""The `filecheck` package, for a machine without LLVM's FileCheck, and reporting as that does."""
+"""The command line of our FileCheck. It reports as LLVM's does, so that one reader serves both."""
 
 import re
 import sys
+from collections.abc import Callable
 from difflib import get_close_matches
+from pathlib import Path
 
-from filecheck.compiler import compile_uops
-from filecheck.error import CheckError, ErrorOnMatch, ParseError
-from filecheck.finput import FInput
-from filecheck.matcher import Matcher
-from filecheck.ops import CheckOp
-from filecheck.options import parse_argv_options
-from filecheck.parser import Parser
-
+from irls.lit.filecheck import MalformedError, UnsupportedError
+from irls.lit.filecheck.directives import (
+    canonical,
+    implicit_directives,
+    read_directives,
+)
+from irls.lit.filecheck.matching import CheckFailedError, Matcher
+from irls.lit.filecheck.options import read_options
 from irls.lit.programs import give_up
 
-_WITHOUT_EFFECT = re.compile(r"--?(?:allow-unused-prefixes|dump-input|vv?$|color)")
-_NEEDS_REAL = "needs LLVM's FileCheck: the filecheck package lacks it"
-
-
-class _Matcher(Matcher):
-    #: The check that it has got to.
-    current: CheckOp | None = None
-
-    def _pre_check(self, op: CheckOp) -> None:
-        self.current = op
-        super()._pre_check(op)
-
-    def nearest_line(self) -> int:
-        """From 1."""
-        done = self.file.content.count("\n", 0, self.file.range.start)
-        rest = self.file.content[self.file.range.start : self.file.range.end].split("\n")
-        if self.current is None or self.current.name in ("SAME", "NEXT"):
-            return (
-                done
-                + 1
-                + (self.current is not None and self.current.name == "NEXT" and not rest[0])
-            )
-        wanted = re.sub(r"\[\[.*?\]\]|\{\{.*?\}\}", "", self.current.arg)
-        return done + 1 + rest.index(get_close_matches(wanted, rest, n=1, cutoff=0)[0])
-
-    def match_immediately(self, op: CheckOp) -> None:
-        """The package takes the last match in a line, which leaves `[[LABEL:.*]]:` empty."""
-        pattern, captures = compile_uops(op, self.ctx.live_variables, self.opts)
-        leftmost = re.compile(
-            pattern.pattern.replace(r"\n?[^\n]*", r"\n?[^\n]*?", 1), pattern.flags
-        )
-        if (match := self.file.match(leftmost)) is None:
-            raise CheckError(f"{op.check_name}: expected string not found in input", op)
-        self.file.move_to(match.end())
-        self.capture_results(match, captures, op)
+PASSED, FAILED, MALFORMED = range(3)
 
 
 def main() -> None:
-    words = [each for each in sys.argv if not _WITHOUT_EFFECT.match(each)]
     try:
-        options = parse_argv_options(words.copy())
-    except RuntimeError as error:
-        unknown = re.search(r"'(-[-\w]+)", str(error))
-        give_up(f"{unknown[1] if unknown else 'this command line'} {_NEEDS_REAL}")
-    given = FInput.from_opts(options)
-    try:
-        list(Parser.from_opts(options))
-        matcher = _Matcher(options, given, Parser.from_opts(options))
-        status = matcher.run()
-    except ParseError as error:
-        give_up(f"line {error.line_no} {_NEEDS_REAL} ({error.message})")
-    except (NotImplementedError, ValueError, CheckError, ErrorOnMatch) as error:
-        give_up(f"a check {_NEEDS_REAL} ({error})")
-    if status:
-        print(
-            f"<stdin>:{matcher.nearest_line()}:1: note: possible intended match here",
-            file=sys.stderr,
-        )
-        lines = (f"{number}: {line} " for number, line in enumerate(given.content.splitlines(), 1))
-        print("<<<<<<", *lines, ">>>>>>", sep="\n", file=sys.stderr)
+        status, report = file_check(sys.argv[1:], sys.stdin.buffer.read)
+    except UnsupportedError as what:
+        give_up(f"{what} needs LLVM's FileCheck: the stand-in cannot judge it")
+    sys.stderr.buffer.write(report.encode("latin-1", "replace"))
     sys.exit(status)
+
+
+def file_check(words: list[str], read_input: Callable[[], bytes]) -> tuple[int, str]:
+    """The exit status and what goes to standard error. Raises UnsupportedError."""
+    options, unknown = read_options(words)
+    if unknown or options.file in (None, "-"):
+        raise UnsupportedError(unknown[0].partition("=")[0] if unknown else "this command line")
+    try:
+        variables = dict(map(_definition, options.definitions))
+        directives = read_directives(canonical(Path(options.file).read_bytes(), options), options)
+        implicit = implicit_directives(options)
+        data = read_input() if options.input_file == "-" else Path(options.input_file).read_bytes()
+    except MalformedError as error:
+        place = f"{options.file}:{error.line}:1: " if error.line else ""
+        return MALFORMED, f"{place}error: {error}\n"
+    except OSError as error:
+        return MALFORMED, f"error: could not open '{error.filename}': {error.strerror}\n"
+    if not data and not options.allow_empty:
+        return MALFORMED, "FileCheck error: '<stdin>' is empty.\n"
+    text = canonical(data, options)
+    matcher = Matcher(text, variables, options.enable_var_scope)
+    reports = [_report(e, text, options.file) for e in matcher.failures(directives, implicit)]
+    if not reports:
+        return PASSED, ""
+    lines = (f"{number}: {line} " for number, line in enumerate(text.split("\n"), 1))
+    return FAILED, "\n".join([*reports, "<<<<<<", *lines, ">>>>>>", ""])
+
+
+def _definition(text: str) -> tuple[str, str]:
+    if not (match := re.fullmatch(r"(\$?[A-Za-z_]\w*)=(.*)", text, re.ASCII)):
+        raise UnsupportedError(f"-D{text}")
+    return match[1], match[2].encode().decode("latin-1")
+
+
+def _report(failure: CheckFailedError, text: str, file: str) -> str:
+    directive, (start, end) = failure.directive, failure.span
+    line, searched = text.count("\n", 0, start) + 1, text[start:end].split("\n")
+    if directive.kind == "NEXT" and not failure.is_match and not searched[0]:
+        line += 1
+    elif directive.kind not in ("NEXT", "SAME") and not failure.is_match:
+        wanted = re.sub(r"\[\[.*?\]\]|\{\{.*?\}\}", "", directive.text)
+        line += searched.index(get_close_matches(wanted, searched, n=1, cutoff=0)[0])
+    place = f"{file}:{directive.line}:1" if directive.line else "command line:1:1"
+    note = "found here" if failure.is_match else "possible intended match here"
+    return f"{place}: error: {failure}\n<stdin>:{line}:1: note: {note}"

@@ -1,25 +1,26 @@
 """Takes FileCheck's place while checks are written: it keeps its arguments and its input."""
 
-import argparse
 import json
 import os
-import re
 import sys
 from pathlib import Path
 
-from irls.lit.programs import RECORDS
+from irls.lit.filecheck import UnsupportedError
+from irls.lit.filecheck.options import read_options
+from irls.lit.programs import RECORDS, give_up
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--check-prefix", "--check-prefixes", action="append", default=[])
-    parser.add_argument("--input-file")
-    given, others = parser.parse_known_args([re.sub(r"^-(?=\w\w)", "--", e) for e in sys.argv[1:]])
-    data = Path(given.input_file).read_bytes() if given.input_file else sys.stdin.buffer.read()
+    try:
+        options, others = read_options(sys.argv[1:])
+    except UnsupportedError:
+        give_up("the options of FileCheck cannot be read")
+    is_piped = options.input_file == "-"
+    data = sys.stdin.buffer.read() if is_piped else Path(options.input_file).read_bytes()
     record = {
-        "prefixes": ",".join(given.check_prefix or ["CHECK"]).split(","),
-        "words": others,
-        "output": data.decode(errors="surrogateescape"),
+        "prefixes": options.prefixes,
+        "words": [options.file, *others],
+        "output": data.decode(errors="surrogateescape").replace("\r\n", "\n"),
     }
     folder = Path(os.environ[RECORDS])
     (folder / f"{len(list(folder.iterdir())):04}.json").write_text(json.dumps(record))
