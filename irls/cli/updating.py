@@ -11,9 +11,9 @@ from irls.cli.report import finding_of, print_finding, printable
 from irls.cli.status import Status, UsageError, tell, tidy_up_when_terminated
 from irls.cli.testing import case_of
 from irls.lit import results
+from irls.lit.drafts import RunError
 from irls.lit.running import LitError
-from irls.lit.updating import RunError, update_checks
-from irls.lit.writing import HandWrittenError
+from irls.lit.updating import HandWrittenError, update_checks
 from irls.settings.options import Settings
 from irls.syntax.source import Source
 
@@ -55,9 +55,10 @@ def _update(path: str, settings: Settings) -> Status:
     if update.spared:
         where = ", ".join(each or "the file" for each in update.spared)
         tell(printable(f"{path}: kept the hand-written checks of {where}; see --replace-checks"))
-    if update.source and update.result and update.result.failures:
+    if update.result.failures:
         _report(update.result, path, update.source)
-        tell(f"{path}: the test fails with its new checks")
+        rest = ", perhaps in another function" if function else ""
+        tell(f"{path}: the test fails with its new checks{rest}")
         return Status.INPUT_HAS_ERRORS
     return Status.OK
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from irls.lit.running import Case, LitError, Log, run_lit
+from irls.lit.toolbox import Toolbox
 from irls.settings.options import Settings
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
@@ -28,6 +30,7 @@ _POINTERS = (
     r":(\d+):\d+: note: scanning from here",
 )
 _NOT_FOUND = re.compile(r"""'?([^\s':]+)'?: (?:command )?not found""")
+_EXECUTED = re.compile(r"^# executed command: (.*)", re.MULTILINE)
 _FAILED_COMMAND = re.compile(
     r"^# executed command: (?P<command>.*)\n(?P<said>(?:(?!# executed command).*\n)*?)"
     r"# error: command failed with exit status: (?P<status>-?\w+)",
@@ -100,11 +103,24 @@ def result_of(log: Log, source: Source, first_line: int) -> Result:
     elif code in (None, "UNRESOLVED"):
         status, reason = Status.FAILED if code else Status.NOT_RUN, f"lit: {_last_words(text)}"
     else:
-        reason = _failed_command(text, has_cause=bool(failures))
+        reason = _failed_command(text, log.toolbox, has_cause=bool(failures))
     if reason:
         failures.insert(0, Failure(error(at, RUN_FAILED, reason)))
     run_line = reached[-1] if reached and code != "XPASS" else None
-    return Result(status, failures, output or text, log.notes, run_line)
+    notes = [*log.notes, *([] if reason else _programs_used(text, log.toolbox))]
+    return Result(status, failures, output or text, notes, run_line)
+
+
+def _programs_used(text: str, toolbox: Toolbox) -> Iterator[str]:
+    """A check often fails only because the tools are of another version than its author's."""
+    for name in dict.fromkeys(map(_program_of, _EXECUTED.findall(text))):
+        if name not in toolbox.stand_ins and (program := toolbox.describe(name)):
+            yield f"{name} is {program}"
+
+
+def _program_of(command: str) -> str:
+    words = [word for word in command.split() if word not in ("not", "--crash")]
+    return PureWindowsPath(words[0].strip("'\"")).name.removesuffix(".exe") if words else "not"
 
 
 def _failed_checks(text: str, file: str, output: str, source: Source) -> Iterator[Failure]:
@@ -122,22 +138,22 @@ def _failed_checks(text: str, file: str, output: str, source: Source) -> Iterato
         yield Failure(error(_line(int(number), source), CHECK_FAILED, message), nearest)
 
 
-def _failed_command(text: str, has_cause: bool) -> str | None:
+def _failed_command(text: str, toolbox: Toolbox, has_cause: bool) -> str | None:
     """The first of a pipeline that failed, unless that is FileCheck and it has said why."""
     for match in _FAILED_COMMAND.finditer(text):
-        words = [word for word in match["command"].split() if word != "not"]
-        program = words[0].rpartition("/")[2] if words else "not"
+        program = _program_of(match["command"])
         if program == "FileCheck" and has_cause:
             return None
+        which = f" ({described})" if (described := toolbox.describe(program)) else ""
         if match["command"].startswith("not "):
-            return f"{program} did not fail as `not` expects"
+            return f"{program} did not fail as `not` expects{which}"
         said = [each for each in match["said"].splitlines() if each.strip() and each[0] != "#"]
         cause = next(
             (each for each in said if re.search("error|ERROR|Assertion", each)),
             said[0] if said else "",
         )
         failure = f"{program} failed with exit status {match['status']}"
-        return f"{failure}: {abbreviate(cause, 300)}" if cause else failure
+        return f"{failure}: {abbreviate(cause, 300)}{which}" if cause else failure + which
     return None if has_cause else f"the RUN line failed: {_last_words(text)}"
 
 

@@ -4,16 +4,17 @@ import json
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from irls.lit.builds import Build
 from irls.lit.programs import BEYOND, RECORDS
 from irls.lit.suites import build_runner, configuration_of
-from irls.lit.toolbox import STAND_INS, Build, Toolbox
+from irls.lit.toolbox import STAND_INS, Toolbox, own_program
 from irls.settings.options import Settings
-from irls.support.process import LateError, StartError, python_command, run
+from irls.support.process import LateError, StartError, describe_death, python_command, run
+from irls.support.scratch import scratch_folder
 from irls.syntax.text import split_lines, to_bytes
 
 DEFAULT_SECONDS = 60.0
@@ -57,22 +58,34 @@ class Log(NamedTuple):
 
     text: str
     file: str
+    toolbox: Toolbox
     #: Which programs ran it, where that is not plain.
     notes: Sequence[str] = ()
     recordings: Sequence[Recording] = ()
 
 
-def run_lit(test: Case, settings: Settings, line: int | None = None, records: bool = False) -> Log:
-    """`line` picks one RUN line, from 1. With `records`, no FileCheck runs. Raises LitError."""
+def toolbox_for(test: Case, settings: Settings) -> Toolbox:
+    runner = _runner_for(test, settings)
+    return Toolbox.of(settings.tools or (runner and runner.parent), settings.opt, test.text)
+
+
+def _runner_for(test: Case, settings: Settings) -> Path | None:
+    """A build's `llvm-lit`, if the test belongs to one."""
     tools = settings.tools and os.path.expanduser(settings.tools)
     if tools and not os.path.isdir(tools):
         raise LitError(f"{tools}: no such folder of tools")
-    runner = test.path and build_runner(test.path, tools)
+    return test.path and build_runner(test.path, tools)
+
+
+def run_lit(test: Case, settings: Settings, line: int | None = None, records: bool = False) -> Log:
+    """`line` picks one RUN line, from 1. With `records`, no FileCheck runs. Raises LitError."""
+    runner, toolbox = _runner_for(test, settings), toolbox_for(test, settings)
     if runner and test.is_saved and not records:
         command = [sys.executable] * (not os.access(runner, os.X_OK)) + [str(runner)]
-        text = _run([*command, "-v", str(test.path)], settings, os.environ | _VARIABLES)
-        return Log(text, str(test.path), [f"ran with {runner}"])
-    toolbox = Toolbox.of(tools or (runner and runner.parent), settings.opt)
+        with scratch_folder() as scratch:
+            variables = _VARIABLES | {"TMPDIR": str(scratch)}
+            text = _run([*command, "-v", str(test.path)], settings, os.environ | variables)
+        return Log(text, str(test.path), toolbox, [f"ran with {runner}"])
     test = test._replace(text=_only(line, test.text)) if line else test
     own = None if runner or test.path is None else configuration_of(test.path)
     log = _run_package(test, own, toolbox, settings, records)
@@ -85,14 +98,14 @@ def run_lit(test: Case, settings: Settings, line: int | None = None, records: bo
 def _run_package(
     test: Case, own: Path | None, toolbox: Toolbox, settings: Settings, records: bool
 ) -> Log:
-    with tempfile.TemporaryDirectory(prefix="irls-") as name:
-        scratch = Path(name).resolve()
+    with scratch_folder() as scratch:
         kept, suite, temporary = (scratch / each for each in ("records", "suite", "tmp"))
         for folder in (kept, suite, temporary):
             folder.mkdir()
         file, beside = _placed(test, scratch)
         source = own.parent if own and file == test.path else file.parent
-        path = toolbox.with_stand_ins(scratch / "bin", {"FileCheck": "recorder"} if records else {})
+        recorder = {"FileCheck": own_program("recorder")} if records else {}
+        path = toolbox.with_scripts(scratch / "bin", recorder)
         variables = _VARIABLES | {RECORDS: str(kept), "TMPDIR": str(temporary)}
         has_conditions = _CONDITION.search(test.text) or (beside / "lit.local.cfg").exists()
         given = {
@@ -103,6 +116,7 @@ def _run_package(
             "suffix": file.suffix,
             "path": path,
             "first": path.split(os.pathsep)[: 2 if settings.tools else int(records)],
+            "tools": os.path.dirname((toolbox.command("opt") or [""])[0]),
             "variables": variables,
             "build": tuple(toolbox.build if has_conditions else Build()),
         }
@@ -116,9 +130,12 @@ def _run_package(
         if (kept / BEYOND).exists():
             raise LitError((kept / BEYOND).read_text())
         recordings = [Recording(**json.loads(each.read_text())) for each in sorted(kept.iterdir())]
-    used = [name for name in toolbox.missing if re.search(rf"RUN:.*\b{name}\b", test.text)]
-    notes = [f"{name} is not installed, so {STAND_INS[name]} stood in" for name in used]
-    return Log(text, str(file), notes, recordings)
+    notes = [
+        f"{reason}, so {STAND_INS[name]} stood in"
+        for name, reason in toolbox.stand_ins.items()
+        if re.search(rf"RUN:.*\b{name}\b", test.text)
+    ]
+    return Log(text, str(file), toolbox, notes, recordings)
 
 
 def _placed(test: Case, scratch: Path) -> tuple[Path, Path]:
@@ -137,13 +154,18 @@ def _placed(test: Case, scratch: Path) -> tuple[Path, Path]:
 def _run(command: list[str], settings: Settings, environment: dict[str, str]) -> str:
     seconds = settings.timeout or DEFAULT_SECONDS
     try:
-        done = run(command, seconds=seconds, environment=environment, own_group=True)
+        done = run(command, seconds=seconds, environment=environment)
     except LateError:
         raise TimeoutError(
             f"the test took more than {seconds:g} s; --timeout allows more"
         ) from None
     except StartError as error:
         raise LitError(f"lit {error}") from None
+    if done.status < 0:
+        raise LitError(
+            f"lit {describe_death(done.status, '')} before the test had ended. "
+            "If the machine ran out of memory, close other programs; then run the test again"
+        )
     return done.output.decode(errors="replace") + done.errors
 
 

@@ -1,11 +1,12 @@
 """Where a test belongs: to a suite with a configuration, a checkout of LLVM, or a build of one."""
 
-import os
 import re
+import sys
 from pathlib import Path
 
 _CONFIGURATIONS = "lit.site.cfg.py", "lit.site.cfg", "lit.cfg.py", "lit.cfg"
-_BUILDS = "build*/bin/llvm-lit", "cmake-build*/bin/llvm-lit", "out/*/bin/llvm-lit"
+_BUILDS = "build*/bin", "cmake-build*/bin", "out/*/bin"
+_RUNNER = "llvm-lit.py" if sys.platform == "win32" else "llvm-lit"
 #: From a suite such as `llvm/test` up to the folder that holds the checkout.
 _LEVELS = 3
 
@@ -36,10 +37,10 @@ def build_runner(test: Path, tools: str | None) -> Path | None:
     if suite is None:
         return None
     if tools:
-        found = [Path(tools, "llvm-lit")]
+        found = [Path(tools, _RUNNER)]
     else:
         folders = suite.parents[:_LEVELS]
-        found = [each for folder in folders for build in _BUILDS for each in folder.glob(build)]
+        found = [e / _RUNNER for folder in folders for build in _BUILDS for e in folder.glob(build)]
     fitting = (e for e in found if e.is_file() and _is_ours(e, test) and _knows(e, suite))
     return max(fitting, key=lambda each: each.parent.stat().st_mtime, default=None)
 
@@ -50,7 +51,8 @@ def _is_ours(program: Path, test: Path) -> bool:
 
 
 def _knows(runner: Path, suite: Path) -> bool:
-    """It lists the configuration of each suite that it was built for."""
-    listed = re.findall(r"""map_config\(r?['"](.*?)['"]""", runner.read_text(errors="replace"))
-    folders = (Path(os.path.normpath(runner.parent / each)).parent for each in listed)
-    return not listed or any(each.resolve() == suite.resolve() for each in folders)
+    """It lists the configuration of each suite that it was built for, relative to itself."""
+    listed = re.findall(
+        r"""(?m)^map_config\((?:path\()?r?['"](.*?)['"]""", runner.read_text(errors="replace")
+    )
+    return any((runner.parent / each).resolve().parent == suite.resolve() for each in listed)

@@ -4,113 +4,134 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from irls.llvm.installed import opt_on_path
-from irls.llvm.worker import has_embedded_llvm, time_limit
-from irls.support.process import NoAnswerError, python_command, run
+from irls.lit.builds import Build, accepts, build_of
+from irls.llvm.installed import EMBEDDED_VERSION, opts_on_path
+from irls.llvm.worker import has_embedded_llvm
+from irls.support.process import python_command
+from irls.syntax.pipelines import pipelines
+from irls.syntax.source import Source
+from irls.syntax.text import to_bytes
 
 #: What a stand-in is said to be.
-STAND_INS = {"opt": "the embedded LLVM", "FileCheck": "the filecheck package"}
-#: For each back end of LLVM, a target by which `llc --version` shows it.
-_BACK_ENDS = {
-    "AArch64": "aarch64",
-    "AMDGPU": "amdgcn",
-    "ARM": "arm",
-    "AVR": "avr",
-    "BPF": "bpf",
-    "Hexagon": "hexagon",
-    "Lanai": "lanai",
-    "LoongArch": "loongarch64",
-    "M68k": "m68k",
-    "Mips": "mips",
-    "MSP430": "msp430",
-    "NVPTX": "nvptx",
-    "PowerPC": "ppc64",
-    "RISCV": "riscv64",
-    "Sparc": "sparc",
-    "SPIRV": "spirv",
-    "SystemZ": "systemz",
-    "VE": "ve",
-    "WebAssembly": "wasm32",
-    "X86": "x86-64",
-    "XCore": "xcore",
-    "Xtensa": "xtensa",
-}
+STAND_INS = {"opt": "the embedded LLVM", "FileCheck": "the FileCheck of irls"}
 
 
-class Build(NamedTuple):
-    """What `REQUIRES` may ask about."""
-
-    triple: str = ""
-    back_ends: Sequence[str] = ()
-    has_assertions: bool = False
+def own_program(name: str) -> list[str]:
+    """The command that runs that module of `irls.lit.programs`."""
+    return python_command(f"from irls.lit.programs.{name} import main; main()")
 
 
 class Toolbox(NamedTuple):
     path: str
-    #: The programs that the path lacks, and that we stand in for.
-    missing: Sequence[str]
+    #: The commands that take the place of programs of the path, by the name that RUN lines use.
+    replacements: Mapping[str, Sequence[str]]
+    #: Why we stand in for a program, by its name.
+    stand_ins: Mapping[str, str]
 
     @classmethod
-    def of(cls, tools: str | Path | None, opt: str | None = None) -> "Toolbox":
-        """Debian's PATH has just `opt-22`, or `opt` without FileCheck. Both lead to the rest."""
-        first = [os.path.abspath(os.path.expanduser(tools))] if tools else []
-        if opt and not tools:
-            first += _home_of(os.path.expanduser(opt), None)
-        folders = [*first, *map(os.path.abspath, os.get_exec_path())]
+    def of(cls, tools: str | Path | None, opt: str | None, text: str) -> "Toolbox":
+        """The tools for a test with that text, unless the user has chosen some."""
+        folders = [os.path.abspath(each) for each in os.get_exec_path()]
+        replacements: dict[str, Sequence[str]] = {}
+        stand_ins = {}
+        if tools:
+            folders.insert(0, os.path.abspath(os.path.expanduser(tools)))
+        elif opt and (named := shutil.which(os.path.expanduser(opt))):
+            folders.insert(0, _home_of(named))
+            replacements |= _numbered_siblings(Path(named).absolute(), text)
+        usual = _which("opt", os.pathsep.join(folders))
+        chosen = usual if usual and (tools or opt) else _opt_for(text, usual)
+        if chosen and chosen != usual:
+            # It leads the PATH unless other tools do, or that would only bring the usual one back.
+            if not tools and _home_of(chosen) not in folders:
+                folders.insert(0, _home_of(chosen))
+            replacements |= _numbered_siblings(Path(chosen), text)
+        # Debian's PATH has `opt` without FileCheck, which lies beside the file that it links to.
+        folders += [_home_of(each) for each in (chosen or usual,) if each]
+        if not _which("FileCheck", os.pathsep.join(folders)):
+            folders += [_home_of(str(each)) for each in opts_on_path()]
         path = os.pathsep.join(folders)
-        folders += _home_of("opt", path) or _home_of(opt_on_path() or "opt", path)
-        path = os.pathsep.join(folders)
-        missing = [name for name in STAND_INS if not _which(name, path)]
-        return cls(path, [name for name in missing if name != "opt" or has_embedded_llvm()])
+        if not chosen and has_embedded_llvm():
+            stand_ins["opt"] = f"{usual} cannot read the file" if usual else "opt is not installed"
+        if not _which("FileCheck", path):
+            stand_ins["FileCheck"] = "FileCheck is not installed"
+        replacements |= {name: own_program(name.lower()) for name in stand_ins}
+        return cls(path, replacements, stand_ins)
 
-    def find(self, name: str) -> str | None:
-        return _which(name, self.path)
+    def command(self, name: str) -> tuple[str, ...] | None:
+        found = _which(name, self.path)
+        return tuple(self.replacements.get(name) or filter(None, [found])) or None
 
-    def with_stand_ins(self, folder: Path, programs: dict[str, str]) -> str:
-        """The path, led by a folder of scripts. Each runs that module of `irls.lit.programs`."""
+    def describe(self, name: str) -> str | None:
+        """Which program a name stands for, with its version, if it is one of LLVM's."""
+        if name in self.stand_ins:
+            return STAND_INS[name]
+        command = self.command(name) if re.fullmatch(r"opt|llc|lli|llvm-[-\w]+", name) else None
+        version = command and build_of(command).version
+        return f"{command[0]}, LLVM {version}" if command and version else None
+
+    def with_scripts(self, folder: Path, more: Mapping[str, Sequence[str]] | None = None) -> str:
+        """The path, led by a new folder with a script for each replacement."""
         folder.mkdir()
-        for name, module in ({name: name.lower() for name in self.missing} | programs).items():
-            command = python_command(f"from irls.lit.programs.{module} import main; main()")
+        for name, command in {**self.replacements, **(more or {})}.items():
             (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
             (folder / name).chmod(0o755)
         return os.pathsep.join([str(folder), self.path])
 
     @property
     def build(self) -> Build:
-        if "opt" in self.missing:
-            return _build_of((*python_command("from irls.lit.programs.opt import main; main()"),))
-        opt = self.find("opt")
-        llc = opt and shutil.which("llc", path=os.path.dirname(os.path.realpath(opt)))
-        return _build_of((program,)) if (program := llc or opt or self.find("llc")) else Build()
+        """`llc` knows best, since older versions of `opt` list no targets."""
+        opt = self.command("opt")
+        beside = opt and "opt" not in self.stand_ins and shutil.which("llc", path=_home_of(opt[0]))
+        command = (beside,) if beside else opt or self.command("llc")
+        return build_of(command) if command else Build()
+
+
+def _opt_for(text: str, usual: str | None) -> str | None:
+    """The PATH's `opt`, unless a newer one suits the test better. None for the embedded LLVM."""
+    installed = list({os.path.realpath(each): str(each) for each in opts_on_path()}.values())
+    if usual is None:
+        return next(iter(installed), None)
+    newer = [each for each in installed if _major_version(each) > _major_version(usual)]
+    has_embedded = has_embedded_llvm() and 0 < _major_version(usual) < EMBEDDED_VERSION
+    if not newer and not has_embedded:
+        return usual
+    data, readers = to_bytes(text), []
+    passes = {re.sub("['\"]", "", place.text) for place, _ in pipelines(Source.of(text))}
+    for each in usual, *newer:
+        if accepts([each], data, "-disable-verify"):
+            if all(accepts([each], b"", f"-passes={e}") for e in passes if e and "%" not in e):
+                return each
+            readers.append(each)
+    if not readers and has_embedded and accepts(own_program("opt"), data):
+        return None
+    # A test of an error message is meant to be unreadable, and most likely recent.
+    return next(iter(readers or newer), usual)
+
+
+def _major_version(program: str) -> int:
+    number = re.match(r"\d+", build_of((program,)).version)
+    return int(number[0]) if number else 0
+
+
+def _numbered_siblings(opt: Path, text: str) -> dict[str, Sequence[str]]:
+    """With `opt-22`, a test's `llc` is to mean `llc-22`."""
+    number = opt.stem.removeprefix("opt")
+    siblings = opt.parent.glob(f"*{number}{opt.suffix}") if re.fullmatch(r"-\d+", number) else ()
+    named = {each.stem.removesuffix(number): [str(each)] for each in siblings}
+    return {name: command for name, command in named.items() if name in text} | {"opt": [str(opt)]}
 
 
 def _which(name: str, path: str | None) -> str | None:
     """Where file names ignore case, the package's `filecheck` would pass for LLVM's."""
     found = shutil.which(name, path=path)
-    return (
-        found
-        if found and os.path.basename(found) in os.listdir(os.path.dirname(found) or ".")
-        else None
-    )
+    names = os.listdir(os.path.dirname(found) or ".") if found else ()
+    return found if any(os.path.splitext(each)[0] == name for each in names) else None
 
 
-def _home_of(program: str, path: str | None) -> list[str]:
-    found = shutil.which(program, path=path)
-    return [os.path.dirname(os.path.realpath(found))] if found else []
-
-
-@lru_cache(8)
-def _build_of(command: tuple[str, ...]) -> Build:
-    said = ""
-    with suppress(NoAnswerError):
-        said = run([*command, "--version"], seconds=time_limit(0)).output.decode(errors="replace")
-    triple = re.search(r"Default target: (\S+)", said)
-    targets = re.findall(r"^\s+(\S+)\s+- ", said, re.MULTILINE)
-    back_ends = [name for name, target in _BACK_ENDS.items() if target in targets]
-    return Build(triple[1] if triple else "", back_ends, "with assertions" in said)
+def _home_of(program: str) -> str:
+    return os.path.dirname(os.path.realpath(program))

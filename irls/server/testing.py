@@ -18,8 +18,7 @@ from pygls.uris import to_fs_path
 
 from irls.lit.results import CHECK_FAILED, Failure, Result, run_test
 from irls.lit.running import Case, LitError
-from irls.lit.updating import NO_RUN_LINE, update_checks
-from irls.lit.writing import HandWrittenError
+from irls.lit.updating import NO_RUN_LINE, HandWrittenError, update_checks
 from irls.rewrite.rewriter import line_edits
 from irls.server.core import Server
 from irls.server.parameters import Json, field, offset_of, optional
@@ -176,7 +175,7 @@ def _update_checks(view: View, params: Any) -> Json:
         data = {"isHandWritten": True} if isinstance(error, HandWrittenError) else None
         raise _refusal(str(error), data) from None
     notes = list(update.notes)
-    for failure in update.result.failures[:1] if update.result else ():
+    for failure in update.result.failures[:1]:
         notes.append(f"the test fails with its new checks: {failure.diagnostic.message}")
     edits = list(line_edits(test.text, update.text, 0))
     return {

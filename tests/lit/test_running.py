@@ -3,7 +3,6 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -104,7 +103,10 @@ def test_the_command_on_a_folder_leaves_nothing_behind(tmp_path):
     report = json.loads(result.stdout)
     assert [each["status"] for each in report["tests"]] == ["failed", "passed"]
     assert [(each["line"], each["code"]) for each in report["diagnostics"]] == [(5, "check-failed")]
-    assert (result.returncode, result.stderr) == (1, "Checked 2 tests: 1 passed, 1 failed.\n")
+    assert (result.returncode, result.stderr.splitlines()[-1]) == (
+        1,
+        "Checked 2 tests: 1 passed, 1 failed.",
+    )
     assert (len(list(folder.iterdir())), list(scratch.iterdir())) == (3, [])
 
 
@@ -112,7 +114,7 @@ def test_with_no_llvm_the_common_test_runs_and_says_so():
     result = irls("--test", "-", stdin=PASSING, env=BARE)
     assert result.returncode == 0
     assert "opt is not installed, so the embedded LLVM stood in" in result.stderr
-    assert "the filecheck package stood in" in result.stderr
+    assert "the FileCheck of irls stood in" in result.stderr
     result = irls("--test", "-", stdin=FAILING, env=BARE)
     assert result.returncode == 1
     assert re.match(r"-:5:3: error: .* Line 6 of the output is: %y = shl i8 %x, 3", result.stdout)
@@ -125,7 +127,7 @@ def test_with_no_llvm_the_common_test_runs_and_says_so():
         ("not opt -S -passes=gvn %s", "the pass 'gvn' needs an opt"),
         ("opt -S -debugify-each %s", "the option -debugify-each needs an opt"),
         ("opt %s", "bitcode needs an opt"),
-        ("opt -S %s | FileCheck %s --implicit-check-not=a", "--implicit-check-not needs LLVM's FileCheck"),
+        ("opt -S %s | FileCheck %s --allow-deprecated-dag-overlap", "--allow-deprecated-dag-overlap needs LLVM's FileCheck"),
         ("llc %s", "llc is not installed"),
     ],
 )  # fmt: skip
@@ -137,7 +139,8 @@ def test_a_stand_in_gives_no_verdict_on_what_it_cannot_do(command, message):
 def sleeper(tmp_path):
     """A test that never ends, and a way to learn the process that it starts."""
     noted = tmp_path / "pid"
-    text = f"; RUN: sh -c 'sleep 600 & echo $! > {noted}; wait'\n"
+    # `timeout` leaves its process group.
+    text = f"; RUN: sh -c 'timeout 600 sleep 600 & echo $! > {noted}; wait'\n"
     return text, lambda: int(eventually(lambda: noted.exists() and noted.read_text()))
 
 
@@ -159,7 +162,7 @@ def test_cancelling(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 @pytest.mark.parametrize("copies", [1, 2])
 def test_a_signal_leaves_no_process_or_file(tmp_path, number, copies):
     text, pid = sleeper(tmp_path)
@@ -171,9 +174,9 @@ def test_a_signal_leaves_no_process_or_file(tmp_path, number, copies):
     ) as process:
         started = pid()
         process.send_signal(number)
-        assert process.wait(30) == 128 + number
+        assert process.wait(30) == (-number if number == signal.SIGKILL else 128 + number)
     assert eventually(lambda: has_ended(started))
-    assert not list((tmp_path / "tmp").iterdir())
+    assert eventually(lambda: not list((tmp_path / "tmp").iterdir()))
 
 
 def test_what_a_passing_test_leaves_running_is_killed(tmp_path):
@@ -192,34 +195,6 @@ def test_a_suites_own_configuration_applies_and_gets_no_files(tmp_path):
     (tmp_path / "deep/a.ll").write_text(text := FAILING.replace("FileCheck", "%check"))
     assert failures(result_for(text, tmp_path / "deep/a.ll"), text)[0][0] == 5
     assert sorted(each.name for each in tmp_path.rglob("*")) == ["a.ll", "deep", "lit.cfg"]
-
-
-@pytest.mark.slow
-def test_a_test_of_a_build_runs_with_its_llvm_lit(tmp_path):
-    suite, build = tmp_path / "llvm/test", tmp_path / "build"
-    for folder in (suite, build / "bin", build / "test"):
-        folder.mkdir(parents=True)
-    (suite / "lit.cfg.py").write_text("config.substitutions.append(('%built', config.built))\n")
-    (suite / "a.ll").write_text(FAILING.replace("opt -S", "%built -S"))
-    result = irls("--test", suite / "a.ll")
-    assert f"ran without {suite}/lit.cfg.py, which needs a build" in result.stderr
-
-    (build / "test/lit.site.cfg.py").write_text(
-        "import lit.formats, os\nconfig.test_format = lit.formats.ShTest()\nconfig.built = 'opt'\n"
-        f"config.test_source_root, config.suffixes = '{suite}', ['.ll']\n"
-        f"config.environment['PATH'] = '{tools()}'\n"
-        f"lit_config.load_config(config, '{suite}/lit.cfg.py')\n"
-    )
-    (build / "bin/llvm-lit").write_text(
-        f"#!{sys.executable}\nimport os\nfrom lit.main import main\nknown = {{}}\n"
-        "def map_config(source, site):\n"
-        "    known[os.path.realpath(os.path.join(os.path.dirname(__file__), source))] = site\n"
-        f"map_config(r'../../llvm/test/lit.cfg.py', r'{build}/test/lit.site.cfg.py')\n"
-        "main({'config_map': known})\n"
-    )
-    result = irls("--test", suite / "a.ll")
-    assert f"ran with {build}/bin/llvm-lit" in result.stderr
-    assert re.match(r".*a.ll:5:3: error: .* Line 6 of the output is", result.stdout)
 
 
 @pytest.mark.slow

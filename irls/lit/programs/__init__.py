@@ -12,5 +12,6 @@ BEYOND = "beyond"
 
 def give_up(reason: str) -> NoReturn:
     """An exit status would not do, since `not` turns a failure into a pass."""
-    Path(os.environ[RECORDS], BEYOND).write_text(reason, errors="replace")
+    if folder := os.environ.get(RECORDS):
+        Path(folder, BEYOND).write_text(reason, errors="replace")
     sys.exit(reason)

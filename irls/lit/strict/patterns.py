@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from irls.lit.checks.blocks import GLOBALS, TEXT, TRAILER
 from irls.syntax.names import NAME, bare_name
 from irls.syntax.outline import Kind
 from irls.syntax.source import Source
-
-#: The sections of an output that are no function. A function's is named after it.
-GLOBALS, TRAILER, TEXT = "globals", "trailer", "text"
 
 _TOKEN = re.compile(rf'(?P<name>%{NAME}|(?<![-\w$.])[!#][0-9]++)|"[^"]*+"|(?P<comment>\s*+;.*)')
 _LABEL = re.compile(rf"({NAME}):(?:\s*+;.*)?")
@@ -47,7 +45,6 @@ def has_functions(output: str) -> bool:
 
 def sections_of(output: str, with_globals: bool) -> dict[str, list[Check]]:
     """In the order of the output. Each function's checks stand without those of the others."""
-    output = output.replace("\r\n", "\n")
     if not has_functions(output):
         return {TEXT: checks} if (checks := list(_text(output))) else {}
     source, numbered = Source.of(output), dict[str, str]()

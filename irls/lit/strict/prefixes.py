@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from irls.lit.patterns import Check
+from irls.lit.strict.patterns import Check
 
 
 class Run(NamedTuple):
@@ -23,24 +23,20 @@ def order_of(runs: Sequence[Run]) -> list[str]:
     return order
 
 
-def assign(
-    name: str, runs: Sequence[Run], frozen: Container[str]
-) -> tuple[list[list[str]], list[Run]]:
-    """The lines for one section by prefix, and the runs that no prefix can serve.
+def assign(name: str, runs: Sequence[Run], kept: Container[str]) -> dict[str, list[str]]:
+    """The lines for one section, by prefix. The prefixes in `kept` get none.
 
     A run takes the first of its prefixes on which all the runs that have it agree.
     """
-    blocks, served, unserved = [], set[int](), []
+    blocks, served = {}, set[int]()
     for index, run in enumerate(runs):
         if index in served or (checks := run.sections.get(name)) is None:
             continue
         for prefix in run.prefixes:
             sharing = {i for i, other in enumerate(runs) if prefix in other.prefixes}
             agree = all(runs[i].sections.get(name) == checks for i in sharing)
-            if agree and prefix not in frozen and served.isdisjoint(sharing):
-                blocks.append([check.written(prefix) for check in checks])
+            if agree and prefix not in kept and served.isdisjoint(sharing):
+                blocks[prefix] = [check.written(prefix) for check in checks]
                 served |= sharing
                 break
-        else:
-            unserved.append(run)
-    return blocks, unserved
+    return blocks
