@@ -42,7 +42,7 @@ def parse(words: list[str], commands: Sequence[Command] = COMMANDS) -> Invocatio
     command, paths = chosen or SERVE, given.pop("paths")
     operand = given.pop(command.flag, "")
     _check_paths(command, paths)
-    if not chosen and sys.stdin.isatty():
+    if not chosen and sys.stdin and sys.stdin.isatty():
         raise HelpWanted(None)
     values = _values_for(command, given)
     return Invocation(command, operand, paths, Settings(**values), arguments, values)

@@ -11,6 +11,7 @@ from irls.cli.arguments import HelpWanted, parse
 from irls.cli.commands import Invocation
 from irls.cli.projects import settings_of
 from irls.cli.status import Status, UsageError, internal_error, tell
+from irls.cli.streams import require_input, require_output, reserve_closed_descriptors
 from irls.llvm.judge import EmbeddedLLVM, Judge, open_judge
 from irls.support.scratch import NoRoomError
 from irls.support.tuning import collect_seldom, tune_interpreter
@@ -20,6 +21,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports those signals.
 
 
 def main() -> int:
+    reserve_closed_descriptors()
     if isinstance(sys.stdout, io.TextIOWrapper) and isinstance(sys.stdout.buffer, io.RawIOBase):
         # So it is with PYTHONUNBUFFERED. A raw stream drops the rest of a short write in silence.
         buffer = io.BufferedWriter(io.FileIO(sys.stdout.fileno(), "w", closefd=False))
@@ -28,6 +30,7 @@ def main() -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
+        require_output()
         status = _run(sys.argv[1:])
         sys.stdout.flush()
     except (UsageError, NoRoomError) as error:
@@ -57,6 +60,7 @@ def _run(words: list[str]) -> int:
 
         print(help_for(wanted.command))
         return Status.OK
+    require_input(invocation)
     if invocation.paths:
         invocation = invocation._replace(settings=settings_of(invocation, invocation.paths[0]))
     if not invocation.command.is_judged:

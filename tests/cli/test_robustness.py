@@ -203,6 +203,33 @@ def test_a_closed_pipe_is_no_traceback(command, tmp_path):
     assert b"Error" not in done.stderr
 
 
+def with_closed(descriptor, *words):
+    command = ["sh", "-c", f'exec "$@" {descriptor}>&-', "sh", *IRLS, *words]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60)
+
+
+@pytest.mark.parametrize("command", ["--check", "--run", "--help"])
+def test_closed_standard_output_is_a_usage_error(command):
+    done = with_closed(1, command, SAMPLES / "errors.ll")
+    assert done.returncode == 2
+    assert done.stderr.startswith("irls: standard output is closed.")
+
+
+@pytest.mark.parametrize("words", [["--check", "-"], ["--run", "-"], ["--debug-adapter"], []])
+def test_closed_standard_input_is_a_usage_error_if_it_is_read(words):
+    done = with_closed(0, *words)
+    assert (done.returncode, done.stderr) == (2, "irls: standard input is closed\n")
+
+
+@pytest.mark.parametrize("descriptor", [0, 2])
+def test_a_closed_stream_that_is_not_needed_changes_no_result(descriptor, tmp_path):
+    (tmp_path / "a.ll").write_text("define i32 @main() {\n  ret i32 7\n}\n")
+    assert with_closed(descriptor, "--run", tmp_path / "a.ll").returncode == 7
+    done = with_closed(descriptor, "--check", "--format", "sarif", SAMPLES / "errors.ll")
+    assert done.returncode == 1
+    assert json.loads(done.stdout)["runs"][0]["results"]
+
+
 def test_sarif():
     log = Sarif.model_validate_json(
         irls("--check", "--format", "sarif", "samples/errors.ll", cwd=ROOT).stdout
