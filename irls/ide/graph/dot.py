@@ -17,7 +17,7 @@ _LOOP_COLOUR, _SITE_COLOUR, _FAINT_COLOUR = "#2a6fc9", "#b35c00", "#888888"
 
 
 def to_dot(graph: Graph) -> str:
-    ids = {block: f"b{index}" for index, block in enumerate(graph.nodes)}
+    ids = {block: f"b{index}" for index, block in enumerate(graph.function.blocks)}
     lines = [
         "digraph cfg {",
         f"  label=<{_text(abbreviate(graph.name))}>",
@@ -32,7 +32,7 @@ def to_dot(graph: Graph) -> str:
         frames[loop] = loop if loop.depth <= _DEEPEST_FRAME else frames[loop.parent]
     for block, node in graph.nodes.items():
         lines.append(f"  {ids[block]} [id={ids[block]}, {_node(node)}]")
-        if node.loop:
+        if node.loop in frames:
             framed.setdefault(frames[node.loop], []).append(ids[block])
     for loop in graph.loops:
         if loop.parent is None:
@@ -68,6 +68,8 @@ def _node(node: Node) -> str:
     elif node.sites or node.is_loop_header:
         attributes.append(f'color="{_SITE_COLOUR if node.sites else _LOOP_COLOUR}"')
     rows = [*_rows(node.heading, "<b>{}</b>"), *(row for each in node.lines for row in _rows(each))]
+    if node.note:
+        rows.append(f'<font color="{_FAINT_COLOUR}">{node.note}</font>')
     cells = "".join(f'\n    <tr><td align="left">{row}</td></tr>' for row in rows)
     table = f'<table border="0" cellspacing="0" cellpadding="1">{cells}</table>'
     return ", ".join([*attributes, f"label=<{table}>"])

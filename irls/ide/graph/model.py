@@ -28,7 +28,7 @@ from irls.transforms.registry import TRANSFORMATIONS
 _LINE_WIDTH = 64
 _EDGE_WIDTH = 24
 #: How many statements show at each end of a long block.
-_KEPT = 8
+KEPT_STATEMENTS = 8
 #: In a function with more blocks than this nobody can read the statements, and only sites show.
 _DETAILED_BLOCKS = 200
 _ATTACHMENT = re.compile(r", *![\w.]+ +!\d+")
@@ -58,6 +58,8 @@ class Node:
     #: The innermost loop around it.
     loop: Loop | None
     is_reachable: bool
+    #: What is left out around it, in a graph that shows only part of the function.
+    note: str = ""
 
     @property
     def is_loop_header(self) -> bool:
@@ -82,24 +84,25 @@ class Graph:
     nodes: dict[Block, Node]
     #: Each loop comes before those inside it.
     loops: list[Loop]
+    marks: Marks
 
 
 def graph_of(function: Function, query: Query) -> Graph:
     cfg, forest = control_flow(function), loop_forest(function)
     marks = _marks(function, query)
-    kept = _KEPT if len(function.blocks) <= _DETAILED_BLOCKS else 0
+    kept = KEPT_STATEMENTS if len(function.blocks) <= _DETAILED_BLOCKS else 0
     nodes = {
         block: Node(
             block,
             Line(_name_as_written(block), marks.get(block, [])),
-            list(_lines(block, marks, kept)),
+            list(lines_of(block, marks, kept)),
             list(_edges(block)),
             forest.innermost(block),
             cfg.is_reachable(block),
         )
         for block in function.blocks
     }
-    return Graph(function, function.entity.name or "@", nodes, forest.loops)
+    return Graph(function, function.entity.name or "@", nodes, forest.loops, marks)
 
 
 def _marks(function: Function, query: Query) -> Marks:
@@ -127,7 +130,7 @@ def _name_as_written(block: Block) -> str:
     return abbreviate(f"%{block.label.text[:-1]}" if block.label else block.name, _LINE_WIDTH)
 
 
-def _lines(block: Block, marks: Marks, kept: int) -> Iterator[Line]:
+def lines_of(block: Block, marks: Marks, kept: int) -> Iterator[Line]:
     """Debug info is left out, and so is the middle of a long block, but for its sites."""
     items = [item for item in block.items if not item.is_debug]
     hidden = 0
