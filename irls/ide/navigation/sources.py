@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
 from irls.ide.reading.cursor import Token
@@ -31,18 +31,39 @@ class SourceLine(NamedTuple):
 
     def find(self, near: Path | None) -> Path | None:
         """The file where it was compiled, or else the same file, moved to under `near`."""
-        name = PurePosixPath(self.filename.replace("\\", "/"))
-        recorded = self.directory.replace("\\", "/") / name
-        in_place = near / recorded if near else Path(recorded)
+        in_place = near / self._recorded if near else Path(self._recorded)
         if (near or in_place.is_absolute()) and _is_file(in_place):
             return in_place
-        if near is None:
-            return None
+        return next(filter(self._may_be, self._moved_to(near)), None) if near else None
+
+    def why_not_found(self, near: Path | None) -> str:
+        """A message that says what to do, for when `find` has failed."""
+        places = self._moved_to(near) if near else []
+        if namesake := next(filter(_is_file, places), None):
+            return (
+                f"{namesake} is not the file that was compiled: its checksum differs."
+                f" Compile it again, or put the original at {self._recorded}."
+            )
+        beside = f", or at {places[-1]}" if places else ""
+        advice = f"Put it at {self._recorded}, where it was compiled{beside}."
+        return f"Cannot find {self._name.name}. {advice}"
+
+    @property
+    def _name(self) -> PurePosixPath:
+        return PurePosixPath(self.filename.replace("\\", "/"))
+
+    @property
+    def _recorded(self) -> PurePosixPath:
+        if _is_rooted(self._name):
+            return self._name
+        return self.directory.replace("\\", "/") / self._name
+
+    def _moved_to(self, near: Path) -> list[Path]:
+        """Where under `near` the file may be, the longest path first."""
         # Many files share a base name. Without a checksum, more of the path must agree.
-        shortest = 1 if self.checksum else 2 if name.is_absolute() else len(name.parts)
-        parts = recorded.parts[recorded.is_absolute() :]
-        moved = (near.joinpath(*parts[-count:]) for count in range(len(parts), shortest - 1, -1))
-        return next(filter(self._may_be, moved), None)
+        shortest = 1 if self.checksum else 2 if _is_rooted(self._name) else len(self._name.parts)
+        parts = self._recorded.parts[1:] if _is_rooted(self._recorded) else self._recorded.parts
+        return [near.joinpath(*parts[-count:]) for count in range(len(parts), shortest - 1, -1)]
 
     def _may_be(self, path: Path) -> bool:
         if self.checksum is None or not _is_file(path):
@@ -53,6 +74,11 @@ class SourceLine(NamedTuple):
                 return hashlib.file_digest(stream, algorithm).hexdigest() == digest
         except OSError:
             return False
+
+
+def _is_rooted(path: PurePosixPath) -> bool:
+    """The file may have been compiled on another system than this one."""
+    return path.is_absolute() or PureWindowsPath(str(path)).is_absolute()
 
 
 def _is_file(path: Path) -> bool:

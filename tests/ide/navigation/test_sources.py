@@ -50,3 +50,13 @@ def test_a_source_that_was_edited_in_its_place_is_found(tmp_path):
     (path := tmp_path / "a.c").write_text("edited")
     assert leads_to("!0", directory=tmp_path, more=CHECKSUM).find(None) == path
     assert leads_to("!0", directory=".", more=CHECKSUM).find(tmp_path) == path
+
+
+def test_a_source_from_windows_is_found_and_a_missing_one_is_explained(tmp_path):
+    line = leads_to("!0", r"C:\5Cwork\5Ca.c", r"C:\5Cbuild", CHECKSUM)
+    expected = f"Put it at C:/work/a.c, where it was compiled, or at {tmp_path / 'a.c'}."
+    assert line.why_not_found(tmp_path).endswith(expected)
+    (tmp_path / "a.c").write_bytes(b"another")
+    assert "checksum differs. Compile it again" in line.why_not_found(tmp_path)
+    (tmp_path / "a.c").write_bytes(SOURCE)
+    assert line.find(tmp_path) == tmp_path / "a.c"
