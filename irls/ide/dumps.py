@@ -73,7 +73,7 @@ def dump_as_module(offset: int, module: Module) -> str:
     else:
         notes.append("Globals and types are guessed from their uses.")
     heading = "".join(f"; {each}\n" for each in [*notes, _ADVICE])
-    return f"{heading}\n{_completed(_with_context(body, context))}"
+    return f"{heading}\n{_completed(_with_context(body, context)).lstrip()}"
 
 
 def _body(dump: Dump, module: Module) -> str:

@@ -1,8 +1,10 @@
 """A short run for an editor. It has a process of its own, and so can always be stopped."""
 
+import codecs
 import io
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -24,6 +26,8 @@ from irls.verify.diagnostic import Diagnostic, Note, error, warning
 #: Seconds that the worker has beyond the limit, to start and to say what was printed.
 _GRACE = 15
 _WIDEST_RESULT = 2000
+#: Seconds between two reports of what the program has printed.
+_REPORT_INTERVAL = 0.1
 
 
 class TrialError(RequestError):
@@ -52,9 +56,19 @@ class Trial(NamedTuple):
 
 
 def try_out(
-    module: Module, diagnostics: Sequence[Diagnostic], name: str, call: str | None, limits: Limits
+    module: Module,
+    diagnostics: Sequence[Diagnostic],
+    name: str,
+    call: str | None,
+    limits: Limits,
+    arguments: Sequence[str] = (),
+    input_: bytes = b"",
+    on_output: Callable[[str], None] = lambda _: None,
 ) -> Trial:
-    """Runs `call`, or else `@main` with `name` as its `argv[0]`. Raises TrialError or Cancelled."""
+    """Runs `call`, or else `@main` with `name` as its `argv[0]` and then the `arguments`.
+
+    `on_output` is given the output while the program runs. Raises TrialError or Cancelled.
+    """
     source = module.source
     for each in diagnostics:
         if each.is_error:
@@ -63,11 +77,14 @@ def try_out(
     if call is None and not has_main(module):
         raise TrialError("The file defines no @main. Name a function to call, as in @f(1).")
     worker: Worker[object] = Worker("builtins:object")
+    request = _Run(source.text, [name, *arguments], input_, call, limits)
     try:
-        with closing(worker):
-            told = worker.ask(
-                _Run(source.text, name, call, limits), seconds=limits.seconds + _GRACE
-            )
+        with closing(worker), worker.stream(request, seconds=limits.seconds + _GRACE) as replies:
+            for reply in replies:
+                if isinstance(reply, str):
+                    on_output(reply)
+                else:
+                    told = reply
     except NoAnswerError as death:
         raise TrialError(f"The interpreter {death}.") from None
     notes = [Note(source.place_at(*span), text) for span, text in told.notes]
@@ -95,29 +112,36 @@ class _Told(NamedTuple):
 
 class _Run(NamedTuple):
     text: str
-    name: str
+    argv: Sequence[str]
+    input: bytes
     call: str | None
     limits: Limits
 
-    def serve(self, _: object) -> Iterator[_Told]:
+    def serve(self, _: object) -> Iterator[str | _Told]:
+        """Yields pieces of the output, and at last how the run ended."""
         tune_interpreter(RECURSION_LIMIT)
         module, output = Module.of(self.text), _Output(self.limits.output)
         try:
-            request = request_for(module, [self.name], self.call, self.limits.steps)
+            request = request_for(module, self.argv, self.call, self.limits.steps)
         except CallError as problem:
             raise TrialError(f"Cannot call `{self.call}`: {problem}") from None
         request = request._replace(spread=self.limits.spread)
-        stream = cast(BinaryIO, output)
+        streams = Streams(io.BytesIO(self.input), cast(BinaryIO, output), cast(BinaryIO, output))
         outcome: Future[Outcome] = Future()
 
         def work() -> None:
             try:
-                outcome.set_result(run(module, request, Streams(io.BytesIO(), stream, stream)))
+                outcome.set_result(run(module, request, streams))
             except Exception as bug:
                 outcome.set_exception(bug)
 
         threading.Thread(target=work, daemon=True).start()
-        if not wait([outcome], self.limits.seconds).done:
+        deadline, has_ended = time.monotonic() + self.limits.seconds, False
+        while not has_ended and time.monotonic() < deadline:
+            has_ended = bool(wait([outcome], _REPORT_INTERVAL).done)
+            if news := output.take_news(has_ended):
+                yield news
+        if not has_ended:
             late = f"was stopped after {self.limits.seconds:g} s. `irls --run` has no such limit."
             yield _Told(output.text, f"{self._subject} {late}")
         elif bug := outcome.exception():
@@ -146,22 +170,50 @@ class _Run(NamedTuple):
         return _Told(output, f"{self._subject} {ending}", outcome.status, fault, spanned)
 
 
-class _Output(io.RawIOBase):
+class _Excerpt:
+    """The start and the end of a stream of bytes, and a note on how much lies between."""
+
     def __init__(self, size: int) -> None:
         self._half = size // 2
         self._kept = bytearray()
         self._count = 0
 
-    def write(self, data: Any) -> int:
+    def add(self, data: bytes) -> None:
         self._kept += data
         self._count += len(data)
         if len(self._kept) > 4 * self._half:
             del self._kept[self._half : -self._half]
+
+    def __bytes__(self) -> bytes:
+        kept, half = bytes(self._kept), self._half
+        if (lost := self._count - 2 * half) > 0:
+            return kept[:half] + f"\n[{lost:,} bytes are left out]\n".encode() + kept[-half:]
+        return kept
+
+
+class _Output(io.RawIOBase):
+    """The program's thread writes to it while the worker's main thread reads."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._whole, self._news = _Excerpt(size), _Excerpt(size)
+        self._lock = threading.Lock()
+        # A piece may end in the middle of a character.
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+
+    def write(self, data: Any) -> int:
+        with self._lock:
+            self._whole.add(data)
+            self._news.add(data)
         return len(data)
+
+    def take_news(self, is_last: bool) -> str:
+        """What has been written since the last call."""
+        with self._lock:
+            news, self._news = self._news, _Excerpt(self._size)
+        return self._decoder.decode(bytes(news), is_last)
 
     @property
     def text(self) -> str:
-        kept, half = bytes(self._kept), self._half
-        if (lost := self._count - 2 * half) > 0:
-            kept = kept[:half] + f"\n[{lost:,} bytes are left out]\n".encode() + kept[-half:]
-        return kept.decode(errors="replace")
+        with self._lock:
+            return bytes(self._whole).decode(errors="replace")

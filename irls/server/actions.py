@@ -18,8 +18,9 @@ from irls.ide.actions import (
     past_indentation,
 )
 from irls.ide.fixes import diagnostics_at, quick_fixes
-from irls.ide.proving.copies import add_pair, function_to_copy
+from irls.ide.proving.copies import add_pair, function_to_copy, names_of_copies
 from irls.ide.validation.validator import Validator
+from irls.server import targets
 from irls.server.checks import DUPLICATE, duplicate_edit, duplications, note_outdating
 from irls.server.core import Server
 from irls.server.dumps import dump_actions
@@ -92,6 +93,7 @@ def register(server: Server) -> None:
             server.command(_APPLY)(apply)
 
     server.on_initialize.append(initialize)
+    targets.register(server)
 
     def on_site(method: str, work: Callable[[View, dict[str, Any]], object]) -> None:
         @server.feature(method)
@@ -195,6 +197,7 @@ def _try_rewrite(view: View, query: Query, focus: Span) -> Iterator[lsp.CodeActi
     if function := function_to_copy(focus.start, view.module, query.diagnostics):
         data = {"uri": view.uri, "version": view.snapshot.version, "copy": function.name}
         action = lsp.CodeAction("Try a rewrite of this function", kind=_TRY, data=data)
+        action.command = targets.show_command(view, names_of_copies(function.name, view.module)[1])
         yield _completed(view, action, data)
 
 

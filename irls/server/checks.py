@@ -9,9 +9,13 @@ from lsprotocol import types as lsp
 from irls.ide.actions import ActionError
 from irls.ide.checks.duplicating import doubt_about_copy, duplicate, function_to_duplicate
 from irls.ide.checks.outdating import changes_code, has_checks, notice
+from irls.ide.failed_checks import remedy_for
+from irls.ir.module import Module
 from irls.server.core import Server
 from irls.server.view import View
+from irls.syntax.source import Source
 from irls.syntax.text import Edit, Span
+from irls.verify.diagnostic import Diagnostic
 from irls.verify.gate import GateError
 
 DUPLICATE = "refactor.duplicate-test"
@@ -52,6 +56,13 @@ def _add_notice(view: View, action: lsp.CodeAction, message: str) -> None:
         action.command = lsp.Command(message, _OUTDATED, arguments=[view.uri, {"message": message}])
     else:
         action.title += " (may outdate the checks)"
+
+
+def described_remedy(failures: Sequence[Diagnostic], source: Source) -> dict[str, Any]:
+    """The field of a test's result that says which checks to offer to write, if any."""
+    if not failures or (remedy := remedy_for(failures, Module(source))) is None:
+        return {}
+    return {"remedy": {"functions": remedy.functions, "isNew": remedy.is_new}}
 
 
 def tell_outdated(server: Server, uri: str, doubt: str) -> None:

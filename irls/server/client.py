@@ -34,6 +34,7 @@ class Client:
         self.gives_settings = has("workspace.configuration")
         self.watches_files = has("workspace.did_change_watched_files.dynamic_registration")
         self.applies_edits = has("workspace.apply_edit")
+        self.shows_documents = has("window.show_document.support")
         self.refreshes_lenses = has("workspace.code_lens.refresh_support")
         self.refreshes_hints = has("workspace.inlay_hint.refresh_support")
         # Neovim declares only resource operations, which come in no other form.

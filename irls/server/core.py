@@ -74,6 +74,7 @@ class _Protocol(Protocol):
 
 class Server(LanguageServer):
     protocol: _Protocol
+    _loop: asyncio.AbstractEventLoop
 
     def __init__(self, flags: Mapping[str, Any]) -> None:
         super().__init__(
@@ -99,6 +100,7 @@ class Server(LanguageServer):
         @self.feature(lsp.INITIALIZE)
         def initialize(params: lsp.InitializeParams) -> None:
             self.client = Client(params.capabilities)
+            self._loop = asyncio.get_running_loop()
             for each in self.on_initialize:
                 each(params)
 
@@ -171,8 +173,17 @@ class Server(LanguageServer):
                 self.documents[uri] = replace(snapshot, is_settled=False)
                 self._settle_later(uri, 0)
 
+    def prove_again(self, uri: str) -> None:
+        """The pairs that the solver crashed on. The other verdicts stay."""
+        if uri in self.documents:
+            self._settle_later(uri, 0)
+
     def warn(self, message: str) -> None:
         self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Warning, message))
+
+    def notify_from_thread(self, method: str, params: object) -> None:
+        """It reaches the client before the reply to the request that the thread is working on."""
+        self._loop.call_soon_threadsafe(self.protocol.notify, method, params)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         if self.protocol.report(error):

@@ -1,6 +1,5 @@
 """The requests that follow a function through LLVM: see docs/exploring.md."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -26,14 +25,14 @@ from irls.explore.preview import notes_on, preview_passes
 from irls.explore.remarks import remarks_on
 from irls.explore.steps import Step, step_as_test, steps_of
 from irls.explore.subject import subject_of
+from irls.ide.navigation.reachable import code_of
 from irls.ir.function import Function
 from irls.llvm.installed import opt_on_path
 from irls.llvm.passes import PASSES
 from irls.server.core import Server
 from irls.server.parameters import Json, answer, field, offset_of, optional
 from irls.server.view import View
-from irls.syntax.outline import Place
-from irls.syntax.passages import divide, owner_at
+from irls.syntax.passages import owner_at
 from irls.syntax.text import Span
 
 _NO_FUNCTION = "Put the cursor in the definition of a function."
@@ -57,11 +56,11 @@ def register(server: Server) -> None:
 
     @server.feature("irls/steps")
     async def steps(params: Any) -> object:
-        view, loop = server.view(field(params, "textDocument.uri", str)), asyncio.get_running_loop()
+        view = server.view(field(params, "textDocument.uri", str))
         token = optional(params, "token", str)
 
         def send(step: Json) -> None:
-            loop.call_soon_threadsafe(server.protocol.notify, "irls/step", {"token": token} | step)
+            server.notify_from_thread("irls/step", {"token": token} | step)
 
         handler = partial(_steps, send if token else None)
         return await server.in_thread(partial(_explaining, handler, view, params)) if view else None
@@ -214,10 +213,9 @@ def _assembly(view: View, params: Any) -> Json | None:
         {"text": text} | ({} if origin is None else {"line": origin - 1})
         for text, origin in listing_of(view.module, function, machine)
     ]
-    code, *_ = divide(function.entity.text)
     return {
         "function": function.name,
-        "range": view.positions.range(Place(function.entity, 0, len(code.rstrip()))),
+        "range": view.positions.range(code_of(function)),
         "version": view.snapshot.version,
         "lines": lines,
     }

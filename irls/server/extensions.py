@@ -1,4 +1,4 @@
-"""Requests of our own, for the graph and the list of sites: see docs/editors.md."""
+"""Requests of our own, for the graph, the sites and the solver: see docs/editors.md."""
 
 from typing import Any
 
@@ -6,11 +6,13 @@ from lsprotocol import types as lsp
 
 from irls.ide.graph.dot import to_dot
 from irls.ide.graph.model import Node, graph_of
+from irls.ide.graph.neighbours import neighbourhood
+from irls.ide.reading.cursor import block_at
 from irls.ir.function import Block
 from irls.server.actions import site_data
 from irls.server.checks import note_outdating
 from irls.server.core import Server
-from irls.server.parameters import Json, answer, offset_of
+from irls.server.parameters import Json, answer, field, offset_of, optional
 from irls.server.view import View
 from irls.syntax.outline import Place
 from irls.transforms.base import Site
@@ -22,19 +24,27 @@ def register(server: Server) -> None:
     answer(server, "irls/graph", _graph)
     answer(server, "irls/sites", _sites)
 
+    @server.feature("irls/proveAgain")
+    def prove_again(params: Any) -> None:
+        server.prove_again(field(params, "textDocument.uri", str))
+
 
 def _graph(view: View, params: Any) -> Json | None:
-    entity = view.module.source.place_at(offset_of(view, params)).entity
+    entity, cursor, _ = view.module.source.place_at(offset_of(view, params))
     function = view.module.function_of(entity)
     if function is None or not function.is_definition:
         return None
     whole = Place(entity, 0, len(entity.text.rstrip()))
     graph = graph_of(function, view.query(view.module.source.span_of(whole)))
     indices = {block: index for index, block in enumerate(graph.nodes)}
-    return {
+    drawn, extra = graph, {}
+    if optional(params, "neighbours", bool) and function.blocks:
+        centre = block_at(function, cursor) or function.blocks[0]
+        drawn, extra = neighbourhood(graph, centre), {"centre": indices[centre]}
+    return extra | {
         "name": graph.name,
         "range": view.positions.range(whole),
-        "dot": to_dot(graph),
+        "dot": to_dot(drawn),
         "blocks": [_block(view, node, indices) for node in graph.nodes.values()],
     }
 

@@ -1,5 +1,6 @@
 """Definition, references, highlight and rename."""
 
+from functools import partial
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -24,8 +25,8 @@ from irls.syntax.outline import Place
 
 
 def register(server: Server) -> None:
-    server.on_document(lsp.TEXT_DOCUMENT_DEFINITION, _definition)
-    server.on_document(lsp.TEXT_DOCUMENT_DECLARATION, _declaration)
+    server.on_document(lsp.TEXT_DOCUMENT_DEFINITION, partial(_definition, server))
+    server.on_document(lsp.TEXT_DOCUMENT_DECLARATION, partial(_declaration, server))
     server.on_document(lsp.TEXT_DOCUMENT_REFERENCES, _references)
     server.on_document(lsp.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT, _highlights)
     server.on_document(lsp.TEXT_DOCUMENT_PREPARE_RENAME, _prepare_rename)
@@ -40,7 +41,7 @@ def register(server: Server) -> None:
         return edit
 
 
-def _definition(view: View, params: lsp.DefinitionParams) -> lsp.Definition | None:
+def _definition(server: Server, view: View, params: lsp.DefinitionParams) -> lsp.Definition | None:
     """A name leads to its definition; `!dbg` and the words of a debug node to the source."""
     offset = view.positions.offset(params.position)
     if variable := variable_at(view.module, offset):
@@ -55,19 +56,24 @@ def _definition(view: View, params: lsp.DefinitionParams) -> lsp.Definition | No
     is_debug = token.text == "!dbg" or token.statement.rule in ("metadata_definition", "record")
     if not is_debug or (node := described_node(token, view.module)) is None:
         return None
-    return _in_source(view, token) or view.location(node.place or token.place)
+    return _in_source(server, view, token) or view.location(node.place or token.place)
 
 
-def _declaration(view: View, params: lsp.DeclarationParams) -> lsp.Location | None:
+def _declaration(server: Server, view: View, params: lsp.DeclarationParams) -> lsp.Location | None:
     """Anywhere on a statement with debug info, this leads to the source."""
     token = token_at(view.module, view.positions.offset(params.position))
-    return _in_source(view, token) if token else None
+    return _in_source(server, view, token) if token else None
 
 
-def _in_source(view: View, token: Token) -> lsp.Location | None:
+def _in_source(server: Server, view: View, token: Token) -> lsp.Location | None:
     line = destination(described_node(token, view.module))
+    if line is None:
+        return None
     own_path = to_fs_path(view.uri)
-    if line is None or (path := line.find(Path(own_path).parent if own_path else None)) is None:
+    near = Path(own_path).parent if own_path else None
+    if (path := line.find(near)) is None:
+        warning = lsp.ShowMessageParams(lsp.MessageType.Warning, line.why_not_found(near))
+        server.notify_from_thread(lsp.WINDOW_SHOW_MESSAGE, warning)
         return None
     position = lsp.Position(max(line.line - 1, 0), max(line.column - 1, 0))
     return lsp.Location(path.resolve().as_uri(), lsp.Range(position, position))

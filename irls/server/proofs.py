@@ -64,6 +64,8 @@ class Proofs:
         uri, rewrites = view.uri, rewrites_in(view.module)
         known = await run_in(self._thread, partial(_still_true, view), urgent=False)
         self._findings[uri] = known
+        if any(each.is_crash for each in view.findings.values()):
+            self._tell_soon(uri)
         due = [each for each in rewrites if names_of(each) not in known]
         for each in sorted(due, key=lambda each: names_of(each) == self._latest.get(uri)):
             self._latest[uri] = names_of(each)
@@ -92,10 +94,12 @@ class Proofs:
 
 
 def _still_true(view: View) -> Findings:
+    """A crash is no verdict, so its pair is tried again."""
     return {
         names_of(each): found
         for each in rewrites_in(view.module)
         if (found := finding_for(each, view.findings, view.module, view.limits))
+        and not found.is_crash
     }
 
 

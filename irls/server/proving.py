@@ -14,6 +14,8 @@ from irls.syntax.text import Span
 
 #: A client gets the first of these that it implements.
 _REPLAYS = {"irls.debug": "Debug this counterexample", "irls.run": "Run this counterexample"}
+#: The client implements it by sending `irls/proveAgain`.
+_PROVE_AGAIN = "irls.proveAgain"
 
 
 def verdict_lenses(view: View, commands: Container[str]) -> Iterator[lsp.CodeLens]:
@@ -23,6 +25,10 @@ def verdict_lenses(view: View, commands: Container[str]) -> Iterator[lsp.CodeLen
         range_ = view.positions.range(Place(target.entity, 0, target.entity.name_span.end))
         found = finding_for(rewrite, view.findings, view.module, view.limits)
         title = title_of(rewrite, found, view.snapshot.has_errors)
+        if found and found.is_crash and _PROVE_AGAIN in commands:
+            yield lsp.CodeLens(
+                range_, lsp.Command("Prove again", _PROVE_AGAIN, arguments=[view.uri])
+            )
         yield lsp.CodeLens(range_, lsp.Command(title, ""))
         if replay and found and (example := found.proof.counterexample) and example.is_replayed:
             call = call_of(target.name, example)

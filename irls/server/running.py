@@ -1,6 +1,7 @@
-"""`irls/run`: see docs/editors.md."""
+"""`irls/run` and `irls/reachable`: see docs/editors.md."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 from urllib.parse import unquote
@@ -8,14 +9,17 @@ from urllib.parse import unquote
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
+from irls.ide.navigation.reachable import code_of, reachable_from
 from irls.ide.trial import Limits, Trial, TrialError, try_out
 from irls.server.core import Server
-from irls.server.parameters import Json, field
+from irls.server.parameters import Json, answer, field, optional
 from irls.server.view import View
+from irls.syntax.text import to_bytes
 
 
 def register(server: Server) -> None:
     latest: asyncio.Task[Trial] | None = None
+    answer(server, "irls/reachable", _reachable)
 
     @server.feature("irls/run")
     async def run(params: Any) -> Json | None:
@@ -25,9 +29,10 @@ def register(server: Server) -> None:
         call = None if getattr(params, "call", None) is None else field(params, "call", str)
         if view is None:
             return None
+        work = partial(_try_out, view, call, params, _output_sender(server, params))
         if latest:
             latest.cancel()
-        latest = ours = asyncio.create_task(server.in_thread(partial(_try_out, view, call)))
+        latest = ours = asyncio.create_task(server.in_thread(work))
         try:
             trial = await ours
         except TrialError as error:
@@ -48,7 +53,27 @@ def register(server: Server) -> None:
         }
 
 
-def _try_out(view: View, call: str | None) -> Trial:
+def _output_sender(server: Server, params: Any) -> Callable[[str], None]:
+    """For any thread. Only a client that gives a `token` gets the output while the run lasts."""
+    token = optional(params, "token", str)
+
+    def send(text: str) -> None:
+        if token:
+            server.notify_from_thread("irls/output", {"token": token, "text": text})
+
+    return send
+
+
+def _try_out(view: View, call: str | None, params: Any, send: Callable[[str], None]) -> Trial:
+    arguments = optional(params, "args", list) or []
+    if not all(isinstance(each, str) for each in arguments):
+        raise TrialError("`args` must be a list of strings.")
+    input_ = to_bytes(optional(params, "input", str) or "")
     diagnostics = view.snapshot.settled(view.judge).diagnostics
     name = unquote(view.uri.rpartition("/")[2])
-    return try_out(view.module, diagnostics, name, call, Limits())
+    return try_out(view.module, diagnostics, name, call, Limits(), arguments, input_, send)
+
+
+def _reachable(view: View, params: Any) -> list[lsp.Range]:
+    functions = reachable_from(field(params, "function", str), view.module)
+    return [view.positions.range(code_of(each)) for each in functions]

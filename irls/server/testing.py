@@ -20,6 +20,7 @@ from irls.lit.results import CHECK_FAILED, Failure, Result, run_test
 from irls.lit.running import Case, LitError
 from irls.lit.updating import NO_RUN_LINE, HandWrittenError, update_checks
 from irls.rewrite.rewriter import line_edits
+from irls.server.checks import described_remedy
 from irls.server.core import Server
 from irls.server.parameters import Json, field, offset_of, optional
 from irls.server.positions import Positions
@@ -51,9 +52,12 @@ def register(server: Server) -> None:
             return None
         settings = _settings_of(uri, server)
         result = await run_in(threads, partial(_run, uri, source, settings, line), urgent=False)
+        faults = [each.diagnostic for each in result.failures]
         if view:
-            server.show_faults(view, [each.diagnostic for each in result.failures])
-        return _described(result, Positions(source, server.workspace.position_encoding or "utf-16"))
+            server.show_faults(view, faults)
+        positions = Positions(source, server.workspace.position_encoding or "utf-16")
+        remedy = await server.in_thread(partial(described_remedy, faults, source))
+        return _described(result, positions) | remedy
 
     @server.feature("irls/updateChecks")
     async def update(params: Any) -> Json | None:

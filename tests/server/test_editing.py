@@ -262,6 +262,9 @@ def test_a_debug_location_leads_to_the_source(client, text, tmp_path):
     client.open(text, uri)
     without_source = client.ask("definition", at(text, "!d|bg !5"), uri=uri)
     assert start(without_source["range"]) == at(text, "|!5 =")
+    told = client.wait_for(lambda message: message.get("method") == "window/showMessage")
+    assert "Cannot find a.c" in told["params"]["message"]
+    assert str(source) in told["params"]["message"]
     source.parent.mkdir()
     source.touch()
     expected = {"uri": source.as_uri(), "range": span((2, 9), (2, 9))}

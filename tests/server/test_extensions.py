@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from irls.transforms.registry import TRANSFORMATIONS
@@ -82,3 +84,25 @@ def test_bad_requests(client):
         client.request("irls/graph", textDocument=DOCUMENT)
     with pytest.raises(ResponseError, match=r"textDocument\.uri is missing"):
         client.request("irls/sites", textDocument=7)
+
+
+def test_a_neighbourhood_has_just_the_blocks_around_the_cursor():
+    cases = "".join(f" i32 {n}, label %c{n}" for n in range(300))
+    blocks = "".join(f"c{n}:\n  %v{n} = add i32 %x, {n}\n  br label %end\n" for n in range(300))
+    text = f"define void @f(i32 %x) {{\n  switch i32 %x, label %end [{cases}]\n"
+    text += f"{blocks}end:\n  ret void\n}}\n"
+
+    def drawn(needle):
+        at = position(find(text, needle))
+        params = {"textDocument": {"uri": URI}, "position": at, "neighbours": True}
+        dot = client.request("irls/graph", **params)["dot"]
+        return dot, re.findall(r"\[id=b(\d+)", dot)
+
+    with Client() as client:
+        client.open(text)
+        dot, shown = drawn("%v250 =")
+        assert shown == ["0", "251", "301"]
+        for part in ("%v250 = add i32 %x, 250", "+299 out", "+299 in"):
+            assert part in dot
+        dot, shown = drawn("ret void")
+        assert (len(shown), "+295 in" in dot) == (7, True)

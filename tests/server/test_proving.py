@@ -1,5 +1,6 @@
 """Verdicts, counterexamples and cures, through the protocol."""
 
+import signal
 import time
 
 import pytest
@@ -117,6 +118,46 @@ def test_hints_show_each_round_and_undefined_behaviour(client):
     client.open(text := pair("i8 @f(i8 noundef %x)", "ret i8 0", "%r = urem i8 0, %x; ret i8 %r"))
     assert verdicts(client) == ["wrong"]
     assert values(client, text)[-1] == ("%x", "undefined behaviour")
+
+
+@pytest.mark.parametrize(
+    ("type_", "source", "target"),
+    [("int", "x * 2", "x * 3"), ("float", "x + 0.0f", "x"), ("double", "x * 2", "x + 2")],
+)
+def test_a_counterexample_with_allocas_or_floats_can_be_run(client, type_, source, target):
+    functions = (("src", source), ("tgt", target))
+    code = "".join(f"{type_} {name}({type_} x) {{ return {body}; }}" for name, body in functions)
+    client.open(compile_c(code, "-O0"))
+    assert verdicts(client) == ["wrong"]
+    _, debug = pair_lenses(client)
+    call = debug["arguments"][1]["call"]
+    old, new = (
+        client.request("irls/run", textDocument={"uri": URI}, call=each)["summary"]
+        for each in (call.replace("@tgt", "@src"), call)
+    )
+    assert old.partition(" returned ")[2] != new.partition(" returned ")[2]
+
+
+@pytest.mark.parametrize("target", ["fadd float %x, 1.0", "fmul nnan float %x, 2.0"])
+def test_the_counterexample_of_a_plain_float_pair_can_be_debugged(client, target):
+    bodies = (f"%r = {each}; ret float %r" for each in ("fadd float %x, %x", target))
+    client.open(pair("float @f(float %x)", *bodies))
+    assert verdicts(client) == ["wrong"]
+    assert pair_lenses(client)[1]["title"] == "Debug this counterexample"
+
+
+def test_a_crashed_solver_says_what_to_do_and_can_be_asked_again():
+    commands = {"experimental": {"irlsCommands": ["irls.proveAgain"]}}
+    with Client(CAPABILITIES | commands, settings={"timeout": 600}) as client:
+        client.open(HARD)
+        busy_solver(client).send_signal(signal.SIGSEGV)
+        assert verdicts(client) == ["unknown"]
+        again, verdict = pair_lenses(client)
+        assert "crashed (SIGSEGV). If that repeats, lower irls.unroll" in verdict["title"]
+        assert (again["command"], again["arguments"]) == ("irls.proveAgain", [URI])
+        client.request("irls/proveAgain", textDocument={"uri": URI})
+        busy_solver(client)
+        assert titles(client) == [PENDING]
 
 
 def test_a_counterexample_in_memory_cannot_be_debugged(client):
@@ -295,6 +336,19 @@ def test_trying_a_rewrite_adds_a_pair_under_free_names(client):
     assert "@tgt_f.1(" in edited(text, try_rewrite(client, text, "@f")["edit"])
     client.open(broken := function.replace("%x, 2", "%y, 2"))
     assert try_rewrite(client, broken, "@f") is None
+
+
+def test_trying_a_rewrite_goes_to_the_target():
+    function = "define i8 @f(i8 %x) {\n  ret i8 %x\n}\n"
+    with Client(CAPABILITIES | {"window": {"showDocument": {"support": True}}}) as client:
+        client.open(function)
+        action = try_rewrite(client, function, "@f")
+        client.open(text := edited(function, action["edit"]))
+        request = client.start("workspace/executeCommand", **action["command"])
+        shown = client.answer("window/showDocument", result={"success": True})
+        line = find(text, "@tgt_f")[0] + 1
+        assert shown["selection"] == span((line, 2), (line, 2))
+        client.result(request)
 
 
 def test_the_copies_of_compiler_output_have_no_debug_info(client):

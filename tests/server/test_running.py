@@ -115,6 +115,35 @@ def test_a_run_stalls_nothing_and_is_killed_on_cancel(client):
     wait_until(lambda: not runners(client))
 
 
+def test_output_is_sent_while_the_program_runs(client):
+    client.open(SLOW)
+    number = start(client, token="a")
+    output = client.wait_for(lambda message: message.get("method") == "irls/output")
+    assert output["params"] == {"token": "a", "text": "!"}
+    assert not any(each.get("id") == number for each in client.unclaimed)
+
+
+def test_main_gets_arguments_and_input(client):
+    source = '#include <stdio.h>\nint main(int n, char **v) { printf("%s %c", v[1], getchar()); }'
+    client.open(compile_c(source))
+    assert run(client, args=["é"], input="x", token="a")["output"] == "é x"
+    sent = (each["params"] for each in client.unclaimed if each.get("method") == "irls/output")
+    assert "".join(each["text"] for each in sent) == "é x"
+    with pytest.raises(ResponseError, match="list of strings"):
+        run(client, args=[1])
+
+
+def test_a_call_reaches_what_it_names_also_through_a_table(client):
+    client.open(
+        "@table = constant ptr @listed\n"
+        "define void @listed() {\n  ret void\n}\n"
+        "define void @other() {\n  ret void\n}\n"
+        "define ptr @f() {\n  ret ptr @table ; not @other\n}\n"
+    )
+    ranges = client.request("irls/reachable", textDocument={"uri": URI}, function="@f")
+    assert sorted((e["start"]["line"], e["end"]["line"]) for e in ranges) == [(1, 3), (7, 9)]
+
+
 def test_a_run_replaces_the_one_before(client):
     client.open(SLOW)
     numbers = [start(client) for _ in range(6)]

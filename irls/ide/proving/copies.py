@@ -39,7 +39,7 @@ def add_pair(
     if obstacle := _obstacle(function, module, diagnostics):
         raise ActionError(obstacle)
     rewriter = Rewriter(module)
-    for each in _free_names(bare_name(name), module):
+    for each in names_of_copies(name, module):
         draft = rewriter.clone(function, each)
         # Nothing calls them, so a pass would delete them if they were internal.
         draft.header.remove([draft.header.result_attributes["internal"]])
@@ -59,7 +59,9 @@ def _obstacle(function: Function, module: Module, diagnostics: Sequence[Diagnost
     return "split-file cuts this file into several modules" if parts_of(module) else None
 
 
-def _free_names(stem: str, module: Module) -> list[str]:
+def names_of_copies(name: str, module: Module) -> list[str]:
+    """Those that `add_pair` gives to the source and the target."""
+    stem = bare_name(name)
     endings = (f"{stem}.{number}" if number else stem for number in count())
     pairs = ([spell("@", f"{side}_{ending}") for side in ("src", "tgt")] for ending in endings)
     return next(names for names in pairs if not any(map(module.entity, names)))

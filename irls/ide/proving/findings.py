@@ -32,6 +32,11 @@ class Finding(NamedTuple):
     #: None until they have been looked for.
     cures: Sequence[Cure] | None = None
 
+    @property
+    def is_crash(self) -> bool:
+        """Whether the solver's process died, so that another attempt may well succeed."""
+        return self.proof.reason.startswith("the solver crashed")
+
 
 #: By the names of the source and the target. Some may be out of date.
 Findings = Mapping[tuple[str, str], Finding]

@@ -14,12 +14,17 @@ from irls.verify.diagnostic import Diagnostic, Note, error
 WRONG = "wrong"
 #: How many of its values an instruction in a loop shows.
 _MOST_ROUNDS = 10
+_AFTER_A_CRASH = "If that repeats, lower irls.unroll or use narrower types"
 
 
 def title_of(rewrite: Rewrite, finding: Finding | None, has_errors: bool) -> str:
     if finding is None:
         return "no verdict until the file's errors are fixed" if has_errors else "proving…"
     verdict, reason, _ = finding.proof
+    if finding.is_crash:
+        reason += f". {_AFTER_A_CRASH}"
+    elif reason.startswith("the solver found no answer"):
+        reason += ". The setting irls.timeout gives it longer"
     return f"{verdict}: {reason or f'it may replace {rewrite.source.name}'}"
 
 

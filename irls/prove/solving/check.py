@@ -157,14 +157,12 @@ class _Check:
         counterexample = telling.counterexample
         guesses = [what for each in refinement.sides for what in each.side.approximations]
         is_shown = None
-        if (
-            not (
-                search.choices
-                or any(each.frame.touches or each.calls.events for each in refinement.sides)
-            )
-            or guesses
-        ):
+        if guesses or not any(each.calls.events for each in refinement.sides):
             is_shown = shows_difference(self.source, self.target, counterexample)
+        # A run may differ from the solver's model in its choices and in what memory holds.
+        may_differ = search.choices or any(each.frame.touches for each in refinement.sides)
+        if not is_shown and may_differ and not guesses:
+            is_shown = None
         if guesses and (
             not is_shown or any(e.kind != "nan" for e in search.choices) or "0x" in telling.reason
         ):
