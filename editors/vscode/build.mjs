@@ -1,5 +1,6 @@
-// Bundles the extension into dist/, and its tests into out/.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+// Bundles the extension and the wheel of irls into dist/, and the tests into out/.
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 for (const folder of ["dist", "out"]) {
@@ -27,6 +28,20 @@ await build({
   outdir: "out",
   outExtension: { ".js": ".mjs" },
 });
+
+// The project's environment has the build backend. With any other Python, pip has to fetch it.
+const isWindows = process.platform === "win32";
+const own = `../../.venv/${isWindows ? "Scripts/python.exe" : "bin/python"}`;
+const [python, ...flags] = existsSync(own)
+  ? [own, "--no-build-isolation"]
+  : [process.env.PYTHON ?? (isWindows ? "python" : "python3")];
+execFileSync(
+  python,
+  ["-m", "pip", "wheel", "--quiet", "--no-deps", ...flags, "-w", "dist", "../.."],
+  {
+    stdio: "inherit",
+  },
+);
 
 // A bundle must carry the licences of what went into it.
 const inputs = bundles.flatMap((bundle) => Object.keys(bundle.metafile.inputs));

@@ -16,7 +16,8 @@ EXTENSION_OPTIONS = (
         str | None,
         None,
         About(
-            "The `irls` program. If empty, it is looked for on the PATH.",
+            "The `irls` program. If empty, it is the one on the PATH, or else one that the"
+            " extension installs.",
             editor="path",
             is_program=True,
         ),

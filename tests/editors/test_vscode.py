@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -16,6 +17,7 @@ def test_the_packaged_extension_works_in_the_editor(environment):
     npm, *_ = map(need, ("npm", "code-server", "chromium", "opt-22"))
     if not (EXTENSION / "node_modules").is_dir():
         pytest.skip("the extension's packages are not installed: run `make vsix`")
+    environment["IRLS_PYTHON"] = sys.executable
     # Its report goes to our standard output, which pytest shows on failure.
     assert subprocess.run([npm, "test"], cwd=EXTENSION, env=environment).returncode == 0
 

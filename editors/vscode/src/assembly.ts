@@ -81,7 +81,9 @@ export class Assembly
     const { targets } = await this.choices();
     const hint = "Pick a target, or type a triple";
     const now = this.machine.target ?? DEFAULT.name;
-    const name = await pickOrType("Target", hint, [DEFAULT, ...targets], now);
+    const name = (
+      await pickOrType("Target", hint, [DEFAULT, ...targets], now, true)
+    )?.toLowerCase();
     if (name) {
       this.machine = { target: name === DEFAULT.name ? undefined : name };
       await this.open();
@@ -92,7 +94,9 @@ export class Assembly
     const { cpus } = await this.choices(this.machine.target);
     const choices = [DEFAULT, ...cpus.map((name) => ({ name, summary: "" }))];
     const hint = "Pick a CPU, or type native for this machine's";
-    const name = await pickOrType("CPU", hint, choices, this.machine.cpu ?? DEFAULT.name);
+    const name = (
+      await pickOrType("CPU", hint, choices, this.machine.cpu ?? DEFAULT.name)
+    )?.toLowerCase();
     if (name) {
       this.machine = { ...this.machine, cpu: name === DEFAULT.name ? undefined : name };
       await this.open();

@@ -1,21 +1,27 @@
 /** Starts `irls --debug-adapter`, and tells VS Code what a value's name looks like. */
+import { statSync } from "node:fs";
 import * as vscode from "vscode";
 import { DOCUMENTS } from "./editors";
-import { findProgram } from "./server";
+import { directoryFor, runsDocument } from "./launch";
+import { programIn } from "./paths";
 import { program, workingFolder } from "./settings";
+import { withoutLinks } from "./support";
 
 const NAME = /[%@](?:[-\w$.]+|"[^"]*")/g;
 const HEADER = /^\s*define\b/;
 const LABEL = /^\s*(?:[-\w$.]+|"[^"]*"):/;
 const RESULT = /^\s*%(?:[-\w$.]+|"[^"]*")\s*=/;
 
-export function registerDebugger(): vscode.Disposable {
+export function registerDebugger(findProgram: () => Promise<string>): vscode.Disposable {
   return vscode.Disposable.from(
-    vscode.debug.registerDebugConfigurationProvider("irls", { resolveDebugConfiguration }),
-    vscode.debug.registerDebugAdapterDescriptorFactory("irls", { createDebugAdapterDescriptor }),
-    vscode.debug.registerDebugAdapterTrackerFactory("irls", {
-      createDebugAdapterTracker: () => ({ onWillReceiveMessage: addUnsavedText }),
+    vscode.debug.registerDebugConfigurationProvider("irls", {
+      resolveDebugConfiguration,
+      resolveDebugConfigurationWithSubstitutedVariables: withDirectory,
     }),
+    vscode.debug.registerDebugAdapterDescriptorFactory("irls", {
+      createDebugAdapterDescriptor: async (session) => adapterFor(session, await findProgram()),
+    }),
+    vscode.debug.registerDebugAdapterTrackerFactory("irls", { createDebugAdapterTracker: track }),
     vscode.languages.registerEvaluatableExpressionProvider(DOCUMENTS, {
       provideEvaluatableExpression,
     }),
@@ -47,22 +53,78 @@ function resolveDebugConfiguration(
   return { ...given, ...configurationFor(document) };
 }
 
-async function createDebugAdapterDescriptor(
-  session: vscode.DebugSession,
-): Promise<vscode.DebugAdapterDescriptor> {
+/** The adapter runs in `cwd`, so that the program finds its own files there too. */
+function withDirectory(
+  folder: vscode.WorkspaceFolder | undefined,
+  given: vscode.DebugConfiguration,
+): vscode.DebugConfiguration {
+  const cwd = directoryFor(given.cwd, folder);
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Error(`The launch configuration's \`cwd\` is not a folder: ${cwd}`);
+  }
+  return { ...given, cwd };
+}
+
+function adapterFor(session: vscode.DebugSession, irls: string): vscode.DebugAdapterDescriptor {
   const llvm = program("llvm");
-  const words = ["--debug-adapter", ...(llvm ? ["--llvm", llvm] : [])];
-  const cwd = session.workspaceFolder?.uri.fsPath ?? workingFolder();
-  return new vscode.DebugAdapterExecutable(await findProgram(), words, { cwd });
+  const words = ["--debug-adapter", ...(llvm ? ["--llvm", programIn(workingFolder(), llvm)] : [])];
+  return new vscode.DebugAdapterExecutable(irls, words, { cwd: session.configuration.cwd });
+}
+
+function track(session: vscode.DebugSession): vscode.DebugAdapterTracker {
+  let hasStopped = false;
+  return {
+    onWillReceiveMessage({ command, arguments: launch }) {
+      if (command === "launch") {
+        addEditorsText(launch, session.workspaceFolder);
+      }
+    },
+    onDidSendMessage({ event }) {
+      hasStopped ||= event === "stopped";
+      if (event === "exited" && !hasStopped && session.configuration.isFromLens) {
+        void offerToStopOnEntry(session);
+      }
+    },
+  };
 }
 
 /** In the configuration, the text would be searched for variables, and be stale on a restart. */
-function addUnsavedText(message: { command?: string; arguments?: Record<string, unknown> }): void {
-  const launch = message.command === "launch" ? message.arguments : undefined;
-  const document = vscode.workspace.textDocuments.find((each) => pathOf(each) === launch?.program);
-  if (launch && document && (document.isDirty || document.isUntitled)) {
-    launch.text = document.getText();
+function addEditorsText(
+  launch: Record<string, unknown>,
+  folder: vscode.WorkspaceFolder | undefined,
+): void {
+  const document = vscode.workspace.textDocuments.find(
+    (each) =>
+      vscode.languages.match(DOCUMENTS, each) &&
+      (each.isDirty || each.uri.scheme !== "file") &&
+      runsDocument(launch, folder, each),
+  );
+  if (document) {
+    Object.assign(launch, { program: pathOf(document), text: document.getText() });
   }
+}
+
+/** The breakpoints were on paths that this run did not take, and so the user has seen nothing. */
+async function offerToStopOnEntry({ configuration, workspaceFolder }: vscode.DebugSession) {
+  const message = `${configuration.call ?? "@main"} ended without reaching a breakpoint.`;
+  if (await vscode.window.showInformationMessage(withoutLinks(message), "Stop on Entry")) {
+    await startDebugging(workspaceFolder, { ...configuration, stopOnEntry: true });
+  }
+}
+
+/** For a lens, which runs the text in the editor and saves nothing. */
+export async function startDebugging(
+  folder: vscode.WorkspaceFolder | undefined,
+  configuration: vscode.DebugConfiguration,
+): Promise<void> {
+  const options = { suppressSaveBeforeStart: true };
+  // By default VS Code opens the console only for the first session, and else keeps the last output.
+  const shown = {
+    internalConsoleOptions: "openOnSessionStart",
+    ...configuration,
+    isFromLens: true,
+  };
+  await vscode.debug.startDebugging(folder, shown, options);
 }
 
 function provideEvaluatableExpression(

@@ -1,6 +1,7 @@
 /** Read-only texts that are in no file: diffs, and what a test has printed. */
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import { shortened } from "./support";
 
 const SCHEME = "irls-preview";
 
@@ -41,7 +42,7 @@ export class Diffs implements vscode.TextDocumentContentProvider, vscode.Disposa
     const path = `/${diff.apply ? "site" : "passes"}/${name}.ll`;
     const side = (fragment: string) => vscode.Uri.from({ scheme: SCHEME, path, query, fragment });
     // A mangled name would push the cause out of the tab.
-    const subject = diff.part?.replace(/(?<=^.{32}).{2,}/, "…") ?? `${name}.ll`;
+    const subject = diff.part ? shortened(diff.part, 33) : `${name}.ll`;
     const sides = [side("before"), side("after"), `${subject} after ${diff.cause}`];
     await vscode.commands.executeCommand("vscode.diff", ...sides, { preserveFocus });
   }

@@ -7,8 +7,12 @@ import {
   TextEdit,
   type WorkspaceEdit,
 } from "vscode-languageclient/node";
+import { BITCODE, fromServer } from "./uris";
 
-export const DOCUMENTS = ["file", "untitled"].map((scheme) => ({ language: "llvm", scheme }));
+export const DOCUMENTS = ["file", "untitled", BITCODE].map((scheme) => ({
+  language: "llvm",
+  scheme,
+}));
 
 /** In the protocol's terms. */
 export interface Cursor {
@@ -25,13 +29,16 @@ export function asRange({ start, end }: Range): vscode.Range {
   return new vscode.Range(start.line, start.character, end.line, end.character);
 }
 
+/** The documents with an edit on its way. Their version changes only once it has arrived. */
+const beingEdited = new WeakSet<vscode.TextDocument>();
+
 /** False, and nothing is changed, unless the document still has the version that the edit is for. */
 export async function applyEdit(
   edit: WorkspaceEdit | undefined,
   document: vscode.TextDocument,
   version: number,
 ): Promise<boolean> {
-  if (document.isClosed || document.version !== version) {
+  if (document.isClosed || document.version !== version || beingEdited.has(document)) {
     return false;
   }
   const changes = (edit?.documentChanges ?? []).filter(TextDocumentEdit.is);
@@ -39,7 +46,12 @@ export async function applyEdit(
   for (const { range, newText } of changes.flatMap(({ edits }) => edits.filter(TextEdit.is))) {
     converted.replace(document.uri, asRange(range), newText);
   }
-  return vscode.workspace.applyEdit(converted, { isRefactoring: true });
+  beingEdited.add(document);
+  try {
+    return await vscode.workspace.applyEdit(converted, { isRefactoring: true });
+  } finally {
+    beingEdited.delete(document);
+  }
 }
 
 export class CurrentEditor implements vscode.Disposable {
@@ -95,7 +107,7 @@ export class CurrentEditor implements vscode.Disposable {
   /** A lens or an action names its file, and the palette means the current one. */
   async document(uri: unknown): Promise<vscode.TextDocument> {
     return typeof uri === "string"
-      ? vscode.workspace.openTextDocument(vscode.Uri.parse(uri))
+      ? vscode.workspace.openTextDocument(fromServer(uri))
       : this.cursor().document;
   }
 

@@ -1,14 +1,18 @@
 /** Puts the extension together. */
 import * as vscode from "vscode";
-import type { Range } from "vscode-languageclient/node";
+import type { Position, Range } from "vscode-languageclient/node";
 import { Assembly } from "./assembly";
+import { registerBitcode, saveDisassembly } from "./bitcode";
 import { registerDebugger } from "./debugging";
 import { Diffs } from "./diffs";
-import { CurrentEditor, type Cursor } from "./editors";
+import { openDump, recognizeDumps } from "./dumps";
+import { CurrentEditor, type Cursor, DOCUMENTS } from "./editors";
 import { Explorer, showFailure } from "./exploring";
 import { GraphPanel } from "./graph";
 import { previewPasses } from "./passes";
 import { pickPipeline } from "./pickers";
+import { Program } from "./program";
+import { ProveAgainRequest } from "./protocol";
 import { Remarks } from "./remarks";
 import { Runs } from "./running";
 import { Server } from "./server";
@@ -17,22 +21,37 @@ import { type StepItem, Steps } from "./steps";
 import { Checks } from "./testing/checks";
 import { Tester } from "./testing/tester";
 import { TestView } from "./testing/view";
+import { typeOverClosingBrackets } from "./typing";
 
 let stopServer: (() => Promise<void>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const server = new Server();
+  const program = new Program(context);
+  const server = new Server(program);
   const current = new CurrentEditor();
   const diffs = new Diffs();
   const sites = new Sites(server, current, diffs);
-  const runs = new Runs(server, current);
   const explorer = new Explorer(server);
+  const runs = new Runs(explorer, current);
   const steps = new Steps(explorer, diffs);
   const remarks = new Remarks(explorer);
   const assembly = new Assembly(explorer, current);
   const tester = new Tester(explorer, diffs);
-  const tests = new TestView(tester);
   const checks = new Checks(explorer);
+  let tests: TestView | undefined;
+
+  /** Any text file activates the extension, as it may be a pass dump. All else waits for some IR. */
+  const wake = () => {
+    if (!tests) {
+      tests = new TestView(tester);
+      context.subscriptions.push(tests);
+      void server.wake();
+      void vscode.commands.executeCommand("setContext", "irls.isActive", true);
+    }
+  };
+  const wakeFor = (document: vscode.TextDocument) =>
+    vscode.languages.match(DOCUMENTS, document) && wake();
+  const restartIfWanted = () => server.isWanted && server.restart();
 
   /** A command that runs a pipeline on what is at the cursor. */
   const withPipeline = (
@@ -48,6 +67,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     server,
+    program,
     current,
     diffs,
     sites,
@@ -55,14 +75,32 @@ export function activate(context: vscode.ExtensionContext): void {
     steps,
     remarks,
     assembly,
-    tests,
-    registerDebugger(),
+    registerDebugger(() => {
+      wake();
+      return program.find();
+    }),
+    registerBitcode(explorer),
+    recognizeDumps(),
+    typeOverClosingBrackets(),
+    vscode.workspace.onDidOpenTextDocument(wakeFor),
+    command("install", async () => (await program.install()) && server.restart()),
+    command("saveDisassembly", () => saveDisassembly(current.cursor().document)),
+    command("openDump", async (uri?: unknown, position?: Position) =>
+      openDump(
+        explorer,
+        await current.document(uri),
+        typeof uri === "string" && position ? position : current.cursor().position,
+      ),
+    ),
+    command("proveAgain", async (uri: string) =>
+      explorer.ask(ProveAgainRequest, await current.document(uri), {}),
+    ),
     command("run", runs.run.bind(runs)),
     command("debug", runs.debug.bind(runs)),
     command("runTest", async (uri?: unknown, { line }: { line?: number } = {}) => {
       const document = await current.document(uri);
       const result = await tester.runAndTell(document, line);
-      return result && tests.record(document.uri, line, result);
+      return result && tests?.record(document.uri, line, result);
     }),
     command("showTestOutput", async (from?: unknown, { line }: { line?: number } = {}) => {
       // The button of a failure in the Testing view gives its message.
@@ -71,19 +109,27 @@ export function activate(context: vscode.ExtensionContext): void {
         ? tester.showOutput(place.uri, place.range.start.line)
         : tester.showOutput((await current.document(from)).uri, line);
     }),
-    command("updateChecks", async (uri?: unknown, details?: { function?: string }) =>
-      checks.update(await current.document(uri), { function: details?.function }),
+    command(
+      "updateChecks",
+      async (uri?: unknown, details: { function?: string; functions?: string[] } = {}) =>
+        checks.updateFunctions(
+          await current.document(uri),
+          details.function ? [details.function] : (details.functions ?? []),
+        ),
     ),
     command("updateFunctionChecks", () => {
       const { document, position } = current.cursor();
-      return checks.update(document, { position });
+      return checks.update(document, [{ position }]);
     }),
     command("checksOutdated", (uri: string, { message }: { message: string }) =>
       checks.offerUpdate(uri, message),
     ),
     command("restart", () => server.restart()),
-    command("showLog", () => server.log.show()),
+    command("showLog", () => program.log.show()),
     command("showGraph", () => GraphPanel.show(context.extensionUri, server, current)),
+    command("showNeighbours", () =>
+      GraphPanel.show(context.extensionUri, server, current).showNeighbours(true),
+    ),
     command("listSites", () => vscode.commands.executeCommand("irls.sites.focus")),
     command("showSites", sites.peek.bind(sites)),
     command("goToSite", sites.goTo.bind(sites)),
@@ -96,10 +142,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
     command("extract", async (uri?: unknown, range?: Range) => {
       if (typeof uri === "string" && range) {
-        return explorer.extract(
-          await vscode.workspace.openTextDocument(vscode.Uri.parse(uri)),
-          range,
-        );
+        return explorer.extract(await current.document(uri), range);
       }
       const { document, selection } = current.cursor();
       return explorer.extract(document, selection);
@@ -127,18 +170,20 @@ export function activate(context: vscode.ExtensionContext): void {
     command("showAssembly", () => assembly.open()),
     command("pickTarget", () => assembly.pickTarget()),
     command("pickCpu", () => assembly.pickCpu()),
-    vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
+    vscode.workspace.onDidGrantWorkspaceTrust(restartIfWanted),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("irls.path")) {
-        void server.restart();
+        void restartIfWanted();
       } else if (change.affectsConfiguration("irls")) {
         void server.reconfigure();
       }
     }),
   );
   stopServer = () => server.stop();
-  void server.restart();
-  void vscode.commands.executeCommand("setContext", "irls.isActive", true);
+  vscode.workspace.textDocuments.forEach(wakeFor);
+  if (!tests) {
+    void vscode.workspace.findFiles("**/*.ll", undefined, 1).then(([any]) => any && wake());
+  }
 }
 
 export function deactivate(): Promise<void> | undefined {

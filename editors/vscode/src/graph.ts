@@ -12,6 +12,7 @@ import { messageOf, Refresher } from "./support";
 const PAUSE_MS = 150;
 /** A layout that takes longer than this is announced. */
 const SLOW_MS = 500;
+/** A larger function is shown only by neighbourhoods. */
 const MOST_BLOCKS = 2000;
 
 interface Shown {
@@ -29,10 +30,12 @@ export class GraphPanel {
   /** What the server said last, and of that what the user sees, which a click refers to. */
   private latest: Shown | undefined;
   private drawn: Shown | undefined;
+  private wantsNeighbours = false;
 
-  static show(root: vscode.Uri, server: Server, current: CurrentEditor): void {
+  static show(root: vscode.Uri, server: Server, current: CurrentEditor): GraphPanel {
     GraphPanel.open?.panel.reveal(undefined, true);
     GraphPanel.open ??= new GraphPanel(root, server, current);
+    return GraphPanel.open;
   }
 
   private constructor(
@@ -64,6 +67,11 @@ export class GraphPanel {
     });
   }
 
+  showNeighbours(isOn: boolean): void {
+    this.wantsNeighbours = isOn;
+    this.refresher.request();
+  }
+
   private get isVisible(): boolean {
     return GraphPanel.open === this && this.panel.visible;
   }
@@ -81,6 +89,14 @@ export class GraphPanel {
       this.refresher.request();
       return;
     }
+    if (message.kind === "neighbours") {
+      const count = this.latest?.graph.blocks.length ?? 0;
+      if (!message.isOn && count > MOST_BLOCKS) {
+        const text = `This function has ${count} blocks. A whole graph can have ${MOST_BLOCKS}.`;
+        return this.post({ kind: "notice", text });
+      }
+      return this.showNeighbours(message.isOn);
+    }
     const start = this.drawn?.graph.blocks[message.block]?.range.start;
     if (this.drawn && start) {
       await this.current.goTo(
@@ -91,7 +107,9 @@ export class GraphPanel {
   }
 
   private followCursor(): void {
-    if (this.latest && this.hasCursor(this.latest.graph.range)) {
+    const graph = this.latest?.graph;
+    const range = graph?.centre === undefined ? graph?.range : graph.blocks[graph.centre]?.range;
+    if (range && this.hasCursor(range)) {
       this.markCursor();
     } else {
       this.refresher.request();
@@ -99,7 +117,9 @@ export class GraphPanel {
   }
 
   private markCursor(): void {
-    const block = this.drawn?.graph.blocks.findIndex(({ range }) => this.hasCursor(range));
+    const block =
+      this.drawn?.graph.centre ??
+      this.drawn?.graph.blocks.findIndex(({ range }) => this.hasCursor(range));
     this.post({ kind: "cursor", block: block ?? -1 });
   }
 
@@ -124,7 +144,12 @@ export class GraphPanel {
         document,
         editor.selection.active,
       );
-      const graph = await client.sendRequest(GraphRequest, cursor);
+      const ask = (neighbours: boolean) =>
+        client.sendRequest(GraphRequest, { ...cursor, neighbours });
+      let graph = await ask(this.wantsNeighbours);
+      if (graph && graph.centre === undefined && graph.blocks.length > MOST_BLOCKS) {
+        graph = await ask(true);
+      }
       if (graph) {
         void this.draw({ graph, document, version });
       } else if (this.latest?.document === document && this.latest.version === version) {
@@ -138,12 +163,9 @@ export class GraphPanel {
   }
 
   private async draw(shown: Shown): Promise<void> {
-    const { name, dot, blocks } = shown.graph;
+    const { name, dot, centre } = shown.graph;
     if (!this.isVisible) {
       return;
-    }
-    if (blocks.length > MOST_BLOCKS) {
-      return this.clear(`${name} has ${blocks.length} blocks. The limit is ${MOST_BLOCKS}.`);
     }
     this.latest = shown;
     this.panel.title = `Graph of ${name}`;
@@ -153,7 +175,8 @@ export class GraphPanel {
       const svg = await this.layout.draw(dot);
       if (svg) {
         this.drawn = shown;
-        this.post({ kind: "graph", subject: `${shown.document.uri} ${name}`, svg });
+        const subject = `${shown.document.uri} ${name} ${centre}`;
+        this.post({ kind: "graph", subject, svg, isNeighbourhood: centre !== undefined });
         this.markCursor();
       }
     } catch (error) {
@@ -186,6 +209,9 @@ function page(webview: vscode.Webview, script: vscode.Uri, style: vscode.Uri): s
         <svg id="canvas"><g id="drawing"></g></svg>
         <p id="notice" role="status"></p>
         <nav>
+          <button id="neighbours" aria-pressed="false"
+            title="Show only the block at the cursor, its predecessors and its successors"
+          >Neighbours</button>
           <button id="zoom-out" aria-label="Zoom out">&minus;</button>
           <button id="zoom-in" aria-label="Zoom in">+</button>
           <button id="fit">Fit</button>

@@ -1,5 +1,6 @@
 /** Lists that also take what the user types. */
 import * as vscode from "vscode";
+import { beginsChoice, respelt } from "./choices";
 import { type Choice, PassesRequest } from "./protocol";
 import type { Server } from "./server";
 
@@ -21,27 +22,31 @@ export async function pickPipeline(
   return pipeline;
 }
 
-/** It starts on `current`, which need not be among the choices. */
+/**
+ * It starts on `current`, which need not be among the choices. With `bySummary`, a choice is also
+ * found by the words of its summary.
+ */
 export function pickOrType(
   title: string,
   placeholder: string,
   choices: Choice[],
   current: string,
+  bySummary = false,
 ): Promise<string | undefined> {
   const known = choices.map(({ name, summary }) => ({ label: name, description: summary }));
   if (!choices.some(({ name }) => name === current)) {
     known.unshift({ label: current, description: "Your last choice" });
   }
   const picker = vscode.window.createQuickPick();
-  Object.assign(picker, { title, placeholder, items: known });
+  Object.assign(picker, { title, placeholder, items: known, matchOnDescription: bySummary });
   picker.activeItems = known.filter(({ label }) => label === current);
   picker.onDidChangeValue((typed) => {
-    const isNew = typed && !known.some(({ label }) => label.startsWith(typed));
+    const isNew = !beginsChoice(typed, choices, bySummary);
     picker.items = isNew ? [{ label: typed, description: "As typed" }, ...known] : known;
   });
   return new Promise((resolve) => {
     picker.onDidAccept(() => {
-      resolve(picker.selectedItems[0]?.label ?? picker.value);
+      resolve(respelt(picker.selectedItems[0]?.label ?? picker.value, choices));
       picker.hide();
     });
     picker.onDidHide(() => {

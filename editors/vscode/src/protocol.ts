@@ -16,6 +16,8 @@ export interface Graph {
   /** Block number N is the node with the id `bN`. */
   dot: string;
   blocks: { range: Range }[];
+  /** If `dot` has only a neighbourhood: the number of the block in its middle. */
+  centre?: number;
 }
 
 export interface Site {
@@ -95,7 +97,7 @@ export interface Entry {
   call?: string;
 }
 
-interface RunResult {
+export interface RunResult {
   output: string;
   summary: string;
   /** The notes of the fault, or where poison in the result comes from. */
@@ -112,6 +114,8 @@ export interface TestResult {
   notes: string[];
   /** The RUN line at which lit stopped. */
   runLine?: number;
+  /** The checks to offer to write: those of these functions, or else of the whole file. */
+  remedy?: { functions: string[]; isNew: boolean };
 }
 
 export interface Update {
@@ -138,12 +142,24 @@ interface InPipeline extends InFunction {
 const request = <Params, Result>(name: string) =>
   new RequestType<Params, Result | null, void>(`irls/${name}`);
 
-export const GraphRequest = request<TextDocumentPositionParams, Graph>("graph");
+export const GraphRequest = request<TextDocumentPositionParams & { neighbours: boolean }, Graph>(
+  "graph",
+);
 export const SitesRequest = request<InDocument, Site[]>("sites");
 export const ValidateRequest = request<CodeAction, { verdict: string; summary: string }>(
   "validate",
 );
-export const RunRequest = request<InDocument & { call?: string }, RunResult>("run");
+export const RunRequest = request<
+  InDocument & { call?: string; args?: unknown; input?: unknown; token: string },
+  RunResult
+>("run");
+export const OutputNotification = new NotificationType<{ token: string; text: string }>(
+  "irls/output",
+);
+export const ReachableRequest = request<InFunction, Range[]>("reachable");
+export const ProveAgainRequest = request<InDocument, never>("proveAgain");
+export const DisassembleRequest = request<InDocument, { text: string }>("disassemble");
+export const DumpAsModuleRequest = request<InFunction, { text: string }>("dumpAsModule");
 export const PassesRequest = request<object, Choice[]>("passes");
 export const RunPassesRequest = request<InPipeline, Sides & Noted>("runPasses");
 export const PreviewRequest = request<CodeAction, Sides>("preview");

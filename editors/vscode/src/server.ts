@@ -1,5 +1,4 @@
-/** Finds, starts and restarts the server, and shows its state in the status bar. */
-import { basename, resolve } from "node:path";
+/** Starts and restarts the server, and shows its state in the status bar. */
 import * as vscode from "vscode";
 import {
   DidChangeConfigurationNotification,
@@ -7,21 +6,22 @@ import {
   State,
   type StaticFeature,
 } from "vscode-languageclient/node";
-import which from "which";
 import { DOCUMENTS } from "./editors";
 import { lensesInTurn } from "./lenses";
+import { howToStart } from "./paths";
+import { NotInstalledError, openSettings, type Program } from "./program";
 import { OutdatedNotification } from "./protocol";
-import { program, serverSettings, workingFolder } from "./settings";
+import { serverSettings, workingFolder } from "./settings";
 import { messageOf } from "./support";
-
-const INSTALL =
-  "Install it with `pipx install .` in a clone of irls, or set irls.path to where it is.";
+import { snippetsFirst } from "./typing";
+import { fromServer, toServer } from "./uris";
+import { Verdicts } from "./verdicts";
 
 /** Tells the server which of its optional lenses and actions have a command here. */
 const COMMANDS: StaticFeature = {
   fillClientCapabilities(capabilities) {
     const irlsCommands = [
-      ...["irls.run", "irls.debug", "irls.extract"],
+      ...["irls.run", "irls.debug", "irls.extract", "irls.openDump", "irls.proveAgain"],
       ...["irls.runTest", "irls.updateChecks", "irls.showTestOutput", "irls.checksOutdated"],
     ];
     capabilities.experimental = { ...capabilities.experimental, irlsCommands };
@@ -31,47 +31,50 @@ const COMMANDS: StaticFeature = {
   clear() {},
 };
 
-/** The path of `irls`. */
-export async function findProgram(): Promise<string> {
-  const name = program("path") || "irls";
-  const wanted = basename(name) === name ? name : resolve(workingFolder(), name);
-  const found = await which(wanted, { nothrow: true });
-  if (!found) {
-    throw new Error(`Cannot find the program '${name}'. ${INSTALL}`);
-  }
-  return found;
-}
-
 export class Server implements vscode.Disposable {
-  readonly log = vscode.window.createOutputChannel("irls", { log: true });
+  private readonly verdicts = new Verdicts();
   private readonly status = vscode.window.createStatusBarItem("status");
   private readonly changed = new vscode.EventEmitter<void>();
   /** The server has started or been given new settings, so that its answers may differ. */
   readonly onDidChange = this.changed.event;
   private client: LanguageClient | undefined;
-  private turn = Promise.resolve();
+  /** Undefined until the server is first wanted. */
+  private turn: Promise<void> | undefined;
+  /** Why there is no server, if that is known. */
+  private obstacle: string | undefined;
 
-  constructor() {
+  constructor(private readonly program: Program) {
     this.status.name = "irls";
+  }
+
+  get isWanted(): boolean {
+    return this.turn !== undefined;
+  }
+
+  /** Starts it, unless that has been tried before. */
+  wake(): Promise<void> {
+    return this.turn ?? this.restart();
   }
 
   /** Restarts take turns, so that two servers never run at once. */
   restart(): Promise<void> {
-    this.turn = this.turn.then(() => this.stop()).then(() => this.start());
+    this.turn = (this.turn ?? Promise.resolve()).then(() => this.stop()).then(() => this.start());
     return this.turn;
   }
 
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
-    await client?.dispose().catch((error) => this.log.warn(messageOf(error)));
+    await client?.dispose().catch((error) => this.program.log.warn(messageOf(error)));
   }
 
   /** Waits for a restart that is under way. */
   async running(): Promise<LanguageClient> {
-    await this.turn;
+    await this.wake();
     if (!this.client?.isRunning()) {
-      throw new Error("The irls server is not running. Click irls in the status bar.");
+      throw new Error(
+        this.obstacle ?? "The irls server is not running. Click irls in the status bar.",
+      );
     }
     return this.client;
   }
@@ -86,23 +89,32 @@ export class Server implements vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(this.status, this.changed, this.log).dispose();
+    vscode.Disposable.from(this.status, this.changed, this.verdicts).dispose();
   }
 
   private async start(): Promise<void> {
-    const command = await findProgram().catch((error) => void this.fail(messageOf(error)));
-    if (!command) {
+    this.obstacle = undefined;
+    const path = await this.program.find().catch((error) => {
+      this.obstacle = messageOf(error);
+      void (error instanceof NotInstalledError
+        ? this.offerInstallation()
+        : this.fail(this.obstacle));
+    });
+    if (!path) {
       return;
     }
+    const { command, shell } = howToStart(path);
     const client = new LanguageClient(
       "irls",
-      { command, args: ["--stdio"], options: { cwd: workingFolder() } },
+      { command, args: ["--stdio"], options: { cwd: workingFolder(), shell } },
       {
         documentSelector: DOCUMENTS,
-        outputChannel: this.log,
+        outputChannel: this.program.log,
+        uriConverters: { code2Protocol: toServer, protocol2Code: fromServer },
         initializationOptions: serverSettings,
         middleware: {
-          ...lensesInTurn(),
+          ...lensesInTurn(this.verdicts.label.bind(this.verdicts)),
+          ...snippetsFirst(),
           workspace: { configuration: ({ items }) => items.map(serverSettings) },
         },
       },
@@ -111,12 +123,14 @@ export class Server implements vscode.Disposable {
     client.onNotification(OutdatedNotification, ({ uri, message }) => {
       void vscode.commands.executeCommand("irls.checksOutdated", uri, { message });
     });
-    client.onDidChangeState(({ newState }) => this.report(newState, command));
+    client.onDidChangeState(({ newState }) => this.report(newState, path));
     this.client = client;
     try {
       await client.start();
     } catch (error) {
-      void this.fail(`'${command}' did not start: ${messageOf(error)}. ${INSTALL}`);
+      void this.fail(
+        `'${path}' did not start: ${messageOf(error)}. Install it anew, or set irls.path.`,
+      );
     }
   }
 
@@ -136,11 +150,18 @@ export class Server implements vscode.Disposable {
     this.status.show();
   }
 
+  private async offerInstallation(): Promise<void> {
+    this.show("cloud-download", "irls is not installed. Click to install it.", "irls.restart");
+    if (await this.program.offerInstallation()) {
+      await this.restart();
+    }
+  }
+
   private async fail(message: string): Promise<void> {
     this.show("error", message, "irls.restart");
     const choice = await vscode.window.showErrorMessage(message, "Open Settings", "Try Again");
     if (choice === "Open Settings") {
-      await vscode.commands.executeCommand("workbench.action.openSettings", "irls.path");
+      await openSettings();
     } else if (choice === "Try Again") {
       await this.restart();
     }

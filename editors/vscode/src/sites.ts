@@ -1,13 +1,17 @@
 /** The list of the current file's candidate sites, each with a preview of its change. */
 import * as vscode from "vscode";
 import { CodeActionResolveRequest, type Location } from "vscode-languageclient/node";
+import { requireWritable } from "./bitcode";
 import type { Diffs } from "./diffs";
 import { applyEdit, type CurrentEditor } from "./editors";
 import { PreviewRequest, type Site, SitesRequest, ValidateRequest } from "./protocol";
 import type { Server } from "./server";
-import { messageOf, Refresher, withoutLinks } from "./support";
+import { messageOf, Refresher, shortened, withoutLinks } from "./support";
 
 const PAUSE_MS = 500;
+const WIDEST_NAME = 16;
+/** The two clicks of a double click are at most this far apart. */
+const DOUBLE_CLICK_MS = 700;
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
 export class SiteItem extends vscode.TreeItem {
@@ -16,9 +20,12 @@ export class SiteItem extends vscode.TreeItem {
     readonly document: vscode.TextDocument,
     readonly version: number,
   ) {
-    super(site.reason ? `${site.transform}: ${site.reason}` : site.title);
-    this.description = `${site.within ?? ""} line ${site.range.start.line + 1}`.trim();
-    this.tooltip = `${site.title}\n${site.reason ?? this.description}`;
+    // A narrow view cuts a row off at its end, so the place comes first.
+    const line = `line ${site.range.start.line + 1}`;
+    super(site.within ? `${shortened(site.within, WIDEST_NAME)}, ${line}` : line);
+    this.description = site.reason ? `${site.transform}: ${site.reason}` : site.title;
+    const place = site.within ? `${site.within}, ${line}` : line;
+    this.tooltip = [site.title, site.reason, place].filter(Boolean).join("\n");
     this.iconPath = new vscode.ThemeIcon(site.reason ? "circle-slash" : "lightbulb");
     this.contextValue = site.reason ? "refused" : "eligible";
     this.command = { command: "irls.goToSite", title: "Go to the Site", arguments: [this] };
@@ -43,6 +50,7 @@ export class Sites implements vscode.TreeDataProvider<Group | SiteItem>, vscode.
   private readonly refresher = new Refresher(PAUSE_MS, () => this.refresh());
   private readonly subscriptions: vscode.Disposable;
   private groups: Group[] = [];
+  private lastApplied: { item: SiteItem; at: number } | undefined;
 
   constructor(
     private readonly server: Server,
@@ -97,7 +105,23 @@ export class Sites implements vscode.TreeDataProvider<Group | SiteItem>, vscode.
   }
 
   async apply(item: SiteItem): Promise<void> {
+    // The second click of a double click may also land on the row that has moved up meanwhile.
+    const last = this.lastApplied;
+    if (last && (last.item === item || Date.now() - last.at < DOUBLE_CLICK_MS)) {
+      return;
+    }
+    this.lastApplied = { item, at: Date.now() };
+    try {
+      await this.applyOnce(item);
+    } catch (error) {
+      this.lastApplied = undefined;
+      throw error;
+    }
+  }
+
+  private async applyOnce(item: SiteItem): Promise<void> {
     const { site, document, version } = item;
+    requireWritable(document);
     await this.goTo(item);
     const client = await this.server.running();
     const action =

@@ -3,6 +3,10 @@ export function withoutLinks(text: string): string {
   return text.replaceAll("](", "] (");
 }
 
+export function shortened(text: string, width: number): string {
+  return text.length > width ? `${text.slice(0, width - 1)}…` : text;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

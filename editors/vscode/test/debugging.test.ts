@@ -1,12 +1,29 @@
-/** Running and debugging in a real VS Code, with no launch.json. The steps share one window. */
+/** Running and debugging in a real VS Code. The steps share one window. */
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { inWorkbench } from "./suite";
 import { shows } from "./workbench";
 
 const SUM = readFileSync("../../samples/debug.ll", "utf8");
+/** It prints its first argument. If there is a second, it goes on until it is stopped. */
+const ECHO = `@line = global [1000000 x i8] zeroinitializer
+declare i32 @puts(ptr)
+define i32 @main(i32 %argc, ptr %argv) {
+  %slot = getelementptr ptr, ptr %argv, i64 1
+  %word = load ptr, ptr %slot
+  call i32 @puts(ptr %word)
+  %stays = icmp eq i32 %argc, 3
+  br i1 %stays, label %again, label %done
+again:
+  call void @llvm.memset.p0.i64(ptr @line, i8 1, i64 1000000, i1 false)
+  br label %again
+done:
+  ret i32 0
+}
+`;
 
 function lineOf(text: string): number {
   return SUM.split("\n").findIndex((line) => line.includes(text)) + 1;
@@ -14,17 +31,37 @@ function lineOf(text: string): number {
 
 describe("running and debugging", () => {
   const code = inWorkbench({
-    files: { "debug.ll": SUM, "typo.ll": "define i32 @main() {\n  ret i32 %x\n}\n" },
+    files: {
+      "debug.ll": SUM,
+      "echo.ll": ECHO,
+      ".vscode/settings.json": "{}",
+      "typo.ll": "define i32 @main() {\n  ret i32 %x\n}\n",
+    },
     settings: { "editor.fontSize": 11 },
   });
   const panel = () => code.page.locator(".part.panel");
   const inline = () => code.editor.locator(".debug-inline-value");
-  const lens = (title: string) =>
-    code.editor.locator(".codelens-decoration a").getByText(title, { exact: true });
   const variable = (name: string) =>
     code.page.locator(".debug-variables .monaco-list-row", { hasText: name }).first();
   const press = (key: string) => code.page.keyboard.press(key);
   const hasEnded = () => code.page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+
+  /** VS Code gives no sign that it has read the file. */
+  async function launchWith(...args: string[]): Promise<void> {
+    const echo = {
+      type: "irls",
+      request: "launch",
+      name: "Echo",
+      program: "../echo.ll",
+      cwd: ".vscode",
+      args,
+    };
+    writeFileSync(
+      join(code.folder, ".vscode/launch.json"),
+      JSON.stringify({ configurations: [echo] }),
+    );
+    await sleep(1500);
+  }
 
   it("stops at a breakpoint after F5, and shows values inline", async () => {
     await code.open("debug.ll");
@@ -42,7 +79,7 @@ describe("running and debugging", () => {
   });
 
   it("expands memory, and evaluates a hover", async () => {
-    await variable("%numbers").click();
+    await code.click(variable("%numbers"), variable("[3]"));
     await shows(variable("[3]"), "16");
     await code.goTo(lineOf("%more = icmp"), 34);
     await code.run("Debug: Show Hover");
@@ -66,7 +103,7 @@ describe("running and debugging", () => {
 
   it("runs @main from its lens, and marks the fault", async () => {
     await code.goTo(lineOf("ret i32 %five"), 1);
-    await code.click(lens("Run"), panel().getByText("@main stopped on line 17"));
+    await code.click(code.lens("Run"), panel().getByText("@main stopped on line 17"));
     await code.editor.locator(".squiggly-error").waitFor({ state: "attached" });
   });
 
@@ -84,7 +121,10 @@ describe("running and debugging", () => {
 
   it("debugs unsaved text from a lens", async () => {
     await code.goTo(lineOf("define i32 @sum") - 2, 1);
-    await code.click(lens("Debug…"), code.page.locator(".quick-input-title", { hasText: "@sum" }));
+    await code.click(
+      code.lens("Debug…"),
+      code.page.locator(".quick-input-title", { hasText: "@sum" }),
+    );
     await press("Enter");
     await shows(inline(), "%count = 3");
     await press("F5");
@@ -93,10 +133,43 @@ describe("running and debugging", () => {
     assert.equal(readFileSync(join(code.folder, "debug.ll"), "utf8"), SUM);
   });
 
-  it("says why a file with errors cannot be debugged", async () => {
+  it("shows output as it comes, with the arguments of launch.json", async () => {
     await code.run("File: Revert File");
     await code.run("View: Show Explorer");
+    await launchWith("first word", "stay");
+    await code.open("echo.ll");
+    await code.click(code.lens("Run"), panel().getByText("first word"));
+    await shows(panel(), 'Running @main in echo.ll, as "Echo" of launch.json');
+    assert.doesNotMatch(await panel().innerText(), /returned|exited|stopped/);
+    await code.toast("Running @main").getByRole("button", { name: "Cancel" }).click();
+    await shows(panel(), "@main was cancelled");
+  });
+
+  it("debugs @main as launch.json says, and tells of a missed breakpoint", async () => {
+    await launchWith("second word");
+    await code.goTo(10, 1);
+    await press("F9");
+    await code.editor.locator(".codicon-debug-breakpoint").waitFor();
+    const missed = code.toast("@main ended without reaching a breakpoint");
+    await code.click(code.lens("Debug"), missed);
+    await shows(panel(), "second word");
+    await hasEnded();
+    await missed.getByRole("button", { name: "Stop on Entry" }).click();
+    await shows(inline(), "%argc = 2");
+    await press("Shift+F5");
+    await hasEnded();
+  });
+
+  it("says why a file with errors cannot be run or debugged", async () => {
+    rmSync(join(code.folder, ".vscode/launch.json"));
+    await code.run("View: Show Explorer");
     await code.open("typo.ll");
+    await code.click(
+      code.lens("Run"),
+      panel().getByText("could not run: Only a file with no errors"),
+    );
+    assert.doesNotMatch(await panel().innerText(), /first.word|cancelled/);
+    await code.editor.click();
     await press("F5");
     await shows(code.page.locator(".monaco-dialog-box"), "Only a file with no errors can be run");
   });

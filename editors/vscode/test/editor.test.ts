@@ -4,11 +4,15 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { inWorkbench } from "./suite";
-import { eventually } from "./workbench";
+import { ATTEMPT_MS, eventually } from "./workbench";
 
 const CHECKSUM = readFileSync("test/checksum.ll", "utf8");
 const HOSTILE = '"</script><b>x"';
 const FOLDED = "%weight = load i32";
+const LINKS = Array.from(
+  { length: 250 },
+  (_, n) => `b${n}:\n  br i1 %c, label %b${n + 1}, label %b${n % 50 ? n + 2 : 251}\n`,
+);
 
 function lineOf(text: string): number {
   return CHECKSUM.split("\n").findIndex((line) => line.includes(text)) + 1;
@@ -19,14 +23,13 @@ describe("editing", () => {
     files: {
       "checksum.ll": CHECKSUM,
       "typo.ll": "define i32 @f(i32 %count) {\n  ret i32 %count\n}\n",
+      "chain.ll": `define void @chain(i1 %c) {\n${LINKS.join("")}b250:\n  ret void\nb251:\n  ret void\n}\n`,
       "hostile.ll": `define void @${HOSTILE}() {\n  br label %${HOSTILE}\n${HOSTILE}:\n  ret void\n}\n`,
     },
   });
   const block = (name: string) =>
     code.graph.locator(".block").filter({ has: code.graph.getByText(name, { exact: true }) });
   const diffSide = (side: string) => code.page.locator(`.monaco-diff-editor .editor.${side}`);
-  const shows = (part: string, editor = code.editor) =>
-    eventually(async () => assert.ok((await code.text(editor)).includes(part), `no ${part}`));
   const isOriginal = () => eventually(async () => assert.equal(await code.text(), CHECKSUM));
 
   it("marks a typo, and mends it with a quick fix", async () => {
@@ -34,10 +37,10 @@ describe("editing", () => {
     await code.serverIsRunning();
     await code.goTo(2, 14);
     await code.page.keyboard.press("Delete");
-    await shows("%cont");
+    await code.has("%cont");
     await code.editor.locator(".squiggly-error").waitFor({ state: "attached" });
     await code.chooseAction("%count");
-    await shows("ret i32 %count");
+    await code.has("ret i32 %count");
     await code.editor.locator(".squiggly-error").waitFor({ state: "detached" });
   });
 
@@ -51,7 +54,7 @@ describe("editing", () => {
 
   it("folds a phi from the light bulb, and one undo restores the text", async () => {
     await code.chooseAction("Fold");
-    await shows(FOLDED);
+    await code.has(FOLDED);
     await code.page.keyboard.press("Control+z");
     await isOriginal();
   });
@@ -66,13 +69,34 @@ describe("editing", () => {
     await code.run("irls: List Candidate Sites");
     const site = code.page.getByRole("treeitem", { name: /Fold/ });
     await code.press(site, "Preview the Change", diffSide("modified"));
-    await shows(FOLDED, diffSide("modified"));
+    await code.has(FOLDED, diffSide("modified"));
     await code.toast("fold-phi: proved").waitFor();
     await code.page.locator(".editor-actions").getByLabel("Apply the Change").click();
-    await shows(FOLDED);
+    await code.has(FOLDED);
     await site.waitFor({ state: "detached" });
     await code.page.keyboard.press("Control+z");
     await isOriginal();
+  });
+
+  it("names a site's place first, and applies it once on a double click", async () => {
+    const site = code.page.getByRole("treeitem", { name: /Fold/ });
+    const place = site.locator(".label-name", {
+      hasText: `@checksum, line ${lineOf("%weight = phi")}`,
+    });
+    await place.waitFor();
+    await eventually(async () => {
+      await site.hover({ timeout: ATTEMPT_MS });
+      await site
+        .getByRole("button", { name: "Apply the Change" })
+        .dblclick({ timeout: ATTEMPT_MS });
+      await site.waitFor({ state: "detached", timeout: ATTEMPT_MS });
+    });
+    await code.has(FOLDED);
+    assert.equal(await code.toast("has changed").count(), 0);
+    await code.goTo(1, 1);
+    await code.page.keyboard.press("Control+z");
+    await isOriginal();
+    await place.waitFor();
   });
 
   it("previews a pass, and leaves the file alone", async () => {
@@ -80,7 +104,7 @@ describe("editing", () => {
     await code.page.getByText("The pipeline of -O2").waitFor();
     await code.pick("simplifycfg,instcombine");
     await code.tab("after simplifycfg,instcombine").waitFor();
-    await shows("; preds = ", diffSide("modified"));
+    await code.has("; preds = ", diffSide("modified"));
     await diffSide("modified").locator(".line-insert").first().waitFor({ state: "attached" });
     await code.run("View: Close Editor");
     await isOriginal();
@@ -143,6 +167,29 @@ describe("editing", () => {
       return "ran" in body.dataset;
     });
     assert.equal(inlineScriptRan, false);
+  });
+
+  it("shows just the neighbours of a block in a large graph", async () => {
+    await code.page.getByRole("treeitem", { name: "chain.ll" }).click();
+    await block("%b249").waitFor({ state: "attached" });
+    await code.goTo(2 + 2 * 100, 1);
+    await code.graph.getByRole("button", { name: "Neighbours" }).click();
+    await block("%b249").waitFor({ state: "detached" });
+    await code.page.screenshot({ path: "out/steps/a-neighbourhood.png" });
+    await block("%b251").click({ delay: 200 });
+    await block("%b251").and(code.graph.locator(".current")).waitFor();
+    await block("%b0").waitFor();
+    const areOnScreen = await code.graph
+      .locator(".block")
+      .evaluateAll((all) =>
+        all
+          .map((each) => each.getBoundingClientRect())
+          .map(
+            ({ left, right, top, bottom }) =>
+              Math.min(left, top, innerWidth - right, innerHeight - bottom) >= 0,
+          ),
+      );
+    assert.deepEqual(areOnScreen, Array(7).fill(true));
   });
 });
 

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { inWorkbench } from "./suite";
 import { ATTEMPT_MS, eventually, shows } from "./workbench";
 
@@ -27,8 +28,6 @@ describe("exploring", () => {
   const step = (name: string) => steps().getByRole("treeitem").filter({ hasText: name }).first();
   const modified = () => code.page.locator(".monaco-diff-editor .editor.modified");
   const listing = () => code.page.locator('.monaco-editor[data-uri^="irls-assembly"]');
-  const has = (part: string, editor = code.editor) =>
-    eventually(async () => assert.ok((await code.text(editor)).includes(part), `no ${part}`));
 
   async function runAt(text: string, command: string, pipeline?: string): Promise<void> {
     await code.page.getByRole("tab", { name: /^explore\.ll(?! after)/ }).click();
@@ -62,7 +61,7 @@ describe("exploring", () => {
     await code.goTo(lineOf("@scale"), 3);
     const tab = code.tab("Untitled-1");
     await code.chooseAction("Extract into a new file", tab);
-    await has("; Multiplies by eight");
+    await code.has("; Multiplies by eight");
     assert.doesNotMatch(await code.text(), /@scan|@opaque/);
   });
 
@@ -70,7 +69,7 @@ describe("exploring", () => {
     await discard();
     await runAt("%old = ", "Extract into a New File");
     await code.tab("Untitled-1").waitFor();
-    await has("declare i32 @opaque");
+    await code.has("declare i32 @opaque");
     assert.doesNotMatch(await code.text(), /@scale/);
   });
 
@@ -78,10 +77,13 @@ describe("exploring", () => {
     await discard();
     await runAt("%eight = ", "What Would LLVM Do?", "O2");
     await code.tab("@scale after O2").waitFor();
-    await has("shl i32 %x, 3", modified());
+    await code.has("shl i32 %x, 3", modified());
     assert.doesNotMatch(await code.text(modified()), /@scan/);
-    await runAt("%eight = ", "What Would LLVM Do to the Whole File?", "O2");
-    await has("@scan", modified());
+    await runAt("%eight = ", "What Would LLVM Do to the Whole File?");
+    await code.page.getByPlaceholder("Pick a pass").waitFor();
+    await code.page.keyboard.type("o2");
+    await code.page.keyboard.press("Enter");
+    await code.has("@scan", modified());
   });
 
   it("lists the steps, and opens one's diff", async () => {
@@ -89,14 +91,14 @@ describe("exploring", () => {
     await shows(steps(), "4 passes of O2 change @scale.");
     await shows(step("sroa"), "+1 −4");
     await code.click(step("instcombine"), code.tab("@scale after instcombine (step 3)"));
-    await has("shl i32 %x, 3", modified());
+    await code.has("shl i32 %x, 3", modified());
     await modified().locator(".line-insert").first().waitFor({ state: "attached" });
   });
 
   it("opens a step as a test", async () => {
     await code.press(step("sroa"), "Open as a New Test", code.tab("Untitled-1"));
-    await has("; RUN: opt -S -passes=sroa < %s");
-    await has("%slot = alloca");
+    await code.has("; RUN: opt -S -passes=sroa < %s");
+    await code.has("%slot = alloca");
   });
 
   it("says which pass changed an instruction", async () => {
@@ -105,7 +107,7 @@ describe("exploring", () => {
     await shows(steps(), `2 passes of O2 change line ${lineOf("%eight = ")}.`);
     await shows(step("instcombine"), "→ shl i32 %x, 3");
     await code.click(step("sroa"), code.tab("@scale after sroa"));
-    await has("mul i32 %x, 8", modified());
+    await code.has("mul i32 %x, 8", modified());
   });
 
   it("shows remarks on their lines", async () => {
@@ -143,10 +145,10 @@ describe("exploring", () => {
   it("keeps the last assembly while the file has an error", async () => {
     await code.goTo(lineOf("%eight = "), 28);
     await code.page.keyboard.insertText("0");
-    await has("(%rdi,%rdi,4)", listing());
+    await code.has("(%rdi,%rdi,4)", listing());
     await code.page.keyboard.insertText(",");
-    await has("; Stale: LLVM compiles only a file with no errors.", listing());
-    await has("(%rdi,%rdi,4)", listing());
+    await code.has("; Stale: LLVM compiles only a file with no errors.", listing());
+    await code.has("(%rdi,%rdi,4)", listing());
   });
 
   it("follows the cursor's function, for the chosen target and CPU", async () => {
@@ -154,13 +156,24 @@ describe("exploring", () => {
     await code.goTo(lineOf("%new = "), 3);
     await lights(listing(), /callq opaque/);
     await code.run("irls: Pick the Assembly's Target");
-    await code.page.getByText("AArch64 Linux").click();
+    await code.page.getByPlaceholder("Pick a target").waitFor();
+    await code.page.keyboard.type("AArch64", { delay: 30 });
+    await code.page.keyboard.press("Enter");
     await lights(listing(), /bl opaque/);
     await code.click(listing().getByText("CPU…"), code.page.getByPlaceholder("Pick a CPU"));
     await code.pick("cortex-a53");
-    await has("; @scan · aarch64-unknown-linux-gnu · cortex-a53", listing());
+    await code.has("; @scan · aarch64-unknown-linux-gnu · cortex-a53", listing());
     await listing().getByText("opaque").click();
     await lights(code.editor, /^%new = call/);
+  });
+
+  it("takes no number for a colour", async () => {
+    await code.goTo(lineOf("%eight = "), 27);
+    await code.page.keyboard.press("Shift+End");
+    await code.page.keyboard.insertText("777 ; #777");
+    await code.has("#777", listing());
+    await sleep(2000); // VS Code looks for colours a second after an edit.
+    assert.equal(await code.page.locator(".colorpicker-color-decoration").count(), 0);
   });
 
   it("offers the input of a crash", async () => {
@@ -174,7 +187,7 @@ describe("exploring", () => {
       .toast("in ee-instrument on @f")
       .getByRole("button", { name: "Open Its Input" })
       .click();
-    await has("; RUN: opt -S -passes=ee-instrument");
+    await code.has("; RUN: opt -S -passes=ee-instrument");
   });
 
   it("offers the opt on the PATH, once", async () => {

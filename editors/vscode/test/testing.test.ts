@@ -22,6 +22,7 @@ describe("lit tests", () => {
       "bin/linger": '#!/bin/sh\necho $$ > "$0.pid"\nexec sleep 100\n',
       "wide.ll": `${RUN}; CHECK: @a = global i8 44\n@a = global i8 300\n; CHECK-NXET: @b\n`,
       "hand.ll": RUN + times("f", "; CHECK: shl\n"),
+      "two.ll": RUN + times("right", "; CHECK: shl\n") + times("wrong", "; CHECK: udiv\n"),
       "phi.ll": `${RUN}; CHECK: define\n${readFileSync("../../samples/fold-phi.ll", "utf8")}`,
       "slow/linger.ll": "; RUN: linger\n",
       "plain/library.ll": times("f"),
@@ -37,8 +38,6 @@ describe("lit tests", () => {
   const output = () => code.page.locator('.monaco-editor[data-uri^="irls-preview"]');
   const row = (label: string | RegExp) =>
     code.page.locator(".test-explorer").getByRole("treeitem", { name: label });
-  const has = (part: string) =>
-    eventually(async () => assert.ok((await code.text()).includes(part), `no ${part}`));
   const quiet = () => code.run("Notifications: Clear All Notifications");
 
   async function clickLens(title: string, answer: string): Promise<void> {
@@ -115,8 +114,9 @@ describe("lit tests", () => {
     await code.open("new.ll");
     await code.editor.click();
     await code.page.keyboard.insertText(RUN + times("eight").replaceAll("  ", ""));
-    await clickLens("Update the checks", "The checks are updated.");
-    await has("shl i32 [[X]], 3");
+    await clickLens("Run the test", "new.ll has no checks yet.");
+    await code.page.getByRole("button", { name: "Write the Checks" }).click();
+    await code.has("shl i32 [[X]], 3");
     await clickLens("Run the test", "new.ll passed.");
     assert.match(readFileSync(path("new.ll"), "utf8"), /CHECK-LABEL/);
   });
@@ -143,11 +143,20 @@ describe("lit tests", () => {
     await code.run("View: Close Editor");
     await code.goTo(7, 5);
     await fix("Update the checks of @eight", code.toast("The checks are updated."));
-    await has("shl i32 [[X]], 4");
+    await code.has("shl i32 [[X]], 4");
     await squiggle().waitFor({ state: "detached" });
     await quiet();
     await code.run("irls: Run This Test");
     await code.toast("new.ll passed.").waitFor();
+  });
+
+  it("updates only the function that failed, from the failure's button", async () => {
+    await code.open("two.ll");
+    await clickLens("Run the test", "two.ll failed on line");
+    await code.page.getByRole("button", { name: "Update the Checks of @wrong" }).click();
+    await code.page.getByRole("button", { name: "Replace Them" }).click();
+    await code.has("shl i32 [[X]], 3");
+    await code.has("; CHECK: shl\n");
   });
 
   it("asks before it replaces hand-written checks", async () => {
@@ -160,10 +169,10 @@ describe("lit tests", () => {
     await code.page.keyboard.insertText(times("g"));
     await code.run("irls: Update the Checks of the File");
     await code.toast("except for the hand-written ones of @f").waitFor();
-    await has("@g(\n");
-    await has("; CHECK: shl\n");
+    await code.has("@g(\n");
+    await code.has("; CHECK: shl\n");
     await code.toast("hand-written").getByRole("button", { name: "Replace Them" }).click();
-    await has("@f(\n");
+    await code.has("@f(\n");
     assert.doesNotMatch(await code.text(), /CHECK: shl/);
   });
 
@@ -175,7 +184,7 @@ describe("lit tests", () => {
     await code.press(site, "Apply the Change", warning);
     await warning.getByRole("button", { name: "Update the Checks" }).click();
     await code.page.getByRole("button", { name: "Replace Them" }).click();
-    await has("CHECK-LABEL");
+    await code.has("CHECK-LABEL");
   });
 
   it("says when a rename may outdate the checks", async () => {
@@ -206,13 +215,14 @@ describe("lit tests", () => {
     const step = code.page.getByRole("treeitem").filter({ hasText: "instcombine" }).first();
     await code.press(step, "Open as a New Test", code.tab("Untitled-2"));
     await clickLens("Update the checks", "The checks are updated.");
-    await has("shl i32 [[X]], 3");
+    await code.has("shl i32 [[X]], 3");
     await clickLens("Run the test", "Untitled-2 passed.");
   });
 
   it("lists the tests by folder, with their RUN lines", async () => {
     await quiet();
     await code.run("Testing: Focus on Test Explorer View");
+    await row(/suite/).getByText("suite").click(); // This must not lead to the Explorer.
     for (const label of [/suite/, /deep/, /^bad\.ll/]) {
       await expand(label);
     }
@@ -266,7 +276,7 @@ describe("lit tests", () => {
       await code.page.keyboard.press("F1");
       await code.pick("linger.ll", "linger.ll", ATTEMPT_MS);
     });
-    await has("RUN: linger");
+    await code.has("RUN: linger");
     const probe = await lingering(() => code.run("irls: Run This Test"));
     await code.toast("Running linger.ll").getByRole("button", { name: "Cancel" }).click();
     await eventually(() => assert.throws(probe, /ESRCH/), ATTEMPT_MS);

@@ -32,7 +32,6 @@ const QUIET = {
   "editor.scrollBeyondLastLine": false,
   "editor.minimap.enabled": false,
   "editor.stickyScroll.enabled": false,
-  "editor.quickSuggestions": { other: "off" },
 };
 
 export interface Setup {
@@ -41,6 +40,8 @@ export interface Setup {
   settings?: Record<string, unknown>;
   isTrusted?: boolean;
   scale?: number;
+  /** Variables for the editor, over ours. */
+  env?: Record<string, string>;
 }
 
 /** Run `check` until it passes, and fail with its last failure. */
@@ -81,13 +82,13 @@ function codeServer(): [string, ...string[]] {
 }
 
 export class Workbench {
-  private readonly home = mkdtempSync(join(tmpdir(), "irls-"));
+  readonly home = mkdtempSync(join(tmpdir(), "irls-"));
   readonly folder = join(this.home, "samples");
   private server: ChildProcess | undefined;
   private browser: Browser | undefined;
   page!: Page;
 
-  async start({ files, settings, isTrusted = true, scale = 1 }: Setup): Promise<void> {
+  async start({ files, settings, isTrusted = true, scale = 1, env }: Setup): Promise<void> {
     for (const [name, text] of Object.entries(files)) {
       this.write(join(this.folder, name), text);
     }
@@ -96,7 +97,7 @@ export class Workbench {
       const path = join(this.home, "data", level, "settings.json");
       this.write(path, JSON.stringify({ ...QUIET, ...settings }));
     }
-    const address = await this.serve(isTrusted ? ["--disable-workspace-trust"] : []);
+    const address = await this.serve(isTrusted ? ["--disable-workspace-trust"] : [], env);
     this.browser = await chromium.launch({
       executablePath: which.sync("chromium"),
       args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
@@ -127,15 +128,16 @@ export class Workbench {
     writeFileSync(path, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
   }
 
-  private async serve(flags: string[]): Promise<string> {
+  private async serve(flags: string[], variables: Setup["env"]): Promise<string> {
     const [program, ...common] = codeServer();
     common.push(`--config=${this.home}/config.yaml`, `--user-data-dir=${this.home}/data`);
     common.push(`--extensions-dir=${this.home}/extensions`);
     // Without VSCODE_CLI, extensions get the PATH of a login shell and not ours.
     const env = {
       ...process.env,
+      ...variables,
       VSCODE_CLI: "1",
-      PATH: `${this.home}/bin:${process.env.PATH}`,
+      PATH: `${this.home}/bin:${variables?.PATH ?? process.env.PATH}`,
       EXTENSIONS_GALLERY: "{}",
       XDG_DATA_HOME: this.home,
     };
@@ -236,6 +238,17 @@ export class Workbench {
   /** A button that a row shows while the mouse is over it. */
   press(row: Locator, button: string, outcome: Locator): Promise<void> {
     return this.click(row.getByRole("button", { name: button, exact: true }), outcome, row);
+  }
+
+  lens(title: string): Locator {
+    return this.editor.locator(".codelens-decoration a").getByText(title, { exact: true });
+  }
+
+  /** Wait until the lines on the screen have this text. */
+  has(part: string, editor = this.editor): Promise<void> {
+    return eventually(async () =>
+      assert.ok((await this.text(editor)).includes(part), `no ${part}`),
+    );
   }
 
   tab(name: string): Locator {

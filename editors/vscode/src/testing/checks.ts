@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import type { Position } from "vscode-languageclient/node";
 import { applyEdit } from "../editors";
-import { cancellably, detailsOf, type Explorer, tell } from "../exploring";
+import { cancellably, detailsOf, type Explorer, showFailure, tell } from "../exploring";
 import { UpdateChecksRequest } from "../protocol";
 import { messageOf, withoutLinks } from "../support";
 import { offer, prepare, withNotes } from "./tester";
@@ -17,9 +17,38 @@ interface Part {
 }
 
 export class Checks {
+  private readonly busy = new WeakSet<vscode.TextDocument>();
+
   constructor(private readonly explorer: Explorer) {}
 
-  async update(document: vscode.TextDocument, part: Part, replaces = false): Promise<void> {
+  /** With no names, it updates the whole file. */
+  updateFunctions(document: vscode.TextDocument, names: string[]): Promise<void> {
+    return this.update(
+      document,
+      names.length > 0 ? names.map((name) => ({ function: name })) : [{}],
+    );
+  }
+
+  /** A request while another for the file is under way is the second click of a double click. */
+  async update(document: vscode.TextDocument, parts: Part[]): Promise<void> {
+    if (this.busy.has(document)) {
+      return;
+    }
+    this.busy.add(document);
+    try {
+      for (const part of parts) {
+        await this.updatePart(document, part);
+      }
+    } finally {
+      this.busy.delete(document);
+    }
+  }
+
+  private async updatePart(
+    document: vscode.TextDocument,
+    part: Part,
+    replaces = false,
+  ): Promise<void> {
     await prepare(document.uri);
     const asked = document.version;
     const update = await cancellably("Updating the checks", (token) =>
@@ -48,7 +77,8 @@ export class Checks {
       spared.slice(0, 5).join(", ") + (spared[5] ? ` and ${spared.length - 5} more` : "");
     const message = withNotes(`${done}, except for the hand-written ones of ${names}.`, notes);
     const choice = vscode.window.showWarningMessage(withoutLinks(message), REPLACE);
-    await this.replaceIfChosen(choice, document, document.version, part);
+    // The user may never answer this, so nothing waits for it.
+    void this.replaceIfChosen(choice, document, document.version, part).catch(showFailure);
   }
 
   /** After an edit that may have left the checks behind. It does not wait for the answer. */
@@ -68,7 +98,7 @@ export class Checks {
       if (document.version !== version) {
         throw new Error(CHANGED);
       }
-      await this.update(document, part, true);
+      await this.updatePart(document, part, true);
     }
   }
 }

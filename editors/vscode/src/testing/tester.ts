@@ -5,7 +5,7 @@ import type { Diffs } from "../diffs";
 import { openDocument } from "../editors";
 import { cancellably, type Explorer, tell } from "../exploring";
 import { RunTestRequest, type TestResult } from "../protocol";
-import { withoutLinks } from "../support";
+import { shortened, withoutLinks } from "../support";
 
 /** What comes before anything that runs a file's RUN lines. */
 export async function prepare(uri: vscode.Uri): Promise<void> {
@@ -71,28 +71,51 @@ export class Tester {
   }
 
   private async tell(uri: vscode.Uri, name: string, result: TestResult): Promise<void> {
-    const { status, failures, output, notes } = result;
+    const { status, failures, output, notes, remedy } = result;
     const [first] = failures;
     if (!first) {
       return tell(withNotes(`${name} ${status === "unsupported" ? "is " : ""}${status}.`, notes));
+    }
+    if (remedy?.isNew) {
+      return offer(
+        `${name} has no checks yet.`,
+        { "Write the Checks": "irls.updateChecks" },
+        `${uri}`,
+      );
     }
     const line = first.range.start.line;
     const more = failures.length > 1 ? ` (and ${failures.length - 1} more)` : "";
     const message = `${name} ${status} on line ${line + 1}${more}: ${first.message}`;
     const buttons: Record<string, string> = {
       ...(output && { "Show the Output": "irls.showTestOutput" }),
-      ...(first.outputLine !== undefined && { "Update the Checks": "irls.updateChecks" }),
+      ...(remedy && { [updateTitle(remedy.functions)]: "irls.updateChecks" }),
     };
-    await offer(withNotes(message.replace(/\.?$/, "."), notes), buttons, `${uri}`);
+    await offer(withNotes(message.replace(/\.?$/, "."), notes), buttons, `${uri}`, {
+      functions: remedy?.functions,
+    });
   }
 }
 
+function updateTitle(functions: string[]): string {
+  const [only, ...others] = functions;
+  if (!only) {
+    return "Update the Checks";
+  }
+  const subject = others.length > 0 ? `${functions.length} Functions` : shortened(only, 20);
+  return `Update the Checks of ${subject}`;
+}
+
 /** A warning whose buttons run commands on a file. */
-export async function offer(message: string, buttons: Record<string, string>, uri: string) {
+export async function offer(
+  message: string,
+  buttons: Record<string, string>,
+  uri: string,
+  details = {},
+) {
   const titles = Object.keys(buttons);
   const choice = await vscode.window.showWarningMessage(withoutLinks(message), ...titles);
   const command = choice && buttons[choice];
   if (command) {
-    await vscode.commands.executeCommand(command, uri);
+    await vscode.commands.executeCommand(command, uri, details);
   }
 }

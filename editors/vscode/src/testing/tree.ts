@@ -142,7 +142,9 @@ export class TestTree implements vscode.Disposable {
     }
     for (const path of paths.filter((each) => !shown.get(each))) {
       const [name, isFolder] = [basename(path), index.isFolder(path)];
-      const item = this.controller.createTestItem(path, name, vscode.Uri.file(path));
+      // A click on an item with a folder's URI would leave this view for the Explorer.
+      const uri = isFolder ? undefined : vscode.Uri.file(path);
+      const item = this.controller.createTestItem(path, name, uri);
       item.sortText = `${isFolder ? 0 : 1}${name}`;
       item.canResolveChildren = true;
       shown.add(item);

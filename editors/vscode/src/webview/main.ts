@@ -14,11 +14,13 @@ const host = acquireVsCodeApi();
 const canvas = select<SVGSVGElement, unknown>("#canvas");
 const drawing = select<SVGGElement, unknown>("#drawing");
 const notice = select("#notice");
+const neighbours = select("#neighbours");
 const viewport = zoom<SVGSVGElement, unknown>()
   .scaleExtent([0.01, 6])
   .clickDistance(4)
   .on("zoom", ({ transform }) => drawing.attr("transform", transform));
 
+let isNeighbourhood = false;
 let subject = "";
 /** Whether the user has chosen the view, which a change of size must then leave alone. */
 let isUsersView = false;
@@ -39,6 +41,11 @@ function fit(leastScale: number): void {
   const scale = Math.min(Math.max(fitting, leastScale), NATURAL_SCALE);
   const x = innerWidth / 2 - scale * (box.x + box.width / 2);
   canvas.call(viewport.transform, zoomIdentity.translate(x, MARGIN - scale * box.y).scale(scale));
+}
+
+/** A neighbourhood is of use only if all of it is on the screen. */
+function fitAsDefault(): void {
+  fit(isNeighbourhood ? 0 : LEGIBLE_SCALE);
 }
 
 function show(svg: string): void {
@@ -81,10 +88,12 @@ function receive(message: ToWebview): void {
     case "graph":
       notice.text("");
       show(message.svg);
+      isNeighbourhood = message.isNeighbourhood ?? false;
+      neighbours.attr("aria-pressed", isNeighbourhood);
       isUsersView &&= message.subject === subject;
       subject = message.subject;
       if (!isUsersView) {
-        fit(LEGIBLE_SCALE);
+        fitAsDefault();
       }
       break;
     case "notice":
@@ -109,7 +118,8 @@ viewport.on("zoom.user", ({ sourceEvent }) => {
 canvas.call(viewport).on("dblclick.zoom", null);
 onButton("#zoom-in", () => canvas.call(viewport.scaleBy, ZOOM_STEP));
 onButton("#zoom-out", () => canvas.call(viewport.scaleBy, 1 / ZOOM_STEP));
+neighbours.on("click", () => send({ kind: "neighbours", isOn: !isNeighbourhood }));
 onButton("#fit", () => fit(0));
-addEventListener("resize", () => isUsersView || fit(LEGIBLE_SCALE));
+addEventListener("resize", () => isUsersView || fitAsDefault());
 addEventListener("message", ({ data }) => receive(data));
 send({ kind: "ready" });
