@@ -1,6 +1,7 @@
 """One session. One loop owns its state, and waits for neither the loader nor the program."""
 
 import io
+import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,10 +12,13 @@ from typing import BinaryIO, TypeVar
 from irls.debugger.breakpoints import Breakpoints
 from irls.debugger.console import Console
 from irls.debugger.inspection import Inspection
-from irls.debugger.program import Files, InvalidProgramError, Origin, Program, load
+from irls.debugger.paths import base_name
+from irls.debugger.program import Files, InvalidProgramError, Program, load
+from irls.debugger.source_file import Conventions, conventions_of, name_in
 from irls.debugger.wire import FramingError, Json, RequestError, Wire, field, requests
 from irls.execute.machine import Streams
 from irls.execute.session import Outcome, run
+from irls.ide.debugging.breakpoints import BadOptionError
 from irls.ide.debugging.control import Control, Halt, Move, viewer_of
 from irls.ide.running import diagnostic_of, notes_of, with_limit_named
 
@@ -49,11 +53,11 @@ class Adapter:
     def __init__(self, output: BinaryIO, files: Files) -> None:
         self._wire, self._files = Wire(output), files
         self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._console, self._breakpoints = Console(), Breakpoints()
+        self._console, self._breakpoints = Console(), Breakpoints(self._reject_breakpoint)
         self._control = Control(
             lambda halt: self._jobs.put(partial(self._halted, halt)), self._console.say
         )
-        self._origin = Origin()
+        self._conventions = Conventions()
         self._program: Program | None = None
         #: While the program loads, the requests that wait for it.
         self._postponed: list[Json] | None = None
@@ -62,9 +66,12 @@ class Adapter:
         self._stop: Halt | Outcome | None = None
         self._inspection: Inspection | None = None
         self._failure: FramingError | None = None
+        self._has_warned_of_edit = False
 
     def serve(self, input_: BinaryIO) -> None:
         """Until the client disconnects or goes. Raises FramingError."""
+        # nvim-dap ends every session with SIGINT, and reports any status but 0 as a failure.
+        signal.signal(signal.SIGINT, lambda *_: self._jobs.put(self._leave))
         threading.Thread(target=self._listen, args=(input_,), daemon=True).start()
         while not self._is_over:
             is_running = self._is_started and not (self._stop or self._has_ended)
@@ -103,6 +110,9 @@ class Adapter:
             self._postponed.append(request)
             return
         try:
+            if request.get("arguments") == []:  # Lua encodes an empty table as a list.
+                del request["arguments"]
+            self._watch_file()
             self._answer(command, field(request, "arguments", dict, {}), request)
         except Exception as error:  # The user must hear of it, and the session must go on.
             self._wire.refuse(request, _message_of(error))
@@ -111,24 +121,24 @@ class Adapter:
         respond = partial(self._wire.respond, request)
         match command:
             case "initialize":
-                starts = (
-                    field(arguments, f"{n}StartAt1", bool, True) for n in ("lines", "columns")
-                )
-                self._origin = Origin(*map(int, starts))
+                self._conventions = conventions_of(arguments)
                 respond(dict.fromkeys(_CAPABILITIES, True))
                 self._wire.event("initialized")
             case "launch":
                 if self._program:
                     raise RequestError("a program has been launched already")
                 self._postponed = []
-                work = partial(load, arguments, self._files, self._origin)
+                work = partial(load, arguments, self._files, self._conventions)
                 self._in_background(work, partial(self._loaded, request))
             case "configurationDone":
                 self._is_configured = True
                 respond()
                 self._start()
             case "setBreakpoints":
-                respond(self._arm(self._breakpoints.set_on_lines(arguments, self._origin)))
+                if self._program and field(arguments, "sourceModified", bool, False):
+                    self._program.file.note_modified(name_in(field(arguments, "source", dict)))
+                    self._watch_file()
+                respond(self._arm(self._breakpoints.set_on_lines(arguments, self._conventions)))
             case "setFunctionBreakpoints":
                 respond(self._arm(self._breakpoints.set_on_functions(arguments)))
             case "setExceptionBreakpoints":  # A fault always stops the program.
@@ -137,6 +147,10 @@ class Adapter:
                 respond({"threads": [{"id": _THREAD, "name": "main"}]})
             case "source" if self._program:
                 respond({"content": self._program.module.source.text})
+            case "irls/edited" if self._program:
+                self._program.file.take_text(field(arguments, "text", str))
+                self._watch_file()
+                respond()
             case "exceptionInfo":
                 respond(self._exception_info())
             case "pause":
@@ -159,10 +173,25 @@ class Adapter:
 
     def _arm(self, answers: list[Json]) -> Json:
         self._control.set_breakpoints(self._breakpoints.placed)
-        for each in answers:  # An editor shows the reason only to those who hover on the dot.
-            if each.get("message", "").startswith("bad "):
-                self._print("console", f"A breakpoint is off. It has a {each['message']}\n")
         return {"breakpoints": answers}
+
+    def _reject_breakpoint(self, where: str, error: BadOptionError) -> None:
+        """An editor shows a breakpoint's own message only to those who hover on its dot."""
+        self._print("console", f"{where}: `{error.text:.200}`: {error}\n")
+        self._warn(f"The breakpoint on {where} is off. It has a {error}")
+
+    def _watch_file(self) -> None:
+        """Warn once that the file is no longer the program that runs."""
+        if not self._program or not self._program.is_debugged or self._has_ended:
+            return
+        file = self._program.file
+        file.check_disk()
+        if file.is_edited and not self._has_warned_of_edit:
+            self._has_warned_of_edit = True
+            self._warn(
+                f"{base_name(file.path)} has changed since the program started. Stops now show in"
+                " a read-only copy of the text that is running. Restart to run the new text."
+            )
 
     def _stopped(self) -> Inspection:
         if self._inspection is None:
@@ -229,7 +258,16 @@ class Adapter:
         self._inspection = Inspection(self._program, viewer_of(halt.machine), halt.stack)
         on_function = any(isinstance(each.wish.where, str) for each in halt.breakpoints)
         reason = "function breakpoint" if on_function else halt.reason
-        self._announce(reason, hitBreakpointIds=[each.number for each in halt.breakpoints])
+        details: Json = {"hitBreakpointIds": [each.number for each in halt.breakpoints]}
+        for each in halt.breakpoints:
+            if each.failure:
+                self._deliver()
+                self._warn(f"Stopped, since the breakpoint's condition failed: {each.failure}")
+                details |= {
+                    "description": "Paused on a condition that failed",
+                    "text": each.failure,
+                }
+        self._announce(reason, **details)
 
     def _finished(self, program: Program, outcome: Outcome | Exception) -> None:
         if self._has_ended:
@@ -239,14 +277,17 @@ class Adapter:
             self._print("stderr", f"{_message_of(outcome)}\n")
             self._end(None)
             return
+        for each in self._breakpoints.placed:
+            if warning := each.never_decided:
+                self._warn(warning)
         if outcome.result:
             self._print("stdout", f"{outcome.result}\n")
         for note in notes_of(outcome.origins, program.module):
-            self._print("console", f"note: {note.message}\n", **program.locate(note.place))
+            self._print("console", f"note: {note.message}\n", **program.file.locate(note.place))
         if outcome.stop:
             stop = with_limit_named(outcome.stop, "`maxSteps` in the launch configuration")
             fault = diagnostic_of(stop, program.request, program.module)
-            report = self._files.report(fault, program.path, program.module)
+            report = self._files.report(fault, program.file.path, program.module)
             self._print("stderr", report)
             if program.is_debugged and stop.stack:
                 self._stop = outcome._replace(stop=stop)
@@ -257,6 +298,7 @@ class Adapter:
 
     def _announce(self, reason: str, **details: object) -> None:
         self._deliver()
+        self._watch_file()
         self._wire.event(
             "stopped", reason=reason, threadId=_THREAD, allThreadsStopped=True, **details
         )
@@ -276,6 +318,11 @@ class Adapter:
     def _deliver(self, is_last: bool = False) -> None:
         for category, text in () if self._has_ended else self._console.take(is_last):
             self._print(category, text)
+
+    def _warn(self, message: str) -> None:
+        """Editors show this category as a notification, since the console may well be hidden."""
+        # VS Code would make a link of `[text](command:name)` in a quoted name.
+        self._print("important", message.replace("](", "] (") + "\n")
 
     def _print(self, category: str, text: str, **place: object) -> None:
         self._wire.event("output", category=category, output=text, **place)

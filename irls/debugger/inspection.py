@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from irls.debugger.program import Program
+from irls.debugger.source_file import name_in
 from irls.debugger.wire import Json, RequestError, field
 from irls.execute.machine import Frame
+from irls.ide.debugging.edits import function_at
 from irls.ide.debugging.expressions import read_expression
-from irls.ide.debugging.pointees import Clue
+from irls.ide.debugging.hovers import Hovered, frame_running, names_a_local, with_sigil
+from irls.ide.debugging.pointer_uses import Clue
 from irls.ide.debugging.terms import Context, Scope
 from irls.ide.debugging.viewing import Held, Item, LookError, Parts, Viewer
 from irls.ide.running import in_source
@@ -34,7 +37,7 @@ class Inspection:
             {
                 "id": number,
                 "name": frame.function.name + in_source(frame.instruction, self._program.module),
-                **self._program.locate(frame.instruction.place),
+                **self._program.file.locate(frame.instruction.place),
             }
             for number, frame in enumerate(self._stack[start : start + levels], start + 1)
         ]
@@ -78,19 +81,40 @@ class Inspection:
         return {"variables": [{"name": name, **self._show(item, "value")} for name, item in named]}
 
     def evaluate(self, arguments: Json) -> Json:
-        frame, text = self._frame(arguments), field(arguments, "expression", str)
         try:
-            term = read_expression(
-                text, Scope(frame.function, self._program.module, self._program.judge)
-            )
-            return self._show(term.evaluate(Context(self._viewer, frame)), "result")
+            (text, is_ambiguous), frame = self._subject(arguments)
+            scope = Scope(frame.function, self._program.module, self._program.judge)
+            item = read_expression(text, scope).evaluate(Context(self._viewer, frame))
         except LookError as error:
             raise RequestError(str(error)) from None
+        shown = self._show(item, "result")
+        name = f"{text} = " if is_ambiguous else ""
+        return shown | {"result": name + self._viewer.guess_note(item) + shown["result"]}
+
+    def _subject(self, arguments: Json) -> tuple[Hovered, Frame]:
+        """What to evaluate, and where. A request with a line is about that line's function."""
+        module, file, frame = self._program.module, self._program.file, self._frame(arguments)
+        subject, nearby = Hovered(field(arguments, "expression", str)), frame.function.entity.text
+        has_line, line = arguments.get("line") is not None, None
+        if has_line:
+            name = name_in(field(arguments, "source", dict, {"path": file.path}))
+            shown = field(arguments, "line", int) - file.conventions.first_line
+            if (line := file.running_line(name, shown)) is not None:
+                nearby = module.source.line_text(line)
+        if arguments.get("context") == "hover":
+            subject = with_sigil(subject.expression, nearby, module)
+        if has_line and names_a_local(subject.expression):
+            function = None if line is None else function_at(line, module)
+            frame = frame_running(function, self._stack, self._depth(arguments))
+        return subject, frame
 
     def _frame(self, arguments: Json) -> Frame:
+        return self._stack[self._depth(arguments)]
+
+    def _depth(self, arguments: Json) -> int:
         if not 0 < (number := field(arguments, "frameId", int, 1)) <= len(self._stack):
             raise RequestError(f"the stack has no frame {number}")
-        return self._stack[number - 1]
+        return number - 1
 
     def _show(self, item: Item | LookError, key: str) -> Json:
         if isinstance(item, LookError):

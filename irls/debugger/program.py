@@ -1,15 +1,17 @@
 """What `launch` asks for."""
 
 import os
+from functools import partial
 from typing import NamedTuple, Protocol
 
+from irls.debugger import paths
+from irls.debugger.source_file import Conventions, SourceFile
 from irls.debugger.wire import Json, RequestError, field
 from irls.execute.calls import CallError
 from irls.execute.session import Request
 from irls.ide.running import has_main, request_for
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
-from irls.syntax.outline import Place
 from irls.syntax.text import to_bytes
 from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
@@ -35,48 +37,20 @@ class InvalidProgramError(RequestError):
         self.report = report
 
 
-class Origin(NamedTuple):
-    """What the client calls the first line and the first column."""
-
-    line: int = 1
-    column: int = 1
-
-
 class Program(NamedTuple):
-    path: str
-    module: Module
+    file: SourceFile
     judge: Judge | None
-    is_bitcode: bool
     request: Request
     input: bytes
     stops_on_entry: bool
     is_debugged: bool
-    origin: Origin
 
     @property
-    def source(self) -> Json:
-        """The text of bitcode is in no file, so the client asks us for it."""
-        name = os.path.basename(self.path)
-        if self.is_bitcode:
-            return {"name": f"{name}.ll", "sourceReference": 1}
-        return {"name": name, "path": self.path}
-
-    def is_source(self, path: str | None) -> bool:
-        """None stands for the text that we serve."""
-        if path is None or self.is_bitcode:
-            return path is None and self.is_bitcode
-        try:
-            return path == self.path or os.path.samefile(path, self.path)
-        except (OSError, ValueError):
-            return False
-
-    def locate(self, place: Place) -> Json:
-        line, column = self.module.source.position_of(place)
-        line, column = line + self.origin.line, column + self.origin.column
-        return {"source": self.source, "line": line, "column": column}
+    def module(self) -> Module:
+        return self.file.module
 
 
-def load(arguments: Json, files: Files, origin: Origin) -> Program:
+def load(arguments: Json, files: Files, conventions: Conventions) -> Program:
     given = field(arguments, "program", str, "")
     if not given:
         raise RequestError("`program` must name the .ll file to run")
@@ -89,7 +63,8 @@ def load(arguments: Json, files: Files, origin: Origin) -> Program:
     input_ = to_bytes(field(arguments, "input", str, ""))
     stops, is_plain = (field(arguments, each, bool, False) for each in ("stopOnEntry", "noDebug"))
 
-    path, module, is_bitcode = _read(given, arguments, files)
+    file = _open(given, arguments, files, conventions)
+    path, module = file.path, file.module
     if errors := [each for each in diagnose(module, files.judge, lints=False) if each.is_error]:
         line = module.source.position_of(errors[0].place).line + 1
         raise InvalidProgramError(
@@ -102,19 +77,23 @@ def load(arguments: Json, files: Files, origin: Origin) -> Program:
             ' or name one in the launch configuration: "call": "@f(1)"'
         )
     try:
-        request = request_for(module, [given, *words], call, steps or None)
+        request = request_for(module, [paths.path_of(given), *words], call, steps or None)
     except CallError as error:
         raise RequestError(f"Cannot call `{call}`: {error}") from None
-    return Program(
-        path, module, files.judge, is_bitcode, request, input_, stops, not is_plain, origin
-    )
+    return Program(file, files.judge, request, input_, stops, not is_plain)
 
 
-def _read(given: str, arguments: Json, files: Files) -> tuple[str, Module, bool]:
-    if arguments.get("text") is not None:
-        return given, Module.of(field(arguments, "text", str).removeprefix("\ufeff")), False
-    path = os.path.abspath(os.path.join(field(arguments, "cwd", str, ""), given))
+def _open(given: str, arguments: Json, files: Files, conventions: Conventions) -> SourceFile:
+    text = None if arguments.get("text") is None else field(arguments, "text", str)
+    if text is not None and paths.has_scheme(paths.path_of(given)):
+        path = given  # An editor's buffer that is no file, such as `untitled:Untitled-1`.
+    else:
+        path = paths.absolute(given, field(arguments, "cwd", str, ""))
+    return SourceFile(given, path, conventions, partial(_read, files), text)
+
+
+def _read(files: Files, path: str) -> tuple[Module, bool]:
     if not os.path.isfile(path):  # A pipe might be the one that carries the protocol.
         problem = "this is not a file" if os.path.exists(path) else "no such file"
         raise RequestError(f"{path}: {problem}")
-    return path, *files.read(path)
+    return files.read(path)

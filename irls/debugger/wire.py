@@ -63,8 +63,10 @@ class Wire:
 
     def refuse(self, request: Json, message: str) -> None:
         # A hover that fails is no news, and the console shows its own failures.
-        shown = {"id": 1, "format": "{_text}", "variables": {"_text": message}}
-        shown["showUser"] = request.get("command") == "launch"
+        is_shown = request.get("command") == "launch"
+        # The message is no variable of the format, since nvim-dap would read a `%7` in one as a
+        # capture of its pattern. Clients leave braces alone that name no variable.
+        shown = {"id": 1, "format": message, "showUser": is_shown}
         body = {"error": shown}
         self._send(_response(request) | {"success": False, "message": message, "body": body})
 

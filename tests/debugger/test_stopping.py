@@ -87,9 +87,36 @@ def test_a_bad_condition_says_what_is_wrong(dap, tmp_path):
         assert not answer["verified"]
         assert message in answer["message"]
         assert message in dap.output("console")
+        assert message in dap.output("important")
     assert not (tmp_path / "made").exists()
     assert "bad hit count" in dap.break_at("%at =", hitCondition="% 0")[0]["message"]
     assert dap.start()["reason"] == "exception"
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"condition": "%j"}, "bad condition: @sum has no value %j"),
+        ({"hitCondition": "often"}, "bad hit count: `often` should be written like"),
+        ({"hitCondition": "0"}, "bad hit count: `0` is never reached"),
+        ({"logMessage": "at {%j}"}, "bad log message: @sum has no value %j"),
+        ({"condition": '%"[a](command:b)"'}, 'bad condition: @sum has no value %"[a] (command:b)"'),
+    ],
+)
+def test_a_breakpoint_that_is_off_is_announced_once(dap, option, message):
+    dap.text = SUM
+    dap.break_at("%at =", **option)
+    dap.launch(SUM)
+    dap.break_at("%at =", **option)
+    (warning,) = dap.output("important").splitlines()
+    assert f"The breakpoint on line {dap.line('%at =')} is off. It has a {message}" in warning
+
+
+def test_a_condition_that_never_had_its_value_is_announced_at_the_end(dap):
+    dap.launch(SUM)
+    dap.break_at("%four =", condition="%four == 30")
+    dap.start()
+    assert "could never be tested: %four has not been computed yet" in dap.output("important")
 
 
 def test_a_condition_that_cannot_be_decided_stops_and_says_why(dap):
@@ -97,6 +124,7 @@ def test_a_condition_that_cannot_be_decided_stops_and_says_why(dap):
     dap.break_at("%number = load", condition="*%at < 0")
     assert stops(dap, "%i") == ["4"]
     assert "cannot be decided: out of bounds: @squares has 16 bytes" in dap.output("console")
+    assert "condition failed: out of bounds" in dap.output("important")
 
 
 def test_setting_another_breakpoint_keeps_the_count_of_hits(dap):

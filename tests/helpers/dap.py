@@ -10,7 +10,9 @@ from tests.helpers.tools import IRLS
 
 
 class RefusalError(Exception):
-    pass
+    def __init__(self, response):
+        super().__init__(response["message"])
+        self.body = response["body"]
 
 
 class Session:
@@ -67,7 +69,7 @@ class Session:
     def response(self, number):
         response = self._wait_for(lambda message: message.get("request_seq") == number)
         if not response["success"]:
-            raise RefusalError(response["message"])
+            raise RefusalError(response)
         return response["body"]
 
     def request(self, command, /, **arguments):
@@ -133,6 +135,12 @@ class Session:
     def evaluate(self, text, depth=0):
         frame = self.stack(levels=depth + 1)[depth]["id"]
         return self.request("evaluate", expression=text, frameId=frame, context="watch")
+
+    def hover(self, text, part=None, **more):
+        """On the line that has `part`. Without that, the client does not say where it hovers."""
+        place = {"line": self.line(part), "source": {"path": str(self.path)}} if part else {}
+        arguments = {"expression": text, "context": "hover", "frameId": 1} | place | more
+        return self.request("evaluate", **arguments)["result"]
 
     def value(self, text, depth=0):
         return self.evaluate(text, depth)["result"]

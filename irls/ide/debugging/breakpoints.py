@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from irls.ide.debugging.expressions import COMPARISONS, read_condition, read_expression
 from irls.ide.debugging.terms import Context, NotYetError, Scope, Term
@@ -11,6 +11,8 @@ from irls.ir.instructions import Instruction
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
 from irls.syntax.names import canonical, spell
+
+T = TypeVar("T")
 
 _HITS = re.compile(r"\s*([=!<>]=|[<>%=])?\s*([0-9]{1,18})\s*")
 
@@ -26,6 +28,15 @@ class Wish(NamedTuple):
     message: str = ""
 
 
+class BadOptionError(LookError):
+    """A condition, hit count or log message cannot be read."""
+
+    def __init__(self, option: str, text: str, cause: LookError) -> None:
+        super().__init__(f"bad {option}: {cause}")
+        #: What the user wrote.
+        self.text = text
+
+
 class Breakpoint:
     def __init__(self, number: int, wish: Wish, module: Module, judge: Judge | None) -> None:
         """Raises LookError."""
@@ -34,32 +45,41 @@ class Breakpoint:
         self.instruction = _at_line(where, module) if isinstance(where, int) else _at(where, module)
         scope = Scope(self.instruction.function, module, judge)
         self._condition = None
-        try:
-            if wish.condition.strip():
-                self._condition = read_condition(wish.condition, scope)
-        except LookError as error:
-            raise LookError(f"bad condition: {error}") from None
-        self._is_due = _hit_test(wish.hits)
-        self._pieces: list[str | Term] = [
-            read_expression(piece, scope) if index % 2 else piece
-            for index, piece in enumerate(re.split(r"\{([^{}]+)\}", wish.message))
-        ]
+        if wish.condition.strip():
+            self._condition = _read("condition", wish.condition, read_condition, scope)
+        self._is_due = _read("hit count", wish.hits, _hit_test)
+        self._pieces = _read("log message", wish.message, _log_pieces, scope)
         self._hits = 0
-        self._has_warned = False
+        #: Why the condition could not be decided at the latest pass, which stopped the program.
+        self.failure: str | None = None
+        #: Which value the condition first had to wait for.
+        self._missing: str | None = None
+        self._was_decided = False
+
+    @property
+    def never_decided(self) -> str | None:
+        """A warning, if the condition lacked a value each time that the program came by."""
+        if self._was_decided or not self._missing:
+            return None
+        return f"The condition `{self.wish.condition}` could never be tested: {self._missing}."
 
     def stops(self, at: Context, say: Callable[[str], None]) -> bool:
         """A condition that cannot be decided stops the program, so that the user sees why."""
+        self.failure = None
         try:
-            if self._condition and not self._condition(at):
-                return False
+            holds = self._condition is None or self._condition(at)
         except NotYetError as error:  # As in the first round of a loop.
-            if not self._has_warned:
+            if not self._missing:
                 say(f"The condition `{self.wish.condition}` counts as false while {error}.")
-            self._has_warned = True
+                self._missing = str(error)
             return False
         except LookError as error:
             say(f"The condition `{self.wish.condition}` cannot be decided: {error}")
+            self.failure = str(error)
             return True
+        self._was_decided = True
+        if not holds:
+            return False
         self._hits += 1
         if not self._is_due(self._hits):
             return False
@@ -68,9 +88,24 @@ class Breakpoint:
         return not self.wish.message
 
 
+def _read(option: str, text: str, read: Callable[..., T], *more: Scope) -> T:
+    try:
+        return read(text, *more)
+    except LookError as error:
+        raise BadOptionError(option, text, error) from None
+
+
+def _log_pieces(message: str, scope: Scope) -> list[str | Term]:
+    pieces = enumerate(re.split(r"\{([^{}]+)\}", message))
+    return [read_expression(piece, scope) if index % 2 else piece for index, piece in pieces]
+
+
 def _filled(piece: str | Term, at: Context) -> str:
     try:
-        return piece if isinstance(piece, str) else at.viewer.text(piece.evaluate(at))
+        if isinstance(piece, str):
+            return piece
+        item = piece.evaluate(at)
+        return at.viewer.guess_note(item) + at.viewer.text(item)
     except LookError as error:
         return f"<{error}>"
 
@@ -79,11 +114,13 @@ def _hit_test(text: str) -> Callable[[int], bool]:
     if not text.strip():
         return lambda _: True
     if not (match := _HITS.fullmatch(text)) or (match[1] == "%" and not int(match[2])):
-        raise LookError(f"bad hit count `{text}`: write it like `3`, `>= 3` or `% 3`")
+        raise LookError(f"`{text}` should be written like `3`, `>= 3` or `% 3`")
     number = int(match[2])
     if match[1] == "%":
         return lambda hits: hits % number == 0
     compare = COMPARISONS.get(match[1], COMPARISONS["=="])
+    if not any(compare(hits, number) for hits in (1, max(number, 1), number + 1)):
+        raise LookError(f"`{text}` is never reached, since hits count from 1")
     return lambda hits: compare(hits, number)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from irls.execute.machine import Frame
-from irls.ide.debugging.pointees import Clue
+from irls.ide.debugging.pointer_uses import Clue
 from irls.ide.debugging.viewing import Held, Item, LookError, Viewer
 from irls.ir.function import Block, Function
 from irls.ir.module import Module

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from textwrap import shorten
 from typing import NamedTuple
 
 from irls.analysis.refusal import Placed
@@ -10,11 +11,22 @@ from irls.execute.looking import Onlooker
 from irls.execute.machine import Machine
 from irls.execute.objects import Allocation, Storage, describe, in_bytes, located
 from irls.execute.values import Datum, Indefinite
-from irls.ide.debugging.pointees import Clue, Pointee, pointee
+from irls.ide.debugging.pointees import Pointee, pointee
+from irls.ide.debugging.pointer_uses import Clue, Field, addresses_of
+from irls.ide.debugging.stored_types import StoredTypes
 from irls.ir.instructions import Alloca
 from irls.ir.layout import UnsizedError
 from irls.ir.symbol import Variable
-from irls.ir.types import I8, ArrayType, IntegerType, PointerType, StructType, Type, VectorType
+from irls.ir.types import (
+    I8,
+    ArrayType,
+    IntegerType,
+    NamedType,
+    PointerType,
+    StructType,
+    Type,
+    VectorType,
+)
 from irls.ir.values import Value
 from irls.syntax.names import quote
 from irls.syntax.text import from_bytes
@@ -42,6 +54,10 @@ class Stored(NamedTuple):
     type: Type
     home: Allocation
     offset: int
+    #: Whether the type is our guess. The program does not state one for heap memory.
+    is_guess: bool = False
+    #: The field of a struct that it is, if it is one.
+    field: Field | None = None
 
 
 Item = Held | Stored
@@ -86,9 +102,20 @@ class Viewer:
             raise LookError(fault.message) from None
         if obstacle := self._obstacle(item.home, item.offset, shape.size):
             raise LookError(obstacle)
-        at = item.home.site.at
-        clue = Clue(at, is_slot=True) if isinstance(at, Alloca) and not item.offset else None
-        return Held(item.type, self.onlooker.load(shape, item.home, item.offset), clue)
+        datum = self.onlooker.load(shape, item.home, item.offset)
+        is_pointer = isinstance(self.resolve(item.type), PointerType)
+        return Held(item.type, datum, self._slot_of(item) if is_pointer else None)
+
+    def _slot_of(self, pointer: Stored) -> Clue | None:
+        """How the code names the place where a pointer is kept."""
+        if pointer.field and (addresses := addresses_of(self.machine.module, pointer.field)):
+            return Clue(addresses[0], is_slot=True)
+        match pointer.home.site.at:
+            case Alloca() as alloca if not pointer.offset:
+                return Clue(alloca, is_slot=True)
+            case Variable() as variable if not pointer.offset:
+                return Clue(variable.address, is_slot=True)
+        return None
 
     def _obstacle(self, home: Allocation, offset: int, size: int) -> str | None:
         if home.site.storage in _WITHOUT_CONTENTS:
@@ -106,7 +133,7 @@ class Viewer:
         if type(pointer.datum) is Indefinite:
             raise LookError(f"the pointer is {self.text(pointer)}")
         found: Pointee = pointee(self.machine, pointer.datum, pointer.clue)
-        return Stored(found.type, *located(pointer.datum)), found.length
+        return Stored(found.type, *located(pointer.datum), found.is_guess), found.length
 
     def _all_behind(self, pointer: Held) -> Stored:
         first, length = self.target(pointer)
@@ -157,7 +184,8 @@ class Viewer:
         type_ = self.machine.module.types.element(resolved, index)
         if type_ and isinstance(item, Stored) and isinstance(resolved, StructType):
             start = self.machine.layout.field_offsets(resolved)[index]
-            return Stored(type_, item.home, item.offset + start)
+            field = Field(item.type, index) if isinstance(item.type, NamedType) else None
+            return Stored(type_, item.home, item.offset + start, item.is_guess, field)
         if type_ and 0 <= index < len(datum := self.read(item).datum):
             return Held(type_, datum[index])
         raise LookError(f"{item.type} has no part {index}")
@@ -178,6 +206,14 @@ class Viewer:
         except (LookError, UnsizedError) as error:
             return f"<{error}>"
 
+    def guess_note(self, item: Item) -> str:
+        """A prefix for a value whose type is a guess, unless the program stored that type there."""
+        if not (isinstance(item, Stored) and item.is_guess):
+            return ""
+        is_readable = not self._obstacle(item.home, item.offset, 1)
+        stored = StoredTypes(self.machine, item.home, item.offset)
+        return _guessed(item.type) if is_readable and not stored.starts_with(item.type) else ""
+
     def _glimpse(self, pointer: Held) -> str:
         home, offset = located(pointer.datum)
         is_handle = home.site.at is None and not home.size  # Such as a `FILE *`.
@@ -185,7 +221,9 @@ class Viewer:
             return ""
         if obstacle := self._obstacle(home, offset, 1):
             return f" <{obstacle}>"
-        return f" → {self._brief(self._all_behind(pointer), _WIDTH)}"
+        behind = self._all_behind(pointer)
+        guess = _guessed(behind.type) if behind.is_guess else ""
+        return f" → {guess}{self._brief(behind, _WIDTH)}"
 
     def _indefinite(self, held: Held) -> str:
         value: Indefinite = held.datum
@@ -252,3 +290,8 @@ class Viewer:
 
     def _on_line(self, at: Placed | None) -> str:
         return f" on line {self._line(at)}" if at else ""
+
+
+def _guessed(type_: Type) -> str:
+    """It goes before the value, since an editor cuts off the end of a long one."""
+    return f"(guessed {shorten(str(type_), _WIDTH // 2, placeholder=' …')}) "
