@@ -188,10 +188,9 @@ class Adapter:
         file.check_disk()
         if file.is_edited and not self._has_warned_of_edit:
             self._has_warned_of_edit = True
-            self._warn(
-                f"{base_name(file.path)} has changed since the program started. Stops now show in"
-                " a read-only copy of the text that is running. Restart to run the new text."
-            )
+            # It is short, since Neovim waits for a key after a message of two lines.
+            name = base_name(file.path)
+            self._warn(f"{name} has changed. Until a restart, stops show in a copy.")
 
     def _stopped(self) -> Inspection:
         if self._inspection is None:

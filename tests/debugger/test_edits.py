@@ -38,7 +38,7 @@ def test_after_an_edit_stops_show_in_a_copy_with_one_warning(dap, edit):
     assert stopped_line(dap).startswith("%number = load")
     assert dap.stack()[0]["source"]["name"] == "program (running).ll"
     dap.go("next")
-    assert dap.output("important").count("program.ll has changed since the program started") == 1
+    assert dap.output("important").count("program.ll has changed") == 1
 
     edit(SUM)
     assert dap.stack()[0]["source"] == {"name": "program.ll", "path": str(dap.path)}

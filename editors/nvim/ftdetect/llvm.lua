@@ -19,4 +19,11 @@ vim.filetype.add({
       return "llvm"
     end,
   },
+  pattern = {
+    -- A pass dump is often saved as a .log or a .txt file, so its first line decides.
+    [".+"] = function(_, buffer)
+      local first = buffer and vim.api.nvim_buf_get_lines(buffer, 0, 1, false)[1] or ""
+      return first:find("^;?%s*%*%*%* IR Dump .*%*%*%*") and "llvm" or nil
+    end,
+  },
 })

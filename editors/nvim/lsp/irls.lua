@@ -2,6 +2,13 @@ local commands = {
   ["irls.extract"] = function(command)
     require("irls.exploring").extract_range(vim.uri_to_bufnr(command.arguments[1]), command.arguments[2])
   end,
+  ["irls.openDump"] = function(command)
+    require("irls.exploring").open_dump(vim.uri_to_bufnr(command.arguments[1]), command.arguments[2])
+  end,
+  ["irls.proveAgain"] = function(command, context)
+    local client = assert(vim.lsp.get_client_by_id(context.client_id))
+    client:notify("irls/proveAgain", { textDocument = { uri = command.arguments[1] } })
+  end,
   ["irls.run"] = function(command)
     require("irls.run").from_lens(unpack(command.arguments))
   end,
@@ -34,11 +41,14 @@ return {
     ["irls/step"] = function(_, step)
       require("irls.steps").receive(step)
     end,
+    ["irls/output"] = function(_, output)
+      require("irls.run").receive(output)
+    end,
     ["irls/checksOutdated"] = function(_, params)
       require("irls.testing").tell_outdated(params.message)
     end,
     ["workspace/codeLens/refresh"] = function(...)
-      return require("irls.server").refresh_lenses(...)
+      return require("irls.lenses").refresh(...)
     end,
   },
   commands = commands,

@@ -22,6 +22,15 @@ vim.api.nvim_create_autocmd("FileType", {
   end,
 })
 
+vim.api.nvim_create_autocmd("BufReadPost", {
+  group = group,
+  pattern = "*.bc",
+  nested = true,
+  callback = function(event)
+    require("irls.bitcode").show(event.buf)
+  end,
+})
+
 vim.api.nvim_create_autocmd("LspAttach", {
   group = group,
   callback = function(event)
@@ -80,6 +89,11 @@ end, { desc = "Stop a run, a test, and LLVM's passes" })
 command("IrlsExtract", function(given)
   require("irls.exploring").extract(given.line1, given.line2)
 end, { range = true, desc = "Open the function at the cursor, or those in a range, as a new file" })
+
+command("IrlsOpenDump", function()
+  local exploring = require("irls.exploring")
+  exploring.open_dump(vim.api.nvim_get_current_buf(), exploring.position(0))
+end, { desc = "In a pass dump, open the dump at the cursor as a module" })
 
 --- A command whose argument is a pipeline. `run` also gets whether it had a bang.
 local function pipeline_command(name, options, run)

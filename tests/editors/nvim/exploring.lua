@@ -247,4 +247,19 @@ function scenarios.a_missing_pass_is_run_with_opt(t)
   shows(t, 0, "; 1 pass of mem2reg changes @scale.")
 end
 
+function scenarios.passes_and_targets_may_be_typed_in_any_case(t)
+  t.open("debug.ll")
+  t.go_to("%five =")
+  t.equal(vim.fn.getcompletion("IrlsPasses o", "cmdline")[1], "O1")
+  t.equal(vim.fn.getcompletion("IrlsAsm AArch", "cmdline"), { "aarch64-unknown-linux-gnu" })
+  vim.cmd("IrlsAsm AArch64")
+  local assembly = vim.api.nvim_win_get_buf(t.window_of("irlsasm"))
+  t.await("listing", function()
+    return t.text(assembly):find("x30")
+  end)
+  vim.cmd.IrlsPasses("SROA,o2")
+  t.diff_sides()
+  t.contains(vim.api.nvim_buf_get_name(0), "after sroa,O2")
+end
+
 return scenarios

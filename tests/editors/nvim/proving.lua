@@ -41,4 +41,12 @@ function scenarios.a_wrong_pair_is_shown_run_and_cured(t)
   end)
 end
 
+function scenarios.an_edit_withdraws_a_verdict_at_once(t)
+  t.open("prove.ll")
+  local verdict = await_lens(t, "proved", 9)
+  vim.api.nvim_buf_set_lines(0, 10, 10, false, { "  %unused = add i8 1, 2" })
+  t.equal(verdict.title, "proving…")
+  await_lens(t, "proved", 9)
+end
+
 return scenarios

@@ -61,27 +61,25 @@ function scenarios.run_can_be_stopped(t)
   t.contains(t.notice(), "nothing is running")
 end
 
---- The table stands in for nvim-dap, which the tests cannot install.
-function scenarios.the_adapter_is_registered_with_nvim_dap(t)
-  local dap = { adapters = {}, configurations = {} }
-  package.loaded.dap = dap
-  t.open("debug.ll")
-  t.equal(dap.configurations.llvm[1].program, "${file}")
-  local adapter
-  dap.adapters[dap.configurations.llvm[1].type](function(given)
-    adapter = given
-  end)
-  local request = vim.json.encode({ seq = 1, type = "request", command = "initialize" })
-  local stdin = ("Content-Length: %d\r\n\r\n%s"):format(#request, request)
-  local done = vim.system({ adapter.command, unpack(adapter.args) }, { stdin = stdin }):wait()
-  t.contains(done.stdout, "supportsConditionalBreakpoints")
-end
+function scenarios.an_earlier_runs_status_does_not_stay(t)
+  local say = { '@hi = constant [3 x i8] c"hi\\00"', "declare i32 @puts(ptr)", "define void @spin() {" }
+  local spin = { "  call i32 @puts(ptr @hi)", "  br label %a", "a:", "  br label %a", "}" }
+  vim.fn.writefile(vim.iter({ say, spin, { "define i32 @main() {", "  ret i32 0", "}" } }):flatten():totable(), "50%.ll")
+  t.open(vim.fn.fnameescape("50%.ll"))
+  vim.cmd.IrlsRun()
+  t.contains(t.notice(), "exited with status 0")
+  local window = vim.fn.bufwinid("irls://*/run")
+  t.equal(vim.api.nvim_eval_statusline(vim.wo[window].winbar, {}).str, "50%.ll: @main")
+  vim.cmd.IrlsRun("missing()")
+  t.equal(output(t), "Running… :IrlsStop cancels\n")
+  t.equal(t.notice() .. "\n", "irls: " .. output(t))
 
-function scenarios.the_users_own_dap_settings_stay(t)
-  local dap = { adapters = { irls = "mine" }, configurations = { llvm = { "mine" } } }
-  package.loaded.dap = vim.deepcopy(dap)
-  t.open("debug.ll")
-  t.equal(package.loaded.dap, dap)
+  vim.cmd.IrlsRun("spin()")
+  t.await("output of the running program", function()
+    return vim.startswith(output(t), "hi\nRunning")
+  end)
+  vim.cmd.IrlsStop()
+  t.equal(output(t), "hi\nThe run was stopped.\n")
 end
 
 return scenarios

@@ -193,6 +193,7 @@ end
 
 --- Without arguments, the last choice stays.
 function M.open(target, cpu)
+  target, cpu = target and target:lower(), cpu and cpu:lower() -- As LLVM spells them.
   local window, source = vim.api.nvim_get_current_win(), vim.api.nvim_get_current_buf()
   if not (current and current:is_alive() and (source == current.buffer or window == current.window)) then
     if not server.client(source) then
@@ -205,14 +206,14 @@ end
 
 --- Completes the target, and after it the CPU.
 function M.complete(typed, line)
-  local target = line:match("^%s*%S+%s+(%S+)%s")
+  local target = line:lower():match("^%s*%S+%s+(%S+)%s")
   local params = vim.tbl_extend("error", server.document(0), { target = target ~= DEFAULT and target or nil })
   local found = server.ask_now("irls/targets", params) or { targets = {}, cpus = {} }
   local names = target and found.cpus or vim.tbl_map(function(each)
     return each.name
   end, found.targets)
   return vim.tbl_filter(function(name)
-    return vim.startswith(name, typed)
+    return server.starts_in_any_case(name, typed)
   end, { DEFAULT, unpack(names) })
 end
 

@@ -3,6 +3,23 @@ local server = require("irls.server")
 
 local M = {}
 
+--- Loading a large file takes longer than the 4 seconds after which nvim-dap calls an adapter broken.
+local LAUNCH_SECONDS = 120
+
+--- Run what the buffer shows. nvim-dap has expanded its variables by now, so the text stays as it is.
+local function with_buffer_text(given, run)
+  local config = vim.deepcopy(given)
+  if config.isBufferText then -- A restart reuses the configuration of the last session.
+    config.text, config.isBufferText = nil, nil
+  end
+  local session = require("irls.dap_session")
+  local buffer = not config.text and session.buffer_of(config)
+  if buffer and (vim.bo[buffer].modified or vim.b[buffer].irls_is_bitcode) then
+    config.text, config.isBufferText = session.text_of(buffer), true
+  end
+  run(config)
+end
+
 --- It is read at each start, since the user may configure the server at any time.
 local function adapter(start)
   local words = vim.tbl_filter(function(word)
@@ -14,11 +31,18 @@ local function adapter(start)
   if type(llvm) == "string" and llvm ~= "" then
     vim.list_extend(words, { "--llvm", llvm })
   end
-  start({ type = "executable", command = program, args = words })
+  start({
+    type = "executable",
+    command = program,
+    args = words,
+    enrich_config = with_buffer_text,
+    options = { source_filetype = "llvm", initialize_timeout_sec = LAUNCH_SECONDS },
+  })
 end
 
 local function ask_for_call()
-  return vim.fn.input("Call, such as @f(1): ")
+  local call = vim.trim(vim.fn.input("Call, such as @f(1): "))
+  return call ~= "" and call or require("dap").ABORT
 end
 
 function M.register()
@@ -33,6 +57,9 @@ function M.register()
       vim.tbl_extend("error", common, { name = "Debug @main" }),
       vim.tbl_extend("error", common, { name = "Debug a call", call = ask_for_call, stopOnEntry = true }),
     }
+  if dap.listeners then
+    require("irls.dap_session").listen(dap.listeners)
+  end
 end
 
 return M

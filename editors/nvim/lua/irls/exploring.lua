@@ -137,4 +137,12 @@ function M.extract_range(buffer, range)
   })
 end
 
+function M.open_dump(buffer, position)
+  M.ask(buffer, "irls/dumpAsModule", { position = position }, {
+    receive = function(result)
+      M.open_as_new_file(buffer, "dump", result.text)
+    end,
+  })
+end
+
 return M

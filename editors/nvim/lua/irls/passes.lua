@@ -5,10 +5,23 @@ local server = require("irls.server")
 
 local M = {}
 
+--- LLVM's own spelling of each name that it is known to have, such as `sroa,O2` for `SROA,-o2`.
+local function respell(pipeline, passes)
+  local known = {}
+  for _, pass in ipairs(passes) do
+    known[pass.name:lower()] = pass.name
+  end
+  local respelt = pipeline:gsub("[^%s,()<>]+", function(word)
+    local bare = word:gsub("^%-", ""):lower()
+    return known[bare] or bare:find("^o[0-3sz]$") and "O" .. bare:sub(2) or word
+  end)
+  return respelt
+end
+
 --- Calls `run` with the pipeline, in this window. If that is empty, the user picks one.
 function M.with_pipeline(pipeline, prompt, run)
   if pipeline ~= "" then
-    return run(pipeline)
+    return run(respell(pipeline, server.ask_now("irls/passes", vim.empty_dict()) or {}))
   end
   local window = vim.api.nvim_get_current_win()
   server.request(vim.api.nvim_get_current_buf(), "irls/passes", vim.empty_dict(), function(passes)
@@ -43,7 +56,7 @@ function M.complete(typed)
   return vim
     .iter(server.ask_now("irls/passes", vim.empty_dict()) or {})
     :map(function(pass)
-      return vim.startswith(earlier .. pass.name, typed) and earlier .. pass.name or nil
+      return server.starts_in_any_case(earlier .. pass.name, typed) and earlier .. pass.name or nil
     end)
     :totable()
 end

@@ -7,18 +7,28 @@ local side = require("irls.side")
 local M = {}
 
 local HEIGHT = 12
+local RUNNING = "Running… :IrlsStop cancels"
 
---- The buffer with the latest output, the request under way, and the arguments last typed.
+--- The buffer with the latest output, the run under way, and the arguments last typed.
 local shown, pending
 local typed = {}
+local runs = 0
 
-local function show(result)
-  local lines = vim.split(result.output:gsub("\r\n", "\n"), "\n")
+---@class irls.Run
+---@field title string The file and the call.
+---@field output string
+---@field token string The server sends it back with each piece of output.
+
+--- Show a run's output so far, and below it a status with its details.
+---@param run irls.Run
+local function show(run, status, details)
+  local lines = vim.split(run.output:gsub("\r\n", "\n"), "\n")
   if lines[#lines] == "" then
     table.remove(lines)
   end
-  table.insert(lines, result.summary)
-  for _, detail in ipairs(result.details) do
+  local status_row = #lines + 1
+  vim.list_extend(lines, vim.split(status, "\n"))
+  for _, detail in ipairs(details or {}) do
     table.insert(lines, "  " .. detail)
   end
   if not (shown and vim.api.nvim_buf_is_valid(shown)) then
@@ -30,43 +40,71 @@ local function show(result)
   if window == -1 then
     window = vim.api.nvim_open_win(shown, false, { split = "below", win = -1 })
   end
-  vim.api.nvim_win_set_height(window, math.min(#lines + 1, HEIGHT))
-  vim.api.nvim_win_set_cursor(window, { #lines - #result.details, 0 })
-  server.tell(result.summary, result.isFault and vim.log.levels.WARN or nil)
+  vim.wo[window][0].winbar = run.title:gsub("%%", "%%%%") -- In a 'winbar', `%` starts an item.
+  vim.api.nvim_win_set_height(window, math.min(#lines + 2, HEIGHT))
+  vim.api.nvim_win_set_cursor(window, { status_row, 0 })
 end
 
+local function is_shown()
+  return shown and vim.fn.bufwinid(shown) ~= -1
+end
+
+--- Gives the run that it has cancelled, if there was one.
 local function cancel()
-  local request = pending
+  local run = pending
   pending = nil
-  return request and request.client:cancel_request(request.id)
+  if run then
+    run.client:cancel_request(run.id)
+  end
+  return run
 end
 
 --- Without a call, @main runs as a program.
 function M.run(buffer, call)
-  local client = server.client(buffer)
-  if not client then
-    return server.tell(server.NOT_ATTACHED, vim.log.levels.ERROR)
-  end
   cancel()
-  local request = { client = client }
-  pending = request
-  local params = vim.tbl_extend("error", server.document(buffer), { call = call })
-  request.id = select(2, client:request("irls/run", params, function(failure, result)
-    if pending ~= request then
+  runs = runs + 1
+  local client, file = server.client(buffer), vim.fs.basename(vim.api.nvim_buf_get_name(buffer))
+  local run = { client = client, title = file .. ": " .. (call or "@main"), output = "", token = tostring(runs) }
+  local function refuse(reason)
+    show(run, reason)
+    server.tell(reason, vim.log.levels.ERROR)
+  end
+  if not client then
+    return refuse(server.NOT_ATTACHED)
+  end
+  pending = run
+  show(run, RUNNING)
+  local params = vim.tbl_extend("error", server.document(buffer), { call = call, token = run.token })
+  run.id = select(2, client:request("irls/run", params, function(failure, result)
+    if pending ~= run then
       return
     end
     pending = nil
-    if failure then
-      server.tell(failure.message, vim.log.levels.ERROR)
-    elseif result then
-      show(result)
+    if not result then
+      return refuse(failure and failure.message or "the file was closed before it could run")
     end
+    run.output = result.output
+    show(run, result.summary, result.details)
+    server.tell(result.summary, result.isFault and vim.log.levels.WARN or nil)
   end, buffer))
 end
 
+--- Output that comes while the program runs. It does not reopen a window that the user has closed.
+function M.receive(piece)
+  if pending and pending.token == piece.token then
+    pending.output = pending.output .. piece.text
+    if is_shown() then
+      show(pending, RUNNING)
+    end
+  end
+end
+
 function M.stop()
-  local had_passes = exploring.stop()
-  server.tell(cancel() and "the run is stopped" or had_passes and "LLVM is stopped" or "nothing is running")
+  local had_passes, run = exploring.stop(), cancel()
+  if run and is_shown() then
+    show(run, "The run was stopped.")
+  end
+  server.tell(run and "the run is stopped" or had_passes and "LLVM is stopped" or "nothing is running")
 end
 
 --- What a code lens runs.

@@ -28,42 +28,12 @@ local function is_on(option)
   return option ~= false and option ~= 0
 end
 
-local function show_lenses(buffer)
-  if vim.lsp.codelens.enable then
-    return vim.lsp.codelens.enable(true, { bufnr = buffer })
-  end
-  local function refresh() -- Neovim 0.11 leaves this to us.
-    vim.lsp.codelens.refresh({ bufnr = buffer })
-  end
-  -- It takes no request to refresh them either, but each verdict comes with diagnostics.
-  vim.api.nvim_create_autocmd({ "TextChanged", "InsertLeave", "DiagnosticChanged" }, {
-    group = vim.api.nvim_create_augroup("irls.lenses." .. buffer, {}),
-    buffer = buffer,
-    callback = refresh,
-  })
-  refresh()
-end
-
---- Neovim 0.12 ignores the server's request while a buffer has a timer for its lenses, and keeps that
---- timer once it has fired. So after one edit, no verdict would show.
-function M.refresh_lenses(failure, result, context)
-  local client = vim.lsp.get_client_by_id(context.client_id)
-  for buffer in pairs(client and client.attached_buffers or {}) do
-    local provider = vim.tbl_get(package.loaded, "vim.lsp._capability", "all", "codelens", "active", buffer)
-    if provider and provider.reset_timer then
-      provider:reset_timer()
-    end
-  end
-  local default = vim.lsp.handlers[context.method]
-  return default and default(failure, result, context) or vim.NIL
-end
-
 function M.on_attach(client, buffer)
   if is_on(vim.g.irls_inlay_hints) and client:supports_method("textDocument/inlayHint") then
     vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
   end
   if is_on(vim.g.irls_code_lens) and client:supports_method("textDocument/codeLens") then
-    show_lenses(buffer)
+    require("irls.lenses").show(client, buffer)
   end
 end
 
@@ -89,7 +59,7 @@ function M.request(buffer, method, params, receive)
   end, buffer)
 end
 
---- For completion, which cannot wait for a callback. Nil after a failure.
+--- For a quick request whose caller, such as completion, cannot wait for a callback. Nil after a failure.
 function M.ask_now(method, params)
   local client = M.client(0)
   local reply = client and client:request_sync(method, params, 5000)
@@ -108,6 +78,11 @@ function M.pick(prompt, choices, receive)
   vim.ui.select(choices, { prompt = prompt, format_item = describe }, function(choice)
     return choice and receive(choice.name)
   end)
+end
+
+--- For completion, where `o` should find `O2`.
+function M.starts_in_any_case(name, typed)
+  return vim.startswith(name:lower(), typed:lower())
 end
 
 function M.byte_column(buffer, position, encoding)

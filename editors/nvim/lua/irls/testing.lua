@@ -74,26 +74,36 @@ local function list_failures(buffer, failures, encoding)
   end
 end
 
+--- The next run may be stopped or refused, and then an earlier one must not pass for it.
+local function forget_result(buffer)
+  results[buffer] = nil
+  if shown.test == buffer then
+    side.close(shown.output)
+  end
+  list_failures(buffer, {})
+end
+
 --- `line` picks one RUN line, from 0.
 function M.run(buffer, line)
   if running[buffer] then
     running[buffer]()
   end
   save(buffer)
+  forget_result(buffer)
   local name = vim.fs.basename(vim.api.nvim_buf_get_name(buffer)) .. (line and ":" .. line + 1 or "")
   vim.api.nvim_echo({ { ("irls: running %s; :IrlsStop cancels"):format(name) } }, false, {})
   running[buffer] = exploring.ask(buffer, "irls/runTest", { line = line }, {
     receive = function(result, client)
       results[buffer] = result
-      if shown.test == buffer then
-        side.close(shown.output)
-      end
       if result.output ~= "" and vim.fn.bufwinid(buffer) ~= -1 then
         open_output(buffer)
       end
       list_failures(buffer, result.failures, client.offset_encoding)
       vim.cmd.redraw()
       local verdict = (result.status == "unsupported" and "%s is %s" or "%s %s"):format(name, result.status)
+      if vim.tbl_get(result, "remedy", "isNew") then
+        verdict = name .. " has no checks yet. :IrlsUpdateChecks writes them"
+      end
       server.tell(with_notes(verdict, result.notes), result.failures[1] and WARN or nil)
     end,
   })
