@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from irls.ir.module import Module
 from irls.lit.checks.blocks import Blocks, by_subject, checks_in, is_function
+from irls.lit.checks.escaping import without_lit_keywords
 from irls.lit.checks.layout import Layout
 from irls.lit.checks.note import (
     ANALYSIS_SCRIPT,
@@ -66,6 +67,10 @@ class Drafter:
 
     def draft(self, function: str | None) -> Draft:
         """`function` is the one that the user has asked for, if any. Raises LitError."""
+        draft = self._by_best_writer(function)
+        return draft._replace(blocks=without_lit_keywords(draft.blocks))
+
+    def _by_best_writer(self, function: str | None) -> Draft:
         note, path = self._note, self._test.path
         name = (note and note.script) or self._script_for_a_new_test()
         script = update_script(path, name) if path else None

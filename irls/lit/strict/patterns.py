@@ -99,9 +99,8 @@ def _text(output: str) -> Iterator[Check]:
 
 
 def _escaped(text: str) -> str:
-    """lit would also take a line with one of its keywords for its own."""
-    text = _SPECIAL.sub(lambda run: "{{" + "".join(f"\\{c}" for c in run[0]) + "}}", text)
-    return re.sub(r"(RUN|XFAIL|REQUIRES|UNSUPPORTED|DEFINE):", r"\1{{:}}", text)
+    """Escape FileCheck's own brackets. lit's keywords are left to `checks/escaping.py`."""
+    return _SPECIAL.sub(lambda run: "{{" + "".join(f"\\{c}" for c in run[0]) + "}}", text)
 
 
 class _Captures:
