@@ -6,17 +6,14 @@ from functools import lru_cache
 from irls.ir.floats import is_inexact
 from irls.ir.function import Block, Function
 from irls.ir.instructions import Instruction
-from irls.ir.opcodes import PREDICATES, Family
 from irls.ir.operation import Operand, Operation
 from irls.ir.symbol import Variable
 from irls.ir.types import (
     I1,
-    TYPE_RULES,
     UNKNOWN,
     VOID,
     ArrayType,
     FloatType,
-    FunctionType,
     IntegerType,
     NamedType,
     PointerType,
@@ -24,37 +21,13 @@ from irls.ir.types import (
     Type,
     TypeTable,
     VectorType,
-    scalar,
 )
 from irls.syntax.names import unescape
-from irls.syntax.text import Span, abbreviate
+from irls.syntax.text import abbreviate
 from irls.syntax.tree import CACHED_STATEMENTS
 from irls.verify.checks.names import repeated_names
+from irls.verify.checks.opcodes import Fault, opcode_faults, type_span
 from irls.verify.diagnostic import Diagnostic, Note, error
-
-Fault = tuple[Span, str]
-
-_NOUNS: dict[type, str] = {
-    IntegerType: "an integer",
-    FloatType: "a floating-point value",
-    PointerType: "a pointer",
-}
-# What each cast takes and gives, and whether it must widen (1) or narrow (-1).
-_CASTS: dict[str, tuple[type, type, int]] = {
-    "trunc": (IntegerType, IntegerType, -1),
-    "zext": (IntegerType, IntegerType, 1),
-    "sext": (IntegerType, IntegerType, 1),
-    "fptrunc": (FloatType, FloatType, -1),
-    "fpext": (FloatType, FloatType, 1),
-    "fptoui": (FloatType, IntegerType, 0),
-    "fptosi": (FloatType, IntegerType, 0),
-    "uitofp": (IntegerType, FloatType, 0),
-    "sitofp": (IntegerType, FloatType, 0),
-    "ptrtoint": (PointerType, IntegerType, 0),
-    "ptrtoaddr": (PointerType, IntegerType, 0),
-    "inttoptr": (IntegerType, PointerType, 0),
-    "addrspacecast": (PointerType, PointerType, 0),
-}
 
 
 def check_operands(function: Function) -> Iterator[Diagnostic]:
@@ -106,7 +79,7 @@ def _check_return(ret: Instruction) -> Iterator[Diagnostic]:
     if function.stated_type and not function.types.same(given, function.stated_type):
         message = f"{function.name} returns {function.stated_type}, not {given}"
         place = ret.at(
-            _type_span(ret.syntax.operands[0])
+            type_span(ret.syntax.operands[0])
             if ret.syntax.operands
             else ret.statement.token_span(1)
         )
@@ -115,87 +88,19 @@ def _check_return(ret: Instruction) -> Iterator[Diagnostic]:
 
 def check_initializer(variable: Variable) -> Iterator[Diagnostic]:
     if initializer := variable.initializer_syntax:
-        for span, message in _constant_faults(initializer, variable.types):
+        for span, message in constant_faults(initializer, variable.types):
             yield error(variable.at(span), "type", message)
 
 
 @lru_cache(CACHED_STATEMENTS)
 def _faults_of(op: Operation, types: TypeTable) -> tuple[Fault, ...]:
     """What is wrong with an operation whatever its operands are defined as."""
-    if fault := next(_opcode_faults(op, types), None):
+    if fault := next(opcode_faults(op, types), None):
         return (fault,)
-    return tuple(fault for operand in op.operands for fault in _constant_faults(operand, types))
+    return tuple(fault for operand in op.operands for fault in constant_faults(operand, types))
 
 
-def _opcode_faults(op: Operation, types: TypeTable) -> Iterator[Fault]:
-    def need(operand: Operand, *kinds: type, vectors: bool = True) -> Iterator[Fault]:
-        given = types.resolve(operand.type)
-        given = types.resolve(scalar(given)) if vectors else given
-        if not isinstance(given, (*kinds, NamedType)):
-            wanted = " or ".join(_NOUNS[kind] for kind in kinds)
-            yield _type_span(operand), f"'{op.opcode}' needs {wanted} here, not {operand.type}"
-
-    def match(operand: Operand, wanted: Type, why: str) -> Iterator[Fault]:
-        if not types.same(operand.type, wanted):
-            yield _type_span(operand), f"{why} {wanted}, not {operand.type}"
-
-    operands = op.operands
-    if op.family is Family.INTEGER_BINARY:
-        yield from need(operands[0], IntegerType)
-    elif op.family is Family.FLOAT_BINARY or op.opcode in ("fneg", "fcmp"):
-        yield from need(operands[0], FloatType)
-    elif op.opcode == "icmp":
-        yield from need(operands[0], IntegerType, PointerType)
-    elif op.opcode in _CASTS:
-        yield from need(operands[0], _CASTS[op.opcode][0])
-        yield from _cast_faults(op, types)
-    elif op.opcode == "br" and operands:
-        yield from match(operands[0], I1, "a branch condition must be")
-    elif op.opcode == "switch":
-        yield from need(operands[0], IntegerType, vectors=False)
-        for case in operands[1:]:
-            yield from match(case, operands[0].type, "this switch is on")
-    elif op.opcode == "select":
-        if not isinstance(types.resolve(operands[0].type), VectorType):
-            yield from match(operands[0], I1, "a select condition must be")
-        yield from match(operands[2], operands[1].type, "the other value of this select is")
-    elif op.opcode == "getelementptr":
-        yield from need(operands[0], PointerType)
-        for index in operands[1:]:
-            yield from need(index, IntegerType)
-    elif op.address:
-        yield from need(op.address, PointerType, vectors=False)
-    elif op.is_call and isinstance(signature := op.stated_type, FunctionType):
-        count, given = len(signature.parameters), len(op.arguments)
-        if given < count or (given > count and not signature.vararg):
-            yield op.callee.span, f"the type {signature} takes {count} arguments, not {given}"
-        for argument, wanted in zip(op.arguments, signature.parameters, strict=False):
-            yield from match(argument, wanted, "the call's type makes this argument")
-    if op.predicate and op.predicate not in PREDICATES[op.opcode]:
-        known = ", ".join(PREDICATES[op.opcode])
-        span = op.statement.span(op.node.each("flag")[-1])
-        yield span, f"'{op.predicate}' is not a predicate of {op.opcode}, which has {known}"
-
-
-def _cast_faults(op: Operation, types: TypeTable) -> Iterator[Fault]:
-    assert op.stated_type
-    _, gives, direction = _CASTS[op.opcode]
-    source, result = (
-        types.resolve(scalar(types.resolve(each))) for each in (op.operands[0].type, op.stated_type)
-    )
-    span = op.statement.span(op.node.each(*TYPE_RULES)[0])
-    if not isinstance(result, (gives, NamedType)):
-        yield span, f"'{op.opcode}' gives {_NOUNS[gives]}, not {op.stated_type}"
-    elif direction and _bits(source) and _bits(result) * direction <= _bits(source) * direction:
-        size = "wider" if direction > 0 else "narrower"
-        yield span, f"'{op.opcode}' needs a type {size} than {source}, not {result}"
-
-
-def _bits(type_: Type) -> int:
-    return type_.bits if isinstance(type_, IntegerType | FloatType) else 0
-
-
-def _constant_faults(operand: Operand, types: TypeTable) -> Iterator[Fault]:
+def constant_faults(operand: Operand, types: TypeTable) -> Iterator[Fault]:
     if operand.is_local:
         return
     wanted = types.resolve(operand.type)
@@ -234,11 +139,6 @@ def _element_faults(operand: Operand, wanted: Type, types: TypeTable) -> Iterato
     for index, element in enumerate(elements):
         expected = types.element(wanted, index)
         if expected and not types.same(element.type, expected):
-            yield _type_span(element), f"this element of {operand.type} must be {expected}"
+            yield type_span(element), f"this element of {operand.type} must be {expected}"
         else:
-            yield from _constant_faults(element, types)
-
-
-def _type_span(operand: Operand) -> Span:
-    typed = operand.whole.rule == "operand"
-    return operand.statement.span(operand.whole.children[0] if typed else operand.node)
+            yield from constant_faults(element, types)
