@@ -4,14 +4,14 @@ Programs have an `unlink` for list nodes, and a `boundscheck` of their own.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from irls.analysis.refusal import refuse
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase, CallBr
 from irls.ir.module import Module, per_module
 from irls.ir.references import defined_in_assembly
-from irls.ir.types import PTR, VOID, FloatType, FunctionType, IntegerType, Type
+from irls.ir.types import I32, I64, PTR, VOID, FloatType, FunctionType, IntegerType, Type
 from irls.syntax.spelling import near_misses
 
 _MATH = {
@@ -85,58 +85,90 @@ STATUS_FUNCTIONS = {
     for width in ("", "64")
 } | {"statx": "n(npnnp)", "getrusage": "n(np)", "times": "n(p)"}
 
-#: As `result(parameters)`: `p` is a pointer, `n` an integer, `f` a float, `v` nothing, `*` more.
+#: As `result(parameters)`: `p` is a pointer, `v` nothing, and `*` more arguments. `i` is C's `int`,
+#: `l` `long`, `z` `size_t`, `q` `long long`, `s` `float` and `d` `double`. `n` is an integer and
+#: `f` a floating-point type whose width we do not know.
 _SIGNATURES = {
     "v()": "abort __sc_par_wait_for_completion",
-    "v(n)": "exit _exit _Exit srand srandom srand48",
+    "v(i)": "exit _exit _Exit srand srandom",
+    "v(l)": "srand48",
     "v(p)": "free perror rewind pooldestroy clearerr",
-    "v(pn)": "bzero explicit_bzero",
+    "v(pz)": "bzero explicit_bzero",
     "v(pp)": "poolfree __sc_par_enqueue_code_dup",
     "v(pnn)": "poolinit",
-    "v(ppn)": "bcopy",
-    "v(pnnp)": "qsort",
-    "v(ppnp)": "__assert_fail __assert_rtn",
-    "n()": "getchar rand random clock lrand48 mrand48 getpid",
-    "n(n)": """putchar close toupper tolower abs labs llabs imaxabs isatty isalnum isalpha isdigit
-        islower isprint ispunct isspace isupper isxdigit""",
-    "n(p)": """puts getc fgetc fflush fclose ftell feof ferror remove unlink strlen wcslen atoi atol
-        atoll time fileno _IO_getc""",
-    "n(np)": "putc fputc ungetc clock_gettime _IO_putc",
-    "n(pn)": "strnlen access",
-    "n(pp)": "fputs rename strcmp strcasecmp strcoll strspn strcspn gettimeofday vprintf",
-    "n(pnn)": "fseek",
-    "n(ppn)": "strncmp strncasecmp memcmp bcmp strtol strtoul strtoll strtoull",
-    "n(ppp)": "vfprintf vsprintf __cxa_atexit",
-    "n(npn)": "read write",
-    "n(npnn)": "pread pwrite",
-    "n(pnnp)": "fread fwrite",
-    "n(pnpp)": "vsnprintf",
-    "n(p*)": "printf scanf",
-    "n(pn*)": "open",
-    "n(np*)": "dprintf",
-    "n(pp*)": "fprintf sprintf fscanf sscanf",
-    "n(pnp*)": "snprintf",
-    "f()": "drand48",
-    "f(p)": "atof",
-    "f(pp)": "strtod strtof strtold",
+    "v(ppz)": "bcopy",
+    "v(pzzp)": "qsort",
+    "v(ppip)": "__assert_fail __assert_rtn",
+    "i()": "getchar rand getpid",
+    "l()": "random clock lrand48 mrand48",
+    "i(i)": """putchar close toupper tolower abs isatty isalnum isalpha isdigit islower isprint
+        ispunct isspace isupper isxdigit""",
+    "l(l)": "labs",
+    "q(q)": "llabs imaxabs",
+    "i(p)": "puts getc fgetc fflush fclose feof ferror remove unlink atoi fileno _IO_getc",
+    "l(p)": "ftell atol",
+    "z(p)": "strlen wcslen time",
+    "q(p)": "atoll",
+    "i(ip)": "putc fputc ungetc clock_gettime _IO_putc",
+    "i(pi)": "access",
+    "z(pz)": "strnlen",
+    "i(pp)": "fputs rename strcmp strcasecmp strcoll gettimeofday vprintf",
+    "z(pp)": "strspn strcspn",
+    "i(pli)": "fseek",
+    "i(ppz)": "strncmp strncasecmp memcmp bcmp",
+    "l(ppi)": "strtol strtoul",
+    "q(ppi)": "strtoll strtoull",
+    "i(ppp)": "vfprintf vsprintf __cxa_atexit",
+    "z(ipz)": "read write",
+    "z(ipzn)": "pread pwrite",
+    "z(pzzp)": "fread fwrite",
+    "i(pzpp)": "vsnprintf",
+    "i(p*)": "printf scanf",
+    "i(pi*)": "open",
+    "i(ip*)": "dprintf",
+    "i(pp*)": "fprintf sprintf fscanf sscanf",
+    "i(pzp*)": "snprintf",
+    "d()": "drand48",
+    "d(p)": "atof",
+    "s(pp)": "strtof",
+    "d(pp)": "strtod",
+    "f(pp)": "strtold",
     "p()": "__errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc",
-    "p(n)": "malloc strerror",
+    "p(i)": "strerror",
+    "p(z)": "malloc",
     "p(p)": "getenv strdup gets",
-    "p(nn)": "calloc aligned_alloc memalign",
-    "p(pn)": "realloc strndup strchr strrchr poolalloc",
+    "p(zz)": "calloc aligned_alloc memalign",
+    "p(pi)": "strchr strrchr",
+    "p(pz)": "realloc strndup",
+    "p(pn)": "poolalloc",
     "p(pp)": "fopen strcpy stpcpy strcat strstr strcasestr strpbrk strtok",
-    "p(pnn)": "memset memchr memrchr poolcalloc",
-    "p(pnp)": "fgets",
-    "p(ppn)": "memcpy mempcpy memmove strncpy stpncpy strncat poolrealloc",
-    "p(ppnnp)": "bsearch",
+    "p(piz)": "memset memchr memrchr",
+    "p(pnn)": "poolcalloc",
+    "p(pip)": "fgets",
+    "p(ppz)": "memcpy mempcpy memmove strncpy stpncpy strncat",
+    "p(ppn)": "poolrealloc",
+    "p(ppzzp)": "bsearch",
 }
-_BY_NAME = {name: signature for signature, names in _SIGNATURES.items() for name in names.split()}
-_BY_NAME |= {
-    name + width: signature
+_C_TYPES = {name: signature for signature, names in _SIGNATURES.items() for name in names.split()}
+_C_TYPES |= {
+    name + width: signature.replace("f", letter).replace("n", "i")
     for signature, names in _MATH.items()
     for name in names.split()
-    for width in ("", "f", "l")
+    for width, letter in (("", "d"), ("f", "s"), ("l", "f"))
 }
+#: We can declare these variadic functions, but no analysis knows what they do.
+_ONLY_DECLARED = {
+    **dict.fromkeys(("wprintf", "wscanf"), "i(p*)"),
+    **dict.fromkeys(("asprintf", "fwprintf", "execl", "execle", "execlp"), "i(pp*)"),
+    **dict.fromkeys(("syslog", "errx"), "v(ip*)"),
+    "swprintf": "i(pzp*)",
+    "fcntl": "i(ii*)",
+    "ioctl": "i(in*)",
+    "openat": "i(ipi*)",
+}
+_WITHOUT_WIDTHS = str.maketrans("ilzqsd", "nnnnff")
+#: A call counts as the library's whatever the widths, which differ from target to target.
+_BY_NAME = {name: signature.translate(_WITHOUT_WIDTHS) for name, signature in _C_TYPES.items()}
 _BY_NAME |= OPERATORS | TREE_FUNCTIONS | LIST_FUNCTIONS | REHASH_FUNCTIONS | STREAM_FUNCTIONS
 _BY_NAME |= STATUS_FUNCTIONS
 _COMMON_WORDS = (
@@ -171,11 +203,48 @@ def library_function(call: CallBase, module: Module) -> str | None:
     result, parameters = _BY_NAME[name][0], _BY_NAME[name][2:-1]
     if variant and variant.re is _FORTIFIED:
         parameters = "*" if name.endswith("printf") else f"{parameters}*"
+    return name if _fits(call, name, result, parameters) else None
+
+
+def _fits(call: CallBase, name: str, result: str, parameters: str) -> bool:
     actual = _letters(each.type for each in call.arguments)
     fits = actual.startswith(parameters[:-1]) if parameters[-1:] == "*" else actual == parameters
     # Old C takes an undeclared function to return an `int`, and people leave out unused results.
     is_unused = name not in _COMMON_WORDS and (call.type == VOID or not call.uses)
-    return name if fits and (_letters([call.type]) == result or is_unused) else None
+    return fits and (_letters([call.type]) == result or is_unused)
+
+
+def library_type(name: str, calls: Sequence[CallBase], module: Module) -> FunctionType | None:
+    """The type of the C library's function on the module's target, if the calls can mean it."""
+    redirected = _REDIRECTED.fullmatch(name[1:])
+    name = redirected[1] if redirected else name[1:]
+    signature = _C_TYPES.get(name) or _ONLY_DECLARED.get(name)
+    if signature is None or (not calls and name in _COMMON_WORDS):
+        return None
+    kinds = signature.translate(_WITHOUT_WIDTHS)
+    if not all(e.convention == "ccc" and _fits(e, name, kinds[0], kinds[2:-1]) for e in calls):
+        return None
+    known = _c_types(module)
+    given = [calls[0].type, *(each.type for each in calls[0].arguments)] if calls else []
+    types = []
+    for index, letter in enumerate(signature[0] + signature[2:-1].rstrip("*")):
+        if letter in known:
+            types.append(known[letter])
+        elif given and _letter(given[index]) == letter.translate(_WITHOUT_WIDTHS):
+            types.append(given[index])
+        else:
+            return None
+    return FunctionType(types[0], tuple(types[1:]), vararg="*" in signature)
+
+
+def _c_types(module: Module) -> dict[str, Type]:
+    """By their letters. Where pointers have 16 bits, only the calls can tell the widths."""
+    size, triple = IntegerType(module.layout.bits(PTR)), module.triple or ""
+    if size.bits < 32:
+        return {"v": VOID, "p": PTR}
+    long = I32 if "windows" in triple or "mingw" in triple else size
+    floats = {"s": FloatType("float"), "d": FloatType("double")}
+    return {"v": VOID, "p": PTR, "i": I32, "l": long, "z": size, "q": I64, **floats}
 
 
 def is_of_cxx_library(call: CallBase, module: Module) -> bool:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from irls.ide.checks.reading import lit_test_of
-from irls.ide.fixes import declarations, flow, spelling, twins, values
+from irls.ide.fixes import declarations, flow, numbering, operands, spelling, twins, values
 from irls.ide.fixes.base import Fix, Problem
 from irls.ide.fixes.trial import cures
 from irls.ir.module import Module, per_module
@@ -34,18 +35,18 @@ _FIXERS: dict[str, tuple[Callable[[Problem], Iterable[Fix]], ...]] = {
     "undefined-attributes": (declarations.missing_declaration,),
     "unknown-intrinsic": (spelling.misspelt_intrinsic,),
     "llvm-parser": (spelling.misspelt_intrinsic, values.wrong_constant),
-    "redefinition": (flow.assigned_twice, twins.defined_twice),
-    "numbering": (flow.wrong_numbering,),
+    "redefinition": (twins.defined_twice,),
+    "numbering": (numbering.wrong_numbering,),
     "type": (
         values.wrong_constant,
-        values.wrong_operand,
-        values.wrong_opcode,
+        operands.wrong_operands,
+        values.void_result,
         spelling.misspelt_predicate,
     ),
-    "return-type": (values.wrong_operand, values.missing_result),
+    "return-type": (operands.wrong_operands, values.missing_result),
     "terminator": (flow.missing_terminator,),
     "phi": (flow.phi_entries,),
-    "call-type": (values.wrong_call,),
+    "call-type": (values.wrong_call, operands.wrong_operands),
     "call-convention": (values.wrong_call,),
     "alloca-in-loop": (flow.alloca_in_loop,),
 }
@@ -63,13 +64,32 @@ def diagnostics_at(
 ) -> list[Diagnostic]:
     """Those on the lines in focus, with the ones that it touches first."""
     source = module.source
-    start = source.line_start(source.position(focus.start).line)
-    last = source.position(focus.end).line
-    end = source.line_start(last) + len(source.line_text(last))
+    start, end = _lines_of(focus, module)
     spans = {each: source.span_of(each.place) for each in diagnostics}
     near = [each for each, span in spans.items() if span.start <= end and start <= span.end]
     near.sort(key=lambda each: spans[each].start > focus.end or spans[each].end < focus.start)
     return near[:_MOST_DIAGNOSTICS]
+
+
+def _lines_of(focus: Span, module: Module) -> Span:
+    source = module.source
+    start = source.line_start(source.position(focus.start).line)
+    last = source.position(focus.end).line
+    return Span(start, source.line_start(last) + len(source.line_text(last)))
+
+
+def _numbering_errors_from(
+    focus: Span, diagnostics: Iterable[Diagnostic], module: Module
+) -> Iterator[Diagnostic]:
+    """The numbering errors below the lines in focus that those lines may have caused."""
+    source, lines = module.source, _lines_of(focus, module)
+    entity = source.place_at(focus.start).entity
+    errors = (e for e in diagnostics if e.code == "numbering" and e.place.entity is entity)
+    below = (each for each in errors if source.span_of(each.place).start > lines.end)
+    for fault in islice(below, _MOST_DIAGNOSTICS):
+        causes = map(source.span_of, numbering.likely_causes(fault, module))
+        if any(each.start <= lines.end and lines.start <= each.end for each in causes):
+            yield fault
 
 
 def quick_fixes(
@@ -82,6 +102,8 @@ def quick_fixes(
     offers: dict[tuple[Edit, ...], Offer] = {}
     diagnostics = [each for each in known if each.code not in ignore]
     chosen = diagnostics_at(focus, diagnostics, module)
+    if all(each.code != "numbering" for each in chosen):
+        chosen += islice(_numbering_errors_from(focus, diagnostics, module), 1)
     first_missing = next((each for each in chosen if each.code in _MISSING), None)
     for diagnostic in chosen:
         missing = (

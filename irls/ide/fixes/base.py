@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
@@ -136,16 +136,18 @@ def indentation(place: Place) -> str | None:
     return text[start : place.start] if text[start - 1 : start] in ("", "\r", "\n") else None
 
 
-def fresh_name(function: Function, stem: str) -> str:
+def fresh_name(function: Function, stem: str, taken: Container[str] = ()) -> str:
     """It is never a number, so nothing needs renumbering."""
     names: Iterable[str] = (spell("%", f"{stem}.{n}" if n else stem) for n in count())
-    return next(name for name in names if name not in function.body.values)
+    return next(name for name in names if name not in function.body.values and name not in taken)
 
 
 def zero_of(type_: Type, module: Module) -> str:
     return spelt_zero(type_, module.types) or "zeroinitializer"
 
 
-def derived_name(function: Function, operand: Operand, suffix: str) -> str:
+def derived_name(
+    function: Function, operand: Operand, suffix: str, taken: Container[str] = ()
+) -> str:
     base = bare_name(operand.name or "%0")
-    return fresh_name(function, suffix if base.isdigit() else f"{base}.{suffix}")
+    return fresh_name(function, suffix if base.isdigit() else f"{base}.{suffix}", taken)

@@ -6,14 +6,15 @@ from itertools import takewhile
 
 from irls.analysis.library import contradicts_library, has_library_name
 from irls.ide.fixes.base import Fix, Problem
+from irls.ide.fixes.library import Taken, as_library_function
 from irls.ide.fixes.spelling import names_alike
 from irls.ide.fixes.structs import guess_struct
 from irls.ir.attributes import Attributes
 from irls.ir.function import Function, per_function
 from irls.ir.instructions import CallBase, Gep, MemoryAccess, Use, calls_intrinsic
 from irls.ir.module import Module
-from irls.ir.operation import Operand, read_operation
-from irls.ir.types import PointerType, Type
+from irls.ir.operation import Operand, Operation, read_operation
+from irls.ir.types import FunctionType, PointerType, Type
 from irls.ir.uses import module_level_uses
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Kind, Place
@@ -46,9 +47,10 @@ def missing_declaration(problem: Problem) -> Iterator[Fix]:
         if edits := list(_removals(problem, entity, {name})):
             yield Fix(f"Remove the uses of {name} from {entity.name}", edits)
     else:
-        text = _definition(name, problem.module)
-        edits = [_insertion(problem, entity, [text])]
-        yield Fix(f"Add '{abbreviate(text, 80)}'", edits, _follows_from_calls(problem, name, text))
+        text, call_edits = _supply(problem, name, {})
+        edits = [_insertion(problem, entity, [text]), *call_edits]
+        is_reading = not call_edits and _follows_from_calls(problem, name, text)
+        yield Fix(f"Add '{abbreviate(text, 80)}'", edits, is_reading)
 
 
 def _follows_from_calls(problem: Problem, name: str, definition: str) -> bool:
@@ -86,10 +88,11 @@ def everything_missing(problem: Problem, entities: list[Entity]) -> Iterator[Fix
             edits += _removals(problem, entity, {name for name in own if name[0] in "!#"})
     if kept:
         # A type must be defined before an instruction needs its size.
-        texts = [
-            _definition(name, module) for name in sorted(kept, key=lambda name: name[0] != "%")
-        ]
-        edits.insert(0, _insertion(problem, entities[0], texts))
+        kept.sort(key=lambda name: name[0] != "%")
+        taken: Taken = {}
+        supplied = [_supply(problem, name, taken) for name in kept]
+        edits.insert(0, _insertion(problem, entities[0], [text for text, _ in supplied]))
+        edits += [edit for _, call_edits in supplied for edit in call_edits]
     yield Fix(f"Declare or drop all {len(names)} names that are missing", edits)
 
 
@@ -119,6 +122,16 @@ def _insertion(problem: Problem, entity: Entity, texts: list[str]) -> Edit:
 # What can be inferred
 
 
+def _supply(problem: Problem, name: str, taken: Taken) -> tuple[str, list[Edit]]:
+    """A definition or declaration for a name, and the edits that make its calls agree with it."""
+    uses = _uses(name, problem.module) if name[0] == "@" else []
+    calls = _calls(uses)
+    may_be_function = name[0] == "@" and (calls or not any(map(_held_type, uses)))
+    if may_be_function and (known := as_library_function(problem, name, calls, taken)):
+        return _declaration(name, known.type, calls[0].syntax if calls else None), known.edits
+    return _definition(name, problem.module), []
+
+
 def _definition(name: str, module: Module) -> str:
     if name[0] == "$":
         return f"{name} = comdat any"
@@ -128,7 +141,7 @@ def _definition(name: str, module: Module) -> str:
         return f"{name} = type {guess_struct(name, module)} ; guessed from its uses"
     uses = _uses(name, module)
     if calls := _calls(uses):
-        return _declaration(name, calls)
+        return _inferred_declaration(name, calls)
     if any(_is_personality(name, function) for function in _mentioning(name, module)):
         return f"declare i32 {name}(...)"
     return _variable(name, uses)
@@ -161,20 +174,30 @@ def _is_personality(name: str, function: Function) -> bool:
     return personality is not None and name in personality.globals
 
 
-def _declaration(name: str, calls: list[CallBase]) -> str:
+def _inferred_declaration(name: str, calls: list[CallBase]) -> str:
     """If the calls pass different arguments, what they share is followed by `...`."""
     op = next((call.syntax for call in calls if call.syntax.function_type.vararg), calls[0].syntax)
-    signatures = {tuple(map(str, call.syntax.function_type.parameters)) for call in calls}
+    signatures = {call.syntax.function_type.parameters for call in calls}
     shared = takewhile(lambda types: len(set(types)) == 1, zip(*signatures, strict=False))
-    parameters = [
-        " ".join([types[0], *_abi(argument.attributes)])
-        for types, argument in zip(shared, op.arguments, strict=False)
-    ]
-    parameters += ["..."] * (op.function_type.vararg or len(signatures) > 1)
-    convention = op.leading_attributes.calling_convention
-    result = [convention] * (convention != "ccc") + _abi(op.leading_attributes)
-    words = ["declare", *result, str(op.function_type.result), f"{name}({', '.join(parameters)})"]
-    return " ".join([*words, *_address_space(op.callee)])
+    is_variadic = op.function_type.vararg or len(signatures) > 1
+    type_ = FunctionType(op.function_type.result, tuple(each[0] for each in shared), is_variadic)
+    return _declaration(name, type_, op)
+
+
+def _declaration(name: str, type_: FunctionType, call: Operation | None) -> str:
+    """The convention, the ABI attributes and the address space are those of the call."""
+    parameters = [str(each) for each in type_.parameters]
+    before, after = [], []
+    if call:
+        for index, argument in enumerate(call.arguments[: len(parameters)]):
+            parameters[index] = " ".join([parameters[index], *_abi(argument.attributes)])
+        before, after = _abi(call.leading_attributes), _address_space(call.callee)
+        if (convention := call.leading_attributes.calling_convention) != "ccc":
+            before.insert(0, convention)
+    if type_.vararg:
+        parameters.append("...")
+    header = f"{type_.result} {name}({', '.join(parameters)})"
+    return " ".join(["declare", *before, header, *after])
 
 
 def _abi(attributes: Attributes) -> list[str]:

@@ -1,22 +1,15 @@
-"""Phi entries, terminators, missing blocks, numbering, and names that are assigned twice."""
+"""Phi entries, terminators, missing blocks, and allocas in loops."""
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 
 from irls.analysis.cfg import control_flow
-from irls.analysis.dominators import dominators
-from irls.analysis.refusal import Refusal
-from irls.ide.fixes.base import Fix, Problem, fresh_name, indentation, zero_of
-from irls.ir.bindings import bindings
-from irls.ir.function import Block, Definition, Function
-from irls.ir.instructions import Instruction, Item
+from irls.ide.fixes.base import Fix, Problem, indentation, zero_of
+from irls.ir.instructions import Instruction
 from irls.ir.types import VOID
 from irls.rewrite.line import format_incoming
-from irls.rewrite.rewriter import Rewriter
-from irls.syntax.names import bare_name, canonical, is_numbered
+from irls.syntax.names import canonical, is_numbered
 from irls.syntax.text import Span
-from irls.transforms.cleanups.renumber import Renumbering, require_defined_numbers
 
 
 def phi_entries(problem: Problem) -> Iterator[Fix]:
@@ -86,59 +79,6 @@ def missing_block(problem: Problem) -> Iterator[Fix]:
         body = f"{newline}{indentation(branch.place) or margin + '  '}unreachable"
         edit = problem.insert_after(branch.place, f"{name[1:]}:{body}", newline + margin)
         yield Fix(f"Add the block {name}", [edit])
-
-
-def wrong_numbering(problem: Problem) -> Iterator[Fix]:
-    if (function := problem.function) is None:
-        return
-    try:
-        require_defined_numbers(function)
-    except Refusal:
-        return
-    rewriter = Rewriter(problem.module)
-    Renumbering([function], {}).apply(rewriter)
-    if edits := rewriter.edits():
-        yield Fix(f"Renumber {function.name}", edits, not _has_stray_number(function))
-
-
-def _has_stray_number(function: Function) -> bool:
-    """As in 4, 4, 6. Inserted lines leave no such gap, and uses of 4 may well mean the first."""
-    values = [each for each in function.body.definitions if is_numbered(each.name or "%_")]
-    used = {use.value for use in bindings(function)}
-    return any(
-        function.body.values[value.name or ""] is not value
-        and value in used
-        and _number(following) > _number(value) + 1
-        for value, following in pairwise(values)
-    )
-
-
-def _number(value: Definition) -> int:
-    return int((value.name or "")[1:20])
-
-
-def assigned_twice(problem: Problem) -> Iterator[Fix]:
-    """The new name goes to this definition, and to the uses that it is sure to reach."""
-    item = problem.item
-    if item is None or item.name is None or problem.place != item.name_place:
-        return
-    function = item.function
-    name = fresh_name(function, bare_name(item.name))
-    places = [
-        use.place
-        for use in bindings(function)
-        if use.value is item and _reaches(item, use.user, use.place.start - use.user.offset)
-    ]
-    edits = [problem.replace(place, name) for place in (item.name_place, *places)]
-    yield Fix(f"Rename this {item.name} and its uses to {name}", edits)
-
-
-def _reaches(value: Item, user: Item, offset: int) -> bool:
-    block: Block | None = user.block
-    if isinstance(user, Instruction) and user.opcode == "phi":
-        label = next(each for each in user.syntax.targets if each.span.start > offset)
-        block = user.function.block(label.name)
-    return block is not None and dominators(user.function).dominates(value.block, block)
 
 
 def alloca_in_loop(problem: Problem) -> Iterator[Fix]:

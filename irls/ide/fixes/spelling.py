@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 
+from irls.analysis.cfg import control_flow
+from irls.analysis.dominators import dominators
 from irls.ide.fixes.base import Fix, Problem, indentation
 from irls.ide.wording.glossary import explain_intrinsic, glossary
 from irls.ir.bindings import bindings
-from irls.ir.function import Block, Function, per_function
+from irls.ir.function import Block, Definition, Function, per_function
 from irls.ir.module import Module, per_module
 from irls.ir.opcodes import FAMILIES, PREDICATES
-from irls.ir.types import FLOAT_BITS
+from irls.ir.operation import read_operation
+from irls.ir.types import FLOAT_BITS, PTR, PointerType
 from irls.syntax.grammar import llvm_grammar
 from irls.syntax.lit_keywords import KEYWORD
 from irls.syntax.names import canonical, is_numbered
@@ -19,6 +22,8 @@ from irls.syntax.outline import Kind
 from irls.syntax.spelling import Vocabulary, near_misses
 from irls.syntax.statements import parse_statements
 from irls.syntax.text import Edit, Span, apply_edits
+from irls.verify.checks.opcodes import opcode_faults, type_span
+from irls.verify.checks.operands import constant_faults
 
 _SUGGESTIONS = 3
 _SHORT_NAME = 4  # With its sigil. Such names are one slip apart by chance, as `%or` and `%xor` are.
@@ -112,14 +117,34 @@ def _fits(problem: Problem, name: str) -> bool:
     module, operand = problem.module, problem.operand
     is_label = operand is not None and operand.kind == "block"
     if name[0] == "@":
-        return not is_label and name in module.names.indices
+        wanted = module.types.resolve(operand.type) if operand else PTR
+        is_mistyped = problem.place.text[0] == "@"  # Then the type is no fault of the fix.
+        return name in module.names.indices and (is_mistyped or isinstance(wanted, PointerType))
     value = problem.function.body.values.get(name) if problem.function else None
     if value is None or isinstance(value, Block) != is_label:
         return False
     is_phi = problem.instruction is not None and problem.instruction.opcode == "phi"
     if value is problem.item and not is_phi:
         return False
-    return not operand or not value.type or module.types.same(value.type, operand.type)
+    if operand and value.type and not module.types.same(value.type, operand.type):
+        return False
+    return _may_use(problem, value)
+
+
+def _may_use(problem: Problem, value: Definition) -> bool:
+    """Nothing may branch to the entry block, and a value must dominate its use."""
+    user, operand = problem.instruction, problem.operand
+    if user is None or user.function.body.broken:
+        return True
+    op, function = user.syntax, user.function
+    if isinstance(value, Block):
+        if op.opcode == "phi":
+            return value in control_flow(function).predecessors[user.block]
+        return value is not function.blocks[0]
+    if op.opcode != "phi":
+        return dominators(function).is_available(value, user)
+    source = next((function.block(b.name) for each, b in op.incoming if each is operand), None)
+    return source is None or dominators(function).is_available_on_edge(value, source, user.block)
 
 
 def misspelt_intrinsic(problem: Problem) -> Iterator[Fix]:
@@ -163,11 +188,35 @@ def broken_statement(problem: Problem) -> Iterator[Fix]:
     repairs = (
         Fix(title, [problem.replace(problem.at(Span(edit.start, edit.end)), edit.text)])
         for title, edit in _repairs(problem)
-        if not any(each.fault for _, each in parse_statements(apply_edits(statement.text, [edit])))
+        if _is_repair(edit, problem)
     )
     found = list(islice(repairs, _SUGGESTIONS + 1))
     for fix in found[:_SUGGESTIONS]:  # With more, one that is left out might do as well.
         yield fix._replace(is_reading=len(found) <= _SUGGESTIONS)
+
+
+def _is_repair(edit: Edit, problem: Problem) -> bool:
+    """Whether the statement then parses, and the word that the edit puts in suits its types."""
+    repaired = [each for _, each in parse_statements(apply_edits(problem.located[1].text, [edit]))]
+    if any(each.fault for each in repaired):
+        return False
+    if edit.start == edit.end or repaired[0].rule != "instruction" or problem.function is None:
+        return True
+    op, types = read_operation(repaired[0]), problem.module.types
+    if edit.start == op.statement.starts[op.node.first]:
+        return not any(opcode_faults(op, types))
+    faulted = {span for span, _ in opcode_faults(op, types)}
+    for operand in op.operands:
+        # An operand without a type of its own has that of the first, or the one that a phi states.
+        is_phi = op.opcode == "phi" and edit.start < op.operands[0].span.start
+        typed = operand if operand.whole.rule == "operand" else op.operands[0]
+        if is_phi or edit.start in (operand.span.start, type_span(typed).start):
+            value = problem.function.body.values.get(operand.name or "")
+            if value and value.type and not types.same(value.type, operand.type):
+                return False
+            if type_span(operand) in faulted or any(constant_faults(operand, types)):
+                return False
+    return True
 
 
 def _repairs(problem: Problem) -> Iterator[tuple[str, Edit]]:

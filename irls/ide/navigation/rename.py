@@ -1,18 +1,20 @@
 """Rename. Every other name keeps its spelling, numbers included."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count, takewhile
 from string import digits
 from typing import NamedTuple
 
 from irls.ide.checks.reading import lit_test_of
-from irls.ide.checks.respelling import respell
+from irls.ide.checks.respelling import Respelling, respell
 from irls.ide.checks.variables import rename_variable, variable_at
-from irls.ide.reading.cursor import Token, statements_of
+from irls.ide.reading.cursor import Token, block_at, statements_of, token_at
+from irls.ide.reading.duplicates import global_owners, local_definitions, local_owner, predecessor
 from irls.ide.reading.occurrences import (
     Referent,
     definition_of,
+    is_definition,
     is_written,
     occurrences,
     referent_at,
@@ -86,22 +88,28 @@ def renaming(module: Module, offset: int, wanted: str) -> Renaming:
         except ValueError as error:
             raise RenameError(str(error)) from None
     place, old = renamable_at(module, offset)
-    new = old._replace(name=_new_name(old, wanted))
+    value = _value_at(offset, old, module)
+    new = old._replace(name=_new_name(old, wanted, isinstance(value, Block)))
     if new == old:
         return Renaming([])
     _require_free(new, module)
-    if isinstance(old.value, Block):
+    if isinstance(value, Block):
         _require_no_directive(f"{new.name[1:]}:", module)
-    twin = place.entity if _is_one_of_several(place, old, module) else None
-    if twin:
-        replacements = list(own_mentions(twin, new.name, module))
-    elif old.function:
-        replacements = [*_respelled(old, new, module), *_implied(old.function, old, new, module)]
+    tokens = list(occurrences(old, module))
+    own = _of_one_definition(tokens, place, old, module)
+    replacements = [(token.place, _in_place_of(token, new.name)) for token in own]
+    # The entity of the definition that is renamed, if another keeps the old name.
+    twin = next(filter(is_definition, own), own[0]).entity if len(own) < len(tokens) else None
+    if old.function:
+        replacements += _implied(old.function, value, new, module)
+    elif old.name[0] == "@" and twin:
+        replacements += _own_comdat(twin, module)
     elif old.name[0] == "@":
-        replacements = list(_global(old, new, module))
+        replacements += _global(old, new, module)
+    if twin and old.name[0] != "@":
+        checks = Respelling([])  # The old name remains, and its checks may be about either.
     else:
-        replacements = list(_respelled(old, new, module))
-    checks = respell(old.name, new.name, module, old.function, twin)
+        checks = respell(old.name, new.name, module, old.function, twin)
     changed = {place for place, _ in replacements}  # A check may follow `; preds =` on its line.
     replacements += [each for each in checks.replacements if each[0] not in changed]
     edits = (Edit(*module.source.span_of(place), text) for place, text in replacements)
@@ -115,20 +123,52 @@ def _require_no_directive(label: str, module: Module) -> None:
         raise RenameError(f"This test would read the label {label} as a directive.")
 
 
-def _is_one_of_several(place: Place, old: Referent, module: Module) -> bool:
-    """Whether the cursor is in a definition of a global that the file defines more than once."""
-    if old.name[0] != "@" or place.entity.name != old.name or parts_of(module):
-        return False
-    return sum(each.name == old.name for each in module.entities) > 1
+def _value_at(offset: int, local: Referent, module: Module) -> Definition | None:
+    """The definition that the name at an offset means, even if there are several."""
+    token = token_at(module, offset)
+    if token is None or local.function is None or local.value is None:
+        return None
+    return local_owner(token, local.function, local_definitions(local.function, local.name))
+
+
+def _of_one_definition(
+    tokens: list[Token], cursor: Place, old: Referent, module: Module
+) -> list[Token]:
+    """If a name is defined twice, the occurrences that belong with the one at the cursor."""
+    owners: Sequence[object]
+    if old.function:
+        definitions = local_definitions(old.function, old.name)
+        if len(definitions) < 2:
+            return tokens
+        owners = [local_owner(each, old.function, definitions) for each in tokens]
+    else:
+        # LLVM merges attribute groups and named metadata that have one name.
+        is_merged = old.name[0] in "#^" or (old.name[0] == "!" and not is_numbered(old.name))
+        if is_merged or parts_of(module) or sum(map(is_definition, tokens)) < 2:
+            return tokens
+        owners = global_owners(tokens, module)
+    pairs = list(zip(tokens, owners, strict=True))
+    chosen = next(
+        owner
+        for token, owner in pairs
+        if token.entity is cursor.entity and token.place.start <= cursor.start < token.place.end
+    )
+    return [token for token, owner in pairs if owner is chosen]
 
 
 def own_mentions(entity: Entity, name: str, module: Module) -> Iterator[Replacement]:
     """Gives one definition a new name, also where it refers to itself. It stays in its comdat."""
-    old = entity.name or "@"
-    for referent in (Referent(old), Referent(f"${old[1:]}")):
-        for token in (each for each in occurrences(referent, module) if each.entity is entity):
-            if token.text[0] != "$":
-                yield token.place, f"comdat({referent.name})" if token.text == "comdat" else name
+    tokens = occurrences(Referent(entity.name or "@"), module)
+    yield from ((token.place, name) for token in tokens if token.entity is entity)
+    yield from _own_comdat(entity, module)
+
+
+def _own_comdat(entity: Entity, module: Module) -> Iterator[Replacement]:
+    """A bare `comdat` would follow the new name, so it gets the old one spelt out."""
+    comdat = Referent(f"${(entity.name or '@')[1:]}")
+    for token in occurrences(comdat, module):
+        if token.entity is entity and token.text == "comdat":
+            yield token.place, f"comdat({comdat.name})"
 
 
 def fresh_name(name: str, module: Module) -> str:
@@ -136,7 +176,7 @@ def fresh_name(name: str, module: Module) -> str:
     bare = bare_name(name)
     stem = bare.rstrip(digits)
     first = int(bare[len(stem) :][-9:] or 1) + 1
-    names = (spell("@", f"{stem or 'test'}{number}") for number in count(first))
+    names = (spell(name[0], f"{stem or 'test'}{number}") for number in count(first))
     return next(each for each in names if not module.entity(each))
 
 
@@ -144,10 +184,10 @@ def _is_reserved(name: str) -> bool:
     return name[0] in "@!" and bare_name(name).startswith("llvm.")
 
 
-def _new_name(old: Referent, wanted: str) -> str:
+def _new_name(old: Referent, wanted: str, is_label: bool) -> str:
     sigil = old.name[0]
     bare = wanted.strip().removeprefix(sigil)
-    if isinstance(old.value, Block):
+    if is_label:
         bare = bare.removesuffix(":")
     if bare == old.name[1:]:
         return old.name
@@ -180,10 +220,6 @@ def _require_free(new: Referent, module: Module) -> None:
         raise RenameError(f"{new.name} is already used, on line {line}.")
 
 
-def _respelled(old: Referent, new: Referent, module: Module) -> Iterator[Replacement]:
-    return ((token.place, _in_place_of(token, new.name)) for token in occurrences(old, module))
-
-
 def _in_place_of(token: Token, name: str) -> str:
     if token.statement.rule == "label":
         return f"{name[1:]}:"
@@ -192,7 +228,6 @@ def _in_place_of(token: Token, name: str) -> str:
 
 def _global(old: Referent, new: Referent, module: Module) -> Iterator[Replacement]:
     """A comdat that is named after its member goes with it: linkers rely on that."""
-    yield from _respelled(old, new, module)
     comdat, renamed = Referent(f"${old.name[1:]}"), Referent(f"${new.name[1:]}")
     members = list(occurrences(comdat, module)) if module.entity(comdat.name) else []
     if any(token.entity.name == old.name for token in members):
@@ -205,17 +240,25 @@ def _global(old: Referent, new: Referent, module: Module) -> Iterator[Replacemen
                 yield token.place, quote(bare_name(new.name))
 
 
+def _predecessor_comments(block: Block, name: str) -> Iterator[Replacement]:
+    function = block.function
+    entity = function.entity
+    namesakes = [each for each in function.blocks if each.name == block.name]
+    for comment in _PREDECESSORS.finditer(entity.text):
+        successor = block_at(function, comment.start()) or block
+        listed = _LOCAL.finditer(entity.text, *comment.span())
+        for index, match in enumerate(each for each in listed if canonical(each[0]) == block.name):
+            if len(namesakes) == 1 or predecessor(successor, namesakes, index) is block:
+                yield Place(entity, *match.span()), name
+
+
 def _implied(
-    function: Function, old: Referent, new: Referent, module: Module
+    function: Function, value: Definition | None, new: Referent, module: Module
 ) -> Iterator[Replacement]:
     """What a local's name affects besides its occurrences."""
-    value = old.value
     if isinstance(value, Block):
-        for comment in _PREDECESSORS.finditer(function.entity.text):
-            for match in _LOCAL.finditer(function.entity.text, *comment.span()):
-                if canonical(match[0]) == old.name:
-                    yield Place(function.entity, *match.span()), new.name
-    if value is None or not is_numbered(old.name):
+        yield from _predecessor_comments(value, new.name)
+    if value is None or not is_numbered(value.name or ""):
         return
     if not is_written(value):
         yield _written_out(value, new.name, module)

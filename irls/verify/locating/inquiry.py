@@ -31,7 +31,8 @@ MAX_ROUNDS = 200
 
 #: How often LLVM is asked for the next faulty function, before we check them all.
 _SUSPECTS = 3
-_FOUND_BY_VERIFIER = ("terminator", "phi", "dominance")
+#: LLVM's parser joins two blocks that have one label, so only its verifier objects to those.
+_FOUND_BY_VERIFIER = ("terminator", "phi", "dominance", "redefinition")
 
 
 class Inquiry:

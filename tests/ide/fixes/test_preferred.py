@@ -70,11 +70,11 @@ def test_what_can_be_read_in_two_ways_has_no_preferred_fix(text):
 
 
 @pytest.mark.parametrize("llvm", [True, False])
-def test_a_reading_that_brings_another_error_is_not_preferred(llvm):
+def test_a_name_is_offered_only_if_its_definition_dominates_the_use(llvm):
     late = "%total = add i32 1, 2"
     assert preferred(body(late, "%x = add i32 %totla, 1", RET), llvm) == ["Change to %total"]
     text = body("%x = add i32 %totla, 1", late, RET)
-    assert (list(fixes(text)), preferred(text, llvm)) == (["Change to %total"], [])
+    assert fixes(text) == {}
 
 
 @pytest.mark.parametrize("llvm", [True, False])
