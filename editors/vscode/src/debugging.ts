@@ -5,8 +5,11 @@ import { DOCUMENTS } from "./editors";
 import { directoryFor, runsDocument } from "./launch";
 import { programIn } from "./paths";
 import { program, workingFolder } from "./settings";
-import { withoutLinks } from "./support";
+import { Refresher, withoutLinks } from "./support";
 
+const EDIT_PAUSE_MS = 200;
+/** The adapter serves a copy of the running text under the scheme `debug`. */
+const SOURCES = [...DOCUMENTS, { language: "llvm", scheme: "debug" }];
 const NAME = /[%@](?:[-\w$.]+|"[^"]*")/g;
 const HEADER = /^\s*define\b/;
 const LABEL = /^\s*(?:[-\w$.]+|"[^"]*"):/;
@@ -22,10 +25,10 @@ export function registerDebugger(findProgram: () => Promise<string>): vscode.Dis
       createDebugAdapterDescriptor: async (session) => adapterFor(session, await findProgram()),
     }),
     vscode.debug.registerDebugAdapterTrackerFactory("irls", { createDebugAdapterTracker: track }),
-    vscode.languages.registerEvaluatableExpressionProvider(DOCUMENTS, {
+    vscode.languages.registerEvaluatableExpressionProvider(SOURCES, {
       provideEvaluatableExpression,
     }),
-    vscode.languages.registerInlineValuesProvider(DOCUMENTS, { provideInlineValues }),
+    vscode.languages.registerInlineValuesProvider(SOURCES, { provideInlineValues }),
   );
 }
 
@@ -73,10 +76,16 @@ function adapterFor(session: vscode.DebugSession, irls: string): vscode.DebugAda
 
 function track(session: vscode.DebugSession): vscode.DebugAdapterTracker {
   let hasStopped = false;
+  const edits = reportEdits(session);
   return {
-    onWillReceiveMessage({ command, arguments: launch }) {
+    onWillStopSession: () => edits.dispose(),
+    onExit: () => edits.dispose(),
+    onWillReceiveMessage({ command, arguments: given }) {
       if (command === "launch") {
-        addEditorsText(launch, session.workspaceFolder);
+        addEditorsText(given, session.workspaceFolder);
+      } else if (command === "evaluate" && given.source?.path?.startsWith("vscode-remote:")) {
+        // In a remote window, a hover names the file as the user's own machine sees it.
+        given.source.path = vscode.Uri.parse(given.source.path).fsPath;
       }
     },
     onDidSendMessage({ event }) {
@@ -88,16 +97,42 @@ function track(session: vscode.DebugSession): vscode.DebugAdapterTracker {
   };
 }
 
+/** The adapter sees only the disk, and must know when the lines on the screen are not those it runs. */
+function reportEdits(session: vscode.DebugSession): vscode.Disposable {
+  let edited: vscode.TextDocument | undefined;
+  const reports = new Refresher(EDIT_PAUSE_MS, async () => {
+    const sent = session.customRequest("irls/edited", { text: edited?.getText() });
+    await sent.then(undefined, () => {}); // The session has just ended.
+  });
+  return vscode.Disposable.from(
+    reports,
+    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (
+        contentChanges.length > 0 &&
+        isProgram(session.configuration, session.workspaceFolder, document)
+      ) {
+        edited = document;
+        reports.request();
+      }
+    }),
+  );
+}
+
+function isProgram(
+  launch: Record<string, unknown>,
+  folder: vscode.WorkspaceFolder | undefined,
+  document: vscode.TextDocument,
+): boolean {
+  return vscode.languages.match(DOCUMENTS, document) > 0 && runsDocument(launch, folder, document);
+}
+
 /** In the configuration, the text would be searched for variables, and be stale on a restart. */
 function addEditorsText(
   launch: Record<string, unknown>,
   folder: vscode.WorkspaceFolder | undefined,
 ): void {
   const document = vscode.workspace.textDocuments.find(
-    (each) =>
-      vscode.languages.match(DOCUMENTS, each) &&
-      (each.isDirty || each.uri.scheme !== "file") &&
-      runsDocument(launch, folder, each),
+    (each) => (each.isDirty || each.uri.scheme !== "file") && isProgram(launch, folder, each),
   );
   if (document) {
     Object.assign(launch, { program: pathOf(document), text: document.getText() });

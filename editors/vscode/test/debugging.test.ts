@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { inWorkbench } from "./suite";
 import { shows } from "./workbench";
 
@@ -46,12 +45,12 @@ describe("running and debugging", () => {
   const press = (key: string) => code.page.keyboard.press(key);
   const hasEnded = () => code.page.locator(".debug-toolbar").waitFor({ state: "hidden" });
 
-  /** VS Code gives no sign that it has read the file. */
-  async function launchWith(...args: string[]): Promise<void> {
+  /** The status bar has the name of the configuration once VS Code has read the file. */
+  async function launchWith(name: string, ...args: string[]): Promise<void> {
     const echo = {
       type: "irls",
       request: "launch",
-      name: "Echo",
+      name,
       program: "../echo.ll",
       cwd: ".vscode",
       args,
@@ -60,7 +59,7 @@ describe("running and debugging", () => {
       join(code.folder, ".vscode/launch.json"),
       JSON.stringify({ configurations: [echo] }),
     );
-    await sleep(1500);
+    await shows(code.page.locator(".statusbar"), name);
   }
 
   it("stops at a breakpoint after F5, and shows values inline", async () => {
@@ -136,7 +135,7 @@ describe("running and debugging", () => {
   it("shows output as it comes, with the arguments of launch.json", async () => {
     await code.run("File: Revert File");
     await code.run("View: Show Explorer");
-    await launchWith("first word", "stay");
+    await launchWith("Echo", "first word", "stay");
     await code.open("echo.ll");
     await code.click(code.lens("Run"), panel().getByText("first word"));
     await shows(panel(), 'Running @main in echo.ll, as "Echo" of launch.json');
@@ -146,7 +145,7 @@ describe("running and debugging", () => {
   });
 
   it("debugs @main as launch.json says, and tells of a missed breakpoint", async () => {
-    await launchWith("second word");
+    await launchWith("Again", "second word");
     await code.goTo(10, 1);
     await press("F9");
     await code.editor.locator(".codicon-debug-breakpoint").waitFor();
@@ -156,12 +155,22 @@ describe("running and debugging", () => {
     await hasEnded();
     await missed.getByRole("button", { name: "Stop on Entry" }).click();
     await shows(inline(), "%argc = 2");
+  });
+
+  it("tells the debugger of an unsaved edit", async () => {
+    await code.goTo(1, 1);
+    await press("Enter");
+    await code.toast("echo.ll has changed since the program started").waitFor();
+    await press("F10");
+    await code.tab("echo (running).ll").waitFor();
+    await shows(inline(), "%slot = ");
     await press("Shift+F5");
     await hasEnded();
   });
 
   it("says why a file with errors cannot be run or debugged", async () => {
     rmSync(join(code.folder, ".vscode/launch.json"));
+    await code.page.locator(".statusbar-item", { hasText: "Again" }).waitFor({ state: "hidden" });
     await code.run("View: Show Explorer");
     await code.open("typo.ll");
     await code.click(

@@ -281,4 +281,15 @@ describe("lit tests", () => {
     await code.toast("Running linger.ll").getByRole("button", { name: "Cancel" }).click();
     await eventually(() => assert.throws(probe, /ESRCH/), ATTEMPT_MS);
   });
+
+  it("says what to do when lit is killed", async () => {
+    await lingering(() => code.run("irls: Run This Test"));
+    const parentOf = (pid: string) =>
+      readFileSync(`/proc/${pid}/status`, "utf8").match(/PPid:\s*(\d+)/)?.[1] ?? "";
+    // The command's parent is a worker of lit.
+    const lit = parentOf(parentOf(readFileSync(path("bin/linger.pid"), "utf8").trim()));
+    assert.match(readFileSync(`/proc/${lit}/cmdline`, "utf8"), /linger\.ll/);
+    process.kill(Number(lit), "SIGKILL");
+    await code.toast("then run the test again").waitFor();
+  });
 });

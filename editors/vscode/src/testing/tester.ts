@@ -88,6 +88,7 @@ export class Tester {
     const message = `${name} ${status} on line ${line + 1}${more}: ${first.message}`;
     const buttons: Record<string, string> = {
       ...(output && { "Show the Output": "irls.showTestOutput" }),
+      ...(status === "could not run" && { "Run Again": "irls.runTest" }),
       ...(remedy && { [updateTitle(remedy.functions)]: "irls.updateChecks" }),
     };
     await offer(withNotes(message.replace(/\.?$/, "."), notes), buttons, `${uri}`, {
