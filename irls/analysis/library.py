@@ -222,8 +222,13 @@ def library_type(name: str, calls: Sequence[CallBase], module: Module) -> Functi
     if signature is None or (not calls and name in _COMMON_WORDS):
         return None
     kinds = signature.translate(_WITHOUT_WIDTHS)
-    if not all(e.convention == "ccc" and _fits(e, name, kinds[0], kinds[2:-1]) for e in calls):
-        return None
+    count = len(kinds[2:-1].rstrip("*"))
+    for call in calls:
+        extra = len(call.arguments) - count
+        if call.convention != "ccc" or extra < 0 or (extra > 0 and "*" not in kinds):
+            return None
+        if name in _COMMON_WORDS and not _fits(call, name, kinds[0], kinds[2:-1]):
+            return None
     known = _c_types(module)
     given = [calls[0].type, *(each.type for each in calls[0].arguments)] if calls else []
     types = []

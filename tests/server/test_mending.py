@@ -26,7 +26,8 @@ def offered(client, text, needle):
     client.open(text)
     client.diagnostics()
     actions = client.actions(find(text, needle), only=["quickfix"])
-    return {e["title"]: edited(text, e["edit"]) for e in actions if "Silence" not in e["title"]}
+    results = {each["title"]: edited(text, each["edit"]) for each in actions}
+    return {title: after for title, after in results.items() if "irls-ignore" not in after}
 
 
 @pytest.mark.parametrize(
@@ -79,6 +80,17 @@ def offered(client, text, needle):
             [
                 ["%p.ptrtoint = ptrtoint ptr %p to i64", "%r = icmp eq i64 %p.ptrtoint, 0"],
                 ["%r = icmp eq ptr %p, null"],
+            ],
+        ),
+        ("%r = add i32 @missing, 1", []),
+        ("%r = call nnan float @f()", []),
+        (
+            "%r = add <2 x ptr> %ps, <i32 1, i32 2>",
+            [
+                [
+                    "%ps.ptrtoint = ptrtoint <2 x ptr> %ps to <2 x i64>",
+                    "%r = add <2 x i64> %ps.ptrtoint, <i64 1, i64 2>",
+                ]
             ],
         ),
         ("%r = div double %d, %d", [["%r = fdiv double %d, %d"]]),
@@ -143,6 +155,12 @@ def test_what_was_meant_is_among_the_fixes(client, line, title, lines):
             ["%strlen.result = call i64 @strlen(ptr %p)", "%n = trunc i64 %strlen.result to i32"],
         ),
         (["%n = call i32 @exit(i32 1)"], "void @exit(i32)", ["call void @exit(i32 1)"]),
+        (
+            ["%r = call double @sqrt(i32 2)"],
+            "double @sqrt(double)",
+            ["%r = call double @sqrt(double 2.0)"],
+        ),
+        (["%r = call double @sqrt(i32 2)"], "double @sqrt(i32)", None),
         (["store ptr @printf, ptr %p"], "i32 @printf(ptr, ...)", None),
         (["call void @remove(i32 %v)"], "void @remove(i32)", None),
     ],

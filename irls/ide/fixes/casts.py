@@ -72,6 +72,8 @@ def constant_as(constant: Operand, wanted: Type, types: TypeTable) -> str | None
     wanted, text = types.resolve(wanted), constant.text
     if text in ("undef", "poison", "zeroinitializer"):
         return text
+    if isinstance(wanted, VectorType) and constant.elements:
+        return _vector_as(constant, wanted, types)
     if constant.kind not in ("integer", "float", "constant"):
         return None
     if isinstance(wanted, VectorType):
@@ -90,6 +92,16 @@ def constant_as(constant: Operand, wanted: Type, types: TypeTable) -> str | None
     if isinstance(wanted, PointerType):
         return f"inttoptr (i64 {number} to {wanted})" if number else "null"
     return None
+
+
+def _vector_as(vector: Operand, wanted: VectorType, types: TypeTable) -> str | None:
+    lanes = [constant_as(each, wanted.element, types) for each in vector.elements]
+    if None in lanes:
+        return None
+    listed = ", ".join(f"{wanted.element} {each}" for each in lanes)
+    if vector.kind == "splat":
+        return f"splat ({listed})"
+    return f"<{listed}>" if len(lanes) == wanted.length and not wanted.scalable else None
 
 
 def _whole_number(constant: Operand) -> int | None:

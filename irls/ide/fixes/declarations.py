@@ -46,11 +46,19 @@ def missing_declaration(problem: Problem) -> Iterator[Fix]:
     if name[0] in "!#" and entity.kind is not Kind.METADATA:
         if edits := list(_removals(problem, entity, {name})):
             yield Fix(f"Remove the uses of {name} from {entity.name}", edits)
-    else:
-        text, call_edits = _supply(problem, name, {})
-        edits = [_insertion(problem, entity, [text]), *call_edits]
-        is_reading = not call_edits and _follows_from_calls(problem, name, text)
-        yield Fix(f"Add '{abbreviate(text, 80)}'", edits, is_reading)
+    elif name[0] != "@" or _is_used_as_pointer(problem):
+        for text, call_edits in _choices(problem, name, {}):
+            edits = [_insertion(problem, entity, [text]), *call_edits]
+            is_reading = not call_edits and _follows_from_calls(problem, name, text)
+            yield Fix(f"Add '{abbreviate(text, 80)}'", edits, is_reading)
+
+
+def _is_used_as_pointer(problem: Problem) -> bool:
+    """No declaration makes `add i32 @g, 1` right."""
+    operand = problem.operand
+    if operand is None or operand.kind != "global":
+        return True
+    return isinstance(problem.module.types.resolve(operand.type), PointerType)
 
 
 def _follows_from_calls(problem: Problem, name: str, definition: str) -> bool:
@@ -90,7 +98,7 @@ def everything_missing(problem: Problem, entities: list[Entity]) -> Iterator[Fix
         # A type must be defined before an instruction needs its size.
         kept.sort(key=lambda name: name[0] != "%")
         taken: Taken = {}
-        supplied = [_supply(problem, name, taken) for name in kept]
+        supplied = [_choices(problem, name, taken)[0] for name in kept]
         edits.insert(0, _insertion(problem, entities[0], [text for text, _ in supplied]))
         edits += [edit for _, call_edits in supplied for edit in call_edits]
     yield Fix(f"Declare or drop all {len(names)} names that are missing", edits)
@@ -122,14 +130,19 @@ def _insertion(problem: Problem, entity: Entity, texts: list[str]) -> Edit:
 # What can be inferred
 
 
-def _supply(problem: Problem, name: str, taken: Taken) -> tuple[str, list[Edit]]:
-    """A definition or declaration for a name, and the edits that make its calls agree with it."""
+def _choices(problem: Problem, name: str, taken: Taken) -> list[tuple[str, list[Edit]]]:
+    """The ways to define or declare a name, each with its edits of calls, the safest first."""
     uses = _uses(name, problem.module) if name[0] == "@" else []
     calls = _calls(uses)
     may_be_function = name[0] == "@" and (calls or not any(map(_held_type, uses)))
-    if may_be_function and (known := as_library_function(problem, name, calls, taken)):
-        return _declaration(name, known.type, calls[0].syntax if calls else None), known.edits
-    return _definition(name, problem.module), []
+    known = as_library_function(problem, name, calls, taken) if may_be_function else None
+    choices: list[tuple[str, list[Edit]]] = []
+    if known is None or not known.is_certain:
+        choices.append((_definition(name, problem.module), []))
+    if known:
+        declaration = _declaration(name, known.type, calls[0].syntax if calls else None)
+        choices.append((declaration, known.edits))
+    return choices
 
 
 def _definition(name: str, module: Module) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from irls.analysis.library import library_type
 from irls.ide.fixes.base import Problem, fresh_name
 from irls.ide.fixes.casts import conversions
-from irls.ide.fixes.retyping import Retyping
+from irls.ide.fixes.retyping import Retyping, keeps_attributes
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.types import TYPE_RULES, VOID, FunctionType
@@ -21,6 +21,8 @@ class LibraryFunction(NamedTuple):
     type: FunctionType
     #: They give each call that type.
     edits: list[Edit]
+    #: If not, the calls pass other kinds of values, and may mean a namesake of the program's own.
+    is_certain: bool
 
 
 def as_library_function(
@@ -41,7 +43,16 @@ def as_library_function(
         stated = call.at(call.statement.span(call.syntax.node.each(*TYPE_RULES)[0]))
         if call.function_type != wanted and stated.text != (text := _spelling(wanted)):
             edits.append(problem.replace(stated, text))
-    return LibraryFunction(wanted, edits)
+    is_certain = wanted.vararg or all(_has_kinds_of(call, wanted) for call in calls)
+    return LibraryFunction(wanted, edits, is_certain)
+
+
+def _has_kinds_of(call: CallBase, wanted: FunctionType) -> bool:
+    """Whether only widths differ, or the type of a result that is not used."""
+    pairs = list(zip((each.type for each in call.arguments), wanted.parameters, strict=True))
+    if call.uses:
+        pairs.append((call.type, wanted.result))
+    return all(type(given) is type(taken) for given, taken in pairs)
 
 
 def _spelling(type_: FunctionType) -> str:
@@ -71,7 +82,9 @@ def _result_edits(
     if call.type == wanted.result:
         return []
     op = call.syntax
-    if "musttail" in op.flags or set(op.leading_attributes) - {"noundef"}:
+    if "musttail" in op.flags or not keeps_attributes(
+        op.leading_attributes, call.type, wanted.result
+    ):
         return None
     start = call.at(call.statement.span(op.node)).start
     assignment = call.place._replace(end=start)

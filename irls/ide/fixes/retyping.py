@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from irls.ide.fixes.base import Problem, derived_name
 from irls.ide.fixes.casts import Conversion, constant_as, conversions
+from irls.ir.attributes import Attributes
 from irls.ir.instructions import Alloca, Instruction
 from irls.ir.module import Module
 from irls.ir.opcodes import Family
@@ -126,8 +127,9 @@ class Retyping:
 
     def _suits_layout(self, types: Sequence[Type]) -> bool:
         """`ptrtoaddr` alone has a rule that depends on the data layout."""
-        op, pointer = self._op, scalar(types[0])
-        if op.opcode != "ptrtoaddr" or not op.stated_type or not isinstance(pointer, PointerType):
+        op = self._op
+        pointer = scalar(types[0]) if op.opcode == "ptrtoaddr" else None
+        if not op.stated_type or not isinstance(pointer, PointerType):
             return True
         address_bits = self._problem.module.layout.index_bits(pointer)
         return self._types.integer_bits(op.stated_type) == address_bits
@@ -183,7 +185,7 @@ class Retyping:
         edits, changes, respells = [], [], False
         for operand, type_ in zip(self._operands, types, strict=True):
             text, is_same = operand.text, self._types.same(operand.type, type_)
-            if not is_same and not _keeps_attributes(operand, type_):
+            if not is_same and not keeps_attributes(operand.attributes, operand.type, type_):
                 return None
             is_wrong = not is_same or any(constant_faults(operand, self._types))
             if is_wrong and not operand.name:
@@ -259,11 +261,11 @@ def _as_type(operand: Operand, type_: Type) -> Operand:
     return Operand(operand.statement, operand.node, type_, operand.whole)
 
 
-def _keeps_attributes(operand: Operand, type_: Type) -> bool:
-    """Whether an argument's attributes, such as `nonnull` or `signext`, also suit another type."""
-    names = set(operand.attributes) - _FOR_ANY_TYPE if operand.whole.rule == "operand" else set()
-    is_same_kind = any(
-        isinstance(operand.type, kind) and isinstance(type_, kind)
-        for kind in (IntegerType, PointerType)
-    )
+def keeps_attributes(attributes: Attributes, old: Type, new: Type) -> bool:
+    """Whether those of an argument or a result, such as `nonnull`, also suit another type."""
+    names = set(attributes) - {attributes.calling_convention, "cc"}
+    if new is not VOID:
+        names -= _FOR_ANY_TYPE
+    kinds = IntegerType, PointerType
+    is_same_kind = any(isinstance(old, kind) and isinstance(new, kind) for kind in kinds)
     return not names or (is_same_kind and "range" not in names)

@@ -118,8 +118,7 @@ def _fits(problem: Problem, name: str) -> bool:
     is_label = operand is not None and operand.kind == "block"
     if name[0] == "@":
         wanted = module.types.resolve(operand.type) if operand else PTR
-        is_mistyped = problem.place.text[0] == "@"  # Then the type is no fault of the fix.
-        return name in module.names.indices and (is_mistyped or isinstance(wanted, PointerType))
+        return name in module.names.indices and isinstance(wanted, PointerType)
     value = problem.function.body.values.get(name) if problem.function else None
     if value is None or isinstance(value, Block) != is_label:
         return False

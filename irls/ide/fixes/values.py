@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from irls.ide.fixes.base import Fix, Problem, zero_of
 from irls.ide.fixes.casts import constant_as
-from irls.ide.fixes.retyping import Retyping
+from irls.ide.fixes.retyping import Retyping, keeps_attributes
 from irls.ir.floats import nearest_literal
 from irls.ir.instructions import Instruction
 from irls.ir.opcodes import FAST_MATH_FLAGS
@@ -121,7 +121,8 @@ def wrong_call(problem: Problem) -> Iterator[Fix]:
         yield Fix(f"Use the convention of {callee.name}", [_convention(problem, call, stated)])
     elif wanted.result != op.function_type.result:
         has_room = wanted.result != VOID or call.statement.text[0] != "%"
-        if has_room and (not wanted.vararg or _passes(op.arguments, wanted, problem)):
+        keeps = keeps_attributes(op.leading_attributes, op.function_type.result, wanted.result)
+        if has_room and keeps and (not wanted.vararg or _passes(op.arguments, wanted, problem)):
             yield problem.change_to(str(wanted if wanted.vararg else wanted.result), stated)
     elif wanted.vararg and _passes(op.arguments, wanted, problem):
         is_omitted = not isinstance(op.stated_type, FunctionType)
