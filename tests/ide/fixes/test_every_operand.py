@@ -40,12 +40,12 @@ BINARY = [
     if family in (Family.INTEGER_BINARY, Family.FLOAT_BINARY)
 ]
 #: `T` is a written type, `V` a value, and `W` a value of the type `T`.
-ALWAYS = [
+COMMON = [
     *(f"%r = {opcode} T V, 8" for opcode in ("add", "icmp ult", "fcmp olt")),
     *("%r = sub nsw T V, W", "%r = fadd fast T W, V", "%r = zext T V to i64"),
     *("store i32 %i, T V", "%r = select T V, i32 %i, i32 1", "call void @takes(T V)", "ret T V"),
 ]
-SLOW = [
+RARE = [
     *("%r = inttoptr T V to ptr", "%r = addrspacecast T V to ptr", "%r = ptrtoaddr T V to i32"),
     *(f"%r = {opcode} T V, W" for opcode in (*BINARY, "icmp eq", "fcmp une")),
     *(f"%r = {cast} T V to {to}" for cast in CASTS for to in ("i64", "<2 x float>")),
@@ -108,7 +108,7 @@ def errors(text):
     return [e for e in diagnose(Module.of(text), embedded_llvm(), lints=False) if e.is_error]
 
 
-@pytest.mark.parametrize("template", [*ALWAYS, *slow(*SLOW)])
+@pytest.mark.parametrize("template", [COMMON[0], *slow(*COMMON[1:], *RARE)])
 def test_no_fix_brings_an_error(template):
     wrong = []
     for line in lines_of(template):
@@ -129,7 +129,7 @@ def test_no_fix_brings_an_error(template):
     assert not wrong, "\n".join(wrong)
 
 
-@pytest.mark.parametrize("template", [each for each in ALWAYS if "= f" not in each])
+@pytest.mark.parametrize("template", [each for each in COMMON if "= f" not in each])
 def test_a_pointer_where_an_integer_is_written_has_a_fix(template):
     line = template.replace("W", "%i").replace("T", "i32").replace("V", "%p")
     assert fixes(module_with(line))
