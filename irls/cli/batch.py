@@ -81,7 +81,9 @@ def _is_ours(path: str) -> bool:
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _with_progress(results: Iterator[T], total: int) -> Iterator[T]:

@@ -13,6 +13,7 @@ from irls.debugger.adapter import Adapter
 from irls.debugger.wire import FramingError, RequestError
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
+from irls.support.stdio import take_input, take_output
 from irls.verify.diagnostic import Diagnostic
 
 
@@ -34,12 +35,10 @@ class _Files:
 
 
 def run(invocation: Invocation, judge: Judge | None) -> NoReturn:
-    output = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Nothing that is printed may pass for a message.
     status = Status.OK
     try:
         with suppress(BrokenPipeError):  # The client has gone.
-            Adapter(output, _Files(judge)).serve(os.fdopen(os.dup(0), "rb"))
+            Adapter(take_output(), _Files(judge)).serve(take_input())
     except FramingError as error:
         tell(f"irls: {error}")
         status = Status.USAGE

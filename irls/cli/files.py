@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from irls.cli.projects import included
@@ -56,7 +57,7 @@ class Input:
 
 def expand(paths: Iterable[str]) -> Iterator[str]:
     """The paths, with the `.ll` and `.bc` files that no project excludes for each folder."""
-    for path in paths:
+    for path in chain.from_iterable(map(_matching, paths)):
         if not os.path.isdir(path):
             yield path
             continue
@@ -67,6 +68,15 @@ def expand(paths: Iterable[str]) -> Iterator[str]:
                 os.path.join(folder, n) for n in sorted(names) if n.endswith((".ll", ".bc"))
             )
         yield from (error.filename for error in unreadable)  # Reading it will say why.
+
+
+def _matching(pattern: str) -> list[str]:
+    """The shells of Windows leave `*.ll` for the program to expand."""
+    if sys.platform == "win32" and ("*" in pattern or "?" in pattern):
+        from glob import glob
+
+        return sorted(glob(pattern.replace("[", "[[]"))) or [pattern]
+    return [pattern]
 
 
 def read(path: str, judge: Judge | None) -> Input:

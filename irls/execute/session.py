@@ -4,7 +4,7 @@ import gc
 import sys
 import threading
 from collections.abc import Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from os import fsencode
 from traceback import walk_tb
 from typing import NamedTuple
@@ -27,7 +27,8 @@ MAX_STEPS = 1_000_000_000
 MAX_DEPTH = 200_000
 #: A limit up to this is kept to the step. A higher one is tested only at jumps and returns.
 _EXACT_STEPS = 1_000_000
-_STACK_BYTES = 512 << 20
+#: On Windows, Python refuses 256 MiB or more.
+_STACK_BYTES = (255 if sys.platform == "win32" else 512) << 20
 
 
 class Request(NamedTuple):
@@ -90,6 +91,8 @@ def run(
     gc.disable()  # It would walk the program's whole heap again and again.
     try:
         threading.Thread(target=work, daemon=True).start()
+        while not outcome.done():  # On Windows, Ctrl-C does not end a wait that has no limit.
+            wait([outcome], timeout=0.2)
         return outcome.result()
     finally:
         threading.stack_size(stack)

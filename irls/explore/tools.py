@@ -9,7 +9,7 @@ from irls.explore.aliases import Aliases
 from irls.explore.errors import CrashError, ExploreError, UnreadableError
 from irls.explore.log import Event, Message, read_events
 from irls.llvm.worker import time_limit
-from irls.support.process import LateError, StartError, describe_death, started
+from irls.support.process import LateError, StartError, as_text, describe_death, started
 from irls.support.scratch import scratch_folder
 
 #: Optimizing takes far longer than verifying.
@@ -51,7 +51,7 @@ class Tool(NamedTuple):
             raise CrashError(f"{self.name} {describe_death(status, errors)}")
         if text and not output and "-S" in options and "-disable-output" not in options:
             raise ExploreError(f"{self.name} printed no module. Is it LLVM's opt?")
-        yield Output(aliases.restore_module(output.decode(errors="replace")))
+        yield Output(aliases.restore_module(as_text(output)))
 
     def run(self, options: Sequence[str], text: str) -> tuple[str, list[Message]]:
         events = list(self.events(options, text))

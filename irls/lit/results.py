@@ -125,8 +125,8 @@ def _program_of(command: str) -> str:
 
 def _failed_checks(text: str, file: str, output: str, source: Source) -> Iterator[Failure]:
     lines = output.splitlines()
-    name = re.escape(file.rpartition("/")[2])
-    heading = rf"^(?:{re.escape(file)}|\S*/{name}):(\d+):(?:\d+:)? error: (.*)"
+    name = re.escape(PureWindowsPath(file).name)
+    heading = rf"^(?:{re.escape(file)}|\S*[/\\]{name}):(\d+):(?:\d+:)? error: (.*)"
     parts = re.split(heading, text, flags=re.MULTILINE)
     for number, message, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         pointer = next(filter(None, (re.search(each, rest) for each in _POINTERS)), None)

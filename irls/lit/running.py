@@ -13,16 +13,17 @@ from irls.lit.programs import BEYOND, RECORDS
 from irls.lit.suites import build_runner, configuration_of
 from irls.lit.toolbox import STAND_INS, Toolbox, own_program
 from irls.settings.options import Settings
-from irls.support.process import LateError, StartError, describe_death, python_command, run
+from irls.support.process import LateError, StartError, as_text, describe_death, python_command, run
 from irls.support.scratch import scratch_folder
 from irls.syntax.text import split_lines, to_bytes
 
 DEFAULT_SECONDS = 60.0
 #: Then a failed FileCheck prints all that it was given.
-_VARIABLES = {"FILECHECK_OPTS": "--dump-input-filter=all"}
+_VARIABLES = {"FILECHECK_OPTS": "--dump-input-filter=all", "PYTHONIOENCODING": "utf-8"}
 _LIT = python_command("gc.enable(); from lit.main import main; main()")
 _CONDITION = re.compile("REQUIRES:|UNSUPPORTED:|XFAIL:|%if")
-_UNQUOTABLE = re.compile(r"[^-\w./+@=,~]")
+#: What lit's shell would take for more than a part of a path.
+_NEEDS_QUOTES = re.compile(rf"[^-\w./+@=,~:{re.escape(os.sep)}]")
 _RUN = re.compile(r"RUN:")
 #: A RUN line that later ones may depend on.
 _PREPARES = re.compile(r"%\{?/?[tT]|\b(?:cd|export|mkdir|split-file)\b")
@@ -81,7 +82,8 @@ def run_lit(test: Case, settings: Settings, line: int | None = None, records: bo
     """`line` picks one RUN line, from 1. With `records`, no FileCheck runs. Raises LitError."""
     runner, toolbox = _runner_for(test, settings), toolbox_for(test, settings)
     if runner and test.is_saved and not records:
-        command = [sys.executable] * (not os.access(runner, os.X_OK)) + [str(runner)]
+        is_program = os.access(runner, os.X_OK) and runner.suffix != ".py"
+        command = [str(runner)] if is_program else [sys.executable, str(runner)]
         with scratch_folder() as scratch:
             variables = _VARIABLES | {"TMPDIR": str(scratch)}
             text = _run([*command, "-v", str(test.path)], settings, os.environ | variables)
@@ -113,6 +115,8 @@ def _run_package(
             "source": str(source),
             "folder": str(beside),
             "scratch": str(scratch / "out"),
+            "quotes_folder": bool(_NEEDS_QUOTES.search(str(beside))),
+            "quotes_scratch": bool(_NEEDS_QUOTES.search(str(scratch))),
             "suffix": file.suffix,
             "path": path,
             "first": path.split(os.pathsep)[: 2 if settings.tools else int(records)],
@@ -128,7 +132,7 @@ def _run_package(
         named = suite / file.relative_to(source)
         text = _run([*_LIT, "-v", "-j1", str(named)], settings, os.environ | variables)
         if (kept / BEYOND).exists():
-            raise LitError((kept / BEYOND).read_text())
+            raise LitError((kept / BEYOND).read_text("utf-8"))
         recordings = [Recording(**json.loads(each.read_text())) for each in sorted(kept.iterdir())]
     notes = [
         f"{reason}, so {STAND_INS[name]} stood in"
@@ -142,12 +146,20 @@ def _placed(test: Case, scratch: Path) -> tuple[Path, Path]:
     """What `%s` and `%S` stand for. lit does not quote them, so a space would cut one in two."""
     # lit takes no lone CR for the end of a line.
     text = test.text if "\n" in test.text else test.text.replace("\r", "\n")
-    if test.path and test.is_saved and text == test.text and not _UNQUOTABLE.search(str(test.path)):
+    if (
+        test.path
+        and test.is_saved
+        and text == test.text
+        and not _NEEDS_QUOTES.search(str(test.path))
+    ):
         return test.path, test.path.parent
-    copy = scratch / "copy" / _UNQUOTABLE.sub("_", test.path.name if test.path else "test.ll")
+    copy = scratch / "copy" / _NEEDS_QUOTES.sub("_", test.path.name if test.path else "test.ll")
     copy.parent.mkdir()
     copy.write_bytes(to_bytes(text))
-    (scratch / "beside").symlink_to(test.path.parent if test.path else Path.cwd())
+    beside = test.path.parent if test.path else Path.cwd()
+    if sys.platform == "win32":  # There, links need a privilege.
+        return copy, beside
+    (scratch / "beside").symlink_to(beside)
     return copy, scratch / "beside"
 
 
@@ -166,7 +178,7 @@ def _run(command: list[str], settings: Settings, environment: dict[str, str]) ->
             f"lit {describe_death(done.status, '')} before the test had ended. "
             "If the machine ran out of memory, close other programs; then run the test again"
         )
-    return done.output.decode(errors="replace") + done.errors
+    return as_text(done.output) + done.errors
 
 
 def _only(chosen: int, text: str) -> str:

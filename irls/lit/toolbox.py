@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -78,8 +79,7 @@ class Toolbox(NamedTuple):
         """The path, led by a new folder with a script for each replacement."""
         folder.mkdir()
         for name, command in {**self.replacements, **(more or {})}.items():
-            (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
-            (folder / name).chmod(0o755)
+            _write_launcher(folder, name, command)
         return os.pathsep.join([str(folder), self.path])
 
     @property
@@ -89,6 +89,22 @@ class Toolbox(NamedTuple):
         beside = opt and "opt" not in self.stand_ins and shutil.which("llc", path=_home_of(opt[0]))
         command = (beside,) if beside else opt or self.command("llc")
         return build_of(command) if command else Build()
+
+
+def _write_launcher(folder: Path, name: str, command: Sequence[str]) -> None:
+    """A program of that name, which runs the command with its own arguments."""
+    if sys.platform == "win32":
+        # A batch file would take the `<` of `print<loops>` for a redirection, so make an `.exe`.
+        from distlib.scripts import ScriptMaker
+
+        maker = ScriptMaker(None, str(folder))
+        maker.variants = {""}
+        call = f"subprocess.call({list(command)!a} + sys.argv[1:])".replace("%", "%%")
+        maker.script_template = f"import subprocess, sys\nsys.exit({call})\n"
+        maker.make(f"{name} = unused:unused")
+    else:
+        (folder / name).write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'))
+        (folder / name).chmod(0o755)
 
 
 def _opt_for(text: str, usual: str | None) -> str | None:

@@ -25,6 +25,7 @@ from irls.server import (
     workspace_symbols,
 )
 from irls.server.core import Server
+from irls.support.stdio import take_input
 from irls.support.tuning import return_large_blocks, tune_interpreter
 from irls.syntax.grammar import llvm_grammar
 from irls.syntax.limits import RECURSION_LIMIT
@@ -62,6 +63,6 @@ def serve(flags: Mapping[str, Any]) -> NoReturn:
         feature.register(server)
     tune_interpreter(RECURSION_LIMIT)
     return_large_blocks()
-    server.start_io()
+    server.start_io(take_input())
     # A thread may be deep in an analysis that nobody waits for any more.
     os._exit(0 if server.protocol._shutdown else 1)

@@ -148,13 +148,13 @@ class Protocol(LanguageServerProtocol):
         try:
             if self.writer:
                 self.writer.write(b"".join([header, *pieces]))
-        except BrokenPipeError:
+        except OSError:
             self.writer = None
 
     def _send_data(self, data: Any) -> None:
         try:
             super()._send_data(data)
-        except BrokenPipeError:  # The client has gone, and the end of our input will follow.
+        except OSError:  # The client has gone, and the end of our input will follow.
             self.writer = None
 
     @lsp_method(lsp.EXIT)

@@ -137,7 +137,8 @@ def _strings(given: object) -> Sequence[str]:
 
 def _program(given: str, folder: str, is_folder: bool) -> str:
     """A bare name is for the PATH."""
-    return os.path.join(folder, os.path.expanduser(given)) if is_folder or "/" in given else given
+    is_path = is_folder or os.path.dirname(given)
+    return os.path.join(folder, os.path.expanduser(given)) if is_path else given
 
 
 def _line_of(word: str, text: str) -> int:

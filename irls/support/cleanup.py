@@ -9,6 +9,11 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from irls.support import janitor
 
+if sys.platform == "win32":
+    _APART_ON_WINDOWS = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+else:
+    _APART_ON_WINDOWS = 0
+
 _lock = threading.Lock()
 _janitor: subprocess.Popen[bytes] | None = None
 
@@ -41,7 +46,9 @@ def _tell(message: bytes) -> None:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,  # A signal to our group must not reach it.
+                # Neither a signal to our group nor Ctrl-C may reach it.
+                start_new_session=True,
+                creationflags=_APART_ON_WINDOWS,
             )
         assert _janitor.stdin
         _janitor.stdin.write(message + janitor.END)

@@ -11,6 +11,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 from contextlib import suppress
 
 PROCESS, FOLDER = b"P", b"F"
@@ -21,7 +22,7 @@ END = b"\0"
 def kill_family(leader: int) -> None:
     """Kill a process, with those that it has started, directly or not."""
     if sys.platform == "win32":
-        return  # There, a job object does this.
+        raise NotImplementedError("a job object does this on Windows")
     # A stopped process starts no others, so the search comes to an end.
     family: set[int] = set()
     while found := _family_of(leader) - family:
@@ -31,7 +32,7 @@ def kill_family(leader: int) -> None:
                 os.kill(member, signal.SIGSTOP)
     with suppress(OSError):
         os.killpg(leader, signal.SIGKILL)
-    for member in family:
+    for member in family | {leader}:
         with suppress(OSError):
             os.kill(member, signal.SIGKILL)
 
@@ -62,14 +63,19 @@ def _serve() -> None:
             (duties.add if message[:1] == ADD else duties.discard)(message[1:])
     for duty in duties:
         if duty[:1] == PROCESS:
-            with suppress(OSError):
-                kill_family(int(duty[1:]))
-                os.kill(
-                    int(duty[1:]), signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL
-                )
+            kill_family(int(duty[1:]))
     for duty in duties:
         if duty[:1] == FOLDER:
-            shutil.rmtree(os.fsdecode(duty[1:]), ignore_errors=True)
+            _remove(os.fsdecode(duty[1:]))
+
+
+def _remove(folder: str) -> None:
+    """A process that is being killed may still write there, or on Windows hold a file open."""
+    for _ in range(20):
+        shutil.rmtree(folder, ignore_errors=True)
+        if not os.path.exists(folder):
+            return
+        time.sleep(0.1)
 
 
 if __name__ == "__main__":

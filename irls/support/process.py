@@ -9,12 +9,11 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import IO, NamedTuple, Self, cast
 
 from irls.support.cancellation import cancellation, stop_if_cancelled
-from irls.support.cleanup import killed_if_we_die
-from irls.support.janitor import kill_family
+from irls.support.family import Family, Role
 from irls.support.scratch import require_room, temporary_space
 
 #: Seconds between two looks at whether the work has been cancelled.
@@ -89,7 +88,7 @@ class Running(NamedTuple):
     seconds: float
 
     def error_lines(self) -> Iterator[str]:
-        return (line.decode(errors="replace") for line in self.child.error_pipe)
+        return map(as_text, self.child.error_pipe)
 
     def finish(self) -> tuple[int, bytes]:
         """Its status and its output, once the errors have been read. Raises LateError."""
@@ -105,13 +104,19 @@ class Running(NamedTuple):
 
 def run_attached(command: Sequence[str]) -> int:
     """For a program of the user's, who is there to end it: it has our streams, and no limit."""
-    with subprocess.Popen(command) as program, killed_if_we_die(program.pid):
-        try:
-            return program.wait()
-        except BaseException:
-            kill_family(program.pid)
-            program.kill()
-            raise
+    family = Family(command, Role.FOREGROUND)
+    try:
+        return family.wait()
+    except BaseException:
+        family.kill()
+        raise
+    finally:
+        family.release()
+
+
+def as_text(printed: bytes) -> str:
+    """On Windows, programs end their lines in two characters."""
+    return printed.decode(errors="replace").replace("\r\n", "\n")
 
 
 def python_command(statement: str, *arguments: str) -> list[str]:
@@ -141,64 +146,51 @@ class Child:
         output: IO[bytes] | int = subprocess.PIPE,
         pipes_errors: bool = False,
         *,
-        is_worker: bool = False,
+        role: Role = Role.TOOL,
         folder: str | None = None,
         environment: Mapping[str, str] | None = None,
     ) -> None:
-        """It is killed together with whatever it starts, at the latest when we end.
-
-        A worker sees to that itself, which spares a quick check the start of a janitor. Its group
-        stays in our session, where the system ends it with us even if it has been stopped.
-        """
-        self._is_worker = is_worker
-        self._is_killed = False
-        self._resources = ExitStack()
         with temporary_space():
-            self._errors = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
+        errors = subprocess.PIPE if pipes_errors else self._errors
         try:
-            self._popen = subprocess.Popen(
+            self._family = Family(
                 command,
+                role,
                 stdin=input,
                 stdout=output,
-                stderr=subprocess.PIPE if pipes_errors else self._errors,
+                stderr=errors,
                 cwd=folder,
                 env=environment,
-                start_new_session=not is_worker,
-                process_group=0 if is_worker and sys.platform != "win32" else None,
             )
         except OSError as error:
-            self._resources.close()
+            self._errors.close()
             raise StartError(command[0], error.strerror) from None
-        if not is_worker:
-            self._resources.enter_context(killed_if_we_die(self._popen.pid))
-        self.input = cast(IO[bytes], self._popen.stdin)
-        self.output = cast(IO[bytes], self._popen.stdout)
-        self.error_pipe = cast(IO[bytes], self._popen.stderr)
+        self.input = cast(IO[bytes], self._family.leader.stdin)
+        self.output = cast(IO[bytes], self._family.leader.stdout)
+        self.error_pipe = cast(IO[bytes], self._family.leader.stderr)
 
     @property
     def is_alive(self) -> bool:
-        return not self._is_killed and self._popen.poll() is None
+        return not self._family.is_killed and self._family.leader.poll() is None
 
     def wait(self) -> int:
-        return self._popen.wait()
+        return self._family.wait()
 
     def errors(self) -> str:
         """All that it wrote to standard error. Ask only once it has ended."""
         self._errors.seek(0)
-        return self._errors.read().decode(errors="replace")
+        return as_text(self._errors.read())
 
     def kill(self) -> None:
         """From any thread."""
-        was_killed, self._is_killed = self._is_killed, True
-        # What it has started may have outlived it. A worker has a janitor of its own for that.
-        if not was_killed and not self._is_worker:
-            kill_family(self._popen.pid)
-        self._popen.kill()
+        self._family.kill()
 
     def close(self) -> None:
         self.kill()
-        self._resources.close()
-        with suppress(OSError), self._popen:  # That closes the pipes and waits.
+        self._family.release()
+        self._errors.close()
+        with suppress(OSError), self._family.leader:  # That closes the pipes and waits.
             pass
 
 

@@ -7,11 +7,13 @@ import gc
 import os
 import pickle
 import queue
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import IO, Any, NoReturn, Protocol, TypeVar
+
+from irls.support.stdio import take_input, take_output
+from irls.support.tuning import crash_quietly
 
 Host_contra = TypeVar("Host_contra", contravariant=True)
 Reply_co = TypeVar("Reply_co", covariant=True)
@@ -58,14 +60,10 @@ def receive(stream: IO[bytes]) -> Any:
 
 def serve(host_name: str) -> NoReturn:
     """Make the host, which is named as `module:class`, and serve requests with it."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Nothing that a request prints may pass for a reply.
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    incoming, replies = take_input(), take_output()
+    crash_quietly()
     requests: queue.SimpleQueue[tuple[Request[Any, object], bool]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests.put,), daemon=True).start()
+    threading.Thread(target=_listen, args=(incoming, requests.put), daemon=True).start()
     module, _, name = host_name.partition(":")
     host = getattr(import_module(module), name)()
     gc.freeze()
@@ -94,12 +92,11 @@ def _messages(request: Request[Any, object], host: object) -> Iterator[tuple[int
         yield END, None
 
 
-def _listen(deliver: Callable[[Any], None]) -> None:
+def _listen(stream: IO[bytes], deliver: Callable[[Any], None]) -> None:
     """Runs beside the work, so that even a hung worker ends as soon as its parent does."""
     try:
-        with open(0, "rb", closefd=False) as stream:
-            while True:
-                deliver(receive(stream))
+        while True:
+            deliver(receive(stream))
     finally:
         os._exit(0)
 

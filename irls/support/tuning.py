@@ -27,3 +27,15 @@ def return_large_blocks() -> None:
     mmap_threshold = -3
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(mmap_threshold, 1 << 20)
+
+
+def crash_quietly() -> None:
+    """For a process that bad input may crash: it leaves no core file, and opens no dialog."""
+    if sys.platform == "win32":
+        from irls.support.windows import show_no_crash_dialog
+
+        show_no_crash_dialog()
+    else:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

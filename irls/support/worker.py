@@ -23,6 +23,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from irls.support.cancellation import is_cancelled, stop_if_cancelled
+from irls.support.family import Role
 from irls.support.process import (
     POLL,
     Child,
@@ -58,7 +59,7 @@ class _Life:
         self.child = Child(
             python_command(_START, host),
             environment={**environment, **os.environ},
-            is_worker=True,
+            role=Role.WORKER,
         )
         #: Whether a request has been sent whose last message has not been read.
         self.owes_replies = False

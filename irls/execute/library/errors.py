@@ -71,7 +71,9 @@ def failed(machine: Machine, error: Errno | OSError) -> int:
 
 
 def message_of(number: int) -> bytes:
-    return os.strerror(number).encode()
+    """Another host may have another number for the same error."""
+    name = next((each.name for each in Errno if each == number), "")
+    return os.strerror(getattr(host, name, number)).encode()
 
 
 @model()

@@ -13,5 +13,5 @@ BEYOND = "beyond"
 def give_up(reason: str) -> NoReturn:
     """An exit status would not do, since `not` turns a failure into a pass."""
     if folder := os.environ.get(RECORDS):
-        Path(folder, BEYOND).write_text(reason, errors="replace")
+        Path(folder, BEYOND).write_text(reason, "utf-8", errors="replace")
     sys.exit(reason)

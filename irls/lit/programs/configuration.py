@@ -25,10 +25,19 @@ def configure(config: Any, lit_config: Any, given: dict[str, Any]) -> None:
     config.test_format = config.test_format or lit.formats.ShTest()
     config.test_source_root, config.test_exec_root = given["source"], given["scratch"]
     config.suffixes = {*config.suffixes, given["suffix"]}
-    config.substitutions[:0] = [(name, given["folder"]) for name in ("%S", "%p(?!athsep|refix)")]
+    config.substitutions[:0] = _paths(given)
     theirs = config.environment["PATH"]
     config.environment |= given["variables"]
     config.environment["PATH"] = os.pathsep.join([*given["first"], theirs, given["path"]])
+
+
+def _paths(given: dict[str, Any]) -> list[tuple[str, str]]:
+    """lit does not quote a path, yet on Windows even the temporary folder may have a space."""
+    folder = f'"{given["folder"]}"' if given["quotes_folder"] else given["folder"]
+    substitutions = [("%S", folder), ("%p(?!athsep|refix|ython)", folder)]
+    if given["quotes_scratch"]:
+        substitutions += [(f"{each}(?![a-z]{{2}})", f'"{each}"') for each in ("%s", "%t")]
+    return substitutions
 
 
 def _like_llvm(config: Any, lit_config: Any, given: dict[str, Any]) -> None:

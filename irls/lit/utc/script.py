@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -31,13 +32,9 @@ def run_script(
     assert test.path
     toolbox = toolbox_for(test, settings)
     with scratch_folder() as folder:
-        # It changes a file in place, so it gets a copy, with links to the files beside the test.
+        # It changes a file in place, so it gets a copy.
         copy = folder / re.sub(r"[^-\w.]", "_", test.path.name)
-        text = _for_the_script(layout)
-        copy.write_bytes(to_bytes(text))
-        for other in test.path.parent.iterdir() if re.search(r"%[Sp]\b", text) else ():
-            if other.name != copy.name:
-                (folder / other.name).symlink_to(other)
+        copy.write_bytes(to_bytes(_with_folder(_for_the_script(layout), test.path.parent)))
         try:
             done = run(
                 [sys.executable, "-B", "-X", "utf8", str(script), str(copy)],
@@ -57,6 +54,12 @@ def run_script(
         warnings = [each for each in dict.fromkeys(said) if _WARNING.match(each)]
         written = Module.of(from_bytes(copy.read_bytes()))
     return Layout(written, prefixes), warnings
+
+
+def _with_folder(text: str, folder: Path) -> str:
+    """In RUN lines, `%S` and `%p` must go on meaning the folder of the test, not of the copy."""
+    quoted = f'"{folder}"' if sys.platform == "win32" else shlex.quote(str(folder))
+    return re.sub("RUN:.*", lambda line: re.sub(r"%[Sp]\b", lambda _: quoted, line[0]), text)
 
 
 def _for_the_script(layout: Layout) -> str:

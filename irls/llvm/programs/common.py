@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from irls.llvm.library import Library
 from irls.llvm.verdict import LLVMError
+from irls.support.tuning import crash_quietly
 
 _PROPERTY = r'(?m)^[ \t]*target\s+{}\s*=\s*"([^"]*)"'
 _TARGETS = "aarch64", "amdgcn", "arm", "nvptx", "ppc64", "riscv64", "systemz", "wasm32", "x86-64"
@@ -26,10 +27,7 @@ class Program:
             parser.add_argument(f"--{flag}", dest=field, action="store_const", const=flag)
         words = [re.sub(r"^-(?=\w)", "--", word) for word in sys.argv[1:]]
         self.given, self.others = parser.parse_known_args(words)
-        if sys.platform != "win32":
-            import resource
-
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        crash_quietly()
         if "--version" in self.others:
             self._tell_version()
         for option in self.others:
@@ -72,8 +70,8 @@ class Program:
 
     def finish(self, output: str) -> NoReturn:
         path = self.given.output
-        with open(1 if path in (None, "-") else path, "w", encoding="utf-8") as stream:
-            stream.write(output)
+        with open(1 if path in (None, "-") else path, "wb") as stream:
+            stream.write(output.encode())
         os._exit(0)  # Taking the module apart would only cost time.
 
     def fail(self, message: str) -> NoReturn:

@@ -5,10 +5,7 @@ turn, which is sound because both sides must make the same calls in the same ord
 reads is a function of its arguments, and the target may make it only where the source does.
 """
 
-import ctypes
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 
 import z3
@@ -30,6 +27,7 @@ from irls.prove.solving.claims import (
 )
 from irls.prove.solving.frame import Frame
 from irls.prove.solving.lanes import BLOCK_BITS, PROVENANCE_BITS, Lane, Lanes, refines, scalars_of
+from irls.prove.solving.library_names import is_known_to_llvm
 from irls.prove.solving.logic import FALSE, TRUE, Term, both, choice, constant, equal, part
 from irls.prove.solving.memory import is_visible
 from irls.prove.solving.world import seen_from_outside
@@ -246,7 +244,10 @@ class Calls:
         ):
             self.side.doubt(f"what {name} does")
         elif (
-            op.assembly or op.bundles or (callee and callee.is_definition) or _is_in_libc(name[1:])
+            op.assembly
+            or op.bundles
+            or (callee and callee.is_definition)
+            or is_known_to_llvm(name[1:].strip('"'))
         ):
             self.side.doubt(
                 f"what {name or 'this call'} does" if not op.bundles else "operand bundles"
@@ -261,13 +262,3 @@ def _as_keys(lane: Lane) -> list[Term]:
         lane.poison,
         *(choice(lane.poison, constant(0, e.size()), e) for e in (lane.bits, *provenance)),
     ]
-
-
-@cache
-def _is_in_libc(name: str) -> bool:
-    """Whether LLVM may know what it does, which we do not."""
-    with suppress(OSError, TypeError, UnicodeError):
-        return name.startswith(("_Z", "__", "fls", "strl", "memset_", "objc_")) or hasattr(
-            ctypes.CDLL(None), name
-        )
-    return True

@@ -17,6 +17,7 @@ from irls.execute.library.cxx.records import (
     symbol,
 )
 from irls.execute.library.cxx.typeinfo import define_simple_class
+from irls.execute.library.errors import message_of
 from irls.execute.library.formatting import formatted
 from irls.execute.library.state import static_string
 from irls.execute.machine import Machine
@@ -171,7 +172,7 @@ def throw_formatted(machine: Machine, template: Pointer, *rest: Passed) -> NoRet
 
 @model("__throw_system_error(int)")
 def throw_system_error(machine: Machine, code: int) -> NoReturn:
-    throw(machine, "system_error", os.strerror(code).encode(), code)
+    throw(machine, "system_error", message_of(code), code)
 
 
 @model("__glibcxx_assert_fail(char*, int, char*, char*)")
