@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 EXTENSION := editors/vscode
 
-.PHONY: setup demo test test-all test-lowest lint docs vsix lint-vscode screenshot
+.PHONY: setup demo test test-all test-lowest windows-python lint docs vsix lint-vscode screenshot
 
 setup: $(VENV)/installed
 
@@ -44,10 +44,24 @@ test-lowest: setup
 		--editable '.[dev]'
 	$(call pytest-in,$(LOWEST)/bin) -m 'not slow' $(LOWEST_TESTS) $(ARGS)
 
+# Windows' own Python and wheels, which tests/test_windows.py runs under Wine.
+WINDOWS := build/windows
+
+windows-python: $(WINDOWS)/installed
+
+$(WINDOWS)/installed: $(VENV)/installed
+	rm -rf $(WINDOWS)
+	micromamba create --yes --quiet --platform win-64 --prefix $(abspath $(WINDOWS)) \
+		--channel conda-forge python=3.11
+	$(BIN)/uv pip install --quiet --target $(WINDOWS)/Lib/site-packages --python-platform windows \
+		--python-version 3.11 --only-binary :all: --requirements pyproject.toml
+	touch $@
+
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 irls
 	$(BIN)/lint-imports
 
 docs: setup

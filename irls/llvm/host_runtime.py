@@ -5,6 +5,7 @@ import ctypes.util
 import os
 import re
 import signal
+import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -14,9 +15,6 @@ _Handler = ctypes.CFUNCTYPE(None)
 #: Of a `FILE` in Windows' older library.
 _FILE_SIZE = 48
 _SPELLINGS = {"atexit": ["_crt_atexit"], "__errno_location": ["_errno"]}
-#: Windows' exit statuses for a faulty process, as signed numbers, by a word of ctypes' message.
-_FAULTS = {"access": -0x3FFFFFFB, "stack": -0x3FFFFF03, "integer": -0x3FFFFF6C}
-_ILLEGAL = -0x3FFFFFE3
 
 
 class Runtime:
@@ -116,13 +114,11 @@ class WindowsRuntime(Runtime):
         return (ctypes.c_char_p * (len(entries) + 1))(*entries)
 
     def run(self, program: Callable[[], int]) -> NoReturn:
-        def guarded() -> int:
-            try:
-                return program()
-            except OSError as fault:  # ctypes catches what would have ended the process.
-                os._exit(next((n for word, n in _FAULTS.items() if word in str(fault)), _ILLEGAL))
+        if sys.platform == "win32":
+            from irls.support.windows import die_of_faults
 
-        super().run(guarded)
+            die_of_faults()
+        super().run(program)
 
     def _register(self, handler: int | None) -> int:
         name = "_crt_atexit" if self._is_new else "atexit"

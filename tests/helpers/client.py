@@ -59,10 +59,11 @@ class Client:
         settings=None,
         root=None,
         flags=(),
+        program=(sys.executable, "-m", "irls"),
         **process,
     ):
         """With None for `capabilities`, the server is left uninitialized."""
-        command = [sys.executable, "-m", "irls", "--stdio", *flags]
+        command = [*program, "--stdio", *flags]
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **process
         )

@@ -16,10 +16,13 @@ class RefusalError(Exception):
 
 
 class Session:
-    def __init__(self, folder, **initialize):
+    def __init__(self, folder, program=IRLS, process=None, **initialize):
         self.path = folder / "program.ll"
         self.process = subprocess.Popen(
-            [*IRLS, "--debug-adapter"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [*program, "--debug-adapter"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            **(process or {}),
         )
         self.text = ""
         #: The category and text of each output event so far.
