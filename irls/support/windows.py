@@ -71,13 +71,17 @@ def show_no_crash_dialog() -> None:
     _kernel.SetErrorMode(_NO_ERROR_DIALOGS)
 
 
-@ctypes.WINFUNCTYPE(wintypes.LONG, ctypes.POINTER(ctypes.POINTER(wintypes.DWORD)))
 def _on_exception(record: Any) -> int:
     if (status := record[0][0]) in _SIGNALS:
         _kernel.TerminateProcess(wintypes.HANDLE(-1), wintypes.DWORD(status))
     return 0
 
 
+_HANDLER = ctypes.WINFUNCTYPE(wintypes.LONG, ctypes.POINTER(ctypes.POINTER(wintypes.DWORD)))(
+    _on_exception
+)
+
+
 def die_of_faults() -> None:
     """End at once, as a C program does. ctypes would try to unwind code that has no tables."""
-    _kernel.AddVectoredExceptionHandler(True, _on_exception)
+    _kernel.AddVectoredExceptionHandler(True, _HANDLER)
