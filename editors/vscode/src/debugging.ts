@@ -166,6 +166,14 @@ function provideEvaluatableExpression(
   document: vscode.TextDocument,
   position: vscode.Position,
 ): vscode.EvaluatableExpression | undefined {
+  const session = vscode.debug.activeDebugSession;
+  // For any other file VS Code sends no line, and the adapter would take the name for the frame's.
+  const isRunning =
+    document.uri.scheme === "debug" ||
+    (session && isProgram(session.configuration, session.workspaceFolder, document));
+  if (!isRunning) {
+    return undefined;
+  }
   const range = namesOn(document.lineAt(position)).find((each) => each.contains(position));
   return range && new vscode.EvaluatableExpression(range);
 }

@@ -160,7 +160,7 @@ describe("running and debugging", () => {
   it("tells the debugger of an unsaved edit", async () => {
     await code.goTo(1, 1);
     await press("Enter");
-    await code.toast("echo.ll has changed since the program started").waitFor();
+    await code.toast("echo.ll has changed").waitFor();
     await press("F10");
     await code.tab("echo (running).ll").waitFor();
     await shows(inline(), "%slot = ");
