@@ -141,7 +141,7 @@ def test_expressions(stopped, expression, expected):
         ("1 / 0", "is zero"),
         ("@nothing", "the module has no @nothing"),
         ("udiv i8 %byte, 0", "divides by zero"),
-        ("getelementptr %Pair, ptr %node, i32 0, i32 7", "ind"),
+        ("getelementptr %Pair, ptr %node, i32 0, i32 7", "%Pair has no field 7"),
         ("add i8 1, 2 add i8 1, 2", "just one instruction"),
         ("call ptr @malloc(i64 1)", "cannot be evaluated"),
         ("", "expected a value"),

@@ -46,7 +46,7 @@ function scenarios.write_break_see_and_mend_with_opt(t)
 
   vim.cmd("%substitute/%x, 8/%x, 16/")
   vim.cmd.IrlsTest()
-  t.equal(t.notice(), "irls: new.ll failed")
+  t.contains(t.notice(), "irls: new.ll failed (opt is ")
   t.equal({ #vim.fn.getqflist(), #vim.api.nvim_list_wins(), vim.api.nvim_get_current_buf() }, { 1, 3, test })
   vim.cmd.cfirst()
   t.contains(vim.api.nvim_get_current_line(), "shl i32 [[X]], 3")
