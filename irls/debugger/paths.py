@@ -9,8 +9,6 @@ from urllib.parse import quote, unquote_to_bytes
 from irls.syntax.text import from_bytes, to_bytes
 
 _FILE_URI = re.compile(r"file:(?://(?P<host>[^/]*))?(?P<path>.*)", re.IGNORECASE | re.DOTALL)
-#: In a remote window, VS Code's hovers name a file of this machine as the window sees it.
-_VSCODE_REMOTE = re.compile(r"\Avscode-remote://[^/]*")
 #: A scheme has at least two letters, or else `c:` would be one.
 _SCHEME = re.compile(r"[a-zA-Z][-+.a-zA-Z0-9]+:")
 #: A drive, or the start of a network share.
@@ -19,7 +17,7 @@ _WINDOWS_ROOT = re.compile(r"[a-zA-Z]:[/\\]|\\\\")
 
 def path_of(name: str) -> str:
     """Decode a `file:` URI. Any other name is returned as it is."""
-    if not (uri := _FILE_URI.fullmatch(_VSCODE_REMOTE.sub("file://", name))):
+    if not (uri := _FILE_URI.fullmatch(name)):
         return name
     host, path = uri["host"] or "", from_bytes(unquote_to_bytes(to_bytes(uri["path"])))
     if _WINDOWS_ROOT.match(host + path):  # Some clients write `file://C:/a.ll`.

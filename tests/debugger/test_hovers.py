@@ -48,11 +48,6 @@ def test_a_global_has_its_value_on_any_line(stopped):
         stopped.hover("%2", "@total = global")
 
 
-def test_a_remote_window_of_vs_code_names_the_file_in_its_own_way(stopped):
-    path = stopped.path.as_uri().replace("file://", "vscode-remote://ssh-remote%2Bbox")
-    assert stopped.hover("%2", "%2 = add i32 %1", source={"path": path}) == "41"
-
-
 def test_a_name_in_another_file_has_no_value(stopped):
     with pytest.raises(RefusalError, match="not the file that is being debugged"):
         stopped.hover("%2", "%2 = add i32 %0", source={"path": "/elsewhere/program.ll"})
