@@ -17,6 +17,8 @@ from irls.support.scratch import scratch_folder
 from irls.syntax.text import abbreviate, from_bytes, to_bytes
 
 _FUNCTION_FLAG = re.compile(r" --function(?: +|=)\S+")
+_QUOTED_PREFIXES = re.compile(r"""(-check-prefix(?:es)?)(?:=| +)["']?([-\w,]+)["']?""")
+_CLOSING_BRACE = re.compile(r"\}\s*(?:;.*)?$")
 #: The one about names comes for each use of each value that is named like `%tmp1`.
 _WARNING = re.compile("WARNING: (?!Change IR value name)")
 _CAUSE = re.compile(r"error: |ERROR|Assertion|Unknown command line|unknown pass|not found")
@@ -66,7 +68,8 @@ def _for_the_script(layout: Layout) -> str:
     """The test with only those checks that the script replaces cleanly.
 
     It reads them for the names of their variables. Any others it would keep or delete line by line,
-    and what it kept would pass for its own work. Line numbers stay, for the messages of `opt`.
+    and what it kept would pass for its own work. They become blank lines, so that the messages of
+    `opt` have the right line numbers.
     """
     lines = [line.rstrip("\r\n") for line in layout.lines]
     for each in layout.hand_written:
@@ -80,7 +83,12 @@ def _for_the_script(layout: Layout) -> str:
             is_inside = function is not None and function.first < line < function.last
             if not (layout.is_llvms and has_checks and (is_inside or slot.prefix)):
                 lines[line] = ""
+    for *_, last in layout.definitions.values():
+        # The script sees the end of a function only in a line with nothing but the brace.
+        if lines[last].strip() != "}":
+            lines[last] = _CLOSING_BRACE.sub("\n}", lines[last]).lstrip("\n")
     if note := layout.note:
         text, lines[note.line] = lines[note.line], lines[0]
         lines[0] = _FUNCTION_FLAG.sub("", text) if note.script else ""
-    return "\n".join([*lines, ""])
+    # The script would take quotes for a part of the prefix.
+    return _QUOTED_PREFIXES.sub(r"\1=\2", "\n".join([*lines, ""]))
