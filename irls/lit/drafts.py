@@ -23,7 +23,7 @@ from irls.lit.strict.patterns import has_functions
 from irls.lit.strict.writer import strict_checks
 from irls.lit.suites import update_script
 from irls.lit.utc.options import Options, read_options
-from irls.lit.utc.runs import prefixes_by_run, taken_recordings
+from irls.lit.utc.runs import conditional_prefixes, prefixes_by_run, taken_recordings
 from irls.lit.utc.script import run_script
 from irls.lit.utc.writer import analysis_checks, ir_checks
 from irls.settings.options import Settings
@@ -68,7 +68,20 @@ class Drafter:
     def draft(self, function: str | None) -> Draft:
         """`function` is the one that the user has asked for, if any. Raises LitError."""
         draft = self._by_best_writer(function)
+        if not draft.is_by_script:
+            self._require_the_runs_of(draft.layout.blocks)
         return draft._replace(blocks=without_lit_keywords(draft.blocks))
+
+    def _require_the_runs_of(self, old: Blocks) -> None:
+        """Without the output of a RUN line, an update would drop or break that line's checks."""
+        checked = {each.prefix for lines in old.values() for each in checks_in(lines)}
+        ran = {prefix for each in self._log.recordings for prefix in each.prefixes}
+        for run in conditional_prefixes(self._commands):
+            if not ran.issuperset(run) and not checked.isdisjoint(run):
+                raise LitError(
+                    f"a %if skips the RUN line for {','.join(run)} here, "
+                    "so its checks cannot be written"
+                )
 
     def _by_best_writer(self, function: str | None) -> Draft:
         note, path = self._note, self._test.path

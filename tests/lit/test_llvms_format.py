@@ -50,6 +50,22 @@ def passing(text, **options):
     return update.text
 
 
+@slow
+def test_a_run_line_that_is_skipped_here_keeps_its_checks():
+    other = "opt -S < %s | FileCheck %s --check-prefix=PLAIN"
+    text = passing(f"{note()}{RUN}; RUN: {other}\n{F}{REST}")
+    with pytest.raises(LitError, match="skips the RUN line for PLAIN"):
+        updated(text.replace(other, f"%if no-such-feature %{{ {other} %}}"))
+
+
+@slow
+@pytest.mark.parametrize("flag", ['--check-prefixes="CHECK"', "--check-prefix  'CHECK'"])
+def test_a_prefix_may_have_quotes(flag):
+    run = RUN.replace("\n", f" {flag}\n")
+    text = passing(note() + RUN + F + REST).replace(RUN, run)
+    assert passing(text.replace("]], 3", "]], 2")) == text
+
+
 def checks(text):
     return "".join(line for line in text.splitlines(True) if re.match(r"; [A-Z]+[-:]|;\.?$", line))
 

@@ -50,6 +50,22 @@ def test_one_function():
 
 
 @pytest.mark.slow
+def test_a_check_above_the_label_is_hand_written():
+    mine = "declare void @h()\n" + F_CHECKED.replace("{\n", "{\n; CHECK: declare void @h()\n", 1)
+    update = updated(NOTE + RUN + mine + G)
+    assert (update.text, update.spared) == (NOTE + RUN + mine + G_CHECKED, ["@f"])
+
+
+@pytest.mark.slow
+def test_hand_written_checks_of_assembly_are_replaced_on_request():
+    llc = "; RUN: llc < %s | FileCheck %s --check-prefix=ASM\n"
+    by_hand = F.replace("{\n", "{\n; ASM-LABEL: f:\n")
+    text = settled(RUN + llc + by_hand, replace_checks=True)
+    assert "; CHECK-LABEL: define i8 @f(" in text
+    assert "; ASM-LABEL" not in text
+
+
+@pytest.mark.slow
 def test_hand_written_checks_are_replaced_only_on_request():
     by_hand = RUN + "\n; CHECK-LABEL: @f(\n" + F.replace("  ret", "; CHECK: shl\n  ret")
     with pytest.raises(HandWrittenError):

@@ -36,6 +36,8 @@ def losses(
     after = {subject: checks_in(lines) for subject, lines in by_subject(new).items()}
     for subject, before in old.items():
         for run in runs:
+            if _kinds(TEXT, after.get(TEXT, []), run):
+                continue  # All that it prints is checked, as for assembly.
             had = _kinds(subject, before, run) - _kinds(subject, after.get(subject, []), run)
             if "metadata" in had and not _names_metadata(after, run) and _names_metadata(old, run):
                 had.remove("metadata")  # It was checked for instructions that no longer have it.

@@ -15,6 +15,7 @@ from irls.lit.checks.blocks import (
     Blocks,
     Check,
     Slot,
+    checks_in,
     entry_kind,
     parse_check,
 )
@@ -178,7 +179,7 @@ class Layout:
                 if labelled:
                     slot = labelled
                 elif name := self._function_with_top_at(line):
-                    slot = Slot(name)
+                    slot = None if self._has_label_below(line, prefix, name) else Slot(name)
                 elif rules and rules[0] < line < rules[-1]:
                     slot = self._section(pattern, is_tail)
                 elif is_tail:
@@ -186,6 +187,11 @@ class Layout:
             if slot:
                 self.slots.setdefault(slot, []).append(line)
             previous = slot
+
+    def _has_label_below(self, line: int, prefix: str, function: str) -> bool:
+        """A program's checks open with the label, so a person has added any that come before it."""
+        below = map(self.text, range(line + 1, self.definitions[function].code))
+        return any(each.prefix == prefix and each.suffix == "LABEL" for each in checks_in(below))
 
     def _generated_check(self, line: int, is_tail: bool) -> tuple[str, str] | None:
         """The prefix and pattern of a check of the kind that programs write."""

@@ -5,13 +5,20 @@ from collections.abc import Sequence
 
 from irls.lit.running import Recording
 
-_PREFIXES = re.compile(r"--?check-prefix(?:es)?[= ](\S+)")
+_PREFIXES = re.compile(r"--?check-prefix(?:es)?(?:=| +)(\S+)")
 _CONDITIONAL = re.compile(r"%if.*?%\{\s*(.*?)\s*%\}")
+_BRANCH = re.compile(r"%\{(.*?)%\}")
 
 
 def prefixes_by_run(commands: Sequence[str], tool: str) -> list[list[str]]:
     """Those of each RUN line that pipes `tool` straight into FileCheck."""
     return [prefixes for prefixes, is_taken in _filecheck_calls(commands, tool) if is_taken]
+
+
+def conditional_prefixes(commands: Sequence[str]) -> list[list[str]]:
+    """Those of each FileCheck that a `%if` may skip."""
+    branches = (branch for each in commands if "%if" in each for branch in _BRANCH.findall(each))
+    return [_prefixes_of(each) for each in branches if "FileCheck" in each]
 
 
 def taken_recordings(
@@ -31,6 +38,10 @@ def _filecheck_calls(commands: Sequence[str], tool: str) -> list[tuple[list[str]
         conditional = _CONDITIONAL.search(command)
         *stages, last = (e.strip() for e in (conditional[1] if conditional else command).split("|"))
         is_piped = bool(stages) and stages[-1].split()[:1] == [tool]
-        prefixes = ",".join(_PREFIXES.findall(last) or ["CHECK"]).split(",")
-        calls.append((prefixes, is_piped and last.startswith("FileCheck ")))
+        calls.append((_prefixes_of(last), is_piped and last.startswith("FileCheck ")))
     return calls
+
+
+def _prefixes_of(call: str) -> list[str]:
+    given = ",".join(_PREFIXES.findall(call) or ["CHECK"])
+    return [each.strip("'\"") for each in given.split(",")]
