@@ -40,7 +40,7 @@ describe("what the debugger shows", () => {
     await press("F9");
     await code.goTo(13, 1);
     await code.run("Debug: Add Conditional Breakpoint");
-    await code.page.locator(".breakpoint-widget .monaco-editor").waitFor();
+    await code.page.locator(".breakpoint-widget .monaco-editor.focused").waitFor();
     await code.page.keyboard.insertText("%9 == 1");
     await press("Enter");
     await press("F5");

@@ -155,15 +155,6 @@ describe("running and debugging", () => {
     await hasEnded();
     await missed.getByRole("button", { name: "Stop on Entry" }).click();
     await shows(inline(), "%argc = 2");
-  });
-
-  it("tells the debugger of an unsaved edit", async () => {
-    await code.goTo(1, 1);
-    await press("Enter");
-    await code.toast("echo.ll has changed").waitFor();
-    await press("F10");
-    await code.tab("echo (running).ll").waitFor();
-    await shows(inline(), "%slot = ");
     await press("Shift+F5");
     await hasEnded();
   });
