@@ -61,6 +61,8 @@ def update_checks(
                 raise HandWrittenError("new checks would get in the way of the hand-written ones")
             cause = result.failures[-1].diagnostic.message
             raise LitError(f"the test passes, but would fail with new checks: {cause}")
+        if before.status is Status.EXPECTED_FAILURE:
+            raise LitError("the checks are meant to fail. To replace them, remove the XFAIL line")
     if revision.is_by_script and not _has_failed_check(result):
         # Unsaved text runs without the build's configuration, which its RUN lines may need.
         result = result._replace(failures=())

@@ -51,6 +51,21 @@ def passing(text, **options):
 
 
 @slow
+def test_a_plain_check_of_the_headers_metadata_is_still_made():
+    function = "define void @f() !prof !0 {\n; CHECK-LABEL: @f()\n; CHECK: !prof [[P:![0-9]+]]\n"
+    rest = '  ret void\n}\n!0 = !{!"function_entry_count", i64 1}\n'
+    assert "; CHECK-SAME: () !prof [[" in passing(note() + RUN + function + rest)
+
+
+@slow
+def test_a_line_in_another_version_of_the_format_keeps_its_link_to_the_metadata():
+    text = passing(note("--version 5") + RUN + F + REST).replace("PROF0", "WEIGHTS")
+    text = passing(text.replace(note("--version 5"), note()))
+    assert "!prof [[WEIGHTS:![0-9]+]]" in text
+    assert "; CHECK: [[WEIGHTS]] = " in text
+
+
+@slow
 def test_a_run_line_that_is_skipped_here_keeps_its_checks():
     other = "opt -S < %s | FileCheck %s --check-prefix=PLAIN"
     text = passing(f"{note()}{RUN}; RUN: {other}\n{F}{REST}")

@@ -50,6 +50,13 @@ def test_one_function():
 
 
 @pytest.mark.slow
+def test_checks_that_are_meant_to_fail_stay():
+    wished = F_CHECKED.replace("shl", "rotl")
+    with pytest.raises(LitError, match="remove the XFAIL line"):
+        updated(NOTE + RUN + "; XFAIL: *\n" + wished)
+
+
+@pytest.mark.slow
 def test_a_check_above_the_label_is_hand_written():
     mine = "declare void @h()\n" + F_CHECKED.replace("{\n", "{\n; CHECK: declare void @h()\n", 1)
     update = updated(NOTE + RUN + mine + G)

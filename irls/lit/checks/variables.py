@@ -9,7 +9,15 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 
-from irls.lit.checks.blocks import GLOBALS, TRAILER, Blocks, by_subject, checks_in, parse_check
+from irls.lit.checks.blocks import (
+    GLOBALS,
+    TRAILER,
+    Blocks,
+    Check,
+    by_subject,
+    checks_in,
+    parse_check,
+)
 
 #: A definition or a use. A pattern may hold one bracket expression.
 _VARIABLE = re.compile(r"\[\[([A-Za-z_]\w*)(?::((?:[^][]|\[[^]]*\])*))?\]\]")
@@ -91,13 +99,16 @@ def _corresponding_names(
 
     for subject in sorted((each for each in ours if each in theirs), key=rank):
         sides = checks_in(ours[subject]), checks_in(theirs[subject])
-        left, right = (
-            [(e.prefix, *_VARIABLE.sub("", e.pattern).split()) for e in s] for s in sides
-        )
+        left, right = ([_without_variables(e) for e in side] for side in sides)
         for at, old_at, size in SequenceMatcher(None, left, right, False).get_matching_blocks():
             for check, other in zip(sides[0][at : at + size], sides[1][old_at:], strict=False):
                 for names in zip(names_in(check.pattern), names_in(other.pattern), strict=False):
                     yield check.prefix, *names
+
+
+def _without_variables(check: Check) -> tuple[str, ...]:
+    """Versions of the format differ in whether a block's variable includes its `%`."""
+    return check.prefix, *_VARIABLE.sub("", check.pattern.replace("%[[", "[[")).split()
 
 
 def _renamed(line: str, renamings: dict[str, dict[str, str]]) -> str:

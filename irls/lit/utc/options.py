@@ -62,16 +62,22 @@ class Options:
         Flags were not always recorded, and people add to generated checks.
         """
         options = self
-        for _, suffix, pattern in checks:
+        for index, (_, suffix, pattern) in enumerate(checks):
             if pattern.startswith("Function Attrs:"):
                 options = replace(options, checks_attributes=True)
             elif suffix == "LABEL" and re.match(r"define (?!\{\{).*\S.*@", pattern):
                 options = replace(options, version=max(options.version, 2), checks_signature=True)
             elif suffix == "SAME" or (suffix == "LABEL" and re.search(r"@.*\(.", pattern)):
                 options = replace(options, checks_signature=True)
-            if suffix in ("LABEL", "SAME") and re.search(r"!(?!dbg )[\w.]+ (?:\[\[|!)", pattern):
+            is_of_header = suffix in ("LABEL", "SAME") or _goes_on_with_header(index, checks)
+            if is_of_header and re.search(r"!(?!dbg )[\w.]+ (?:\[\[|!)", pattern):
                 options = replace(options, checks_header_metadata=True)
         return options
+
+
+def _goes_on_with_header(index: int, checks: Sequence[Check]) -> bool:
+    """People also check an attachment of the header with a plain check below the label."""
+    return index > 0 and checks[index - 1].suffix == "LABEL" and checks[index].pattern[:1] == "!"
 
 
 def read_options(flags: str, rest_of_test: str = "") -> Options:
