@@ -32,7 +32,7 @@ test-all: setup
 
 LOWEST := build/lowest
 # Between them, these use each dependency in pyproject.toml.
-LOWEST_TESTS := tests/execute tests/semantics tests/prove tests/syntax tests/settings tests/lit \
+LOWEST_TESTS := tests/execute tests/semantics tests/prover tests/syntax tests/settings tests/lit \
 	tests/explore tests/ide/hover tests/server/test_core.py tests/server/test_capabilities.py \
 	tests/cli/test_robustness.py::test_a_terminal_gets_colour_and_a_progress_bar
 

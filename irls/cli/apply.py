@@ -3,32 +3,30 @@
 import sys
 from collections.abc import Sequence
 
-from irls.analysis.refusal import Refusal, refuse
+from irls.analysis.refusal import Refusal
 from irls.cli import files
 from irls.cli.commands import Invocation
 from irls.cli.delivery import deliver_change, paths_to_change
-from irls.cli.explain import unknown_name
 from irls.cli.jobs import judge_for
 from irls.cli.projects import settings_of
-from irls.cli.report import finding_of, locate, print_finding, printable
-from irls.cli.sites import diagnose_for_transforming, query_for
+from irls.cli.report import print_finding
+from irls.cli.sites import diagnose_for_transforming, query_for, require_transformations
 from irls.cli.status import Status, UsageError, internal_error, plural, tell
 from irls.ide.checks.outdating import notice, outdates_checks
 from irls.llvm.judge import Judge
 from irls.settings.options import Settings
 from irls.transforms.base import Query, Site, Transformation
-from irls.transforms.engine import Outcome, apply_sites, explain_refusal, find_sites
+from irls.transforms.engine import Outcome, apply_sites, choose_sites, explain_refusal
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnostic import Diagnostic
+from irls.verify.findings import finding_of, locate, printable
 from irls.verify.gate import GateError, is_timeout
 from irls.verify.silencing import not_silenced
 
 
 def run(invocation: Invocation, judge: Judge | None) -> Status:
     names = [name.strip() for name in invocation.operand.split(",")]
-    for name in names:
-        if name not in TRANSFORMATIONS:
-            raise unknown_name(name, "a transformation", TRANSFORMATIONS)
+    require_transformations(names)
     paths = paths_to_change(invocation)
 
     status = Status.OK
@@ -100,16 +98,11 @@ def _apply_one(
 ) -> tuple[list[Site], Outcome] | None:
     """Raises Refusal where the user has named the one site: by `--at`, or as the whole file."""
     name, module = transformation.name, query.module
-    sites = list(find_sites([transformation], query))
-    if chosen := transformation.choose([site for site in sites if site.plan]):
+    chosen, refusals = choose_sites(transformation, query)
+    if chosen:
         outcome = apply_sites(chosen, query, judge)
         tell(f"{path}: {name}: applied at {plural(len(chosen), 'site')}")
         return chosen, outcome
-    refusals = [site.refusal for site in sites if site.refusal]
-    if refusals and (query.focus or transformation.mends):
-        raise refusals[0]
-    if query.focus and transformation.category != "source":
-        refuse(module.source.place_at(*query.focus), "there is no such site here")
     why = ""
     if refusals:
         why = f"; {len(refusals)} refused, the first because {explain_refusal(refusals[0], module)}"

@@ -9,20 +9,22 @@ from irls.cli import files
 from irls.cli.batch import each_file
 from irls.cli.commands import Invocation
 from irls.cli.jobs import Failure
-from irls.cli.report import Finding, finding_of, print_finding
+from irls.cli.report import print_finding
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
 from irls.settings.options import Settings
 from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
+from irls.verify.findings import Finding, finding_of
+from irls.verify.inputs import Input
 from irls.verify.silencing import expects_errors, not_silenced
 
 
 class _Checked(NamedTuple):
     findings: list[Finding]
     #: With `--fix`: the input, its new text, and the number of fixes.
-    fixed: tuple[files.Input, str, int] | None
+    fixed: tuple[Input, str, int] | None
 
 
 def run(invocation: Invocation, judge: Judge | None) -> Status:
@@ -78,7 +80,7 @@ def _check(settings: Settings, path: str, judge: Judge | None) -> _Checked:
     return _Checked([finding_of(each, path, result.module.source) for each in found], fixed)
 
 
-def _deliver(given: files.Input, text: str, count: int, settings: Settings) -> Status:
+def _deliver(given: Input, text: str, count: int, settings: Settings) -> Status:
     from irls.cli.delivery import deliver_change
 
     try:

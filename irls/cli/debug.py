@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from irls.cli import files
 from irls.cli.commands import Invocation
-from irls.cli.report import finding_of, print_finding
+from irls.cli.report import print_finding
 from irls.cli.status import Status, UsageError, tell
 from irls.debugger.adapter import Adapter
 from irls.debugger.wire import FramingError, RequestError
@@ -15,6 +15,7 @@ from irls.ir.module import Module
 from irls.llvm.judge import Judge
 from irls.support.stdio import take_input, take_output
 from irls.verify.diagnostic import Diagnostic
+from irls.verify.findings import finding_of
 
 
 class _Files:

@@ -8,6 +8,7 @@ from irls.cli.commands import Invocation
 from irls.cli.status import UsageError
 from irls.settings.options import Settings
 from irls.syntax.text import split_lines, to_bytes
+from irls.verify.inputs import Input
 
 
 def paths_to_change(invocation: Invocation) -> list[str]:
@@ -21,7 +22,7 @@ def paths_to_change(invocation: Invocation) -> list[str]:
     return paths
 
 
-def deliver_change(original: files.Input, text: str, settings: Settings) -> None:
+def deliver_change(original: Input, text: str, settings: Settings) -> None:
     if settings.diff:
         sys.stdout.buffer.write(to_bytes(_diff(original.module.source.text, text, original.path)))
     elif settings.in_place:

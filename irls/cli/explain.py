@@ -8,6 +8,7 @@ from irls.cli.commands import Invocation
 from irls.cli.status import Status, UsageError
 from irls.execute.explanations import EXPLANATIONS
 from irls.execute.faults import Code
+from irls.transforms.own_options import defaults_of
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.codes import CODES
 
@@ -16,6 +17,8 @@ def run(invocation: Invocation) -> Status:
     name = invocation.operand
     if transformation := TRANSFORMATIONS.get(name):
         print(f"{name}: {transformation.documentation}".rstrip())
+        for option, default in defaults_of(transformation).items():
+            print(f"--set {name}.{option}=VALUE (the default is {default})")
     elif code := CODES.get(name):
         print(textwrap.fill(f"{name}: {code.explanation}", 100))
         if code.example:

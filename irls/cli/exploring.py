@@ -9,13 +9,14 @@ from typing import NamedTuple
 from irls.cli import files
 from irls.cli.commands import Invocation
 from irls.cli.one_file import chosen_function, deliver, only_path
-from irls.cli.report import finding_of, print_finding, printable
+from irls.cli.report import print_finding
 from irls.cli.status import Status, UsageError, tell, tidy_up_when_terminated
 from irls.explore.errors import CrashError, ExploreError, UnreadableError
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
 from irls.settings.options import Settings
+from irls.verify.findings import finding_of, printable
 
 
 class Request(NamedTuple):

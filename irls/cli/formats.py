@@ -7,8 +7,8 @@ from pathlib import PurePath
 from urllib.parse import quote
 
 from irls import __version__
-from irls.cli.report import Finding, Location, printable
 from irls.verify.codes import CODES
+from irls.verify.findings import Finding, Location, printable
 
 
 def as_json(findings: list[Finding], **more: object) -> str:

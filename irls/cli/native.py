@@ -3,7 +3,6 @@
 import io
 import signal
 
-from irls.cli.report import printable
 from irls.cli.status import UsageError, tell, tidy_up_when_terminated
 from irls.execute.calls import WrittenCall
 from irls.execute.faults import Verdict
@@ -14,6 +13,7 @@ from irls.ir.module import Module
 from irls.ir.types import VOID
 from irls.llvm.native import ENTRY, run_natively
 from irls.llvm.worker import has_embedded_llvm
+from irls.verify.findings import printable
 
 
 def run(module: Module, request: Request, path: str) -> int:

@@ -5,13 +5,13 @@ import sys
 
 from irls.cli import files
 from irls.cli.commands import Invocation
-from irls.cli.report import printable
 from irls.cli.status import UsageError
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.settings.options import Settings
 from irls.syntax.names import canonical, spell
 from irls.syntax.passages import owner_at
+from irls.verify.findings import printable
 
 _NAMES_SHOWN = 10
 

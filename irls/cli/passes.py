@@ -8,7 +8,6 @@ from itertools import islice
 from irls.cli.commands import Invocation
 from irls.cli.exploring import Request, explore
 from irls.cli.one_file import deliver
-from irls.cli.report import printable
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.explore.comparison import unified
 from irls.explore.optimizer import Optimizer
@@ -16,6 +15,7 @@ from irls.explore.preview import notes_on, preview_passes
 from irls.explore.steps import Step, step_as_test, steps_of
 from irls.explore.subject import Subject, subject_of
 from irls.llvm.judge import Judge
+from irls.verify.findings import printable
 
 
 def run(invocation: Invocation, judge: Judge | None) -> Status:

@@ -12,15 +12,16 @@ from irls.cli import files
 from irls.cli.batch import each_file
 from irls.cli.commands import Invocation
 from irls.cli.jobs import Failure
-from irls.cli.report import Finding, Location, finding_of, locate, print_finding, printable
+from irls.cli.report import print_finding
 from irls.cli.status import Status, UsageError, tell, tell_counts
 from irls.ir.function import Function
 from irls.llvm.judge import Judge
-from irls.prove.pairs import Pair, pairs_between, pairs_in
-from irls.prove.proof import Executed, Limits, Proof, Verdict
-from irls.prove.prover import Prover
+from irls.prover.pairs import Pair, pairs_between, pairs_in
+from irls.prover.proof import Executed, Limits, Proof, Verdict
+from irls.prover.prover import Prover
 from irls.settings.options import Settings
 from irls.verify.diagnose import diagnose
+from irls.verify.findings import Finding, Location, finding_of, locate, printable
 
 _WIDEST_COLUMN = 60
 

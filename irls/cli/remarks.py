@@ -3,11 +3,11 @@
 from irls.cli.commands import Invocation
 from irls.cli.exploring import Request, explore
 from irls.cli.one_file import deliver
-from irls.cli.report import locate, printable
 from irls.cli.status import Status, tell
 from irls.explore.optimizer import Optimizer
 from irls.explore.remarks import remarks_on
 from irls.llvm.judge import Judge
+from irls.verify.findings import locate, printable
 
 
 def run(invocation: Invocation, judge: Judge | None) -> Status:

@@ -7,7 +7,7 @@ import sys
 from irls.cli import files
 from irls.cli.commands import Invocation
 from irls.cli.one_file import only_path
-from irls.cli.report import finding_of, locate, print_finding, printable
+from irls.cli.report import print_finding
 from irls.cli.status import Status, UsageError, tell
 from irls.execute.calls import CallError
 from irls.execute.machine import Streams
@@ -18,6 +18,7 @@ from irls.ide.running import diagnostic_of, notes_of, request_for
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
 from irls.verify.diagnose import diagnose
+from irls.verify.findings import finding_of, locate, printable
 
 
 def run(invocation: Invocation, judge: Judge | None) -> int:

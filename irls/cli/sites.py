@@ -2,14 +2,13 @@
 
 import gc
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from irls.cli import files
 from irls.cli.batch import each_file
 from irls.cli.commands import Invocation
 from irls.cli.explain import unknown_name
 from irls.cli.jobs import Failure
-from irls.cli.report import locate, printable
 from irls.cli.status import Status, UsageError, plural, tell
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
@@ -19,13 +18,28 @@ from irls.syntax.source import Position, Source
 from irls.syntax.text import Span
 from irls.transforms.base import Query, Site
 from irls.transforms.engine import explain_refusal, find_sites
+from irls.transforms.own_options import OptionError, read_own_options
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
+from irls.verify.findings import locate, printable
+from irls.verify.inputs import Input
 from irls.verify.unreadable import past_a_limit
 
 
+def require_transformations(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in TRANSFORMATIONS:
+            raise unknown_name(name, "a transformation", TRANSFORMATIONS)
+
+
 def query_for(module: Module, diagnostics: Sequence[Diagnostic], settings: Settings) -> Query:
+    for assignment in settings.assignments:
+        require_transformations([name := assignment.partition(".")[0]])
+        try:
+            read_own_options(TRANSFORMATIONS[name], settings.assignments)
+        except OptionError as error:
+            raise UsageError(printable(f"--set: {error}")) from None
     at = settings.at
     focus = _span_of(at, module.source) if at else None
     return Query(module, diagnostics, settings, focus, is_selection=bool(at and at.last_line))
@@ -43,7 +57,7 @@ def _span_of(at: At, source: Source) -> Span:
     )
 
 
-def diagnose_for_transforming(given: files.Input, judge: Judge | None) -> list[Diagnostic]:
+def diagnose_for_transforming(given: Input, judge: Judge | None) -> list[Diagnostic]:
     found = diagnose(given.module, judge, lints=False)
     for each in found:
         if each.code == "limit":
@@ -83,9 +97,7 @@ def _list(
     settings: Settings, path: str, judge: Judge | None
 ) -> tuple[str, int, list[dict[str, object]]]:
     """The path, its number of errors, and its sites."""
-    for name in settings.only:
-        if name not in TRANSFORMATIONS:
-            raise unknown_name(name, "a transformation", TRANSFORMATIONS)
+    require_transformations(settings.only)
     given = files.read(path, judge)
     module = given.module
     if not (settings.at or settings.only or past_a_limit(module)):

@@ -11,11 +11,13 @@ from irls.cli.batch import each_file
 from irls.cli.commands import Invocation
 from irls.cli.formats import as_json
 from irls.cli.jobs import Failure
-from irls.cli.report import Finding, finding_of, print_finding, printable
+from irls.cli.report import print_finding
 from irls.cli.status import Status, UsageError, tell, tell_counts, tidy_up_when_terminated
 from irls.lit import results
 from irls.lit.running import Case
 from irls.settings.options import Settings
+from irls.verify.findings import Finding, finding_of, printable
+from irls.verify.inputs import Input
 
 _STATUSES = {results.Status.FAILED: Status.INPUT_HAS_ERRORS, results.Status.NOT_RUN: Status.USAGE}
 
@@ -54,7 +56,7 @@ def run(invocation: Invocation) -> Status:
     return status
 
 
-def case_of(given: files.Input) -> Case:
+def case_of(given: Input) -> Case:
     return Case(None if given.path == "-" else Path(given.path).resolve(), given.module.source.text)
 
 

@@ -7,7 +7,7 @@ from irls.cli.commands import Invocation
 from irls.cli.delivery import deliver_change, paths_to_change
 from irls.cli.one_file import chosen_function
 from irls.cli.projects import settings_of
-from irls.cli.report import finding_of, print_finding, printable
+from irls.cli.report import print_finding
 from irls.cli.status import Status, UsageError, tell, tidy_up_when_terminated
 from irls.cli.testing import case_of
 from irls.lit import results
@@ -16,6 +16,7 @@ from irls.lit.running import LitError
 from irls.lit.updating import HandWrittenError, update_checks
 from irls.settings.options import Settings
 from irls.syntax.source import Source
+from irls.verify.findings import finding_of, printable
 
 
 def run(invocation: Invocation) -> Status:

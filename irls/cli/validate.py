@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 
-from irls.cli.report import locate, printable
 from irls.cli.status import Status, tell, tell_counts
 from irls.explore.preview import Preview
 from irls.ide.validation.evidence import Evidence
 from irls.ide.validation.validator import Validator
-from irls.prove.proof import Limits
+from irls.prover.proof import Limits
 from irls.settings.options import Settings
 from irls.transforms.base import Query, Site
 from irls.transforms.engine import Outcome
+from irls.verify.findings import locate, printable
 
 
 def validate_sites(

@@ -63,6 +63,10 @@ class Module:
     def of(cls, text: str) -> "Module":
         return cls(Source.of(text))
 
+    @property
+    def text(self) -> str:
+        return self.source.text
+
     def edited(self, edit: Edit) -> tuple["Module", Change]:
         source, change = self.source.edited(edit)
         at, old, new = change

@@ -16,8 +16,8 @@ from irls.ide.proving.findings import (
     refuted,
     rewrites_in,
 )
-from irls.prove.pairs import Pair
-from irls.prove.prover import Prover
+from irls.prover.pairs import Pair
+from irls.prover.prover import Prover
 from irls.server.threads import run_in
 from irls.server.view import View
 

@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 from irls.ide.annotations.inlay_hints import Hint
 from irls.ide.proving.findings import finding_for, rewrites_in
 from irls.ide.proving.showing import WRONG, diagnostic_of, hints_of, title_of
-from irls.prove.replay import call_of
+from irls.prover.replay import call_of
 from irls.server.view import View
 from irls.syntax.outline import Place
 from irls.syntax.text import Span

@@ -9,7 +9,7 @@ from irls.ide.document import Snapshot
 from irls.ide.proving.findings import Finding, Findings, Rewrite, refuted
 from irls.ir.module import Module
 from irls.llvm.judge import Judge
-from irls.prove.proof import Limits
+from irls.prover.proof import Limits
 from irls.server.client import Client
 from irls.server.positions import Positions
 from irls.settings.options import Settings

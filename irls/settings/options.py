@@ -37,6 +37,15 @@ class Options:
             "Nothing outside the module uses its definitions, `main` aside.", editor="wholeProgram"
         ),
     ] = False
+    assignments: Annotated[
+        tuple[str, ...],
+        About(
+            "Options of the transformations that other packages add, each as `NAME.OPTION=VALUE`.",
+            "NAME.OPTION=VALUE",
+            editor="set",
+            flag="--set",
+        ),
+    ] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

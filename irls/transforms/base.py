@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from irls.analysis.refusal import Refusal, refuse
 from irls.ir.function import Block, Function
@@ -32,6 +32,8 @@ class Query:
     focus: Span | None = None
     #: Whether the user chose `focus` as a region, and does not merely point at it.
     is_selection: bool = False
+    #: An instance of `Transformation.own_options`. Unless given, it comes from `--set`.
+    own_options: Any = None
 
     @property
     def entities(self) -> Sequence[Entity]:
@@ -132,6 +134,8 @@ class Transformation:
     reads_old_ir: bool = False
     #: Whether each function that it changes refines the old one by itself, which can be proved.
     is_local: bool = False
+    #: For one that another package adds: a dataclass of its options, each with a default.
+    own_options: type | None = None
 
     @property
     def kind(self) -> str:
@@ -139,4 +143,4 @@ class Transformation:
 
     @property
     def summary(self) -> str:
-        return (self.documentation or "").partition("\n")[0]
+        return (self.documentation or "").strip().partition("\n")[0]

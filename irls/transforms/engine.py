@@ -1,6 +1,8 @@
 """Finds sites and applies them, with the rules that hold for every transformation."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from irls.analysis.refusal import Refusal, refuse
@@ -13,6 +15,7 @@ from irls.syntax.outline import Place
 from irls.syntax.source import Source
 from irls.syntax.text import Edit, apply_edits, count_line_breaks
 from irls.transforms.base import Candidate, Query, Site, Transformation
+from irls.transforms.own_options import OptionError, read_own_options
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.gate import GateError, pass_gate
 
@@ -30,9 +33,21 @@ def find_sites(transformations: Iterable[Transformation], query: Query) -> Itera
         return
     for transformation in transformations:
         whole_file = transformation.category == "source"
-        for candidate in transformation.find(query):
+        for candidate in _candidates(transformation, query):
             if whole_file or query.is_in_focus(candidate.place):
                 yield _examine(transformation, candidate, query)
+
+
+def _candidates(transformation: Transformation, query: Query) -> Iterable[Candidate]:
+    if transformation.own_options is None or query.own_options is not None:
+        return transformation.find(query)
+    try:
+        options = read_own_options(transformation, query.options.assignments)
+    except OptionError as error:
+        # An editor has checked no setting, so each site says what is wrong with this one.
+        found = transformation.find(replace(query, own_options=transformation.own_options()))
+        return [replace(each, plan=partial(refuse, each.place, str(error))) for each in found]
+    return transformation.find(replace(query, own_options=options))
 
 
 def _examine(transformation: Transformation, candidate: Candidate, query: Query) -> Site:
@@ -110,6 +125,21 @@ def _offset_before(offset: int, edits: list[Edit], source: Source) -> int:
             return min(source.line_start(line), max(edit.end - 1, edit.start))
         offset += edit.end - edit.start - len(edit.text)
     return offset
+
+
+def choose_sites(transformation: Transformation, query: Query) -> tuple[list[Site], list[Refusal]]:
+    """The sites to apply together, and why others were refused.
+
+    Raises Refusal if there are none where the user named one: by the focus, or as the whole file.
+    """
+    sites = list(find_sites([transformation], query))
+    chosen = transformation.choose([site for site in sites if site.plan])
+    refusals = [site.refusal for site in sites if site.refusal]
+    if not chosen and refusals and (query.focus or transformation.mends):
+        raise refusals[0]
+    if not chosen and query.focus and transformation.category != "source":
+        refuse(query.module.source.place_at(*query.focus), "there is no such site here")
+    return chosen, refusals
 
 
 def explain_refusal(refusal: Refusal, module: Module) -> str:

@@ -28,18 +28,26 @@ _MODULES = (
 _BY_NAME = {module.rpartition(".")[2].replace("_", "-"): module for module in _MODULES}
 
 
+def _added() -> Mapping[str, Transformation]:
+    from irls.transforms.plugins import installed_transformations
+
+    return installed_transformations(reserved=frozenset(_BY_NAME))
+
+
 class _Registry(Mapping[str, Transformation]):
     """Each is imported when it is looked up, so `--apply` pays only for those that it names."""
 
     def __getitem__(self, name: str) -> Transformation:
+        if name not in _BY_NAME:
+            return _added()[name]
         found: Transformation = import_module(f"irls.transforms.{_BY_NAME[name]}").TRANSFORMATION
         return found
 
     def __iter__(self) -> Iterator[str]:
-        return iter(_BY_NAME)
+        return iter([*_BY_NAME, *_added()])
 
     def __len__(self) -> int:
-        return len(_BY_NAME)
+        return len(_BY_NAME) + len(_added())
 
 
 TRANSFORMATIONS: Mapping[str, Transformation] = _Registry()

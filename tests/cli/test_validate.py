@@ -12,7 +12,7 @@ from irls.cli.arguments import parse
 from irls.ide.validation.runs import Baseline
 from irls.ide.validation.validator import Validator
 from irls.ir.module import Module
-from irls.prove.proof import Limits
+from irls.prover.proof import Limits
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.transforms.ssa import break_self_loop, expand_constexpr, fold_phi, split_gep

@@ -1,10 +1,10 @@
 """The prover, in this process."""
 
 from irls.ir.module import Module
-from irls.prove.pairs import pairs_in
-from irls.prove.proof import Limits
-from irls.prove.solving.check import check
-from irls.prove.solving.world import Subject
+from irls.prover.pairs import pairs_in
+from irls.prover.proof import Limits
+from irls.prover.solving.check import check
+from irls.prover.solving.world import Subject
 from tests.helpers.ir import embedded_llvm
 
 

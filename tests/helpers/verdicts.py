@@ -24,7 +24,7 @@ define i64 @tgt_hard(i64 noundef %x, i64 noundef %y) {
 
 
 def solvers(client):
-    return client.workers("irls.prove.solving.host:Host")
+    return client.workers("irls.prover.solving.host:Host")
 
 
 def busy_solver(client):

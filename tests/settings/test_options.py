@@ -55,6 +55,7 @@ def test_transformations_see_only_their_own():
         "aggregate_args": False,
         "check_functions": (),
         "whole_program": True,
+        "assignments": (),
     }
 
 

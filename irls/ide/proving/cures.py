@@ -11,9 +11,9 @@ from irls.ir.module import Module
 from irls.ir.opcodes import FAST_MATH_FLAGS
 from irls.ir.types import FloatType, IntegerType, PointerType, scalar
 from irls.llvm.judge import Judge
-from irls.prove.pairs import Pair
-from irls.prove.proof import Limits, Verdict
-from irls.prove.prover import Prover
+from irls.prover.pairs import Pair
+from irls.prover.proof import Limits, Verdict
+from irls.prover.prover import Prover
 from irls.rewrite.draft import FunctionDraft
 from irls.rewrite.rewriter import Rewriter
 from irls.support.cancellation import checkpoint

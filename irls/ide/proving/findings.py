@@ -8,8 +8,8 @@ from irls.ide.proving.cures import Cure
 from irls.ir.function import Function, per_function
 from irls.ir.module import Module, per_module
 from irls.ir.parts import parts_of
-from irls.prove.pairs import pairs_in
-from irls.prove.proof import Limits, Proof
+from irls.prover.pairs import pairs_in
+from irls.prover.proof import Limits, Proof
 from irls.syntax.names import canonical
 from irls.syntax.outline import Kind
 from irls.syntax.statements import parse_statements

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from irls.ide.annotations.inlay_hints import Hint
 from irls.ide.proving.findings import Finding, Rewrite
 from irls.ir.function import Function
-from irls.prove.proof import Counterexample, Executed
+from irls.prover.proof import Counterexample, Executed
 from irls.syntax.outline import Place
 from irls.syntax.text import abbreviate
 from irls.verify.diagnostic import Diagnostic, Note, error

@@ -10,8 +10,8 @@ from irls.ide.validation.evidence import Evidence, Validation
 from irls.ide.validation.runs import Baseline
 from irls.ir.function import Function
 from irls.ir.module import Module
-from irls.prove.proof import Change, Limits, Proof, Verdict
-from irls.prove.prover import Prover
+from irls.prover.proof import Change, Limits, Proof, Verdict
+from irls.prover.prover import Prover
 from irls.support.caches import cached_property
 from irls.syntax.outline import Kind
 from irls.transforms.base import Query, Site

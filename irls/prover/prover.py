@@ -1,0 +1,92 @@
+"""The prover as others see it: a worker that is killed when a query overruns or is cancelled."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from irls.ir.module import Module
+from irls.prover.pairs import Pair
+from irls.prover.proof import Change, Limits, Proof, Verdict
+from irls.support.process import LateError, NoAnswerError
+from irls.support.serving import Request
+from irls.support.worker import Worker
+
+if TYPE_CHECKING:
+    from irls.prover.solving.host import Host
+
+Question = TypeVar("Question")
+
+#: Seconds beyond the solver's own limit, for building the query and for reading the modules.
+_GRACE, _BYTES_A_SECOND = 3, 1e6
+
+
+class _Prove(NamedTuple):
+    before: str
+    #: None if it is the same module.
+    after: str | None
+    limits: Limits
+    names: Sequence[tuple[str, str]]
+
+    def serve(self, host: "Host") -> Iterator[Proof]:
+        return host.prove(*self)
+
+
+class _ProveChanges(NamedTuple):
+    before: str
+    after: str
+    limits: Limits
+    changes: Sequence[Change]
+
+    def serve(self, host: "Host") -> Iterator[Proof | None]:
+        return host.prove_changes(*self)
+
+
+class Prover:
+    """Every module that it is given must be valid."""
+
+    def __init__(self) -> None:
+        self._worker: Worker[Host] = Worker("irls.prover.solving.host:Host")
+
+    def prove(
+        self, pairs: Sequence[Pair], before: Module, after: Module, limits: Limits
+    ) -> Iterator[Proof]:
+        """A proof for each pair, in order."""
+        other = None if after is before else after.source.text
+        names = [(each.source.name, each.target.name) for each in pairs if each.target]
+        ask = partial(_Prove, before.source.text, other, limits)
+        proofs = self._answers(ask, names, before, limits)
+        for pair in pairs:
+            missing = Proof(Verdict.UNKNOWN, f"there is no definition of {pair.target_name}")
+            yield next(proofs) if pair.target else missing
+        next(proofs, None)  # Or the worker would be taken to owe more, and be killed.
+
+    def prove_changes(
+        self, changes: Sequence[Change], before: Module, after: Module, limits: Limits
+    ) -> Generator[Proof, None, None]:
+        """Where a change is small, the size of its function does not matter."""
+        ask = partial(_ProveChanges, before.source.text, after.source.text, limits)
+        return self._answers(ask, changes, before, limits)
+
+    def _answers(
+        self,
+        ask: Callable[[Sequence[Question]], Request["Host", Proof | None]],
+        questions: Sequence[Question],
+        module: Module,
+        limits: Limits,
+    ) -> Generator[Proof, None, None]:
+        """A reply of None only says that the worker is getting on."""
+        seconds = limits.seconds + _GRACE + len(module.source) / _BYTES_A_SECOND
+        while questions:
+            try:
+                with self._worker.stream(ask(questions), seconds=seconds) as replies:
+                    for answer in (each for each in replies if each is not None):
+                        questions = questions[1:]
+                        yield answer
+            except NoAnswerError as death:
+                late = f"found no answer in {limits.seconds:g} s"
+                cause = f"the solver {late if isinstance(death, LateError) else death}"
+                yield from (Proof(Verdict.UNKNOWN, cause) for _ in questions[:1])
+                questions = questions[1:]
+
+    def close(self) -> None:
+        self._worker.close()

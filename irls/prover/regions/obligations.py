@@ -1,0 +1,174 @@
+"""What is left to prove of two functions that are aligned."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from irls.ir.instructions import Alloca, Br, Instruction, Load, Phi, Switch, Terminator
+from irls.ir.values import Value
+from irls.prover.proof import NotModelled
+from irls.prover.regions.alignment import Alignment, Edge, is_movable, is_pure, makes_choice, shape
+from irls.prover.regions.writing import NEW, OLD, Half, Twins
+
+#: How many instructions are looked through, on the way back from an input.
+_MOST_UNFOLDED = 64
+Results = Sequence[tuple[Value, str]]
+
+
+class Region(NamedTuple):
+    old: str
+    new: str
+    #: What each parameter stands for.
+    inputs: Mapping[str, str]
+    #: Whether nothing more about its inputs could be told from the code before it.
+    is_whole: bool
+
+
+class Obligation(NamedTuple):
+    #: The old instruction whose twin it vouches for.
+    at: Instruction
+    write: Callable[[Half, Half], tuple[Results, Results]]
+
+    def attempts(self, old_of: Mapping[Value, Value], attributes: str) -> Iterator[Region]:
+        """First as little as lets the two sides meet, and then all that computes its inputs."""
+        halves = Half(Twins(old_of), {}), Half(Twins(old_of), {})
+        self.write(*halves)
+        keys = [{old_of.get(leaf, leaf) for leaf in half.leaves} for half in halves]
+        behind = [_behind(half.leaves, old_of) for half in halves]
+        meeting = {
+            old_of.get(each, each)
+            for half, ops, others in zip(halves, behind, keys[::-1], strict=True)
+            for each in _leading_to(others, ops, old_of)
+        }
+        yield self._region(Twins(old_of, meeting), attributes, is_whole=not any(behind))
+        everything = {old_of.get(each, each) for ops in behind for each in ops}
+        is_whole = all(len(ops) < _MOST_UNFOLDED for ops in behind)
+        yield self._region(Twins(old_of, everything), attributes, is_whole)
+
+    def _region(self, twins: Twins, attributes: str, is_whole: bool) -> Region:
+        inputs: dict[Value, str] = {}
+        old, new = Half(twins, inputs), Half(twins, inputs)
+        old_results, new_results = self.write(old, new)
+        return Region(
+            old.function(OLD, old_results, attributes),
+            new.function(NEW, new_results, attributes),
+            {name: str(value) for value, name in inputs.items()},
+            is_whole,
+        )
+
+
+def _behind(leaves: Sequence[Value], old_of: Mapping[Value, Value]) -> list[Instruction]:
+    """The pure instructions that they are or come from, the nearest first."""
+    found: list[Instruction] = []
+    pending = list(leaves)
+    for each in pending:
+        old = old_of.get(each, each)
+        is_wanted = is_pure(old) and not makes_choice(old) and len(found) < _MOST_UNFOLDED
+        if isinstance(each, Instruction) and is_wanted and each not in found:
+            found.append(each)
+            pending += each.operands
+    return found
+
+
+def _leading_to(
+    goals: set[Value], ops: Sequence[Instruction], old_of: Mapping[Value, Value]
+) -> set[Value]:
+    found: set[Value] = set()
+    while more := {
+        op
+        for op in ops
+        if op not in found
+        and old_of.get(op, op) not in goals
+        and any(each in found or old_of.get(each, each) in goals for each in op.operands)
+    }:
+        found |= more
+    return found
+
+
+def obligations(alignment: Alignment) -> Iterator[Obligation]:
+    twins = alignment.twins
+    for old, new in twins.items():
+        if not isinstance(old, Instruction) or isinstance(old, Phi):
+            continue
+        assert isinstance(new, Instruction)
+        if is_pure(old) and shape(old) != shape(new):
+            yield Obligation(old, partial(_results, old, new))
+        else:
+            for operands in zip(old.operands, new.operands, strict=True):
+                yield from _of_operands(old, *operands, twins)
+    for edge in alignment.edges:
+        merged = []
+        for phi in edge.old_target.phis:
+            if isinstance(twin := twins.get(phi), Phi):
+                yield from _of_operands(phi, _input(phi, edge), _input(twin, edge), twins)
+            elif twin:
+                merged.append(phi)
+        head, tail = alignment.heads[edge.new_target], _tail(edge, merged, twins)
+        if head or tail:
+            at = merged[0] if merged else edge.old_source.instructions[-1]
+            yield Obligation(at, partial(_crossing, edge, tail, head, merged, twins))
+
+
+def _input(phi: Phi, edge: Edge) -> Value:
+    source = edge.old_source if phi.block is edge.old_target else edge.via
+    return phi.inputs[phi.labels.index(source.name)]
+
+
+def _of_operands(
+    user: Instruction, old: Value, new: Value, twins: Mapping[Value, Value]
+) -> Iterator[Obligation]:
+    if twins.get(old) is not new if old.is_local else old != new:
+        yield Obligation(user, lambda a, b: ([(old, a.value(old))], [(new, b.value(new))]))
+
+
+def _results(old: Instruction, new: Instruction, a: Half, b: Half) -> tuple[Results, Results]:
+    return [(old, a.compute(old))], [(new, b.compute(new))]
+
+
+def _tail(edge: Edge, merged: Sequence[Phi], twins: Mapping[Value, Value]) -> list[Instruction]:
+    """The loads that have left the old block, and all that they have moved past."""
+    wanted = {_input(phi, edge) for phi in merged}
+    found: list[Instruction] = []
+    for op in edge.old_source.instructions:
+        if isinstance(op, Load) and op.is_volatile:
+            is_needed = bool(found) or op not in twins
+        elif is_movable(op):
+            is_needed = isinstance(op, Load) and op not in twins and op in wanted
+        else:
+            is_harmless = is_pure(op) or op.is_debug or isinstance(op, Alloca | Br | Switch)
+            is_needed = bool(found) and not is_harmless
+        found += [op] * is_needed
+    return found
+
+
+def _crossing(
+    edge: Edge,
+    tail: Sequence[Instruction],
+    head: Sequence[Instruction],
+    merged: Sequence[Phi],
+    twins: Mapping[Value, Value],
+    old: Half,
+    new: Half,
+) -> tuple[Results, Results]:
+    """In a loop, the target's values on the far side of the edge are not those on the near side."""
+    for op in tail:
+        if isinstance(op, Terminator):
+            raise NotModelled(f"a load that moves past `{op.opcode}`")
+        old.compute(op)
+        if isinstance(twin := twins.get(op), Instruction):
+            new.compute(twin)
+    beyond: dict[Value, str] = {}
+
+    def spell(value: Value) -> str:
+        if not isinstance(value, Instruction) or value.block is not edge.new_target:
+            return new.value(value)
+        if isinstance(value, Phi) and not value.fast_math:
+            return new.value(_input(value, edge))
+        if value not in beyond:
+            raise NotModelled(f"{value.description} in a changed region")
+        return beyond[value]
+
+    for op in head:
+        beyond[op] = new.write(op, spell)
+    old_results = [(phi, old.value(_input(phi, edge))) for phi in merged]
+    return old_results, [(twins[phi], beyond[twins[phi]]) for phi in merged]

@@ -1,0 +1,237 @@
+"""From a pair of functions to its verdict."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from random import Random
+
+import z3
+
+from irls.execute.translation.calling import result_attributes
+from irls.ir.function import Function
+from irls.ir.instructions import CallBase, FloatBinary
+from irls.ir.layout import UnsizedError
+from irls.ir.types import FloatType, IntegerType, scalar
+from irls.prover.identical import are_identical
+from irls.prover.proof import Limits, NotModelled, Proof, Verdict
+from irls.prover.replay import shows_difference
+from irls.prover.solving import logic
+from irls.prover.solving.claims import passing
+from irls.prover.solving.logic import Term, both, constant, negated
+from irls.prover.solving.refinement import Kind, Refinement
+from irls.prover.solving.search import Model, OutOfTime, Search, solve
+from irls.prover.solving.telling import Telling
+from irls.prover.solving.vacuity import why_vacuous
+from irls.prover.solving.world import Subject
+from irls.semantics.promises import promised_by
+
+#: Seconds for each attempt to make a counterexample plainer, and before a few inputs are tried.
+_MOMENT = 0.3
+_SAMPLES = 6
+_UNLESS_UNDEF = ". It holds unless an argument is `undef`, which `noundef` would rule out"
+
+
+def check(source: Subject, target: Subject, limits: Limits, needs_evidence: bool = False) -> Proof:
+    """With `needs_evidence`, a proof does not count if it rests on the source being undefined."""
+    if are_identical(source, target):
+        return Proof(Verdict.PROVED)
+    if source.function.function_type != target.function.function_type:
+        return Proof(Verdict.UNKNOWN, "the two functions have different types")
+    if _interface(source.function) != _interface(target.function):
+        return Proof(Verdict.UNKNOWN, "the two functions are called in different ways")
+    if source.module.layout.description != target.module.layout.description:
+        return Proof(Verdict.UNKNOWN, "the two modules have different data layouts")
+    check = _Check(source, target, limits, needs_evidence)
+    try:
+        return check.verdict()
+    except (NotModelled, UnsizedError) as missing:
+        return Proof(Verdict.UNKNOWN, f"irls has no model of {missing}")
+    except OutOfTime:
+        return Proof(
+            Verdict.UNKNOWN, f"the solver found no answer in {limits.seconds:g} s{check.progress}"
+        )
+
+
+def _interface(function: Function) -> list[str]:
+    result = result_attributes(function)
+    values = result, *(each.attributes for each in function.parameters)
+    return [result.calling_convention, *map(passing, values)]
+
+
+class _Check:
+    def __init__(
+        self, source: Subject, target: Subject, limits: Limits, needs_evidence: bool
+    ) -> None:
+        self.needs_evidence = needs_evidence
+        self.source, self.target, self.limits = source, target, limits
+        self.deadline = time.monotonic() + limits.seconds
+        self.progress = ""
+
+    def verdict(self) -> Proof:
+        plain = self._abstractly() or self._search(set())
+        if not plain.refinement.source.side.is_abstract:
+            # A query that is hard to prove may be easy to break, so each gets a short turn first.
+            hard = []
+            for stage in self._stages(plain):
+                try:
+                    if proof := self._refute(*stage, self._find_quickly(stage[0])):
+                        return proof
+                except OutOfTime:
+                    hard.append(stage)
+            for search, may_be_undef in hard:
+                self.progress = _UNLESS_UNDEF * bool(may_be_undef)
+                if proof := self._refute(search, may_be_undef, search.find(self.deadline)):
+                    return proof
+        self.progress, refinement = "", plain.refinement
+        for claim in (each for each in refinement.failures if each.kind is Kind.CLAIM):
+            if Search(refinement, [claim]).find(self.deadline) is not None:
+                raise NotModelled(f"whether the target may promise {claim.subject}")
+        is_run = both(refinement.is_defined, refinement.premises, refinement.placement)
+        reason = f"it holds where no loop goes round more than {self.limits.unroll} times"
+        if self.needs_evidence and (why := why_vacuous(refinement, self.deadline)):
+            return Proof(Verdict.UNKNOWN, why)
+        with suppress(OutOfTime):
+            if solve(both(is_run, refinement.is_cut), self.deadline) is None:
+                return Proof(Verdict.PROVED)
+            if solve(both(is_run, negated(refinement.is_cut)), self.deadline) is None:
+                reason += ", but no run ends so soon, so no result was compared"
+        return Proof(Verdict.BOUNDED, reason)
+
+    def _abstractly(self) -> Search | None:
+        """The search without `undef`, if it holds whatever float arithmetic may give."""
+        ops = self.source.function.instructions
+        if not any(
+            isinstance(e, FloatBinary | CallBase) and isinstance(scalar(e.type), FloatType)
+            for e in ops
+        ):
+            return None
+        plain, until = (
+            self._search(set(), is_abstract=True),
+            time.monotonic() + self.limits.seconds / 4,
+        )
+        with suppress(OutOfTime):
+            if all(search.find(until) is None for search, _ in self._stages(plain)):
+                return plain
+        return None
+
+    def _search(self, may_be_undef: set[str], is_abstract: bool = False) -> Search:
+        refinement = Refinement(
+            self.source, self.target, self.limits.unroll, may_be_undef, is_abstract
+        )
+        return Search(refinement, [e for e in refinement.failures if e.kind is not Kind.CLAIM])
+
+    def _stages(self, plain: Search) -> Iterator[tuple[Search, set[str]]]:
+        """Where the target reads an `undef` just once, it is as if the argument had that value."""
+        yield plain, set()
+        is_abstract = plain.refinement.source.side.is_abstract
+        names = {
+            each.name
+            for parameter, listed in zip(
+                self.source.function.parameters, plain.refinement.world.inputs, strict=True
+            )
+            if not any(promise.forbids_poison for promise in promised_by(parameter.attributes))
+            for each in listed
+        }
+        if names:
+            search = self._search(names, is_abstract)
+            readings = Counter(each.kind for each in search.others)
+            if repeated := {name for name in names if readings[f"input {name}"] > 1}:
+                yield search if repeated == names else self._search(repeated, is_abstract), repeated
+
+    def _refute(self, search: Search, may_be_undef: set[str], model: Model | None) -> Proof | None:
+        if model is None:
+            return None
+        refinement = search.refinement
+        is_certain = negated(logic.any_of(each.condition for each in refinement.doubts))
+        certain = search.find(self.deadline, is_certain) if refinement.doubts else model
+        if certain is None:
+            first = Telling(search, model, may_be_undef)
+            raise NotModelled(
+                next(
+                    (e.reason for e in refinement.doubts if first.holds(e.condition)),
+                    refinement.doubts[0].reason,
+                )
+            )
+        telling = Telling(search, self._plainest(search, certain, is_certain), may_be_undef)
+        counterexample = telling.counterexample
+        guesses = [what for each in refinement.sides for what in each.side.approximations]
+        is_shown = None
+        if guesses or not any(each.calls.events for each in refinement.sides):
+            is_shown = shows_difference(self.source, self.target, counterexample)
+        # A run may differ from the solver's model in its choices and in what memory holds.
+        may_differ = search.choices or any(each.frame.touches for each in refinement.sides)
+        if not is_shown and may_differ and not guesses:
+            is_shown = None
+        if guesses and (
+            not is_shown or any(e.kind != "nan" for e in search.choices) or "0x" in telling.reason
+        ):
+            raise NotModelled(guesses[0])
+        if is_shown is False and not (search.others or refinement.world.sees_addresses):
+            return Proof(
+                Verdict.UNKNOWN,
+                f"the solver says that {telling.reason}, but a run does not show it",
+            )
+        return Proof(
+            Verdict.WRONG, telling.reason, counterexample._replace(is_replayed=bool(is_shown))
+        )
+
+    def _find_quickly(self, search: Search) -> Model | None:
+        """Raises OutOfTime if neither a moment's search nor a few inputs settle it."""
+        with suppress(OutOfTime):
+            return search.find(self._soon())
+        chance = Random(0)
+        inputs = [each for listed in search.refinement.world.inputs for each in listed]
+        numbers = [each.lane for each in inputs if each.lane.extra is None]
+        for round_ in range(_SAMPLES if numbers else 0):
+            values = [_sample(chance, round_, lane.bits.size()) for lane in numbers]
+            sample = (
+                both(negated(e.poison), e.bits == v) for e, v in zip(numbers, values, strict=True)
+            )
+            with suppress(OutOfTime):
+                if (model := search.find(self._soon(_SAMPLES), *sample)) is not None:
+                    return model
+        raise OutOfTime
+
+    def _soon(self, share: int = 1) -> float:
+        return min(time.monotonic() + _MOMENT / share, self.deadline)
+
+    def _plainest(self, search: Search, model: Model, *wishes: Term) -> Model:
+        """Each wish that can be met is kept."""
+        granted, until = list(wishes), min(time.monotonic() + 3 * _MOMENT, self.deadline)
+        for wish in _wishes(search.refinement):
+            with suppress(OutOfTime, NotModelled):
+                is_met = z3.is_true(model.eval(wish, True))
+                if (
+                    found := model
+                    if is_met
+                    else search.find(min(self._soon(), until), *granted, wish)
+                ) is not None:
+                    model = found
+                    granted.append(wish)
+        return model
+
+
+def _sample(chance: Random, round_: int, width: int) -> Term:
+    number = chance.choice([chance.getrandbits(width), chance.randrange(-3, 9)])
+    return constant(round_ if round_ < 2 else number, width)
+
+
+def _wishes(refinement: Refinement) -> Iterator[Term]:
+    inputs = [each for listed in refinement.world.inputs for each in listed][:32]
+    yield from (negated(each.lane.poison) for each in inputs)
+    yield from (negated(each.is_undef) for each in inputs)
+    for each in inputs:
+        bits, type_ = each.lane.bits, each.scalar.type
+        if isinstance(type_, IntegerType):
+            limits = (n for n in (1 << 15, 127, 8) if n >> type_.bits - 1 == 0)
+            yield from (both(bits >= -limit, bits <= limit) for limit in limits)
+            yield bits >= 0
+        elif isinstance(type_, FloatType):
+            yield logic.part(bits, 0, type_.precision - 3) == 0
+            yield (
+                logic.part(bits, type_.bits - 1 - type_.exponent_bits, type_.exponent_bits)
+                == (1 << type_.exponent_bits - 1) - 1
+            )
+        else:
+            yield bits == refinement.world.extent(z3.simplify(each.lane.block)).base

@@ -1,0 +1,227 @@
+"""The search for an input that breaks a refinement whatever the source chooses.
+
+That is "there is an input such that for all choices", which solvers are poor at. So the choices are
+guessed, as terms of the target. If an input breaks all guesses so far, a second query looks for a
+choice that mends it, and that becomes the next guess.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import z3
+
+from irls.prover.proof import NotModelled
+from irls.prover.solving import logic
+from irls.prover.solving.logic import FALSE, Term, both, constant, implies, negated
+from irls.prover.solving.refinement import Failure, Refinement
+from irls.prover.solving.side import Choice
+
+Model = Any
+Guess = list[tuple[Term, Term]]
+#: After so many guesses, the solver's own handling of quantifiers gets a turn.
+_PATIENCE = 12
+
+
+class OutOfTime(Exception):
+    pass
+
+
+def solve(formula: Term, deadline: float) -> Model | None:
+    if (formula := logic.simplified(formula)) is FALSE:
+        return None
+    if (left := deadline - time.monotonic()) <= 0:
+        raise OutOfTime
+    solver = z3.Solver()
+    solver.set(timeout=int(left * 1000) + 1)
+    solver.add(formula)
+    if (outcome := solver.check()) == z3.unknown:
+        raise OutOfTime
+    return solver.model() if outcome == z3.sat else None
+
+
+class Search:
+    def __init__(self, refinement: Refinement, failures: Sequence[Failure]) -> None:
+        self.refinement, self.failures = refinement, failures
+        failed = logic.any_of(each.condition for each in failures)
+        broken = logic.simplified(both(refinement.is_binding, failed))
+        self._broken, self._placement = both(refinement.premises, broken), refinement.placement
+        whole = both(self._broken, self._placement)
+        source, target = (each.side for each in refinement.sides)
+        names = logic.choices_in(whole) if source.choices or target.choices else set()
+        self.choices, self.others = (
+            [each for each in side.choices if each.name in names] for side in (source, target)
+        )
+        #: A choice that lasts must do for all of memory at once, so each guess has its own byte.
+        self._lasting = {id(each.variable) for each in self.choices if source.is_lasting(each)}
+        self._places = [(refinement.block, refinement.address)]
+        self.first = self._first_guess()
+        # Some placement always exists, short of running out of addresses.
+        self._known = [_with(whole, self.first)]
+
+    def _first_guess(self) -> Guess:
+        """A choice follows one of the target's of the same kind, in a term of the same role."""
+        guessed: dict[int, Term] = {}
+        for own, other in self._roles() if self.choices and self.others else ():
+            names = logic.choices_in(own), logic.choices_in(other)
+            mine = [e for e in self.choices if e.name in names[0] and id(e.variable) not in guessed]
+            guessed |= _paired(mine, [each for each in self.others if each.name in names[1]])
+        guessed = _paired(self.choices, self.others) | guessed
+        guess, ranks = [], Counter[int]()
+        for kind, variable, _ in reversed(self.choices):
+            if kind == "address":
+                guessed[id(variable)] = self._address_for(variable)
+            elif id(variable) not in guessed:
+                width = variable.size()
+                outputs = self._terms_for(variable, self._outputs(variable)) or [constant(0, width)]
+                guessed[id(variable)] = outputs[ranks[width] % len(outputs)]
+                ranks[width] += 1
+            guess.append((variable, guessed[id(variable)]))
+        return guess
+
+    def _roles(self) -> Iterator[tuple[Term, Term]]:
+        """Terms of the two sides that are likely to correspond."""
+        refinement, (source, target) = self.refinement, self.refinement.sides
+        for reason in dict.fromkeys(each.reason for each in target.side.undefined):
+            alike = (
+                [e.condition for e in side.side.undefined if e.reason == reason]
+                for side in (source, target)
+            )
+            yield from zip(*alike, strict=False)
+        lanes = [*zip(*refinement.results, strict=False), *refinement.compared]
+        for signature in dict.fromkeys(each.signature for each in target.calls.events):
+            events = (
+                [e for e in side.calls.events if e.signature == signature]
+                for side in (source, target)
+            )
+            for one, other in zip(*events, strict=False):
+                lanes += zip(one.arguments, other.arguments, strict=True)
+        for pair in lanes:
+            own, other = (logic.joined([lane.bits, logic.as_bit(lane.poison)]) for lane in pair)
+            yield own, other
+
+    def _address_for(self, choice: Term) -> Term:
+        """That of the target's block of the same number, if it would do. Else any that is free."""
+        source, target = (each.memory.locals for each in self.refinement.sides)
+        number, own = next(pair for pair in source.items() if pair[1].choice is choice)
+        other, width = target.get(number), choice.size()
+        if other is None or other.choice.size() > width or other.is_heap != own.is_heap:
+            return choice
+        base = other.extent.base
+        fits = both(other.guard, logic.equal(other.extent.size, own.extent.size))
+        return logic.choice(fits, logic.part(base, base.size() - width, width), choice)
+
+    def _outputs(self, choice: Term) -> list[Term]:
+        lanes = [*self.refinement.results[1]]
+        lanes += [e for event in self.refinement.target.calls.events for e in event.arguments[1:]]
+        lanes += [byte for _, byte in self.refinement.compared if id(choice) not in self._lasting]
+        return [each.bits for each in lanes]
+
+    @staticmethod
+    def _terms_for(choice: Term, terms: Sequence[Term]) -> list[Term]:
+        """Those of its width, and then the pieces of wider ones from the top down."""
+        width = choice.size()
+        wider = [each for each in terms if each.size() > width and each.size() % width == 0]
+        starts = [
+            (e, range(e.size() - width, -1, -width)[: 1 if width == 1 else 16]) for e in wider
+        ]
+        pieces = [logic.part(each, start, width) for each, listed in starts for start in listed]
+        return [*(each for each in terms if each.size() == width), *pieces]
+
+    def find(self, deadline: float, *wishes: Term) -> Model | None:
+        """An input with the target's choices, or None if there is none. Raises OutOfTime."""
+        wished = _with(both(*wishes), self.first)
+        while (model := solve(both(wished, *self._known), deadline)) is not None:
+            if (mended := self._mend(model, deadline, moves_blocks=False)) is None:
+                if self._mend(model, deadline, moves_blocks=True):
+                    raise NotModelled("a result that depends on where an allocation lies")
+                return model
+            self._learn(self._generalized(mended, model))
+            if len(self._known) % _PATIENCE == 0 and self._is_refuted_at_once(wished, deadline):
+                return None
+        return None
+
+    @property
+    def _mends(self) -> Term:
+        return both(self._placement, negated(self._broken))
+
+    def _mend(self, model: Model, deadline: float, moves_blocks: bool) -> Guess | None:
+        """A choice for which this input breaks nothing."""
+        kinds = {each.kind == "address" for each in self.choices}
+        if moves_blocks not in kinds:
+            return None
+        fixed = {id(e.variable) for e in self.choices if e.kind == "address" and not moves_blocks}
+        shared = {
+            id(own): term if id(own) in fixed else logic.twin(own) for own, term in self.first
+        }
+        demands = []
+        for place in self._places:
+            free = [
+                (e, shared[id(e)] if id(e) in self._lasting else logic.twin(e))
+                for e, _ in self.first
+            ]
+            at_place = [*zip(self._places[0], place, strict=True)]
+            model.eval(_with(self._mends, self.first + at_place), True)  # It now has all the rest.
+            demands.append(model.eval(_with(self._mends, free + at_place)))
+        if (found := solve(logic.all_of(demands), deadline)) is None:
+            return None
+        return [(own, new if id(own) in fixed else found.eval(new, True)) for own, new in free]
+
+    def _generalized(self, values: Guess, model: Model) -> Guess:
+        """A term that mends this input is likely to mend a whole class, where a value mends one."""
+        refinement = self.refinement
+        terms = [each.variable for each in reversed(self.others)]
+        terms += [each.lane.bits for listed in refinement.world.inputs for each in listed]
+        terms += [lane.bits for *_, value in refinement.target.trace[:-40:-1] for lane in value]
+        at_place = [*zip(self._places[0], self._places[-1], strict=True)]
+        guess, mends = list(values), self._mends
+        for index, ((choice, value), (_, first)) in enumerate(zip(values, self.first, strict=True)):
+            outputs = self._terms_for(choice, self._outputs(choice))
+            flipped = [each ^ (1 << choice.size() - 1) for each in outputs]
+            fitting = [first, *outputs, *flipped, *self._terms_for(choice, terms)][:40]
+            fitting.sort(key=lambda term: not model.eval(term, True).eq(value))
+            for term in fitting[:4] if first is not value else ():
+                tried = [*guess[:index], (choice, term), *guess[index + 1 :]]
+                if z3.is_true(model.eval(_with(_with(mends, tried), at_place), True)):
+                    guess = tried
+                    break
+        return guess
+
+    def _learn(self, guess: Guess) -> None:
+        known = _with(implies(self._placement, self._broken), guess)
+        lasts = any(id(e.variable) in self._lasting and e.kind != "address" for e in self.choices)
+        if lasts and self.refinement.compared:
+            self._places.append(
+                (logic.twin(self.refinement.block), logic.twin(self.refinement.address))
+            )
+            known = _with(known, [*zip(self._places[0], self._places[-1], strict=True)])
+        self._known.append(known)
+
+    def _is_refuted_at_once(self, wished: Term, deadline: float) -> bool:
+        if len(self._places) > 1:
+            return False
+        variables = [each.variable for each in self.choices]
+        broken = z3.ForAll(variables, implies(self._placement, self._broken))
+        try:
+            patience = min(time.monotonic() + len(self._known) / 8, deadline)
+            return solve(both(wished, broken, self._known[0]), patience) is None
+        except OutOfTime:
+            return False
+
+
+def _paired(choices: Sequence[Choice], others: Sequence[Choice]) -> dict[int, Term]:
+    """Those of each kind are spread evenly over the others of that kind."""
+    paired = {}
+    for key in {(each.kind, each.variable.size()) for each in choices}:
+        mine, theirs = (
+            [e.variable for e in listed if (e.kind, e.variable.size()) == key]
+            for listed in (choices, others)
+        )
+        for rank, each in enumerate(mine if theirs else ()):
+            paired[id(each)] = theirs[((rank + 1) * len(theirs) - 1) // len(mine)]
+    return paired
+
+
+def _with(formula: Term, guess: Guess) -> Term:
+    return z3.substitute(formula, guess) if guess else formula
