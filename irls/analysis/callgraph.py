@@ -167,7 +167,9 @@ class CallGraph:
                 continue
             if refusal := refusal_of(self.require_known, symbol):
                 for name in entity.mentioned_globals:
-                    clause = refusal.reason + f", and it uses {name}" * (name != symbol.name)
+                    clause = refusal.reason + (
+                        f", and it uses {name}" if name != symbol.name else ""
+                    )
                     self._exposures.setdefault(name, Exposure(clause, symbol.name_place))
             elif not isinstance(symbol, Function) and symbol.initializer:
                 self._take_addresses(symbol.initializer.globals, symbol.place)

@@ -17,7 +17,7 @@ def sections_of(symbol: Symbol, module: Module) -> list[str]:
 
 def is_private_to_comdat(symbol: Symbol, comdat: str, module: Module) -> bool:
     """Whether it goes when the linker drops the comdat, and no other module supplies it."""
-    seen, pending = {symbol}, [symbol] * symbol.is_internal
+    seen, pending = {symbol}, [symbol] if symbol.is_internal else []
     for each in pending:
         if each.comdat == comdat:
             return True

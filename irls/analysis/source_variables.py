@@ -198,7 +198,7 @@ def _after(state: State, steps: list[Step]) -> State:
     state = dict(state) if steps else state
     for _, new in steps:
         kept = [each for each in state.pop(new.variable, ()) if not each.overlaps(new)]
-        if bindings := kept + [new] * bool(new.value):
+        if bindings := kept + ([new] if new.value else []):
             state[new.variable] = tuple(sorted(bindings, key=lambda each: each.fragment or ()))
     return state
 

@@ -77,7 +77,7 @@ class Ties(NamedTuple):
 def ties(module: Module, function: Function) -> Ties:
     obstacles = [*_of_header(function, module), *_of_body(function, module)]
     # LLVM spares only a function that is named `memset` from becoming a call of `memset`.
-    attributes = [Attribute.of('"no-builtins"')] * has_library_name(function)
+    attributes = [Attribute.of('"no-builtins"')] if has_library_name(function) else []
     comdat = function.comdat
     named = {name for each in function.instructions for name in _named(each)} if comdat else ()
     private = (

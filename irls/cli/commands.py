@@ -32,7 +32,7 @@ class Command(NamedTuple):
 
     @property
     def usage(self) -> str:
-        words = self.flag, self.operand, self.paths, "[-- ARG...]" * self.passes_arguments
+        words = self.flag, self.operand, self.paths, "[-- ARG...]" if self.passes_arguments else ""
         return " ".join(filter(None, words))
 
 

@@ -36,7 +36,7 @@ def explore(
     """The file is checked only if LLVM cannot read what it is given."""
     settings, flag, path = invocation.settings, invocation.command.flag, only_path(invocation)
     if settings.no_llvm and not settings.opt:
-        other = ", or name an opt with --opt" * ("opt" in invocation.command.options)
+        other = ", or name an opt with --opt" if "opt" in invocation.command.options else ""
         raise UsageError(f"{flag} needs LLVM: leave out --no-llvm{other}")
     tidy_up_when_terminated()
     module = files.read(path, judge).module

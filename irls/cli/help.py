@@ -20,7 +20,7 @@ def help_for(command: Command | None) -> str:
 
 def meaning_of(option: Option) -> str:
     """As a flag, in Markdown."""
-    return option.about.help + " Repeat it for more." * option.is_list
+    return option.about.help + (" Repeat it for more." if option.is_list else "")
 
 
 def _overview() -> list[str]:
@@ -37,7 +37,7 @@ def _overview() -> list[str]:
 def _details(command: Command) -> list[str]:
     options = [OPTIONS[name] for name in command.options]
     rows = [(f"  {each.usage}", meaning_of(each).replace("`", "")) for each in options]
-    usage = f"usage: irls {'[OPTION...] ' * bool(options)}{command.usage}\n{command.help}."
+    usage = f"usage: irls {'[OPTION...] ' if options else ''}{command.usage}\n{command.help}."
     return [usage, _columns(rows), _PATHS if command.paths == "PATH..." else ""]
 
 

@@ -63,6 +63,6 @@ def definition(typed: str, module: Module, path: str) -> Function:
     if close := difflib.get_close_matches(name, defined, n=1) or mangled:
         advice = f"Did you mean {close[0]}?"
     else:
-        more = ", ..." * (len(defined) > _NAMES_SHOWN)
+        more = ", ..." if len(defined) > _NAMES_SHOWN else ""
         advice = f"It defines {', '.join(defined[:_NAMES_SHOWN]) or 'none'}{more}."
     raise UsageError(printable(f"{path}: there is no function {name}. {advice}"))

@@ -39,7 +39,7 @@ def _passes(request: Request) -> Status:
         has_changed = bool(diff)
         if settings.format == "json":
             step = {"pass": optimizer.pipeline, "function": subject.function, "diff": diff}
-            request.deliver_json(steps=[step] * has_changed)
+            request.deliver_json(steps=[step] if has_changed else [])
         else:
             deliver(diff, settings)
     if not has_changed:
@@ -87,7 +87,8 @@ def _records(steps: Iterator[Step], path: str) -> Iterator[dict[str, str | None]
 def _as_text(number: int, record: dict[str, str | None]) -> str:
     on = f" on {record['function']}" if record["function"] else ""
     diff = record["diff"] or "It changes only metadata, attribute groups or the order of uses.\n"
-    return "\n" * (number > 1) + f"Step {number}: {record['pass']}{on}\n{diff}"
+    gap = "\n" if number > 1 else ""
+    return f"{gap}Step {number}: {record['pass']}{on}\n{diff}"
 
 
 def _print_test(request: Request, subject: Subject, optimizer: Optimizer, number: int) -> bool:

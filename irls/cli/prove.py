@@ -118,7 +118,7 @@ def _record(result: _Result) -> dict[str, object]:
 def _print(result: _Result) -> None:
     pair, (verdict, reason, counterexample), source, target = result
     if not (counterexample and pair.target):
-        print(printable(f"{source}: {pair.source.name}: {verdict}{': ' * bool(reason)}{reason}"))
+        print(printable(f"{source}: {pair.source.name}: {verdict}{': ' if reason else ''}{reason}"))
         return
     print_finding(Finding(target, "error", verdict, reason, []), sys.stdout)
     lines = [f"  {name} = {value}" for name, value in counterexample.arguments.items()]

@@ -31,6 +31,8 @@ def _remarks(request: Request) -> Status:
             for at, (_, name, kind, message) in located
         )
         deliver("".join(lines), settings)
-    for note in [f"{path}: {pipeline} makes no remarks"] * (not remarks) + notes:
+    if not remarks:
+        notes = [f"{path}: {pipeline} makes no remarks", *notes]
+    for note in notes:
         tell(printable(note))
     return Status.OK

@@ -30,7 +30,7 @@ def internal_error(error: Exception) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}{'s' if count != 1 else ''}"
 
 
 def tell_counts(noun: str, counts: Mapping[str, int]) -> None:

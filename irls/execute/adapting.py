@@ -32,7 +32,7 @@ def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -
     scope: dict[str, Any] = {"model": model, "machine": machine, "signature": signature}
     scope |= {"Indefinite": Indefinite, "Passed": Passed, "narrowed": narrowed, "name": name}
     scope["call"], shapes = signature.call, machine.shapes
-    lines, passed = ["machine.at = call"] * bool(signature.call), ["machine"]
+    lines, passed = ["machine.at = call"] if signature.call else [], ["machine"]
     for index, wanted in enumerate(_annotations(model, name, len(signature.arguments))):
         type_, argument = signature.arguments[index], f"a{index}"
         if _is_view(view := wanted):

@@ -78,7 +78,7 @@ def _split(text: str) -> Iterator[str]:
 def _argument(text: str, type_: Type | None, module: Module) -> Value:
     value = _constant(text, module) or _constant(f"{type_} {text}", module)
     if value is None or not all(_is_valid(each, module) for each in value.walk()):
-        raise CallError(f"`{text}` is not a constant" + f" of the type {type_}" * bool(type_))
+        raise CallError(f"`{text}` is not a constant" + (f" of the type {type_}" if type_ else ""))
     if type_ and value.type != type_:
         raise CallError(f"`{text}` is passed for a parameter of the type {type_}")
     for name in value.globals:

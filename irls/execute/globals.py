@@ -82,7 +82,7 @@ class Globals:
             self._addresses[name] = self._machine.callback(target, PTR)() if is_resolver else target
             return
         size = self._layout.size(initializer.type)
-        natural = max(self._layout.alignment(initializer.type), _GENEROUS * (size > 16))
+        natural = max(self._layout.alignment(initializer.type), _GENEROUS if size > 16 else 0)
         made = self._lay_out(
             Storage.CONSTANT if variable.is_constant else Storage.GLOBAL,
             *(name, variable, size, variable.attributes.integer("align") or natural),

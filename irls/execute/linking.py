@@ -81,7 +81,8 @@ def _mismatch(machine: "Machine", signature: Signature, function: Function) -> s
     assert stated
     passed = signature.arguments[: len(stated.parameters)] if stated.vararg else signature.arguments
     pairs = [*zip(passed, stated.parameters, strict=False)]
-    pairs += [(signature.result, stated.result)] * (VOID not in (signature.result, stated.result))
+    if VOID not in (signature.result, stated.result):
+        pairs.append((signature.result, stated.result))
     if len(passed) != len(stated.parameters) or not all(
         _alike(shapes[a], shapes[b]) for a, b in pairs
     ):

@@ -150,4 +150,4 @@ def describe(pointer: Pointer) -> str:
 
 
 def in_bytes(count: int) -> str:
-    return f"{count:,} byte{'s' * (count != 1)}"
+    return f"{count:,} byte{'s' if count != 1 else ''}"

@@ -132,7 +132,7 @@ class FloatShape(Scalar):
         if not math.isfinite(value):
             return f"0x{format_of(FloatType('double')).encode(value):016X}"
         digits, e, power = repr(value).partition("e")
-        return f"{digits}{'.0' * ('.' not in digits)}{e}{power}"
+        return f"{digits}{'.0' if '.' not in digits else ''}{e}{power}"
 
 
 class PointerShape(Scalar):

@@ -79,7 +79,7 @@ class Term:
             return self.pool.lift(apply(self.low, other.low))
         ends = self.low, self.high, other.low, other.high
         span = 1 << max((~end if end < 0 else end).bit_length() for end in ends)
-        bounds = -span * (min(ends) < 0), span - 1
+        bounds = -span if min(ends) < 0 else 0, span - 1
         if symbol == "&" and (highs := [each.high for each in (self, other) if each.low >= 0]):
             bounds = 0, min(highs)
         return self.pool.make(f"({{}} {symbol} {{}})", (self, other), bounds)

@@ -114,8 +114,11 @@ def _is_other(module: Module, machine: Machine) -> bool:
 
 def _compile(text: str, module: Module, machine: Machine) -> str:
     target = machine.target or module.triple
-    options = [f"-mtriple={target}"] * bool(target) + [f"-mcpu={machine.cpu}"] * bool(machine.cpu)
-    options += ["-relocation-model=pic"] * bool(_PIC.search(text))
+    options = [f"-mtriple={target}"] if target else []
+    if machine.cpu:
+        options.append(f"-mcpu={machine.cpu}")
+    if _PIC.search(text):
+        options.append("-relocation-model=pic")
     text = for_llvm(text)
     try:
         output, messages = _llc(options, text)
@@ -156,7 +159,9 @@ def _culprit(options: list[str], text: str) -> str:
             if isinstance(event, Message):
                 started += re.findall(r"Executing Pass '(.*)' on (?:Function '(.*)')?", event.text)
         return ""
-    return "".join(f" in '{name}'" + f" on @{bare}" * bool(bare) for name, bare in started[-1:])
+    return "".join(
+        f" in '{name}'" + (f" on @{bare}" if bare else "") for name, bare in started[-1:]
+    )
 
 
 def _listing(assembly: str) -> Iterator[Line]:

@@ -100,7 +100,8 @@ def sides(sections: Iterable[Section]) -> tuple[str, str]:
     rows: list[Row] = []
     for section in filter(lambda each: each.is_changed, sections):
         shown = section.rows if section.function else [r for r in section.rows if r.is_change]
-        rows += [Row("", "")] * bool(rows)
+        if rows:
+            rows.append(Row("", ""))
         rows += dropwhile(lambda row: not any(row), shown)
     old, new = ("".join(f"{row[i]}\n" for row in rows if row[i] is not None) for i in (0, 1))
     return old, new

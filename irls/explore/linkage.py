@@ -42,14 +42,14 @@ def declaration_of(function: Function) -> str:
 def stand_in_for(alias: Variable, module: Module) -> str:
     """An alias needs the body of its target. Without that, it is as good as a declaration."""
     kept = [str(alias.attributes[name]) for name in _OF_AN_ADDRESS if name in alias.attributes]
-    words = " ".join(["", *["dso_local"] * _is_local_by_linkage(alias), *kept])
+    words = " ".join(["", *(["dso_local"] if _is_local_by_linkage(alias) else []), *kept])
     target = alias.initializer_syntax
     space = str(target.type).removeprefix("ptr") if target else ""
     if not isinstance(signature := alias.stated_type, FunctionType):
         return f"{alias.name} = external{words}{space} global {signature}"
     if not space and module.layout.address_spaces["P"]:
         space = " addrspace(0)"
-    parameters = [*map(str, signature.parameters), *["..."] * signature.vararg]
+    parameters = [*map(str, signature.parameters), *(["..."] if signature.vararg else [])]
     return f"declare{words} {signature.result} {alias.name}({', '.join(parameters)}){space}"
 
 
@@ -71,7 +71,7 @@ def exported(name: str, code: str) -> str:
     if symbol is None or not (lasting := _LASTING.get(symbol.linkage)):
         return code
     _, start, end = symbol.at(symbol.attributes[symbol.linkage].span)
-    return code[:start] + lasting * (lasting not in symbol.attributes) + code[end:]
+    return code[:start] + (lasting if lasting not in symbol.attributes else "") + code[end:]
 
 
 def _is_local_by_linkage(symbol: Symbol) -> bool:

@@ -66,7 +66,7 @@ class Optimizer(NamedTuple):
     @property
     def naming(self) -> Sequence[str]:
         """With these it says which pass it starts."""
-        return "-opt-bisect-limit=-1", *["-print-pass-numbers"] * self.numbers_passes
+        return "-opt-bisect-limit=-1", *(["-print-pass-numbers"] if self.numbers_passes else [])
 
     @property
     def numbers_passes(self) -> bool:

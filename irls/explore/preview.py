@@ -44,9 +44,11 @@ def preview_passes(subject: Subject, optimizer: Optimizer, *, in_stages: bool = 
     if in_stages and len(subject.text) > LARGEST_STAGED:
         raise RequestError(
             f"irls validates passes only on up to {LARGEST_STAGED >> 10} KiB of IR"
-            + ". Name one function with --function" * (subject.function is None)
+            + (". Name one function with --function" if subject.function is None else "")
         )
-    staging = ("-print-changed=quiet", "-print-module-scope", *optimizer.naming) * in_stages
+    staging = (
+        ("-print-changed=quiet", "-print-module-scope", *optimizer.naming) if in_stages else ()
+    )
     stages: list[Stage] = []
 
     def optimized() -> str:

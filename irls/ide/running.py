@@ -68,8 +68,10 @@ def _callers(stack: Sequence[Frame], module: Module) -> Iterator[Note]:
     for depth in range(1, len(stack)):
         if depth not in hidden or len(hidden) == 1:
             callee, at = stack[depth - 1].function, stack[depth].instruction
-            skipped = f", after {len(hidden):,} more calls" * (
-                depth == hidden.stop and len(hidden) > 1
+            skipped = (
+                f", after {len(hidden):,} more calls"
+                if depth == hidden.stop and len(hidden) > 1
+                else ""
             )
             text = f"{callee.name} was called from {at.function.name}{skipped}"
             yield Note(at.place, text + in_source(at, module))

@@ -49,7 +49,7 @@ def intrinsic_attributes(name: str, type_: FunctionType) -> IntrinsicAttributes 
 
 
 def _ask(authority: Authority, name: str, type_: FunctionType) -> IntrinsicAttributes | None:
-    listed = ", ".join([*map(str, type_.parameters), *["..."] * type_.vararg])
+    listed = ", ".join([*map(str, type_.parameters), *(["..."] if type_.vararg else [])])
     (found,) = authority.intrinsics([f"declare {type_.result} {name}({listed})"])
     if found is None:
         return None

@@ -159,7 +159,7 @@ def _twin_names(module: Module, read: Callable[[str], set[str]]) -> Iterator[tup
         ):
             continue
         is_defined = symbol.is_definition if isinstance(symbol, Function) else symbol.initializer
-        code = quote(bare_name(name)[1:]) + ":" * bool(is_defined)
+        code = quote(bare_name(name)[1:]) + (":" if is_defined else "")
         twins = {spell("@", each) for each in read(code)} - {name}
         yield from ((twin, symbol.name_place) for twin in twins)
         if any(map(module.entity, twins)):

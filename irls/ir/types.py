@@ -83,7 +83,7 @@ class VectorType:
     scalable: bool = False
 
     def __str__(self) -> str:
-        return f"<{'vscale x ' * self.scalable}{self.length} x {self.element}>"
+        return f"<{'vscale x ' if self.scalable else ''}{self.length} x {self.element}>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +126,7 @@ class FunctionType:
     vararg: bool = False
 
     def __str__(self) -> str:
-        parameters = [*map(str, self.parameters), *["..."] * self.vararg]
+        parameters = [*map(str, self.parameters), *(["..."] if self.vararg else [])]
         return f"{self.result} ({', '.join(parameters)})"
 
 

@@ -186,7 +186,8 @@ def _only(chosen: int, text: str) -> str:
     lines, commands, is_continued = split_lines(text), list[list[int]](), False
     for index, line in enumerate(lines):
         if _RUN.search(line):
-            commands += [[]] * (not is_continued)
+            if not is_continued:
+                commands.append([])
             commands[-1].append(index)
             is_continued = line.rstrip().endswith("\\")
     for command in commands:

@@ -82,7 +82,8 @@ class Callee(NamedTuple):
         attributes = self.parameter_attributes or [Attributes()] * len(self.type.parameters)
         pairs = zip(self.type.parameters, attributes, strict=True)
         listed = [" ".join(map(str, (type_, *each.values()))) for type_, each in pairs]
-        listed += ["..."] * self.type.vararg
+        if self.type.vararg:
+            listed.append("...")
         return f"declare {self.prefix}{self.type.result} {self.name}({', '.join(listed)})"
 
     @property
@@ -188,7 +189,7 @@ class Builder:
     def gep(
         self, source: Type, base: Value, indices: Iterable[Value], inbounds: bool = False
     ) -> Built:
-        flag = "inbounds " * inbounds
+        flag = "inbounds " if inbounds else ""
         return self._value(f"getelementptr {flag}{source}, {_listed(base, *indices)}")
 
     def load(self, type_: Type, address: Value, alignment: int | None = None) -> Built:
@@ -203,7 +204,8 @@ class Builder:
         type_ = callee.type if callee.type.vararg else callee.type.result
         text = f"call {callee.prefix}{type_} {callee.name}({_listed(*arguments)})"
         is_strictfp, bundles = self.surroundings
-        text += " strictfp" * is_strictfp
+        if is_strictfp:
+            text += " strictfp"
         if bundles:
             listed = ", ".join(f'"{tag}"({_listed(*inputs)})' for tag, inputs in bundles)
             text += f" [ {listed} ]"

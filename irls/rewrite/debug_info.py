@@ -81,7 +81,7 @@ def describe_part(draft: FunctionDraft, source: Function, rewriter: Rewriter) ->
         "scopeLine": line or None,
         "flags": "DIFlagAllCallsDescribed" if original.describes_calls else None,
         "spFlags": "DISPFlagLocalToUnit | DISPFlagDefinition"
-        + " | DISPFlagOptimized" * original.is_optimized,
+        + (" | DISPFlagOptimized" if original.is_optimized else ""),
         "unit": original.fields.get("unit"),
         "retainedNodes": copier.retained_nodes(),
         "keyInstructions": original.fields.get("keyInstructions"),
@@ -266,7 +266,8 @@ def _reached(
 
 
 def _spell(node: DINode, changes: _Fields) -> str:
-    return f"{'distinct ' * node.is_distinct}{node.kind}({_listed({**node.fields, **changes})})"
+    spelt = f"{node.kind}({_listed({**node.fields, **changes})})"
+    return f"distinct {spelt}" if node.is_distinct else spelt
 
 
 def _listed(fields: _Fields) -> str:
@@ -278,7 +279,7 @@ def _spell_tuple(node: MetadataNode, mapped: Callable[[MetadataNode], Metadata])
         str(mapped(each)) if isinstance(each, MetadataNode) else written
         for each, written in zip(node.elements, node.spellings, strict=True)
     )
-    return f"{'distinct ' * node.is_distinct}!{{{', '.join(elements)}}}"
+    return f"{'distinct ' if node.is_distinct else ''}!{{{', '.join(elements)}}}"
 
 
 def drop_debug_info(draft: FunctionDraft, module: Module) -> None:
@@ -291,5 +292,5 @@ def drop_debug_info(draft: FunctionDraft, module: Module) -> None:
             # A loop's properties are all hints or permissions, so it is safe to drop them together.
             loop = module.node(line.instruction.attachments.get("!llvm.loop"))
             line.detach(
-                "!dbg", "!DIAssignID", *["!llvm.loop"] * bool(loop and _holds_location(loop))
+                "!dbg", "!DIAssignID", *(["!llvm.loop"] if loop and _holds_location(loop) else [])
             )

@@ -228,7 +228,7 @@ class Line:
         if index:
             at, added = statement.span(present[index - 1]).end, f", {added}"
         else:
-            at, added = statement.token_span(listed.first).end, added + ", " * bool(present)
+            at, added = statement.token_span(listed.first).end, added + (", " if present else "")
         self.edit_text([Edit(at, at, added)])
 
     def add_to_header(self, attributes: Iterable[Attribute], comdat: str | None) -> None:
@@ -240,7 +240,7 @@ class Line:
         edits = []
         for words, following in (
             (attributes, later + section),
-            ([f"comdat({comdat})"] * bool(comdat), later),
+            ([f"comdat({comdat})"] if comdat else [], later),
         ):
             first = min((node.first for node in following), default=len(statement.tokens) - 1)
             end = statement.token_span(first - 1).end

@@ -82,7 +82,8 @@ class Outline:
         tied = ties(self._rewriter.module, self._source)
         inherited = (self._attributes | Attributes(tied.attributes)).values()
         kept = [each for each in inherited if function_survives(each.name, Change.OUTLINED)]
-        kept += [Attribute.of("convergent")] * convergent
+        if convergent:
+            kept.append(Attribute.of("convergent"))
         words = list(map(str, kept))
         if kept and any(each.is_group for each in self._source.attributes.values()):
             words = [attribute_group(kept, self._rewriter)]

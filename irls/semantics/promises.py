@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from irls.ir.attributes import Attributes
 from irls.ir.constants import Integer
-from irls.ir.instructions import Instruction
+from irls.ir.instructions import FastMath, Instruction
 from irls.ir.module import Module
 from irls.ir.types import Type, scalar
 from irls.ir.values import Value
@@ -46,7 +46,7 @@ def _in_attributes(attributes: Attributes) -> Iterator[Promise]:
         elif name == "nofpclass":
             yield Promise(name, (reduce(operator.or_, map(_class_mask, attribute.words)),))
         elif name in _NAMES:
-            yield Promise(name, (attribute.integer or 0,) * (name in _WITH_A_NUMBER))
+            yield Promise(name, (attribute.integer or 0,) if name in _WITH_A_NUMBER else ())
 
 
 def _class_mask(word: str) -> int:
@@ -104,3 +104,13 @@ def _is_broken(promise: Promise, at: Step, value: Any, type_: Type) -> Truth | b
             ]
             is_broken = reduce(operator.and_, misses)
     return is_broken
+
+
+def promises_of_flags(flags: FastMath) -> frozenset[Promise]:
+    """What `nnan` and `ninf` say of a result, as the `nofpclass` that says the same."""
+    mask = 0
+    if FastMath.nnan in flags:
+        mask |= 0b11
+    if FastMath.ninf in flags:
+        mask |= 0b10_0000_0100
+    return frozenset([Promise("nofpclass", (mask,))] if mask else [])

@@ -99,7 +99,7 @@ def meaning_of(op: Instruction) -> Meaning | None:
 
     def subject(shown: Sequence[str]) -> str:
         *others, last = shown
-        return f"`{_spelling(op)}` of {', '.join(others)}{' and ' * bool(others)}{last}"
+        return f"`{_spelling(op)}` of {', '.join(others)}{' and ' if others else ''}{last}"
 
     traits = dict(entry.traits)
     if "gather" in traits:  # It has nothing to say of a call that it cannot take apart.

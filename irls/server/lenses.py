@@ -88,7 +88,7 @@ def _start(view: View | None, name: str | None, command: str) -> lsp.Command:
         return lsp.Command(title, "")
     parameters = parameters_to_ask_for(function)
     entry = {"function": function.name, "parameters": parameters}
-    return lsp.Command(title + "…" * bool(parameters), command, arguments=[view.uri, entry])
+    return lsp.Command(title + ("…" if parameters else ""), command, arguments=[view.uri, entry])
 
 
 def _sites(view: View | None, name: str | None) -> lsp.Command | None:

@@ -79,8 +79,10 @@ def run_line_lenses(view: View) -> Iterator[lsp.CodeLens]:
             )
         ]
         if index == 0:
-            commands += [("Run all", _RUN, {})] * bool(places[1:])
-            commands += [("Update the checks", _UPDATE, {})] * (_UPDATE in view.client.commands)
+            if places[1:]:
+                commands.append(("Run all", _RUN, {}))
+            if _UPDATE in view.client.commands:
+                commands.append(("Update the checks", _UPDATE, {}))
         for title, name, details in commands:
             yield lsp.CodeLens(range_, lsp.Command(title, name, arguments=[view.uri, details]))
 

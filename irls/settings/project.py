@@ -45,7 +45,9 @@ class Project(NamedTuple):
         """As in `.gitignore`, a glob with no slash is for any depth, and a folder for all in it."""
         parts = os.path.relpath(path, self.folder).split(os.sep)
         pieces = glob.removeprefix("./").strip("/").split("/")
-        return _glob_matches(["**"] * ("/" not in glob.rstrip("/")) + [*pieces, "**"], parts)
+        if "/" not in glob.rstrip("/"):
+            pieces.insert(0, "**")
+        return _glob_matches([*pieces, "**"], parts)
 
 
 def _glob_matches(pieces: list[str], parts: list[str]) -> bool:

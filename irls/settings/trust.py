@@ -12,7 +12,7 @@ def trust(folder: str) -> Path:
     if line not in _listed():
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("ab") as stream:
-            stream.write(b"\n" * bool(stream.tell()) + os.fsencode(line))
+            stream.write((b"\n" if stream.tell() else b"") + os.fsencode(line))
     return file
 
 

@@ -32,7 +32,7 @@ def passage_of(entity: Entity, source: Source) -> Passage:
     index = source.index_of(entity)
     above = _divide(source.entities[index - 1])[2] if index else ""
     code, below, rest = _divide(entity)
-    return Passage(above, code, below + rest * (index + 1 == len(source.entities)))
+    return Passage(above, code, below + (rest if index + 1 == len(source.entities) else ""))
 
 
 def owner_at(offset: int, source: Source) -> Entity:
@@ -59,7 +59,7 @@ def _divide(entity: Entity) -> tuple[str, str, str]:
         return divide(entity.text)
     code, *comments = divide(entity.text)
     *_, last = _BLANK_LINE.split(tail := "".join(comments))
-    own = len(tail) - len(last) * (not _ABOUT_THE_FILE.search(last))
+    own = len(tail) if _ABOUT_THE_FILE.search(last) else len(tail) - len(last)
     return code, tail[:own], tail[own:]
 
 

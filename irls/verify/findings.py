@@ -50,9 +50,9 @@ def locate(place: Place, path: str, source: Source) -> Location:
     line = source.line_text(start.line)
     first = max(start.column - _EXCERPT_WIDTH // 2, 0) if len(line) > _EXCERPT_WIDTH else 0
     last = first + _EXCERPT_WIDTH
-    before = "..." * (first > 0) + line[first : start.column]
+    before = ("..." if first > 0 else "") + line[first : start.column]
     marked = line[start.column : min(end.column if end.line == start.line else last, last)]
-    excerpt = before + line[start.column : last] + "..." * (last < len(line))
+    excerpt = before + line[start.column : last] + ("..." if last < len(line) else "")
     underline = "".join(c if c == "\t" else " " * _width(c) for c in before)
     underline += "^" + "~" * (sum(map(_width, marked)) - 1)
     ends = start.line + 1, start.column + 1, end.line + 1, end.column + 1

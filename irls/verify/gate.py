@@ -20,7 +20,7 @@ class GateError(Exception):
         self.fault = fault
         self.offset = result.source.span_of(fault.place).start
         if fault.code == _UNAVAILABLE:
-            advice = ". IRLS_LLVM_TIMEOUT sets the limit, in seconds" * is_timeout(fault)
+            advice = ". IRLS_LLVM_TIMEOUT sets the limit, in seconds" if is_timeout(fault) else ""
             super().__init__(f"the result could not be verified: {fault.message}{advice}")
             return
         super().__init__(

@@ -70,7 +70,7 @@ def _forms_of(statement: Statement, types: TypeTable) -> Iterator[tuple[Span, st
     for node in tree.descendants("attribute"):
         key = name, has_arguments = statement.token(node), node.last > node.first
         if key in _ATTRIBUTES:
-            description = f"the attribute {name}{'(...)' * has_arguments}"
+            description = f"the attribute {name}{'(...)' if has_arguments else ''}"
             yield statement.span(node), description, _ATTRIBUTES[key]
     if tree.rule == "module_property" and tokens[0] == "module" and len(tokens) > 3:
         yield statement.span(tree), "this form of 'module asm'", 'module asm ""'

@@ -196,7 +196,8 @@ class Graph:
         node = resolve(cell)[0]
         if mark not in node.marks:
             self._add_marks(node, {mark: Witness(next(self._order), text, place)})
-            self.made += [node] * (mark is Mark.MADE)
+            if mark is Mark.MADE:
+                self.made.append(node)
 
     def use(self, cell: Cell) -> Cell:
         node = resolve(cell)[0]

@@ -200,6 +200,6 @@ class Locals(Cells):
         self._graph.unify(self.flattened(self.named(it), it.type), stored)
 
     def _reach_unknown_code(self, it: Instruction, text: str) -> None:
-        for value in (*it.operands, *[it] * bool(it.name)):
+        for value in (*it.operands, *([it] if it.name else [])):
             if cell := self.of(value, it):
                 self._graph.mark(cell, Mark.ESCAPED, text, it.place)

@@ -39,7 +39,7 @@ def _classes(character: int) -> int:
 def _define_test(name: str) -> None:
     @model(f"is{name}")
     def test(machine: Machine, character: int) -> int:
-        return _BITS[name] * (0 <= character < 128 and chr(character) in _CLASSES[name])
+        return _BITS[name] if 0 <= character < 128 and chr(character) in _CLASSES[name] else 0
 
 
 for _name in _CLASSES:

@@ -46,7 +46,7 @@ def _convert(match: re.Match[bytes], arguments: Arguments, written: int) -> str:
     width = _amount(match[3], arguments, spelling)
     precision = -1 if match[4] is None else _amount(match[4], arguments, spelling)
     check_field(max(abs(width), precision))
-    flags, width = flags + "-" * (width < 0), abs(width)
+    flags, width = flags + ("-" if width < 0 else ""), abs(width)
     if kind in _BASES:
         type_ = integer_type(machine, length)
         number = arguments.take(type_ if type_.bits > 32 else I32, spelling, position)
@@ -119,7 +119,9 @@ def _padded(prefix: str, digits: str, flags: str, width: int) -> str:
 
 
 def _sign(is_negative: bool, flags: str) -> str:
-    return "-" if is_negative else "+" if "+" in flags else " " * (" " in flags)
+    if is_negative:
+        return "-"
+    return next((each for each in "+ " if each in flags), "")
 
 
 def _integer(number: int, kind: str, flags: str, width: int, precision: int) -> str:
@@ -160,7 +162,8 @@ def _decimal(number: formats.Float, kind: str, precision: int, keeps_point: bool
         kind, precision = ("f", precision - power) if -4 <= power <= precision else ("e", precision)
     digits, _, exponent = f"{exact:.{precision}{kind}}".partition("e")
     if "." not in digits:
-        digits += "." * keeps_point
+        if keeps_point:
+            digits += "."
     elif strips:
         digits = digits.rstrip("0").rstrip(".")
     return f"{digits}e{int(exponent) if above else 0:+03}" if exponent else digits
@@ -177,4 +180,4 @@ def _hexadecimal(number: formats.Float, type_: FloatType, precision: int, keeps_
         first, power = 1, power + 4
     digits = f"{rest:0{shown}x}" if shown else ""
     digits = digits.rstrip("0") if precision < 0 else digits
-    return f"{first:x}{'.' * (bool(digits) or keeps_point)}{digits}p{power:+}"
+    return f"{first:x}{'.' if digits or keeps_point else ''}{digits}p{power:+}"

@@ -214,7 +214,7 @@ def strsep(machine: Machine, holder: Pointer, separators: Pointer) -> Pointer:
     start: Pointer = machine.load_definite(PTR, holder)
     if start != NULL:
         end = strpbrk(machine, start, separators)
-        machine.memory.write(end, b"\0" * (end != NULL))
+        machine.memory.write(end, b"\0" if end != NULL else b"")
         machine.store(PTR, holder, NULL if end == NULL else machine.memory.moved(end, 1))
     return start
 

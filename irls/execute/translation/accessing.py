@@ -132,7 +132,7 @@ def _access(source: Source, op: MemoryAccess, kinds: str, quick: str, slow: str)
         source.fail(fault)
     shape, (lines, pointer) = source.shapes[op.accessed_type], address(source, op.address)
     if lines and isinstance(shape, Scalar) and shape.kind is not None:
-        is_other = f"o.{kinds}[k]" + f" != {shape.kind}" * (shape.kind != BYTE)
+        is_other = f"o.{kinds}[k]" + (f" != {shape.kind}" if shape.kind != BYTE else "")
         if (alignment := _alignment(source.machine, op)) > shape.size:
             is_other += f" or (o.base + k) & {alignment - 1}"
         lines += [f"if {is_other} or guard: {slow.format('(o, k)')}", f"else: {quick}"]

@@ -61,11 +61,16 @@ def _quick(source: Source, op: Gep) -> list[str] | None:
     if any(abs(each.signed or 0) >> 24 for each in moving):  # The constant part may have wrapped.
         return None
     indices = [source.code(term.by) for term in distance.terms]
-    addends = [source.code(t.by) + f" * {t.stride}" * (t.stride != 1) for t in distance.terms]
-    addends += [str(distance.constant)] * bool(distance.constant)
-    signs = ["k"] * (bool(indices) or distance.constant < 0) if may_go_back else indices
+    addends = [
+        source.code(t.by) + (f" * {t.stride}" if t.stride != 1 else "") for t in distance.terms
+    ]
+    if distance.constant:
+        addends.append(str(distance.constant))
+    signs = indices
+    if may_go_back:
+        signs = ["k"] if indices or distance.constant < 0 else []
     return [
         f"o, k = {source.code(op.base)}",
-        *[f"k += {' + '.join(addends)}"] * bool(addends),
+        *([f"k += {' + '.join(addends)}"] if addends else []),
         *(f"if {each} < 0: raise TypeError" for each in signs),
     ]

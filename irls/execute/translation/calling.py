@@ -39,7 +39,9 @@ def call(source: Source, op: CallBase) -> None:
         source.add(f"{source.name(start)}({source.code(op.arguments[0])}, rest)")
     else:
         callee, arguments = callee_and_arguments(source, op)
-        source.add(f"{source.variable(op)} = " * (op.type != VOID) + f"{callee}({arguments})")
+        source.add(
+            (f"{source.variable(op)} = " if op.type != VOID else "") + f"{callee}({arguments})"
+        )
         if "noreturn" in source.machine.module.call_attributes(op):
             source.fail(Fault(Code.BROKEN_PROMISE, f"{op.description} is `noreturn`, but returns"))
         _keep_result(source, op)

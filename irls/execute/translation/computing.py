@@ -10,11 +10,11 @@ from irls.execute.operations import operation, over_lanes
 from irls.execute.shapes import Composite, Scalar, Vector
 from irls.execute.translation.source import Source, attempted
 from irls.execute.values import Datum, indefinite_parts
-from irls.ir.instructions import ExtractValue, FastMath, Instruction, Select
+from irls.ir.instructions import ExtractValue, Instruction, Select
 from irls.ir.types import I1
 from irls.ir.values import Value
 from irls.semantics import meaning_of
-from irls.semantics.promises import Promise, Promises, meaning_of_promises
+from irls.semantics.promises import Promise, Promises, meaning_of_promises, promises_of_flags
 from irls.semantics.rules import Meaning
 
 
@@ -88,11 +88,10 @@ def keep_own(
 
 def keep_fast_math(source: Source, op: Instruction) -> None:
     """For the instructions that have these flags, but no rule."""
-    mask = 0b11 * (FastMath.nnan in op.fast_math) | 0b10_0000_0100 * (FastMath.ninf in op.fast_math)
-    if mask:
+    if promises := promises_of_flags(op.fast_math):
         keep_own(
             source,
-            frozenset([Promise("nofpclass", (mask,))]),
+            promises,
             op,
             f"the result of {op.description}",
         )

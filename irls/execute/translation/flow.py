@@ -94,7 +94,8 @@ class _Flow:
     def write(self) -> Translation:
         source, function = self.source, self.function
         names = [source.variable(each) for each in function.parameters]
-        names += ["rest"] * bool(function.function_type and function.function_type.vararg)
+        if function.function_type and function.function_type.vararg:
+            names.append("rest")
         with source.under(f"def body({', '.join(names)})"):
             self._prologue()
             with source.under("while True"):

@@ -186,4 +186,9 @@ def _marks(entity: Entity, test: LitTest) -> Iterator[Stroke]:
         defining = {each.whole for each in mentions_in(directive) if each.is_definition}
         for kind, place in directive.pattern_parts():
             colour = Colour.regexp if kind == "regex" else Colour.macro
-            yield place.start, place.end, colour, Trait.declaration * (place in defining)
+            yield (
+                place.start,
+                place.end,
+                colour,
+                Trait.declaration if place in defining else Trait(0),
+            )

@@ -34,7 +34,9 @@ def parameters_to_ask_for(function: Function) -> str:
     """Such as `i32 %n, ptr %p`. Empty for `@main`, which gets a command line."""
     if function.name == "@main" or (stated := function.function_type) is None:
         return ""
-    return ", ".join([*(each.typed for each in function.parameters), *["..."] * stated.vararg])
+    return ", ".join(
+        [*(each.typed for each in function.parameters), *(["..."] if stated.vararg else [])]
+    )
 
 
 def lens(query: Query) -> Lens | None:
@@ -49,7 +51,7 @@ def lens(query: Query) -> Lens | None:
         if name == "specialize":  # The site on a header stands for calls in other functions.
             found = [place for place in found if place.start > entity.name_span.start]
         if found:
-            counts.append(f"{len(found)} {noun}{'s' * (len(found) > 1)}")
+            counts.append(f"{len(found)} {noun}{'s' if len(found) > 1 else ''}")
             places += found
     places.sort(key=lambda place: place.start)
     return Lens(", ".join(counts), places) if places else None

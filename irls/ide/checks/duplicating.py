@@ -69,7 +69,7 @@ def duplicate(
     added = []
     for lines, last in _blocks(function, module):
         at = source.line_start(last + 1)
-        unended = source.newline * (source.slice(at - 1, at) not in "\r\n")
+        unended = source.newline if source.slice(at - 1, at) not in "\r\n" else ""
         added.append(Edit(at, at, unended + source.newline + "".join(map(copy, lines))))
     if nodes:
         added.append(Edit(len(source), len(source), _definitions(nodes, module)))
@@ -125,7 +125,8 @@ def _own_nodes(function: Function, module: Module) -> dict[str, str]:
         node = None if name in seen else module.metadata(name)
         seen.add(name)
         if node and node.kind != "!DICompileUnit":
-            own += [name] * (node.kind == "!DIAssignID")
+            if node.kind == "!DIAssignID":
+                own.append(name)
             for each in node.references:
                 users.setdefault(each, []).append(name)
                 pending.append(each)

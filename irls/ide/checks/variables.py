@@ -119,5 +119,5 @@ def sections(query: Query) -> Iterator[Section]:
         listed = (
             f"Defined on line {n + 1}: {code(source.line_text(n).strip('; '))}" for n in lines
         )
-        count = f"{head}, with {uses} use{'s' * (uses != 1)}."
+        count = f"{head}, with {uses} use{'s' if uses != 1 else ''}."
         yield Section(mention.place, "\n\n".join([count, *listed]))

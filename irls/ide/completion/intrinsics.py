@@ -63,4 +63,4 @@ def _lane(type_: re.Match[str]) -> str:
 
 def _mangled(type_: re.Match[str]) -> str:
     lane = _FLOATS.get(_lane(type_), _lane(type_))
-    return f"{'nx' * bool(type_['scalable'])}v{type_['lanes']}{lane}" if type_["lanes"] else lane
+    return f"{'nx' if type_['scalable'] else ''}v{type_['lanes']}{lane}" if type_["lanes"] else lane

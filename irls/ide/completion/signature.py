@@ -56,4 +56,4 @@ def _declared(name: str, module: Module) -> tuple[str, list[str]] | None:
     if function is None or type_ is None:
         return None
     written = [" ".join(each.place.text.split()) for each in function.parameters]
-    return str(type_.result), [*written, *["..."] * type_.vararg]
+    return str(type_.result), [*written, *(["..."] if type_.vararg else [])]

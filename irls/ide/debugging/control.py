@@ -89,7 +89,7 @@ class Control:
     def _consider(self, machine: Machine, instruction: Instruction, python: FrameType) -> None:
         at = Context(viewer_of(machine), next(machine.frames(python)))
         hit = [each for each in self._breakpoints.get(instruction, ()) if each.stops(at, self._say)]
-        reason = "breakpoint" if hit else self._reason or "step" * (python in self._goals)
+        reason = "breakpoint" if hit else self._reason or ("step" if python in self._goals else "")
         if reason:
             self._halted(Halt(machine, python, reason, hit))
             self._resumed.get()

@@ -68,8 +68,9 @@ class _Parser:
         term = self._binary(0)
         if self._tokens:
             token = self._tokens[-1]
-            advice = ". To compare, write `==`" * (token == "=")
-            advice += ". A remainder needs a space after its `%`" * token[1:].isdigit()
+            advice = ". To compare, write `==`" if token == "=" else ""
+            if token[1:].isdigit():
+                advice += ". A remainder needs a space after its `%`"
             raise LookError(f"expected an operator before `{token}`{advice}")
         return term
 
@@ -137,8 +138,9 @@ class _Parser:
             if token.isdigit() or token.startswith("0x"):
                 return _literal(token, Held(_INTEGER, int(token, 16 if "x" in token else 10)))
             return _literal(token, Held(_DOUBLE, float(token)))
-        known = [f"%{token}"] * (f"%{token}" in self._scope.function.body.values)
-        known += [f"@{token}"] * bool(self._scope.module.symbol(f"@{token}"))
+        known = [f"%{token}"] if f"%{token}" in self._scope.function.body.values else []
+        if self._scope.module.symbol(f"@{token}"):
+            known.append(f"@{token}")
         advice = f". Did you mean {known[0]}?" if known else ""
         raise LookError(f"expected a value, but found `{token}`{advice}")
 
@@ -185,7 +187,7 @@ def _check(sign: str, left: _Operand, right: _Operand) -> None:
         fits = isinstance(other.type, PointerType) or other.term.text == "0"
         if isinstance(one.type, PointerType) and not (fits and sign in COMPARISONS):
             text = one.term.text
-            advice = f". For what it points to, write `*{text}`" * (not one.term.literal)
+            advice = "" if one.term.literal else f". For what it points to, write `*{text}`"
             raise LookError(f"`{text}` is a pointer, and only compares with pointers{advice}")
 
 

@@ -283,7 +283,7 @@ class Viewer:
         words = from_bytes(bytes(text)).removesuffix("\0")
         if len(words) < min(array.length - 1, 2) or not "".join(words.split()).isprintable():
             return None
-        return f"c{quote(from_bytes(bytes(text)))}{'…' * (len(text) < array.length)}"
+        return f"c{quote(from_bytes(bytes(text)))}{'…' if len(text) < array.length else ''}"
 
     def _line(self, at: Placed) -> int:
         return self.machine.module.source.position_of(at.place).line + 1

@@ -110,7 +110,8 @@ def _missing_names(entity: Entity, module: Module) -> Iterator[str]:
         names += [canonical(statement.token(node)) for node in statement.tree.descendants("GROUP")]
         if entity.name and "comdat" in statement.tokens and not statement.fault:
             is_bare = not statement.tree.descendants("COMDAT_NAME")
-            names += [f"${entity.name[1:]}"] * is_bare
+            if is_bare:
+                names.append(f"${entity.name[1:]}")
         # LLVM declares intrinsics itself.
         yield from (n for n in names if not module.entity(n) and not n.startswith("@llvm."))
 
@@ -124,7 +125,7 @@ def _insertion(problem: Problem, entity: Entity, texts: list[str]) -> Edit:
         start -= len(comments[0]) if comments else 0
     margin = entity.text[: len(entity.text) - len(entity.text.lstrip(" \t"))]
     lines = "".join(f"{margin}{text}{source.newline}" for text in texts)
-    return Edit(start, start, lines + source.newline * (entity.kind is Kind.DEFINE))
+    return Edit(start, start, lines + (source.newline if entity.kind is Kind.DEFINE else ""))
 
 
 # What can be inferred

@@ -29,7 +29,7 @@ def phi_entries(problem: Problem) -> Iterator[Fix]:
         entries = format_incoming((given.get(name, "poison"), name) for name in missing)
         last = [node for node in phi.syntax.node.children if node.rule != "COMMA"][-1]
         end = phi.statement.span(last).end
-        edit = problem.replace(phi.at(Span(end, end)), f"{',' * bool(given)} {entries}")
+        edit = problem.replace(phi.at(Span(end, end)), f"{',' if given else ''} {entries}")
         names = ", ".join(dict.fromkeys(missing))
         yield Fix(f"Add {'an entry' if len(missing) == 1 else 'entries'} for {names}", [edit])
 

@@ -37,7 +37,7 @@ def diagnostic_of(rewrite: Rewrite, finding: Finding) -> Diagnostic:
     notes += (
         Note(cure.place(target), f"it is proved if you {cure}") for cure in finding.cures or ()
     )
-    return error(target.name_place, WRONG, reason + f" (with {listed})" * bool(listed), *notes)
+    return error(target.name_place, WRONG, reason + (f" (with {listed})" if listed else ""), *notes)
 
 
 def hints_of(rewrite: Rewrite, finding: Finding) -> Iterator[Hint]:

@@ -129,7 +129,7 @@ def _of_proof(proof: Proof) -> Validation | None:
     if proof.verdict is Verdict.WRONG:
         arguments = proof.counterexample.arguments if proof.counterexample else {}
         given = ", ".join(f"{name} = {value}" for name, value in arguments.items())
-        return Validation(Evidence.WRONG, proof.reason + f", with {given}" * bool(given))
+        return Validation(Evidence.WRONG, proof.reason + (f", with {given}" if given else ""))
     return Validation(Evidence.PROVED) if proof.verdict is Verdict.PROVED else None
 
 

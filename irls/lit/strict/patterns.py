@@ -94,7 +94,9 @@ def _text(output: str) -> Iterator[Check]:
             suffix = ""
             continue
         pattern = "{{.*}}".join(map(_escaped, _UNSTEADY.split(line.rstrip())))
-        yield Check(suffix, pattern + _END * (line[-1] == pattern[-1] and line[-1].isdigit()))
+        yield Check(
+            suffix, pattern + (_END if line[-1] == pattern[-1] and line[-1].isdigit() else "")
+        )
         suffix = "-NEXT"
 
 
@@ -143,7 +145,11 @@ class _Captures:
         pattern = "".join(parts) + _escaped(text[done:])
         is_open = _OPEN_END.search(text[done:]) or self._ends_in_a_stem(text, pattern)
         # Nor may `call` match `tail call`.
-        return _START * text.lstrip().startswith("call ") + pattern + _END * bool(is_open)
+        return (
+            (_START if text.lstrip().startswith("call ") else "")
+            + pattern
+            + (_END if is_open else "")
+        )
 
     def _ends_in_a_stem(self, text: str, pattern: str) -> bool:
         """Such as `%1`, where there is also a `%10`."""

@@ -19,7 +19,7 @@ def main() -> None:
     is_native = given.cpu == "native"
     machine = target.create_target_machine(
         cpu=binding.get_host_cpu_name() if is_native else given.cpu or "",
-        features=given.features or (binding.get_host_cpu_features().flatten() * is_native),
+        features=given.features or (binding.get_host_cpu_features().flatten() if is_native else ""),
         reloc=given.relocation or "default",
         codemodel="default",
     )

@@ -137,7 +137,8 @@ def _tail(edge: Edge, merged: Sequence[Phi], twins: Mapping[Value, Value]) -> li
         else:
             is_harmless = is_pure(op) or op.is_debug or isinstance(op, Alloca | Br | Switch)
             is_needed = bool(found) and not is_harmless
-        found += [op] * is_needed
+        if is_needed:
+            found.append(op)
     return found
 
 

@@ -190,7 +190,8 @@ class Calls:
         keys = [constant(0, 1) if is_timeless else self.turn]
         if not takes_turn:
             keys += [each for lane in lanes for each in _as_keys(lane)]
-            keys += [constant(moment[0], 16), logic.truth(self.source is None)] * reads
+            if reads:
+                keys += [constant(moment[0], 16), logic.truth(self.source is None)]
         answer = side.apply(signature, keys, 2 + sum(widths))
         event = Event(
             op,

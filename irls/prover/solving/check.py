@@ -80,7 +80,7 @@ class _Check:
                 except OutOfTime:
                     hard.append(stage)
             for search, may_be_undef in hard:
-                self.progress = _UNLESS_UNDEF * bool(may_be_undef)
+                self.progress = _UNLESS_UNDEF if may_be_undef else ""
                 if proof := self._refute(search, may_be_undef, search.find(self.deadline)):
                     return proof
         self.progress, refinement = "", plain.refinement

@@ -60,7 +60,7 @@ def of_arguments(promised: Iterable[Attributes]) -> set[str]:
 
 def passing(attributes: Attributes) -> str:
     """How a value is passed. Caller and callee must agree on it, so it may not change at all."""
-    names = *_OF_THE_ABI, *["align"] * ("byval" in attributes)
+    names = *_OF_THE_ABI, *(["align"] if "byval" in attributes else [])
     return " ".join(str(attributes[name]) for name in names if name in attributes) or "plain"
 
 

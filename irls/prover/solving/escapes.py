@@ -38,7 +38,8 @@ def may_escape(alloca: Alloca, is_modelled: Callable[[CallBase], bool]) -> bool:
         for use in pointer.uses:
             user = use.user
             if isinstance(user, _PASSING):
-                derived += [user] * (user not in derived)
+                if user not in derived:
+                    derived.append(user)
             elif isinstance(user, Load | Store):
                 if not use.is_address or user.is_volatile or user.ordering:
                     return True

@@ -72,7 +72,7 @@ class Frame:
         if self._rules_out_null:
             found.add("null is not valid")
         for each in self.function.parameters:
-            captures = ["captures"] * each.attributes.captures_nothing
+            captures = ["captures"] if each.attributes.captures_nothing else []
             left = unmodelled(each.attributes, [*_OF_PARAMETERS, *captures])
             left |= {name for name in ("writeonly", "byval", "writable") if name in each.attributes}
             found |= {f"{name} on parameter {each.index + 1}" for name in left}

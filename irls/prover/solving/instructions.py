@@ -69,7 +69,7 @@ from irls.prover.solving.logic import FALSE, TRUE, Term, constant, is_set
 from irls.prover.solving.reals import Real
 from irls.prover.solving.step import REWRITING, applied
 from irls.semantics import meaning_of
-from irls.semantics.promises import Promise, promised_by_metadata
+from irls.semantics.promises import promised_by_metadata, promises_of_flags
 from irls.semantics.rules import Meaning, stem
 
 #: The largest constant global whose contents are spelt out, in bytes.
@@ -173,7 +173,8 @@ class Instructions:
     def _opaque(self, op: Instruction, operands: Sequence[Lanes], takes_turn: bool = True) -> Lanes:
         words = [op.opcode, *op.syntax.flags, *(str(each.type) for each in op.operands)]
         words += [f"align {op.alignment}"] if isinstance(op, MemoryAccess) else []
-        words += [str(op.statement.tokens.count("catch"))] * isinstance(op, LandingPad)
+        if isinstance(op, LandingPad):
+            words.append(str(op.statement.tokens.count("catch")))
         words += [token for token in op.statement.tokens if token[0] == '"']
         lanes = tuple(lane for value in operands for lane in value)
         return self.calls.opaque(op, f"`{' '.join(words)}`", lanes, takes_turn)
@@ -286,10 +287,7 @@ class Instructions:
     def with_fast_math(self, op: Instruction, value: Lanes) -> Lanes:
         """For the instructions that have these flags, but no rule."""
         flags, lanes = op.fast_math & ~REWRITING, list[Lane]()
-        mask = 0b11 * (FastMath.nnan in flags) | 0b10_0000_0100 * (FastMath.ninf in flags)
-        value = self.frame.kept(
-            frozenset([Promise("nofpclass", (mask,))] * bool(mask)), value, op.type, "it"
-        )
+        value = self.frame.kept(promises_of_flags(flags), value, op.type, "it")
         if FastMath.nsz not in flags:
             return value
         for placed, lane in zip(scalars_of(op.type, self.layout), value, strict=True):

@@ -66,7 +66,7 @@ class Memory:
 
     def allocate(self, size: Term, alignment: int, is_shared: bool, is_heap: bool = False) -> Lane:
         """Shared blocks are numbered alike on both sides, in the hope that they correspond."""
-        start = LOCAL | SHARED * is_shared
+        start = LOCAL | (SHARED if is_shared else 0)
         number = start + sum(start <= each < start + SHARED for each in self.locals)
         zeros = min(alignment.bit_length() - 1, self.world.width - 1)
         if number - start >= SHARED:

@@ -206,7 +206,7 @@ def _source_variables(function: Function, module: Module) -> dict[str | None, st
     for kind, value, variable in _DEBUG_VARIABLE.findall(function.entity.text):
         place = None if value in found else module.definition_place(variable)
         if place and (name := _VARIABLE_NAME.match(place.entity.text, place.start)):
-            found[value] = name[1][:_LONGEST_STEM] + ".addr" * (kind == "declare")
+            found[value] = name[1][:_LONGEST_STEM] + (".addr" if kind == "declare" else "")
     return found
 
 

@@ -208,5 +208,5 @@ def _remove_field(splice: Splice, fields: Fields, field: Node) -> None:
 
 
 def _add_field(splice: Splice, fields: Fields, text: str) -> None:
-    comma = ", " * any(_stays(fields, each) for each in fields.all)
+    comma = ", " if any(_stays(fields, each) for each in fields.all) else ""
     splice.before(fields.node.children[-1], comma + text)

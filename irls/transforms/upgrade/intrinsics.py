@@ -65,13 +65,13 @@ def _mangle(type_: Type, with_pointees: bool) -> str:
         case ArrayType(length, element):
             return f"a{length}{each(element)}"
         case VectorType(length, element, scalable):
-            return f"{'nx' * scalable}v{length}{each(element)}"
+            return f"{'nx' if scalable else ''}v{length}{each(element)}"
         case NamedType(name):
             return f"s_{bare_name(name)}s"
         case StructType(fields):
             return f"sl_{each(*fields)}s"
         case FunctionType(result, parameters, vararg):
-            return f"f_{each(result, *parameters)}{'vararg' * vararg}f"
+            return f"f_{each(result, *parameters)}{'vararg' if vararg else ''}f"
         case FloatType(name) if name not in _OTHER_SPELLINGS:
             return f"f{type_.bits}"
     return _OTHER_SPELLINGS.get(str(type_), str(type_))

@@ -150,7 +150,9 @@ def _not_dominated(user: Instruction, operand: Operand, value: Item, goal: Block
         message = f"{value.name} is used before it is defined"
     else:
         path = control_flow(user.function).path_to(goal, (value.block, normal_successor(value)))
-        names = [block.name[1:] for block in (*path, *[user.block] * (isinstance(user, Phi)))]
+        names = [
+            block.name[1:] for block in (*path, *([user.block] if isinstance(user, Phi) else []))
+        ]
         if len(names) > _PATH_LENGTH:
             names[_PATH_LENGTH // 2 : -_PATH_LENGTH // 2] = ["..."]
         message = f"{value.name} is not defined on the path {' -> '.join(names)}"

@@ -44,7 +44,7 @@ def _is_clear(text: str) -> bool:
     if not header.rstrip().endswith("{") or _AFTER_TERMINATOR.search(text):
         return False
     before, *labelled = _LABEL.split(f"\n{body}")
-    if len(labelled) <= 2 * (not before.strip()):
+    if len(labelled) <= (0 if before.strip() else 2):
         return not _TARGET.search(body)
     pieces = ["", before, *labelled] if before.strip() else labelled
     names, bodies = pieces[::2], pieces[1::2]

@@ -173,7 +173,7 @@ def _difference(given: FunctionType, wanted: FunctionType, call: CallBase) -> st
             return f"takes {one} as argument {position}, but this {call.opcode} passes {other}"
     count = len(wanted.parameters)
     if len(passed) < count or (len(passed) > count and not wanted.vararg):
-        takes = f"{'at least ' * wanted.vararg}{count} argument{'s' * (count != 1)}"
+        takes = f"{'at least ' if wanted.vararg else ''}{count} argument{'s' if count != 1 else ''}"
         return f"takes {takes}, but this {call.opcode} passes {len(passed)}"
     if wanted.vararg and not (given.vararg and len(given.parameters) == count):
         return f"is variadic, so this {call.opcode} must state its type, {wanted}"

@@ -59,7 +59,7 @@ def _printed(entity: Entity) -> str:
 
 
 def _line(statement: Statement) -> str:
-    pieces = ["  " * (statement.rule in ("instruction", "record"))]
+    pieces = ["  " if statement.rule in ("instruction", "record") else ""]
     before = "("
     for token in statement.tokens:
         is_tight = token in _NO_SPACE_BEFORE or before in _NO_SPACE_AFTER

@@ -95,7 +95,7 @@ def _missing_colon(word: Place, match: re.Match[str]) -> Diagnostic:
 def _wrong_modifier(word: Place, match: re.Match[str]) -> Diagnostic:
     place = word._replace(end=match.end("modifiers"))
     is_empty = not match["modifiers"].partition("}")[0].strip("{ ")
-    meant = word.text + (match["late"] or "") + "{LITERAL}" * (not is_empty)
+    meant = word.text + (match["late"] or "") + ("" if is_empty else "{LITERAL}")
     message = f"FileCheck ignores {place.text}; did you mean {meant}?"
     return warning(place, "filecheck-directive", message).suggesting(meant)
 

@@ -48,12 +48,13 @@ class Input(Stream):
         return self.start()
 
     def finish(self, has_failed: bool = False) -> "Input":
-        self.ios.add_state(self.met | FAILED * has_failed)
+        self.ios.add_state(self.met | (FAILED if has_failed else 0))
         return self
 
     def peek(self) -> int:
         character = self.ios.buffer.peek()
-        self.met |= AT_END * (character == EOF)
+        if character == EOF:
+            self.met |= AT_END
         return character
 
     def read(self, accepts: Callable[[bytearray, int], object], limit: int = _NO_LIMIT) -> bytes:

@@ -79,7 +79,7 @@ def _real(state: Ios, number: Float, name: str) -> bytes:
         number,
         long_double(state.machine) if name == "ldouble" else DOUBLE,
         kind.upper() if flags & ios.UPPERCASE and kind != "f" else kind,
-        "+" * bool(flags & ios.SHOWPOS) + "#" * bool(flags & ios.SHOWPOINT),
+        ("+" if flags & ios.SHOWPOS else "") + ("#" if flags & ios.SHOWPOINT else ""),
         0,
         -1 if kind == "a" else precision,
     ).encode()

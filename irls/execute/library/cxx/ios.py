@@ -55,7 +55,7 @@ class Ios(Dynamic):
         return {0: 0, OCT: 8, HEX: 16}.get(field, 10)
 
     def clear(self, state: int) -> None:
-        self.state = state = state | BAD * (self.rdbuf == NULL)
+        self.state = state = state | (BAD if self.rdbuf == NULL else 0)
         if state & self.throws_on:
             throw(self.machine, FAILURE, b"basic_ios::clear: iostream error", 1)
 

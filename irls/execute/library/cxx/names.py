@@ -150,7 +150,12 @@ class _Reader:
         if code := self._take("C[12]|D[012]"):
             # Only with a virtual base do the two constructors differ, and the two destructors.
             is_base = code[1] == "2" and owner.endswith("stream")
-            return "~" * (code[0] == "D") + owner + "[base]" * is_base + "[delete]" * (code == "D0")
+            return (
+                ("~" if code[0] == "D" else "")
+                + owner
+                + ("[base]" if is_base else "")
+                + ("[delete]" if code == "D0" else "")
+            )
         if self._take("cv"):
             return f"operator {self.type()}"
         if code := self._take("[a-z][a-zA-Z]"):

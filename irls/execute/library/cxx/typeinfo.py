@@ -92,7 +92,7 @@ def fundamental(machine: Machine, name: str) -> list[Datum]:
 def pointer_to_fundamental(machine: Machine, name: str) -> list[Datum]:
     mangled = name.removeprefix("@_ZTI")
     pointee = symbol(machine, f"_ZTI{re.sub('^PK?', '', mangled)}")
-    return [*_head(machine, "pointer", mangled), _CONST * mangled.startswith("PK"), pointee]
+    return [*_head(machine, "pointer", mangled), _CONST if mangled.startswith("PK") else 0, pointee]
 
 
 @per_machine

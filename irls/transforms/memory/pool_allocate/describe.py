@@ -48,7 +48,7 @@ def _sites(structure: Pool, source: Source) -> Iterator[str]:
     frees = [call for call in sites if called(call).frees]
     sizes = {constant_size(call) for call in allocations}
     known = [f"{size} bytes" for size in sorted(size for size in sizes if size is not None)]
-    yield f"Node size: {_listed(known + ['set at run time'] * (None in sizes))}"
+    yield f"Node size: {_listed(known + (['set at run time'] if None in sizes else []))}"
     yield f"Allocated in {_listed(_site(call, source) for call in allocations)}"
     yield f"Freed in {_listed(_site(call, source) for call in frees)}" if frees else "Never freed"
     if structure.refusal is None:
@@ -65,7 +65,8 @@ def _escape_path(structure: Pool, structures: Structures, source: Source) -> Ite
             origin = holder.marks.get(Mark.FOREIGN) or holder.marks.get(Mark.ALLOCATED)
             where = f" ({_line(origin.place, source)})" if origin else ""
             steps.append(f"stored in {name_of(holder)}{where}")
-        steps += ["…"] * (len(escape.holders) > _MOST_ITEMS)
+        if len(escape.holders) > _MOST_ITEMS:
+            steps.append("…")
         steps.append(f"{escape.witness.clause} ({_line(escape.witness.place, source)})")
         yield f"Escapes: {' → '.join(steps)}"
 
