@@ -13,14 +13,14 @@ from irls.lit.programs import BEYOND, RECORDS
 from irls.lit.suites import build_runner, configuration_of
 from irls.lit.toolbox import STAND_INS, Toolbox, own_program
 from irls.settings.options import Settings
-from irls.support.process import LateError, StartError, as_text, describe_death, python_command, run
+from irls.support.process import LateError, StartError, as_text, describe_death, run
 from irls.support.scratch import scratch_folder
 from irls.syntax.text import split_lines, to_bytes
 
 DEFAULT_SECONDS = 60.0
 #: Then a failed FileCheck prints all that it was given.
 _VARIABLES = {"FILECHECK_OPTS": "--dump-input-filter=all", "PYTHONIOENCODING": "utf-8"}
-_LIT = python_command("gc.enable(); from lit.main import main; main()")
+_LIT = own_program("runner")
 _CONDITION = re.compile("REQUIRES:|UNSUPPORTED:|XFAIL:|%if")
 #: What lit's shell would take for more than a part of a path.
 _NEEDS_QUOTES = re.compile(rf"[^-\w./+@=,~:{re.escape(os.sep)}]")

@@ -67,8 +67,9 @@ def test_the_messages_of_the_system_are_substituted():
     assert result_for(text).status is Status.PASSED
 
 
-def test_a_killed_lit_says_what_to_do():
-    text = "; RUN: sh -c 'kill -KILL 0'\n"
+@pytest.mark.parametrize("victim", ["0", "$PPID"], ids=["all of it", "its worker"])
+def test_a_killed_lit_says_what_to_do(victim):
+    text = f"; RUN: sh -c 'kill -KILL {victim}'\n"
     result = result_for(text)
     assert result.status is Status.NOT_RUN
     assert re.match("lit crashed .SIGKILL.*run the test again", failures(result, text)[0][1])
