@@ -20,7 +20,7 @@ from irls.transforms.engine import Outcome, apply_sites, choose_sites, explain_r
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.findings import finding_of, locate, printable
-from irls.verify.gate import GateError, is_timeout
+from irls.verify.gate import GateError
 from irls.verify.silencing import not_silenced
 
 
@@ -40,7 +40,7 @@ def run(invocation: Invocation, judge: Judge | None) -> Status:
             outcome = Status.USAGE
         except GateError as error:
             tell(f"irls: {path}: nothing was written: {printable(str(error))}")
-            outcome = Status.USAGE if is_timeout(error.fault) else Status.BUG
+            outcome = Status.USAGE if error.fault.is_timeout else Status.BUG
         except OSError:  # Standard output has failed, and would for every file.
             raise
         except Exception as error:

@@ -53,7 +53,7 @@ class EmbeddedLLVM:
         try:
             return self._judge(text)
         except LateError as late:
-            return Verdict(failure=str(late))
+            return Verdict(failure=str(late), is_late=True)
 
     def _judge(self, text: str) -> Verdict:
         whole, *others = self._verdicts(Verify(text))
@@ -130,7 +130,7 @@ class ExternalLLVM:
         try:
             result = self._run([self._assembler, "-disable-output", "-"], text.encode())
         except NoAnswerError as death:
-            return Verdict(failure=str(death))
+            return Verdict(failure=str(death), is_late=isinstance(death, LateError))
         output = result.errors
         if result.status == 0:
             before, found, _ = output.partition("warning: ignoring invalid debug info")

@@ -45,6 +45,8 @@ class Verdict(NamedTuple):
     warnings: Sequence[Complaint] = ()
     #: Why LLVM gave no answer, if it gave none.
     failure: str | None = None
+    #: Whether that is because it ran out of time.
+    is_late: bool = False
 
     @property
     def has_crashed(self) -> bool:

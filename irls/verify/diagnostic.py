@@ -28,6 +28,8 @@ class Diagnostic:
     severity: Severity = Severity.ERROR
     #: Text to put at `place`, where the check that found the fault knows the cure.
     suggestion: str | None = None
+    #: For `llvm-unavailable`: whether LLVM ran out of time, and so could still give a verdict.
+    is_timeout: bool = False
 
     @property
     def is_error(self) -> bool:

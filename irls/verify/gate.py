@@ -20,7 +20,7 @@ class GateError(Exception):
         self.fault = fault
         self.offset = result.source.span_of(fault.place).start
         if fault.code == _UNAVAILABLE:
-            advice = ". IRLS_LLVM_TIMEOUT sets the limit, in seconds" if is_timeout(fault) else ""
+            advice = ". IRLS_LLVM_TIMEOUT sets the limit, in seconds" if fault.is_timeout else ""
             super().__init__(f"the result could not be verified: {fault.message}{advice}")
             return
         super().__init__(
@@ -45,7 +45,7 @@ def pass_gate(
             known, found = theirs, diagnose(after, other, lints=False)
     allowed = Counter(map(_identity, known))
     for fault in found:
-        if is_timeout(fault):  # Even if the input drew one too: given time, LLVM could tell.
+        if fault.is_timeout:  # Even if the input drew one too: given time, LLVM could tell.
             raise GateError(fault, after)
         if fault.is_error or fault.code in ("debug-info", _UNAVAILABLE):
             allowed[_identity(fault)] -= 1
@@ -53,10 +53,6 @@ def pass_gate(
             if allowed[_identity(fault)] < 0 and (fault.is_error or not _has(known, fault.code)):
                 raise GateError(fault, after)
     return found
-
-
-def is_timeout(diagnostic: Diagnostic) -> bool:
-    return diagnostic.code == _UNAVAILABLE and "gave no answer" in diagnostic.message
 
 
 def _identity(diagnostic: Diagnostic) -> tuple[str, str | None]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from queue import SimpleQueue
 from threading import Thread
 
@@ -81,7 +82,7 @@ class Inquiry:
             for each in ours:
                 self._copy.stub(each.place)
         if verdict.failure and not (verdict.has_crashed or self._copy.has_stubs):
-            return [*found, self._unavailable(verdict.failure)]
+            return [*found, self._unavailable(verdict)]
         return [*found, *self._ask_until_it_parses()]
 
     def _ask(self, text: str | None = None) -> Verdict:
@@ -188,7 +189,7 @@ class Inquiry:
                     yield cause
             verdict = self._ask()
         if verdict.failure:
-            yield self._unavailable(verdict.failure)
+            yield self._unavailable(verdict)
         locator = Locator(self._module, self._copy)
         yield from self._located(verdict.errors, Severity.ERROR, locator)
         if not self._copy.replaced:
@@ -239,9 +240,10 @@ class Inquiry:
         )
         return {message: [*first.get(message, ()), *second.get(message, ())] for message in gone}
 
-    def _unavailable(self, reason: str) -> Diagnostic:
-        message = f"LLVM {reason}, so only irls's own checks have run"
-        return warning(self._module.source.place_at(0), "llvm-unavailable", message)
+    def _unavailable(self, verdict: Verdict) -> Diagnostic:
+        message = f"LLVM {verdict.failure}, so only irls's own checks have run"
+        found = warning(self._module.source.place_at(0), "llvm-unavailable", message)
+        return replace(found, is_timeout=verdict.is_late)
 
 
 def _missing_debug_version(module: Module) -> Iterator[Diagnostic]:
