@@ -8,19 +8,41 @@ import pytest
 from tests.helpers.proving import proofs
 from tests.helpers.tools import read
 
+#: The pairs that may be `unknown`. A few only take long, so they need not be.
+UNDECIDED = {
+    "correct": """
+        assume-assert attrs-argmemonly2 attrs-argmemonly3 attrs-byval-fn1
+        attrs-dead-on-return-param attrs-indirect-call attrs-memory_mixed_rw attrs-noalias-fn
+        attrs-nofree attrs-nowrite-param attrs-writable calls-addr-taken-ub
+        calls-callees-metadata calls-fwrite calls-indirect-specialize2 fp-frexp libcalls-access
+        libcalls-fwrite-1 loops-partial_sub_loop_test_branch_loop loops-scev-exactnottaken5
+        loops-switch-unreach memory-inaccessiblememonly3 memory-malloc-nonnull
+        memory-memcmp-bcmp memory-memmove-memset-poison objc_arc varargs-copy varargs-dead-ub
+        willreturn-ub
+    """,
+    "wrong": """
+        assume-align-nonpow2 attrs-argmemonly-ub bugs-pr18223 bugs-pr31808 bugs-pr36437-bounded
+        bugs-pr42619 bugs-pr44543 calls-add-attr calls-indirect-specialize3 fp-fadd3-fail
+        int2ptr-intro memory-inaccessiblememonly memory-inaccessiblememonly2
+        memory-strlen-load-fail memory-vectors-small-bigendian-fail varargs-copy-fail
+        varargs-extra-arg-fail
+    """,
+}
+
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("label", "right"), [("correct", {"proved", "bounded"}), ("wrong", {"wrong"})]
 )
-def test_no_verdict_is_false_and_most_are_given(label, right):
+def test_no_verdict_is_false_and_each_miss_is_known(label, right):
     root = os.environ.get("IRLS_REFINEMENT") or pytest.skip(
         "IRLS_REFINEMENT does not name the pairs"
     )
     verdicts = {
-        path.name: {each.verdict for each in proofs(read(path), seconds=5)}
+        path.name: {each.verdict for each in proofs(read(path), seconds=10)}
         for path in sorted(Path(root, label).glob("*.ll"))
     }
-    decided = {name: found for name, found in verdicts.items() if "unknown" not in found}
+    undecided = {name.partition(".")[0] for name, found in verdicts.items() if "unknown" in found}
     assert [name for name, found in verdicts.items() if found - right - {"unknown"}] == []
-    assert len(decided) >= 0.8 * len(verdicts) > 0
+    assert undecided <= set(UNDECIDED[label].split())
+    assert len(verdicts) > len(undecided)

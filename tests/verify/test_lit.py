@@ -112,7 +112,20 @@ def test_what_draws_no_warning(text):
 
 def test_the_warnings_are_silent_on_nearly_all_of_llvms_own_tests():
     files = corpus("valid/llvm21")
-    assert sum(bool(warnings(read(path))) for path in files) <= 0.02 * len(files)
+    assert {path.stem: found[0][0] for path in files if (found := warnings(read(path)))} == {
+        "bfloat": "filecheck-colon",
+        "str-int-2": "filecheck-colon",
+        "lifetime-sanitizer": "filecheck-directive",
+        "2009-02-11-NotInitialized": "filecheck-prefix",
+        "dbg-record-roundtrip": "filecheck-prefix",
+        "fold-branch-to-common-dest-two-preds-cost": "filecheck-prefix",
+        "long-compilation-global-sra": "filecheck-prefix",
+        "optnone-llc": "filecheck-prefix",
+        "pow-to-ldexp": "filecheck-prefix",
+        "strcmp-1": "filecheck-prefix",
+        "sve-intrinsic-comb-no-active-lanes-to-zero": "filecheck-prefix",
+        "upgrade-annotation": "filecheck-prefix",
+    }
 
 
 SPLIT = ir("""

@@ -311,10 +311,21 @@ def test_all_of_the_typed_corpus_upgrades():
         run(need("llvm-as-22"), "-disable-output", stdin=after)
 
 
+#: The legacy files that are refused, each with a part of the reason.
+REFUSED = {
+    "ConstantExprNoFold.ll": "removed the constant expression 'icmp'",
+    "constexpr.ll": "removed the constant expression 'sext'",
+    "mdlocation.ll": "debug metadata from before LLVM 3.7",
+    "globalvars.ll": "an error would remain: dllexport",
+    "2006-02-23.memcpy.ll": "no syntax that irls knows",
+    "2006-04-13.MixedAllocaGlobals.ll": "no syntax that irls knows",
+}
+
+
 @pytest.mark.slow
-def test_nine_in_ten_legacy_files_upgrade():
-    paths, failures = corpus("legacy"), []
-    for path in paths:
+def test_the_legacy_files_upgrade():
+    reasons = {}
+    for path in corpus("legacy"):
         before = read(path)
         try:
             after, count = apply_counting("upgrade", before)
@@ -327,8 +338,9 @@ def test_nine_in_ten_legacy_files_upgrade():
             ]
             assert comments[0] == comments[1], path
         else:
-            failures.append(refused(before))
-    assert len(failures) <= len(paths) / 10, failures
+            reasons[path.name] = refused(before)[0]
+    assert reasons.keys() == REFUSED.keys()
+    assert all(REFUSED[name] in reason for name, reason in reasons.items())
 
 
 @pytest.mark.parametrize("callee", ["@alias", "%member", "%later"])
