@@ -26,7 +26,7 @@ PEEPHOLES = [
 
 
 def verdict_in_server(client, text):
-    """A document that is opened is judged at once, so there is no pause to subtract."""
+    """A document that is opened is verified at once, so there is no pause to subtract."""
 
     def prove():
         client.open(text)

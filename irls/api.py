@@ -13,7 +13,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from irls.ir.module import Module
-from irls.llvm.judge import Judge, open_judge
+from irls.llvm.verifier import Verifier, open_verifier
 from irls.settings.options import Options, Settings
 from irls.support.caches import kept
 from irls.support.process import NoAnswerError
@@ -183,16 +183,16 @@ def prove(
     ]
 
 
-def _llvm() -> Judge:
+def _llvm() -> Verifier:
     """A forked child must not share its parent's worker."""
     return _llvm_of(os.getpid())
 
 
 @cache
-def _llvm_of(process: int) -> Judge:
-    judge = open_judge()
-    atexit.register(lambda: judge.close() if os.getpid() == process else None)
-    return judge
+def _llvm_of(process: int) -> Verifier:
+    verifier = open_verifier()
+    atexit.register(lambda: verifier.close() if os.getpid() == process else None)
+    return verifier
 
 
 @contextmanager

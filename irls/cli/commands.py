@@ -12,7 +12,7 @@ class Command(NamedTuple):
     #: The heading that `--help` lists it under.
     job: str
     help: str
-    #: The module with its `run(invocation)`, or `run(invocation, judge)` if it `is_judged`.
+    #: The module with its `run(invocation)`, or `run(invocation, verifier)` if it `needs_verifier`.
     module: str
     #: The fields of `Settings` that it reads.
     options: tuple[str, ...] = ()
@@ -22,11 +22,11 @@ class Command(NamedTuple):
     paths: str = ""
     #: Whether the words after `--` are for a program that it runs, and so are not paths.
     passes_arguments: bool = False
-    #: Whether it has LLVM judge all of its input, which can then start before we have loaded.
+    #: Whether it has LLVM verify all of its input, which can then start before we have loaded.
     checks_input: bool = True
 
     @property
-    def is_judged(self) -> bool:
+    def needs_verifier(self) -> bool:
         """A command that can be told to do without LLVM is otherwise given it."""
         return "no_llvm" in self.options
 
@@ -50,7 +50,7 @@ class Invocation(NamedTuple):
     given: Mapping[str, Any] = {}
 
 
-_JUDGE = "llvm", "no_llvm"
+_VERIFIER = "llvm", "no_llvm"
 _VALIDATE = "validate", "unroll", "timeout", "strict"
 _SCOPE = "function", "at"
 _SITES = tuple(options_of(Options))
@@ -59,7 +59,7 @@ SERVE = Command(
     "--stdio",
     "Set-up",
     "Serve LSP on standard input and output",
-    "irls.cli.serve",
+    "irls.cli.handlers.serve",
     ("llvm",),
 )
 
@@ -68,24 +68,24 @@ COMMANDS = (
         "--check",
         "Check",
         "Report every diagnostic",
-        "irls.cli.check",
-        ("format", "strict", "ignore", "expect_failures", "fix", "diff", "jobs", *_JUDGE),
+        "irls.cli.handlers.check",
+        ("format", "strict", "ignore", "expect_failures", "fix", "diff", "jobs", *_VERIFIER),
         paths="PATH...",
     ),
     Command(
         "--list",
         "Transform",
         "List where a transformation applies",
-        "irls.cli.sites",
-        ("all", "only", "format", "at", *_SITES, "jobs", *_JUDGE),
+        "irls.cli.handlers.sites",
+        ("all", "only", "format", "at", *_SITES, "jobs", *_VERIFIER),
         paths="PATH...",
     ),
     Command(
         "--apply",
         "Transform",
         "Apply each in turn, and print the result",
-        "irls.cli.apply",
-        ("output", "in_place", "diff", "at", *_SITES, *_VALIDATE, "ignore", *_JUDGE),
+        "irls.cli.handlers.apply",
+        ("output", "in_place", "diff", "at", *_SITES, *_VALIDATE, "ignore", *_VERIFIER),
         operand="NAME[,NAME...]",
         paths="PATH...",
     ),
@@ -93,14 +93,14 @@ COMMANDS = (
         "--runtime",
         "Transform",
         "Print the paths of the runtime's C files",
-        "irls.cli.runtime",
+        "irls.cli.handlers.runtime",
     ),
     Command(
         "--run",
         "Run",
         "Run @main, and stop at undefined behaviour",
-        "irls.cli.run",
-        ("call", "trace", "max_steps", "native", "files", *_JUDGE),
+        "irls.cli.handlers.run",
+        ("call", "trace", "max_steps", "native", "files", *_VERIFIER),
         paths="FILE",
         passes_arguments=True,
     ),
@@ -108,16 +108,16 @@ COMMANDS = (
         "--prove",
         "Prove",
         "Prove that @tgt may replace @src",
-        "irls.cli.prove",
-        ("against", "unroll", "timeout", "format", "strict", "jobs", *_JUDGE),
+        "irls.cli.handlers.prove",
+        ("against", "unroll", "timeout", "format", "strict", "jobs", *_VERIFIER),
         paths="PATH...",
     ),
     Command(
         "--cfg",
         "Explore",
         "Print a control-flow graph as DOT",
-        "irls.cli.graph",
-        ("output", *_SITES, *_JUDGE),
+        "irls.cli.handlers.graph",
+        ("output", *_SITES, *_VERIFIER),
         operand="FUNCTION",
         paths="FILE",
     ),
@@ -125,8 +125,8 @@ COMMANDS = (
         "--passes",
         "Explore",
         "Show as a diff what O1 to O3 or a pass does",
-        "irls.cli.passes",
-        (*_SCOPE, "each", "step", "format", "output", "opt", *_VALIDATE, *_JUDGE),
+        "irls.cli.handlers.passes",
+        (*_SCOPE, "each", "step", "format", "output", "opt", *_VALIDATE, *_VERIFIER),
         operand="PIPELINE",
         paths="FILE",
         checks_input=False,
@@ -135,8 +135,8 @@ COMMANDS = (
         "--remarks",
         "Explore",
         "Say what the passes did and missed, and why",
-        "irls.cli.remarks",
-        (*_SCOPE, "format", "output", "opt", *_JUDGE),
+        "irls.cli.handlers.remarks",
+        (*_SCOPE, "format", "output", "opt", *_VERIFIER),
         operand="PIPELINE",
         paths="FILE",
         checks_input=False,
@@ -145,8 +145,8 @@ COMMANDS = (
         "--asm",
         "Explore",
         "Print assembly",
-        "irls.cli.assembly",
-        (*_SCOPE, "target", "cpu", "format", "output", *_JUDGE),
+        "irls.cli.handlers.assembly",
+        (*_SCOPE, "target", "cpu", "format", "output", *_VERIFIER),
         paths="FILE",
         checks_input=False,
     ),
@@ -154,8 +154,8 @@ COMMANDS = (
         "--extract",
         "Explore",
         "Print those functions and what they need",
-        "irls.cli.extract",
-        ("output", *_JUDGE),
+        "irls.cli.handlers.extract",
+        ("output", *_VERIFIER),
         operand="NAME[,NAME...]",
         paths="FILE",
         checks_input=False,
@@ -164,7 +164,7 @@ COMMANDS = (
         "--test",
         "Test",
         "Run the RUN lines, with lit",
-        "irls.cli.testing",
+        "irls.cli.handlers.test",
         ("tools", "opt", "timeout", "format", "jobs"),
         paths="PATH...",
     ),
@@ -172,7 +172,7 @@ COMMANDS = (
         "--update-checks",
         "Test",
         "Write CHECK lines from the real output",
-        "irls.cli.updating",
+        "irls.cli.handlers.update_checks",
         ("output", "in_place", "diff", *_SCOPE, "replace_checks", "tools", "opt", "timeout"),
         paths="PATH...",
     ),
@@ -181,28 +181,28 @@ COMMANDS = (
         "--debug-adapter",
         "Set-up",
         "Serve the Debug Adapter Protocol likewise",
-        "irls.cli.debug",
-        _JUDGE,
+        "irls.cli.handlers.debug_adapter",
+        _VERIFIER,
     ),
     Command(
         "--trust",
         "Set-up",
         "Let the irls.toml there name programs",
-        "irls.cli.trust",
+        "irls.cli.handlers.trust",
         operand="DIR",
     ),
     Command(
         "--explain",
         "About",
         "Explain a transformation or a code",
-        "irls.cli.explain",
+        "irls.cli.handlers.explain",
         operand="NAME",
     ),
     Command(
         "--version",
         "About",
         "Print the versions of irls and LLVM",
-        "irls.cli.version",
-        _JUDGE,
+        "irls.cli.handlers.version",
+        _VERIFIER,
     ),
 )

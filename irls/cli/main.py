@@ -9,10 +9,10 @@ from importlib import import_module
 
 from irls.cli.arguments import HelpWanted, parse
 from irls.cli.commands import Invocation
-from irls.cli.projects import settings_of
+from irls.cli.inputs.projects import settings_of
 from irls.cli.status import Status, UsageError, internal_error, tell
 from irls.cli.streams import require_input, require_output, reserve_closed_descriptors
-from irls.llvm.judge import EmbeddedLLVM, Judge, open_judge
+from irls.llvm.verifier import EmbeddedLLVM, Verifier, open_verifier
 from irls.support.scratch import NoRoomError
 from irls.support.tuning import collect_seldom, tune_interpreter
 from irls.syntax.limits import RECURSION_LIMIT
@@ -65,23 +65,23 @@ def _run(words: list[str]) -> int:
     require_input(invocation)
     if invocation.paths:
         invocation = invocation._replace(settings=settings_of(invocation, invocation.paths[0]))
-    if not invocation.command.is_judged:
+    if not invocation.command.needs_verifier:
         return _run_command(invocation)
     tune_interpreter(RECURSION_LIMIT)
     collect_seldom()
     if invocation.settings.no_llvm:
         return _run_command(invocation, None)
     try:
-        judge = open_judge(invocation.settings.llvm)
+        verifier = open_verifier(invocation.settings.llvm)
     except FileNotFoundError as error:
         raise UsageError(f"--llvm {error}") from None
-    with closing(judge):
+    with closing(verifier):
         paths = invocation.paths * invocation.command.checks_input
-        if isinstance(judge, EmbeddedLLVM) and paths and os.path.isfile(paths[0]):
-            judge.anticipate(paths[0])  # It need not wait for our imports.
-        return _run_command(invocation, judge)
+        if isinstance(verifier, EmbeddedLLVM) and paths and os.path.isfile(paths[0]):
+            verifier.anticipate(paths[0])  # It need not wait for our imports.
+        return _run_command(invocation, verifier)
 
 
-def _run_command(invocation: Invocation, *judge: Judge | None) -> int:
-    status: int = import_module(invocation.command.module).run(invocation, *judge)
+def _run_command(invocation: Invocation, *verifier: Verifier | None) -> int:
+    status: int = import_module(invocation.command.module).run(invocation, *verifier)
     return status

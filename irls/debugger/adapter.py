@@ -11,6 +11,8 @@ from typing import BinaryIO, TypeVar
 
 from irls.debugger.breakpoints import Breakpoints
 from irls.debugger.console import Console
+from irls.debugger.engine.breakpoints import BadOptionError
+from irls.debugger.engine.control import Control, Halt, Move, viewer_of
 from irls.debugger.inspection import Inspection
 from irls.debugger.paths import base_name
 from irls.debugger.program import Files, InvalidProgramError, Program, load
@@ -18,8 +20,6 @@ from irls.debugger.source_file import Conventions, conventions_of, name_in
 from irls.debugger.wire import FramingError, Json, RequestError, Wire, field, requests
 from irls.execute.machine import Streams
 from irls.execute.session import Outcome, run
-from irls.ide.debugging.breakpoints import BadOptionError
-from irls.ide.debugging.control import Control, Halt, Move, viewer_of
 from irls.ide.running import diagnostic_of, notes_of, with_limit_named
 
 T = TypeVar("T")

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
+from irls.debugger.engine.breakpoints import BadOptionError, Breakpoint, Wish
+from irls.debugger.engine.variables import LookError
 from irls.debugger.paths import normalized
 from irls.debugger.program import Program
 from irls.debugger.source_file import Conventions, name_in
 from irls.debugger.wire import Json, field
-from irls.ide.debugging.breakpoints import BadOptionError, Breakpoint, Wish
-from irls.ide.debugging.viewing import LookError
 
 _EDITED = "this line was edited after the program started. Restart it to stop here"
 
@@ -98,7 +98,7 @@ def _breakpoint_for(entry: _Entry, program: Program, old: list[_Entry]) -> Break
         if each.placed and each.placed.wish == wish:
             old.remove(each)
             return each.placed
-    return Breakpoint(entry.number, wish, program.module, program.judge)
+    return Breakpoint(entry.number, wish, program.module, program.verifier)
 
 
 def _location(entry: _Entry, placed: Breakpoint, program: Program) -> Json:

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from irls.debugger.engine.edits import function_at
+from irls.debugger.engine.expressions import read_expression
+from irls.debugger.engine.hovers import Hovered, frame_running, names_a_local, with_sigil
+from irls.debugger.engine.pointer_uses import Clue
+from irls.debugger.engine.terms import Context, Scope
+from irls.debugger.engine.variables import Held, Item, LookError, Parts, Viewer
 from irls.debugger.program import Program
 from irls.debugger.source_file import name_in
 from irls.debugger.wire import Json, RequestError, field
 from irls.execute.machine import Frame
-from irls.ide.debugging.edits import function_at
-from irls.ide.debugging.expressions import read_expression
-from irls.ide.debugging.hovers import Hovered, frame_running, names_a_local, with_sigil
-from irls.ide.debugging.pointer_uses import Clue
-from irls.ide.debugging.terms import Context, Scope
-from irls.ide.debugging.viewing import Held, Item, LookError, Parts, Viewer
 from irls.ide.running import in_source
 
 #: The most frames or elements for a client that does not ask for them in pages.
@@ -83,7 +83,7 @@ class Inspection:
     def evaluate(self, arguments: Json) -> Json:
         try:
             (text, is_ambiguous), frame = self._subject(arguments)
-            scope = Scope(frame.function, self._program.module, self._program.judge)
+            scope = Scope(frame.function, self._program.module, self._program.verifier)
             item = read_expression(text, scope).evaluate(Context(self._viewer, frame))
         except LookError as error:
             raise RequestError(str(error)) from None

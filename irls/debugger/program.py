@@ -7,11 +7,11 @@ from typing import NamedTuple, Protocol
 from irls.debugger import paths
 from irls.debugger.source_file import Conventions, SourceFile
 from irls.debugger.wire import Json, RequestError, field
-from irls.execute.calls import CallError
 from irls.execute.session import Request
+from irls.execute.written_call import CallError
 from irls.ide.running import has_main, request_for
 from irls.ir.module import Module
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.syntax.text import to_bytes
 from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
@@ -22,7 +22,7 @@ _MOST_ERRORS = 20
 class Files(Protocol):
     """The command line lends these, so that a file and a report are what they are to `--run`."""
 
-    judge: Judge | None
+    verifier: Verifier | None
 
     def read(self, path: str) -> tuple[Module, bool]:
         """With whether the file is bitcode. Raises RequestError."""
@@ -39,7 +39,7 @@ class InvalidProgramError(RequestError):
 
 class Program(NamedTuple):
     file: SourceFile
-    judge: Judge | None
+    verifier: Verifier | None
     request: Request
     input: bytes
     stops_on_entry: bool
@@ -65,7 +65,7 @@ def load(arguments: Json, files: Files, conventions: Conventions) -> Program:
 
     file = _open(given, arguments, files, conventions)
     path, module = file.path, file.module
-    if errors := [each for each in diagnose(module, files.judge, lints=False) if each.is_error]:
+    if errors := [each for each in diagnose(module, files.verifier, lints=False) if each.is_error]:
         line = module.source.position_of(errors[0].place).line + 1
         raise InvalidProgramError(
             f"Only a file with no errors can be run. {path}:{line}: {errors[0].message}",
@@ -80,7 +80,7 @@ def load(arguments: Json, files: Files, conventions: Conventions) -> Program:
         request = request_for(module, [paths.path_of(given), *words], call, steps or None)
     except CallError as error:
         raise RequestError(f"Cannot call `{call}`: {error}") from None
-    return Program(file, files.judge, request, input_, stops, not is_plain)
+    return Program(file, files.verifier, request, input_, stops, not is_plain)
 
 
 def _open(given: str, arguments: Json, files: Files, conventions: Conventions) -> SourceFile:

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from irls.debugger import paths
+from irls.debugger.engine.edits import is_same_text, matching_line
+from irls.debugger.engine.variables import LookError
 from irls.debugger.wire import Json, RequestError, field
-from irls.ide.debugging.edits import is_same_text, matching_line
-from irls.ide.debugging.viewing import LookError
 from irls.ir.module import Module
 from irls.support.caches import cached_property
 from irls.syntax.outline import Place

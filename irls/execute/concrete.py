@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from irls.analysis.refusal import Placed
-from irls.execute import formats
 from irls.execute.faults import Code, Fault, Remark
-from irls.execute.memory import Memory
-from irls.execute.objects import NULL, Pointer, Storage, address_of, located
-from irls.execute.shapes import (
+from irls.execute.memory.address_space import Memory
+from irls.execute.memory.objects import NULL, Pointer, Storage, address_of, located
+from irls.execute.values import float_formats
+from irls.execute.values.datum import Datum, Indefinite, indefinite_parts, narrowed, poison, worst
+from irls.execute.values.known_bits import UNKNOWN, Vague, either, vague
+from irls.execute.values.shapes import (
     Composite,
     FloatShape,
     IntegerShape,
@@ -18,8 +20,6 @@ from irls.execute.shapes import (
     Shapes,
     Vector,
 )
-from irls.execute.vague import UNKNOWN, Vague, either, vague
-from irls.execute.values import Datum, Indefinite, indefinite_parts, narrowed, poison, worst
 from irls.ir.types import FloatType, Type, signed
 from irls.semantics.rules import Meaning
 
@@ -78,9 +78,9 @@ class _Address:
 
 
 class _Real:
-    def __init__(self, value: formats.Float, format_: formats.Format) -> None:
+    def __init__(self, value: float_formats.Float, format_: float_formats.Format) -> None:
         self.value, self._format, self.type = value, format_, format_.type
-        self.is_nan, self.is_infinite = value != value, formats.is_infinite(value)
+        self.is_nan, self.is_infinite = value != value, float_formats.is_infinite(value)
 
     @property
     def encoding(self) -> _Bits:
@@ -88,18 +88,18 @@ class _Real:
 
     @property
     def whole(self) -> int:
-        return formats.whole(self.value)
+        return float_formats.whole(self.value)
 
     @property
     def exponent(self) -> int:
-        return formats.exponent(self.value)
+        return float_formats.exponent(self.value)
 
     def compute(self, operation: str, *others: "_Real | int") -> "_Real":
         values = (each.value if isinstance(each, _Real) else each for each in others)
         return _Real(self._format.operation(operation)(self.value, *values), self._format)
 
     def converted(self, to: FloatType) -> "_Real":
-        return _Real(formats.format_of(to).rounded(self.value), formats.format_of(to))
+        return _Real(float_formats.format_of(to).rounded(self.value), float_formats.format_of(to))
 
     def equals(self, other: "_Real") -> bool:
         return bool(self.value == other.value)
@@ -161,7 +161,7 @@ class Concrete:
     bits = staticmethod(_bits)
 
     def real(self, number: int, type_: FloatType) -> _Real:
-        format_ = formats.format_of(type_)
+        format_ = float_formats.format_of(type_)
         return _Real(format_.rounded(number), format_)
 
     def pointer(self, address: int, type_: Type) -> _Address:

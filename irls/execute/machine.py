@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import BinaryIO, NamedTuple, Protocol
 
+from irls.execute.calls.linker import Targets
+from irls.execute.calls.memory_effects import guarded, needs_guard
+from irls.execute.calls.signature import Callee, Signature
+from irls.execute.calls.unwinding import LongJump, Unwind, Unwinder, trampolined
+from irls.execute.calls.varargs import OnStack, convention_of
 from irls.execute.concrete import Concrete
 from irls.execute.faults import Code, Fault, Remark
-from irls.execute.globals import Globals
-from irls.execute.inline import SLOW
-from irls.execute.linking import Targets
-from irls.execute.memory import Memory
-from irls.execute.objects import Allocation, Pointer, Site
-from irls.execute.restrictions import guarded, needs_guard
-from irls.execute.shapes import Shapes
-from irls.execute.signature import Callee, Signature
+from irls.execute.memory.address_space import Memory
+from irls.execute.memory.globals import Globals
+from irls.execute.memory.objects import Allocation, Pointer, Site
 from irls.execute.translation.flow import translate
+from irls.execute.translation.inline import SLOW
 from irls.execute.translation.source import Translation
-from irls.execute.unwinding import LongJump, Unwind, Unwinder, trampolined
-from irls.execute.values import Datum, Indefinite, require_definite
-from irls.execute.varargs import OnStack, convention_of
+from irls.execute.values.datum import Datum, Indefinite, require_definite
+from irls.execute.values.shapes import Shapes
 from irls.ir.effects import Access
 from irls.ir.function import Function
 from irls.ir.instructions import Instruction

@@ -18,8 +18,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
 
-from irls.execute.objects import Pointer
-from irls.execute.values import Datum
+from irls.execute.memory.objects import Pointer
+from irls.execute.values.datum import Datum
 from irls.ir.types import Type
 from irls.syntax.names import bare_name
 

@@ -7,9 +7,9 @@ from itertools import repeat
 from irls.analysis.refusal import Placed
 from irls.execute.concrete import Concrete
 from irls.execute.faults import Remark, cannot_run
-from irls.execute.shapes import Composite, IntegerShape, Shape, Shapes, Vector
-from irls.execute.vague import Vague, as_vague, either
-from irls.execute.values import Datum, Indefinite, poison, worst
+from irls.execute.values.datum import Datum, Indefinite, poison, worst
+from irls.execute.values.known_bits import Vague, as_vague, either
+from irls.execute.values.shapes import Composite, IntegerShape, Shape, Shapes, Vector
 from irls.ir.instructions import (
     BitCast,
     ExtractElement,

@@ -9,14 +9,14 @@ from os import fsencode
 from traceback import walk_tb
 from typing import NamedTuple
 
-from irls.execute.calls import WrittenCall, defined_function
+from irls.execute.calls.linker import link
+from irls.execute.calls.signature import Signature
 from irls.execute.faults import Code, Exit, Fault, Remark, cannot_run
 from irls.execute.library import process
 from irls.execute.library.streams import files
-from irls.execute.linking import link
 from irls.execute.machine import Frame, Machine, Streams, Watcher
-from irls.execute.signature import Signature
-from irls.execute.values import Datum, Undecided, indefinite_parts
+from irls.execute.values.datum import Datum, Undecided, indefinite_parts
+from irls.execute.written_call import WrittenCall, defined_function
 from irls.ir.function import Function
 from irls.ir.instructions import Br, Instruction, Switch
 from irls.ir.layout import UnsizedError

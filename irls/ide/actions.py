@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irls.analysis.refusal import Refusal
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.syntax.source import Source
 from irls.syntax.text import Span
 from irls.transforms.base import Query, Site
@@ -48,7 +48,7 @@ def curing_sites(diagnostic: Diagnostic, query: Query) -> list[Site]:
 
 
 def carry_out(
-    name: str, offset: int, title: str, query: Query, judge: Judge | None
+    name: str, offset: int, title: str, query: Query, verifier: Verifier | None
 ) -> tuple[Site, Outcome]:
     """The site that starts at an offset, with its outcome. Raises ActionError or GateError."""
     source, transformation = query.module.source, TRANSFORMATIONS[name]
@@ -59,7 +59,7 @@ def carry_out(
             try:
                 if site.refusal:
                     raise site.refusal
-                return site, apply_sites([site], query, judge)
+                return site, apply_sites([site], query, verifier)
             except Refusal as refusal:
                 raise ActionError(explain_refusal(refusal, query.module)) from None
     raise ActionError(f"{name} no longer applies here")

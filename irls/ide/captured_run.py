@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from irls.execute.calls import CallError
 from irls.execute.machine import Streams
 from irls.execute.session import run
+from irls.execute.written_call import CallError
 from irls.ide.running import diagnostic_of, request_for
 from irls.ir.module import Module
 from irls.support.serving import RequestError

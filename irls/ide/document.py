@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from irls.ide.dumps import dump_notice
 from irls.ir.module import Module
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.settings.options import Options
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.text import Edit, Span
@@ -30,9 +30,9 @@ class Snapshot:
     #: Its `irls-ignore` comments, which a keystroke has no time to search for.
     silences: Sequence[Silence]
     diagnostics: Sequence[Diagnostic] = ()
-    #: Whether LLVM has judged this version. Until then only what was edited has been checked.
+    #: Whether LLVM has verified this version. Until then only what was edited has been checked.
     is_settled: bool = False
-    #: Whether it was last judged not to be today's IR at all, so that our checks would be noise.
+    #: Whether it was last found not to be today's IR at all, so that our checks would be noise.
     is_foreign: bool = False
     #: What our checks must look at again after the edits so far.
     due: Sequence[Entity] = ()
@@ -70,12 +70,12 @@ class Snapshot:
         found = [*self.diagnostics, *self.checker.check(due, self.module)]
         return replace(self, diagnostics=in_order(found, self.module), due=())
 
-    def settled(self, judge: Judge | None) -> "Snapshot":
+    def settled(self, verifier: Verifier | None) -> "Snapshot":
         """This version with all its diagnostics. It waits for LLVM."""
         if self.is_settled:
             return self
         notice = dump_notice(self.module)
-        found = [notice] if notice else diagnose(self.module, judge, self.checker)
+        found = [notice] if notice else diagnose(self.module, verifier, self.checker)
         is_foreign = any(each.code in ("not-ir", "old-syntax", "limit") for each in found)
         return replace(self, diagnostics=found, is_settled=True, is_foreign=is_foreign, due=())
 

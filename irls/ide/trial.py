@@ -9,10 +9,10 @@ from concurrent.futures import Future, wait
 from contextlib import closing
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from irls.execute.calls import CallError
 from irls.execute.faults import Verdict
 from irls.execute.machine import Streams
 from irls.execute.session import Outcome, Request, run
+from irls.execute.written_call import CallError
 from irls.ide.running import diagnostic_of, has_main, notes_of, request_for, with_limit_named
 from irls.ir.module import Module
 from irls.support.process import NoAnswerError

@@ -1,4 +1,4 @@
-"""Debug info. A field that is missing or malformed reads as empty: LLVM judges those."""
+"""Debug info. A field that is missing or malformed reads as empty: LLVM verifies those."""
 
 from collections.abc import Callable, Iterator
 from typing import Generic, NamedTuple, TypeVar

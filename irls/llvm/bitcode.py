@@ -1,7 +1,7 @@
 """Recognizes bitcode, and turns it into text for the command line and the editors."""
 
-from irls.llvm.judge import Judge
 from irls.llvm.verdict import LLVMError
+from irls.llvm.verifier import Verifier
 from irls.support.process import NoAnswerError
 
 #: How plain bitcode starts, and how the wrapper that Apple's tools put around it does.
@@ -16,12 +16,12 @@ def is_bitcode(data: bytes) -> bool:
     return data.startswith(_MAGIC)
 
 
-def disassemble(data: bytes, judge: Judge | None) -> str:
+def disassemble(data: bytes, verifier: Verifier | None) -> str:
     """Raises BitcodeError."""
-    if judge is None:
+    if verifier is None:
         raise BitcodeError("this is bitcode, which only LLVM can read")
     try:
-        return judge.disassemble(data)
+        return verifier.disassemble(data)
     except NoAnswerError as death:
         raise BitcodeError(f"cannot read this bitcode: LLVM {death}") from None
     except LLVMError as error:

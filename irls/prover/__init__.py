@@ -1,1 +1,1 @@
-"""Proving that one function refines another. Only `solving` imports the solver, in a worker."""
+"""Proving that one function refines another. The solver is loaded only in a worker."""

@@ -2,10 +2,10 @@
 
 import io
 
-from irls.execute.calls import CallError, read_call
 from irls.execute.faults import Verdict
 from irls.execute.machine import Streams
 from irls.execute.session import Outcome, Request, run
+from irls.execute.written_call import CallError, read_call
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.prover.proof import Counterexample

@@ -19,11 +19,11 @@ from pygls.protocol import lsp_method
 from irls import __version__
 from irls.ide.document import Snapshot
 from irls.ide.proving.showing import diagnostic_of
+from irls.server.background_prover import Proofs
 from irls.server.client import Client
-from irls.server.collecting import Collector
+from irls.server.garbage_collection import Collector
 from irls.server.positions import Positions
 from irls.server.projects import Projects
-from irls.server.proofs import Proofs
 from irls.server.protocol import Protocol, tolerant_converter
 from irls.server.threads import run_in
 from irls.server.view import View
@@ -111,8 +111,8 @@ class Server(LanguageServer):
             return None
         positions = Positions(snapshot.module.source, self.workspace.position_encoding or "utf-16")
         settings, findings = self.projects.settings(uri), self._proofs.of(uri)
-        judge = self.projects.judge(settings.llvm)
-        return View(uri, snapshot, positions, settings, self.client, judge, findings)
+        verifier = self.projects.verifier(settings.llvm)
+        return View(uri, snapshot, positions, settings, self.client, verifier, findings)
 
     async def in_thread(self, work: Callable[[], T]) -> T:
         with self._collector.postponed():
@@ -167,7 +167,9 @@ class Server(LanguageServer):
         """`given` is what the editor has set. Without it, only the projects are read again."""
         if given is not None:
             self.projects.given = {**self._flags, **given}
-            self.projects.judge(self.projects.given.get("llvm"))  # It says at once what is wrong.
+            self.projects.verifier(
+                self.projects.given.get("llvm")
+            )  # It says at once what is wrong.
         for uri, snapshot in self.documents.items():
             if self.projects.refresh(uri):
                 self.documents[uri] = replace(snapshot, is_settled=False)
@@ -219,8 +221,10 @@ class Server(LanguageServer):
         try:
             if self.projects.refresh(uri):  # Not every editor says when a file has changed.
                 snapshot = replace(snapshot, is_settled=False)
-            judge = self.projects.judge(self.projects.settings(uri).llvm)
-            settled = await run_in(self._verdicts, partial(snapshot.settled, judge), urgent=False)
+            verifier = self.projects.verifier(self.projects.settings(uri).llvm)
+            settled = await run_in(
+                self._verdicts, partial(snapshot.settled, verifier), urgent=False
+            )
         except Exception as error:  # The user must hear of it, and the server must go on.
             self.warn(f"irls could not check {uri}, which is a bug: {error!r}")
             return

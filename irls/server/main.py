@@ -6,25 +6,20 @@ from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from irls.ir.module import Module
-from irls.server import (
-    actions,
-    annotations,
-    bitcode,
+from irls.server import configuration
+from irls.server.code_actions import dumps, offers
+from irls.server.core import Server
+from irls.server.custom import bitcode, explore, lit, run, views
+from irls.server.features import (
     completion,
-    configuration,
-    dumps,
-    exploring,
-    extensions,
     hover,
+    inlay_hints,
     lenses,
     navigation,
-    running,
     semantic_tokens,
     structure,
-    testing,
     workspace_symbols,
 )
-from irls.server.core import Server
 from irls.support.stdio import take_input
 from irls.support.tuning import return_large_blocks, tune_interpreter
 from irls.syntax.grammar import llvm_grammar
@@ -32,21 +27,21 @@ from irls.syntax.limits import RECURSION_LIMIT
 from irls.verify.lints import lint
 
 _FEATURES = (
-    actions,
-    annotations,
+    offers,
+    inlay_hints,
     bitcode,
     completion,
     configuration,
     dumps,
-    exploring,
-    extensions,
+    explore,
+    views,
     hover,
     lenses,
     navigation,
-    running,
+    run,
     semantic_tokens,
     structure,
-    testing,
+    lit,
     workspace_symbols,
 )
 

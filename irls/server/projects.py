@@ -1,4 +1,4 @@
-"""The settings and the judge of each document, which depend on its `irls.toml`."""
+"""The settings and the verifier of each document, which depend on its `irls.toml`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from irls.llvm.judge import Judge, open_judge
+from irls.llvm.verifier import Verifier, open_verifier
 from irls.settings.layers import settings_for
 from irls.settings.options import OPTIONS, Settings
 from irls.settings.project import Project, project_of, unknown_codes
@@ -28,7 +28,7 @@ class Projects:
         #: The folders that the editor vouches for.
         self.trusted: Sequence[str] = ()
         self._settings: dict[str, Settings] = {}
-        self._judges: dict[str | None, Judge] = {llvm: open_judge(llvm)}
+        self._verifiers: dict[str | None, Verifier] = {llvm: open_verifier(llvm)}
         self._reported: dict[str, Project] = {}
         self._told: set[str] = set()
 
@@ -53,18 +53,18 @@ class Projects:
     def forget(self, uri: str) -> None:
         self._settings.pop(uri, None)
 
-    def judge(self, llvm: str | None) -> Judge:
-        if llvm not in self._judges:
+    def verifier(self, llvm: str | None) -> Verifier:
+        if llvm not in self._verifiers:
             try:
-                self._judges[llvm] = open_judge(llvm)
+                self._verifiers[llvm] = open_verifier(llvm)
             except FileNotFoundError as error:
                 self._tell_once(f"The setting irls.llvm is ignored. {error}")
-                return self.judge(None)
-        return self._judges[llvm]
+                return self.verifier(None)
+        return self._verifiers[llvm]
 
     def close(self) -> None:
-        for judge in self._judges.values():
-            judge.close()
+        for verifier in self._verifiers.values():
+            verifier.close()
 
     def _report(self, project: Project) -> None:
         """The rest of a faulty file still applies."""

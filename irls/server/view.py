@@ -8,7 +8,7 @@ from lsprotocol import types as lsp
 from irls.ide.document import Snapshot
 from irls.ide.proving.findings import Finding, Findings, Rewrite, refuted
 from irls.ir.module import Module
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.prover.proof import Limits
 from irls.server.client import Client
 from irls.server.positions import Positions
@@ -33,7 +33,7 @@ class View:
     positions: Positions
     settings: Settings
     client: Client
-    judge: Judge
+    verifier: Verifier
     findings: Findings
 
     @property

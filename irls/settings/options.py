@@ -212,7 +212,7 @@ class Settings(Options):
     llvm: Annotated[
         str | None,
         About(
-            "An `llvm-as` to judge with, in place of the embedded LLVM: for newer, older or "
+            "An `llvm-as` to verify with, in place of the embedded LLVM: for newer, older or "
             "forked IR.",
             "PATH",
             editor="llvm",

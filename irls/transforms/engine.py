@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irls.analysis.refusal import Refusal, refuse
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.dumps import is_pass_dump
 from irls.syntax.outline import Place
@@ -80,7 +80,7 @@ def _typed_pointer(query: Query) -> Place | None:
     return next((each.place(each.typed_pointer) for each in sure if each.typed_pointer), None)
 
 
-def apply_sites(sites: Sequence[Site], query: Query, judge: Judge | None) -> Outcome:
+def apply_sites(sites: Sequence[Site], query: Query, verifier: Verifier | None) -> Outcome:
     """Apply eligible sites of one transformation together.
 
     Raises GateError, or Refusal if a transformation that mends has not mended enough.
@@ -95,7 +95,7 @@ def apply_sites(sites: Sequence[Site], query: Query, judge: Judge | None) -> Out
     transformation = sites[0].transformation
     known = [each for each in query.diagnostics if not (each.is_error and transformation.mends_all)]
     try:
-        diagnostics = pass_gate(query.module, known, result, judge)
+        diagnostics = pass_gate(query.module, known, result, verifier)
         return Outcome(edits, result, diagnostics, rewriter.renumbered)
     except GateError as error:
         if not (_takes_errors(transformation) and any(e.is_error for e in query.diagnostics)):

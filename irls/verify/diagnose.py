@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.verify.checks import Checker
 from irls.verify.checks.half_typed import without_half_typed
 from irls.verify.diagnostic import Diagnostic
@@ -17,28 +17,28 @@ from irls.verify.unreadable import past_a_limit
 
 
 def diagnose(
-    module: Module, judge: Judge | None, checker: Checker | None = None, lints: bool = True
+    module: Module, verifier: Verifier | None, checker: Checker | None = None, lints: bool = True
 ) -> list[Diagnostic]:
-    """In the order of the text. Without a judge, our own checks are all there is."""
+    """In the order of the text. Without a verifier, our own checks are all there is."""
     about_lit = lint_lit_test(module.source) if lints else []
     if parts := parts_of(module):
         found = [
             each.moved(part.module.source, module.source, part.start)
             for part in parts
             if part.is_ir
-            for each in _diagnose_module(part.module, judge, Checker(), lints)
+            for each in _diagnose_module(part.module, verifier, Checker(), lints)
         ]
     else:
-        found = _diagnose_module(module, judge, checker or Checker(), lints)
+        found = _diagnose_module(module, verifier, checker or Checker(), lints)
     return in_order(found if _is_unreadable(found) else [*found, *about_lit], module)
 
 
 def _diagnose_module(
-    module: Module, judge: Judge | None, checker: Checker, lints: bool
+    module: Module, verifier: Verifier | None, checker: Checker, lints: bool
 ) -> list[Diagnostic]:
     if excess := past_a_limit(module):
         return [excess]
-    inquiry = Inquiry(module, judge, checker) if judge else None
+    inquiry = Inquiry(module, verifier, checker) if verifier else None
     # LLVM is at work meanwhile, so this is the time for whatever does not need its verdict.
     advice = lint(module) if lints else []
     _ = module.typed_pointer
@@ -48,8 +48,8 @@ def _diagnose_module(
     found = explain_old_ir(module, found)
     if any(each.code == "old-syntax" for each in found):
         return found
-    if lints and judge and not any(each.code == "llvm-unavailable" for each in found):
-        advice += unknown_intrinsics(module, judge)
+    if lints and verifier and not any(each.code == "llvm-unavailable" for each in found):
+        advice += unknown_intrinsics(module, verifier)
     return [*found, *unexplained_by(found, advice)]
 
 

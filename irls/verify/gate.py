@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from irls.ir.module import Module
-from irls.llvm.judge import EmbeddedLLVM, Judge, assembler_on_path
+from irls.llvm.verifier import EmbeddedLLVM, Verifier, assembler_on_path
 from irls.syntax.outline import Kind
 from irls.verify.diagnose import diagnose
 from irls.verify.diagnostic import Diagnostic
@@ -30,14 +30,14 @@ class GateError(Exception):
 
 
 def pass_gate(
-    before: Module, known: Sequence[Diagnostic], after: Module, judge: Judge | None
+    before: Module, known: Sequence[Diagnostic], after: Module, verifier: Verifier | None
 ) -> list[Diagnostic]:
     """Return the result's diagnostics, or raise GateError if it has a fault that the input lacked.
 
-    `known` are the input's diagnostics, from the same judge.
+    `known` are the input's diagnostics, from the same verifier.
     """
-    found = diagnose(after, judge, lints=False)
-    failed = isinstance(judge, EmbeddedLLVM) and _has([*known, *found], _UNAVAILABLE)
+    found = diagnose(after, verifier, lints=False)
+    failed = isinstance(verifier, EmbeddedLLVM) and _has([*known, *found], _UNAVAILABLE)
     if failed and (other := assembler_on_path()):
         theirs = diagnose(before, other, lints=False)
         # An `llvm-as` too old for this IR could tell us nothing.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from irls.ir.module import Module
 from irls.llvm.bitcode import BitcodeError, disassemble, is_bitcode
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.syntax.limits import MAX_SIZE
 from irls.syntax.text import from_bytes, to_bytes
 from irls.verify.diagnostic import Diagnostic, warning
@@ -47,7 +47,7 @@ class Input:
         return [warning(self.module.source.place_at(0), "encoding", message)]
 
 
-def read_input(path: str, judge: Judge | None) -> Input:
+def read_input(path: str, verifier: Verifier | None) -> Input:
     """`-` is standard input. Raises InputError."""
     data = _read_bytes(path)
     if not is_bitcode(data):
@@ -61,7 +61,7 @@ def read_input(path: str, judge: Judge | None) -> Input:
             ) from None
         return Input(path, Module.of(text), mark=mark)
     try:
-        return Input(path, Module.of(disassemble(data, judge)), is_bitcode=True)
+        return Input(path, Module.of(disassemble(data, verifier)), is_bitcode=True)
     except BitcodeError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -54,7 +54,7 @@ def test_every_option_has_a_command():
 @each_command
 def test_its_module_runs_it(command):
     parameters = list(signature(import_module(command.module).run).parameters)
-    assert parameters == ["invocation", "judge"][: 1 + command.is_judged]
+    assert parameters == ["invocation", "verifier"][: 1 + command.needs_verifier]
 
 
 def test_the_help_is_one_screen_grouped_by_job():

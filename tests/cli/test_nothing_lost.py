@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from irls.cli import files
+from irls.cli.inputs import files
 from tests.helpers.ir import apply
 from tests.helpers.tools import IRLS, SAMPLES, irls, need, read, run
 

@@ -12,7 +12,7 @@ import termios
 import pytest
 from sarif_pydantic import Sarif
 
-from irls.cli import files
+from irls.cli.inputs import files
 from irls.syntax.limits import MAX_NESTING, MAX_SIZE
 from irls.syntax.tokens import split_tokens
 from tests.helpers.ir import apply, diagnostics, sites

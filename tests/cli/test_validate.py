@@ -7,15 +7,15 @@ from itertools import product
 
 import pytest
 
-from irls.cli.apply import run
 from irls.cli.arguments import parse
-from irls.ide.validation.runs import Baseline
-from irls.ide.validation.validator import Validator
+from irls.cli.handlers.apply import run
 from irls.ir.module import Module
 from irls.prover.proof import Limits
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.transforms.ssa import break_self_loop, expand_constexpr, fold_phi, split_gep
+from irls.validation.runs import Baseline
+from irls.validation.validator import Validator
 from tests.helpers.ir import embedded_llvm, ir, query
 from tests.helpers.tools import SAMPLES, clang_ir, compile_c, corpus, irls, need, read
 

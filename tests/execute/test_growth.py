@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from irls.execute import cells, memory, objects, packed
+from irls.execute.memory import address_space, cells, objects, packed
 from tests.helpers.marks import slow
 from tests.helpers.running import interpret, interpret_valid
 from tests.helpers.tools import IRLS, behaviour, compile_c, run
@@ -67,7 +67,7 @@ def test_a_leak_ends_at_the_limit_in_little_memory(tmp_path):
     ],
 )
 def test_each_kind_of_leak_ends_at_the_limit(body, monkeypatch):
-    monkeypatch.setattr(memory, "MEMORY_LIMIT", 1 << 20)
+    monkeypatch.setattr(address_space, "MEMORY_LIMIT", 1 << 20)
     ran = interpret(program(body))
     assert (ran.status, ran.report.code) == (124, "run-limit")
 
@@ -78,7 +78,7 @@ def test_leaked_streams_run_out():
 
 
 def test_live_objects_stay_exposed_when_dead_ones_are_forgotten(monkeypatch):
-    monkeypatch.setattr(memory, "_REMEMBERED", 8)
+    monkeypatch.setattr(address_space, "_REMEMBERED", 8)
     text = program("""
         long kept = (long)strdup("A");
         for (int i = 0; i < 100; i++) free((void *)(long)malloc(1));
@@ -89,9 +89,9 @@ def test_live_objects_stay_exposed_when_dead_ones_are_forgotten(monkeypatch):
 @pytest.fixture
 def small_is_large(monkeypatch):
     """Objects of 2 KiB are packed, in chunks that cut through cells."""
-    for module in (objects, memory):
+    for module in (objects, address_space):
         monkeypatch.setattr(module, "LARGE", 2048)
-    for module in (packed, cells, memory):
+    for module in (packed, cells, address_space):
         monkeypatch.setattr(module, "CHUNK", 104)
 
 

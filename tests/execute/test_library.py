@@ -2,8 +2,8 @@
 
 import pytest
 
-from irls.execute import formats, libm
-from irls.execute.calls import CallError
+from irls.execute.values import float_formats, libm
+from irls.execute.written_call import CallError
 from irls.ir.types import FloatType
 from tests.helpers.running import interpret, interpret_valid
 from tests.helpers.tools import behaviour, clang_ir, compile_c
@@ -172,7 +172,7 @@ def test_a_sleep_moves_the_clocks_but_takes_no_processor_time(sleep):
 def test_maths_without_the_hosts_library(monkeypatch):
     monkeypatch.setattr(libm, "_library", lambda: None)
     for name in ("float", "double", "x86_fp80"):
-        format_ = formats.Format(FloatType(name))
+        format_ = float_formats.Format(FloatType(name))
         assert float(format_.operation("sin")(1.0)) == pytest.approx(0.84147098)
         assert format_.operation("tgamma")(5.0) == 24
 

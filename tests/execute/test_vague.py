@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from irls.execute.vague import Vague, as_vague
+from irls.execute.values.known_bits import Vague, as_vague
 
 PATTERNS = [(k, u) for k, u in product(range(8), repeat=2) if not k & u]
 

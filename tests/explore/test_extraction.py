@@ -183,10 +183,10 @@ def test_extracts_from_the_corpus_are_valid():
     for path in corpus("valid"):
         module = Module.of(read(path))
         functions = list(module.definitions)
-        if parts_of(module) or not embedded_llvm().judge(for_llvm(read(path))).accepts:
+        if parts_of(module) or not embedded_llvm().verify(for_llvm(read(path))).accepts:
             continue
         for function in functions[:: len(functions) // 3 + 1]:
-            verdict = embedded_llvm().judge(for_llvm(extract(module, [function])))
+            verdict = embedded_llvm().verify(for_llvm(extract(module, [function])))
             count += 1
             if not verdict.accepts or verdict.warnings:
                 faults.append((path.name, function.name, verdict))

@@ -4,7 +4,7 @@ from functools import cache
 from textwrap import dedent
 
 from irls.ir.module import Module
-from irls.llvm.judge import EmbeddedLLVM
+from irls.llvm.verifier import EmbeddedLLVM
 from irls.settings.options import Options
 from irls.syntax.text import Span
 from irls.transforms.base import Query

@@ -4,7 +4,7 @@ from irls.ir.module import Module
 from irls.prover.pairs import pairs_in
 from irls.prover.proof import Limits
 from irls.prover.solving.check import check
-from irls.prover.solving.world import Subject
+from irls.prover.symbolic.initial_state import Subject
 from tests.helpers.ir import embedded_llvm
 
 

@@ -46,9 +46,9 @@ edits = st.lists(
 )
 
 
-def check(changes, judge):
+def check(changes, verifier):
     text = START
-    snapshot = Snapshot.opened(text, 0).settled(judge)
+    snapshot = Snapshot.opened(text, 0).settled(verifier)
     for step, (fraction, length, piece) in enumerate(changes):
         start = round(fraction * len(text))
         edit = Edit(start, min(start + length, len(text)), piece)
@@ -57,9 +57,11 @@ def check(changes, judge):
         if step % 2:
             snapshot = snapshot.checked()
         if step % 3 == 1:
-            snapshot = snapshot.settled(judge)
+            snapshot = snapshot.settled(verifier)
     assert snapshot.module.source.text == text
-    assert picture(snapshot.settled(judge)) == picture(Snapshot.opened(text, 0).settled(judge))
+    assert picture(snapshot.settled(verifier)) == picture(
+        Snapshot.opened(text, 0).settled(verifier)
+    )
 
 
 @settings(max_examples=400)

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from irls.execute.faults import Fault
-from irls.execute.values import Indefinite
+from irls.execute.values.datum import Indefinite
 from tests.helpers.marks import slow
 from tests.helpers.proving import pair, proofs
 from tests.helpers.running import idle_machine

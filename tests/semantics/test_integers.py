@@ -11,7 +11,7 @@ import pytest
 
 from irls.execute.faults import Fault
 from irls.execute.operations import operation
-from irls.execute.values import Indefinite, narrowed
+from irls.execute.values.datum import Indefinite, narrowed
 from tests.helpers.marks import slow
 from tests.helpers.running import idle_machine
 from tests.helpers.tools import need, optimized, run
@@ -233,7 +233,7 @@ def test_against_the_jit(width, is_quick):
 def test_against_the_folder(width):
     text, names = module_at(width)
     ours, theirs = list(by_irls(text, len(names), width, True)), by_folder(text, len(names), width)
-    # It leaves a few intrinsics unfolded, which only the JIT then judges.
+    # It leaves a few intrinsics unfolded, which only the JIT then checks.
     unfolded = [each is not None and each[0] == "%" for each in theirs]
     assert sum(unfolded) < len(theirs) / 20
     theirs = [

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from irls.ir.module import Module
-from irls.llvm.judge import ExternalLLVM, MissingLLVM
 from irls.llvm.verdict import Verdict
+from irls.llvm.verifier import ExternalLLVM, MissingLLVM
 from irls.verify.diagnose import diagnose
 from irls.verify.locating import inquiry
 from tests.helpers.ir import diagnostics, embedded_llvm, ir
@@ -37,9 +37,9 @@ OLD_END = ir("""
 """)
 
 
-def located(text, judge=None):
+def located(text, verifier=None):
     module = Module.of(text)
-    found = diagnose(module, judge or embedded_llvm())
+    found = diagnose(module, verifier or embedded_llvm())
     return [(module.source.position_of(e.place).line + 1, e.code, e.is_error) for e in found]
 
 
@@ -47,8 +47,8 @@ def located(text, judge=None):
 @pytest.mark.parametrize("alignment", ["3", "%n"])
 @pytest.mark.parametrize("outside", [False, True])
 def test_the_call_is_found_and_hides_no_other_fault(alignment, outside):
-    judge = ExternalLLVM(need("llvm-as-22")) if outside else None
-    assert located(MASKED.replace("ALIGNMENT", alignment), judge) == [
+    verifier = ExternalLLVM(need("llvm-as-22")) if outside else None
+    assert located(MASKED.replace("ALIGNMENT", alignment), verifier) == [
         (8, "llvm-abort", True),
         (9, "llvm-verifier", True),
     ]
@@ -62,7 +62,7 @@ def test_each_of_several_is_found():
 
 @pytest.mark.slow
 def test_an_assertion_that_a_release_build_lacks_is_no_error():
-    assert ExternalLLVM(need("llvm-as-22")).judge(OLD_END).accepts
+    assert ExternalLLVM(need("llvm-as-22")).verify(OLD_END).accepts
     assert located(OLD_END) == [(3, "llvm-unavailable", False)]
     faulty = OLD_END.replace("  ret", "  load i8, ptr %p, !nonnull !{}\n  ret")
     assert located(faulty) == [(3, "llvm-unavailable", False), (5, "llvm-verifier", True)]
@@ -72,7 +72,7 @@ def test_an_assertion_that_a_release_build_lacks_is_no_error():
 @pytest.mark.parametrize("change", [("ret i1 true", "ret i1 %2"), ("%2", "%named")])
 def test_the_same_assertion_is_an_error_if_the_result_matters(change):
     text = OLD_END.replace(*change)
-    assert not ExternalLLVM(need("llvm-as-22")).judge(text).accepts
+    assert not ExternalLLVM(need("llvm-as-22")).verify(text).accepts
     assert located(text) == [(3, "llvm-unavailable", False), (4, "llvm-abort", True)]
 
 
@@ -80,7 +80,7 @@ class DiesOf(MissingLLVM):
     def __init__(self, word):
         self.word = word
 
-    def judge(self, text):
+    def verify(self, text):
         return Verdict(failure="crashed (SIGABRT)") if self.word in text else Verdict()
 
 

@@ -7,7 +7,7 @@ from irls.syntax.text import Edit
 from irls.verify.diagnose import diagnose
 from irls.verify.lints import allocas, blocks, calls, lint, literals, undefined
 from irls.verify.lints.intrinsics import unknown_intrinsics
-from irls.verify.lints.memory_screen import Screened, SpeltAccess
+from irls.verify.lints.memory_prefilter import Screened, SpeltAccess
 from tests.helpers.ir import diagnostics, embedded_llvm, ir
 from tests.helpers.marks import slow
 from tests.helpers.tools import PROGRAMS, clang_ir, corpus, need, read, run

@@ -3,7 +3,7 @@
 import pytest
 
 from irls.ir.module import Module
-from irls.llvm.judge import ExternalLLVM, MissingLLVM
+from irls.llvm.verifier import ExternalLLVM, MissingLLVM
 from irls.transforms.base import Candidate, Transformation
 from irls.transforms.engine import apply_sites, find_sites
 from irls.verify.diagnose import diagnose
@@ -12,9 +12,9 @@ from tests.helpers.ir import diagnostics, embedded_llvm, ir, query
 from tests.helpers.tools import SAMPLES, clang_ir, need, read
 
 
-def located(text, judge=None):
+def located(text, verifier=None):
     module = Module.of(text)
-    found = diagnose(module, judge or embedded_llvm())
+    found = diagnose(module, verifier or embedded_llvm())
     return [(module.source.position_of(each.place).line + 1, each.code) for each in found]
 
 

@@ -5,7 +5,7 @@ import pytest
 from irls.ir.floats import bits_of, older_literal
 from irls.ir.module import Module
 from irls.ir.types import FloatType
-from irls.llvm.judge import ExternalLLVM
+from irls.llvm.verifier import ExternalLLVM
 from irls.verify.diagnose import diagnose
 from tests.helpers.ir import diagnostics, ir, sites
 from tests.helpers.tools import need

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from irls.analysis.cfg import control_flow
 from irls.analysis.refusal import Refusal
 from irls.analysis.regions import entrances
-from irls.cli.sites import query_for
+from irls.cli.handlers.sites import query_for
 from irls.ir.module import Module
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.settings.options import Settings
 from irls.settings.values import At
 from irls.transforms.base import Site, Transformation
@@ -61,10 +61,10 @@ class Step(NamedTuple):
 class Chain:
     """A module on its way through transformations."""
 
-    def __init__(self, text: str, chance: Random, judge: Judge) -> None:
-        self._chance, self._judge = chance, judge
+    def __init__(self, text: str, chance: Random, verifier: Verifier) -> None:
+        self._chance, self._verifier = chance, verifier
         self.module = Module.of(text)
-        self.diagnostics: Sequence[Diagnostic] = diagnose(self.module, judge, lints=False)
+        self.diagnostics: Sequence[Diagnostic] = diagnose(self.module, verifier, lints=False)
         #: The step that is under way or was last taken, which is the one to blame for an exception.
         self.step: Step | None = None
 
@@ -91,7 +91,7 @@ class Chain:
             return 0
         query = query_for(self.module, self.diagnostics, settings)
         try:
-            _, self.module, self.diagnostics, _ = apply_sites(sites, query, self._judge)
+            _, self.module, self.diagnostics, _ = apply_sites(sites, query, self._verifier)
         except Refusal:
             return 0
         return len(sites)

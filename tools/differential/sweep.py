@@ -9,7 +9,7 @@ from multiprocessing import get_context
 from multiprocessing.util import Finalize
 from pathlib import Path
 
-from irls.llvm.judge import Judge, open_judge
+from irls.llvm.verifier import Verifier, open_verifier
 from irls.support.tuning import tune_interpreter
 from irls.syntax.limits import RECURSION_LIMIT
 from irls.transforms.registry import TRANSFORMATIONS
@@ -31,14 +31,14 @@ def sweep(seeds: Sequence[int], jobs: int, findings: Path) -> Iterator[Verdict]:
 
 
 def _try(link: list[str], findings: Path, seed: int) -> Verdict:
-    return try_seed(seed, _judge(), link, findings)
+    return try_seed(seed, _verifier(), link, findings)
 
 
 @cache
-def _judge() -> Judge:
-    judge = open_judge()
-    Finalize(judge, judge.close, exitpriority=0)
-    return judge
+def _verifier() -> Verifier:
+    verifier = open_verifier()
+    Finalize(verifier, verifier.close, exitpriority=0)
+    return verifier
 
 
 def summary(verdicts: Sequence[Verdict]) -> str:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.verify.gate import GateError
 from tools.differential.chain import Chain, choose_chain
 from tools.differential.original import Original, make_original
@@ -43,10 +43,10 @@ class _Finding(Exception):
     pass
 
 
-def try_seed(seed: int, judge: Judge, link: list[str], findings: Path) -> Verdict:
+def try_seed(seed: int, verifier: Verifier, link: list[str], findings: Path) -> Verdict:
     """A finding's files are kept in a folder of `findings` that is named after the seed."""
     with tempfile.TemporaryDirectory(prefix="irls-differential-") as folder:
-        trial = _Trial(Verdict(seed), Path(folder), judge, link)
+        trial = _Trial(Verdict(seed), Path(folder), verifier, link)
         verdict = trial.verdict
         try:
             trial.run()
@@ -67,7 +67,7 @@ def try_seed(seed: int, judge: Judge, link: list[str], findings: Path) -> Verdic
 class _Trial:
     verdict: Verdict
     folder: Path
-    judge: Judge
+    verifier: Verifier
     link: list[str]
     #: How each file was made.
     history: list[str] = field(default_factory=list)
@@ -93,7 +93,7 @@ class _Trial:
         paths, chain = [original.path], None
         try:
             with _cpu_limit():
-                chain = Chain(original.path.read_text(), chance, self.judge)
+                chain = Chain(original.path.read_text(), chance, self.verifier)
             errors = [each.message for each in chain.diagnostics if each.is_error]
             if errors and original.compiler == CLANG:
                 raise _Finding(f"irls finds an error in the original: {errors[0]}")

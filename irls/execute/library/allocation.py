@@ -5,9 +5,18 @@ from functools import lru_cache
 from irls.execute.faults import Code, Fault
 from irls.execute.library.errors import Errno, set_errno
 from irls.execute.machine import Machine
-from irls.execute.memory import can_grow
+from irls.execute.memory.address_space import can_grow
+from irls.execute.memory.objects import (
+    NULL,
+    Allocation,
+    Ending,
+    Pointer,
+    Site,
+    Storage,
+    describe,
+    located,
+)
 from irls.execute.models import Size, model
-from irls.execute.objects import NULL, Allocation, Ending, Pointer, Site, Storage, describe, located
 from irls.ir.instructions import Instruction
 from irls.ir.types import PTR
 

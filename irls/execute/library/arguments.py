@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from irls.execute.faults import Code, Fault
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import Pointer, Site, Storage
 from irls.execute.models import Passed
-from irls.execute.objects import Pointer, Site, Storage
-from irls.execute.shapes import FloatShape, IntegerShape, PointerShape
-from irls.execute.values import Datum, require_definite
+from irls.execute.values.datum import Datum, require_definite
+from irls.execute.values.shapes import FloatShape, IntegerShape, PointerShape
 from irls.ir.types import PTR, FloatType, IntegerType, Type
 
 DOUBLE = FloatType("double")

@@ -2,8 +2,8 @@
 
 from irls.execute.library.strings import memcmp
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import Size, model
-from irls.execute.objects import Pointer
 
 
 @model("__atomic_load")

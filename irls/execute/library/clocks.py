@@ -7,8 +7,8 @@ import time
 
 from irls.execute.library.errors import Errno, failed
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import Size, model
-from irls.execute.objects import NULL, Pointer
 from irls.ir.effects import Access
 from irls.ir.types import IntegerType
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import cache
 
 from irls.execute.faults import cannot_run
-from irls.execute.formats import Float, Format, format_of
 from irls.execute.machine import Machine
 from irls.execute.models import Passed, model
-from irls.execute.values import Datum, require_definite
+from irls.execute.values.datum import Datum, require_definite
+from irls.execute.values.float_formats import Float, Format, format_of
 from irls.ir.types import FloatType
 
 _WIDTHS = "sdxt"
@@ -66,7 +66,7 @@ def _direction(real: Float, imaginary: Float) -> tuple[Float, Float]:
 
 @cache
 def _function(name: str, format_: Format) -> Callable[..., complex | float]:
-    from irls.execute import libm
+    from irls.execute.values import libm
 
     match name:
         case "cabs":

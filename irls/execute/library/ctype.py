@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from irls.execute.library.state import static, static_pointers
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import model
-from irls.execute.objects import Pointer
 
 _GRAPH = string.ascii_letters + string.digits + string.punctuation
 #: In the order of their bits in glibc's table.

@@ -4,9 +4,9 @@ from irls.execute.faults import cannot_run
 from irls.execute.library.errors import Errno, failed
 from irls.execute.library.streams import Stream, files
 from irls.execute.machine import Machine
-from irls.execute.memory import MEMORY_LIMIT
+from irls.execute.memory.address_space import MEMORY_LIMIT
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import Size, model
-from irls.execute.objects import Pointer
 from irls.ir.types import PTR, IntegerType
 
 

@@ -6,8 +6,8 @@ from enum import IntEnum
 
 from irls.execute.library.state import static, static_string
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import model
-from irls.execute.objects import Pointer
 from irls.ir.types import I32
 
 

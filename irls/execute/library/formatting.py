@@ -5,15 +5,15 @@ from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from itertools import islice
 
-from irls.execute import formats
 from irls.execute.faults import Code, Fault, cannot_run
 from irls.execute.library.arguments import DOUBLE, Arguments, integer_type, long_double
 from irls.execute.library.errors import get_errno, message_of
 from irls.execute.library.strings import wide_characters
 from irls.execute.machine import Machine
-from irls.execute.memory import MEMORY_LIMIT
-from irls.execute.objects import NULL, Pointer
-from irls.execute.values import narrowed
+from irls.execute.memory.address_space import MEMORY_LIMIT
+from irls.execute.memory.objects import NULL, Pointer
+from irls.execute.values import float_formats
+from irls.execute.values.datum import narrowed
 from irls.ir.types import I32, PTR, FloatType, signed
 
 _CONVERSION = re.compile(
@@ -137,11 +137,11 @@ def _integer(number: int, kind: str, flags: str, width: int, precision: int) -> 
 
 
 def format_real(
-    number: formats.Float, type_: FloatType, kind: str, flags: str, width: int, precision: int
+    number: float_formats.Float, type_: FloatType, kind: str, flags: str, width: int, precision: int
 ) -> str:
     """A negative precision is none."""
-    prefix = _sign(formats.is_negative(number), flags)
-    if number != number or formats.is_infinite(number):
+    prefix = _sign(float_formats.is_negative(number), flags)
+    if number != number or float_formats.is_infinite(number):
         text, flags = "nan" if number != number else "inf", flags.replace("0", "")
     elif kind in "aA":
         prefix, text = f"{prefix}0x", _hexadecimal(number, type_, precision, "#" in flags)
@@ -151,7 +151,7 @@ def format_real(
     return padded.upper() if kind.isupper() else padded
 
 
-def _decimal(number: formats.Float, kind: str, precision: int, keeps_point: bool) -> str:
+def _decimal(number: float_formats.Float, kind: str, precision: int, keeps_point: bool) -> str:
     above, below = map(int, number.as_integer_ratio())
     places = below.bit_length() - 1
     exact = Decimal(abs(above) * 5**places).scaleb(-places, _EXACT)
@@ -169,10 +169,16 @@ def _decimal(number: formats.Float, kind: str, precision: int, keeps_point: bool
     return f"{digits}e{int(exponent) if above else 0:+03}" if exponent else digits
 
 
-def _hexadecimal(number: formats.Float, type_: FloatType, precision: int, keeps_point: bool) -> str:
+def _hexadecimal(
+    number: float_formats.Float, type_: FloatType, precision: int, keeps_point: bool
+) -> str:
     """The significand is shown as it is stored, so that of an `x86_fp80` starts with 8 or more."""
     places, bias = (type_.precision - 1) // 4, (1 << type_.exponent_bits - 1) - 1
-    power = max(formats.exponent(number) - 1, 1 - bias) - (type_.precision - 1) % 4 if number else 0
+    power = (
+        max(float_formats.exponent(number) - 1, 1 - bias) - (type_.precision - 1) % 4
+        if number
+        else 0
+    )
     shown = places if precision < 0 else precision
     size = abs(Fraction(*map(int, number.as_integer_ratio())))
     first, rest = divmod(round(size / Fraction(2) ** power * 16**shown), 16**shown)

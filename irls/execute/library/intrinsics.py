@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from irls.execute.faults import Code, Fault
 from irls.execute.library.strings import require_apart
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Ending, Pointer, Site, Storage
 from irls.execute.models import Passed, Size, model
-from irls.execute.objects import NULL, Ending, Pointer, Site, Storage
-from irls.execute.shapes import Scalar
-from irls.execute.values import Datum, Indefinite, require_definite
+from irls.execute.values.datum import Datum, Indefinite, require_definite
+from irls.execute.values.shapes import Scalar
 from irls.ir.effects import Access
 from irls.ir.instructions import CallBase
 from irls.ir.types import I32

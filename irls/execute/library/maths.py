@@ -4,17 +4,17 @@ import math
 from collections.abc import Callable, Sequence
 from typing import cast
 
-from irls.execute import formats
 from irls.execute.faults import Code, Fault
-from irls.execute.formats import Float, Format
 from irls.execute.library.arguments import DOUBLE, result_width
 from irls.execute.library.errors import Errno, set_errno
 from irls.execute.library.parsing import result_format, with_payload
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import M, Passed, model
-from irls.execute.objects import Pointer
-from irls.execute.shapes import FloatShape
-from irls.execute.values import require_definite
+from irls.execute.values import float_formats
+from irls.execute.values.datum import require_definite
+from irls.execute.values.float_formats import Float, Format
+from irls.execute.values.shapes import FloatShape
 from irls.ir.types import I32
 
 _UNARY = """sqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh
@@ -47,8 +47,8 @@ def _compute(machine: Machine, format_: Format, operation: str, *operands: Float
     if result != result:
         if all(each == each for each in operands):
             set_errno(machine, Errno.EDOM)
-    elif formats.is_infinite(result):
-        if all(map(formats.is_finite, operands)):
+    elif float_formats.is_infinite(result):
+        if all(map(float_formats.is_finite, operands)):
             set_errno(machine, Errno.ERANGE)
     elif _underflows(format_, operation, result, operands):
         set_errno(machine, Errno.ERANGE)
@@ -60,8 +60,10 @@ def _underflows(format_: Format, operation: str, result: Float, operands: Sequen
         return False
     if operation in _EXPONENTIALS and format_.type.name == "float" and abs(result) == _LEAST_FLOAT:
         # These also complain of a result that was rounded up to the least `float`.
-        return bool(abs(formats.format_of(DOUBLE).operation(operation)(*operands)) < _LEAST_FLOAT)
-    return bool(result == 0 and operands[0] != 0) and all(map(formats.is_finite, operands))
+        return bool(
+            abs(float_formats.format_of(DOUBLE).operation(operation)(*operands)) < _LEAST_FLOAT
+        )
+    return bool(result == 0 and operands[0] != 0) and all(map(float_formats.is_finite, operands))
 
 
 def _define(name: str, operation: str) -> None:
@@ -84,7 +86,7 @@ _define("roundeven", "rint")
 def _as_long(machine: Machine, number: Float) -> int:
     """Out of range, x86 gives the least integer."""
     least = -1 << result_width(machine) - 1
-    return formats.whole(number) if least <= number < -least else least
+    return float_formats.whole(number) if least <= number < -least else least
 
 
 @_in_all_widths("lrint", "llrint")
@@ -120,7 +122,7 @@ def ldexp(machine: Machine, x: Passed, power: int) -> Float:
 
 @_in_all_widths("frexp")
 def frexp(machine: Machine, x: Passed, exponent: Pointer) -> Float:
-    format_, power = _format(machine, x), formats.exponent(x.value)
+    format_, power = _format(machine, x), float_formats.exponent(x.value)
     machine.store(I32, exponent, power)
     return format_.operation("ldexp")(x.value, -power)
 
@@ -140,17 +142,17 @@ def sincos(machine: Machine, x: Passed, sine: Pointer, cosine: Pointer) -> None:
 
 @_in_all_widths("ilogb")
 def ilogb(machine: Machine, x: float) -> int:
-    if x == 0 or x != x or formats.is_infinite(x):
+    if x == 0 or x != x or float_formats.is_infinite(x):
         set_errno(machine, Errno.EDOM)
-        return 2**31 - 1 if formats.is_infinite(x) else -(2**31)
-    return formats.exponent(x) - 1
+        return 2**31 - 1 if float_formats.is_infinite(x) else -(2**31)
+    return float_formats.exponent(x) - 1
 
 
 @_in_all_widths("logb")
 def logb(machine: Machine, x: float) -> float:
-    if x != x or formats.is_infinite(x):
+    if x != x or float_formats.is_infinite(x):
         return abs(x)
-    return float(formats.exponent(x) - 1) if x else -math.inf
+    return float(float_formats.exponent(x) - 1) if x else -math.inf
 
 
 @_in_all_widths("nextafter", "nexttoward")
@@ -161,7 +163,7 @@ def nextafter(machine: Machine, x: Passed, towards: float) -> Float:
     if value == 0:
         return format_.operation("copysign")(format_.decode(1), towards)
     result = format_.neighbour(value, 1 if (value < towards) == (value > 0) else -1)
-    if result == 0 or formats.is_infinite(result) or format_.is_subnormal(result):
+    if result == 0 or float_formats.is_infinite(result) or format_.is_subnormal(result):
         set_errno(machine, Errno.ERANGE)
     return result
 
@@ -183,4 +185,4 @@ def isinf(machine: Machine, x: float) -> int:
 
 @_in_all_widths("finite", "__finite")
 def finite(machine: Machine, x: float) -> int:
-    return formats.is_finite(x)
+    return float_formats.is_finite(x)

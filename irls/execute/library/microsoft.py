@@ -7,8 +7,8 @@ a locale.
 from irls.execute.library import scanning, stdio
 from irls.execute.library.streams import files
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import Opaque, Size, model
-from irls.execute.objects import NULL, Pointer
 
 #: Without this option, text that does not fit gives -1, as for `_snprintf`.
 _STANDARD_SNPRINTF = 2

@@ -8,7 +8,7 @@ from irls.execute.faults import Code, Fault
 from irls.execute.library.arguments import result_width
 from irls.execute.machine import Machine, per_machine
 from irls.execute.models import Passed, Size, model
-from irls.execute.values import Datum, require_definite
+from irls.execute.values.datum import Datum, require_definite
 from irls.ir.types import I32, signed
 
 

@@ -2,12 +2,12 @@
 
 import re
 
-from irls.execute.formats import Float, Format, format_of, is_infinite
 from irls.execute.library.arguments import DOUBLE, integer_type, result_width
 from irls.execute.library.errors import Errno, set_errno
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import model
-from irls.execute.objects import NULL, Pointer
+from irls.execute.values.float_formats import Float, Format, format_of, is_infinite
 from irls.ir.types import PTR, FloatType
 
 _REAL = re.compile(

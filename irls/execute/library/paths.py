@@ -10,8 +10,8 @@ from irls.execute.faults import cannot_run
 from irls.execute.library.errors import Errno, failed
 from irls.execute.library.streams import Stream, files
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import model
-from irls.execute.objects import NULL, Pointer
 
 _CREATION = {b"r": 0, b"w": os.O_CREAT | os.O_TRUNC, b"a": os.O_CREAT | os.O_APPEND}
 #: Without it, Windows translates the ends of lines.

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NoReturn
 
+from irls.execute.calls.unwinding import LongJump, Resumption
 from irls.execute.faults import Code, Exit, Fault, Remark, aborted
 from irls.execute.library.clocks import clocks
 from irls.execute.library.errors import Errno, set_errno
 from irls.execute.library.state import static_pointers, static_string
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Pointer, address_of
 from irls.execute.models import Opaque, model
-from irls.execute.objects import NULL, Pointer, address_of
-from irls.execute.unwinding import LongJump, Resumption
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.instructions import Instruction
 from irls.ir.types import I32, I64, PTR, VOID
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from irls.execute.faults import Code, Fault, aborted
 from irls.execute.library import allocation
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Allocation, Ending, Pointer, address_of, describe
 from irls.execute.models import Size, model
-from irls.execute.objects import NULL, Allocation, Ending, Pointer, address_of, describe
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.types import PTR, VOID
 
 _DESCRIPTOR_WORDS = 16

@@ -9,7 +9,6 @@ import re
 from functools import lru_cache
 
 from irls.execute.faults import cannot_run
-from irls.execute.formats import format_of
 from irls.execute.library.allocation import allocate
 from irls.execute.library.arguments import (
     DOUBLE,
@@ -22,9 +21,10 @@ from irls.execute.library.errors import Errno, get_errno, set_errno
 from irls.execute.library.parsing import convert_real, read_integer, saturated
 from irls.execute.library.streams import EOF, Stream, files
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import Passed, model
-from irls.execute.objects import Pointer
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
+from irls.execute.values.float_formats import format_of
 from irls.ir.types import PTR, FloatType, Type
 
 _DIRECTIVE = re.compile(

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import NULL, Ending, Pointer, Site, Storage
 from irls.execute.models import Opaque, Size, model
-from irls.execute.objects import NULL, Ending, Pointer, Site, Storage
-from irls.execute.values import Datum, Indefinite
+from irls.execute.values.datum import Datum, Indefinite
 from irls.ir.effects import Access
 from irls.ir.types import I32, PTR
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irls.execute.machine import Machine, per_machine
-from irls.execute.objects import Pointer, Site, Storage
+from irls.execute.memory.objects import Pointer, Site, Storage
 from irls.ir.types import PTR
 
 

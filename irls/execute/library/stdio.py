@@ -8,9 +8,9 @@ from irls.execute.library.errors import Errno, failed, get_errno, message_of
 from irls.execute.library.formatting import formatted
 from irls.execute.library.streams import EOF, Stream, files
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import NULL, Pointer
+from irls.execute.memory.packed import chunks
 from irls.execute.models import Passed, Size, model
-from irls.execute.objects import NULL, Pointer
-from irls.execute.packed import chunks
 from irls.ir.types import I64, PTR, IntegerType
 
 _NO_LIMIT = 1 << 64

@@ -10,8 +10,8 @@ from typing import BinaryIO
 from irls.execute.faults import Code, Fault
 from irls.execute.library.errors import Errno, from_host, set_errno
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import Ending, Pointer, Site, Storage, describe
 from irls.execute.models import variable
-from irls.execute.objects import Ending, Pointer, Site, Storage, describe
 from irls.support.caches import cached_property
 
 EOF = -1

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from irls.execute.faults import Code, Fault
 from irls.execute.library.state import static_pointers
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Pointer, describe, in_bytes, located
 from irls.execute.models import Size, model
-from irls.execute.objects import NULL, Pointer, describe, in_bytes, located
-from irls.execute.values import Datum, narrowed, worst
+from irls.execute.values.datum import Datum, narrowed, worst
 from irls.ir.types import I32, PTR
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 from irls.execute.faults import Code, Fault, cannot_run
 from irls.execute.library.errors import Errno
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import model, variable
-from irls.execute.objects import NULL, Pointer
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.types import I32, VOID
 
 #: Where glibc keeps the kind of a mutex on 64-bit targets, and the kind that may be locked again.

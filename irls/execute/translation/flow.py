@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.frames import returns_twice
+from irls.execute.calls.unwinding import Resumption, TailCall
 from irls.execute.faults import Code, Fault, Remark, cannot_run
-from irls.execute.objects import Ending, address_of, describe
-from irls.execute.translation import accessing, addressing, calling
-from irls.execute.translation.computing import compute, keep, keep_fast_math, keep_own
+from irls.execute.memory.objects import Ending, address_of, describe
+from irls.execute.translation import accesses, addresses, calls
+from irls.execute.translation.arithmetic import compute, keep, keep_fast_math, keep_own
 from irls.execute.translation.source import Source, Translation
-from irls.execute.unwinding import Resumption, TailCall
-from irls.execute.values import Datum, require_definite
+from irls.execute.values.datum import Datum, require_definite
 from irls.ir.function import Block, Function
 from irls.ir.instructions import (
     Alloca,
@@ -63,7 +63,7 @@ def translate(machine: "Machine", function: Function) -> Translation:
 class _Flow:
     def __init__(self, source: Source) -> None:
         self.source, self.machine, self.function = source, source.machine, source.function
-        self.variables = accessing.variables_of(self.function, self.machine)
+        self.variables = accesses.variables_of(self.function, self.machine)
         flow, module = control_flow(self.function), self.machine.module
         self.setjmps = [each for each in self.function.calls if returns_twice(each, module)]
         self.labels: dict[Point, int] = {}
@@ -114,7 +114,7 @@ class _Flow:
             source.add("activation = object()")
         for parameter in self.function.parameters:
             if "byval" in parameter.attributes:
-                accessing.copy_in(source, parameter)
+                accesses.copy_in(source, parameter)
             what = f"{parameter.name} of {self.function.name}"
             keep_own(source, promised_by(parameter.attributes), parameter, what, parameter)
 
@@ -175,7 +175,7 @@ class _Flow:
             source.add(f"{source.name(hook)}({', '.join(values)})")
 
     def _leaves(self, op: Instruction) -> bool:
-        return isinstance(op, Call) and (op in self.setjmps or calling.is_jump(op))
+        return isinstance(op, Call) and (op in self.setjmps or calls.is_jump(op))
 
     def _instruction(self, op: Instruction) -> None:
         source = self.source
@@ -184,19 +184,19 @@ class _Flow:
                 source.add(f"{source.variable(op)} = next_{source.variable(op)}")
                 keep_fast_math(source, op)
             case Load():
-                accessing.load(source, op, op.address in self.variables)
+                accesses.load(source, op, op.address in self.variables)
             case Store():
-                accessing.store(source, op, op.address in self.variables)
+                accesses.store(source, op, op.address in self.variables)
             case Gep():
-                addressing.gep(source, op)
+                addresses.gep(source, op)
             case Computation():
                 compute(source, op)
             case CallBase():
-                calling.call(source, op)
+                calls.call(source, op)
             case Alloca():
-                accessing.allocate(source, op, op in self.variables)
+                accesses.allocate(source, op, op in self.variables)
             case AtomicRMW() | CmpXchg():
-                accessing.update(source, op)
+                accesses.update(source, op)
             case VaArg():
                 take = source.name(partial(self.machine.varargs.next, type_=op.type))
                 source.add(f"{source.variable(op)} = {take}({source.code(op.address)})")
@@ -236,7 +236,7 @@ class _Flow:
             case Call() if op in self.setjmps:
                 self._setjmp(op, steps)
             case Call():
-                callee, arguments = calling.callee_and_arguments(source, op)
+                callee, arguments = calls.callee_and_arguments(source, op)
                 self._unwind_frame(op, steps)
                 source.add(f"return {source.name(TailCall)}({callee}, [{arguments}])")
                 source.has_tail_call = True
@@ -327,7 +327,7 @@ class _Flow:
             raise Fault(Code.BROKEN_PROMISE, message, [Remark(function, "promised here")])
         result = "None"
         if op.value:
-            promises = promised_by(calling.result_attributes(function))
+            promises = promised_by(calls.result_attributes(function))
             what = f"the result of {function.name}"
             result = keep(source, promises, op.value, source.code(op.value), what, function)
             if function is self.machine.main:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from irls.analysis.refusal import Placed
 from irls.execute.faults import Fault, cannot_run
-from irls.execute.terms import literal
-from irls.execute.values import Datum, indefinite_parts
+from irls.execute.translation.terms import literal
+from irls.execute.values.datum import Datum, indefinite_parts
 from irls.ir.function import Function
 from irls.ir.instructions import Instruction
 from irls.ir.layout import UnsizedError

@@ -12,7 +12,7 @@ from irls.ide.navigation.rename import fresh_name, own_mentions
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.syntax.lit_keywords import LIT_KEYWORDS
 from irls.syntax.names import canonical, is_numbered
 from irls.syntax.outline import Kind
@@ -42,7 +42,7 @@ def function_to_duplicate(offset: int, module: Module) -> Function | None:
 
 
 def duplicate(
-    function: Function, module: Module, diagnostics: Sequence[Diagnostic], judge: Judge | None
+    function: Function, module: Module, diagnostics: Sequence[Diagnostic], verifier: Verifier | None
 ) -> list[Edit]:
     """Raises ActionError or GateError."""
     entity, source = function.entity, module.source
@@ -73,7 +73,7 @@ def duplicate(
         added.append(Edit(at, at, unended + source.newline + "".join(map(copy, lines))))
     if nodes:
         added.append(Edit(len(source), len(source), _definitions(nodes, module)))
-    pass_gate(module, diagnostics, Module.of(apply_edits(source.text, added)), judge)
+    pass_gate(module, diagnostics, Module.of(apply_edits(source.text, added)), verifier)
     return added
 
 

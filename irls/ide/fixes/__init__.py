@@ -11,7 +11,7 @@ from irls.ide.fixes.base import Fix, Problem
 from irls.ide.fixes.trial import cures
 from irls.ir.module import Module, per_module
 from irls.ir.parts import parts_of
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.syntax.text import Edit, Span
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.silencing import expects_errors
@@ -96,7 +96,7 @@ def quick_fixes(
     focus: Span,
     known: Sequence[Diagnostic],
     module: Module,
-    judge: Judge | None = None,
+    verifier: Verifier | None = None,
     ignore: Container[str] = (),
 ) -> list[Offer]:
     offers: dict[tuple[Edit, ...], Offer] = {}
@@ -111,7 +111,7 @@ def quick_fixes(
         )
         fixes = list(_fixes_in_part(diagnostic, missing, module))
         is_tried = diagnostic in chosen[:_MOST_TRIED]
-        if is_tried and (best := _only_cure(fixes, diagnostic, known, module, judge)):
+        if is_tried and (best := _only_cure(fixes, diagnostic, known, module, verifier)):
             offers[tuple(best.edits)] = Offer(best, diagnostic, is_preferred=True)
         for fix in fixes:
             offers.setdefault(tuple(fix.edits), Offer(fix, diagnostic, is_preferred=False))
@@ -119,10 +119,10 @@ def quick_fixes(
 
 
 def only_reading(
-    fault: Diagnostic, known: Sequence[Diagnostic], module: Module, judge: Judge | None
+    fault: Diagnostic, known: Sequence[Diagnostic], module: Module, verifier: Verifier | None
 ) -> Fix | None:
     """The fix that needs no human to choose it: of the readings of the text, the one that cures."""
-    return _only_cure(_fixes_in_part(fault, [], module), fault, known, module, judge)
+    return _only_cure(_fixes_in_part(fault, [], module), fault, known, module, verifier)
 
 
 def readings_of(fault: Diagnostic, module: Module) -> list[Fix]:
@@ -141,10 +141,10 @@ def _only_cure(
     fault: Diagnostic,
     known: Sequence[Diagnostic],
     module: Module,
-    judge: Judge | None,
+    verifier: Verifier | None,
 ) -> Fix | None:
     curing = [
-        fix for fix in _readings(fixes, fault, module) if cures(fix, fault, known, module, judge)
+        fix for fix in _readings(fixes, fault, module) if cures(fix, fault, known, module, verifier)
     ]
     return curing[0] if len(curing) == 1 else None
 

@@ -11,7 +11,7 @@ from irls.ide.fixes import readings_of
 from irls.ide.fixes.batches import Attempt, Checked, into_batches, try_batch
 from irls.ide.fixes.trial import working
 from irls.ir.module import Module
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.syntax.text import Span
 from irls.verify.codes import OWN_CODES
 from irls.verify.diagnose import diagnose
@@ -23,18 +23,20 @@ _MOST_ROUNDS = 100
 Choice = Callable[[list[Diagnostic], Module], list[Diagnostic]]
 
 
-def fix_everything(module: Module, judge: Judge | None, choose: Choice) -> tuple[Checked, int]:
+def fix_everything(
+    module: Module, verifier: Verifier | None, choose: Choice
+) -> tuple[Checked, int]:
     """The result, and the number of fixes. A round may uncover faults for the next one."""
 
     @lru_cache(maxsize=1)
     def check(text: str) -> Checked:
         copy = Module.of(text)
-        return Checked(copy, diagnose(copy, judge))
+        return Checked(copy, diagnose(copy, verifier))
 
-    current, count = Checked(module, diagnose(module, judge)), 0
+    current, count = Checked(module, diagnose(module, verifier)), 0
     for _ in range(_MOST_ROUNDS):
         faults = choose(current.diagnostics, current.module)
-        if not working(judge, current.diagnostics):  # Nothing could confirm any other cure.
+        if not working(verifier, current.diagnostics):  # Nothing could confirm any other cure.
             faults = [each for each in faults if each.code in OWN_CODES]
         curing = _curing(_attempts(faults, current.module), current, check)
         cures_of = Counter(each.fault for each in curing)

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from irls.ide.fixes.base import Fix
 from irls.ir.module import Module
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.syntax.source import Change
 from irls.syntax.text import Edit, apply_edits
 from irls.verify.checks import Checker
@@ -33,16 +33,20 @@ class Shift:
 
 
 def cures(
-    fix: Fix, fault: Diagnostic, known: Sequence[Diagnostic], module: Module, judge: Judge | None
+    fix: Fix,
+    fault: Diagnostic,
+    known: Sequence[Diagnostic],
+    module: Module,
+    verifier: Verifier | None,
 ) -> bool:
     """Whether a fix removes its fault and adds no error to those `known`. False if in doubt.
 
-    Without a judge, our own checks look at just what the fix touches, which is quick in any file.
+    Without a verifier, our own checks look only at what the fix touches, which is always quick.
     """
     shift = Shift(fix.edits)
     copy, change = module.edited(_as_one(shift.edits, module))
-    if judge := working(judge, known):
-        found = diagnose(copy, judge, lints=not fault.is_error)
+    if verifier := working(verifier, known):
+        found = diagnose(copy, verifier, lints=not fault.is_error)
     elif fault.code in OWN_CODES and copy.types is module.types and _keeps_names(change):
         untouched = {fault.place.entity}.difference(change.old)
         found = Checker().check([*change.new, *untouched], copy)
@@ -51,9 +55,9 @@ def cures(
     return not unexpected(found, copy, {fault}, known, module, shift)
 
 
-def working(judge: Judge | None, known: Iterable[Diagnostic]) -> Judge | None:
-    """The judge, unless it has failed on the module itself."""
-    return None if any(each.code == _UNAVAILABLE for each in known) else judge
+def working(verifier: Verifier | None, known: Iterable[Diagnostic]) -> Verifier | None:
+    """The verifier, unless it has failed on the module itself."""
+    return None if any(each.code == _UNAVAILABLE for each in known) else verifier
 
 
 def unexpected(

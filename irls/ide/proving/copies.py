@@ -8,7 +8,7 @@ from irls.ide.proving.findings import rewrites_in
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.rewrite.debug_info import drop_debug_info
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.names import bare_name, spell
@@ -30,7 +30,7 @@ def function_to_copy(
 
 
 def add_pair(
-    name: str, module: Module, diagnostics: Sequence[Diagnostic], judge: Judge | None
+    name: str, module: Module, diagnostics: Sequence[Diagnostic], verifier: Verifier | None
 ) -> list[Edit]:
     """Raises ActionError or GateError."""
     function = module.function(name)
@@ -45,7 +45,7 @@ def add_pair(
         draft.header.remove([draft.header.result_attributes["internal"]])
         drop_debug_info(draft, module)
     edits = rewriter.edits()
-    pass_gate(module, diagnostics, Module.of(apply_edits(module.source.text, edits)), judge)
+    pass_gate(module, diagnostics, Module.of(apply_edits(module.source.text, edits)), verifier)
     return edits
 
 

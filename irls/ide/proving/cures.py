@@ -10,7 +10,7 @@ from irls.ir.instructions import CallBase, Instruction, Phi, Terminator
 from irls.ir.module import Module
 from irls.ir.opcodes import FAST_MATH_FLAGS
 from irls.ir.types import FloatType, IntegerType, PointerType, scalar
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.prover.pairs import Pair
 from irls.prover.proof import Limits, Verdict
 from irls.prover.prover import Prover
@@ -79,9 +79,9 @@ class Cure(NamedTuple):
 
 class Search(NamedTuple):
     module: Module
-    #: Those of the module, from this judge.
+    #: Those of the module, from this verifier.
     diagnostics: Sequence[Diagnostic]
-    judge: Judge | None
+    verifier: Verifier | None
     prover: Prover
     limits: Limits
 
@@ -103,7 +103,7 @@ class Search(NamedTuple):
     def _is_proved(self, cure: Cure, source: Function, target: Function, seconds: float) -> bool:
         after = Module.of(apply_edits(self.module.source.text, cure.edits(target, self.module)))
         try:
-            pass_gate(self.module, self.diagnostics, after, self.judge)
+            pass_gate(self.module, self.diagnostics, after, self.verifier)
         except GateError:  # Such as a `freeze` between a `musttail` call and its `ret`.
             return False
         pair = Pair(source, after.function(target.name), target.name)

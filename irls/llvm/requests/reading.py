@@ -1,4 +1,4 @@
-"""The requests of a judge: to verify text, to read bitcode, and to say which LLVM this is."""
+"""The requests of a verifier: to verify text, to read bitcode, and to say which LLVM this is."""
 
 import os
 import re

@@ -8,7 +8,7 @@ from irls.ir.instructions import Alloca, Br, Instruction, Load, Phi, Switch, Ter
 from irls.ir.values import Value
 from irls.prover.proof import NotModelled
 from irls.prover.regions.alignment import Alignment, Edge, is_movable, is_pure, makes_choice, shape
-from irls.prover.regions.writing import NEW, OLD, Half, Twins
+from irls.prover.regions.region_pairs import NEW, OLD, Half, Twins
 
 #: How many instructions are looked through, on the way back from an input.
 _MOST_UNFOLDED = 64

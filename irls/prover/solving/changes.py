@@ -9,9 +9,9 @@ from irls.prover.identical import are_identical
 from irls.prover.proof import Limits, NotModelled, Proof, Verdict
 from irls.prover.regions.alignment import Alignment, Unaligned, is_pure
 from irls.prover.regions.obligations import Obligation, obligations
-from irls.prover.regions.writing import NEW, OLD
+from irls.prover.regions.region_pairs import NEW, OLD
 from irls.prover.solving.check import check
-from irls.prover.solving.world import Subject
+from irls.prover.symbolic.initial_state import Subject
 from irls.syntax.source import Source
 
 #: It yields before each query, so that whoever waits can tell many queries from a stuck one.

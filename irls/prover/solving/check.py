@@ -8,7 +8,7 @@ from random import Random
 
 import z3
 
-from irls.execute.translation.calling import result_attributes
+from irls.execute.translation.calls import result_attributes
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase, FloatBinary
 from irls.ir.layout import UnsizedError
@@ -16,14 +16,14 @@ from irls.ir.types import FloatType, IntegerType, scalar
 from irls.prover.identical import are_identical
 from irls.prover.proof import Limits, NotModelled, Proof, Verdict
 from irls.prover.replay import shows_difference
-from irls.prover.solving import logic
-from irls.prover.solving.claims import passing
-from irls.prover.solving.logic import Term, both, constant, negated
+from irls.prover.smt import logic
+from irls.prover.smt.logic import Term, both, constant, negated
+from irls.prover.solving.counterexample import Telling
 from irls.prover.solving.refinement import Kind, Refinement
 from irls.prover.solving.search import Model, OutOfTime, Search, solve
-from irls.prover.solving.telling import Telling
 from irls.prover.solving.vacuity import why_vacuous
-from irls.prover.solving.world import Subject
+from irls.prover.symbolic.annotations import passing
+from irls.prover.symbolic.initial_state import Subject
 from irls.semantics.promises import promised_by
 
 #: Seconds for each attempt to make a counterexample plainer, and before a few inputs are tried.

@@ -8,15 +8,15 @@ from functools import cache
 from irls.ir.authority import Intrinsic, authorities
 from irls.ir.module import Module
 from irls.ir.references import blockaddress_edits
-from irls.llvm.judge import EmbeddedLLVM
 from irls.llvm.verdict import LLVMError
+from irls.llvm.verifier import EmbeddedLLVM
 from irls.llvm.worker import has_embedded_llvm
 from irls.prover.identical import are_identical
 from irls.prover.proof import Change, Limits, Proof, Verdict
 from irls.prover.regions.context import keeps_context
 from irls.prover.solving.changes import Changes
 from irls.prover.solving.check import check
-from irls.prover.solving.world import Subject
+from irls.prover.symbolic.initial_state import Subject
 from irls.support.caches import cached_property
 from irls.support.process import NoAnswerError
 from irls.support.tuning import tune_interpreter

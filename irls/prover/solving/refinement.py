@@ -4,13 +4,9 @@ from collections.abc import Collection, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from irls.prover.solving import logic
-from irls.prover.solving.calls import RETURNS, UNWINDS, Event
-from irls.prover.solving.claims import NO_HELP_TO_A_REWRITE, ruled_out
-from irls.prover.solving.execution import Execution
-from irls.prover.solving.frame import Frame
-from irls.prover.solving.lanes import BLOCK_BITS, TAG_BITS, Lane, Lanes, merged, refines
-from irls.prover.solving.logic import (
+from irls.prover.smt import logic
+from irls.prover.smt.lanes import BLOCK_BITS, TAG_BITS, Lane, Lanes, merged, refines
+from irls.prover.smt.logic import (
     FALSE,
     TRUE,
     Term,
@@ -21,10 +17,14 @@ from irls.prover.solving.logic import (
     negated,
     variable,
 )
-from irls.prover.solving.memory import Memory, is_visible
-from irls.prover.solving.side import Doubt, Side
-from irls.prover.solving.step import REWRITING
-from irls.prover.solving.world import LOCAL, SHARED, Subject, World
+from irls.prover.smt.rules import REWRITING
+from irls.prover.symbolic.annotations import NO_HELP_TO_A_REWRITE, ruled_out
+from irls.prover.symbolic.calls import RETURNS, UNWINDS, Event
+from irls.prover.symbolic.execution import Execution
+from irls.prover.symbolic.frame import Frame
+from irls.prover.symbolic.initial_state import LOCAL, SHARED, Subject, World
+from irls.prover.symbolic.memory import Memory, is_visible
+from irls.prover.symbolic.side import Doubt, Side
 
 
 class Kind(Enum):

@@ -13,10 +13,10 @@ from typing import Any
 import z3
 
 from irls.prover.proof import NotModelled
-from irls.prover.solving import logic
-from irls.prover.solving.logic import FALSE, Term, both, constant, implies, negated
+from irls.prover.smt import logic
+from irls.prover.smt.logic import FALSE, Term, both, constant, implies, negated
 from irls.prover.solving.refinement import Failure, Refinement
-from irls.prover.solving.side import Choice
+from irls.prover.symbolic.side import Choice
 
 Model = Any
 Guess = list[tuple[Term, Term]]

@@ -8,7 +8,7 @@ from collections import defaultdict
 import z3
 
 from irls.ir.instructions import CallBase, Dereference, Instruction
-from irls.prover.solving.logic import Term, any_of, both
+from irls.prover.smt.logic import Term, any_of, both
 from irls.prover.solving.refinement import Refinement
 from irls.prover.solving.search import solve
 

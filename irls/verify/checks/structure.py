@@ -48,7 +48,7 @@ def check_top_level_syntax(
 
 
 def _syntax_error(place: Place, fault: SyntaxFault) -> Iterator[Diagnostic]:
-    if not fault.is_newer:  # Then it depends on the judge.
+    if not fault.is_newer:  # Then it depends on the verifier.
         yield error(place, "syntax", fault.message)
 
 

@@ -24,7 +24,7 @@ from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.module import Module
 from irls.ir.types import I8, ArrayType, StructType, Type, TypeTable
 from irls.verify.diagnostic import Diagnostic, Note, warning
-from irls.verify.lints.memory_screen import may_be_wrong, screen_memory
+from irls.verify.lints.memory_prefilter import may_be_wrong, screen_memory
 from irls.verify.lints.paths import inevitable, is_printed, reached
 
 _COPIES = ("@llvm.memcpy.", "@llvm.memmove.")

@@ -16,7 +16,7 @@ from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind
 from irls.verify.diagnostic import Diagnostic, Note, warning
 from irls.verify.lints.layout import screened_text
-from irls.verify.lints.screen import BRACKETED, REST, TYPE, per_entity
+from irls.verify.lints.prefilter import BRACKETED, REST, TYPE, per_entity
 
 _EXEMPT = (
     "@llvm.",  # LLVM checks these itself.

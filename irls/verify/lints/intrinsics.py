@@ -1,7 +1,7 @@
 """Names that start with `llvm.` and mean nothing to LLVM.
 
 LLVM takes a declared one for an ordinary function, but rejects a call of one that is not declared.
-So the judge is shown such calls. That needs no table, and is right for old names and for forks.
+So the verifier is shown such calls. That needs no table, and is right for old names and for forks.
 """
 
 import re
@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from irls.ir.module import Module
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.syntax.outline import Kind
 from irls.syntax.spelling import near_misses
 from irls.verify.diagnostic import Diagnostic, warning
 from irls.verify.lints.calls import Signature, spelt_signature
-from irls.verify.lints.screen import LOCAL
+from irls.verify.lints.prefilter import LOCAL
 
 #: LLVM turns calls of these into debug records, which cannot be made of dummy arguments.
 DEBUG_INTRINSICS = frozenset(
@@ -29,10 +29,10 @@ _LAST_CALL = 'call void @"llvm.~"()'
 _DUMMIES = {"metadata": "!{}", "token": "none", "x86_amx": "poison"}
 _CALLS_PER_QUESTION = 100
 
-_answers: WeakKeyDictionary[Judge, dict[str, bool]] = WeakKeyDictionary()
+_answers: WeakKeyDictionary[Verifier, dict[str, bool]] = WeakKeyDictionary()
 
 
-def unknown_intrinsics(module: Module, judge: Judge) -> Iterator[Diagnostic]:
+def unknown_intrinsics(module: Module, verifier: Verifier) -> Iterator[Diagnostic]:
     calls = {}
     for entity in module.entities:
         name = entity.name or ""
@@ -45,11 +45,11 @@ def unknown_intrinsics(module: Module, judge: Judge) -> Iterator[Diagnostic]:
             message = f"{name} means nothing to LLVM; did you mean {meant[0]}?"
             yield warning(place, "unknown-intrinsic", message).suggesting(meant[0])
 
-    is_unknown = _answers.setdefault(judge, {})
+    is_unknown = _answers.setdefault(verifier, {})
     new = [call for call in calls if call not in is_unknown]
     for start in range(0, len(new), _CALLS_PER_QUESTION):
         asked = new[start : start + _CALLS_PER_QUESTION]
-        unknown = set(_unknown_among(asked, judge))
+        unknown = set(_unknown_among(asked, verifier))
         is_unknown.update({call: call in unknown for call in asked})
     for call, place in calls.items():
         if is_unknown[call]:
@@ -64,11 +64,11 @@ def _dummy_call(name: str, signature: Signature) -> str:
     return re.sub(LOCAL, "{}", f"call {result} ({', '.join(parameters)}) {name}({arguments})")
 
 
-def _unknown_among(calls: list[str], judge: Judge) -> Iterator[str]:
+def _unknown_among(calls: list[str], verifier: Verifier) -> Iterator[str]:
     left = calls.copy()
     while left:
         lines = ["define void @f() {", *left, _LAST_CALL, "ret void", "}"]
-        fault = judge.judge("\n".join(lines)).parse_error
+        fault = verifier.verify("\n".join(lines)).parse_error
         if fault is None or not 0 <= fault.line - 2 < len(left):
             return
         call = left.pop(fault.line - 2)

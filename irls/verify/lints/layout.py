@@ -9,7 +9,7 @@ from irls.syntax.names import NAME
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.statements import parse_statements
 from irls.syntax.tree import Statement
-from irls.verify.lints.screen import LOCAL, per_entity
+from irls.verify.lints.prefilter import LOCAL, per_entity
 
 # LLVM's own comments are left in: they mislead no screen, and one screen reads them.
 _COMMENT = regex(r";(?! preds = | No predecessors!| Function Attrs: )[^\r\n]*+")

@@ -16,7 +16,7 @@ from irls.syntax.text import abbreviate
 from irls.syntax.tokens import find_in_code
 from irls.verify.diagnostic import Diagnostic, warning
 from irls.verify.lints.layout import screened_text
-from irls.verify.lints.screen import per_entity
+from irls.verify.lints.prefilter import per_entity
 
 _HOLD_CODE = (Kind.DEFINE, Kind.DECLARE, Kind.GLOBAL)
 

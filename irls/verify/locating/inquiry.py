@@ -9,9 +9,9 @@ from threading import Thread
 
 from irls.ir.function import Function
 from irls.ir.module import Module
-from irls.llvm.judge import EmbeddedLLVM, Judge
 from irls.llvm.requests.reading import VERSION_FLAG
 from irls.llvm.verdict import Complaint, ParseError, Verdict
+from irls.llvm.verifier import EmbeddedLLVM, Verifier
 from irls.support.cancellation import Cancelled, checkpoint, on_our_behalf
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Kind, Place
@@ -39,14 +39,14 @@ _FOUND_BY_VERIFIER = ("terminator", "phi", "dominance", "redefinition")
 class Inquiry:
     """It sets LLVM to work at once, so that the caller can do something else before `run`."""
 
-    def __init__(self, module: Module, judge: Judge, checker: Checker) -> None:
+    def __init__(self, module: Module, verifier: Verifier, checker: Checker) -> None:
         self._module = module
-        self._judge = judge
+        self._verifier = verifier
         self._checker = checker
         self._copy = Copy(module)
         self._rounds = MAX_ROUNDS
         # An outside LLVM is the user's choice, and what it rejects is an error.
-        self._may_hide_newer = isinstance(judge, EmbeddedLLVM)
+        self._may_hide_newer = isinstance(verifier, EmbeddedLLVM)
         self._first: SimpleQueue[Verdict | BaseException] = SimpleQueue()
         Thread(target=on_our_behalf(self._ask_first), daemon=True).start()
 
@@ -88,7 +88,7 @@ class Inquiry:
     def _ask(self, text: str | None = None) -> Verdict:
         checkpoint()
         self._rounds -= 1
-        return self._judge.judge(self._copy.text if text is None else text)
+        return self._verifier.verify(self._copy.text if text is None else text)
 
     def _hide_newer_syntax(self, verdict: Verdict) -> list[Diagnostic]:
         """Only once LLVM has stopped near some, as the search would slow down every other slip."""
@@ -161,7 +161,7 @@ class Inquiry:
         else:
             locator = Locator(self._module, self._copy)
             place = locator.by_words(Complaint(fault.message, []))
-        return explain_parse_error(place, fault.message, self._module, self._judge)
+        return explain_parse_error(place, fault.message, self._module, self._verifier)
 
     def _ask_until_it_parses(self) -> Iterator[Diagnostic]:
         self._copy.tag_instructions()

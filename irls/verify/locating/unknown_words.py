@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from irls.ir.module import Module
 from irls.ir.types import FLOAT_BITS
-from irls.llvm.judge import Judge
+from irls.llvm.verifier import Verifier
 from irls.support.process import NoAnswerError
 from irls.syntax.outline import Place
 from irls.syntax.statements import parse_statements
@@ -26,28 +26,30 @@ _PROBES = (
 )
 _NO_KEYWORD = "irls_stub"
 
-_answers: WeakKeyDictionary[Judge, dict[str, bool]] = WeakKeyDictionary()
+_answers: WeakKeyDictionary[Verifier, dict[str, bool]] = WeakKeyDictionary()
 
 
-def explain_parse_error(place: Place, message: str, module: Module, judge: Judge) -> Diagnostic:
+def explain_parse_error(
+    place: Place, message: str, module: Module, verifier: Verifier
+) -> Diagnostic:
     for form in newer_forms(place.entity, module):
         if form.place.start <= place.start < form.place.end:
-            message = f"{form.description} is from LLVM 23, and {_name(judge)} cannot read it"
+            message = f"{form.description} is from LLVM 23, and {_name(verifier)} cannot read it"
             return error(form.place, "newer-syntax", f"{message}: {ASK_ANOTHER}")
-    if what := _unknown(place, message, judge):
-        message = f"{_name(judge)} does not know {what}: check its spelling, or {ASK_ANOTHER}"
+    if what := _unknown(place, message, verifier):
+        message = f"{_name(verifier)} does not know {what}: check its spelling, or {ASK_ANOTHER}"
     elif message.startswith("floating point constant") and _is_decimal_of_float(place):
         message += f": LLVM 23 rounds a decimal to any floating-point type, so {ASK_ANOTHER}"
     return error(place, "llvm-parser", message)
 
 
-def _unknown(place: Place, message: str, judge: Judge) -> str | None:
+def _unknown(place: Place, message: str, verifier: Verifier) -> str | None:
     word = place.text
     if field := re.fullmatch(r"invalid field '(\w+)'", message):
         return f"the field '{field[1]}' here"
     if message == "expected metadata type" and word.startswith("!"):
         return f"the kind of node {abbreviate(word)}"
-    if _starts_attribute(place) and _is_unknown(word, judge):
+    if _starts_attribute(place) and _is_unknown(word, verifier):
         return f"the attribute '{abbreviate(word)}'"
     return None
 
@@ -70,20 +72,20 @@ def _starts_attribute(place: Place) -> bool:
     )
 
 
-def _is_unknown(word: str, judge: Judge) -> bool:
-    """The judge is asked, so this needs no table and is right for any release."""
-    answers = _answers.setdefault(judge, {})
+def _is_unknown(word: str, verifier: Verifier) -> bool:
+    """The verifier is asked, so this needs no table and is right for any release."""
+    answers = _answers.setdefault(verifier, {})
     if word not in answers:
         answers[word] = all(
-            judge.judge(probe.format(word)) == judge.judge(probe.format(_NO_KEYWORD))
+            verifier.verify(probe.format(word)) == verifier.verify(probe.format(_NO_KEYWORD))
             for probe in _PROBES
         )
     return answers[word]
 
 
-def _name(judge: Judge) -> str:
+def _name(verifier: Verifier) -> str:
     try:
-        major = re.match("[0-9]+", judge.version())
+        major = re.match("[0-9]+", verifier.version())
     except NoAnswerError:
         major = None
     return f"LLVM {major[0]}" if major else "this LLVM"

@@ -92,9 +92,9 @@ def test_llvm_has_its_say_in_the_trial():
 def test_a_fix_that_leaves_its_error_fails_the_trial(llvm):
     asked = query(body("ret i32 %a"))
     (fault,) = known = asked.diagnostics
-    span, judge = asked.module.source.span_of(fault.place), embedded_llvm() if llvm else None
+    span, verifier = asked.module.source.span_of(fault.place), embedded_llvm() if llvm else None
     for name, expected in (("%b", False), ("%wide", False), ("%count", True)):
-        assert cures(Fix("", [Edit(*span, name)]), fault, known, asked.module, judge) == expected
+        assert cures(Fix("", [Edit(*span, name)]), fault, known, asked.module, verifier) == expected
 
 
 def real_files():
@@ -115,21 +115,21 @@ def program_of(text):
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_in_damaged_files_a_preferred_fix_restores_the_program(kind):
     """With `-s` it prints the counts."""
-    chance, judge, counts = random.Random(kind), embedded_llvm(), Counter()
-    for original in (each for each in real_files() if judge.judge(each).accepts):
+    chance, verifier, counts = random.Random(kind), embedded_llvm(), Counter()
+    for original in (each for each in real_files() if verifier.verify(each).accepts):
         for text in filter(None, (damaged(original, kind, chance) for _ in range(3))):
             module = Module.of(text)
-            known = diagnose(module, judge)
+            known = diagnose(module, verifier)
             if not (errors := [each for each in known if each.is_error]):
                 continue
             counts["damaged"] += 1
             focus = module.source.span_of(errors[0].place)
             counts["with a fix"] += bool(quick_fixes(focus, known, module))
-            for trial, tried_by in (("with LLVM", judge), ("without", None)):
+            for trial, tried_by in (("with LLVM", verifier), ("without", None)):
                 if fix := only_reading(errors[0], known, module, tried_by):
                     counts[f"preferred {trial}"] += 1
                     after = apply_edits(text, fix.edits)
-                    left = [each for each in diagnose(Module.of(after), judge) if each.is_error]
+                    left = [each for each in diagnose(Module.of(after), verifier) if each.is_error]
                     assert len(left) < len(errors), fix
                     assert {each.message for each in left} <= {each.message for each in errors}, fix
                     if not left:

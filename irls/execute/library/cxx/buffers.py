@@ -2,15 +2,15 @@
 
 from itertools import islice
 
+from irls.execute.calls.unwinding import InFlight
 from irls.execute.faults import cannot_run
 from irls.execute.library.cxx.records import Dynamic, Field, distance, opaque
 from irls.execute.library.cxx.typeinfo import define_simple_class
 from irls.execute.library.streams import EOF, Stream
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Ending, Pointer, Site, Storage
 from irls.execute.models import Size, model
-from irls.execute.objects import NULL, Ending, Pointer, Site, Storage
-from irls.execute.unwinding import InFlight
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.types import I32, I64, PTR, Type
 
 STREAMBUF = "St15basic_streambufIcSt11char_traitsIcEE"

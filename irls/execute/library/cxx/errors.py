@@ -21,8 +21,8 @@ from irls.execute.library.errors import message_of
 from irls.execute.library.formatting import formatted
 from irls.execute.library.state import static_string
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import Passed, model
-from irls.execute.objects import Pointer
 from irls.ir.types import I32, I64, PTR
 
 FAILURE = "ios_base::failure"

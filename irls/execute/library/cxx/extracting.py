@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 
-from irls.execute.formats import format_of, is_infinite
 from irls.execute.library.cxx import ios
 from irls.execute.library.cxx.inserting import CHARACTERS, INTEGERS, REALS, real_type
 from irls.execute.library.cxx.ios import AT_END, BAD, FAILED, Stream
@@ -12,9 +11,10 @@ from irls.execute.library.cxx.string_layout import String, piece_of
 from irls.execute.library.parsing import read_integer, read_real
 from irls.execute.library.streams import EOF
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import Size, model
-from irls.execute.objects import Pointer
-from irls.execute.values import Datum, narrowed
+from irls.execute.values.datum import Datum, narrowed
+from irls.execute.values.float_formats import format_of, is_infinite
 from irls.ir.types import I8, I64, IntegerType, Type
 
 _SPACE = b" \t\n\v\f\r"

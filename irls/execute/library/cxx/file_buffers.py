@@ -17,8 +17,8 @@ from irls.execute.library.cxx.records import Field
 from irls.execute.library.state import static, static_string
 from irls.execute.library.streams import EOF, Stream, files
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import model
-from irls.execute.objects import NULL, Pointer
 from irls.ir.types import I32, PTR
 
 _STDIO = "N9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEEE"

@@ -5,9 +5,9 @@ from bisect import bisect_left
 from irls.execute.faults import Code, Fault
 from irls.execute.library.cxx.records import Field, Record
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import Size, model
-from irls.execute.objects import Pointer
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.types import I64, FloatType
 
 #: The counts that libstdc++ chooses from, as far as the memory limit allows.

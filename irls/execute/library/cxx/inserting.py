@@ -2,7 +2,6 @@
 
 import re
 
-from irls.execute.formats import Float
 from irls.execute.library.arguments import DOUBLE, long_double
 from irls.execute.library.cxx import ios
 from irls.execute.library.cxx.errors import Text
@@ -10,8 +9,9 @@ from irls.execute.library.cxx.ios import Ios, Stream
 from irls.execute.library.formatting import check_field, format_real
 from irls.execute.library.streams import EOF
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import Size, model
-from irls.execute.objects import NULL, Pointer
+from irls.execute.values.float_formats import Float
 from irls.ir.types import FloatType
 
 #: The width of each type. The name of an unsigned one starts with `u`.

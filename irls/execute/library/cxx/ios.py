@@ -9,8 +9,8 @@ from irls.execute.library.cxx.locales import ctype
 from irls.execute.library.cxx.records import Dynamic, Field, opaque
 from irls.execute.library.cxx.typeinfo import define_simple_class
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import model
-from irls.execute.objects import NULL, Pointer
 from irls.ir.types import I8, I32, I64, PTR, VOID
 
 IOS = "St9basic_iosIcSt11char_traitsIcEE"

@@ -4,8 +4,8 @@ from irls.execute.library.ctype import classes
 from irls.execute.library.cxx.records import opaque
 from irls.execute.library.state import static
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import model
-from irls.execute.objects import Pointer
 from irls.ir.types import PTR
 
 _CLASSES_AT = 48

@@ -2,8 +2,8 @@
 
 from irls.execute.library.cxx.records import Field, Record
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import model
-from irls.execute.objects import NULL, Pointer
 from irls.ir.types import I32, PTR
 
 _NODE = "_Rb_tree_node_base"

@@ -2,16 +2,16 @@
 
 from itertools import product
 
+from irls.execute.calls.unwinding import InFlight
 from irls.execute.library.allocation import ALIGNMENT, FREE, allocate, release
 from irls.execute.library.cxx.errors import throw
 from irls.execute.library.cxx.names import signature
 from irls.execute.library.cxx.records import symbol
 from irls.execute.library.cxx.throwing import swallow
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import Size, model, variable
-from irls.execute.objects import NULL, Pointer
-from irls.execute.unwinding import InFlight
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.types import PTR, VOID, IntegerType, signed
 
 _ALIGNED, _NOTHROW = "St11align_val_t", "RKSt9nothrow_t"

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
+from irls.execute.calls.signature import Callee
 from irls.execute.faults import cannot_run
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NO_KINDS, NULL, Pointer, Site, Storage
 from irls.execute.models import View, model, variable
-from irls.execute.objects import NO_KINDS, NULL, Pointer, Site, Storage
-from irls.execute.signature import Callee
-from irls.execute.values import Datum, Indefinite
+from irls.execute.values.datum import Datum, Indefinite
 from irls.ir.types import I64, PTR, VOID, Type
 
 T = TypeVar("T")

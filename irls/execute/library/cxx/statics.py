@@ -5,7 +5,7 @@ from irls.execute.library.clocks import MONOTONIC, REALTIME, clocks
 from irls.execute.library.cxx.records import Field, Record, symbol
 from irls.execute.machine import Machine
 from irls.execute.models import model, variable
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.types import I8, PTR, VOID
 
 

@@ -11,9 +11,9 @@ from irls.execute.library.cxx.string_buffers import StringBuffer
 from irls.execute.library.cxx.string_layout import Piece, String
 from irls.execute.library.cxx.typeinfo import PUBLIC, VIRTUAL, define_class
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import model, variable
-from irls.execute.objects import NULL, Pointer
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.types import I64, PTR
 
 #: The words of a vtable for each part of the object, and how many lie before where it points.

@@ -5,8 +5,8 @@ from irls.execute.library.cxx.records import Field, distance
 from irls.execute.library.cxx.string_layout import Piece, String
 from irls.execute.library.streams import EOF
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import NULL, Pointer, address_of
 from irls.execute.models import Size, model
-from irls.execute.objects import NULL, Pointer, address_of
 from irls.ir.types import I32
 
 _STRINGBUF = "NSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEEE"

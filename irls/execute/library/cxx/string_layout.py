@@ -6,8 +6,8 @@ from typing import NamedTuple
 from irls.execute.library.cxx.errors import Text, throw
 from irls.execute.library.cxx.records import Field, delete, new
 from irls.execute.machine import Machine
-from irls.execute.objects import NULL, Pointer
-from irls.execute.values import Byte
+from irls.execute.memory.objects import NULL, Pointer
+from irls.execute.values.datum import Byte
 from irls.ir.types import I64
 
 NPOS = (1 << 64) - 1

@@ -6,9 +6,9 @@ from irls.execute.library.cxx.records import Record, delete, distance
 from irls.execute.library.cxx.string_layout import LOCAL_CAPACITY, MAX_SIZE, NPOS, Piece, String
 from irls.execute.library.cxx.string_overloads import ALLOCATOR
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import Pointer
 from irls.execute.models import Size, model, variable
-from irls.execute.objects import Pointer
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.types import I64, PTR
 
 

@@ -11,9 +11,9 @@ from irls.execute.library.cxx.errors import throw
 from irls.execute.library.cxx.records import distance
 from irls.execute.library.cxx.string_layout import NPOS, Piece, String
 from irls.execute.machine import Machine
+from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import Size, model
-from irls.execute.objects import NULL, Pointer
-from irls.execute.values import Datum, require_definite
+from irls.execute.values.datum import Datum, require_definite
 
 ALLOCATOR = "allocator<char>"
 

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from typing import NoReturn
 
+from irls.execute.calls.unwinding import InFlight
 from irls.execute.faults import Code, Fault, aborted
 from irls.execute.library.allocation import allocate, owned, release
 from irls.execute.library.cxx.names import type_name
 from irls.execute.library.cxx.records import Dynamic, Field, Record, function, symbol
 from irls.execute.library.cxx.typeinfo import caught_as, read_type
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Pointer, describe
 from irls.execute.models import Size, model
-from irls.execute.objects import NULL, Pointer, describe
-from irls.execute.unwinding import InFlight
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.types import PTR, VOID
 
 _FAMILY = "__cxa_free_exception"

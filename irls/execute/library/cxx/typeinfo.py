@@ -8,9 +8,9 @@ from irls.execute.faults import Code, Fault
 from irls.execute.library.cxx.records import WORD, Dynamic, define_vtable, symbol
 from irls.execute.library.state import static, static_string
 from irls.execute.machine import Machine, per_machine
+from irls.execute.memory.objects import NULL, Pointer, describe
 from irls.execute.models import model, variable
-from irls.execute.objects import NULL, Pointer, describe
-from irls.execute.values import Datum
+from irls.execute.values.datum import Datum
 from irls.ir.types import I32, I64, PTR
 
 _FUNDAMENTAL = "[a-jl-os-y]|D[nisufdeh]|DF16_"

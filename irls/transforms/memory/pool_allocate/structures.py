@@ -81,7 +81,7 @@ class Structures:
                 pool.sites.append(call)
                 pool.node_size = pool.node_size or constant_size(call) or 0
         self._link()
-        self._judge()
+        self._check_rules()
 
     @property
     def pools(self) -> Iterable[Pool]:
@@ -126,7 +126,7 @@ class Structures:
                 pool.arguments[call] = passed
                 passed.passed_for.append((call, pool))
 
-    def _judge(self) -> None:
+    def _check_rules(self) -> None:
         pools = list(self._pools.values())
         for pool, source in _spread([each for each in pools if each.node_size], upward=True):
             pool.node_size = source.node_size

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.verify.diagnostic import Diagnostic
-from irls.verify.lints.memory_screen import may_be_wrong, may_overlap, screen_memory
-from irls.verify.lints.value_screen import may_misuse_constant
+from irls.verify.lints.memory_prefilter import may_be_wrong, may_overlap, screen_memory
+from irls.verify.lints.value_prefilter import may_misuse_constant
 
 
 def lint_undefined(module: Module) -> Iterator[Diagnostic]:

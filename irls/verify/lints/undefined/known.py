@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from irls.execute.concrete import Concrete
 from irls.execute.faults import Fault, Remark
-from irls.execute.memory import Memory
+from irls.execute.memory.address_space import Memory
 from irls.execute.operations import operation
-from irls.execute.shapes import Composite, Scalar, Shapes
-from irls.execute.values import Datum, Indefinite, indefinite_parts, poison
+from irls.execute.values.datum import Datum, Indefinite, indefinite_parts, poison
+from irls.execute.values.shapes import Composite, Scalar, Shapes
 from irls.ir import constants
 from irls.ir.instructions import (
     Alloca,
@@ -33,7 +33,7 @@ from irls.ir.instructions import (
 from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.types import FloatType, IntegerType, PointerType, VectorType, scalar
 from irls.ir.values import Value
-from irls.verify.lints.value_screen import LOOK_BACK
+from irls.verify.lints.value_prefilter import LOOK_BACK
 
 _WIDEST = 1 << 14
 #: Lints also see code that is ill-typed, for which the rules are not made.

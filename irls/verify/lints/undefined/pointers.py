@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from irls.execute.objects import in_bytes
-from irls.execute.values import Indefinite
+from irls.execute.memory.objects import in_bytes
+from irls.execute.values.datum import Indefinite
 from irls.ir.constants import BlockAddress, Global, Poison, Undef
 from irls.ir.effects import Access
 from irls.ir.instructions import (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from irls.execute.faults import Code, Fault
-from irls.execute.values import Datum, Indefinite, indefinite_parts
+from irls.execute.values.datum import Datum, Indefinite, indefinite_parts
 from irls.ir.constants import Undef
 from irls.ir.instructions import (
     Br,

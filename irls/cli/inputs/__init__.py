@@ -1,0 +1,1 @@
+"""The files that a command is given: finding, reading and writing them, and their settings."""

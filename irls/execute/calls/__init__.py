@@ -1,0 +1,1 @@
+"""What happens at a call: finding the callee, passing arguments, and leaving it."""

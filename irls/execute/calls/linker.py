@@ -1,0 +1,117 @@
+"""From a call and the address that it calls to a Python function, if the two fit together."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from irls.execute.calls.model_adapter import adapted
+from irls.execute.calls.signature import Callee, Signature
+from irls.execute.calls.varargs import Extra, Variadic
+from irls.execute.faults import Code, Fault, Remark, cannot_run
+from irls.execute.memory.objects import Storage, describe
+from irls.execute.models import function_model
+from irls.execute.values.datum import Datum, Indefinite
+from irls.execute.values.shapes import Composite, Shape
+from irls.ir.function import Function
+from irls.ir.types import VOID
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Machine
+
+
+class Targets(dict[Datum, Callee]):
+    """What one indirect call has called so far."""
+
+    def __init__(self, machine: "Machine", signature: Signature) -> None:
+        self._link = partial(link, machine, signature)
+
+    def __missing__(self, target: Datum) -> Callee:
+        self[target] = self._link(target)
+        return self[target]
+
+
+def link(machine: "Machine", signature: Signature, target: Datum) -> Callee:
+    if type(target) is Indefinite:
+        raise target.fault("the address that this calls")
+    site = target[0].site
+    if site.storage is not Storage.FUNCTION or target[0].size:
+        message = f"this calls {describe(target)}, which is not a function"
+        raise Fault(Code.BAD_CALL, message, target[0].home.history)
+    function = machine.module.function(site.name)
+    if function and function.is_definition:
+        return _to_definition(machine, signature, function)
+    if (model := function_model(site.name)) is None:
+        raise cannot_run(f"{site.name}: the module does not define it, and irls has no model of it")
+    return adapted(model, site.name, signature, machine)
+
+
+def _to_definition(machine: "Machine", signature: Signature, function: Function) -> Callee:
+    if signature.call is None and (callback := _with_address_casts(machine, signature, function)):
+        return callback
+    if mismatch := _mismatch(machine, signature, function):
+        raise Fault(Code.BAD_CALL, mismatch, [Remark(function, f"{function.name} is defined here")])
+    entry, fixed = machine.entry(function), len(function.parameters)
+    if function.function_type and function.function_type.vararg:
+        entry = partial(_pass_variadic, entry, signature, fixed)
+    if function.stated_type == VOID != signature.result:
+        return partial(_giving, entry, signature.no_result(function.name, machine.shapes))
+    return entry
+
+
+def _with_address_casts(
+    machine: "Machine", signature: Signature, function: Function
+) -> Callee | None:
+    """For a callback of the library that takes integers where C has pointers, or the reverse."""
+    shapes, types = machine.shapes, tuple(each.type for each in function.parameters)
+    if len(types) != len(signature.arguments):
+        return None
+    pairs = [*zip(signature.arguments, types, strict=True)]
+    casts = [shapes.address_cast(shapes[passed], shapes[own]) for passed, own in pairs]
+    if not any(casts):
+        return None
+    arguments = tuple(pair[1] if cast else pair[0] for pair, cast in zip(pairs, casts, strict=True))
+    callee = _to_definition(machine, signature._replace(arguments=arguments), function)
+    return lambda *values: callee(
+        *(cast(value) if cast else value for cast, value in zip(casts, values, strict=True))
+    )
+
+
+def _mismatch(machine: "Machine", signature: Signature, function: Function) -> str | None:
+    """Old C takes an undeclared function to return an `int`, so a result may be missing."""
+    name, stated, shapes = function.name, function.function_type, machine.shapes
+    assert stated
+    passed = signature.arguments[: len(stated.parameters)] if stated.vararg else signature.arguments
+    pairs = [*zip(passed, stated.parameters, strict=False)]
+    if VOID not in (signature.result, stated.result):
+        pairs.append((signature.result, stated.result))
+    if len(passed) != len(stated.parameters) or not all(
+        _alike(shapes[a], shapes[b]) for a, b in pairs
+    ):
+        return f"this calls {name} as `{signature}`, but it is `{stated}`"
+    if (call := signature.call) is None:
+        return None
+    if call.convention != (own := function.attributes.calling_convention):
+        return f"this calls {name} with the convention {call.convention}, but it has {own}"
+    for index, parameter in enumerate(function.parameters if not call.callee_name else ()):
+        if ("byval" in parameter.attributes) != ("byval" in signature.attributes(index)):
+            return f"this call and {name} disagree on whether {parameter.name} is `byval`"
+    return None
+
+
+def _alike(one: Shape, other: Shape) -> bool:
+    if isinstance(one, Composite) and isinstance(other, Composite):
+        is_same = type(one) is type(other) and list(one.offsets) == list(other.offsets)
+        return is_same and all(map(_alike, one.parts, other.parts))
+    return one is other
+
+
+def _pass_variadic(entry: Callee, signature: Signature, fixed: int, *values: Datum) -> Datum:
+    extras = [
+        Extra(signature.arguments[index], values[index], signature.attributes(index))
+        for index in range(len(values))
+    ]
+    return entry(*values[:fixed], Variadic(extras[:fixed], extras[fixed:]))
+
+
+def _giving(entry: Callee, result: Datum, *values: Datum) -> Datum:
+    entry(*values)
+    return result

@@ -1,0 +1,96 @@
+"""Holding a function to its `memory(...)`, and a parameter to its `readonly`."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from irls.analysis.aliasing import object_of
+from irls.analysis.effects import call_effects, memory_access
+from irls.execute.faults import Code, Fault, Remark
+from irls.execute.memory.objects import Allocation, Storage
+from irls.execute.values.datum import Datum
+from irls.ir.effects import Access, Effects
+from irls.ir.function import Function, Parameter
+from irls.ir.instructions import Alloca, CallBase, Instruction, Load, MemoryAccess, Store
+from irls.ir.module import Module
+from irls.ir.types import PointerType
+from irls.ir.values import Value
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Machine
+
+_VERBS = {Access.READ: "reads", Access.WRITE: "writes"}
+_OF_PARAMETERS = {"readonly": Access.WRITE, "readnone": Access.ANY}
+
+
+def access_against_parameter(access: MemoryAccess) -> Fault | None:
+    """Only where the address plainly comes from the parameter. Another pointer may alias it."""
+    origin = object_of(access.address, access.function)
+    kind = Access.READ if isinstance(access, Load) else Access.WRITE
+    if isinstance(origin, Parameter) and "byval" not in origin.attributes:
+        for name, forbidden in _OF_PARAMETERS.items():
+            if name in origin.attributes and kind in forbidden:
+                message = f"this {_VERBS[kind]} through {origin.name}, which is `{name}`"
+                return Fault(Code.BROKEN_PROMISE, message, [Remark(origin, "promised here")])
+    return None
+
+
+def needs_guard(function: Function, module: Module) -> bool:
+    """What LLVM has inferred is nearly always plain to see, and then costs nothing at run time."""
+    effects = module.expand(function.attributes).memory
+    return effects != Effects() and not all(
+        _plainly_keeps_to(effects, each, module) for each in function.instructions
+    )
+
+
+def _plainly_keeps_to(effects: Effects, instruction: Instruction, module: Module) -> bool:
+    def allows(pointer: Value, access: Access) -> bool:
+        origin = object_of(pointer, instruction.function)
+        allowed = effects.arguments if isinstance(origin, Parameter) else effects.other
+        return isinstance(origin, Alloca) or access in allowed
+
+    if isinstance(instruction, Load | Store):
+        kind = Access.READ if isinstance(instruction, Load) else Access.WRITE
+        return allows(instruction.address, kind)
+    if not isinstance(instruction, CallBase):
+        return not memory_access(instruction, module)
+    called = call_effects(instruction, module)
+    pointers = (each for each in instruction.arguments if isinstance(each.type, PointerType))
+    is_within = called.other in effects.other and called.inaccessible in effects.inaccessible
+    return is_within and all(allows(each, called.arguments) for each in pointers)
+
+
+def guarded(
+    machine: "Machine", callee: Callable[..., Datum], effects: Effects, promise: Remark
+) -> Callable[..., Datum]:
+    """An object that an argument points into counts as argument memory, by whatever pointer."""
+    memory = machine.memory
+
+    def entry(*arguments: Datum) -> Datum:
+        outer, own_start = memory.guard, memory.next_address
+        given = {each[0].home for each in arguments if type(each) is tuple and _is_pointer(each)}
+        cleared = set[tuple[Allocation, Access]]()  # Or a recursion would ask all its callers.
+
+        def guard(target: Allocation, access: Access) -> None:
+            if target.base >= own_start or (target, access) in cleared:
+                return
+            allowed = effects.other | (effects.arguments if target in given else Access.NONE)
+            # The library's own state, such as a stream, is not the program's memory.
+            allowed |= effects.inaccessible if target.site.at is None else Access.NONE
+            if access not in allowed and target.site.storage is not Storage.CONSTANT:
+                message = f"this {_VERBS[access]} {target.site}, which a `memory` attribute forbids"
+                raise Fault(Code.BROKEN_PROMISE, message, [promise, *target.history])
+            if outer:
+                outer(target, access)
+            cleared.add((target, access))
+
+        machine.set_guard(guard)
+        try:
+            return callee(*arguments)
+        finally:
+            machine.set_guard(outer)
+
+    return entry
+
+
+def _is_pointer(value: tuple[Datum, ...]) -> bool:
+    return len(value) == 2 and type(value[0]) is Allocation

@@ -1,0 +1,159 @@
+"""Leaving a function other than by its `ret`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
+from types import FrameType
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+from irls.execute.faults import Code, Fault, Remark
+from irls.execute.memory.objects import NULL, Ending, Pointer
+from irls.execute.values.datum import Datum
+from irls.ir.instructions import CallBase, Invoke, LandingPad
+from irls.ir.types import ArrayType
+from irls.support.caches import kept
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Frame, Machine
+
+
+class InFlight:
+    """An exception. By itself, one of no known type, which only `catch ptr null` catches."""
+
+    def __init__(self, handle: Pointer) -> None:
+        #: What a `landingpad` gives the program, and `resume` takes back.
+        self.handle = handle
+        #: The types of the latest `filter` that has not let it through.
+        self.allowed: Sequence[Pointer] = ()
+
+    def is_caught_by(self, type_info: Pointer) -> bool:
+        return type_info == NULL
+
+    def uncaught(self) -> NoReturn:
+        raise Fault(Code.BROKEN_PROMISE, "this unwinds, and nothing catches the exception")
+
+
+class Unwind(BaseException):
+    def __init__(self, exception: InFlight) -> None:
+        self.exception = exception
+
+
+class Unwinder:
+    """Itanium's scheme: a handler is looked for first, and only then is the stack unwound."""
+
+    def __init__(self, machine: "Machine") -> None:
+        self._machine = machine
+        self.in_flight: dict[Datum, InFlight] = {}
+        self._selectors: dict[Pointer, int] = {}
+        #: For each `attempt` under way, the frame that has called the library.
+        self._callers: list[FrameType | None] = []
+
+    def selector(self, type_info: Pointer) -> int:
+        return self._selectors.setdefault(type_info, len(self._selectors) + 1)
+
+    def throw(self, exception: InFlight) -> NoReturn:
+        self.in_flight[exception.handle] = exception
+        self._check_way_to_next_pad(exception)
+        pads = (_pad_of(frame.instruction) for frame in self._frames())
+        if not (self._callers or any(pad and self._choose(pad, exception) for pad in pads)):
+            exception.uncaught()
+        raise Unwind(exception)
+
+    def attempt(self, action: Callable[[], Datum]) -> Datum:
+        """A `catch (...)` in the library. The result is the action's, or else an `InFlight`."""
+        memory, caller = self._machine.memory, next(self._machine.frames(), None)
+        height = len(memory.stack)
+        self._callers.append(caller.python if caller else None)
+        try:
+            return action()
+        except Unwind as unwind:
+            memory.pop_to(height, Ending(None, "was left by an exception"))
+            return unwind.exception
+        finally:
+            self._callers.pop()
+
+    def _frames(self) -> Iterator["Frame"]:
+        """Those that an exception can reach."""
+        last = self._callers[-1] if self._callers else None
+        return takewhile(lambda frame: frame.python is not last, self._machine.frames())
+
+    def resume(self, value: Datum) -> NoReturn:
+        handle = value[0] if isinstance(value, tuple) and len(value) == 2 else NULL
+        if (exception := self.in_flight.get(handle)) is None:
+            self.throw(InFlight(handle))
+        self._check_way_to_next_pad(exception)
+        raise Unwind(exception)
+
+    def land(self, pad: LandingPad, unwind: Unwind) -> Datum:
+        """The result of the pad. If it has no use for the exception, that goes on."""
+        exception = unwind.exception
+        selector = self._choose(pad, exception)
+        if not selector and not pad.is_cleanup:
+            raise Unwind(exception)
+        shape = self._machine.shapes[pad.type]
+        return (exception.handle, selector) if str(shape.type) == "{ ptr, i32 }" else shape.zero
+
+    def _choose(self, pad: LandingPad, exception: InFlight) -> int:
+        for is_filter, value in _clauses(self._machine, pad):
+            if is_filter and not any(map(exception.is_caught_by, value)):
+                exception.allowed = value
+                return -1
+            if not is_filter and exception.is_caught_by(value):
+                return self.selector(value)
+        return 0
+
+    def _check_way_to_next_pad(self, exception: InFlight) -> None:
+        """No further, for a cleanup need not resume."""
+        module = self._machine.module
+        for frame in self._frames():
+            call, function = frame.instruction, frame.function
+            if isinstance(call, CallBase) and "nounwind" in module.expand(call.attributes):
+                remark = Remark(call, "this call is `nounwind`")
+                raise Fault(Code.BROKEN_PROMISE, "this unwinds through a `nounwind` call", [remark])
+            if (pad := _pad_of(call)) and (pad.is_cleanup or self._choose(pad, exception)):
+                return
+            if "nounwind" in module.expand(function.attributes):
+                message = f"this unwinds out of {function.name}, which is `nounwind`"
+                raise Fault(Code.BROKEN_PROMISE, message, [Remark(function, "promised here")])
+
+
+def _pad_of(instruction: object) -> LandingPad | None:
+    pad = instruction.unwind.pad if isinstance(instruction, Invoke) else None
+    return pad if isinstance(pad, LandingPad) else None
+
+
+@kept
+def _clauses(machine: "Machine", pad: LandingPad) -> list[tuple[bool, Datum]]:
+    return [(isinstance(c.type, ArrayType), machine.globals.value(c, pad)) for c in pad.clauses]
+
+
+class Resumption(NamedTuple):
+    """Where a `setjmp` returns again."""
+
+    #: The variable `activation` of its frame.
+    activation: object
+    label: int
+    #: The height of the stack of objects.
+    height: int
+
+
+class LongJump(BaseException):
+    def __init__(self, to: Resumption, value: int) -> None:
+        self.to, self.value = to, value
+
+
+class TailCall(NamedTuple):
+    """What a function returns in place of making a call that must take no stack."""
+
+    callee: Any
+    arguments: Sequence[Datum]
+
+
+def trampolined(body: Callable[..., Datum]) -> Callable[..., Datum]:
+    def entry(*arguments: Datum) -> Datum:
+        result = body(*arguments)
+        while type(result) is TailCall:
+            result = getattr(result.callee, "body", result.callee)(*result.arguments)
+        return result
+
+    entry.body = body  # type: ignore[attr-defined]
+    return entry

@@ -1,0 +1,283 @@
+"""The life of objects, and the checks on each access to them."""
+
+from array import array
+from bisect import bisect_right, insort
+from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
+
+from irls.execute.faults import Code, Fault, cannot_run
+from irls.execute.memory.cells import Cells
+from irls.execute.memory.objects import (
+    BLANK,
+    LARGE,
+    NO_KINDS,
+    NOWHERE,
+    NULL,
+    Allocation,
+    Ending,
+    Pointer,
+    Site,
+    Storage,
+    address_of,
+    describe,
+    in_bytes,
+    located,
+    pointer_into,
+)
+from irls.execute.memory.packed import CHUNK, chunks, is_packed
+from irls.execute.values.datum import Byte, Datum, Indefinite, Undecided
+from irls.ir.effects import Access
+from irls.ir.layout import DataLayout
+from irls.ir.types import PTR
+
+MEMORY_LIMIT = 256 << 20
+#: What an object counts beyond its size, and the room that is left after it.
+_OVERHEAD = 64
+#: So many exposed objects are remembered before the dead among them are first forgotten.
+_REMEMBERED = 1 << 18
+_READ = Access.READ
+_VERBS = {Access.READ: "reads", Access.WRITE: "writes"}
+
+
+class Memory:
+    """No address is used twice, and none is more aligned than was promised."""
+
+    def __init__(self, layout: DataLayout) -> None:
+        self.cells = Cells(layout.big_endian)
+        self.width = layout.bits(PTR)
+        self.stack: list[Allocation] = []
+        #: Asked before each access while a function runs whose attributes may forbid it.
+        self.guard: Callable[[Allocation, Access], None] | None = None
+        #: False while a debugger looks, which must not widen what `inttoptr` can find.
+        self.exposes = True
+        #: Room that is left before each object, beyond the usual.
+        self.spread = 0
+        self._used = 0
+        # Globals lie together, for tables that hold their distances.
+        self._next_static = 0x40_0000 if self.width >= 32 else 0x100
+        self.next_address = min(1 << 32, 1 << self.width - 2)
+        self._exposed: dict[int, Allocation] = {}
+        self._exposed_bases: list[int] = []
+        self._most_exposed = _REMEMBERED
+
+    # The life of an object
+
+    def allocate(self, site: Site, size: int) -> Allocation:
+        """On the stack or the heap. It is uninitialized."""
+        used, alignment = self._used + size + _OVERHEAD, site.alignment
+        base = (self.next_address + self.spread | 2 * alignment - 1 | 15) + 1 + alignment
+        self.next_address = base + size + _OVERHEAD
+        if used > MEMORY_LIMIT:
+            raise _over_the_limit(str(site), size)
+        if self.next_address >> self.width:
+            raise _out_of_addresses()
+        self._used = used
+        return Allocation(site, base, size).renewed()
+
+    def allocate_static(self, site: Site, size: int) -> Allocation:
+        dynamic, self.next_address = self.next_address, self._next_static
+        try:
+            return self.allocate(site, size)
+        finally:
+            self._next_static, self.next_address = self.next_address, dynamic
+
+    def grow(self, old: Allocation, site: Site, size: int, ending: Ending) -> Allocation:
+        """A larger object that takes over the contents of the old one, whose life ends.
+
+        Nothing is copied, so a buffer that grows in small steps takes linear time. The caller
+        has asked `can_grow`.
+        """
+        if self._used + size - old.size > MEMORY_LIMIT:
+            raise _over_the_limit(str(site), size)
+        kinds, slots, added = old.kinds, old.slots, size - old.size
+        if is_packed(old):
+            kinds += bytes([BLANK]) * added
+            slots.extend(array("b", bytes(added)))
+        else:
+            kinds += bytes(added)
+            slots.extend(repeat(site.blank, added))
+        self.release(old, ending)
+        made = self.allocate(site, 0)
+        made.size, made.kinds, made.open, made.slots = size, kinds, kinds, slots
+        self._used, self.next_address = self._used + size, self.next_address + size
+        if self.next_address >> self.width:
+            raise _out_of_addresses()
+        return made
+
+    def release(self, target: Allocation, ending: Ending) -> None:
+        self._used -= target.size + _OVERHEAD
+        target.kinds = target.open = NO_KINDS
+        target.slots, target.end = [], ending
+
+    def account(self, subject: str, size: int) -> None:
+        """Count bytes that the library holds for the program. A negative size gives them back."""
+        if self._used + size > MEMORY_LIMIT:
+            raise _over_the_limit(subject, size)
+        self._used += size
+
+    def push(self, site: Site, size: int) -> Pointer:
+        made = self.allocate(site, size)
+        self.stack.append(made)
+        return made, 0
+
+    def pop_to(self, height: int, ending: Ending) -> None:
+        while len(self.stack) > height:
+            self.release(self.stack.pop(), ending)
+
+    def suspend(self, target: Allocation, ending: Ending) -> None:
+        """Until it is `renewed`. It stays dereferenceable, as an `alloca` always does."""
+        target.kinds = target.open = NO_KINDS
+        target.end = ending
+
+    # Addresses
+
+    def expose(self, pointer: Pointer) -> int:
+        home = pointer[0].strayed_from or pointer[0]
+        if home.base and home.base not in self._exposed and self.exposes:
+            if len(self._exposed) >= self._most_exposed:
+                self._forget_dead()
+            self._exposed[home.base] = home
+            insort(self._exposed_bases, home.base)
+        return pointer[0].base + pointer[1]
+
+    def _forget_dead(self) -> None:
+        """Otherwise a loop that exposes and frees objects would take memory without bound."""
+        recent = set(self._exposed_bases[-_REMEMBERED // 2 :])
+        self._exposed = {
+            base: each
+            for base, each in self._exposed.items()
+            if base in recent or each.slots or not each.end
+        }
+        self._exposed_bases = sorted(self._exposed)
+        self._most_exposed = max(2 * len(self._exposed), _REMEMBERED)
+
+    def pointer_at(self, address: int) -> Pointer:
+        """A dead object counts too, so that a report can tell its history."""
+        if index := bisect_right(self._exposed_bases, address):
+            home = self._exposed[self._exposed_bases[index - 1]]
+            if address - home.base <= home.size:
+                return home, address - home.base
+        return pointer_into(NOWHERE, address, 64)
+
+    def moved(self, pointer: Pointer, distance: int) -> Pointer:
+        home, offset = located(pointer)
+        if home.site.storage is Storage.NONE:
+            return self.pointer_at((offset + distance) % (1 << self.width))
+        return pointer_into(home, offset + distance, self.width)
+
+    # Accesses
+
+    def reach(self, pointer: Datum, size: int, access: Access, alignment: int = 1) -> Pointer:
+        """The pointer, if the access is allowed."""
+        if type(pointer) is Indefinite:
+            raise pointer.fault(f"the address that this {_VERBS[access]}")
+        target, offset = pointer
+        if offset + size > len(target.kinds if access is _READ else target.open):
+            if target.home is NOWHERE and (found := self.pointer_at(target.base))[0].size >= 0:
+                return self.reach(found, size, access, alignment)  # It was exposed meanwhile.
+            raise _bad_access(pointer, size, _VERBS[access])
+        if (target.base + offset) % alignment:
+            actual = address_of(pointer) & -address_of(pointer)
+            message = (
+                f"this {_VERBS[access]} at {describe(pointer)} with `align {alignment}`,"
+                f" but that is aligned only to {actual}"
+            )
+            raise Fault(Code.MISALIGNED, message, target.history)
+        if self.guard:
+            self.guard(target, access)
+        return target, offset
+
+    def read(self, pointer: Pointer, size: int) -> Sequence[Byte]:
+        return self.cells.read(*self.reach(pointer, size, Access.READ), size) if size else []
+
+    def read_chunks(self, pointer: Pointer, size: int) -> Iterator[Sequence[Byte]]:
+        if size:
+            source, offset = self.reach(pointer, size, Access.READ)
+            for start, length in chunks(size):
+                yield self.cells.read(source, offset + start, length)
+
+    def read_bytes(self, pointer: Pointer, size: int) -> bytes:
+        """All of them must be definite."""
+        return b"".join([_as_bytes(each, pointer) for each in self.read_chunks(pointer, size)])
+
+    def read_raw(self, pointer: Pointer, size: int) -> bytes:
+        """For binary output, which may include padding. An uninitialized bit is read as zero."""
+        pieces = self.read_chunks(pointer, size)
+        return b"".join([_as_bytes(each, pointer, allows_undef=True) for each in pieces])
+
+    def write(self, pointer: Pointer, data: Sequence[Byte] | bytes) -> None:
+        if len(data):
+            self.cells.write(*self.reach(pointer, len(data), Access.WRITE), data)
+
+    def fill(self, pointer: Pointer, byte: Byte, size: int, alignment: int = 1) -> None:
+        if size:
+            self.cells.fill(*self.reach(pointer, size, Access.WRITE, alignment), byte, size)
+
+    def copy(self, to: Pointer, source: Pointer, size: int) -> None:
+        if size:
+            start = self.reach(source, size, Access.READ)
+            self.cells.copy(*self.reach(to, size, Access.WRITE), *start, size)
+
+    def string(self, pointer: Pointer, limit: int | None = None, stop: int = 0) -> bytes:
+        """The bytes before the first `stop`, but no more than `limit`."""
+        found = bytearray()
+        while limit is None or len(found) < limit:
+            target, offset = self.reach(self.moved(pointer, len(found)), 1, Access.READ)
+            wanted = min(len(found) + 64, CHUNK, target.size - offset)
+            if limit is not None:
+                wanted = min(wanted, limit - len(found))
+            piece = self.cells.read(target, offset, wanted)
+            try:
+                end = bytes(piece).index(stop % 256) if type(piece) is array else piece.index(stop)
+            except Undecided as error:
+                raise error.value.fault(f"a byte of the string at {describe(pointer)}") from None
+            except ValueError:
+                found += _as_bytes(piece, pointer)
+            else:
+                return bytes(found) + _as_bytes(piece[:end], pointer)
+        return bytes(found)
+
+
+def can_grow(old: Allocation, size: int, alignment: int) -> bool:
+    """Cells must stay aligned, and an object that becomes large is copied so as to be packed."""
+    return min(alignment, old.site.alignment) >= 8 and not old.size < LARGE <= size
+
+
+def _as_bytes(data: Sequence[Byte], pointer: Pointer, allows_undef: bool = False) -> bytes:
+    try:
+        return array("b", data).tobytes()  # type: ignore[type-var]
+    except TypeError:
+        for byte in data:
+            if isinstance(byte, Indefinite) and (byte.is_poison or not allows_undef):
+                raise byte.fault(f"a byte of what is read at {describe(pointer)}") from None
+    return bytes((byte.known if isinstance(byte, Indefinite) else byte) % 256 for byte in data)
+
+
+def _out_of_addresses() -> Fault:
+    return Fault(Code.RUN_LIMIT, "the program has used up its addresses")
+
+
+def _over_the_limit(subject: str, size: int) -> Fault:
+    message = f"{subject} of {in_bytes(size)} would pass the limit of {MEMORY_LIMIT >> 20} MiB"
+    return Fault(Code.RUN_LIMIT, message)
+
+
+def _bad_access(pointer: Pointer, size: int, verb: str) -> Fault:
+    home, offset = located(pointer)
+    site, doing = home.site, f"this {verb} {in_bytes(size)}"
+    if site.storage is Storage.NONE:
+        where = (
+            "through a null pointer" if pointer == NULL else f"at {offset:#x}, where no object is"
+        )
+        return Fault(Code.INVALID_POINTER, f"{doing} {where}")
+    if site.storage is Storage.EXTERNAL:
+        return cannot_run(f"an access to {site}, which is only declared")
+    if site.storage in (Storage.FUNCTION, Storage.LABEL):
+        return Fault(Code.INVALID_POINTER, f"{doing} of the code of {site}", home.history)
+    if home.end:
+        return Fault(Code.DEAD_OBJECT, f"{doing} of {site}, which {home.end.how}", home.history)
+    if 0 <= offset <= home.size - size:
+        return Fault(Code.CONSTANT_WRITE, f"{doing} of {site}, which is constant", home.history)
+    offset -= (offset >> 63 > 0) << 64
+    message = f"{doing} at offset {offset} of {site}, which has {in_bytes(home.size)}"
+    return Fault(Code.OUT_OF_BOUNDS, message, home.history)

@@ -1,0 +1,202 @@
+"""The addresses of globals, and the values of constants. A global is laid out when first named."""
+
+from typing import TYPE_CHECKING
+
+from irls.analysis.refusal import Placed
+from irls.execute.faults import Remark, cannot_run
+from irls.execute.memory.objects import (
+    NO_KINDS,
+    NULL,
+    Allocation,
+    Pointer,
+    Site,
+    Storage,
+    address_of,
+)
+from irls.execute.memory.packed import is_packed, leave_blank
+from irls.execute.models import has_model, variable_model
+from irls.execute.operations import operation
+from irls.execute.values.datum import Datum, Indefinite, poison
+from irls.execute.values.shapes import Composite, Scalar, Vector
+from irls.ir.constants import (
+    Aggregate,
+    BlockAddress,
+    Bytes,
+    Expression,
+    Float,
+    Global,
+    Integer,
+    Metadata,
+    Null,
+    Poison,
+    Splat,
+    Undef,
+    Wrapper,
+    Zeros,
+)
+from irls.ir.function import Function
+from irls.ir.layout import UnsizedError
+from irls.ir.symbol import Variable
+from irls.ir.types import I8, PTR, ArrayType, IntegerType, StructType, Type
+from irls.ir.values import Value
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Machine
+
+#: What compilers give to functions, and to large globals that state no alignment.
+_GENEROUS = 16
+
+
+class Globals:
+    def __init__(self, machine: "Machine") -> None:
+        self._machine = machine
+        self._memory, self._layout = machine.memory, machine.layout
+        self._addresses: dict[str, Pointer] = {}
+        self._labels: dict[tuple[str, str], Pointer] = {}
+        #: The function and the label at each address that a `blockaddress` has given.
+        self.labels: dict[int, tuple[str, str]] = {}
+
+    def address(self, name: str) -> Pointer:
+        """The module need not declare what the library has."""
+        if name not in self._addresses:
+            symbol = self._machine.module.symbol(name)
+            if not isinstance(symbol, Variable) and not variable_model(name):
+                self._addresses[name] = self._function(name, symbol)
+            elif isinstance(symbol, Variable) and symbol.initializer:
+                self._define(symbol, symbol.initializer)
+            else:
+                self._declare(name, symbol)
+        return self._addresses[name]
+
+    def label(self, function: str, label: str) -> Pointer:
+        if (function, label) not in self._labels:
+            block = (owner := self._machine.module.function(function)) and owner.block(label)
+            made = self._memory.allocate_static(Site(Storage.LABEL, label, block, 1), 0), 0
+            self._labels[function, label] = made
+            self.labels[address_of(made)] = function, label
+        return self._labels[function, label]
+
+    def _function(self, name: str, function: Function | None) -> Pointer:
+        if function and function.linkage == "extern_weak" and not has_model(name):
+            return NULL
+        alignment = max((function and function.attributes.integer("align")) or 0, _GENEROUS)
+        return self._memory.allocate_static(Site(Storage.FUNCTION, name, function, alignment), 0), 0
+
+    def _define(self, variable: Variable, initializer: Value) -> None:
+        name = variable.name
+        if variable.is_alias:
+            target = self.value(initializer, variable)
+            is_resolver = variable.keyword == "ifunc"
+            self._addresses[name] = self._machine.callback(target, PTR)() if is_resolver else target
+            return
+        size = self._layout.size(initializer.type)
+        natural = max(self._layout.alignment(initializer.type), _GENEROUS if size > 16 else 0)
+        made = self._lay_out(
+            Storage.CONSTANT if variable.is_constant else Storage.GLOBAL,
+            *(name, variable, size, variable.attributes.integer("align") or natural),
+        )
+        self._write(made, 0, initializer, variable)
+        if variable.is_constant:
+            made.open = NO_KINDS
+
+    def _declare(self, name: str, symbol: Variable | Function | None) -> None:
+        try:
+            size = self._layout.size((symbol and symbol.stated_type) or I8)
+        except UnsizedError:
+            size = 0
+        if model := variable_model(name):
+            word = self._machine.word
+            made = self._lay_out(
+                Storage.GLOBAL, name, symbol, max(size, model.words * word), _GENEROUS
+            )
+            for index, each in enumerate(model.contents(self._machine, name)):
+                type_ = PTR if isinstance(each, tuple) else IntegerType(8 * word)
+                self._machine.shapes[type_].store(made, index * word, each)
+        elif symbol and symbol.linkage == "extern_weak":
+            self._addresses[name] = NULL
+        else:
+            made = self._lay_out(Storage.EXTERNAL, name, symbol, size, _GENEROUS)
+            made.kinds = made.open = NO_KINDS
+
+    def _lay_out(
+        self, storage: Storage, name: str, at: Placed | None, size: int, alignment: int
+    ) -> Allocation:
+        made = self._memory.allocate_static(Site(storage, name, at, alignment), size)
+        self._memory.cells.fill(made, 0, 0, size)
+        self._addresses[name] = made, 0
+        return made
+
+    def _write(self, target: Allocation, offset: int, constant: Value, at: Placed) -> None:
+        """Part by part, for an initializer may be too large to be one value."""
+        cells, layout = self._memory.cells, self._layout
+        match constant, layout.types.resolve(constant.type):
+            case Bytes(data=data), _:
+                cells.write(target, offset, data)
+            case Aggregate(parts=parts), ArrayType(element=element):
+                stride = layout.size(element)
+                for index, part in enumerate(parts):
+                    self._write(target, offset + index * stride, part, at)
+            case Aggregate(parts=parts), StructType() as struct:
+                for start, part in zip(layout.field_offsets(struct), parts, strict=True):
+                    self._write(target, offset + start, part, at)
+            case Zeros(), ArrayType() | StructType():
+                if not is_packed(target):
+                    self._prepare_zeros(target, offset, constant.type, {})
+            case Undef(), _ if is_packed(target):
+                leave_blank(target, offset, layout.store_size(constant.type))
+            case Undef() | Poison(), _:
+                byte = self.value(type(constant)(I8), at)
+                cells.fill(target, offset, byte, layout.store_size(constant.type))
+            case _:
+                self._machine.shapes[constant.type].store(target, offset, self.value(constant, at))
+
+    def _prepare_zeros(
+        self, target: Allocation, offset: int, type_: Type, prepared: dict[Type, int]
+    ) -> None:
+        """The bytes are zero already. As cells, they are quicker to load.
+
+        `prepared` has an offset for each struct type that is done, and so can be copied.
+        """
+        layout, cells = self._layout, self._memory.cells
+        count, element = layout.flattened(type_)
+        if not (count and (stride := layout.size(element))):
+            return
+        if element in prepared:
+            cells.copy(target, offset, target, prepared[element], stride)
+        elif isinstance(struct := layout.types.resolve(element), StructType):
+            for start, field in zip(layout.field_offsets(struct), struct.fields, strict=True):
+                self._prepare_zeros(target, offset + start, field, prepared)
+            prepared[element] = offset
+        else:
+            shape = self._machine.shapes[element]
+            shape.store(target, offset, shape.zero)
+        done, size = stride, count * stride
+        while done < size:
+            cells.copy(target, offset + done, target, offset, min(done, size - done))
+            done *= 2
+
+    def value(self, constant: Value, at: Placed | None) -> Datum:
+        shape = self._machine.shapes[constant.type]
+        match constant:
+            case Integer(unsigned=bits) | Float(bits=bits) if isinstance(shape, Scalar):
+                return shape.decode(bits)
+            case Global(name=name):
+                return self.address(name)
+            case Null() | Zeros() | Metadata():
+                return shape.zero
+            case Undef():
+                return shape.filled(Indefinite(Remark(at, "the bits come from this `undef`")))
+            case Poison():
+                return shape.filled(poison(Remark(at, "it is written here as `poison`")))
+            case Splat() if isinstance(shape, Vector):
+                return (self.value(constant.element(0), at),) * len(shape.parts)
+            case Aggregate() | Bytes() if isinstance(shape, Composite):
+                return tuple(self.value(constant.element(n), at) for n in range(len(shape.parts)))
+            case Expression(operation=op):
+                operands = (self.value(each, at) for each in op.operands)
+                return operation(op, self._machine.concrete, at)(*operands)
+            case BlockAddress():
+                return self.label(constant.function, constant.label)
+            case Wrapper():
+                return self.address(constant.globals[0])
+        raise cannot_run(f"code with the constant {constant}")

@@ -1,0 +1,86 @@
+"""Reading a stopped program's memory and globals, so that it runs on as if nobody had."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from irls.execute.faults import Code, Fault
+from irls.execute.machine import Machine
+from irls.execute.memory.globals import Globals
+from irls.execute.memory.objects import NO_KINDS, NULL, Allocation, Pointer, Storage
+from irls.execute.values.datum import Datum
+from irls.execute.values.shapes import Shape
+from irls.ir.function import Function
+from irls.ir.symbol import Variable
+from irls.ir.values import Value
+
+#: No cell lies across a multiple of this.
+_WIDEST_CELL = 8
+#: The largest global that is laid out only to be looked at.
+_LARGEST_PREVIEW = 16 << 20
+
+
+class Onlooker:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._preview = _Preview(machine)
+
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        """Within this, taking a pointer's bits does not expose its object."""
+        memory = self._machine.memory
+        exposed, memory.exposes = memory.exposes, False
+        try:
+            yield
+        finally:
+            memory.exposes = exposed
+
+    def load(self, shape: Shape, source: Allocation, offset: int) -> Datum:
+        """In bounds of a live object. It reads a copy, since a load may regroup the cells."""
+        start = max(offset - _WIDEST_CELL, 0)
+        end = offset + shape.size + _WIDEST_CELL
+        piece = Allocation(source.site, source.base + start, min(end, source.size) - start)
+        piece.kinds, piece.slots = source.kinds[start:end], source.slots[start:end]
+        with self.quietly():
+            return shape.load(piece, offset - start)
+
+    def constant(self, constant: Value) -> Datum:
+        """Raises Fault."""
+        if not self._preview.is_current:
+            self._preview = _Preview(self._machine)
+        with self.quietly():
+            return self._preview.value(constant, None)
+
+
+class _Preview(Globals):
+    """Lays out aside the globals that the program has not named yet. Doing that in its own memory
+    would move all that it names later."""
+
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        self._memory = copy.copy(machine.memory)
+        self._made_at = machine.memory._next_static
+
+    @property
+    def is_current(self) -> bool:
+        return self._made_at == self._machine.memory._next_static
+
+    def address(self, name: str) -> Pointer:
+        return self._machine.globals._addresses.get(name) or super().address(name)
+
+    def label(self, function: str, label: str) -> Pointer:
+        real = self._machine.globals._labels.get((function, label))
+        return real or super().label(function, label)
+
+    def _define(self, variable: Variable, initializer: Value) -> None:
+        if variable.keyword == "ifunc" or self._layout.size(initializer.type) > _LARGEST_PREVIEW:
+            raise Fault(Code.CANNOT_RUN, f"the program has not used {variable.name} yet")
+        super()._define(variable, initializer)
+
+    def _declare(self, name: str, symbol: Variable | Function | None) -> None:
+        """The library would allocate to fill in one of its own."""
+        if symbol and symbol.linkage == "extern_weak":
+            self._addresses[name] = NULL
+        else:
+            made = self._lay_out(Storage.EXTERNAL, name, symbol, 0, 1)
+            made.kinds = made.open = NO_KINDS

@@ -1,0 +1,153 @@
+"""The objects that memory is made of, and pointers into them."""
+
+from array import array
+from enum import Enum
+from typing import NamedTuple, cast
+
+from irls.analysis.refusal import Placed
+from irls.execute.faults import Remark
+from irls.execute.values.datum import Datum, Indefinite
+
+
+class Storage(Enum):
+    STACK = "stack object"
+    HEAP = "heap object"
+    GLOBAL = "global"
+    CONSTANT = "constant"
+    #: A global that is only declared, so that nothing is known of its contents.
+    EXTERNAL = "external global"
+    FUNCTION = "function"
+    LABEL = "label"
+    NONE = "nothing"
+
+
+class Site:
+    """What makes objects: an `alloca`, a call of an allocator, the definition of a global."""
+
+    __slots__ = ("alignment", "at", "blank", "family", "name", "pattern", "storage")
+
+    def __init__(
+        self, storage: Storage, name: str, at: Placed | None, alignment: int, family: object = None
+    ) -> None:
+        self.storage = storage
+        #: How a message calls its objects, such as `%buffer` or `heap object`.
+        self.name = name
+        self.at = at
+        self.alignment = alignment
+        #: What may free them, such as `"free"`.
+        self.family = family
+        self.blank = Indefinite(Remark(at, f"the bits come from {self}, where nothing was written"))
+        #: The `kinds` of its latest object. The next is likely to be used in the same way.
+        self.pattern = NO_KINDS
+
+    def __str__(self) -> str:
+        return self.name if self.name[0] in "%@" else f"the {self.name}"
+
+
+#: An object with these lets no access through.
+NO_KINDS = bytearray()
+#: The kinds of slot that hold no wider scalar. `cells` and `packed` explain them.
+BYTE, BLANK, REST = 0, 254, 255
+#: An object of this size or more starts packed.
+LARGE = 16 << 20
+
+
+class Allocation:
+    """An object. `cells` says how `kinds` and `slots` hold its contents."""
+
+    __slots__ = ("base", "end", "kinds", "open", "site", "size", "slots", "strayed_from")
+
+    def __init__(self, site: Site, base: int, size: int) -> None:
+        self.site = site
+        self.base = base
+        self.size = size
+        #: `open` is the same as `kinds` while the object may be written.
+        self.kinds = self.open = NO_KINDS
+        self.slots: list[Datum] = []
+        #: How its life ended.
+        self.end: Ending | None = None
+        #: Set only in the stand-in of a pointer that is out of bounds.
+        self.strayed_from: Allocation | None = None
+
+    @property
+    def home(self) -> "Allocation":
+        """The real object. As a field, it would be a cycle that keeps every object in memory."""
+        return self.strayed_from or self
+
+    def renewed(self) -> "Allocation":
+        """Itself, alive and uninitialized."""
+        site, size = self.site, self.size
+        if size >= LARGE:
+            self.kinds = self.open = bytearray([BLANK]) * size
+            self.slots, self.end = cast(list[Datum], array("b", [0]) * size), None
+            return self
+        kinds = site.pattern[:] if len(site.pattern) == size else bytearray(size)
+        self.kinds = self.open = site.pattern = kinds
+        self.slots, self.end = [site.blank] * size, None
+        return self
+
+    @property
+    def history(self) -> list[Remark]:
+        site = self.site
+        is_made = site.storage in (Storage.STACK, Storage.HEAP)
+        size = "" if site.storage is Storage.FUNCTION else f", with {in_bytes(self.size)}"
+        made = Remark(site.at, f"{site} {'was allocated' if is_made else 'is defined'} here{size}")
+        return [made, *([Remark(self.end.at, self.end.here)] if self.end else [])]
+
+
+class Ending(NamedTuple):
+    at: Placed | None
+    #: Such as "was freed".
+    how: str
+
+    @property
+    def here(self) -> str:
+        return f"it {self.how} here"
+
+
+#: The offset is always within the object, or at its end.
+Pointer = tuple[Allocation, int]
+
+_NOTHING = Site(Storage.NONE, "nothing", None, 1)
+NULL: Pointer = Allocation(_NOTHING, 0, 0), 0
+#: The home of every pointer that belongs to no object.
+NOWHERE = Allocation(_NOTHING, 0, 0)
+
+
+def pointer_into(home: Allocation, offset: int, width: int) -> Pointer:
+    """Out of bounds, it gets an empty stand-in for its object, so no quick test need look twice."""
+    if 0 <= offset <= home.size and home is not NOWHERE:
+        return home, offset
+    if (address := (home.base + offset) % (1 << width)) == 0:
+        return NULL
+    if 0 <= address - home.base <= home.size:
+        return home, address - home.base
+    stray = Allocation(home.site, address, -1)
+    stray.strayed_from = NOWHERE if home is NULL[0] else home
+    return stray, 0
+
+
+def address_of(pointer: Pointer) -> int:
+    return pointer[0].base + pointer[1]
+
+
+def located(pointer: Pointer) -> tuple[Allocation, int]:
+    """Its real object, and its offset from there, in bounds or not."""
+    target, offset = pointer
+    home = target.strayed_from or target
+    return home, target.base + offset - home.base
+
+
+def describe(pointer: Pointer) -> str:
+    """Such as `null`, `@table` or `%buffer + 16`."""
+    home, offset = located(pointer)
+    if home.site.storage is Storage.NONE:
+        return f"{offset:#x}" if offset else "null"
+    name = f"heap#{home.base:x}" if home.site.storage is Storage.HEAP else home.site.name
+    if offset >> 63 > 0:
+        offset -= 1 << 64
+    return f"{name} {'+' if offset > 0 else '-'} {abs(offset)}" if offset else name
+
+
+def in_bytes(count: int) -> str:
+    return f"{count:,} byte{'s' if count != 1 else ''}"

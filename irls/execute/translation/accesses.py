@@ -1,0 +1,196 @@
+"""The instructions on memory."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from irls.execute.calls.memory_effects import access_against_parameter
+from irls.execute.faults import Code, Fault, Remark, cannot_run
+from irls.execute.memory.objects import BYTE, Ending, Pointer, Site, Storage
+from irls.execute.operations import over_lanes
+from irls.execute.translation.addresses import address
+from irls.execute.translation.arithmetic import keep_own
+from irls.execute.translation.source import Source
+from irls.execute.values.datum import Datum, poison, require_definite
+from irls.execute.values.shapes import Scalar
+from irls.ir.effects import Access
+from irls.ir.function import Function, Parameter
+from irls.ir.instructions import (
+    Alloca,
+    AtomicRMW,
+    CmpXchg,
+    Combiner,
+    Load,
+    MemoryAccess,
+    Store,
+    calls_intrinsic,
+)
+from irls.ir.types import ArrayType
+from irls.ir.values import Value
+from irls.semantics import meaning_of
+from irls.semantics.promises import promised_by_metadata
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Machine
+
+
+def variables_of(function: Function, machine: "Machine") -> set[Value]:
+    """The allocas that are only loaded and stored whole, and so can be Python's variables."""
+
+    def is_variable(alloca: Alloca) -> bool:
+        type_ = machine.module.types.resolve(alloca.allocated_type)
+        return (
+            (alloca.count is None or alloca.count.unsigned == 1)
+            and not isinstance(type_, ArrayType)
+            and all(
+                isinstance(use.user, Load | Store)
+                and use.is_address
+                and use.user.accessed_type == alloca.allocated_type
+                and _alignment(machine, use.user) <= _site(machine, alloca).alignment
+                for use in alloca.uses
+            )
+        )
+
+    candidates = () if machine.watcher else function.blocks[0].instructions
+    return {each for each in candidates if isinstance(each, Alloca) and is_variable(each)}
+
+
+def _site(machine: "Machine", alloca: Alloca) -> Site:
+    alignment = alloca.alignment or machine.layout.alignment(alloca.allocated_type)
+    return Site(Storage.STACK, alloca.name or "%", alloca, alignment)
+
+
+def _alignment(machine: "Machine", access: MemoryAccess) -> int:
+    return access.alignment or machine.layout.alignment(access.accessed_type)
+
+
+def allocate(source: Source, alloca: Alloca, is_variable: bool) -> None:
+    machine, target = source.machine, source.variable(alloca)
+    site = _site(machine, alloca)
+    if is_variable:
+        blank = source.shapes[alloca.allocated_type].filled(site.blank) if alloca.uses else None
+        source.add(f"{target} = {source.name(blank, 'u')}")
+        return
+    size = hex(machine.layout.size(alloca.allocated_type))
+    if count := alloca.count:
+        as_count = partial(_count, source.shapes.scalar(count.type))
+        size += f" * {source.name(as_count)}({source.code(count)})"
+    source.add(f"{target} = {source.name(machine.memory.push)}({source.name(site)}, {size})")
+    source.definite.add(alloca)
+    if any(calls_intrinsic(use.user, "lifetime.start") for use in alloca.uses):
+        ending = source.name(Ending(None, "has not begun its lifetime"))
+        source.add(f"{source.name(machine.memory.suspend)}({target}[0], {ending})")
+
+
+def _count(shape: Scalar, count: Datum) -> int:
+    require_definite(count, "the number of elements")
+    return shape.encode(count)
+
+
+def copy_in(source: Source, parameter: Parameter) -> None:
+    """A `byval` parameter points to a copy."""
+    machine, attributes = source.machine, parameter.attributes
+    type_ = attributes["byval"].type
+    assert type_
+    size = machine.layout.size(type_)
+    alignment = attributes.integer("align") or machine.layout.alignment(type_)
+    site = Site(Storage.STACK, parameter.name, parameter, alignment)
+
+    def copied(original: Datum) -> Pointer:
+        copy = machine.memory.push(site, size)
+        guard, machine.memory.guard = machine.memory.guard, None  # The copy is the caller's doing.
+        machine.memory.copy(copy, original, size)
+        machine.memory.guard = guard
+        return copy
+
+    name = source.variable(parameter)
+    source.add(f"{name} = {source.name(copied)}({name})")
+
+
+def load(source: Source, op: Load, is_variable: bool) -> None:
+    target = source.variable(op)
+    if is_variable:
+        source.add(f"{target} = {source.code(op.address)}")
+    else:
+        slow = f"{target} = {source.name(_loader(source.machine, op))}({{}})"
+        _access(source, op, "kinds", f"{target} = o.slots[k]", slow)
+    keep_own(source, promised_by_metadata(op, source.machine.module), op, "the loaded value")
+
+
+def store(source: Source, op: Store, is_variable: bool) -> None:
+    value = source.code(op.value)
+    if is_variable:
+        source.add(f"{source.code(op.address)} = {value}")
+    else:
+        slow = f"{source.name(_storer(source.machine, op))}({{}}, {value})"
+        _access(source, op, "open", f"o.slots[k] = {value}", slow)
+
+
+def _access(source: Source, op: MemoryAccess, kinds: str, quick: str, slow: str) -> None:
+    """A cell of the right kind is in a live object, in bounds, and aligned to its size."""
+    if fault := access_against_parameter(op):
+        source.fail(fault)
+    shape, (lines, pointer) = source.shapes[op.accessed_type], address(source, op.address)
+    if lines and isinstance(shape, Scalar) and shape.kind is not None:
+        is_other = f"o.{kinds}[k]" + (f" != {shape.kind}" if shape.kind != BYTE else "")
+        if (alignment := _alignment(source.machine, op)) > shape.size:
+            is_other += f" or (o.base + k) & {alignment - 1}"
+        lines += [f"if {is_other} or guard: {slow.format('(o, k)')}", f"else: {quick}"]
+    elif lines:
+        lines += ["if k >= o.size: raise TypeError", slow.format("(o, k)")]
+    source.attempt(lines, slow.format(pointer))
+
+
+def _loader(machine: "Machine", op: MemoryAccess) -> Callable[[Datum], Datum]:
+    shape, reach = machine.shapes[op.accessed_type], machine.memory.reach
+    size, alignment, read = shape.size, _alignment(machine, op), Access.READ
+
+    def load(pointer: Datum) -> Datum:
+        try:
+            source, offset = reach(pointer, size, read, alignment)
+        except Fault as fault:
+            # LLVM may move a load of an `alloca` out of its lifetime, so that only gives poison.
+            if fault.code is not Code.DEAD_OBJECT or pointer[1] + size > len(pointer[0].slots):
+                raise
+            return shape.filled(poison(Remark(op, f"made here: {fault.message}", fault.remarks)))
+        return shape.load(source, offset)
+
+    return load
+
+
+def _storer(machine: "Machine", op: MemoryAccess) -> Callable[[Datum, Datum], None]:
+    shape, reach = machine.shapes[op.accessed_type], machine.memory.reach
+    size, alignment, write = shape.size, _alignment(machine, op), Access.WRITE
+
+    def store(pointer: Datum, value: Datum) -> None:
+        target, offset = reach(pointer, size, write, alignment)
+        shape.store(target, offset, value)
+
+    return store
+
+
+def update(source: Source, op: AtomicRMW | CmpXchg) -> None:
+    """There is one thread, so nothing comes between the load and the store."""
+    machine = source.machine
+    load, store = _loader(machine, op), _storer(machine, op)
+    shape = machine.shapes.scalar(op.accessed_type)
+
+    def exchange(pointer: Datum, expected: Datum, value: Datum) -> Datum:
+        old = load(pointer)
+        require_definite((old, expected), "what this compares")
+        is_same = old == expected or shape.encode(old) == shape.encode(expected)
+        store(pointer, value if is_same else old)
+        return old, is_same
+
+    def modify(pointer: Datum, value: Datum) -> Datum:
+        old = load(pointer)
+        store(pointer, combine(old, value) if combine else value)
+        return old
+
+    combine = None
+    if isinstance(op, AtomicRMW) and op.combiner is not Combiner.XCHG:
+        if op.combiner is None or (meaning := meaning_of(op)) is None:
+            raise cannot_run(op.description)
+        combine = over_lanes(machine.concrete.evaluator(meaning, op), meaning, machine.shapes)
+    function = exchange if isinstance(op, CmpXchg) else modify
+    source.add(f"{source.variable(op)} = {source.name(function)}({source.listed(op.operands)})")

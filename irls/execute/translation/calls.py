@@ -1,0 +1,166 @@
+"""Calls. A definition checks what its own header promises, so a call checks only the rest."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from irls.analysis.ties import is_guaranteed_tail_call
+from irls.execute.calls.linker import Targets, link
+from irls.execute.calls.memory_effects import guarded
+from irls.execute.calls.signature import Callee, Signature
+from irls.execute.faults import Code, Fault, Remark, cannot_run
+from irls.execute.translation.arithmetic import compute, keep, keep_fast_math, keep_own
+from irls.execute.translation.source import Source
+from irls.ir.attributes import Attributes
+from irls.ir.effects import Effects
+from irls.ir.function import Function
+from irls.ir.instructions import CallBase, Ret
+from irls.ir.types import METADATA, VOID
+from irls.ir.values import Value
+from irls.semantics import meaning_of
+from irls.semantics.promises import Promise, Promises, promised_by, promised_by_metadata
+from irls.support.caches import kept
+
+if TYPE_CHECKING:
+    from irls.execute.machine import Machine
+
+_ASSUMED = ("nonnull", "noundef", "align", "dereferenceable")
+
+
+def call(source: Source, op: CallBase) -> None:
+    if op.assembly:
+        _assembly(source, op)
+    elif meaning_of(op):
+        compute(source, op)
+        _keep_assumptions(source, op)
+        _keep_result(source, op)
+    elif op.intrinsic.startswith("va_start"):
+        start = partial(source.machine.varargs.start, op)
+        source.add(f"{source.name(start)}({source.code(op.arguments[0])}, rest)")
+    else:
+        callee, arguments = callee_and_arguments(source, op)
+        source.add(
+            (f"{source.variable(op)} = " if op.type != VOID else "") + f"{callee}({arguments})"
+        )
+        if "noreturn" in source.machine.module.call_attributes(op):
+            source.fail(Fault(Code.BROKEN_PROMISE, f"{op.description} is `noreturn`, but returns"))
+        _keep_result(source, op)
+        keep_fast_math(source, op)
+
+
+def is_jump(op: CallBase) -> bool:
+    """Whether it must take no stack, and so is made after its function has returned."""
+    after = op.block.instructions[op.index + 1 :]
+    return (
+        is_guaranteed_tail_call(op)
+        and len(after) == 1
+        and isinstance(after[0], Ret)
+        and after[0].value in (op, None)
+    )
+
+
+def callee_and_arguments(source: Source, op: CallBase) -> tuple[str, str]:
+    machine, signature = source.machine, Signature.of(op)
+    arguments = ", ".join(_arguments(source, op))
+    if op.callee.is_local:
+        return f"{source.name(Targets(machine, signature))}[{source.code(op.callee)}]", arguments
+
+    def linked() -> Callee:
+        callee = link(machine, signature, machine.globals.value(op.callee, op))
+        own, definition = machine.module.expand(op.attributes).memory, _definition(source, op)
+        stated = machine.module.expand(definition.attributes).memory if definition else own
+        if own != Effects() and stated.within(own) != stated:
+            return guarded(machine, callee, own, Remark(op, "promised here"))
+        return callee
+
+    return source.lazy(linked), arguments
+
+
+def _definition(source: Source, op: CallBase) -> Function | None:
+    callee = source.machine.module.callee(op)
+    return callee if callee and callee.is_definition else None
+
+
+def _left_to_check(source: Source, op: CallBase, own: Attributes, stated: Attributes) -> Promises:
+    if _definition(source, op):
+        return promised_by(own) - promised_by(stated)
+    return promised_by(own) | promised_by(stated)
+
+
+def _may_call_member(machine: "Machine", op: CallBase) -> bool:
+    """Through a pointer to a member, clang passes a base but promises the size of the whole class.
+
+    The callee still checks what it states itself.
+    """
+    if op.callee.is_local:
+        return _is_cxx(machine)
+    callee = machine.module.callee(op)
+    return bool(callee and callee.is_definition and callee.name.startswith("@_ZN"))
+
+
+@kept
+def _is_cxx(machine: "Machine") -> bool:
+    return any(each.name.startswith("@_Z") for each in machine.module.functions)
+
+
+def _arguments(source: Source, op: CallBase) -> Iterator[str]:
+    callee = source.machine.module.callee(op)
+    for index, use in enumerate(op.argument_uses):
+        if use.value.type == METADATA:
+            yield "None"
+            continue
+        has_parameter = callee and index < len(callee.parameters)
+        stated = callee.parameters[index].attributes if callee and has_parameter else Attributes()
+        promises = _left_to_check(source, op, use.attributes, stated)
+        if "byval" in use.attributes or op.intrinsic.startswith("mem"):
+            # That is the alignment of the copy, and an intrinsic needs none for zero bytes.
+            promises -= {each for each in promises if each.name == "align"}
+        if not index and _may_call_member(source.machine, op):
+            promises -= {each for each in promises if each.name in ("align", "dereferenceable")}
+        what = f"argument {index + 1} of {op.callee_name or 'this call'}"
+        yield keep(source, promises, use.value, source.code(use.value), what)
+
+
+def _keep_result(source: Source, op: CallBase) -> None:
+    if op.type != VOID:
+        callee = source.machine.module.callee(op)
+        stated = result_attributes(callee) if callee else Attributes()
+        promises = _left_to_check(source, op, op.result_attributes, stated)
+        promises |= promised_by_metadata(op, source.machine.module)
+        keep_own(source, promises, op, f"the result of {op.callee_name or 'this call'}")
+
+
+def result_attributes(function: Function) -> Attributes:
+    """Those before its name. An `align` after it is that of its code."""
+    start = function.name_place.start
+    return Attributes(
+        each for each in function.attributes.values() if function.at(each.span).start < start
+    )
+
+
+def _keep_assumptions(source: Source, op: CallBase) -> None:
+    for tag, inputs in op.bundles:
+        name, numbers = tag.strip('"'), [each.unsigned for each in inputs[1:]]
+        if name in _ASSUMED and len(numbers) <= 1 and None not in numbers:
+            promises = frozenset(
+                [Promise(name, tuple(n or 0 for n in numbers)), Promise("noundef")]
+            )
+            keep(source, promises, inputs[0], source.code(inputs[0]), f"the assumed {inputs[0]}")
+
+
+def _assembly(source: Source, op: CallBase) -> None:
+    """Code that is empty only hinders the optimizer. An output that is tied to an input is that."""
+    assert op.assembly
+    constraints = op.assembly.constraints
+    inputs = [each for each in constraints if each[0] not in "=~!" or each.startswith("=*")]
+    outputs = [each for each in constraints if each[0] == "=" and each[1] != "*"]
+    tied: dict[int, Value] = {
+        int(c): v for c, v in zip(inputs, op.arguments, strict=True) if c.isdigit()
+    }
+    if op.assembly.code.strip() or any(index not in tied for index in range(len(outputs))):
+        raise cannot_run("inline assembly")
+    if outputs:
+        values = [tied[index] for index in range(len(outputs))]
+        if len(values) == 1 and values[0].type != op.type:
+            raise cannot_run("inline assembly")
+        source.add(f"{source.variable(op)} = {source.listed(values)}")

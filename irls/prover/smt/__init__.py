@@ -1,0 +1,1 @@
+"""IR's values and rules as terms of the solver."""

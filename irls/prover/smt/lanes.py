@@ -1,0 +1,179 @@
+"""Values. Each is the flat list of its scalars, whatever its type."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import z3
+
+from irls.ir.layout import DataLayout
+from irls.ir.types import (
+    PTR,
+    ArrayType,
+    FloatType,
+    IntegerType,
+    PointerType,
+    SimpleType,
+    StructType,
+    Type,
+    VectorType,
+)
+from irls.prover.proof import NotModelled
+from irls.prover.smt import logic
+from irls.prover.smt.logic import FALSE, TRUE, Term, choice, constant, equal, negated
+from irls.prover.symbolic.side import Side
+
+#: A pointer's provenance is its block, and above that the parameter that it is based on.
+BLOCK_BITS, TAG_BITS = 12, 6
+PROVENANCE_BITS = BLOCK_BITS + TAG_BITS
+NO_PROVENANCE = constant(0, PROVENANCE_BITS)
+_MOST_LANES = 256
+
+Scalar = IntegerType | FloatType | PointerType
+
+
+class Lane(NamedTuple):
+    bits: Term
+    poison: Term = FALSE
+    #: A pointer's provenance, or a float's number if that is at hand.
+    extra: Term | None = None
+    #: The choices in it that are made anew at each use.
+    undefs: tuple[Term, ...] = ()
+
+    @property
+    def block(self) -> Term:
+        return logic.part(self.extra, 0, BLOCK_BITS)
+
+    @property
+    def tag(self) -> Term:
+        return logic.part(self.extra, BLOCK_BITS, TAG_BITS)
+
+
+Lanes = tuple[Lane, ...]
+
+
+class Placed(NamedTuple):
+    type: Scalar
+    #: Where it lies in its value, in bits.
+    offset: int
+    width: int
+
+
+def scalars_of(type_: Type, layout: DataLayout) -> list[Placed]:
+    found: list[Placed] = []
+    for each in _scalars(type_, layout, 0):
+        found.append(each)
+        if len(found) > _MOST_LANES:
+            raise NotModelled(f"a value as large as {type_}")
+    return found
+
+
+def _scalars(type_: Type, layout: DataLayout, offset: int) -> Iterator[Placed]:
+    match resolved := layout.types.resolve(type_):
+        case PointerType() if (
+            not layout.bits(resolved) == layout.index_bits(resolved) == layout.bits(PTR)
+        ):
+            raise NotModelled("pointers of several widths")
+        case IntegerType() | FloatType() | PointerType():
+            yield Placed(resolved, offset, layout.bits(resolved))
+        case VectorType(length, element, scalable=False):
+            for index in range(length):
+                yield from _scalars(element, layout, offset + index * layout.bits(element))
+        case ArrayType(length, element):
+            for index in range(length if layout.size(element) else 0):
+                yield from _scalars(element, layout, offset + 8 * index * layout.size(element))
+        case StructType(fields):
+            for field, start in zip(fields, layout.field_offsets(resolved), strict=True):
+                yield from _scalars(field, layout, offset + 8 * start)
+        case SimpleType("void" | "metadata"):
+            return
+        case _:
+            raise NotModelled(f"the type {type_}")
+
+
+def plain(scalar: Placed, bits: Term, poison: Term = FALSE, undefs: tuple[Term, ...] = ()) -> Lane:
+    return Lane(
+        bits, poison, NO_PROVENANCE if isinstance(scalar.type, PointerType) else None, undefs
+    )
+
+
+def poisoned(scalar: Placed) -> Lane:
+    return plain(scalar, constant(0, scalar.width), TRUE)
+
+
+def undef(scalar: Placed, side: Side) -> Lane:
+    bits = side.choose("undef", scalar.width)
+    return plain(scalar, bits, undefs=(bits,))
+
+
+def undefs_of(lanes: Sequence[Lane]) -> tuple[Term, ...]:
+    return tuple({id(each): each for lane in lanes for each in lane.undefs}.values())
+
+
+def reread(lane: Lane, side: Side) -> Lane:
+    """Another use of it, for which each `undef` in it may be something else."""
+    if not lane.undefs:
+        return lane
+    if len(lane.undefs) > 4:  # Many will have been simplified away.
+        bits, poison = z3.simplify(lane.bits), logic.simplified(lane.poison)
+        names = {
+            n
+            for term in (bits, poison, lane.extra)
+            if term is not None
+            for n in logic.choices_in(term)
+        }
+        lane = Lane(
+            bits, poison, lane.extra, tuple(e for e in lane.undefs if e.decl().name() in names)
+        )
+    kinds = {id(each.variable): each.kind for each in side.choices}
+    fresh = tuple(side.choose(kinds[id(each)], each.size()) for each in lane.undefs)
+    pairs = list(zip(lane.undefs, fresh, strict=True))
+
+    def renewed(term: Term) -> Term:
+        return (
+            term
+            if term is None or term is TRUE or term is FALSE or not pairs
+            else z3.substitute(term, pairs)
+        )
+
+    return Lane(renewed(lane.bits), renewed(lane.poison), renewed(lane.extra), fresh)
+
+
+def is_indefinite(lane: Lane, side: Side) -> Term:
+    """Whether it is poison, or two uses of it can differ."""
+    return logic.either(lane.poison, negated(equal(lane.bits, reread(lane, side).bits)))
+
+
+def selected(condition: Term, if_true: Lane, if_false: Lane) -> Lane:
+    if condition is FALSE or condition is TRUE or if_true is if_false:
+        return if_false if condition is FALSE else if_true
+    extras = if_true.extra, if_false.extra
+    if any(isinstance(each, z3.FPRef) for each in extras):
+        sort = next(each.sort() for each in extras if each is not None)
+        one, other = (
+            z3.fpBVToFP(e.bits, sort) if e.extra is None else e.extra for e in (if_true, if_false)
+        )
+        extras = one, other
+    return Lane(
+        choice(condition, if_true.bits, if_false.bits),
+        choice(condition, if_true.poison, if_false.poison),
+        choice(condition, *extras),
+        undefs_of([if_true, if_false]),
+    )
+
+
+def merged(alternatives: Sequence[tuple[Term, Lanes]]) -> Lanes:
+    """The value of the first whose condition holds, or else of the last."""
+    *others, (_, result) = alternatives
+    for condition, value in reversed(others):
+        if value is not result:
+            result = tuple(selected(condition, *pair) for pair in zip(value, result, strict=True))
+    return result
+
+
+def refines(source: Lane, target: Lane) -> Term:
+    """A pointer without provenance may gain some, and a null one may lose it."""
+    is_same = equal(source.bits, target.bits)
+    if isinstance(source.extra, z3.BitVecRef):
+        is_kept = equal(source.block, target.block), source.block == 0, source.bits == 0
+        is_same = logic.both(is_same, logic.any_of(is_kept))
+    return logic.either(source.poison, logic.both(negated(target.poison), is_same))

@@ -1,0 +1,191 @@
+"""The floating-point values of the rules. Each has its number, and its bits for a NaN's sake."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+
+import z3
+
+from irls.ir.types import FloatType
+from irls.prover.proof import NotModelled
+from irls.prover.smt import logic
+from irls.prover.smt.logic import Term, both, choice, constant, equal, joined, part
+from irls.prover.smt.numbers import Bits, Number, Truth
+from irls.prover.symbolic.side import Side
+
+_NEAREST = z3.RNE()
+_EXACT: dict[str, Callable[..., Term]] = {
+    "add": lambda a, b: z3.fpAdd(_NEAREST, a, b),
+    "sub": lambda a, b: z3.fpAdd(_NEAREST, a, z3.fpNeg(b)),
+    "mul": lambda a, b: z3.fpMul(_NEAREST, a, b),
+    "div": lambda a, b: z3.fpDiv(_NEAREST, a, b),
+    "fma": lambda a, b, c: z3.fpFMA(_NEAREST, a, b, c),
+    "sqrt": lambda a: z3.fpSqrt(_NEAREST, a),
+    "rint": lambda a: z3.fpRoundToIntegral(_NEAREST, a),
+    "round": lambda a: z3.fpRoundToIntegral(z3.RNA(), a),
+    "floor": lambda a: z3.fpRoundToIntegral(z3.RTN(), a),
+    "ceil": lambda a: z3.fpRoundToIntegral(z3.RTP(), a),
+    "trunc": lambda a: z3.fpRoundToIntegral(z3.RTZ(), a),
+    "nan": lambda a, *_: z3.fpNaN(a.sort()),
+}
+_COMMUTATIVE = ("add", "mul", "fma")
+_HEAVY = ("add", "sub", "mul", "div", "fma", "sqrt")
+
+
+@cache
+def sort_of(type_: FloatType) -> Term:
+    if type_.name in ("x86_fp80", "ppc_fp128"):
+        raise NotModelled(f"arithmetic on {type_}")
+    return z3.FPSort(type_.exponent_bits, type_.precision)
+
+
+class Real:
+    def __init__(self, type_: FloatType, bits: Term, number: Term | None, side: Side) -> None:
+        self.type, self.bits, self.side = type_, bits, side
+        self.number = z3.fpBVToFP(bits, sort_of(type_)) if number is None else number
+
+    @property
+    def is_nan(self) -> Truth:
+        return Truth(z3.fpIsNaN(self.number))
+
+    @property
+    def is_infinite(self) -> Truth:
+        return Truth(z3.fpIsInf(self.number))
+
+    @property
+    def encoding(self) -> Bits:
+        return Bits(self.bits)
+
+    @property
+    def whole(self) -> Number:
+        return _Whole(self)
+
+    @property
+    def exponent(self) -> Number:
+        self.side.approximate("llvm.frexp")
+        return Number.of(self.side.apply("exponent", [self.bits], 16), is_signed=True)
+
+    def with_sign(self, sign: Term) -> "Real":
+        """The sign is one bit."""
+        size, bits = z3.fpAbs(self.number), joined([part(self.bits, 0, self.type.bits - 1), sign])
+        number = choice(logic.is_set(sign), z3.fpNeg(size), size)
+        return Real(self.type, bits, number, self.side)
+
+    @property
+    def sign(self) -> Term:
+        return part(self.bits, self.type.bits - 1, 1)
+
+    def compute(self, operation: str, *others: "Real | Number") -> "Real":
+        reals = [self, *(each for each in others if isinstance(each, Real))]
+        if operation in ("neg", "fabs"):
+            changed = self.with_sign(~self.sign if operation == "neg" else constant(0, 1))
+            changed.number = (z3.fpNeg if operation == "neg" else z3.fpAbs)(self.number)
+            return changed
+        if operation == "copysign":
+            return self.with_sign(reals[1].sign)
+        numbers = [each.number for each in reals]
+        if operation in _COMMUTATIVE:  # So that both sides share the circuit.
+            numbers[:2] = sorted(numbers[:2], key=lambda each: each.get_id())
+        if operation in _EXACT:
+            number = _distributed(partial(self._operate, operation), [*map(z3.simplify, numbers)])
+            return _rounded(number, self.type, reals, self.side)
+        self.side.approximate(f"the function {operation}")
+        wholes = [each.bits(64) for each in others if isinstance(each, Number)]
+        if operation == "canonicalize":
+            return Real(
+                self.type, self.side.apply(operation, [self.bits], self.type.bits), None, self.side
+            )
+        result = self.side.apply(operation, [*numbers, *wholes], self.type.bits)
+        return _rounded(z3.fpBVToFP(result, sort_of(self.type)), self.type, reals, self.side)
+
+    def _operate(self, operation: str, *numbers: Term) -> Term:
+        if (
+            not self.side.is_abstract
+            or operation not in _HEAVY
+            or all(map(z3.is_fp_value, numbers))
+        ):
+            return z3.simplify(_EXACT[operation](*numbers))
+        sort, is_negative = sort_of(self.type), logic.FALSE
+        if operation == "sub":
+            operation, numbers = "add", (numbers[0], z3.fpNeg(numbers[1]))
+        elif operation in ("mul", "div", "fma"):  # The sign of a product is known.
+            is_negative = z3.Xor(*map(z3.fpIsNegative, numbers[:2]))
+            numbers = (*map(z3.fpAbs, numbers[:2]), *numbers[2:])
+        if operation in _COMMUTATIVE:
+            a, b, *rest = numbers
+            numbers = (choice(b < a, b, a), choice(b < a, a, b), *rest)
+        keys = [*numbers, is_negative] if operation == "fma" else numbers
+        result = z3.fpBVToFP(self.side.apply(operation, keys, self.type.bits), sort)
+        if operation in ("mul", "div"):
+            result = choice(is_negative, z3.fpNeg(z3.fpAbs(result)), z3.fpAbs(result))
+        return choice(logic.any_of(map(z3.fpIsNaN, numbers)), z3.fpNaN(sort), result)
+
+    def converted(self, to: FloatType) -> "Real":
+        return _rounded(z3.fpFPToFP(_NEAREST, self.number, sort_of(to)), to, [self], self.side)
+
+    def equals(self, other: "Real") -> Truth:
+        return Truth(z3.fpEQ(self.number, other.number))
+
+    def __lt__(self, other: "Real") -> Truth:
+        return Truth(z3.fpLT(self.number, other.number))
+
+    def __le__(self, other: "Real") -> Truth:
+        return Truth(z3.fpLEQ(self.number, other.number))
+
+
+def _distributed(operate: Callable[..., Term], numbers: Sequence[Term], depth: int = 2) -> Term:
+    """Over a choice of which one side is a constant, as LLVM folds it."""
+    for index, each in enumerate(numbers if depth else ()):
+        if z3.is_app_of(each, z3.Z3_OP_ITE) and any(map(z3.is_fp_value, each.children()[1:])):
+            condition, *arms = each.children()
+            cases = ([*numbers[:index], arm, *numbers[index + 1 :]] for arm in arms)
+            return choice(condition, *(_distributed(operate, case, depth - 1) for case in cases))
+    return operate(*numbers)
+
+
+def from_number(number: Number, type_: FloatType, side: Side) -> Real:
+    width = max(number.low.bit_length(), number.high.bit_length()) + 1
+    result = z3.fpSignedToFP(_NEAREST, number.bits(width), sort_of(type_))
+    return Real(type_, z3.fpToIEEEBV(result), result, side)
+
+
+def _rounded(number: Term, type_: FloatType, operands: Sequence[Real], side: Side) -> Real:
+    """A NaN has either sign. Its payload is empty, or is that of an operand, perhaps made quiet."""
+    size = type_.precision - 1
+    pick = side.choose("nan", type_.bits)
+    wanted, quiet = part(pick, 0, size), constant(1 << size - 1, size)
+    allowed = []
+    for each in operands:
+        own = each.type.precision - 1
+        payload = part(joined([constant(0, size), part(each.bits, 0, own)]), own, size)
+        is_taken = logic.either(
+            equal(wanted, payload | quiet), both(equal(wanted, payload), wanted != 0)
+        )
+        allowed.append(both(each.is_nan.term, is_taken))
+    payload = choice(logic.any_of(allowed), wanted, quiet)
+    nan = joined([payload, constant(-1, type_.exponent_bits), part(pick, type_.bits - 1, 1)])
+    return Real(type_, choice(z3.fpIsNaN(number), nan, z3.fpToIEEEBV(number)), number, side)
+
+
+class _Whole(Number):
+    """It may be very wide, so it is compared as a float."""
+
+    def __init__(self, real: Real) -> None:
+        self._type, sort = real.type, sort_of(real.type)
+        number = choice(real.is_nan.term, z3.fpPlusZero(sort), real.number)
+        self._rounded = z3.fpRoundToIntegral(z3.RTZ(), number)
+        far = 1 << 16385
+        super().__init__(
+            -far, far, lambda w: part(z3.fpToSBV(z3.RTZ(), number, z3.BitVecSort(w + 1)), 0, w)
+        )
+
+    def _bound(self, limit: "Number | int", rounding: Term) -> Term:
+        assert isinstance(limit, int)
+        return z3.fpSignedToFP(
+            rounding, constant(limit, limit.bit_length() + 2), sort_of(self._type)
+        )
+
+    def __lt__(self, other: "Number | int") -> Truth:
+        return Truth(z3.fpLT(self._rounded, self._bound(other, z3.RTP())))
+
+    def __gt__(self, other: "Number | int") -> Truth:
+        return Truth(z3.fpGT(self._rounded, self._bound(other, z3.RTN())))

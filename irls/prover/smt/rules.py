@@ -1,0 +1,195 @@
+"""The rules, read as terms of the solver."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import z3
+
+from irls.ir.instructions import FastMath
+from irls.ir.types import FloatType, PointerType, StructType, Type, VectorType
+from irls.prover.smt import logic
+from irls.prover.smt.lanes import (
+    BLOCK_BITS,
+    NO_PROVENANCE,
+    PROVENANCE_BITS,
+    Lane,
+    Lanes,
+    Placed,
+    scalars_of,
+    undefs_of,
+)
+from irls.prover.smt.logic import Term, any_of, choice, resized
+from irls.prover.smt.numbers import Bits, Number, Truth, chosen, lift, term_of
+from irls.prover.smt.reals import Real, from_number
+from irls.prover.symbolic.initial_state import seen_from_outside
+from irls.semantics.rules import Meaning
+
+if TYPE_CHECKING:
+    from irls.prover.symbolic.memory import Memory
+
+REWRITING = FastMath.reassoc | FastMath.arcp | FastMath.contract | FastMath.afn
+
+
+class _Address(Bits):
+    def __init__(self, term: Term, provenance: Term, memory: "Memory") -> None:
+        super().__init__(term)
+        self.lane, self._memory = Lane(term, extra=provenance), memory
+
+    @property
+    def exposed(self) -> Number:
+        return self.unsigned
+
+    def moved(self, distance: Number | int) -> "_Address":
+        return _Address(self.term + lift(distance).bits(self.width), self.lane.extra, self._memory)
+
+    def stays_in_bounds(self, distance: Number | int) -> Truth:
+        base, size = self._memory.extent(self.lane)
+        offset = Number.of(z3.simplify(self.term - base), is_signed=False) + distance
+        return (offset >= 0) & (offset <= Number.of(size, is_signed=False))
+
+    def is_dereferenceable(self, size: int) -> Truth:
+        return Truth(self._memory.is_dereferenceable(self.lane, size))
+
+
+class _Step:
+    fuses_multiply_add = False
+
+    def __init__(self, memory: "Memory", poison: Term) -> None:
+        self.memory, self.side, self.layout = memory, memory.side, memory.world.layout
+        self.poison = poison
+
+    def poison_if(self, condition: Truth | bool, reason: str) -> None:
+        self.poison = logic.either(self.poison, term_of(condition))
+
+    def undefined_if(self, condition: Truth | bool, reason: str) -> None:
+        self.side.undefined_if(term_of(condition), reason)
+
+    def choose(self, condition: Truth, if_true: Any, if_false: Any) -> Any:
+        holds = term_of(condition)
+        if isinstance(if_true, Real):
+            bits, number = (
+                choice(holds, *(getattr(e, name) for e in (if_true, if_false)))
+                for name in ("bits", "number")
+            )
+            return Real(if_true.type, bits, number, self.side)
+        return chosen(holds, lift(if_true), lift(if_false))
+
+    def either(self, usual: Callable[[], Real], other: Callable[[], Real]) -> Any:
+        return self.choose(Truth(logic.is_set(self.side.choose("way", 1))), other(), usual())
+
+    def below(self, number: Number, limit: int) -> Number:
+        return (
+            lift(number.low % limit) if number.low == number.high else number.within(0, limit - 1)
+        )
+
+    def quotient(self, dividend: Number, divisor: Number | int) -> Number:
+        return dividend.divided(lift(divisor), wants_remainder=False)
+
+    def remainder(self, dividend: Number, divisor: Number | int) -> Number:
+        return dividend.divided(lift(divisor), wants_remainder=True)
+
+    def bits(self, number: Number | int, width: int) -> Bits:
+        number = lift(number)
+        made = Bits(number.bits(width))
+        if -(1 << width - 1) <= number.low and number.high < 1 << width - 1:
+            made.number = made.signed = number
+        return made
+
+    def real(self, number: Number, type_: FloatType) -> Real:
+        return from_number(number, type_, self.side)
+
+    def pointer(self, address: Number, type_: Type) -> _Address:
+        term = address.bits(self.memory.world.width)
+        if address.low == address.high == 0:
+            return _Address(term, NO_PROVENANCE, self.memory)
+        self.side.doubt("the provenance of an `inttoptr`")
+        guess = resized(self.side.apply("exposed", [term], BLOCK_BITS), PROVENANCE_BITS)
+        return _Address(
+            term, choice(term == 0, NO_PROVENANCE, seen_from_outside(guess)), self.memory
+        )
+
+    def operand(self, scalar: Placed, lane: Lane, flags: FastMath) -> object:
+        match scalar.type:
+            case FloatType():
+                return _loosened(Real(scalar.type, lane.bits, lane.extra, self.side), flags)
+            case PointerType():
+                return _Address(lane.bits, lane.extra, self.memory)
+        return Bits(lane.bits)
+
+    def result(self, scalar: Placed, outcome: Any, flags: FastMath) -> Lane:
+        match outcome:
+            case Real():
+                real = _loosened(self._rewritten(outcome, flags & REWRITING), flags)
+                return Lane(real.bits, self.poison, real.number)
+            case _Address():
+                return outcome.lane._replace(poison=self.poison)
+            case Truth() | bool():
+                return Lane(logic.as_bit(term_of(outcome)), self.poison)
+        number = outcome.number if isinstance(outcome, Bits) else lift(outcome)
+        return Lane(number.bits(scalar.width), self.poison)
+
+    def _rewritten(self, exact: Real, flags: FastMath) -> Real:
+        """What LLVM may make of it is unknown, but is the same for the same flags and value."""
+        if not flags:
+            return exact
+        names = " ".join(each.name or "" for each in flags)
+        self.side.doubt(f"the rewrites that `{names}` allows")
+        if not self.memory.target_rewrites:
+            return exact
+        other = self.side.apply(names, [exact.number], exact.type.bits)
+        return self.choose(exact.is_nan, exact, Real(exact.type, other, None, self.side))  # type: ignore[no-any-return]
+
+
+def _loosened(real: Real, flags: FastMath) -> Real:
+    """Under `nsz`, a zero has either sign."""
+    if FastMath.nsz not in flags:
+        return real
+    zero = Real(real.type, logic.constant(0, real.type.bits), None, real.side)
+    zero = zero.with_sign(real.side.choose("sign", 1))
+    is_zero = z3.fpIsZero(real.number)
+    bits, number = choice(is_zero, zero.bits, real.bits), choice(is_zero, zero.number, real.number)
+    return Real(real.type, bits, number, real.side)
+
+
+def applied(
+    meaning: Meaning, values: Sequence[Lanes], memory: "Memory", flags: FastMath = FastMath.NONE
+) -> Lanes:
+    layout = memory.world.layout
+    types = [layout.types.resolve(each.type) for each in meaning.operands]
+    scalars = [scalars_of(each, layout) for each in types]
+    results = scalars_of(meaning.type, layout)
+    are_vectors = [isinstance(each, VectorType) for each in types]
+    count = max(
+        (len(v) for v, is_vector in zip(values, are_vectors, strict=True) if is_vector), default=1
+    )
+    count = len(results) if meaning.gather else 1 if meaning.is_across_lanes else count
+    columns = []
+    for lane in range(count):
+        places = meaning.gather(lane) if meaning.gather else [(n, lane) for n in range(len(values))]
+        picked = [(n, k * are_vectors[n]) for n, k in places if values[n]]
+        if meaning.is_across_lanes:
+            picked = [(n, k) for n, value in enumerate(values) for k in range(len(value))]
+        lanes = [values[n][k] for n, k in picked]
+        if meaning.strict:
+            lanes[0] = _worst_dividend(lanes[0])
+        step = _Step(memory, any_of(each.poison for each in lanes))
+        operands: list[Any] = [
+            step.operand(scalars[n][k], each, flags)
+            for (n, k), each in zip(picked, lanes, strict=True)
+        ]
+        if meaning.is_across_lanes:  # Only the last operand is a vector.
+            operands = [*operands[: len(values) - 1], tuple(operands[len(values) - 1 :])]
+        outcome = meaning.apply(step, *operands)
+        if meaning.strict is not None:
+            step.side.undefined_if(lanes[meaning.strict].poison, "is given poison")
+        is_pair = isinstance(layout.types.resolve(meaning.type), StructType)
+        parts = zip(results[lane::count], outcome if is_pair else [outcome], strict=False)  # type: ignore[arg-type]
+        made = [step.result(scalar, each, flags) for scalar, each in parts]
+        columns.append([each._replace(undefs=undefs_of(lanes)) for each in made])
+    return tuple(each for row in zip(*columns, strict=True) for each in row)
+
+
+def _worst_dividend(lane: Lane) -> Lane:
+    """Poison may be any number, and so may be the one that overflows."""
+    width = lane.bits.size()
+    return lane._replace(bits=choice(lane.poison, logic.constant(1 << width - 1, width), lane.bits))

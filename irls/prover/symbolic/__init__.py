@@ -1,0 +1,1 @@
+"""Symbolic execution: a run of one function on all inputs at once."""

@@ -1,0 +1,265 @@
+"""Calls of code that the prover does not look into.
+
+A call that may write takes a *turn*. What it returns and writes is the world's answer for that
+turn, which is sound because both sides must make the same calls in the same order. A call that only
+reads is a function of its arguments, and the target may make it only where the source does.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import z3
+
+from irls.analysis.effects import call_effects
+from irls.execute.translation.calls import result_attributes
+from irls.ir.attributes import Attributes
+from irls.ir.effects import Access, Effects
+from irls.ir.instructions import CallBase, Instruction
+from irls.ir.types import PointerType
+from irls.prover.smt import logic
+from irls.prover.smt.lanes import BLOCK_BITS, PROVENANCE_BITS, Lane, Lanes, refines, scalars_of
+from irls.prover.smt.logic import FALSE, TRUE, Term, both, choice, constant, equal, part
+from irls.prover.symbolic.annotations import (
+    NO_HELP_TO_A_REWRITE,
+    of_arguments,
+    passing,
+    ruled_out,
+    unmodelled,
+    unmodelled_metadata,
+)
+from irls.prover.symbolic.frame import Frame
+from irls.prover.symbolic.initial_state import seen_from_outside
+from irls.prover.symbolic.library_names import is_known_to_llvm
+from irls.prover.symbolic.memory import is_visible
+
+TURN_BITS = 12
+RETURNS, HALTS, UNWINDS = 0, 1, 2
+
+
+class Event(NamedTuple):
+    at: Instruction
+    guard: Term
+    #: Only events of one signature can correspond.
+    signature: str
+    #: The callee's address first.
+    arguments: Lanes
+    turn: Term
+    takes_turn: bool
+    may_read: Callable[[Term], Term]
+    #: How many changes of contents, and of lives, came before it.
+    moment: tuple[int, int]
+    #: What the call promises about its callee, beyond what a run of ours can check.
+    claims: set[str]
+    answer: Term
+    is_speculatable: bool
+    #: Whether its answer is the same whatever other calls came before it.
+    is_timeless: bool
+
+    def accepts(self, target: "Event") -> Term:
+        """Whether the target's event can stand for this one of the source, memory aside."""
+        if (self.signature, self.takes_turn) != (target.signature, target.takes_turn):
+            return FALSE
+        pairs = zip(self.arguments, target.arguments, strict=True)
+        return both(
+            self.guard,
+            TRUE if self.is_timeless else equal(self.turn, target.turn),
+            *(refines(*each) for each in pairs),
+        )
+
+
+class Answer(NamedTuple):
+    value: Lanes
+    #: `RETURNS`, `HALTS`, or more for unwinding.
+    ending: Term
+
+
+class Calls:
+    def __init__(self, frame: Frame, source: "Calls | None") -> None:
+        self.frame, self.side, self.memory = frame, frame.side, frame.memory
+        self.turn = constant(0, TURN_BITS)
+        self.events: list[Event] = []
+        self.source = source
+
+    def call(
+        self, op: CallBase, callee: Lane, arguments: Sequence[Lanes], promised: Sequence[Attributes]
+    ) -> Answer:
+        module, attributes = self.frame.module, self.frame.module.call_attributes(op)
+        effects = call_effects(op, module)
+        if any("byval" in each for each in promised):
+            effects = effects._replace(arguments=effects.arguments | Access.READ)
+        self._note_doubts(op, effects)
+        pointers = [
+            (value[0], each)
+            for value, each, given in zip(arguments, promised, op.arguments, strict=False)
+            if isinstance(given.type, PointerType)
+        ]
+        has_vector = any(
+            isinstance(lane.extra, z3.BitVecRef)
+            for value in arguments
+            if len(value) > 1
+            for lane in value
+        )
+
+        def may(access: Access, barred: tuple[str, ...]) -> Callable[[Term], Term]:
+            open_ = [lane for lane, each in pointers if not each.first_of(barred)]
+            if access in effects.other or (has_vector and access in effects.arguments):
+                return is_visible
+            return lambda block: logic.any_of(
+                logic.simplified(e.block == block) for e in open_ if access in effects.arguments
+            )
+
+        beyond = unmodelled(attributes, ("nofree", *NO_HELP_TO_A_REWRITE))
+        for each in promised:
+            beyond |= unmodelled(each, ["returned"])
+        of_result = unmodelled(op.result_attributes)
+        if callee_ := module.callee(op):
+            of_result |= unmodelled(result_attributes(callee_))
+        beyond |= of_result
+        if beyond:
+            self.side.doubt(f"what `{min(beyond)}` promises of a call")
+        claims = unmodelled(attributes) | {str(each) for each in unmodelled_metadata(op, module)}
+        claims |= ruled_out(effects) | of_arguments(promised)
+        claims |= unmodelled(op.result_attributes) | ({"tail"} if self._tail_matters(op) else set())
+        claims |= {f"a {passing(each)} argument {n}" for n, each in enumerate(promised, 1)}
+        kinds = [str(each.type) for each in op.arguments] + [tag for tag, _ in op.bundles]
+        kinds += [str(each) for each in op.arguments if str(each.type) == "metadata"]
+        kinds += [str(each["byval"]) for each in promised if "byval" in each]
+        signature = f"{op.convention} {op.type} {op.assembly or op.intrinsic}({', '.join(kinds)})"
+        lanes = (Lane(callee.bits), *(lane for value in arguments for lane in value))
+        reads, writes = (
+            may(Access.READ, ("readnone", "writeonly")),
+            may(Access.WRITE, ("readnone", "readonly", "byval")),
+        )
+        is_unique = "convergent" in attributes or "noalias" in of_result
+        takes_turn = Access.WRITE in effects.overall or is_unique
+        answer = self._happen(
+            op,
+            signature,
+            lanes,
+            takes_turn,
+            reads,
+            claims,
+            "speculatable" in attributes,
+            reads_hidden=Access.READ in effects.inaccessible,
+        )
+        if takes_turn:
+            self.memory.havoc(self.turn, writes, may_free="nofree" not in attributes)
+            self.turn = z3.simplify(self.turn + 1)
+        return answer
+
+    def _tail_matters(self, op: CallBase) -> bool:
+        """It promises that the callee keeps away from the caller's stack."""
+        return op.is_tail and any(
+            not each.is_heap and is_visible(constant(n, BLOCK_BITS)) is TRUE
+            for n, each in self.memory.locals.items()
+        )
+
+    def opaque(
+        self, op: Instruction, signature: str, lanes: Lanes, takes_turn: bool = True
+    ) -> Lanes:
+        """An instruction that has no model: it may do whatever a call may, but goes on."""
+        metadata = {f"{kind} {node}" for kind, node in unmodelled_metadata(op, self.frame.module)}
+        self.side.doubt(f"what {signature} does")
+        reads = is_visible if takes_turn else lambda _: FALSE
+        answer = self._happen(
+            op, f"{signature} {op.type}", lanes, takes_turn, reads, metadata, not takes_turn
+        )
+        if takes_turn:
+            self.memory.havoc(self.turn, is_visible, may_free=False)
+            self.turn = z3.simplify(self.turn + 1)
+        return answer.value
+
+    def _happen(
+        self,
+        op: Instruction,
+        signature: str,
+        lanes: Lanes,
+        takes_turn: bool,
+        may_read: Callable[[Term], Term],
+        claims: set[str],
+        is_speculatable: bool,
+        reads_hidden: bool = False,
+    ) -> Answer:
+        side, memory = self.side, self.memory
+        lanes = self.frame.world.observed(lanes, side)
+        scalars = scalars_of(op.type, self.frame.layout)
+        widths = [each.width + 1 + PROVENANCE_BITS for each in scalars]
+        moment = len(memory.log), len(memory.lives)
+        reads = may_read(logic.variable("block", BLOCK_BITS)) is not FALSE
+        is_timeless = not (takes_turn or reads or reads_hidden)
+        keys = [constant(0, 1) if is_timeless else self.turn]
+        if not takes_turn:
+            keys += [each for lane in lanes for each in _as_keys(lane)]
+            if reads:
+                keys += [constant(moment[0], 16), logic.truth(self.source is None)]
+        answer = side.apply(signature, keys, 2 + sum(widths))
+        event = Event(
+            op,
+            side.guard,
+            signature,
+            lanes,
+            self.turn,
+            takes_turn,
+            may_read,
+            moment,
+            claims,
+            answer,
+            is_speculatable,
+            is_timeless,
+        )
+        for match, other in reversed(self.counterparts(event) if not takes_turn else ()):
+            answer = choice(match, other.answer, answer)
+        self.events.append(event._replace(answer=answer))
+        value, start = [], 2
+        for scalar, width in zip(scalars, widths, strict=True):
+            provenance = seen_from_outside(part(answer, start + scalar.width + 1, PROVENANCE_BITS))
+            extra = provenance if isinstance(scalar.type, PointerType) else None
+            value.append(
+                Lane(
+                    part(answer, start, scalar.width),
+                    logic.is_set(answer, start + scalar.width),
+                    extra,
+                )
+            )
+            start += width
+        return Answer(tuple(value), part(answer, 0, 2))
+
+    def counterparts(self, event: Event) -> list[tuple[Term, Event]]:
+        """The source's events that it may stand for. The first whose condition holds counts."""
+        alike = [
+            each
+            for each in (self.source.events if self.source else ())
+            if each.signature == event.signature
+        ]
+        earlier = next((n for n, each in enumerate(self.events) if each is event), len(self.events))
+        rank = sum(each.signature == event.signature for each in self.events[:earlier])
+        matches = ((each.accepts(event), each) for each in (*alike[rank:], *alike[:rank]))
+        return [(match, each) for match, each in matches if match is not FALSE]
+
+    def _note_doubts(self, op: CallBase, effects: Effects) -> None:
+        callee, name = self.frame.module.callee(op), op.callee_name or ""
+        if op.intrinsic and op.intrinsic.partition(".")[0] not in (
+            "trap",
+            "ubsantrap",
+            "sideeffect",
+        ):
+            self.side.doubt(f"what {name} does")
+        elif (
+            op.assembly
+            or op.bundles
+            or (callee and callee.is_definition)
+            or is_known_to_llvm(name[1:].strip('"'))
+        ):
+            self.side.doubt(
+                f"what {name or 'this call'} does" if not op.bundles else "operand bundles"
+            )
+        elif effects != Effects() and self.events:
+            self.side.doubt("calls that may be merged or reordered")
+
+
+def _as_keys(lane: Lane) -> list[Term]:
+    provenance = [lane.block] if isinstance(lane.extra, z3.BitVecRef) else []
+    return [
+        lane.poison,
+        *(choice(lane.poison, constant(0, e.size()), e) for e in (lane.bits, *provenance)),
+    ]

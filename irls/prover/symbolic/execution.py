@@ -1,0 +1,344 @@
+"""A function's run on all inputs at once. Paths are merged where they meet, and loops unrolled."""
+
+import heapq
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import z3
+
+from irls.analysis.cfg import control_flow
+from irls.analysis.loops import loop_forest
+from irls.execute.translation.calls import result_attributes
+from irls.ir.attributes import Attributes
+from irls.ir.function import Block
+from irls.ir.instructions import (
+    Br,
+    CallBase,
+    CallBr,
+    Instruction,
+    Invoke,
+    Phi,
+    Resume,
+    Ret,
+    Store,
+    Switch,
+    Terminator,
+    Unreachable,
+)
+from irls.ir.types import PointerType
+from irls.ir.values import Value
+from irls.prover.proof import NotModelled
+from irls.prover.smt import logic
+from irls.prover.smt.lanes import Lane, Lanes, merged, reread
+from irls.prover.smt.logic import FALSE, TRUE, Term, any_of, both, constant, negated, simplified
+from irls.prover.symbolic.annotations import (
+    NO_HELP_TO_A_REWRITE,
+    of_arguments,
+    ruled_out,
+    unmodelled,
+)
+from irls.prover.symbolic.calls import HALTS, RETURNS, UNWINDS, Calls
+from irls.prover.symbolic.frame import Frame
+from irls.prover.symbolic.instructions import Instructions
+from irls.prover.symbolic.library import model_of
+from irls.semantics import meaning_of
+from irls.semantics.promises import Promise, promised_by, promised_by_metadata
+
+_MOST_STEPS = 4000
+#: For each loop around a block, the place of its header and the round; then the block's own place.
+Position = tuple[int, ...]
+
+
+class Arrival(NamedTuple):
+    guard: Term
+    implied: frozenset[int]
+    turn: Term
+    values: dict[Value, Lanes]
+
+
+class Exit(NamedTuple):
+    guard: Term
+    #: `RETURNS`, `HALTS` or `UNWINDS`.
+    ending: int
+    turn: Term
+    value: Lanes
+
+
+class Execution:
+    def __init__(self, frame: Frame, source: "Execution | None", unroll: int) -> None:
+        self.frame, self.side, self.memory = frame, frame.side, frame.memory
+        self.function, self.module = frame.function, frame.module
+        self.calls: Calls = Calls(frame, source.calls if source else None)
+        self.instructions = Instructions(frame, self.calls)
+        self.exits: list[Exit] = []
+        #: The guards under which a loop goes on past the last round that is followed.
+        self.cuts: list[Term] = []
+        self.trace: list[tuple[Instruction, Term, Lanes]] = []
+        self._unroll = unroll
+        self._values: dict[Value, Lanes] = {}
+        self._pending: dict[Position, tuple[Block, list[Arrival]]] = {}
+        self._queue: list[Position] = []
+        self._order = {b: n for n, b in enumerate(control_flow(self.function).reverse_postorder)}
+        self._loops = loop_forest(self.function)
+
+    def run(self, may_be_undef: Collection[str]) -> None:
+        if self.function.body.broken or self._loops.irreducible:
+            raise NotModelled(
+                "a cycle with several entries"
+                if self._loops.irreducible
+                else "syntax that only LLVM reads"
+            )
+        values: dict[Value, Lanes] = {
+            p: self.frame.parameter(p, may_be_undef) for p in self.function.parameters
+        }
+        self._arrive(
+            (0,), self.function.blocks[0], Arrival(TRUE, frozenset(), self.calls.turn, values)
+        )
+        while self._queue:
+            position = heapq.heappop(self._queue)
+            block, arrivals = self._pending.pop(position)
+            self._enter(arrivals)
+            for op in block.instructions:
+                if not op.is_debug and self.side.guard is not FALSE:
+                    self._step(op, position)
+        self.side.at, self.side.guard, self.side.implied = None, TRUE, frozenset()
+
+    def _arrive(self, position: Position, block: Block, arrival: Arrival) -> None:
+        if position not in self._pending:
+            heapq.heappush(self._queue, position)
+        self._pending.setdefault(position, (block, []))[1].append(arrival)
+
+    def _enter(self, arrivals: Sequence[Arrival]) -> None:
+        side, first = self.side, arrivals[0]
+        side.implied = frozenset.intersection(*(each.implied for each in arrivals))
+        side.guard = TRUE
+        side.advance(any_of(each.guard for each in arrivals))
+        self.calls.turn = merged([(each.guard, (Lane(each.turn),)) for each in arrivals])[0].bits
+        self._values = {
+            value: merged([(each.guard, each.values[value]) for each in arrivals])
+            for value in first.values
+            if all(value in each.values for each in arrivals)
+        }
+
+    def _use(self, value: Value) -> Lanes:
+        if not value.is_local:
+            return self.instructions.constant(value)
+        if value not in self._values:  # LLVM allows it of the lifetime markers that it upgrades.
+            raise NotModelled(f"a use of {value} before its definition")
+        return tuple(reread(lane, self.side) for lane in self._values[value])
+
+    def _step(self, op: Instruction, position: Position) -> None:
+        if len(self.trace) > _MOST_STEPS:
+            raise NotModelled(f"a run of more than {_MOST_STEPS:,} instructions")
+        self.side.at, self.side.step, guard = op, len(self.trace), self.side.guard
+        value: Lanes = ()
+        if isinstance(op, Phi):
+            value = self.instructions.with_fast_math(op, self._values[op])
+        elif isinstance(op, CallBase) and not isinstance(op, CallBr):
+            value = self._call(op, position)
+        elif not isinstance(op, Terminator):
+            value = self.instructions.run(op, [*map(self._use, op.operands)])
+        if isinstance(op, Store) and op.is_volatile:  # It may trap on purpose.
+            traps = logic.is_set(self.side.apply("traps", [self.calls.turn], 1))
+            self._stop(traps, HALTS)
+            self.side.advance(negated(traps))
+        self._values[op] = value
+        self.trace.append((op, guard, value))
+        if isinstance(op, Terminator):
+            self._leave(op, position)
+
+    # Control
+
+    def _leave(self, op: Terminator, position: Position) -> None:
+        match op:
+            case Br(condition=None) | Invoke():
+                self._go(op, op.successors[0], TRUE, position)
+            case Br() | Switch():
+                assert op.condition
+                (lane,) = self._use(op.condition)
+                self.frame.require_definite((lane,), "its condition")
+                cases = (
+                    [(1, op.if_true)]
+                    if isinstance(op, Br)
+                    else [(v.unsigned or 0, b) for v, b in op.cases]
+                )
+                hits = [
+                    (simplified(lane.bits == constant(n, lane.bits.size())), block)
+                    for n, block in cases
+                ]
+                hits.append(
+                    (
+                        negated(any_of(hit for hit, _ in hits)),
+                        op.if_false if isinstance(op, Br) else op.default,
+                    )
+                )
+                for target in dict.fromkeys(block for _, block in hits):
+                    self._go(
+                        op, target, any_of(hit for hit, block in hits if block is target), position
+                    )
+            case Ret():
+                self._return(op)
+            case Resume():
+                self.calls.opaque(op, f"`resume {op.exception.type}`", self._use(op.exception))
+                self._stop(TRUE, UNWINDS)
+            case Unreachable():
+                self.side.undefined_if(TRUE, "is reached")
+            case _:
+                raise NotModelled(f"`{op.opcode}`")
+
+    def _go(self, op: Terminator, target: Block, condition: Term, position: Position) -> None:
+        if (guard := both(self.side.guard, condition)) is FALSE:
+            return
+        rounds = dict(zip(position[:-1:2], position[1::2], strict=True))
+        loop, place = self._loops.innermost(target), [self._order[target]]
+        while loop:
+            header = self._order[loop.header]
+            is_back = loop.header is target and header in rounds
+            place[:0] = header, rounds.get(header, 0) + is_back
+            if place[1] > self._unroll:
+                self.cuts.append(guard)
+                return
+            loop = loop.parent
+        passed: dict[Value, Lanes] = {
+            phi: self._use(phi.inputs[phi.labels.index(op.block.name)]) for phi in target.phis
+        }
+        arrival = Arrival(guard, self.side.implied, self.calls.turn, {**self._values, **passed})
+        self._arrive(tuple(place), target, arrival)
+
+    def _return(self, op: Ret) -> None:
+        value = self._use(op.value) if op.value else ()
+        if op.value:
+            promises = promised_by(result_attributes(self.function))
+            value = self.frame.kept(promises, value, op.value.type, "the result")
+            self.frame.let_out(value)
+        self._stop(TRUE, RETURNS, value)
+
+    def _stop(self, condition: Term, ending: int, value: Lanes = ()) -> None:
+        promise = ("noreturn", "willreturn", "nounwind")[ending]
+        if promise in self.frame.attributes:
+            self.side.undefined_if(condition, f"breaks the function's `{promise}`")
+        if (guard := both(self.side.guard, condition)) is not FALSE:
+            self.exits.append(Exit(guard, ending, self.calls.turn, value))
+
+    # Calls
+
+    def _call(self, op: CallBase, position: Position) -> Lanes:
+        frame, module, callee = self.frame, self.module, self.module.callee(op)
+        meaning = meaning_of(op)
+        given = [self._use(each) for each in op.arguments]
+        model = None if meaning else model_of(op, frame)
+        is_known = bool(model or (meaning and not meaning.is_simplified))
+        promised, arguments = [], []
+        for index, (use, value) in enumerate(zip(op.argument_uses, given, strict=True)):
+            stated = (
+                callee.parameters[index].attributes
+                if callee and index < len(callee.parameters)
+                else Attributes()
+            )
+            promised.append(
+                use.attributes | stated if is_known else module.argument_attributes(op, index)
+            )
+            promises = promised_by(use.attributes) | promised_by(stated)
+            if "byval" in promised[-1] or (model and op.intrinsic.startswith("mem")):
+                promises -= {each for each in promises if each.name == "align"}
+            if "byval" in promised[-1] and (copied := promised[-1]["byval"].type):
+                promises |= {Promise("dereferenceable", (frame.layout.size(copied),))}
+            arguments.append(frame.kept(promises, value, use.value.type, f"argument {index + 1}"))
+        if meaning and is_known:
+            self._assume_bundles(op)
+            self.instructions.claim_metadata(op)
+            result = self.instructions.apply(meaning, op, arguments)
+        elif model:
+            result = model(frame, op, [value[0] for value in arguments])
+        else:
+            result = self.instructions.with_fast_math(
+                op, self._call_unknown(op, arguments, promised, position)
+            )
+        if is_known:
+            self._note_promises(op)
+        promises = promised_by(op.result_attributes) | promised_by_metadata(op, module)
+        promises |= promised_by(result_attributes(callee)) if callee else frozenset()
+        return frame.kept(promises, result, op.type, "its result")
+
+    def _note_promises(self, op: CallBase) -> None:
+        """Those that a call adds to what is known of its callee."""
+        module, callee = self.module, self.module.callee(op)
+        if "noreturn" in module.call_attributes(op):
+            self.side.undefined_if(TRUE, "is `noreturn`, but returns")
+        added = of_arguments(each.attributes for each in op.argument_uses)
+        added -= of_arguments(each.attributes for each in (callee.parameters if callee else ()))
+        if any(isinstance(each.type, PointerType) for each in (op, *op.arguments)):
+            own, known = (
+                ruled_out(each.memory) | unmodelled(each, NO_HELP_TO_A_REWRITE)
+                for each in (module.expand(op.attributes), module.callee_attributes(op))
+            )
+            added |= own - known
+        for each in sorted(added):
+            self.instructions.claim(f"`{each}` for {op.callee_name}")
+
+    def _assume_bundles(self, op: CallBase) -> None:
+        for tag, inputs in op.bundles:
+            name, numbers = tag.strip('"'), [each.unsigned for each in inputs[1:]]
+            if name in ("ignore", "cold"):
+                continue
+            is_odd = name == "align" and (numbers[0] or 0).bit_count() != 1
+            if (
+                name not in ("nonnull", "noundef", "align", "dereferenceable")
+                or None in numbers
+                or is_odd
+            ):
+                raise NotModelled(f"the bundle {tag} of this `llvm.assume`")
+            value = self._use(inputs[0])
+            if len(numbers) == 2:
+                value = (value[0]._replace(bits=value[0].bits - (inputs[2].signed or 0)),)
+            promises = frozenset(
+                [Promise(name, tuple(n or 0 for n in numbers[:1])), Promise("noundef")]
+            )
+            self.frame.kept(promises, value, inputs[0].type, "what it assumes")
+
+    def _call_unknown(
+        self, op: CallBase, arguments: list[Lanes], promised: list[Attributes], position: Position
+    ) -> Lanes:
+        side, attributes = self.side, self.module.call_attributes(op)
+        if "returns_twice" in attributes:
+            raise NotModelled("a call that returns twice")
+        if op.assembly or op.intrinsic:
+            target = Lane(constant(0, 1))
+        else:
+            (target,) = self._use(op.callee)
+            self.frame.require_definite((target,), "its callee")
+            side.undefined_if(
+                logic.equal(target.bits, constant(0, target.bits.size())), "calls null"
+            )
+            if not (callee := self.module.callee(op)) or callee.function_type != op.function_type:
+                side.doubt("what a call through a pointer or with another type may call")
+            elif result_attributes(callee).calling_convention != op.convention:
+                side.undefined_if(TRUE, "has another calling convention than its callee")
+        inputs = [self._use(each) for bundle in op.bundles for each in bundle.inputs]
+        value, ending = self.calls.call(op, target, [*arguments, *inputs], promised)
+        returns, halts, unwinds = ending == RETURNS, ending == HALTS, z3.UGE(ending, UNWINDS)
+        for promise, is_broken in (
+            ("noreturn", returns),
+            ("willreturn", halts),
+            ("nounwind", unwinds),
+        ):
+            if promise in attributes:
+                side.undefined_if(is_broken, f"breaks its `{promise}`")
+        if "nounwind" in attributes:
+            unwinds = FALSE
+        halts = FALSE if "willreturn" in attributes else halts
+        if "mustprogress" in attributes and not self.calls.events[-1].takes_turn:
+            side.doubt("what `mustprogress` promises of a call", halts)
+        self._stop(halts, HALTS)
+        if isinstance(op, Invoke):
+            self._go(op, op.unwind, unwinds, position)
+        else:
+            side.doubt("a call that unwinds", unwinds)
+            self._stop(unwinds, UNWINDS)
+        side.advance(FALSE if "noreturn" in attributes else negated(logic.either(halts, unwinds)))
+        returned = (
+            n
+            for n, each in enumerate(promised)
+            if "returned" in each and op.arguments[n].type == op.type
+        )
+        return next((arguments[n] for n in returned), value)

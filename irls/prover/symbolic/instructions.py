@@ -1,0 +1,344 @@
+"""The value and the effects of each instruction that does not end its block."""
+
+from collections.abc import Sequence
+
+import z3
+
+from irls.ir.constants import (
+    Composite,
+    Constant,
+    Expression,
+    Float,
+    Global,
+    Integer,
+    Metadata,
+    Null,
+    Poison,
+    Undef,
+)
+from irls.ir.effects import Access
+from irls.ir.instructions import (
+    Alloca,
+    AtomicRMW,
+    BitCast,
+    CallBase,
+    CmpXchg,
+    ExtractElement,
+    ExtractValue,
+    FastMath,
+    Fence,
+    Freeze,
+    ICmp,
+    InsertElement,
+    InsertValue,
+    Instruction,
+    LandingPad,
+    Load,
+    MemoryAccess,
+    OnAggregate,
+    PtrToAddr,
+    PtrToInt,
+    Select,
+    ShuffleVector,
+    Store,
+    VaArg,
+    calls_intrinsic,
+)
+from irls.ir.types import ArrayType, FloatType, PointerType, StructType, Type, VectorType, scalar
+from irls.ir.values import Local, Value
+from irls.prover.proof import NotModelled
+from irls.prover.smt import logic
+from irls.prover.smt.encoding import as_type, from_bytes, to_bytes
+from irls.prover.smt.lanes import (
+    NO_PROVENANCE,
+    Lane,
+    Lanes,
+    plain,
+    poisoned,
+    scalars_of,
+    selected,
+    undef,
+    undefs_of,
+)
+from irls.prover.smt.logic import FALSE, TRUE, Term, constant, is_set
+from irls.prover.smt.reals import Real
+from irls.prover.smt.rules import REWRITING, applied
+from irls.prover.symbolic.annotations import changes_arithmetic, unmodelled_metadata
+from irls.prover.symbolic.calls import Calls
+from irls.prover.symbolic.escapes import may_escape
+from irls.prover.symbolic.frame import Frame
+from irls.prover.symbolic.library import model_of
+from irls.semantics import meaning_of
+from irls.semantics.promises import promised_by_metadata, promises_of_flags
+from irls.semantics.rules import Meaning, stem
+
+#: The largest constant global whose contents are spelt out, in bytes.
+_LARGEST_TABLE = 1024
+#: LLVM's passes and its reference disagree on what these make of a signalling NaN.
+_OPEN_ON_SIGNALS = "minnum", "maxnum", "vector.reduce.fmin", "vector.reduce.fmax"
+
+
+class Instructions:
+    def __init__(self, frame: Frame, calls: Calls) -> None:
+        self.frame, self.calls = frame, calls
+        self.memory, self.side, self.world = frame.memory, frame.side, frame.world
+        self.layout = frame.layout
+        self._named: set[str] = set()
+        #: What the model leaves out of the instructions and the calls that it knows.
+        self.claims: set[str] = set()
+
+    def constant(self, value: Value) -> Lanes:
+        scalars = scalars_of(value.type, self.layout)
+        match value:
+            case Integer(unsigned=bits) | Float(bits=bits):
+                return (Lane(constant(bits, scalars[0].width)),)
+            case Null() if scalars:
+                return (plain(scalars[0], constant(0, scalars[0].width)),)
+            case Undef():
+                return tuple(undef(each, self.side) for each in scalars)
+            case Poison():
+                return tuple(map(poisoned, scalars))
+            case Global():
+                return (self._global(value.name),)
+            case Composite():
+                return tuple(lane for each in self._elements(value) for lane in self.constant(each))
+            case Expression(operation=op):
+                return self.compute(op, [self.constant(each) for each in op.operands])
+            case Metadata():
+                return ()
+        raise NotModelled(f"the constant {value}")
+
+    def _elements(self, value: Composite) -> list[Constant]:
+        match self.layout.types.resolve(value.type):
+            case StructType(fields):
+                return [*map(value.element, range(len(fields)))]
+            case ArrayType(length) | VectorType(length):
+                return [*map(value.element, range(length))]
+        raise NotModelled(f"the type {value.type}")
+
+    def _global(self, name: str) -> Lane:
+        module = self.frame.module
+        address = self.world.address(name, module, self.side)
+        variable = module.variable(name)
+        if name not in self._named and variable and variable.is_constant and variable.initializer:
+            self._named.add(name)
+            is_final = (
+                not variable.is_replaceable and "externally_initialized" not in variable.attributes
+            )
+            contents = self._contents(variable.initializer) if is_final else None
+            if contents:
+                self.memory.constants[self.world.globals[name]] = contents
+            elif is_final or variable.linkage == "available_externally":
+                self.side.doubt(f"the contents of {name}")
+        return address
+
+    def _contents(self, value: Constant) -> list[Lane] | None:
+        try:
+            if self.layout.size(value.type) > _LARGEST_TABLE:
+                return None
+            return to_bytes(self.constant(value), value.type, self.memory)
+        except NotModelled:
+            return None
+
+    def claim(self, claim: str, name: str | None = None) -> None:
+        self.claims.add(claim)
+        self.side.doubt(f"what {name or claim} promises")
+
+    def claim_metadata(self, op: Instruction) -> None:
+        for kind, node in unmodelled_metadata(op, self.frame.module):
+            self.claim(f"{kind} {node}", kind)
+
+    def run(self, op: Instruction, operands: Sequence[Lanes]) -> Lanes:
+        if not isinstance(op, Load | Store):
+            self.claim_metadata(op)
+        match op:
+            case MemoryAccess() if (
+                op.is_volatile or op.ordering or isinstance(op, AtomicRMW | CmpXchg)
+            ):
+                return self._as_promised(op, self._opaque(op, operands))
+            case Fence() | VaArg() | LandingPad():
+                return self._opaque(op, operands)
+            case Load():
+                return self._load(op, operands[0][0])
+            case Store():
+                pointer, type_ = operands[1][0], op.accessed_type
+                self._reach(op, pointer, Access.WRITE)
+                self.frame.let_out(operands[0], pointer)
+                self.memory.write(pointer, to_bytes(operands[0], type_, self.memory))
+                return ()
+            case Alloca():
+                return (self._alloca(op, operands),)
+        return self.compute(op, operands)
+
+    def _opaque(self, op: Instruction, operands: Sequence[Lanes], takes_turn: bool = True) -> Lanes:
+        words = [op.opcode, *op.syntax.flags, *(str(each.type) for each in op.operands)]
+        words += [f"align {op.alignment}"] if isinstance(op, MemoryAccess) else []
+        if isinstance(op, LandingPad):
+            words.append(str(op.statement.tokens.count("catch")))
+        words += [token for token in op.statement.tokens if token[0] == '"']
+        lanes = tuple(lane for value in operands for lane in value)
+        return self.calls.opaque(op, f"`{' '.join(words)}`", lanes, takes_turn)
+
+    def _reach(self, op: MemoryAccess, pointer: Lane, access: Access) -> int:
+        size = self.layout.store_size(op.accessed_type)
+        alignment = op.alignment or self.layout.alignment(op.accessed_type)
+        self.frame.reach(pointer, constant(size, self.world.width), access, alignment)
+        return size
+
+    def _load(self, op: Load, pointer: Lane) -> Lanes:
+        scalars_of(op.type, self.layout)
+        size = self._reach(op, pointer, Access.READ)
+        value = from_bytes(
+            self.memory.read(pointer.block, pointer.bits, size), op.type, self.layout
+        )
+        return self._as_promised(op, value)
+
+    def _as_promised(self, op: MemoryAccess, value: Lanes) -> Lanes:
+        promises = promised_by_metadata(op, self.frame.module)
+        return self.frame.kept(promises, value, op.type, "the loaded value")
+
+    def _alloca(self, op: Alloca, operands: Sequence[Lanes]) -> Lane:
+        width, each = self.world.width, self.layout.size(op.allocated_type)
+        size = constant(each, width)
+        if operands:
+            self.frame.require_definite(operands[0], "its count")
+            count = logic.resized(operands[0][0].bits, max(width, operands[0][0].bits.size()))
+            self.side.undefined_if(
+                logic.simplified(z3.UGT(count, ((1 << width - 1) - 1) // max(each, 1))),
+                "is too large",
+            )
+            size = z3.simplify(size * logic.part(count, 0, width))
+        elif each >> width - 1:
+            raise NotModelled("an `alloca` that is too large for its addresses")
+        alignment = op.alignment or self.layout.alignment(op.allocated_type)
+        pointer = self.memory.allocate(
+            size, alignment, may_escape(op, lambda call: bool(model_of(call, self.frame)))
+        )
+        if any(calls_intrinsic(use.user, "lifetime.start") for use in op.uses):
+            self.memory.mark_lifetime(pointer, is_start=False)
+        return pointer
+
+    def apply(self, meaning: Meaning, op: Instruction, operands: Sequence[Lanes]) -> Lanes:
+        types = [scalar(each.type) for each in (op, *meaning.operands)]
+        has_floats = any(isinstance(each, FloatType) for each in types)
+        if has_floats and (mode := changes_arithmetic(self.frame.attributes)):
+            raise NotModelled(f"floating point under {mode}")
+        if isinstance(op, ICmp | PtrToInt | PtrToAddr) and isinstance(types[1], PointerType):
+            self.world.sees_addresses = True
+        if isinstance(op, CallBase) and stem(op) in _OPEN_ON_SIGNALS:
+            self._doubt_signals(types[0], operands)
+        flags = op.fast_math if isinstance(types[0], FloatType) else FastMath.NONE
+        return applied(meaning, operands, self.memory, flags)
+
+    def _doubt_signals(self, type_: Type, operands: Sequence[Lanes]) -> None:
+        assert isinstance(type_, FloatType)
+        for lane in (lane for value in operands for lane in value):
+            is_nan = z3.fpIsNaN(Real(type_, lane.bits, lane.extra, self.side).number)
+            is_quiet = is_set(lane.bits, type_.precision - 2)
+            self.side.doubt(
+                "a signalling NaN in a minimum or maximum",
+                logic.both(is_nan, logic.negated(is_quiet)),
+            )
+
+    def compute(self, op: Instruction, operands: Sequence[Lanes]) -> Lanes:
+        if meaning := meaning_of(op):
+            return (
+                self._opaque(op, operands, False)
+                if meaning.is_simplified
+                else self.apply(meaning, op, operands)
+            )
+        match op:
+            case Select():
+                return self.with_fast_math(op, self._select(*operands))
+            case Freeze():
+                return tuple(map(self._frozen, operands[0]))
+            case BitCast():
+                return as_type(operands[0], op.type, self.layout)
+            case ExtractValue():
+                return operands[0][self._span(op)]
+            case InsertValue():
+                span = self._span(op)
+                return (*operands[0][: span.start], *operands[1], *operands[0][span.stop :])
+            case ExtractElement():
+                hits, is_bad = _lane_tests(operands[1][0], len(operands[0]))
+                picked = operands[0][0]
+                for hit, lane in zip(hits, operands[0], strict=True):
+                    picked = selected(hit, lane, picked)
+                return (_tainted(picked, is_bad, operands[1][0]),)
+            case InsertElement():
+                hits, is_bad = _lane_tests(operands[2][0], len(operands[0]))
+                lanes = (
+                    selected(hit, operands[1][0], old)
+                    for hit, old in zip(hits, operands[0], strict=True)
+                )
+                return tuple(_tainted(each, is_bad, operands[2][0]) for each in lanes)
+            case ShuffleVector():
+                both, hole = (
+                    operands[0] + operands[1],
+                    poisoned(scalars_of(op.type, self.layout)[0]),
+                )
+                picks = (
+                    None if e.poison is TRUE or e.undefs else logic.number_of(e.bits)
+                    for e in operands[2]
+                )
+                return tuple(hole if pick is None else both[pick] for pick in picks)
+        raise NotModelled(f"`{op.opcode}`")
+
+    def with_fast_math(self, op: Instruction, value: Lanes) -> Lanes:
+        """For the instructions that have these flags, but no rule."""
+        flags, lanes = op.fast_math & ~REWRITING, list[Lane]()
+        value = self.frame.kept(promises_of_flags(flags), value, op.type, "it")
+        if FastMath.nsz not in flags:
+            return value
+        for placed, lane in zip(scalars_of(op.type, self.layout), value, strict=True):
+            same = Meaning(lambda _, each: each, [Local(placed.type, "%")], placed.type, str)
+            lanes += applied(same, [(lane,)], self.memory, FastMath.nsz)
+        return tuple(lanes)
+
+    def _select(self, conditions: Lanes, if_true: Lanes, if_false: Lanes) -> Lanes:
+        conditions *= len(if_true) if len(conditions) == 1 else 1
+        return tuple(
+            _tainted(
+                selected(logic.simplified(is_set(condition.bits)), one, other), FALSE, condition
+            )
+            for condition, one, other in zip(conditions, if_true, if_false, strict=True)
+        )
+
+    def _frozen(self, lane: Lane) -> Lane:
+        """Its `undef`s stay as they were read. A pointer that was poison points to nothing."""
+        self.side.frozen.update(map(id, lane.undefs))
+        if lane.poison is FALSE:
+            return lane._replace(undefs=())
+        is_pointer = isinstance(lane.extra, z3.BitVecRef)
+        other = Lane(
+            self.side.choose("freeze", lane.bits.size()),
+            FALSE,
+            NO_PROVENANCE if is_pointer else None,
+        )
+        return selected(lane.poison, other, lane)._replace(poison=FALSE, undefs=())
+
+    def _span(self, op: OnAggregate) -> slice:
+        """Which lanes of the aggregate its indices pick."""
+        type_, start = op.aggregate.type, 0
+        for index in op.indices:
+            *before, type_ = (
+                self.layout.types.element(type_, n) or type_ for n in range(index + 1)
+            )
+            start += sum(len(scalars_of(each, self.layout)) for each in before)
+        return slice(start, start + len(scalars_of(type_, self.layout)))
+
+
+def _lane_tests(index: Lane, count: int) -> tuple[list[Term], Term]:
+    """For each lane whether the index picks it, and whether it picks none."""
+    width = index.bits.size()
+    hits = [
+        logic.equal(index.bits, constant(n, width)) if n >> width == 0 else FALSE
+        for n in range(count)
+    ]
+    return hits, logic.negated(logic.any_of(hits))
+
+
+def _tainted(lane: Lane, is_poison: Term, by: Lane) -> Lane:
+    return lane._replace(
+        poison=logic.either(lane.poison, is_poison, by.poison), undefs=undefs_of([lane, by])
+    )

@@ -1,0 +1,212 @@
+"""The intrinsics on memory, and the library functions, that the prover knows."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import z3
+
+from irls.analysis.library import is_external, library_function
+from irls.execute.translation.calls import result_attributes
+from irls.ir.effects import Access
+from irls.ir.instructions import CallBase, FastMath, Instruction
+from irls.ir.operation import read_operation
+from irls.ir.types import IntegerType
+from irls.prover.proof import NotModelled
+from irls.prover.smt import logic
+from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, selected
+from irls.prover.smt.logic import FALSE, Term, both, choice, constant, negated, simplified
+from irls.prover.smt.numbers import Bits
+from irls.prover.smt.rules import applied
+from irls.prover.symbolic.annotations import changes_arithmetic
+from irls.prover.symbolic.frame import Frame
+from irls.prover.symbolic.strings import signed_by, string_model
+from irls.semantics.rules import Meaning, meaning_of
+from irls.syntax.statements import parse_statement
+
+Model = Callable[[Frame, CallBase, Sequence[Lane]], Lanes]
+_LONGEST_COMPARISON = 32
+_EXACT = {"fmin": "minnum", "fmax": "maxnum"} | {
+    name: name
+    for name in ("fabs", "copysign", "floor", "ceil", "trunc", "round", "rint", "nearbyint")
+}
+_BIT_SEARCH = re.compile(r"@f[fl]sl{0,2}")
+
+
+def model_of(op: CallBase, frame: Frame) -> Model | None:
+    if op.bundles or not _is_builtin(op, frame):
+        return None
+    family = op.intrinsic.split(".")
+    name = f"llvm.{family[0]}" if op.intrinsic else library_function(op, frame.module)
+    if name in ("llvm.memcpy", "llvm.memmove", "llvm.memset"):
+        is_plain = op.arguments[-1].unsigned == 0 and not {"element", "pattern"} & {*family}
+        return _MODELS[name] if is_plain else None
+    if name in ("memcmp", "bcmp"):
+        size = op.arguments[2].unsigned
+        return _compare if size is not None and size <= _LONGEST_COMPARISON else None
+    if _BIT_SEARCH.fullmatch(op.callee_name or "") and is_external(op.callee_name, frame.module):
+        types = [op.type, *(each.type for each in op.arguments)]
+        return (
+            _search_bit
+            if len(types) == 2 and all(isinstance(t, IntegerType) for t in types)
+            else None
+        )
+    if name and (twin := _as_intrinsic(name, op, frame)):
+        return partial(_compute, twin)
+    return _MODELS.get(name or "") or string_model(name or "", op, frame.module)
+
+
+def _is_builtin(op: CallBase, frame: Frame) -> bool:
+    """Whether the callee's name may be taken to say what it does."""
+    callee, name = frame.module.callee(op), (op.callee_name or "")[1:]
+    if callee and result_attributes(callee).calling_convention != op.convention:
+        return False
+    is_barred = frame.attributes.first_of(('"no-builtins"', f'"no-builtin-{name}"'))
+    is_plain = "nobuiltin" not in frame.module.call_attributes(op)
+    return is_plain and bool(op.intrinsic or not is_barred)
+
+
+def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
+    """The rule for a function of libm that is exact, and so never sets `errno`."""
+    stem = name if name in _EXACT else name[:-1]
+    is_strict = "strictfp" in frame.module.call_attributes(op)
+    if stem not in _EXACT or is_strict or changes_arithmetic(frame.attributes):
+        return None
+    if op.callee_name != f"@{name}" or any(each.type != op.type for each in op.arguments):
+        return None
+    given = ", ".join(f"{op.type} poison" for _ in op.arguments)
+    flags = " ".join(each.name or "" for each in op.fast_math)
+    text = f"call {flags} {op.type} @llvm.{_EXACT[stem]}({given})"
+    return meaning_of(Instruction.unplaced(read_operation(parse_statement(text)), op.types))
+
+
+def _compute(meaning: Meaning, frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    is_loose = (op.callee_name or "").startswith(("@fmin", "@fmax"))  # C does not order the zeros.
+    flags = op.fast_math | (FastMath.nsz if is_loose else FastMath.NONE)
+    return applied(meaning, [(each,) for each in arguments], frame.memory, flags)
+
+
+def _absolute(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    (given,), width = arguments, frame.layout.bits(op.type)
+    if given.bits.size() != width:
+        raise NotModelled(f"{op.callee_name} with two widths")
+    is_bad = logic.either(given.poison, given.bits == constant(1 << width - 1, width))
+    return (given._replace(bits=choice(given.bits < 0, -given.bits, given.bits), poison=is_bad),)
+
+
+def _size(frame: Frame, size: Lane) -> Term:
+    frame.require_definite((size,), "its size")
+    width = frame.world.width
+    if size.bits.size() > width:
+        frame.side.undefined_if(z3.LShR(size.bits, width) != 0, "is too large")
+    return z3.simplify(logic.resized(size.bits, width))
+
+
+def _alignment(op: CallBase, index: int) -> int:
+    return op.use(1 + index).attributes.integer("align") or 1
+
+
+def _copy(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    to, source, count, _ = arguments
+    memory, size, moment = frame.memory, _size(frame, count), len(frame.memory.log)
+    frame.reach(source, size, Access.READ, _alignment(op, 1))
+    frame.reach(to, size, Access.WRITE, _alignment(op, 0))
+    if op.intrinsic.startswith("memcpy"):
+        overlap = logic.either(
+            z3.ULT(to.bits - source.bits, size), z3.ULT(source.bits - to.bits, size)
+        )
+        is_bad = both(to.block == source.block, to.bits != source.bits, overlap)
+        frame.side.undefined_if(simplified(is_bad), "copies between ranges that overlap")
+    memory.write_range(
+        to, size, lambda at: memory.read(source.block, source.bits + at, 1, moment)[0]
+    )
+    return ()
+
+
+def _fill(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    to, byte, count, _ = arguments
+    size = _size(frame, count)
+    frame.reach(to, size, Access.WRITE, _alignment(op, 0))
+    frame.memory.write_range(to, size, lambda _: byte._replace(extra=NO_PROVENANCE))
+    return ()
+
+
+def _lifetime(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    pointer, memory = arguments[-1], frame.memory
+    if pointer.poison is not logic.TRUE:
+        if logic.number_of(pointer.block) not in memory.locals:
+            raise NotModelled("a lifetime marker on what is not an `alloca`")
+        memory.mark_lifetime(pointer, op.intrinsic.startswith("lifetime.start"))
+    return ()
+
+
+def _nothing(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    return ()
+
+
+def _allocate(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    """It may fail, and must if the size is half of all addresses or more."""
+    side, memory, width = frame.side, frame.memory, frame.world.width
+    frame.uses_heap = True
+    sizes = [z3.ZeroExt(width, _size(frame, each)) for each in arguments]
+    total = z3.simplify(sizes[0] * sizes[1] if len(sizes) == 2 else sizes[0])
+    is_refused = logic.is_set(
+        side.apply(
+            "refuses", [constant(sum(each.is_heap for each in memory.locals.values()), 16)], 1
+        )
+    )
+    side.doubt("an allocation that fails, which LLVM may remove", is_refused)
+    fails = logic.either(is_refused, simplified(z3.LShR(total, width - 1) != 0))
+    size = z3.simplify(choice(fails, constant(0, width), logic.part(total, 0, width)))
+    pointer = memory.allocate(size, 1, is_shared=True, is_heap=True)
+    if len(sizes) == 2:
+        memory.write_range(pointer, size, lambda _: Lane(constant(0, 8), FALSE, NO_PROVENANCE))
+    return (selected(fails, Lane(constant(0, width), FALSE, NO_PROVENANCE), pointer),)
+
+
+def _free(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    (pointer,), side, memory = arguments, frame.side, frame.memory
+    frame.uses_heap = True
+    frame.require_definite((pointer,), "its argument")
+    guard, side.guard = side.guard, both(side.guard, simplified(pointer.bits != 0))
+    is_start = pointer.bits == memory.extent(pointer).base
+    is_owned = both(memory.is_heap(pointer.block), memory.is_alive(pointer.block), is_start)
+    side.undefined_if(negated(is_owned), "frees what is not a live heap object")
+    memory.set_alive(pointer, False)
+    side.guard = guard
+    return ()
+
+
+def _compare(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    """Only the sign of the result is fixed, and for `bcmp` only whether it is zero."""
+    size, side = _size(frame, arguments[2]), frame.side
+    width, count = frame.layout.bits(op.type), size.as_long()
+    for pointer in arguments[:2]:
+        frame.reach(pointer, size, Access.READ, 1)
+    ones, others = (frame.memory.read(each.block, each.bits, count) for each in arguments[:2])
+    pick, result = side.choose("order", width), Lane(constant(0, width))
+    is_ordered = library_function(op, frame.module) == "memcmp"
+    for a, b in reversed([*zip(ones, others, strict=True)]):
+        bits = signed_by(z3.ULT(a.bits, b.bits) if is_ordered else pick < 0, pick)
+        differing = Lane(bits, logic.either(a.poison, b.poison), None, (*a.undefs, *b.undefs))
+        result = selected(logic.either(differing.poison, a.bits != b.bits), differing, result)
+    return (result,)
+
+
+def _search_bit(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    (given,) = arguments
+    bits = given.bits & -given.bits if (op.callee_name or "").startswith("@ffs") else given.bits
+    return (given._replace(bits=Bits(bits).unsigned.bit_length().bits(frame.layout.bits(op.type))),)
+
+
+_MODELS: dict[str, Model] = {
+    "llvm.memcpy": _copy,
+    "llvm.memmove": _copy,
+    "llvm.memset": _fill,
+    "llvm.lifetime": _lifetime,
+    "llvm.donothing": _nothing,
+    "malloc": _allocate,
+    "calloc": _allocate,
+    "free": _free,
+    **dict.fromkeys(("abs", "labs", "llabs"), _absolute),
+}

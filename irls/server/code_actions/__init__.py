@@ -1,0 +1,1 @@
+"""Code actions. `offers.py` gathers those of the other modules."""

@@ -1,0 +1,1 @@
+"""The protocol's own requests, such as hover and completion."""
