@@ -1,10 +1,12 @@
 ; What pooled code calls in place of a function that the runtime has no counterpart of.
 ; `irls/rewrite/templates.py` describes the form. A null pool means the system heap.
 ; A runtime may give null for no bytes, and `new` may not, so it asks for one at least.
+; What `new` needs of the C++ library is declared weak. A program with operators of its own never
+; reaches that code, and may be linked without the library.
 
 ;; new
-declare ptr @_ZSt15get_new_handlerv()
-declare void @_ZSt17__throw_bad_allocv()
+declare extern_weak ptr @_ZSt15get_new_handlerv()
+declare extern_weak void @_ZSt17__throw_bad_allocv()
 define internal ptr $name(ptr %pool, $parameters) {
 entry:
   %has.pool = call i1 $may_pool(ptr %pool)
@@ -33,7 +35,7 @@ heap:
 }
 
 ;; nothrow
-declare ptr @_ZSt15get_new_handlerv()
+declare extern_weak ptr @_ZSt15get_new_handlerv()
 declare i32 @__gxx_personality_v0(...)
 declare ptr @__cxa_begin_catch(ptr)
 declare void @__cxa_end_catch()
