@@ -15,6 +15,8 @@ else:
     from importlib import import_module
 
     def __getattr__(name: str) -> object:
+        if name == "__all__":
+            return __dir__()
         for home in () if name.startswith("_") else map(import_module, _HOMES):
             if name in home.__all__:
                 return getattr(home, name)

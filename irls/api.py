@@ -8,8 +8,8 @@ import atexit
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import fields
 from functools import cache
+from types import NoneType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from irls.ir.module import Module
@@ -24,13 +24,16 @@ from irls.verify.findings import Finding, finding_of, locate
 from irls.verify.inputs import InputError, read_input
 
 if TYPE_CHECKING:
+    from irls.analysis.refusal import Placed
     from irls.ide.captured_run import Run
     from irls.transforms.base import Query, Transformation
 
 __all__ = [
     "Error", "Finding", "Module", "Proof", "Site",
-    "apply", "check", "load", "parse", "prove", "run", "sites",
+    "apply", "check", "line_of", "load", "parse", "prove", "run", "sites",
 ]  # fmt: skip
+
+_ALSO_TAKEN: dict[type, type] = {float: int, tuple: list}
 
 
 class Error(Exception):
@@ -65,6 +68,7 @@ class Proof(NamedTuple):
 
 def load(path: str | os.PathLike[str]) -> Module:
     """Read a `.ll` or `.bc` file. It may have errors, which `check` lists."""
+    _require_type("path", path, str, os.PathLike)
     name = os.fsdecode(path)
     with _reported():
         module = read_input(os.path.join(os.curdir, name) if name == "-" else name, _llvm()).module
@@ -73,11 +77,15 @@ def load(path: str | os.PathLike[str]) -> Module:
 
 def parse(text: str, name: str = "<string>") -> Module:
     """`name` stands for the file in messages. The text may have errors, which `check` lists."""
-    if not isinstance(text, str):
-        raise Error(f"parse takes the text of a module, not {type(text).__name__}")
+    _require_type("text", text, str)
     with _reported():
         _llvm()  # It knows what a triple implies for the layout, which the module may ask.
     return _named(Module.of(text.removeprefix("\ufeff")), name)
+
+
+def line_of(module: Module, part: "Placed") -> int:
+    """The line of one of its instructions or functions, from 1."""
+    return module.source.position_of(part.place).line + 1
 
 
 def check(module: Module) -> list[Finding]:
@@ -109,11 +117,12 @@ def apply(
     Raises Error if the site at that line is refused, or if the module has errors that remain.
     """
     from irls.analysis.refusal import Refusal
+    from irls.rewrite.render import RewriteError
     from irls.transforms.engine import apply_sites, choose_sites
     from irls.verify.gate import GateError
 
-    chosen, name = _transformation(transformation), _name_of(module)
-    query = _query(module, chosen, at, options)
+    chosen = _transformation(transformation)
+    query, name = _query(module, chosen, at, options), _name_of(module)
     result, diagnostics = module, query.diagnostics
     try:
         with _reported():
@@ -123,8 +132,8 @@ def apply(
     except Refusal as refusal:
         where = locate(refusal.place, name, module.source)
         raise Error(f"{where}: {chosen.name}: refused: {refusal.reason}") from None
-    except GateError as error:
-        raise Error(f"{name}: {chosen.name}: {error}") from None
+    except (GateError, RewriteError) as error:
+        raise Error(f"{name}: {error}") from None
     _require_no_errors(result, diagnostics)
     return result
 
@@ -144,8 +153,11 @@ def run(
     """
     from irls.ide.captured_run import RunRequest
 
-    if isinstance(args, str) or not isinstance(stdin, bytes):
-        raise Error("run takes a list of strings as `args`, and bytes as `stdin`")
+    _require_type("args", args, list, tuple)
+    _require_type("stdin", stdin, bytes)
+    _require_type("call", call, str, NoneType)
+    _require_type("files", files, str, os.PathLike, NoneType)
+    _require_positive(max_steps=max_steps)
     if files is not None and not os.path.isdir(files):
         raise Error(f"{os.fsdecode(files)} is not a folder")
     _require_no_errors(module, _diagnose(module))
@@ -169,7 +181,8 @@ def prove(
     from irls.prover.proof import Limits
     from irls.prover.prover import Prover
 
-    for each in filter(None, (module, against)):
+    _require_positive(unroll=unroll, timeout=timeout)
+    for each in (module,) if against is None else (module, against):
         _require_no_errors(each, _diagnose(each))
     pairs = list(pairs_between(module, against) if against else pairs_in(module))
     if not pairs:
@@ -226,10 +239,21 @@ def _name_of(module: Module) -> str:
 def _diagnose(module: Module, lints: bool = False) -> list[Diagnostic]:
     from irls.verify.diagnose import diagnose
 
-    if not isinstance(module, Module):
-        raise Error(f"expected a module from irls.load or irls.parse, not {type(module).__name__}")
+    _require_type("module", module, Module)
     with _reported():
         return diagnose(module, _llvm(), lints=lints)
+
+
+def _require_type(name: str, value: object, *types: type) -> None:
+    if not isinstance(value, types):
+        raise Error(f"`{name}` takes {types[0].__name__}, not {type(value).__name__}")
+
+
+def _require_positive(**numbers: float | None) -> None:
+    for name, number in numbers.items():
+        _require_type(name, number, int, float, NoneType)
+        if number is not None and number <= 0:
+            raise Error(f"`{name}` must be more than 0")
 
 
 def _require_no_errors(module: Module, diagnostics: Sequence[Diagnostic]) -> None:
@@ -239,8 +263,10 @@ def _require_no_errors(module: Module, diagnostics: Sequence[Diagnostic]) -> Non
 
 
 def _transformation(given: "str | Transformation") -> "Transformation":
+    from irls.transforms.base import Transformation
     from irls.transforms.registry import TRANSFORMATIONS
 
+    _require_type("transformation", given, str, Transformation)
     if isinstance(given, str) and given not in TRANSFORMATIONS:
         raise Error(f"'{given}' is not a transformation. There are: {', '.join(TRANSFORMATIONS)}")
     return TRANSFORMATIONS[given] if isinstance(given, str) else given
@@ -254,16 +280,21 @@ def _query(
     from irls.transforms.base import Query
 
     diagnostics, focus = _diagnose(module), None
+    _require_type("at", line, int, NoneType)
     if line is not None:
         if not 1 <= line <= module.source.line_count:
             raise Error(f"{_name_of(module)} has no line {line}")
         start = module.source.line_start(line - 1)
         focus = Span(start, start + len(module.source.line_text(line - 1)))
     declared = transformation.own_options
-    own_names = {each.name for each in fields(declared)} if declared else set()
-    own = {name: options.pop(name) for name in own_names & options.keys()}
-    if unknown := options.keys() - {each.name for each in fields(Options)}:
-        raise Error(f"{transformation.name} has no option '{min(unknown)}'")
+    own_defaults = vars(declared()) if declared else {}
+    defaults = vars(Options()) | own_defaults
+    for name, value in options.items():
+        if name not in defaults:
+            raise Error(f"{transformation.name} has no option '{name}'")
+        wanted = type(defaults[name])
+        _require_type(name, value, wanted, _ALSO_TAKEN.get(wanted, wanted))
+    own = {name: options.pop(name) for name in own_defaults.keys() & options.keys()}
     try:
         own_options = declared(**own) if declared else None
     except ValueError as error:

@@ -5,6 +5,8 @@ import os
 import re
 import sys
 import tomllib
+from functools import partial
+from typing import NamedTuple
 
 import pytest
 
@@ -96,6 +98,10 @@ def test_bitcode(tmp_path):
     ("action", "message"),
     [
         (lambda: irls.load("missing.ll"), "missing.ll: No such file"),
+        (lambda: irls.load(None), "`path` takes str, not NoneType"),
+        (lambda: irls.apply("a.ll", "fold-phi"), "`module` takes Module, not str"),
+        (lambda: irls.apply(irls.parse(TIMES), "fold-phi", whole_program="no"), "takes bool"),
+        (lambda: irls.prove(irls.parse(TIMES), unroll=-1), "more than 0"),
         (lambda: irls.parse(b"bytes"), "not bytes"),
         (lambda: irls.check(INVALID), "not str"),
         (lambda: irls.run(irls.parse(INVALID)), "<string>:2:11: error"),
@@ -122,6 +128,27 @@ def test_the_manuals_transformation_without_installing_it():
         "a shift by 3 is too large",
         "6 is not a power of two",
     ]
+
+
+def test_replacements_that_follow_each_other():
+    class Drop(NamedTuple):
+        add: irls.instructions.Add
+
+        def apply(self, rewriter):
+            rewriter.edit(self.add.function).replace(self.add, self.add.lhs)
+
+    def find(query):
+        for function in query.definitions():
+            for each in function.blocks[0].instructions[:2]:
+                yield irls.Candidate(each.place, "Drop", partial(Drop, each))
+
+    module = irls.parse(
+        "define i8 @f(i8 %x) {\n  %1 = add i8 %x, 0\n  %2 = add i8 %1, 0\n"
+        "  %3 = mul i8 %2, %1\n  ret i8 %3\n}\n"
+    )
+    assert irls.line_of(module, module.function("@f").blocks[0].terminator) == 5
+    result = irls.apply(module, irls.Transformation("drop", None, find))
+    assert result.text == "define i8 @f(i8 %x) {\n  %1 = mul i8 %x, %x\n  ret i8 %1\n}\n"
 
 
 def installed(folder, code):

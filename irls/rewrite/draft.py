@@ -104,6 +104,8 @@ class FunctionDraft:
         numbers = (int(name[1:]) for name in self._taken if is_numbered(name))
         #: The next free number, in a cell that drafts which exchange lines share.
         self._number = [max(numbers, default=-1) + 1]
+        #: The value that is to take over each local's uses.
+        self._replacements: dict[str, Value] = {}
         self._read(function)
 
     def _read(self, function: Function) -> None:
@@ -222,6 +224,26 @@ class FunctionDraft:
         return Builder(self, put)
 
     # Names and blocks
+
+    def replace(self, old: Item, value: Value) -> None:
+        """Erase an instruction, and give all its uses to a value, even those of later sites."""
+        self.line(old).erase()
+        if old.name:
+            self._replacements[old.name] = value
+
+    def apply_replacements(self) -> None:
+        """This waits until all sites are applied, since each may name what another replaces."""
+
+        def final(value: Value) -> Value:
+            for _ in self._replacements:  # Unreachable code may hold a cycle.
+                if not (value.is_local and value.name in self._replacements):
+                    break
+                value = self._replacements[value.name]
+            return value
+
+        values = {name: final(value) for name, value in self._replacements.items()}
+        for line in self.lines if values else ():
+            line.replace_uses(values)
 
     def fresh_value(self, type_: Type, like: Value | str | None, suffix: str = "") -> Local:
         """One that is to be defined later, or as a parameter."""

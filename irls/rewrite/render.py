@@ -31,6 +31,7 @@ class Rendered(NamedTuple):
 
 
 def render(draft: FunctionDraft) -> Rendered:
+    draft.apply_replacements()
     renderer = _Renderer(draft)
     return Rendered(
         renderer.text(), {old: new for old, new in renderer.names.items() if old != new}

@@ -9,6 +9,7 @@ from irls.analysis.refusal import Refusal, refuse
 from irls.ir.module import Module
 from irls.ir.parts import parts_of
 from irls.llvm.verifier import Verifier
+from irls.rewrite.render import RewriteError
 from irls.rewrite.rewriter import Rewriter
 from irls.syntax.dumps import is_pass_dump
 from irls.syntax.outline import Place
@@ -89,7 +90,10 @@ def apply_sites(sites: Sequence[Site], query: Query, verifier: Verifier | None) 
     for site in sites:
         assert site.plan
         site.plan.apply(rewriter)
-    edits = rewriter.edits()
+    try:
+        edits = rewriter.edits()
+    except RewriteError as error:
+        raise RewriteError(f"{sites[0].transformation.name} has a bug: {error}") from None
     source = query.module.source
     result = Module.of(apply_edits(source.text, edits))
     transformation = sites[0].transformation

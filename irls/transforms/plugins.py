@@ -4,13 +4,17 @@ A faulty package must not take the rest of irls down with it, least of all in an
 """
 
 import logging
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import NamedTuple
 
 from irls.analysis.refusal import Refusal, refuse
+from irls.rewrite.rewriter import Rewriter
 from irls.syntax.outline import Place
 from irls.transforms.base import Candidate, Plan, Query, Transformation
 from irls.transforms.own_options import defaults_of
@@ -56,9 +60,20 @@ def _guarded_candidates(transformation: Transformation, query: Query) -> Iterato
         yield Candidate(place, transformation.name, partial(refuse, place, _bug(error)))
 
 
+class _GuardedPlan(NamedTuple):
+    plan: Plan
+    place: Place
+
+    def apply(self, rewriter: Rewriter) -> None:
+        try:
+            self.plan.apply(rewriter)
+        except Exception as error:
+            refuse(self.place, _bug(error))
+
+
 def _guarded_plan(plan: Callable[[], Plan], place: Place) -> Plan:
     try:
-        return plan()
+        return _GuardedPlan(plan(), place)
     except Refusal:
         raise
     except Exception as error:
@@ -68,5 +83,7 @@ def _guarded_plan(plan: Callable[[], Plan], place: Place) -> Plan:
 def _bug(error: Exception) -> str:
     from traceback import extract_tb
 
-    frame = extract_tb(error.__traceback__)[-1]
+    # The last frame that is not ours is where the package went wrong.
+    frames, ours = extract_tb(error.__traceback__), str(Path(__file__).parents[1]) + os.sep
+    frame = next((e for e in reversed(frames) if not e.filename.startswith(ours)), frames[-1])
     return f"the transformation has a bug: {error!r} at {frame.filename}:{frame.lineno}"

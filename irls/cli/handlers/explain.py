@@ -18,7 +18,8 @@ def run(invocation: Invocation) -> Status:
     if transformation := TRANSFORMATIONS.get(name):
         print(f"{name}: {transformation.documentation}".rstrip())
         for option, default in defaults_of(transformation).items():
-            print(f"--set {name}.{option}=VALUE (the default is {default})")
+            shown = str(default).lower() if isinstance(default, bool) else default
+            print(f"--set {name}.{option}=VALUE (the default is {shown})")
     elif code := CODES.get(name):
         print(textwrap.fill(f"{name}: {code.explanation}", 100))
         if code.example:

@@ -88,7 +88,7 @@ def run(invocation: Invocation, verifier: Verifier | None) -> Status:
             print(_format(record))
     if settings.format == "json":
         print(json.dumps({"sites": records}, indent=2))
-    elif not records:
+    elif not records and status is not Status.USAGE:
         tell("No sites." if settings.all else "No eligible sites; --all lists the refused ones.")
     return status
 
