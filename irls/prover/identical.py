@@ -14,10 +14,10 @@ def are_identical(source: tuple[Function, Module], target: tuple[Function, Modul
         target[1].layout.description,
     ):
         return False
-    return list(_words(*source, follows)) == list(_words(*target, follows))
+    return list(_normalized_tokens(*source, follows)) == list(_normalized_tokens(*target, follows))
 
 
-def _words(function: Function, module: Module, follows_names: bool) -> Iterator[str]:
+def _normalized_tokens(function: Function, module: Module, follows_names: bool) -> Iterator[str]:
     """In two modules, what a name stands for must be the same too: of a callee, its header."""
     numbers = {
         name: f"%{n}" for n, name in enumerate(each.name for each in function.body.definitions)

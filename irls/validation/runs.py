@@ -27,7 +27,7 @@ class Baseline:
         return try_out(self._module, (), "a.out", None, _LIMITS)
 
     @cached_property
-    def _is_steady(self) -> bool:
+    def _is_deterministic(self) -> bool:
         """Whether it does the same a second later, and with its objects elsewhere."""
         time.sleep(1)
         again = try_out(self._module, (), "a.out", None, _LIMITS._replace(spread=432))
@@ -60,6 +60,6 @@ class Baseline:
                 break
         if _LOOSE_ARITHMETIC.search(self._module.source.text):
             return Validation(Evidence.NONE, f"{difference}, which its fast-math may allow")
-        if not self._is_steady:
+        if not self._is_deterministic:
             return Validation(Evidence.NONE, "what @main does depends on addresses or the time")
         return Validation(Evidence.WRONG, difference)

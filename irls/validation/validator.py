@@ -48,7 +48,7 @@ class Validator:
                 proofs = dict(zip((each.name for each in changes), found, strict=True))
         run = cache(lambda: Baseline(before).compare(after))
         of_each = (proofs.get(site.place.entity.name, other) for site in sites)
-        return [_of_proof(proof) or _beside(run(), proof) for proof in of_each]
+        return [_of_proof(proof) or _with_proof_reason(run(), proof) for proof in of_each]
 
     def of_stages(
         self, preview: Preview, only: str | None = None
@@ -74,7 +74,7 @@ class Validator:
             if only and stage.function not in (None, only):
                 continue
             proof = self._of_stage(stage, *pair)
-            found = _of_proof(proof) or _beside(run_for(index), proof)
+            found = _of_proof(proof) or _with_proof_reason(run_for(index), proof)
             yield stage, found
             if found.evidence is Evidence.WRONG:
                 return
@@ -84,7 +84,9 @@ class Validator:
         changes = [Change(name, None) for name in _changed(before, after)]
         proof = self._of_all(changes, before, after)
         function = before.function(stage.function)
-        if proof.verdict is Verdict.WRONG and (not function or _shares_secret(function, before)):
+        if proof.verdict is Verdict.WRONG and (
+            not function or _uses_internal_variable(function, before)
+        ):
             return Proof(Verdict.UNKNOWN, "it may rest on what the rest of the module does")
         return proof
 
@@ -119,7 +121,7 @@ def _outline(module: Module) -> Mapping[str, object]:
     return variables | {e.name: (e.linkage, e.function_type) for e in module.definitions}
 
 
-def _shares_secret(function: Function, module: Module) -> bool:
+def _uses_internal_variable(function: Function, module: Module) -> bool:
     """Whether it uses a variable of which LLVM may know every reader and writer."""
     variables = filter(None, map(module.variable, function.entity.mentioned_globals))
     return any(e.is_internal and not e.is_constant for e in variables)
@@ -133,7 +135,7 @@ def _of_proof(proof: Proof) -> Validation | None:
     return Validation(Evidence.PROVED) if proof.verdict is Verdict.PROVED else None
 
 
-def _beside(run: Validation, proof: Proof) -> Validation:
+def _with_proof_reason(run: Validation, proof: Proof) -> Validation:
     if run.evidence is Evidence.WRONG:
         return run
     return run._replace(reason=f"{run.reason}. There is no proof: {proof.reason}")

@@ -5,7 +5,7 @@ import pytest
 from irls.ir.module import Module
 from irls.prover.proof import Limits
 from irls.prover.regions.context import keeps_context
-from irls.prover.solving.changes import Changes, apart
+from irls.prover.solving.changes import ChangeProver, standalone
 from tests.helpers.ir import embedded_llvm, ir
 
 MODULE = ir("""
@@ -122,8 +122,8 @@ WRONG = {
 def verdict(bodies, renumbered):
     embedded_llvm()
     module = Module.of(MODULE)
-    old, new = (apart(FRAME.format(each).replace("; ", "\n"), module) for each in bodies)
-    proving = Changes(module, Limits(1, 30)).verdict(old, new, renumbered)
+    old, new = (standalone(FRAME.format(each).replace("; ", "\n"), module) for each in bodies)
+    proving = ChangeProver(module, Limits(1, 30)).verdict(old, new, renumbered)
     try:
         while True:
             next(proving)

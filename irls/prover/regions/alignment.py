@@ -21,7 +21,7 @@ from irls.ir.instructions import (
 )
 from irls.ir.values import Value
 
-_NOT_ITS_OWN = "!dbg", "!llvm.loop"
+_IGNORED_METADATA = "!dbg", "!llvm.loop"
 
 
 class Unaligned(Exception):
@@ -61,7 +61,7 @@ def shape(op: Instruction) -> Hashable:
     for each in (*syntax.operands, *syntax.targets):
         for index in range(each.node.first, each.node.last + 1):
             del words[index]
-    attached = sorted((k, str(v)) for k, v in op.attachments.items() if k not in _NOT_ITS_OWN)
+    attached = sorted((k, str(v)) for k, v in op.attachments.items() if k not in _IGNORED_METADATA)
     return *(word for index, word in words.items() if index >= syntax.node.first), *attached
 
 
@@ -71,7 +71,7 @@ class Alignment:
     def __init__(self, old: Function, new: Function, renumbered: Mapping[str, str]) -> None:
         self._new, self._renumbered, self._reused = new, renumbered, set(renumbered.values())
         #: By the old value.
-        self.twins: dict[Value, Value] = dict(zip(old.parameters, new.parameters, strict=True))
+        self.matches: dict[Value, Value] = dict(zip(old.parameters, new.parameters, strict=True))
         self.edges: list[Edge] = []
         self.blocks = {old.blocks[0]: new.blocks[0]}
         #: For a new block, what it does in place of the old one's phis, before any effect.
@@ -87,13 +87,13 @@ class Alignment:
                 if self.blocks.setdefault(edge.old_target, edge.new_target) is not edge.new_target:
                     raise Unaligned
                 self.edges.append(edge)
-        is_one_to_one = all(len({*e.values()}) == len(e) for e in (self.blocks, self.twins))
+        is_one_to_one = all(len({*e.values()}) == len(e) for e in (self.blocks, self.matches))
         if self.heads[new.blocks[0]] or not is_one_to_one:
             raise Unaligned
-        if any(self._namesake(one) is not other for one, other in [*self.blocks.items()][1:]):
+        if any(self._with_same_name(one) is not other for one, other in [*self.blocks.items()][1:]):
             raise Unaligned
 
-    def _namesake(self, old: Value) -> Value | None:
+    def _with_same_name(self, old: Value) -> Value | None:
         name = old.name or ""
         if name not in self._renumbered and name in self._reused:
             return None
@@ -104,24 +104,24 @@ class Alignment:
         """Effects must be the same, and in the same order."""
         olds, news = ([e for e in block.instructions if not e.is_debug] for block in (old, new))
         for op in olds:
-            twin = self._namesake(op)
-            if isinstance(twin, Instruction) and _may_be_twins(op, twin, twin.block is new):
-                self.twins[op] = twin
-        kept = {self.twins[op] for op in olds if op in self.twins and not isinstance(op, Phi)}
-        old_fixed = [op for op in olds if _is_fixed(op, op in self.twins)]
+            matched = self._with_same_name(op)
+            if isinstance(matched, Instruction) and _may_match(op, matched, matched.block is new):
+                self.matches[op] = matched
+        kept = {self.matches[op] for op in olds if op in self.matches and not isinstance(op, Phi)}
+        old_fixed = [op for op in olds if _is_fixed(op, op in self.matches)]
         new_fixed = [op for op in news if _is_fixed(op, op in kept)]
         if [*map(shape, old_fixed)] != [*map(shape, new_fixed)]:
             raise Unaligned
         for one, other in zip(old_fixed, new_fixed, strict=True):
-            if self.twins.setdefault(one, other) is not other or any(
+            if self.matches.setdefault(one, other) is not other or any(
                 map(_hides_local, one.operands)
             ):
                 raise Unaligned
         first_effect = next((e for e in new_fixed if not isinstance(e, Pad)), new_fixed[-1]).index
-        merging = {self.twins.get(phi) for phi in old.phis}
+        merging = {self.matches.get(phi) for phi in old.phis}
         needed = (op for op in news if op in merging or (is_movable(op) and op not in kept))
         last = max((op.index for op in needed), default=-1)
-        is_lost = any(isinstance(e, Load) and e.is_volatile and e not in self.twins for e in olds)
+        is_lost = any(isinstance(e, Load) and e.is_volatile and e not in self.matches for e in olds)
         if last > first_effect or (is_lost and not _successors(old)):
             raise Unaligned
         self.heads[new] = [e for e in news if e.index <= last and not isinstance(e, Phi | Pad)]
@@ -130,16 +130,16 @@ class Alignment:
         new = self.blocks[old]
         for old_target, target in zip(_successors(old), _successors(new), strict=True):
             via, branch = new, target.instructions[0]
-            is_added = self._namesake(old_target) is not target
+            is_added = self._with_same_name(old_target) is not target
             may_pass_on = is_added and isinstance(new.terminator, Br | Switch)
             if may_pass_on and isinstance(branch, Br) and not branch.condition:
                 via, target = target, branch.successors[0]
-            if not _loop_promises(new) | _loop_promises(via) <= _loop_promises(old):
+            if not _loop_metadata(new) | _loop_metadata(via) <= _loop_metadata(old):
                 raise Unaligned
             yield Edge(old, old_target, via, target)
 
 
-def _may_be_twins(old: Instruction, new: Instruction, is_in_place: bool) -> bool:
+def _may_match(old: Instruction, new: Instruction, is_in_place: bool) -> bool:
     if isinstance(old, Phi):
         is_like = isinstance(new, Phi) and shape(old) == shape(new)
         return is_in_place and (is_like or is_pure(new) or is_movable(new))
@@ -148,8 +148,8 @@ def _may_be_twins(old: Instruction, new: Instruction, is_in_place: bool) -> bool
     )
 
 
-def _is_fixed(op: Instruction, has_twin: bool) -> bool:
-    return has_twin if is_movable(op) else not (is_pure(op) or isinstance(op, Phi))
+def _is_fixed(op: Instruction, has_match: bool) -> bool:
+    return has_match if is_movable(op) else not (is_pure(op) or isinstance(op, Phi))
 
 
 def _hides_local(operand: Value) -> bool:
@@ -161,5 +161,5 @@ def _successors(block: Block) -> list[Block]:
     return block.terminator.successors
 
 
-def _loop_promises(block: Block) -> set[Metadata | None]:
+def _loop_metadata(block: Block) -> set[Metadata | None]:
     return {block.instructions[-1].attachments.get("!llvm.loop")} - {None}

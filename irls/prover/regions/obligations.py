@@ -8,10 +8,10 @@ from irls.ir.instructions import Alloca, Br, Instruction, Load, Phi, Switch, Ter
 from irls.ir.values import Value
 from irls.prover.proof import NotModelled
 from irls.prover.regions.alignment import Alignment, Edge, is_movable, is_pure, makes_choice, shape
-from irls.prover.regions.region_pairs import NEW, OLD, Half, Twins
+from irls.prover.regions.region_pairs import NEW, OLD, Matching, RegionWriter
 
 #: How many instructions are looked through, on the way back from an input.
-_MOST_UNFOLDED = 64
+_MAX_UNFOLDED = 64
 Results = Sequence[tuple[Value, str]]
 
 
@@ -27,27 +27,27 @@ class Region(NamedTuple):
 class Obligation(NamedTuple):
     #: The old instruction whose twin it vouches for.
     at: Instruction
-    write: Callable[[Half, Half], tuple[Results, Results]]
+    write: Callable[[RegionWriter, RegionWriter], tuple[Results, Results]]
 
     def attempts(self, old_of: Mapping[Value, Value], attributes: str) -> Iterator[Region]:
         """First as little as lets the two sides meet, and then all that computes its inputs."""
-        halves = Half(Twins(old_of), {}), Half(Twins(old_of), {})
-        self.write(*halves)
-        keys = [{old_of.get(leaf, leaf) for leaf in half.leaves} for half in halves]
-        behind = [_behind(half.leaves, old_of) for half in halves]
+        writers = RegionWriter(Matching(old_of), {}), RegionWriter(Matching(old_of), {})
+        self.write(*writers)
+        keys = [{old_of.get(leaf, leaf) for leaf in writer.leaves} for writer in writers]
+        ancestors = [_pure_ancestors(writer.leaves, old_of) for writer in writers]
         meeting = {
             old_of.get(each, each)
-            for half, ops, others in zip(halves, behind, keys[::-1], strict=True)
+            for writer, ops, others in zip(writers, ancestors, keys[::-1], strict=True)
             for each in _leading_to(others, ops, old_of)
         }
-        yield self._region(Twins(old_of, meeting), attributes, is_whole=not any(behind))
-        everything = {old_of.get(each, each) for ops in behind for each in ops}
-        is_whole = all(len(ops) < _MOST_UNFOLDED for ops in behind)
-        yield self._region(Twins(old_of, everything), attributes, is_whole)
+        yield self._region(Matching(old_of, meeting), attributes, is_whole=not any(ancestors))
+        everything = {old_of.get(each, each) for ops in ancestors for each in ops}
+        is_whole = all(len(ops) < _MAX_UNFOLDED for ops in ancestors)
+        yield self._region(Matching(old_of, everything), attributes, is_whole)
 
-    def _region(self, twins: Twins, attributes: str, is_whole: bool) -> Region:
+    def _region(self, matches: Matching, attributes: str, is_whole: bool) -> Region:
         inputs: dict[Value, str] = {}
-        old, new = Half(twins, inputs), Half(twins, inputs)
+        old, new = RegionWriter(matches, inputs), RegionWriter(matches, inputs)
         old_results, new_results = self.write(old, new)
         return Region(
             old.function(OLD, old_results, attributes),
@@ -57,13 +57,13 @@ class Obligation(NamedTuple):
         )
 
 
-def _behind(leaves: Sequence[Value], old_of: Mapping[Value, Value]) -> list[Instruction]:
+def _pure_ancestors(leaves: Sequence[Value], old_of: Mapping[Value, Value]) -> list[Instruction]:
     """The pure instructions that they are or come from, the nearest first."""
     found: list[Instruction] = []
     pending = list(leaves)
     for each in pending:
         old = old_of.get(each, each)
-        is_wanted = is_pure(old) and not makes_choice(old) and len(found) < _MOST_UNFOLDED
+        is_wanted = is_pure(old) and not makes_choice(old) and len(found) < _MAX_UNFOLDED
         if isinstance(each, Instruction) and is_wanted and each not in found:
             found.append(each)
             pending += each.operands
@@ -86,8 +86,8 @@ def _leading_to(
 
 
 def obligations(alignment: Alignment) -> Iterator[Obligation]:
-    twins = alignment.twins
-    for old, new in twins.items():
+    matches = alignment.matches
+    for old, new in matches.items():
         if not isinstance(old, Instruction) or isinstance(old, Phi):
             continue
         assert isinstance(new, Instruction)
@@ -95,18 +95,18 @@ def obligations(alignment: Alignment) -> Iterator[Obligation]:
             yield Obligation(old, partial(_results, old, new))
         else:
             for operands in zip(old.operands, new.operands, strict=True):
-                yield from _of_operands(old, *operands, twins)
+                yield from _of_operands(old, *operands, matches)
     for edge in alignment.edges:
         merged = []
         for phi in edge.old_target.phis:
-            if isinstance(twin := twins.get(phi), Phi):
-                yield from _of_operands(phi, _input(phi, edge), _input(twin, edge), twins)
-            elif twin:
+            if isinstance(matched := matches.get(phi), Phi):
+                yield from _of_operands(phi, _input(phi, edge), _input(matched, edge), matches)
+            elif matched:
                 merged.append(phi)
-        head, tail = alignment.heads[edge.new_target], _tail(edge, merged, twins)
+        head, tail = alignment.heads[edge.new_target], _tail(edge, merged, matches)
         if head or tail:
             at = merged[0] if merged else edge.old_source.instructions[-1]
-            yield Obligation(at, partial(_crossing, edge, tail, head, merged, twins))
+            yield Obligation(at, partial(_write_edge, edge, tail, head, merged, matches))
 
 
 def _input(phi: Phi, edge: Edge) -> Value:
@@ -115,25 +115,27 @@ def _input(phi: Phi, edge: Edge) -> Value:
 
 
 def _of_operands(
-    user: Instruction, old: Value, new: Value, twins: Mapping[Value, Value]
+    user: Instruction, old: Value, new: Value, matches: Mapping[Value, Value]
 ) -> Iterator[Obligation]:
-    if twins.get(old) is not new if old.is_local else old != new:
+    if matches.get(old) is not new if old.is_local else old != new:
         yield Obligation(user, lambda a, b: ([(old, a.value(old))], [(new, b.value(new))]))
 
 
-def _results(old: Instruction, new: Instruction, a: Half, b: Half) -> tuple[Results, Results]:
+def _results(
+    old: Instruction, new: Instruction, a: RegionWriter, b: RegionWriter
+) -> tuple[Results, Results]:
     return [(old, a.compute(old))], [(new, b.compute(new))]
 
 
-def _tail(edge: Edge, merged: Sequence[Phi], twins: Mapping[Value, Value]) -> list[Instruction]:
+def _tail(edge: Edge, merged: Sequence[Phi], matches: Mapping[Value, Value]) -> list[Instruction]:
     """The loads that have left the old block, and all that they have moved past."""
     wanted = {_input(phi, edge) for phi in merged}
     found: list[Instruction] = []
     for op in edge.old_source.instructions:
         if isinstance(op, Load) and op.is_volatile:
-            is_needed = bool(found) or op not in twins
+            is_needed = bool(found) or op not in matches
         elif is_movable(op):
-            is_needed = isinstance(op, Load) and op not in twins and op in wanted
+            is_needed = isinstance(op, Load) and op not in matches and op in wanted
         else:
             is_harmless = is_pure(op) or op.is_debug or isinstance(op, Alloca | Br | Switch)
             is_needed = bool(found) and not is_harmless
@@ -142,22 +144,22 @@ def _tail(edge: Edge, merged: Sequence[Phi], twins: Mapping[Value, Value]) -> li
     return found
 
 
-def _crossing(
+def _write_edge(
     edge: Edge,
     tail: Sequence[Instruction],
     head: Sequence[Instruction],
     merged: Sequence[Phi],
-    twins: Mapping[Value, Value],
-    old: Half,
-    new: Half,
+    matches: Mapping[Value, Value],
+    old: RegionWriter,
+    new: RegionWriter,
 ) -> tuple[Results, Results]:
     """In a loop, the target's values on the far side of the edge are not those on the near side."""
     for op in tail:
         if isinstance(op, Terminator):
             raise NotModelled(f"a load that moves past `{op.opcode}`")
         old.compute(op)
-        if isinstance(twin := twins.get(op), Instruction):
-            new.compute(twin)
+        if isinstance(matched := matches.get(op), Instruction):
+            new.compute(matched)
     beyond: dict[Value, str] = {}
 
     def spell(value: Value) -> str:
@@ -172,4 +174,4 @@ def _crossing(
     for op in head:
         beyond[op] = new.write(op, spell)
     old_results = [(phi, old.value(_input(phi, edge))) for phi in merged]
-    return old_results, [(twins[phi], beyond[twins[phi]]) for phi in merged]
+    return old_results, [(matches[phi], beyond[matches[phi]]) for phi in merged]

@@ -11,21 +11,21 @@ from irls.syntax.text import Edit, apply_edits
 
 #: No one would give a function these names.
 OLD, NEW = '@"the old code"', '@"the new code"'
-_MOST_LINES = 200
+_MAX_LINES = 200
 
 
-class Twins(NamedTuple):
+class Matching(NamedTuple):
     #: Both members of each pair, with the old one.
     old_of: Mapping[Value, Value]
     #: Old values that are written out as their instructions, though they have a twin.
     unfolded: Container[Value] = ()
 
 
-class Half:
+class RegionWriter:
     """One side of a region. Its values get names in order, so that equal regions read the same."""
 
-    def __init__(self, twins: Twins, inputs: dict[Value, str]) -> None:
-        self._twins, self._inputs = twins, inputs
+    def __init__(self, matches: Matching, inputs: dict[Value, str]) -> None:
+        self._matches, self._inputs = matches, inputs
         self._names: dict[Value, str] = {}
         self._lines: list[str] = []
         self._depth = 0
@@ -37,12 +37,12 @@ class Half:
         if not value.is_local:
             return str(value)
         if value not in self._names:
-            old = self._twins.old_of.get(value)
+            old = self._matches.old_of.get(value)
             is_known = is_pure(value) or isinstance(value, Division)
             if (
                 isinstance(value, Instruction)
                 and is_known
-                and (not old or old in self._twins.unfolded)
+                and (not old or old in self._matches.unfolded)
             ):
                 if makes_choice(value) and self._is_shared(value):
                     raise NotModelled(f"{value.description}, whose users must all see one result")
@@ -54,7 +54,7 @@ class Half:
     def _is_shared(self, op: Instruction) -> bool:
         """Whether it may be written out in several regions."""
         users = {use.user for use in op.uses if not use.user.is_debug}
-        passing = (each for each in users if is_pure(each) and each not in self._twins.old_of)
+        passing = (each for each in users if is_pure(each) and each not in self._matches.old_of)
         return len(users) > 1 or any(map(self._is_shared, passing))
 
     def input(self, key: Value) -> str:
@@ -67,8 +67,8 @@ class Half:
     def write(self, op: Instruction, spell: Callable[[Value], str]) -> str:
         """Adds its line, and returns the name of the result."""
         self._depth += 1
-        if self._depth > _MOST_LINES:
-            raise NotModelled(f"a changed region of more than {_MOST_LINES} instructions")
+        if self._depth > _MAX_LINES:
+            raise NotModelled(f"a changed region of more than {_MAX_LINES} instructions")
         start = op.statement.span(op.syntax.node).start
         edits = [
             Edit(*written.span.shifted(-start), spell(operand))

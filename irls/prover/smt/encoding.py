@@ -8,7 +8,7 @@ from irls.ir.layout import DataLayout
 from irls.ir.types import ArrayType, PointerType, StructType, Type
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, scalars_of, undefs_of
-from irls.prover.smt.logic import any_of, choice, equal, joined, part
+from irls.prover.smt.logic import any_of, equal, ite, joined, part
 from irls.prover.symbolic.memory import Byte, Memory
 
 
@@ -23,7 +23,7 @@ def regrouped(lanes: Sequence[Lane], width: int, big_endian: bool) -> list[Lane]
         provenances = [NO_PROVENANCE if _is_number(each) else each.extra for each in overlapped]
         is_one = logic.all_of(equal(provenances[0], each) for each in provenances[1:])
         poison = any_of(each.poison for each in overlapped)
-        provenance = choice(is_one, provenances[0], NO_PROVENANCE)
+        provenance = ite(is_one, provenances[0], NO_PROVENANCE)
         made.append(Lane(part(whole, start, width), poison, provenance, undefs_of(overlapped)))
     return made[::order]
 
@@ -55,18 +55,20 @@ def _pieces(type_: Type, layout: DataLayout, offset: int = 0) -> list[tuple[int,
 
 def to_bytes(value: Lanes, type_: Type, memory: Memory) -> list[Byte]:
     """Padding becomes `undef`, as do the bits that fill up the last byte of an `i17`."""
-    layout, rest = memory.world.layout, list(value)
+    layout, rest = memory.initial.layout, list(value)
     data: list[Byte | None] = [None] * layout.store_size(type_)
     for offset, piece in _pieces(type_, layout):
         count = len(scalars_of(piece, layout))
         lanes, rest = rest[:count], rest[count:]
         if spare := -layout.bits(piece) % 8:
-            memory.side.doubt(f"the spare bits of a stored {piece}")
+            memory.state.approximate(f"the spare bits of a stored {piece}")
             bits = regrouped(lanes, 1, layout.big_endian)
-            filling = [Lane(b := memory.side.choose("blank", 1), undefs=(b,)) for _ in range(spare)]
+            filling = [
+                Lane(b := memory.state.choose("blank", 1), undefs=(b,)) for _ in range(spare)
+            ]
             lanes = [*filling, *bits] if layout.big_endian else [*bits, *filling]
         data[offset : offset + layout.store_size(piece)] = regrouped(lanes, 8, layout.big_endian)
-    return [each or memory.blank() for each in data]
+    return [each or memory.uninitialized() for each in data]
 
 
 def from_bytes(data: Sequence[Byte], type_: Type, layout: DataLayout) -> Lanes:

@@ -19,14 +19,14 @@ from irls.ir.types import (
 )
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
-from irls.prover.smt.logic import FALSE, TRUE, Term, choice, constant, equal, negated
-from irls.prover.symbolic.side import Side
+from irls.prover.smt.logic import FALSE, TRUE, Term, constant, equal, ite, negated
+from irls.prover.symbolic.state import State
 
 #: A pointer's provenance is its block, and above that the parameter that it is based on.
 BLOCK_BITS, TAG_BITS = 12, 6
 PROVENANCE_BITS = BLOCK_BITS + TAG_BITS
 NO_PROVENANCE = constant(0, PROVENANCE_BITS)
-_MOST_LANES = 256
+_MAX_LANES = 256
 
 Scalar = IntegerType | FloatType | PointerType
 
@@ -51,30 +51,30 @@ class Lane(NamedTuple):
 Lanes = tuple[Lane, ...]
 
 
-class Placed(NamedTuple):
+class ScalarSlot(NamedTuple):
     type: Scalar
     #: Where it lies in its value, in bits.
     offset: int
     width: int
 
 
-def scalars_of(type_: Type, layout: DataLayout) -> list[Placed]:
-    found: list[Placed] = []
+def scalars_of(type_: Type, layout: DataLayout) -> list[ScalarSlot]:
+    found: list[ScalarSlot] = []
     for each in _scalars(type_, layout, 0):
         found.append(each)
-        if len(found) > _MOST_LANES:
+        if len(found) > _MAX_LANES:
             raise NotModelled(f"a value as large as {type_}")
     return found
 
 
-def _scalars(type_: Type, layout: DataLayout, offset: int) -> Iterator[Placed]:
+def _scalars(type_: Type, layout: DataLayout, offset: int) -> Iterator[ScalarSlot]:
     match resolved := layout.types.resolve(type_):
         case PointerType() if (
             not layout.bits(resolved) == layout.index_bits(resolved) == layout.bits(PTR)
         ):
             raise NotModelled("pointers of several widths")
         case IntegerType() | FloatType() | PointerType():
-            yield Placed(resolved, offset, layout.bits(resolved))
+            yield ScalarSlot(resolved, offset, layout.bits(resolved))
         case VectorType(length, element, scalable=False):
             for index in range(length):
                 yield from _scalars(element, layout, offset + index * layout.bits(element))
@@ -90,18 +90,20 @@ def _scalars(type_: Type, layout: DataLayout, offset: int) -> Iterator[Placed]:
             raise NotModelled(f"the type {type_}")
 
 
-def plain(scalar: Placed, bits: Term, poison: Term = FALSE, undefs: tuple[Term, ...] = ()) -> Lane:
+def plain(
+    scalar: ScalarSlot, bits: Term, poison: Term = FALSE, undefs: tuple[Term, ...] = ()
+) -> Lane:
     return Lane(
         bits, poison, NO_PROVENANCE if isinstance(scalar.type, PointerType) else None, undefs
     )
 
 
-def poisoned(scalar: Placed) -> Lane:
+def poisoned(scalar: ScalarSlot) -> Lane:
     return plain(scalar, constant(0, scalar.width), TRUE)
 
 
-def undef(scalar: Placed, side: Side) -> Lane:
-    bits = side.choose("undef", scalar.width)
+def undef(scalar: ScalarSlot, state: State) -> Lane:
+    bits = state.choose("undef", scalar.width)
     return plain(scalar, bits, undefs=(bits,))
 
 
@@ -109,7 +111,7 @@ def undefs_of(lanes: Sequence[Lane]) -> tuple[Term, ...]:
     return tuple({id(each): each for lane in lanes for each in lane.undefs}.values())
 
 
-def reread(lane: Lane, side: Side) -> Lane:
+def reread(lane: Lane, state: State) -> Lane:
     """Another use of it, for which each `undef` in it may be something else."""
     if not lane.undefs:
         return lane
@@ -124,8 +126,8 @@ def reread(lane: Lane, side: Side) -> Lane:
         lane = Lane(
             bits, poison, lane.extra, tuple(e for e in lane.undefs if e.decl().name() in names)
         )
-    kinds = {id(each.variable): each.kind for each in side.choices}
-    fresh = tuple(side.choose(kinds[id(each)], each.size()) for each in lane.undefs)
+    kinds = {id(each.variable): each.kind for each in state.choices}
+    fresh = tuple(state.choose(kinds[id(each)], each.size()) for each in lane.undefs)
     pairs = list(zip(lane.undefs, fresh, strict=True))
 
     def renewed(term: Term) -> Term:
@@ -138,9 +140,9 @@ def reread(lane: Lane, side: Side) -> Lane:
     return Lane(renewed(lane.bits), renewed(lane.poison), renewed(lane.extra), fresh)
 
 
-def is_indefinite(lane: Lane, side: Side) -> Term:
+def is_undef_or_poison(lane: Lane, state: State) -> Term:
     """Whether it is poison, or two uses of it can differ."""
-    return logic.either(lane.poison, negated(equal(lane.bits, reread(lane, side).bits)))
+    return logic.either(lane.poison, negated(equal(lane.bits, reread(lane, state).bits)))
 
 
 def selected(condition: Term, if_true: Lane, if_false: Lane) -> Lane:
@@ -154,9 +156,9 @@ def selected(condition: Term, if_true: Lane, if_false: Lane) -> Lane:
         )
         extras = one, other
     return Lane(
-        choice(condition, if_true.bits, if_false.bits),
-        choice(condition, if_true.poison, if_false.poison),
-        choice(condition, *extras),
+        ite(condition, if_true.bits, if_false.bits),
+        ite(condition, if_true.poison, if_false.poison),
+        ite(condition, *extras),
         undefs_of([if_true, if_false]),
     )
 

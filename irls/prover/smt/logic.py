@@ -20,7 +20,7 @@ def variable(name: str, width: int = 0) -> Term:
     return z3.BitVec(name, width) if width else z3.Bool(name)
 
 
-def twin(term: Term) -> Term:
+def fresh_like(term: Term) -> Term:
     """A new variable of the same sort."""
     return variable("twin", 0 if z3.is_bool(term) else term.size())
 
@@ -89,7 +89,7 @@ def equal(one: Term, other: Term) -> Term:
     return FALSE if type(one) is type(other) is z3.BitVecNumRef else one == other
 
 
-def choice(condition: Term, if_true: Term, if_false: Term) -> Term:
+def ite(condition: Term, if_true: Term, if_false: Term) -> Term:
     if condition is FALSE:
         return if_false
     if condition is TRUE or if_true is if_false:
@@ -120,7 +120,7 @@ def is_set(term: Term, bit: int = 0) -> Term:
 
 
 def as_bit(condition: Term) -> Term:
-    return choice(condition, constant(1, 1), constant(0, 1))
+    return ite(condition, constant(1, 1), constant(0, 1))
 
 
 def choices_in(term: Term) -> set[str]:

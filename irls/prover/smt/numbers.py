@@ -9,7 +9,7 @@ import z3
 
 from irls.ir.types import signed
 from irls.prover.smt import logic
-from irls.prover.smt.logic import Term, choice, constant, is_set, part, resized
+from irls.prover.smt.logic import Term, constant, is_set, ite, part, resized
 from irls.semantics.domain import signed_range, unsigned_range
 
 
@@ -24,7 +24,7 @@ class Truth:
         return Truth(logic.either(self.term, term_of(other)))
 
     def __xor__(self, other: "Truth | bool") -> "Truth":
-        return Truth(choice(term_of(other), logic.negated(self.term), self.term))
+        return Truth(ite(term_of(other), logic.negated(self.term), self.term))
 
 
 def term_of(truth: Truth | bool) -> Term:
@@ -113,7 +113,7 @@ class Number:
 
         return Number(min(corners), max(corners), make)
 
-    def _side_by_side(self, other: "Number") -> tuple[Term, Term, bool]:
+    def _at_common_width(self, other: "Number") -> tuple[Term, Term, bool]:
         """Both exactly and at one width, and whether they are signed."""
         low = min(self.low, other.low)
         width = _width(low, max(self.high, other.high))
@@ -121,7 +121,7 @@ class Number:
 
     def divided(self, other: "Number", wants_remainder: bool) -> "Number":
         """The least number over -1 is ruled out by then, as is a divisor of zero."""
-        a, b, is_signed = self._side_by_side(other)
+        a, b, is_signed = self._at_common_width(other)
         if not wants_remainder:
             return Number.of(a / b if is_signed else z3.UDiv(a, b), is_signed)
         if is_signed:
@@ -132,7 +132,7 @@ class Number:
         other = lift(other)
         if self.high < other.low or self.low >= other.high:
             return Truth(logic.truth(self.high < other.low))
-        a, b, is_signed = self._side_by_side(other)
+        a, b, is_signed = self._at_common_width(other)
         return Truth(a < b if is_signed else z3.ULT(a, b))
 
     def __gt__(self, other: "Number | int") -> Truth:
@@ -148,7 +148,7 @@ class Number:
         other = lift(other)
         if self.high < other.low or self.low > other.high:
             return Truth(logic.FALSE)
-        return Truth(logic.equal(*self._side_by_side(other)[:2]))
+        return Truth(logic.equal(*self._at_common_width(other)[:2]))
 
     def __ne__(self, other: Any) -> Truth:  # type: ignore[override]
         return self.__eq__(other) ^ True
@@ -182,7 +182,7 @@ def chosen(condition: Term, if_true: Number, if_false: Number) -> Number:
     if condition is logic.TRUE or condition is logic.FALSE:
         return if_true if condition is logic.TRUE else if_false
     low, high = min(if_true.low, if_false.low), max(if_true.high, if_false.high)
-    return Number(low, high, lambda w: choice(condition, if_true.bits(w), if_false.bits(w)))
+    return Number(low, high, lambda w: ite(condition, if_true.bits(w), if_false.bits(w)))
 
 
 def _width(low: int, high: int) -> int:

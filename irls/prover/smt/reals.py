@@ -8,9 +8,9 @@ import z3
 from irls.ir.types import FloatType
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
-from irls.prover.smt.logic import Term, both, choice, constant, equal, joined, part
+from irls.prover.smt.logic import Term, both, constant, equal, ite, joined, part
 from irls.prover.smt.numbers import Bits, Number, Truth
-from irls.prover.symbolic.side import Side
+from irls.prover.symbolic.state import State
 
 _NEAREST = z3.RNE()
 _EXACT: dict[str, Callable[..., Term]] = {
@@ -39,8 +39,8 @@ def sort_of(type_: FloatType) -> Term:
 
 
 class Real:
-    def __init__(self, type_: FloatType, bits: Term, number: Term | None, side: Side) -> None:
-        self.type, self.bits, self.side = type_, bits, side
+    def __init__(self, type_: FloatType, bits: Term, number: Term | None, state: State) -> None:
+        self.type, self.bits, self.state = type_, bits, state
         self.number = z3.fpBVToFP(bits, sort_of(type_)) if number is None else number
 
     @property
@@ -61,14 +61,14 @@ class Real:
 
     @property
     def exponent(self) -> Number:
-        self.side.approximate("llvm.frexp")
-        return Number.of(self.side.apply("exponent", [self.bits], 16), is_signed=True)
+        self.state.note_uninterpreted("llvm.frexp")
+        return Number.of(self.state.apply("exponent", [self.bits], 16), is_signed=True)
 
     def with_sign(self, sign: Term) -> "Real":
         """The sign is one bit."""
         size, bits = z3.fpAbs(self.number), joined([part(self.bits, 0, self.type.bits - 1), sign])
-        number = choice(logic.is_set(sign), z3.fpNeg(size), size)
-        return Real(self.type, bits, number, self.side)
+        number = ite(logic.is_set(sign), z3.fpNeg(size), size)
+        return Real(self.type, bits, number, self.state)
 
     @property
     def sign(self) -> Term:
@@ -87,19 +87,22 @@ class Real:
             numbers[:2] = sorted(numbers[:2], key=lambda each: each.get_id())
         if operation in _EXACT:
             number = _distributed(partial(self._operate, operation), [*map(z3.simplify, numbers)])
-            return _rounded(number, self.type, reals, self.side)
-        self.side.approximate(f"the function {operation}")
+            return _rounded(number, self.type, reals, self.state)
+        self.state.note_uninterpreted(f"the function {operation}")
         wholes = [each.bits(64) for each in others if isinstance(each, Number)]
         if operation == "canonicalize":
             return Real(
-                self.type, self.side.apply(operation, [self.bits], self.type.bits), None, self.side
+                self.type,
+                self.state.apply(operation, [self.bits], self.type.bits),
+                None,
+                self.state,
             )
-        result = self.side.apply(operation, [*numbers, *wholes], self.type.bits)
-        return _rounded(z3.fpBVToFP(result, sort_of(self.type)), self.type, reals, self.side)
+        result = self.state.apply(operation, [*numbers, *wholes], self.type.bits)
+        return _rounded(z3.fpBVToFP(result, sort_of(self.type)), self.type, reals, self.state)
 
     def _operate(self, operation: str, *numbers: Term) -> Term:
         if (
-            not self.side.is_abstract
+            not self.state.is_abstract
             or operation not in _HEAVY
             or all(map(z3.is_fp_value, numbers))
         ):
@@ -112,15 +115,15 @@ class Real:
             numbers = (*map(z3.fpAbs, numbers[:2]), *numbers[2:])
         if operation in _COMMUTATIVE:
             a, b, *rest = numbers
-            numbers = (choice(b < a, b, a), choice(b < a, a, b), *rest)
+            numbers = (ite(b < a, b, a), ite(b < a, a, b), *rest)
         keys = [*numbers, is_negative] if operation == "fma" else numbers
-        result = z3.fpBVToFP(self.side.apply(operation, keys, self.type.bits), sort)
+        result = z3.fpBVToFP(self.state.apply(operation, keys, self.type.bits), sort)
         if operation in ("mul", "div"):
-            result = choice(is_negative, z3.fpNeg(z3.fpAbs(result)), z3.fpAbs(result))
-        return choice(logic.any_of(map(z3.fpIsNaN, numbers)), z3.fpNaN(sort), result)
+            result = ite(is_negative, z3.fpNeg(z3.fpAbs(result)), z3.fpAbs(result))
+        return ite(logic.any_of(map(z3.fpIsNaN, numbers)), z3.fpNaN(sort), result)
 
     def converted(self, to: FloatType) -> "Real":
-        return _rounded(z3.fpFPToFP(_NEAREST, self.number, sort_of(to)), to, [self], self.side)
+        return _rounded(z3.fpFPToFP(_NEAREST, self.number, sort_of(to)), to, [self], self.state)
 
     def equals(self, other: "Real") -> Truth:
         return Truth(z3.fpEQ(self.number, other.number))
@@ -138,20 +141,20 @@ def _distributed(operate: Callable[..., Term], numbers: Sequence[Term], depth: i
         if z3.is_app_of(each, z3.Z3_OP_ITE) and any(map(z3.is_fp_value, each.children()[1:])):
             condition, *arms = each.children()
             cases = ([*numbers[:index], arm, *numbers[index + 1 :]] for arm in arms)
-            return choice(condition, *(_distributed(operate, case, depth - 1) for case in cases))
+            return ite(condition, *(_distributed(operate, case, depth - 1) for case in cases))
     return operate(*numbers)
 
 
-def from_number(number: Number, type_: FloatType, side: Side) -> Real:
+def from_number(number: Number, type_: FloatType, state: State) -> Real:
     width = max(number.low.bit_length(), number.high.bit_length()) + 1
     result = z3.fpSignedToFP(_NEAREST, number.bits(width), sort_of(type_))
-    return Real(type_, z3.fpToIEEEBV(result), result, side)
+    return Real(type_, z3.fpToIEEEBV(result), result, state)
 
 
-def _rounded(number: Term, type_: FloatType, operands: Sequence[Real], side: Side) -> Real:
+def _rounded(number: Term, type_: FloatType, operands: Sequence[Real], state: State) -> Real:
     """A NaN has either sign. Its payload is empty, or is that of an operand, perhaps made quiet."""
     size = type_.precision - 1
-    pick = side.choose("nan", type_.bits)
+    pick = state.choose("nan", type_.bits)
     wanted, quiet = part(pick, 0, size), constant(1 << size - 1, size)
     allowed = []
     for each in operands:
@@ -161,9 +164,9 @@ def _rounded(number: Term, type_: FloatType, operands: Sequence[Real], side: Sid
             equal(wanted, payload | quiet), both(equal(wanted, payload), wanted != 0)
         )
         allowed.append(both(each.is_nan.term, is_taken))
-    payload = choice(logic.any_of(allowed), wanted, quiet)
+    payload = ite(logic.any_of(allowed), wanted, quiet)
     nan = joined([payload, constant(-1, type_.exponent_bits), part(pick, type_.bits - 1, 1)])
-    return Real(type_, choice(z3.fpIsNaN(number), nan, z3.fpToIEEEBV(number)), number, side)
+    return Real(type_, ite(z3.fpIsNaN(number), nan, z3.fpToIEEEBV(number)), number, state)
 
 
 class _Whole(Number):
@@ -171,7 +174,7 @@ class _Whole(Number):
 
     def __init__(self, real: Real) -> None:
         self._type, sort = real.type, sort_of(real.type)
-        number = choice(real.is_nan.term, z3.fpPlusZero(sort), real.number)
+        number = ite(real.is_nan.term, z3.fpPlusZero(sort), real.number)
         self._rounded = z3.fpRoundToIntegral(z3.RTZ(), number)
         far = 1 << 16385
         super().__init__(

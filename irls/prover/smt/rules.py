@@ -14,11 +14,11 @@ from irls.prover.smt.lanes import (
     PROVENANCE_BITS,
     Lane,
     Lanes,
-    Placed,
+    ScalarSlot,
     scalars_of,
     undefs_of,
 )
-from irls.prover.smt.logic import Term, any_of, choice, resized
+from irls.prover.smt.logic import Term, any_of, ite, resized
 from irls.prover.smt.numbers import Bits, Number, Truth, chosen, lift, term_of
 from irls.prover.smt.reals import Real, from_number
 from irls.prover.symbolic.initial_state import seen_from_outside
@@ -55,27 +55,27 @@ class _Step:
     fuses_multiply_add = False
 
     def __init__(self, memory: "Memory", poison: Term) -> None:
-        self.memory, self.side, self.layout = memory, memory.side, memory.world.layout
+        self.memory, self.state, self.layout = memory, memory.state, memory.initial.layout
         self.poison = poison
 
     def poison_if(self, condition: Truth | bool, reason: str) -> None:
         self.poison = logic.either(self.poison, term_of(condition))
 
     def undefined_if(self, condition: Truth | bool, reason: str) -> None:
-        self.side.undefined_if(term_of(condition), reason)
+        self.state.undefined_if(term_of(condition), reason)
 
     def choose(self, condition: Truth, if_true: Any, if_false: Any) -> Any:
         holds = term_of(condition)
         if isinstance(if_true, Real):
             bits, number = (
-                choice(holds, *(getattr(e, name) for e in (if_true, if_false)))
+                ite(holds, *(getattr(e, name) for e in (if_true, if_false)))
                 for name in ("bits", "number")
             )
-            return Real(if_true.type, bits, number, self.side)
+            return Real(if_true.type, bits, number, self.state)
         return chosen(holds, lift(if_true), lift(if_false))
 
     def either(self, usual: Callable[[], Real], other: Callable[[], Real]) -> Any:
-        return self.choose(Truth(logic.is_set(self.side.choose("way", 1))), other(), usual())
+        return self.choose(Truth(logic.is_set(self.state.choose("way", 1))), other(), usual())
 
     def below(self, number: Number, limit: int) -> Number:
         return (
@@ -96,30 +96,30 @@ class _Step:
         return made
 
     def real(self, number: Number, type_: FloatType) -> Real:
-        return from_number(number, type_, self.side)
+        return from_number(number, type_, self.state)
 
     def pointer(self, address: Number, type_: Type) -> _Address:
-        term = address.bits(self.memory.world.width)
+        term = address.bits(self.memory.initial.width)
         if address.low == address.high == 0:
             return _Address(term, NO_PROVENANCE, self.memory)
-        self.side.doubt("the provenance of an `inttoptr`")
-        guess = resized(self.side.apply("exposed", [term], BLOCK_BITS), PROVENANCE_BITS)
-        return _Address(
-            term, choice(term == 0, NO_PROVENANCE, seen_from_outside(guess)), self.memory
-        )
+        self.state.approximate("the provenance of an `inttoptr`")
+        guess = resized(self.state.apply("exposed", [term], BLOCK_BITS), PROVENANCE_BITS)
+        return _Address(term, ite(term == 0, NO_PROVENANCE, seen_from_outside(guess)), self.memory)
 
-    def operand(self, scalar: Placed, lane: Lane, flags: FastMath) -> object:
+    def operand(self, scalar: ScalarSlot, lane: Lane, flags: FastMath) -> object:
         match scalar.type:
             case FloatType():
-                return _loosened(Real(scalar.type, lane.bits, lane.extra, self.side), flags)
+                return _with_either_zero(
+                    Real(scalar.type, lane.bits, lane.extra, self.state), flags
+                )
             case PointerType():
                 return _Address(lane.bits, lane.extra, self.memory)
         return Bits(lane.bits)
 
-    def result(self, scalar: Placed, outcome: Any, flags: FastMath) -> Lane:
+    def result(self, scalar: ScalarSlot, outcome: Any, flags: FastMath) -> Lane:
         match outcome:
             case Real():
-                real = _loosened(self._rewritten(outcome, flags & REWRITING), flags)
+                real = _with_either_zero(self._rewritten(outcome, flags & REWRITING), flags)
                 return Lane(real.bits, self.poison, real.number)
             case _Address():
                 return outcome.lane._replace(poison=self.poison)
@@ -133,28 +133,28 @@ class _Step:
         if not flags:
             return exact
         names = " ".join(each.name or "" for each in flags)
-        self.side.doubt(f"the rewrites that `{names}` allows")
+        self.state.approximate(f"the rewrites that `{names}` allows")
         if not self.memory.target_rewrites:
             return exact
-        other = self.side.apply(names, [exact.number], exact.type.bits)
-        return self.choose(exact.is_nan, exact, Real(exact.type, other, None, self.side))  # type: ignore[no-any-return]
+        other = self.state.apply(names, [exact.number], exact.type.bits)
+        return self.choose(exact.is_nan, exact, Real(exact.type, other, None, self.state))  # type: ignore[no-any-return]
 
 
-def _loosened(real: Real, flags: FastMath) -> Real:
+def _with_either_zero(real: Real, flags: FastMath) -> Real:
     """Under `nsz`, a zero has either sign."""
     if FastMath.nsz not in flags:
         return real
-    zero = Real(real.type, logic.constant(0, real.type.bits), None, real.side)
-    zero = zero.with_sign(real.side.choose("sign", 1))
+    zero = Real(real.type, logic.constant(0, real.type.bits), None, real.state)
+    zero = zero.with_sign(real.state.choose("sign", 1))
     is_zero = z3.fpIsZero(real.number)
-    bits, number = choice(is_zero, zero.bits, real.bits), choice(is_zero, zero.number, real.number)
-    return Real(real.type, bits, number, real.side)
+    bits, number = ite(is_zero, zero.bits, real.bits), ite(is_zero, zero.number, real.number)
+    return Real(real.type, bits, number, real.state)
 
 
 def applied(
     meaning: Meaning, values: Sequence[Lanes], memory: "Memory", flags: FastMath = FastMath.NONE
 ) -> Lanes:
-    layout = memory.world.layout
+    layout = memory.initial.layout
     types = [layout.types.resolve(each.type) for each in meaning.operands]
     scalars = [scalars_of(each, layout) for each in types]
     results = scalars_of(meaning.type, layout)
@@ -181,7 +181,7 @@ def applied(
             operands = [*operands[: len(values) - 1], tuple(operands[len(values) - 1 :])]
         outcome = meaning.apply(step, *operands)
         if meaning.strict is not None:
-            step.side.undefined_if(lanes[meaning.strict].poison, "is given poison")
+            step.state.undefined_if(lanes[meaning.strict].poison, "is given poison")
         is_pair = isinstance(layout.types.resolve(meaning.type), StructType)
         parts = zip(results[lane::count], outcome if is_pair else [outcome], strict=False)  # type: ignore[arg-type]
         made = [step.result(scalar, each, flags) for scalar, each in parts]
@@ -192,4 +192,4 @@ def applied(
 def _worst_dividend(lane: Lane) -> Lane:
     """Poison may be any number, and so may be the one that overflows."""
     width = lane.bits.size()
-    return lane._replace(bits=choice(lane.poison, logic.constant(1 << width - 1, width), lane.bits))
+    return lane._replace(bits=ite(lane.poison, logic.constant(1 << width - 1, width), lane.bits))

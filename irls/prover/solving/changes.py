@@ -16,15 +16,15 @@ from irls.syntax.source import Source
 
 #: It yields before each query, so that whoever waits can tell many queries from a stuck one.
 Proving = Generator[None, None, Proof]
-_BEAR_ON_MEANING = "null_pointer_is_valid", "strictfp", '"denormal-fp-math'
+_SEMANTIC_ATTRIBUTES = "null_pointer_is_valid", "strictfp", '"denormal-fp-math'
 
 
-def apart(text: str, module: Module) -> Subject:
+def standalone(text: str, module: Module) -> Subject:
     """A function that is not in the module, though it uses the module's names."""
     return Subject(Function(Source.of(text).entities[0], module.types), module)
 
 
-class Changes:
+class ChangeProver:
     """`module` gives their meaning to the names in both versions of each function."""
 
     def __init__(self, module: Module, limits: Limits) -> None:
@@ -59,10 +59,10 @@ class Changes:
         """A computation may differ where its users do not mind. It then loses its twin."""
         stated = old.module.expand(old.function.attributes)
         attributes = " ".join(
-            str(e) for e in stated.values() if e.name.startswith(_BEAR_ON_MEANING)
+            str(e) for e in stated.values() if e.name.startswith(_SEMANTIC_ATTRIBUTES)
         )
         while True:
-            old_of = {each: old for old, new in alignment.twins.items() for each in (old, new)}
+            old_of = {each: old for old, new in alignment.matches.items() for each in (old, new)}
             differing = set()
             for obligation in obligations(alignment):
                 proof = yield from self._of_region(obligation, old_of, attributes)
@@ -73,7 +73,7 @@ class Changes:
             if not differing:
                 return Proof(Verdict.PROVED)
             for each in differing:
-                del alignment.twins[each]
+                del alignment.matches[each]
 
     def _of_region(
         self, obligation: Obligation, old_of: Mapping[Value, Value], attributes: str
@@ -81,7 +81,7 @@ class Changes:
         for region in obligation.attempts(old_of, attributes):
             if (texts := (region.old, region.new)) not in self._known:
                 yield
-                old, new = (apart(text, self._module) for text in texts)
+                old, new = (standalone(text, self._module) for text in texts)
                 self._known[texts] = check(old, new, self._limits)
             verdict, reason, example = self._known[texts]
             if example is None:

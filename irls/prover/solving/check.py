@@ -18,16 +18,16 @@ from irls.prover.proof import Limits, NotModelled, Proof, Verdict
 from irls.prover.replay import shows_difference
 from irls.prover.smt import logic
 from irls.prover.smt.logic import Term, both, constant, negated
-from irls.prover.solving.counterexample import Telling
+from irls.prover.solving.counterexample import CounterexampleBuilder
 from irls.prover.solving.refinement import Kind, Refinement
 from irls.prover.solving.search import Model, OutOfTime, Search, solve
 from irls.prover.solving.vacuity import why_vacuous
-from irls.prover.symbolic.annotations import passing
+from irls.prover.symbolic.annotations import abi_of
 from irls.prover.symbolic.initial_state import Subject
 from irls.semantics.promises import promised_by
 
 #: Seconds for each attempt to make a counterexample plainer, and before a few inputs are tried.
-_MOMENT = 0.3
+_QUICK_SECONDS = 0.3
 _SAMPLES = 6
 _UNLESS_UNDEF = ". It holds unless an argument is `undef`, which `noundef` would rule out"
 
@@ -56,7 +56,7 @@ def check(source: Subject, target: Subject, limits: Limits, needs_evidence: bool
 def _interface(function: Function) -> list[str]:
     result = result_attributes(function)
     values = result, *(each.attributes for each in function.parameters)
-    return [result.calling_convention, *map(passing, values)]
+    return [result.calling_convention, *map(abi_of, values)]
 
 
 class _Check:
@@ -69,8 +69,8 @@ class _Check:
         self.progress = ""
 
     def verdict(self) -> Proof:
-        plain = self._abstractly() or self._search(set())
-        if not plain.refinement.source.side.is_abstract:
+        plain = self._prove_abstractly() or self._search(set())
+        if not plain.refinement.source.state.is_abstract:
             # A query that is hard to prove may be easy to break, so each gets a short turn first.
             hard = []
             for stage in self._stages(plain):
@@ -84,9 +84,9 @@ class _Check:
                 if proof := self._refute(search, may_be_undef, search.find(self.deadline)):
                     return proof
         self.progress, refinement = "", plain.refinement
-        for claim in (each for each in refinement.failures if each.kind is Kind.CLAIM):
-            if Search(refinement, [claim]).find(self.deadline) is not None:
-                raise NotModelled(f"whether the target may promise {claim.subject}")
+        for annotation in (each for each in refinement.failures if each.kind is Kind.ANNOTATION):
+            if Search(refinement, [annotation]).find(self.deadline) is not None:
+                raise NotModelled(f"whether the target may promise {annotation.subject}")
         is_run = both(refinement.is_defined, refinement.premises, refinement.placement)
         reason = f"it holds where no loop goes round more than {self.limits.unroll} times"
         if self.needs_evidence and (why := why_vacuous(refinement, self.deadline)):
@@ -98,7 +98,7 @@ class _Check:
                 reason += ", but no run ends so soon, so no result was compared"
         return Proof(Verdict.BOUNDED, reason)
 
-    def _abstractly(self) -> Search | None:
+    def _prove_abstractly(self) -> Search | None:
         """The search without `undef`, if it holds whatever float arithmetic may give."""
         ops = self.source.function.instructions
         if not any(
@@ -119,16 +119,16 @@ class _Check:
         refinement = Refinement(
             self.source, self.target, self.limits.unroll, may_be_undef, is_abstract
         )
-        return Search(refinement, [e for e in refinement.failures if e.kind is not Kind.CLAIM])
+        return Search(refinement, [e for e in refinement.failures if e.kind is not Kind.ANNOTATION])
 
     def _stages(self, plain: Search) -> Iterator[tuple[Search, set[str]]]:
         """Where the target reads an `undef` just once, it is as if the argument had that value."""
         yield plain, set()
-        is_abstract = plain.refinement.source.side.is_abstract
+        is_abstract = plain.refinement.source.state.is_abstract
         names = {
             each.name
             for parameter, listed in zip(
-                self.source.function.parameters, plain.refinement.world.inputs, strict=True
+                self.source.function.parameters, plain.refinement.initial.inputs, strict=True
             )
             if not any(promise.forbids_poison for promise in promised_by(parameter.attributes))
             for each in listed
@@ -143,48 +143,52 @@ class _Check:
         if model is None:
             return None
         refinement = search.refinement
-        is_certain = negated(logic.any_of(each.condition for each in refinement.doubts))
-        certain = search.find(self.deadline, is_certain) if refinement.doubts else model
+        is_certain = negated(logic.any_of(each.condition for each in refinement.approximations))
+        certain = search.find(self.deadline, is_certain) if refinement.approximations else model
         if certain is None:
-            first = Telling(search, model, may_be_undef)
+            first = CounterexampleBuilder(search, model, may_be_undef)
             raise NotModelled(
                 next(
-                    (e.reason for e in refinement.doubts if first.holds(e.condition)),
-                    refinement.doubts[0].reason,
+                    (e.reason for e in refinement.approximations if first.holds(e.condition)),
+                    refinement.approximations[0].reason,
                 )
             )
-        telling = Telling(search, self._plainest(search, certain, is_certain), may_be_undef)
-        counterexample = telling.counterexample
-        guesses = [what for each in refinement.sides for what in each.side.approximations]
+        builder = CounterexampleBuilder(
+            search, self._simplest(search, certain, is_certain), may_be_undef
+        )
+        counterexample = builder.counterexample
+        uninterpreted = [
+            what for each in refinement.executions for what in each.state.uninterpreted
+        ]
         is_shown = None
-        if guesses or not any(each.calls.events for each in refinement.sides):
+        if uninterpreted or not any(each.calls.events for each in refinement.executions):
             is_shown = shows_difference(self.source, self.target, counterexample)
         # A run may differ from the solver's model in its choices and in what memory holds.
-        may_differ = search.choices or any(each.frame.touches for each in refinement.sides)
-        if not is_shown and may_differ and not guesses:
+        may_differ = search.choices or any(each.frame.accesses for each in refinement.executions)
+        if not is_shown and may_differ and not uninterpreted:
             is_shown = None
-        if guesses and (
-            not is_shown or any(e.kind != "nan" for e in search.choices) or "0x" in telling.reason
+        if uninterpreted and (
+            not is_shown or any(e.kind != "nan" for e in search.choices) or "0x" in builder.reason
         ):
-            raise NotModelled(guesses[0])
-        if is_shown is False and not (search.others or refinement.world.sees_addresses):
+            raise NotModelled(uninterpreted[0])
+        if is_shown is False and not (search.others or refinement.initial.sees_addresses):
             return Proof(
                 Verdict.UNKNOWN,
-                f"the solver says that {telling.reason}, but a run does not show it",
+                f"the solver says that {builder.reason}, but a run does not show it",
             )
         return Proof(
-            Verdict.WRONG, telling.reason, counterexample._replace(is_replayed=bool(is_shown))
+            Verdict.WRONG, builder.reason, counterexample._replace(is_replayed=bool(is_shown))
         )
 
     def _find_quickly(self, search: Search) -> Model | None:
         """Raises OutOfTime if neither a moment's search nor a few inputs settle it."""
         with suppress(OutOfTime):
             return search.find(self._soon())
-        chance = Random(0)
-        inputs = [each for listed in search.refinement.world.inputs for each in listed]
+        random = Random(0)
+        inputs = [each for listed in search.refinement.initial.inputs for each in listed]
         numbers = [each.lane for each in inputs if each.lane.extra is None]
         for round_ in range(_SAMPLES if numbers else 0):
-            values = [_sample(chance, round_, lane.bits.size()) for lane in numbers]
+            values = [_sample(random, round_, lane.bits.size()) for lane in numbers]
             sample = (
                 both(negated(e.poison), e.bits == v) for e, v in zip(numbers, values, strict=True)
             )
@@ -194,31 +198,34 @@ class _Check:
         raise OutOfTime
 
     def _soon(self, share: int = 1) -> float:
-        return min(time.monotonic() + _MOMENT / share, self.deadline)
+        return min(time.monotonic() + _QUICK_SECONDS / share, self.deadline)
 
-    def _plainest(self, search: Search, model: Model, *wishes: Term) -> Model:
+    def _simplest(self, search: Search, model: Model, *constraints: Term) -> Model:
         """Each wish that can be met is kept."""
-        granted, until = list(wishes), min(time.monotonic() + 3 * _MOMENT, self.deadline)
-        for wish in _wishes(search.refinement):
+        accepted, until = (
+            list(constraints),
+            min(time.monotonic() + 3 * _QUICK_SECONDS, self.deadline),
+        )
+        for preference in _preferences(search.refinement):
             with suppress(OutOfTime, NotModelled):
-                is_met = z3.is_true(model.eval(wish, True))
+                is_met = z3.is_true(model.eval(preference, True))
                 if (
                     found := model
                     if is_met
-                    else search.find(min(self._soon(), until), *granted, wish)
+                    else search.find(min(self._soon(), until), *accepted, preference)
                 ) is not None:
                     model = found
-                    granted.append(wish)
+                    accepted.append(preference)
         return model
 
 
-def _sample(chance: Random, round_: int, width: int) -> Term:
-    number = chance.choice([chance.getrandbits(width), chance.randrange(-3, 9)])
+def _sample(random: Random, round_: int, width: int) -> Term:
+    number = random.choice([random.getrandbits(width), random.randrange(-3, 9)])
     return constant(round_ if round_ < 2 else number, width)
 
 
-def _wishes(refinement: Refinement) -> Iterator[Term]:
-    inputs = [each for listed in refinement.world.inputs for each in listed][:32]
+def _preferences(refinement: Refinement) -> Iterator[Term]:
+    inputs = [each for listed in refinement.initial.inputs for each in listed][:32]
     yield from (negated(each.lane.poison) for each in inputs)
     yield from (negated(each.is_undef) for each in inputs)
     for each in inputs:
@@ -234,4 +241,4 @@ def _wishes(refinement: Refinement) -> Iterator[Term]:
                 == (1 << type_.exponent_bits - 1) - 1
             )
         else:
-            yield bits == refinement.world.extent(z3.simplify(each.lane.block)).base
+            yield bits == refinement.initial.extent(z3.simplify(each.lane.block)).base

@@ -14,23 +14,23 @@ from irls.prover.smt.lanes import Lane, Lanes, scalars_of
 from irls.prover.smt.logic import Term
 from irls.prover.solving.refinement import Failure, Kind
 from irls.prover.solving.search import Model, Search
-from irls.prover.symbolic.calls import Event
+from irls.prover.symbolic.calls import CallEvent
 from irls.prover.symbolic.execution import Execution
 
-_MOST_LINES = 200
+_MAX_LINES = 200
 
 
-class Telling:
+class CounterexampleBuilder:
     def __init__(self, search: Search, model: Model, may_be_undef: set[str]) -> None:
-        self.refinement, self.world = search.refinement, search.refinement.world
+        self.refinement, self.initial = search.refinement, search.refinement.initial
         self._search, self._model, self._may_be_undef = search, model, may_be_undef
-        self._shapes = Shapes(self.world.layout, Memory(self.world.layout))
-        self.source, self.target = (each.function.name for each in self.refinement.sides)
+        self._shapes = Shapes(self.initial.layout, Memory(self.initial.layout))
+        self.source, self.target = (each.function.name for each in self.refinement.executions)
         if self.source == self.target:
             self.source, self.target = "the old one", f"the new {self.target}"
-        self._blocks = {number: name for name, number in self.world.globals.items()}
+        self._blocks = {number: name for name, number in self.initial.globals.items()}
         for parameter, listed in zip(
-            self.refinement.source.function.parameters, self.world.inputs, strict=True
+            self.refinement.source.function.parameters, self.initial.inputs, strict=True
         ):
             for lane in (each.lane for each in listed if each.lane.extra is not None):
                 self._blocks.setdefault(self._number(lane.block), f"object{parameter.index + 1}")
@@ -45,30 +45,30 @@ class Telling:
     def _number(self, term: Term) -> int:
         return int(self._value(term).as_binary_string(), 2)
 
-    def _pointer(self, block: Term, address: Term, side: Execution) -> str:
+    def _pointer(self, block: Term, address: Term, execution: Execution) -> str:
         number, at = self._number(block), self._number(address)
         if not number:
             return f"{at:#x}" if at else "null"
-        if number in side.memory.locals:
-            base, name = side.memory.locals[number].extent.base, f"local{number % 256 + 1}"
+        if number in execution.memory.locals:
+            base, name = execution.memory.locals[number].extent.base, f"local{number % 256 + 1}"
         else:
-            base = self.world.extent(self._value(block)).base
+            base = self.initial.extent(self._value(block)).base
             name = self._blocks.setdefault(
-                number, f"object{len(self.world.inputs) + len(self._blocks) + 1}"
+                number, f"object{len(self.initial.inputs) + len(self._blocks) + 1}"
             )
-        offset = signed(at - self._number(base), self.world.width)
+        offset = signed(at - self._number(base), self.initial.width)
         return f"{name} {'+' if offset > 0 else '-'} {abs(offset)}" if offset else name
 
-    def _scalar(self, type_: Type, lane: Lane, side: Execution) -> str:
+    def _scalar(self, type_: Type, lane: Lane, execution: Execution) -> str:
         if self.holds(lane.poison):
             return "poison"
         if isinstance(type_, PointerType):
-            return self._pointer(lane.block, lane.bits, side)
+            return self._pointer(lane.block, lane.bits, execution)
         shape = self._shapes.scalar(type_)
         return shape.show(shape.decode(self._number(lane.bits)))
 
-    def _spelt(self, type_: Type, scalars: Iterator[str]) -> str:
-        match resolved := self.world.layout.types.resolve(type_):
+    def _format(self, type_: Type, scalars: Iterator[str]) -> str:
+        match resolved := self.initial.layout.types.resolve(type_):
             case VectorType(length, element) | ArrayType(length, element):
                 types = [element] * length
                 ends = "<>" if isinstance(resolved, VectorType) else "[]"
@@ -77,17 +77,19 @@ class Telling:
             case _:
                 return next(scalars, "none")
         return (
-            ends[0] + ", ".join(f"{each} {self._spelt(each, scalars)}" for each in types) + ends[1]
+            ends[0] + ", ".join(f"{each} {self._format(each, scalars)}" for each in types) + ends[1]
         )
 
-    def show(self, type_: Type, value: Lanes, side: Execution) -> str:
-        pairs = zip(scalars_of(type_, self.world.layout), value, strict=False)
-        return self._spelt(type_, (self._scalar(placed.type, lane, side) for placed, lane in pairs))
+    def show(self, type_: Type, value: Lanes, execution: Execution) -> str:
+        pairs = zip(scalars_of(type_, self.initial.layout), value, strict=False)
+        return self._format(
+            type_, (self._scalar(slot.type, lane, execution) for slot, lane in pairs)
+        )
 
     @property
     def counterexample(self) -> Counterexample:
         source, arguments = self.refinement.source, {}
-        for parameter, listed in zip(source.function.parameters, self.world.inputs, strict=True):
+        for parameter, listed in zip(source.function.parameters, self.initial.inputs, strict=True):
             scalars = (
                 "undef"
                 if each.name in self._may_be_undef
@@ -96,21 +98,23 @@ class Telling:
                 else self._scalar(each.scalar.type, each.lane, source)
                 for each in listed
             )
-            arguments[parameter.name] = f"{parameter.type} {self._spelt(parameter.type, scalars)}"
+            arguments[parameter.name] = f"{parameter.type} {self._format(parameter.type, scalars)}"
         return Counterexample(arguments, self._run(source), self._run(self.refinement.target))
 
-    def _run(self, side: Execution) -> list[Executed]:
-        fault = next((each for each in side.side.undefined if self.holds(each.condition)), None)
+    def _run(self, execution: Execution) -> list[Executed]:
+        fault = next(
+            (each for each in execution.state.undefined if self.holds(each.condition)), None
+        )
         if fault and fault.at is None:
             return []
         found: list[Executed] = []
-        for step, (op, guard, value) in enumerate(side.trace):
-            if self.holds(guard) and len(found) < _MOST_LINES:
+        for step, (op, guard, value) in enumerate(execution.trace):
+            if self.holds(guard) and len(found) < _MAX_LINES:
                 is_last = bool(fault and fault.step == step)
                 shown = (
                     ""
                     if op.type == VOID or is_last
-                    else f"{op.type} {self.show(op.type, value, side)}"
+                    else f"{op.type} {self.show(op.type, value, execution)}"
                 )
                 found.append(Executed(op.offset, op.name or "", shown, is_last))
                 if is_last:
@@ -124,7 +128,7 @@ class Telling:
         match failure.kind:
             case Kind.UNDEFINED:
                 fault = next(
-                    e for e in self.refinement.target.side.undefined if self.holds(e.condition)
+                    e for e in self.refinement.target.state.undefined if self.holds(e.condition)
                 )
                 what = (
                     f"`{' '.join(fault.at.statement.text.split())}`" if fault.at else "its header"
@@ -134,7 +138,7 @@ class Telling:
             case Kind.RESULT:
                 return self._of_results()
             case Kind.CALL:
-                assert isinstance(failure.subject, Event)
+                assert isinstance(failure.subject, CallEvent)
                 call = self._call(failure.subject)
                 return f"{target} makes {call}, which {source} does not make at that point"
             case Kind.MEMORY:
@@ -142,10 +146,13 @@ class Telling:
         return f"{target} does not make all the calls that {source} makes"
 
     def _of_results(self) -> str:
-        sides, type_ = self.refinement.sides, self.refinement.source.function.stated_type or VOID
+        executions, type_ = (
+            self.refinement.executions,
+            self.refinement.source.function.stated_type or VOID,
+        )
         old, new = (
-            self.show(type_, v, side)
-            for v, side in zip(self.refinement.results, sides, strict=True)
+            self.show(type_, v, execution)
+            for v, execution in zip(self.refinement.results, executions, strict=True)
         )
         if old == new:
             return (
@@ -155,12 +162,12 @@ class Telling:
             return f"{self.target} can return {new}, which {self.source} cannot"
         return f"{self.target} returns {new} where {self.source} returns {old}"
 
-    def _call(self, event: Event) -> str:
-        op, side = event.at, self.refinement.target
+    def _call(self, event: CallEvent) -> str:
+        op, execution = event.at, self.refinement.target
         lanes, shown = event.arguments[1:], []
         for argument in op.arguments if isinstance(op, CallBase) else ():
-            shown.append(f"{argument.type} {self.show(argument.type, lanes, side)}")
-            lanes = lanes[len(scalars_of(argument.type, self.world.layout)) :]
+            shown.append(f"{argument.type} {self.show(argument.type, lanes, execution)}")
+            lanes = lanes[len(scalars_of(argument.type, self.initial.layout)) :]
         return f"{op.description}({', '.join(shown)})"
 
     def _byte(self, byte: Lane) -> str:
@@ -172,11 +179,11 @@ class Telling:
         return self._scalar(I8, byte, self.refinement.source)
 
     def _of_memory(self, failure: Failure) -> str:
-        refinement, side = self.refinement, self.refinement.source
-        place = self._pointer(refinement.block, refinement.address, side)
+        refinement, execution = self.refinement, self.refinement.source
+        place = self._pointer(refinement.block, refinement.address, execution)
         when = (
             f"at {failure.subject.at.description}"
-            if isinstance(failure.subject, Event)
+            if isinstance(failure.subject, CallEvent)
             else "at the end"
         )
         pairs = ([self._byte(each) for each in pair] for pair in refinement.compared)

@@ -14,7 +14,7 @@ from irls.llvm.worker import has_embedded_llvm
 from irls.prover.identical import are_identical
 from irls.prover.proof import Change, Limits, Proof, Verdict
 from irls.prover.regions.context import keeps_context
-from irls.prover.solving.changes import Changes
+from irls.prover.solving.changes import ChangeProver
 from irls.prover.solving.check import check
 from irls.prover.symbolic.initial_state import Subject
 from irls.support.caches import cached_property
@@ -75,7 +75,7 @@ class Host:
         # An alignment keeps to these names, so the address of a block can be told by its name.
         renaming = blockaddress_edits(before, {name: each or {} for name, each in changes})
         old, new = Module.of(apply_edits(before, renaming)), Module.of(after)
-        prover, is_kept = Changes(new, limits), keeps_context(old, new)
+        prover, is_kept = ChangeProver(new, limits), keeps_context(old, new)
         for name, renumbered in changes:
             subjects = _subject(name, old), _subject(name, new)
             yield (yield from prover.verdict(*subjects, renumbered if is_kept else None))

@@ -18,13 +18,13 @@ from irls.prover.smt.logic import (
     variable,
 )
 from irls.prover.smt.rules import REWRITING
-from irls.prover.symbolic.annotations import NO_HELP_TO_A_REWRITE, ruled_out
-from irls.prover.symbolic.calls import RETURNS, UNWINDS, Event
+from irls.prover.symbolic.annotations import IRRELEVANT_TO_BODY, excluded_effects
+from irls.prover.symbolic.calls import RETURNS, UNWINDS, CallEvent
 from irls.prover.symbolic.execution import Execution
 from irls.prover.symbolic.frame import Frame
-from irls.prover.symbolic.initial_state import LOCAL, SHARED, Subject, World
+from irls.prover.symbolic.initial_state import LOCAL, SHARED, InitialState, Subject
 from irls.prover.symbolic.memory import Memory, is_visible
-from irls.prover.symbolic.side import Doubt, Side
+from irls.prover.symbolic.state import Approximation, State
 
 
 class Kind(Enum):
@@ -34,13 +34,13 @@ class Kind(Enum):
     RESULT = auto()
     MEMORY = auto()
     #: The target promises what the model cannot check, and the source does not.
-    CLAIM = auto()
+    ANNOTATION = auto()
 
 
 class Failure(NamedTuple):
     kind: Kind
     condition: Term
-    subject: Event | str | None = None
+    subject: CallEvent | str | None = None
 
 
 class Refinement:
@@ -52,43 +52,47 @@ class Refinement:
         may_be_undef: Collection[str],
         is_abstract: bool,
     ) -> None:
-        self.world = world = World(source, target)
+        self.initial = initial = InitialState(source, target)
         rewrites = any(each.fast_math & REWRITING for each in target.function.instructions)
         self.source = Execution(
-            Frame(source, Memory(world, Side(is_abstract), rewrites)), None, unroll
+            Frame(source, Memory(initial, State(is_abstract), rewrites)), None, unroll
         )
         self.target = Execution(
-            Frame(target, Memory(world, Side(is_abstract), rewrites)), self.source, unroll
+            Frame(target, Memory(initial, State(is_abstract), rewrites)), self.source, unroll
         )
-        self.sides = self.source, self.target
-        for each in self.sides:
+        self.executions = self.source, self.target
+        for each in self.executions:
             each.run(may_be_undef)
         #: The byte of memory that is compared. It may be any.
-        self.block, self.address = variable("block", BLOCK_BITS), variable("address", world.width)
-        self.doubts: list[Doubt] = []
-        self.results = [_result(each) for each in self.sides]
+        self.block, self.address = variable("block", BLOCK_BITS), variable("address", initial.width)
+        self.approximations: list[Approximation] = []
+        self.results = [_result(each) for each in self.executions]
         self.compared: list[tuple[Lane, Lane]] = []
         self.failures = [each for each in self._failures() if each.condition is not FALSE]
-        self.doubts += [doubt for each in self.sides for doubt in each.side.doubts]
-        self.doubts += self._doubts_about_headers()
+        self.approximations += [
+            approximate for each in self.executions for approximate in each.state.approximations
+        ]
+        self.approximations += self._header_approximations()
         self.is_cut = any_of([*self.source.cuts, *self.target.cuts])
-        self.is_defined = negated(any_of(each.condition for each in self.source.side.undefined))
-        self.is_binding = both(self.is_defined, negated(any_of(self.source.cuts)))
+        self.is_defined = negated(any_of(each.condition for each in self.source.state.undefined))
+        self.source_completes = both(self.is_defined, negated(any_of(self.source.cuts)))
         #: What the source's own addresses must meet. It is free to choose any that do.
         self.placement = self.source.memory.placement()
         possible, certain = (self.target.memory.placement(each) for each in (True, False))
-        self.premises = both(possible, *world.axioms, *world.separation())
+        self.premises = both(possible, *initial.axioms, *initial.separation())
         if not possible.eq(certain):
-            self.doubts.append(Doubt(negated(certain), "an address that is used again"))
+            self.approximations.append(
+                Approximation(negated(certain), "an address that is used again")
+            )
 
     def _failures(self) -> Iterator[Failure]:
-        source, target = self.sides
+        source, target = self.executions
         ends = negated(any_of(target.cuts))
-        yield Failure(Kind.UNDEFINED, any_of(each.condition for each in target.side.undefined))
+        yield Failure(Kind.UNDEFINED, any_of(each.condition for each in target.state.undefined))
         for event in target.calls.events:
             yield from self._of_event(event)
         alike = (
-            both(one.guard, other.guard, equal(one.turn, other.turn))
+            both(one.guard, other.guard, equal(one.epoch, other.epoch))
             for one in source.exits
             for other in target.exits
             if one.ending == other.ending
@@ -96,66 +100,75 @@ class Refinement:
         is_plain = not source.calls.events and not target.calls.events
         yield Failure(Kind.ENDING, FALSE if is_plain else both(ends, negated(any_of(alike))))
         returns, unwinds = (
-            all_of(any_of(e.guard for e in each.exits if e.ending == ending) for each in self.sides)
+            all_of(
+                any_of(e.guard for e in each.exits if e.ending == ending)
+                for each in self.executions
+            )
             for ending in (RETURNS, UNWINDS)
         )
         yield Failure(Kind.RESULT, both(returns, negated(_all_refine(*self.results))))
-        if any(each.memory.log or each.memory.lives for each in self.sides):
+        if any(each.memory.log or each.memory.lifetime_log for each in self.executions):
             is_left = both(is_visible(self.block), negated(source.memory.is_stack(self.block)))
-            moments = [(len(each.memory.log), len(each.memory.lives)) for each in self.sides]
+            versions = [
+                (len(each.memory.log), len(each.memory.lifetime_log)) for each in self.executions
+            ]
             is_seen = both(logic.either(returns, unwinds), is_left)
-            yield Failure(Kind.MEMORY, both(is_seen, self._memory_differs(*moments)))
-        yield from self._of_claims()
+            yield Failure(Kind.MEMORY, both(is_seen, self._memory_differs(*versions)))
+        yield from self._annotation_failures()
 
-    def _of_event(self, event: Event) -> Iterator[Failure]:
-        is_open, differs, overclaims = event.guard, [], []
+    def _of_event(self, event: CallEvent) -> Iterator[Failure]:
+        is_open, differs, added_annotations = event.guard, [], []
         for match, other in self.target.calls.counterparts(event):
             is_read = other.may_read(self.block)
-            if is_read is not FALSE and (other.moment, event.moment) != ((0, 0), (0, 0)):
+            if is_read is not FALSE and (other.version, event.version) != ((0, 0), (0, 0)):
                 differs.append(
-                    both(is_open, match, is_read, self._memory_differs(other.moment, event.moment))
+                    both(
+                        is_open, match, is_read, self._memory_differs(other.version, event.version)
+                    )
                 )
-            if gained := event.claims - other.claims:
-                overclaims.append(
+            if gained := event.unchecked - other.unchecked:
+                added_annotations.append(
                     Failure(
-                        Kind.CLAIM,
+                        Kind.ANNOTATION,
                         both(is_open, match),
                         f"{min(gained)} for {event.at.description}",
                     )
                 )
-            if other.claims != event.claims:
-                self.doubts.append(
-                    Doubt(both(is_open, match), f"what {event.at.description} promises")
+            if other.unchecked != event.unchecked:
+                self.approximations.append(
+                    Approximation(both(is_open, match), f"what {event.at.description} promises")
                 )
             is_open = both(is_open, negated(match))
-        if event.takes_turn and any(
-            not each.takes_turn and each.arguments[0].bits.eq(event.arguments[0].bits)
+        if event.has_side_effects and any(
+            not each.has_side_effects and each.arguments[0].bits.eq(event.arguments[0].bits)
             for each in self.source.calls.events
             if each.signature == event.signature
         ):
-            self.doubts.append(Doubt(is_open, f"what {event.at.description} no longer promises"))
+            self.approximations.append(
+                Approximation(is_open, f"what {event.at.description} no longer promises")
+            )
         yield Failure(Kind.CALL, FALSE if event.is_speculatable else is_open, event)
         yield Failure(Kind.MEMORY, any_of(differs), event)
-        yield from overclaims
+        yield from added_annotations
 
-    def _memory_differs(self, *moments: tuple[int, int]) -> Term:
+    def _memory_differs(self, *versions: tuple[int, int]) -> Term:
         pointer = Lane(self.address, FALSE, logic.joined([self.block, logic.constant(0, TAG_BITS)]))
-        memories = [each.memory for each in self.sides]
-        timed = list(zip(memories, moments, strict=True))
+        memories = [each.memory for each in self.executions]
+        timed = list(zip(memories, versions, strict=True))
         old, new = [m.read(self.block, self.address, 1, at)[0] for m, (at, _) in timed]
         self.compared.append((old, new))
         was_alive, is_alive = (m.is_alive(self.block, at) for m, (_, at) in timed)
-        is_there = memories[0].is_within(pointer, logic.constant(1, self.world.width))
+        is_there = memories[0].is_within(pointer, logic.constant(1, self.initial.width))
         is_fixed = memories[0].is_constant(self.block)
         has_same_bits = logic.either(
             old.poison, both(negated(new.poison), equal(old.bits, new.bits))
         )
         seen = (
-            self.world.observed((e,), m.side) for e, m in zip((old, new), memories, strict=True)
+            self.initial.observed((e,), m.state) for e, m in zip((old, new), memories, strict=True)
         )
         is_kept = both(is_alive, logic.either(is_fixed, _all_refine(*seen)))
-        self.doubts.append(
-            Doubt(
+        self.approximations.append(
+            Approximation(
                 both(has_same_bits, negated(refines(old, new))),
                 "the provenance of a byte in memory",
             )
@@ -163,56 +176,66 @@ class Refinement:
         is_leaked = FALSE
         if self.source.frame.uses_heap:
             is_leaked = both(negated(was_alive), is_alive, self.block & LOCAL == 0)
-            self.doubts.append(Doubt(is_leaked, "whether a `free` may be left out"))
+            self.approximations.append(Approximation(is_leaked, "whether a `free` may be left out"))
         return both(is_there, logic.either(is_leaked, both(was_alive, negated(is_kept))))
 
-    def _of_claims(self) -> Iterator[Failure]:
-        source, target = self.sides
-        gained = (target.frame.claims - source.frame.claims) | (
-            target.instructions.claims - source.instructions.claims
+    def _annotation_failures(self) -> Iterator[Failure]:
+        source, target = self.executions
+        gained = (target.frame.unchecked - source.frame.unchecked) | (
+            target.instructions.unchecked - source.instructions.unchecked
         )
-        gained |= _unchecked(target) - _about_callees(source.frame)
-        for claim in sorted(gained)[:1]:
-            yield Failure(Kind.CLAIM, TRUE, claim)
-        for touch in target.frame.touches:
-            vouching = (
-                both(e.guard, equal(e.pointer.bits, touch.pointer.bits), equal(e.size, touch.size))
-                for e in source.frame.touches
-                if e.access is touch.access and touch.metadata <= e.metadata
+        gained |= _unverifiable_attributes(target) - _access_attributes(source.frame)
+        for annotation in sorted(gained)[:1]:
+            yield Failure(Kind.ANNOTATION, TRUE, annotation)
+        for recorded in target.frame.accesses:
+            justifying = (
+                both(
+                    e.guard,
+                    equal(e.pointer.bits, recorded.pointer.bits),
+                    equal(e.size, recorded.size),
+                )
+                for e in source.frame.accesses
+                if e.access is recorded.access and recorded.metadata <= e.metadata
             )
-            if touch.metadata:
+            if recorded.metadata:
                 yield Failure(
-                    Kind.CLAIM, both(touch.guard, negated(any_of(vouching))), min(touch.metadata)[0]
+                    Kind.ANNOTATION,
+                    both(recorded.guard, negated(any_of(justifying))),
+                    min(recorded.metadata)[0],
                 )
 
-    def _doubts_about_headers(self) -> Iterator[Doubt]:
+    def _header_approximations(self) -> Iterator[Approximation]:
         source = self.source
-        for claim in sorted(source.frame.claims - NO_HELP_TO_A_REWRITE):
-            yield Doubt(TRUE, f"what `{claim}` promises")
+        for annotation in sorted(source.frame.unchecked - IRRELEVANT_TO_BODY):
+            yield Approximation(TRUE, f"what `{annotation}` promises")
         parameters = source.function.parameters
         if source.calls.events and any("dereferenceable" in e.attributes for e in parameters):
-            yield Doubt(TRUE, "what `dereferenceable` promises of a callee")
-        if _hides_accesses(source) and (restricted := _about_callees(source.frame)):
-            yield Doubt(TRUE, f"how `{min(restricted)}` bears on callees and `inttoptr`")
-        for touch in source.frame.touches:
-            yield from (Doubt(touch.guard, f"what {kind} promises") for kind, _ in touch.metadata)
+            yield Approximation(TRUE, "what `dereferenceable` promises of a callee")
+        if _hides_accesses(source) and (restricted := _access_attributes(source.frame)):
+            yield Approximation(TRUE, f"how `{min(restricted)}` bears on callees and `inttoptr`")
+        for recorded in source.frame.accesses:
+            yield from (
+                Approximation(recorded.guard, f"what {kind} promises")
+                for kind, _ in recorded.metadata
+            )
         old, new = (
-            [e.is_heap for n, e in side.memory.locals.items() if n & SHARED] for side in self.sides
+            [e.is_heap for n, e in run.memory.locals.items() if n & SHARED]
+            for run in self.executions
         )
         if ((old or new) and source.calls.events) or (new and (old != new or len(new) > 1)):
-            yield Doubt(
+            yield Approximation(
                 TRUE, "which allocations of the two functions correspond, and who sees them"
             )
         merged_ = [
             n
-            for n in self.world.globals
+            for n in self.initial.globals
             if (v := source.module.symbol(n) or self.target.module.symbol(n))
             and "unnamed_addr" in v.attributes
         ]
-        if merged_ and (self.world.sees_addresses or len(merged_) > 1):
-            yield Doubt(TRUE, f"whether {merged_[0]} is merged with another global")
-        if any(each.function.spells("addrspace") for each in self.sides):
-            yield Doubt(TRUE, "address spaces")
+        if merged_ and (self.initial.sees_addresses or len(merged_) > 1):
+            yield Approximation(TRUE, f"whether {merged_[0]} is merged with another global")
+        if any(each.function.spells("addrspace") for each in self.executions):
+            yield Approximation(TRUE, "address spaces")
 
 
 def _hides_accesses(execution: Execution) -> bool:
@@ -220,22 +243,22 @@ def _hides_accesses(execution: Execution) -> bool:
     return bool(execution.calls.events or frame.uses_heap or frame.function.spells("inttoptr"))
 
 
-def _unchecked(execution: Execution) -> set[str]:
+def _unverifiable_attributes(execution: Execution) -> set[str]:
     """The promises of its header that the model checks, but that this body could break unseen."""
     frame = execution.frame
     if _hides_accesses(execution):
-        return _about_callees(frame)
-    return _uncaptured(frame) if frame.world.sees_addresses or frame.stores_uncaptured else set()
+        return _access_attributes(frame)
+    return _uncaptured(frame) if frame.initial.sees_addresses or frame.stores_uncaptured else set()
 
 
-def _about_callees(frame: Frame) -> set[str]:
+def _access_attributes(frame: Frame) -> set[str]:
     named = {
         f"{name} on parameter {p.index + 1}"
         for p in frame.function.parameters
         for name in ("readonly", "readnone", "noalias")
         if name in p.attributes
     }
-    return named | _uncaptured(frame) | ruled_out(frame.attributes.memory)
+    return named | _uncaptured(frame) | excluded_effects(frame.attributes.memory)
 
 
 def _uncaptured(frame: Frame) -> set[str]:
@@ -245,7 +268,7 @@ def _uncaptured(frame: Frame) -> set[str]:
 
 def _result(execution: Execution) -> Lanes:
     returns = [(each.guard, each.value) for each in execution.exits if each.ending == RETURNS]
-    return execution.frame.world.observed(merged(returns), execution.side) if returns else ()
+    return execution.frame.initial.observed(merged(returns), execution.state) if returns else ()
 
 
 def _all_refine(source: Lanes, target: Lanes) -> Term:

@@ -16,12 +16,12 @@ from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
 from irls.prover.smt.logic import FALSE, Term, both, constant, implies, negated
 from irls.prover.solving.refinement import Failure, Refinement
-from irls.prover.symbolic.side import Choice
+from irls.prover.symbolic.state import Choice
 
 Model = Any
 Guess = list[tuple[Term, Term]]
 #: After so many guesses, the solver's own handling of quantifiers gets a turn.
-_PATIENCE = 12
+_GUESSES_PER_QUANTIFIED_QUERY = 12
 
 
 class OutOfTime(Exception):
@@ -45,16 +45,18 @@ class Search:
     def __init__(self, refinement: Refinement, failures: Sequence[Failure]) -> None:
         self.refinement, self.failures = refinement, failures
         failed = logic.any_of(each.condition for each in failures)
-        broken = logic.simplified(both(refinement.is_binding, failed))
+        broken = logic.simplified(both(refinement.source_completes, failed))
         self._broken, self._placement = both(refinement.premises, broken), refinement.placement
         whole = both(self._broken, self._placement)
-        source, target = (each.side for each in refinement.sides)
+        source, target = (each.state for each in refinement.executions)
         names = logic.choices_in(whole) if source.choices or target.choices else set()
         self.choices, self.others = (
-            [each for each in side.choices if each.name in names] for side in (source, target)
+            [each for each in state.choices if each.name in names] for state in (source, target)
         )
         #: A choice that lasts must do for all of memory at once, so each guess has its own byte.
-        self._lasting = {id(each.variable) for each in self.choices if source.is_lasting(each)}
+        self._persistent = {
+            id(each.variable) for each in self.choices if source.is_persistent(each)
+        }
         self._places = [(refinement.block, refinement.address)]
         self.first = self._first_guess()
         # Some placement always exists, short of running out of addresses.
@@ -82,18 +84,18 @@ class Search:
 
     def _roles(self) -> Iterator[tuple[Term, Term]]:
         """Terms of the two sides that are likely to correspond."""
-        refinement, (source, target) = self.refinement, self.refinement.sides
-        for reason in dict.fromkeys(each.reason for each in target.side.undefined):
+        refinement, (source, target) = self.refinement, self.refinement.executions
+        for reason in dict.fromkeys(each.reason for each in target.state.undefined):
             alike = (
-                [e.condition for e in side.side.undefined if e.reason == reason]
-                for side in (source, target)
+                [e.condition for e in run.state.undefined if e.reason == reason]
+                for run in (source, target)
             )
             yield from zip(*alike, strict=False)
         lanes = [*zip(*refinement.results, strict=False), *refinement.compared]
         for signature in dict.fromkeys(each.signature for each in target.calls.events):
             events = (
-                [e for e in side.calls.events if e.signature == signature]
-                for side in (source, target)
+                [e for e in run.calls.events if e.signature == signature]
+                for run in (source, target)
             )
             for one, other in zip(*events, strict=False):
                 lanes += zip(one.arguments, other.arguments, strict=True)
@@ -103,19 +105,21 @@ class Search:
 
     def _address_for(self, choice: Term) -> Term:
         """That of the target's block of the same number, if it would do. Else any that is free."""
-        source, target = (each.memory.locals for each in self.refinement.sides)
-        number, own = next(pair for pair in source.items() if pair[1].choice is choice)
+        source, target = (each.memory.locals for each in self.refinement.executions)
+        number, own = next(pair for pair in source.items() if pair[1].base_choice is choice)
         other, width = target.get(number), choice.size()
-        if other is None or other.choice.size() > width or other.is_heap != own.is_heap:
+        if other is None or other.base_choice.size() > width or other.is_heap != own.is_heap:
             return choice
         base = other.extent.base
         fits = both(other.guard, logic.equal(other.extent.size, own.extent.size))
-        return logic.choice(fits, logic.part(base, base.size() - width, width), choice)
+        return logic.ite(fits, logic.part(base, base.size() - width, width), choice)
 
     def _outputs(self, choice: Term) -> list[Term]:
         lanes = [*self.refinement.results[1]]
         lanes += [e for event in self.refinement.target.calls.events for e in event.arguments[1:]]
-        lanes += [byte for _, byte in self.refinement.compared if id(choice) not in self._lasting]
+        lanes += [
+            byte for _, byte in self.refinement.compared if id(choice) not in self._persistent
+        ]
         return [each.bits for each in lanes]
 
     @staticmethod
@@ -129,41 +133,47 @@ class Search:
         pieces = [logic.part(each, start, width) for each, listed in starts for start in listed]
         return [*(each for each in terms if each.size() == width), *pieces]
 
-    def find(self, deadline: float, *wishes: Term) -> Model | None:
+    def find(self, deadline: float, *constraints: Term) -> Model | None:
         """An input with the target's choices, or None if there is none. Raises OutOfTime."""
-        wished = _with(both(*wishes), self.first)
-        while (model := solve(both(wished, *self._known), deadline)) is not None:
-            if (mended := self._mend(model, deadline, moves_blocks=False)) is None:
-                if self._mend(model, deadline, moves_blocks=True):
+        required = _with(both(*constraints), self.first)
+        while (model := solve(both(required, *self._known), deadline)) is not None:
+            if (refining := self._refining_choices(model, deadline, moves_blocks=False)) is None:
+                if self._refining_choices(model, deadline, moves_blocks=True):
                     raise NotModelled("a result that depends on where an allocation lies")
                 return model
-            self._learn(self._generalized(mended, model))
-            if len(self._known) % _PATIENCE == 0 and self._is_refuted_at_once(wished, deadline):
+            self._learn(self._generalized(refining, model))
+            if len(
+                self._known
+            ) % _GUESSES_PER_QUANTIFIED_QUERY == 0 and self._is_unsat_with_quantifier(
+                required, deadline
+            ):
                 return None
         return None
 
     @property
-    def _mends(self) -> Term:
+    def _refines(self) -> Term:
         return both(self._placement, negated(self._broken))
 
-    def _mend(self, model: Model, deadline: float, moves_blocks: bool) -> Guess | None:
+    def _refining_choices(self, model: Model, deadline: float, moves_blocks: bool) -> Guess | None:
         """A choice for which this input breaks nothing."""
         kinds = {each.kind == "address" for each in self.choices}
         if moves_blocks not in kinds:
             return None
         fixed = {id(e.variable) for e in self.choices if e.kind == "address" and not moves_blocks}
         shared = {
-            id(own): term if id(own) in fixed else logic.twin(own) for own, term in self.first
+            id(own): term if id(own) in fixed else logic.fresh_like(own) for own, term in self.first
         }
         demands = []
         for place in self._places:
             free = [
-                (e, shared[id(e)] if id(e) in self._lasting else logic.twin(e))
+                (e, shared[id(e)] if id(e) in self._persistent else logic.fresh_like(e))
                 for e, _ in self.first
             ]
             at_place = [*zip(self._places[0], place, strict=True)]
-            model.eval(_with(self._mends, self.first + at_place), True)  # It now has all the rest.
-            demands.append(model.eval(_with(self._mends, free + at_place)))
+            model.eval(
+                _with(self._refines, self.first + at_place), True
+            )  # It now has all the rest.
+            demands.append(model.eval(_with(self._refines, free + at_place)))
         if (found := solve(logic.all_of(demands), deadline)) is None:
             return None
         return [(own, new if id(own) in fixed else found.eval(new, True)) for own, new in free]
@@ -172,10 +182,10 @@ class Search:
         """A term that mends this input is likely to mend a whole class, where a value mends one."""
         refinement = self.refinement
         terms = [each.variable for each in reversed(self.others)]
-        terms += [each.lane.bits for listed in refinement.world.inputs for each in listed]
+        terms += [each.lane.bits for listed in refinement.initial.inputs for each in listed]
         terms += [lane.bits for *_, value in refinement.target.trace[:-40:-1] for lane in value]
         at_place = [*zip(self._places[0], self._places[-1], strict=True)]
-        guess, mends = list(values), self._mends
+        guess, refines = list(values), self._refines
         for index, ((choice, value), (_, first)) in enumerate(zip(values, self.first, strict=True)):
             outputs = self._terms_for(choice, self._outputs(choice))
             flipped = [each ^ (1 << choice.size() - 1) for each in outputs]
@@ -183,29 +193,31 @@ class Search:
             fitting.sort(key=lambda term: not model.eval(term, True).eq(value))
             for term in fitting[:4] if first is not value else ():
                 tried = [*guess[:index], (choice, term), *guess[index + 1 :]]
-                if z3.is_true(model.eval(_with(_with(mends, tried), at_place), True)):
+                if z3.is_true(model.eval(_with(_with(refines, tried), at_place), True)):
                     guess = tried
                     break
         return guess
 
     def _learn(self, guess: Guess) -> None:
         known = _with(implies(self._placement, self._broken), guess)
-        lasts = any(id(e.variable) in self._lasting and e.kind != "address" for e in self.choices)
-        if lasts and self.refinement.compared:
+        persists = any(
+            id(e.variable) in self._persistent and e.kind != "address" for e in self.choices
+        )
+        if persists and self.refinement.compared:
             self._places.append(
-                (logic.twin(self.refinement.block), logic.twin(self.refinement.address))
+                (logic.fresh_like(self.refinement.block), logic.fresh_like(self.refinement.address))
             )
             known = _with(known, [*zip(self._places[0], self._places[-1], strict=True)])
         self._known.append(known)
 
-    def _is_refuted_at_once(self, wished: Term, deadline: float) -> bool:
+    def _is_unsat_with_quantifier(self, required: Term, deadline: float) -> bool:
         if len(self._places) > 1:
             return False
         variables = [each.variable for each in self.choices]
         broken = z3.ForAll(variables, implies(self._placement, self._broken))
         try:
             patience = min(time.monotonic() + len(self._known) / 8, deadline)
-            return solve(both(wished, broken, self._known[0]), patience) is None
+            return solve(both(required, broken, self._known[0]), patience) is None
         except OutOfTime:
             return False
 

@@ -15,14 +15,14 @@ from irls.prover.solving.search import solve
 
 def why_vacuous(refinement: Refinement, deadline: float) -> str | None:
     """None if the source has a defined run through each access and call. Raises OutOfTime."""
-    if not refinement.source.side.undefined:
+    if not refinement.source.state.undefined:
         return None
     is_possible = both(refinement.premises, refinement.placement)
     is_run = both(is_possible, refinement.is_defined)
     if (first := solve(is_run, deadline)) is None:
         return "irls finds the source undefined on every input, so there is nothing to compare"
     runs = [first]
-    for instruction, is_reached in _risky(refinement).items():
+    for instruction, is_reached in _possibly_undefined(refinement).items():
         if any(z3.is_true(run.eval(is_reached, True)) for run in runs):
             continue
         if (run := solve(both(is_run, is_reached), deadline)) is not None:
@@ -33,9 +33,9 @@ def why_vacuous(refinement: Refinement, deadline: float) -> str | None:
     return None
 
 
-def _risky(refinement: Refinement) -> dict[Instruction, Term]:
+def _possibly_undefined(refinement: Refinement) -> dict[Instruction, Term]:
     """The accesses and calls that may be undefined, each with the condition that it runs."""
-    suspects = {each.at for each in refinement.source.side.undefined}
+    suspects = {each.at for each in refinement.source.state.undefined}
     guards: dict[Instruction, list[Term]] = defaultdict(list)
     for instruction, guard, _ in refinement.source.trace:
         if instruction in suspects and isinstance(instruction, Dereference | CallBase):

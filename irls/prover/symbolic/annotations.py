@@ -25,7 +25,7 @@ _PLAIN_METADATA = frozenset(
     !nontemporal !dereferenceable !dereferenceable_or_null""".split()  # noqa: SIM905
 )
 #: No rewrite of the body could use these, so a counterexample stands in spite of them.
-NO_HELP_TO_A_REWRITE = frozenset(
+IRRELEVANT_TO_BODY = frozenset(
     ["norecurse", "nosync", "mustprogress", "speculatable", "nocallback", "nocreateundeforpoison"]
 )
 _OF_THE_ABI = "zeroext", "signext", "inreg", "byval", "sret", "inalloca", "preallocated", "nest"
@@ -40,7 +40,7 @@ def unmodelled(attributes: Attributes, but: Iterable[str] = ()) -> set[str]:
     }
 
 
-def ruled_out(effects: Effects) -> set[str]:
+def excluded_effects(effects: Effects) -> set[str]:
     return {
         f"{place} memory is not {verb}"
         for place, allowed in effects._asdict().items()
@@ -58,7 +58,7 @@ def of_arguments(promised: Iterable[Attributes]) -> set[str]:
     }
 
 
-def passing(attributes: Attributes) -> str:
+def abi_of(attributes: Attributes) -> str:
     """How a value is passed. Caller and callee must agree on it, so it may not change at all."""
     names = *_OF_THE_ABI, *(["align"] if "byval" in attributes else [])
     return " ".join(str(attributes[name]) for name in names if name in attributes) or "plain"
@@ -78,13 +78,13 @@ def changes_arithmetic(attributes: Attributes) -> str | None:
 def unmodelled_metadata(instruction: Instruction, module: Module) -> set[tuple[str, str]]:
     attached = instruction.attachments.items()
     return {
-        (kind, spelt_out(module.node(node)))
+        (kind, describe_node(module.node(node)))
         for kind, node in attached
         if kind not in _PLAIN_METADATA
     }
 
 
-def spelt_out(node: MetadataNode | None, seen: dict[MetadataNode, int] | None = None) -> str:
+def describe_node(node: MetadataNode | None, seen: dict[MetadataNode, int] | None = None) -> str:
     """The same for the same node in another module, whatever its number is there."""
     seen = {} if seen is None else seen
     if node is None or node in seen:
@@ -93,7 +93,7 @@ def spelt_out(node: MetadataNode | None, seen: dict[MetadataNode, int] | None = 
     if node.kind:
         return node.kind
     parts = (
-        spelt_out(e, seen) if e is None or isinstance(e, MetadataNode) else repr(e)
+        describe_node(e, seen) if e is None or isinstance(e, MetadataNode) else repr(e)
         for e in node.elements
     )
     # Two scopes that read alike are still two.

@@ -18,12 +18,12 @@ from irls.ir.instructions import CallBase, Instruction
 from irls.ir.types import PointerType
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import BLOCK_BITS, PROVENANCE_BITS, Lane, Lanes, refines, scalars_of
-from irls.prover.smt.logic import FALSE, TRUE, Term, both, choice, constant, equal, part
+from irls.prover.smt.logic import FALSE, TRUE, Term, both, constant, equal, ite, part
 from irls.prover.symbolic.annotations import (
-    NO_HELP_TO_A_REWRITE,
+    IRRELEVANT_TO_BODY,
+    abi_of,
+    excluded_effects,
     of_arguments,
-    passing,
-    ruled_out,
     unmodelled,
     unmodelled_metadata,
 )
@@ -32,42 +32,42 @@ from irls.prover.symbolic.initial_state import seen_from_outside
 from irls.prover.symbolic.library_names import is_known_to_llvm
 from irls.prover.symbolic.memory import is_visible
 
-TURN_BITS = 12
+EPOCH_BITS = 12
 RETURNS, HALTS, UNWINDS = 0, 1, 2
 
 
-class Event(NamedTuple):
+class CallEvent(NamedTuple):
     at: Instruction
     guard: Term
     #: Only events of one signature can correspond.
     signature: str
     #: The callee's address first.
     arguments: Lanes
-    turn: Term
-    takes_turn: bool
+    epoch: Term
+    has_side_effects: bool
     may_read: Callable[[Term], Term]
     #: How many changes of contents, and of lives, came before it.
-    moment: tuple[int, int]
+    version: tuple[int, int]
     #: What the call promises about its callee, beyond what a run of ours can check.
-    claims: set[str]
+    unchecked: set[str]
     answer: Term
     is_speculatable: bool
     #: Whether its answer is the same whatever other calls came before it.
-    is_timeless: bool
+    is_stateless: bool
 
-    def accepts(self, target: "Event") -> Term:
+    def accepts(self, target: "CallEvent") -> Term:
         """Whether the target's event can stand for this one of the source, memory aside."""
-        if (self.signature, self.takes_turn) != (target.signature, target.takes_turn):
+        if (self.signature, self.has_side_effects) != (target.signature, target.has_side_effects):
             return FALSE
         pairs = zip(self.arguments, target.arguments, strict=True)
         return both(
             self.guard,
-            TRUE if self.is_timeless else equal(self.turn, target.turn),
+            TRUE if self.is_stateless else equal(self.epoch, target.epoch),
             *(refines(*each) for each in pairs),
         )
 
 
-class Answer(NamedTuple):
+class CallResult(NamedTuple):
     value: Lanes
     #: `RETURNS`, `HALTS`, or more for unwinding.
     ending: Term
@@ -75,19 +75,19 @@ class Answer(NamedTuple):
 
 class Calls:
     def __init__(self, frame: Frame, source: "Calls | None") -> None:
-        self.frame, self.side, self.memory = frame, frame.side, frame.memory
-        self.turn = constant(0, TURN_BITS)
-        self.events: list[Event] = []
+        self.frame, self.state, self.memory = frame, frame.state, frame.memory
+        self.epoch = constant(0, EPOCH_BITS)
+        self.events: list[CallEvent] = []
         self.source = source
 
     def call(
         self, op: CallBase, callee: Lane, arguments: Sequence[Lanes], promised: Sequence[Attributes]
-    ) -> Answer:
+    ) -> CallResult:
         module, attributes = self.frame.module, self.frame.module.call_attributes(op)
         effects = call_effects(op, module)
         if any("byval" in each for each in promised):
             effects = effects._replace(arguments=effects.arguments | Access.READ)
-        self._note_doubts(op, effects)
+        self._note_approximations(op, effects)
         pointers = [
             (value[0], each)
             for value, each, given in zip(arguments, promised, op.arguments, strict=False)
@@ -108,7 +108,7 @@ class Calls:
                 logic.simplified(e.block == block) for e in open_ if access in effects.arguments
             )
 
-        beyond = unmodelled(attributes, ("nofree", *NO_HELP_TO_A_REWRITE))
+        beyond = unmodelled(attributes, ("nofree", *IRRELEVANT_TO_BODY))
         for each in promised:
             beyond |= unmodelled(each, ["returned"])
         of_result = unmodelled(op.result_attributes)
@@ -116,11 +116,13 @@ class Calls:
             of_result |= unmodelled(result_attributes(callee_))
         beyond |= of_result
         if beyond:
-            self.side.doubt(f"what `{min(beyond)}` promises of a call")
-        claims = unmodelled(attributes) | {str(each) for each in unmodelled_metadata(op, module)}
-        claims |= ruled_out(effects) | of_arguments(promised)
-        claims |= unmodelled(op.result_attributes) | ({"tail"} if self._tail_matters(op) else set())
-        claims |= {f"a {passing(each)} argument {n}" for n, each in enumerate(promised, 1)}
+            self.state.approximate(f"what `{min(beyond)}` promises of a call")
+        unchecked = unmodelled(attributes) | {str(each) for each in unmodelled_metadata(op, module)}
+        unchecked |= excluded_effects(effects) | of_arguments(promised)
+        unchecked |= unmodelled(op.result_attributes) | (
+            {"tail"} if self._tail_matters(op) else set()
+        )
+        unchecked |= {f"a {abi_of(each)} argument {n}" for n, each in enumerate(promised, 1)}
         kinds = [str(each.type) for each in op.arguments] + [tag for tag, _ in op.bundles]
         kinds += [str(each) for each in op.arguments if str(each.type) == "metadata"]
         kinds += [str(each["byval"]) for each in promised if "byval" in each]
@@ -131,20 +133,20 @@ class Calls:
             may(Access.WRITE, ("readnone", "readonly", "byval")),
         )
         is_unique = "convergent" in attributes or "noalias" in of_result
-        takes_turn = Access.WRITE in effects.overall or is_unique
-        answer = self._happen(
+        has_side_effects = Access.WRITE in effects.overall or is_unique
+        answer = self._record_call(
             op,
             signature,
             lanes,
-            takes_turn,
+            has_side_effects,
             reads,
-            claims,
+            unchecked,
             "speculatable" in attributes,
-            reads_hidden=Access.READ in effects.inaccessible,
+            reads_inaccessible=Access.READ in effects.inaccessible,
         )
-        if takes_turn:
-            self.memory.havoc(self.turn, writes, may_free="nofree" not in attributes)
-            self.turn = z3.simplify(self.turn + 1)
+        if has_side_effects:
+            self.memory.havoc(self.epoch, writes, may_free="nofree" not in attributes)
+            self.epoch = z3.simplify(self.epoch + 1)
         return answer
 
     def _tail_matters(self, op: CallBase) -> bool:
@@ -155,60 +157,66 @@ class Calls:
         )
 
     def opaque(
-        self, op: Instruction, signature: str, lanes: Lanes, takes_turn: bool = True
+        self, op: Instruction, signature: str, lanes: Lanes, has_side_effects: bool = True
     ) -> Lanes:
         """An instruction that has no model: it may do whatever a call may, but goes on."""
         metadata = {f"{kind} {node}" for kind, node in unmodelled_metadata(op, self.frame.module)}
-        self.side.doubt(f"what {signature} does")
-        reads = is_visible if takes_turn else lambda _: FALSE
-        answer = self._happen(
-            op, f"{signature} {op.type}", lanes, takes_turn, reads, metadata, not takes_turn
+        self.state.approximate(f"what {signature} does")
+        reads = is_visible if has_side_effects else lambda _: FALSE
+        answer = self._record_call(
+            op,
+            f"{signature} {op.type}",
+            lanes,
+            has_side_effects,
+            reads,
+            metadata,
+            not has_side_effects,
         )
-        if takes_turn:
-            self.memory.havoc(self.turn, is_visible, may_free=False)
-            self.turn = z3.simplify(self.turn + 1)
+        if has_side_effects:
+            self.memory.havoc(self.epoch, is_visible, may_free=False)
+            self.epoch = z3.simplify(self.epoch + 1)
         return answer.value
 
-    def _happen(
+    def _record_call(
         self,
         op: Instruction,
         signature: str,
         lanes: Lanes,
-        takes_turn: bool,
+        has_side_effects: bool,
         may_read: Callable[[Term], Term],
-        claims: set[str],
+        unchecked: set[str],
         is_speculatable: bool,
-        reads_hidden: bool = False,
-    ) -> Answer:
-        side, memory = self.side, self.memory
-        lanes = self.frame.world.observed(lanes, side)
+        reads_inaccessible: bool = False,
+    ) -> CallResult:
+        state, memory = self.state, self.memory
+        lanes = self.frame.initial.observed(lanes, state)
         scalars = scalars_of(op.type, self.frame.layout)
         widths = [each.width + 1 + PROVENANCE_BITS for each in scalars]
-        moment = len(memory.log), len(memory.lives)
+        version = len(memory.log), len(memory.lifetime_log)
         reads = may_read(logic.variable("block", BLOCK_BITS)) is not FALSE
-        is_timeless = not (takes_turn or reads or reads_hidden)
-        keys = [constant(0, 1) if is_timeless else self.turn]
-        if not takes_turn:
+        is_stateless = not (has_side_effects or reads or reads_inaccessible)
+        keys = [constant(0, 1) if is_stateless else self.epoch]
+        if not has_side_effects:
             keys += [each for lane in lanes for each in _as_keys(lane)]
             if reads:
-                keys += [constant(moment[0], 16), logic.truth(self.source is None)]
-        answer = side.apply(signature, keys, 2 + sum(widths))
-        event = Event(
+                keys += [constant(version[0], 16), logic.truth(self.source is None)]
+        answer = state.apply(signature, keys, 2 + sum(widths))
+        event = CallEvent(
             op,
-            side.guard,
+            state.guard,
             signature,
             lanes,
-            self.turn,
-            takes_turn,
+            self.epoch,
+            has_side_effects,
             may_read,
-            moment,
-            claims,
+            version,
+            unchecked,
             answer,
             is_speculatable,
-            is_timeless,
+            is_stateless,
         )
-        for match, other in reversed(self.counterparts(event) if not takes_turn else ()):
-            answer = choice(match, other.answer, answer)
+        for match, other in reversed(self.counterparts(event) if not has_side_effects else ()):
+            answer = ite(match, other.answer, answer)
         self.events.append(event._replace(answer=answer))
         value, start = [], 2
         for scalar, width in zip(scalars, widths, strict=True):
@@ -222,9 +230,9 @@ class Calls:
                 )
             )
             start += width
-        return Answer(tuple(value), part(answer, 0, 2))
+        return CallResult(tuple(value), part(answer, 0, 2))
 
-    def counterparts(self, event: Event) -> list[tuple[Term, Event]]:
+    def counterparts(self, event: CallEvent) -> list[tuple[Term, CallEvent]]:
         """The source's events that it may stand for. The first whose condition holds counts."""
         alike = [
             each
@@ -236,30 +244,30 @@ class Calls:
         matches = ((each.accepts(event), each) for each in (*alike[rank:], *alike[:rank]))
         return [(match, each) for match, each in matches if match is not FALSE]
 
-    def _note_doubts(self, op: CallBase, effects: Effects) -> None:
+    def _note_approximations(self, op: CallBase, effects: Effects) -> None:
         callee, name = self.frame.module.callee(op), op.callee_name or ""
         if op.intrinsic and op.intrinsic.partition(".")[0] not in (
             "trap",
             "ubsantrap",
             "sideeffect",
         ):
-            self.side.doubt(f"what {name} does")
+            self.state.approximate(f"what {name} does")
         elif (
             op.assembly
             or op.bundles
             or (callee and callee.is_definition)
             or is_known_to_llvm(name[1:].strip('"'))
         ):
-            self.side.doubt(
+            self.state.approximate(
                 f"what {name or 'this call'} does" if not op.bundles else "operand bundles"
             )
         elif effects != Effects() and self.events:
-            self.side.doubt("calls that may be merged or reordered")
+            self.state.approximate("calls that may be merged or reordered")
 
 
 def _as_keys(lane: Lane) -> list[Term]:
     provenance = [lane.block] if isinstance(lane.extra, z3.BitVecRef) else []
     return [
         lane.poison,
-        *(choice(lane.poison, constant(0, e.size()), e) for e in (lane.bits, *provenance)),
+        *(ite(lane.poison, constant(0, e.size()), e) for e in (lane.bits, *provenance)),
     ]

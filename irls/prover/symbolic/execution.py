@@ -32,9 +32,9 @@ from irls.prover.smt import logic
 from irls.prover.smt.lanes import Lane, Lanes, merged, reread
 from irls.prover.smt.logic import FALSE, TRUE, Term, any_of, both, constant, negated, simplified
 from irls.prover.symbolic.annotations import (
-    NO_HELP_TO_A_REWRITE,
+    IRRELEVANT_TO_BODY,
+    excluded_effects,
     of_arguments,
-    ruled_out,
     unmodelled,
 )
 from irls.prover.symbolic.calls import HALTS, RETURNS, UNWINDS, Calls
@@ -44,15 +44,15 @@ from irls.prover.symbolic.library import model_of
 from irls.semantics import meaning_of
 from irls.semantics.promises import Promise, promised_by, promised_by_metadata
 
-_MOST_STEPS = 4000
+_MAX_STEPS = 4000
 #: For each loop around a block, the place of its header and the round; then the block's own place.
 Position = tuple[int, ...]
 
 
-class Arrival(NamedTuple):
+class IncomingState(NamedTuple):
     guard: Term
     implied: frozenset[int]
-    turn: Term
+    epoch: Term
     values: dict[Value, Lanes]
 
 
@@ -60,13 +60,13 @@ class Exit(NamedTuple):
     guard: Term
     #: `RETURNS`, `HALTS` or `UNWINDS`.
     ending: int
-    turn: Term
+    epoch: Term
     value: Lanes
 
 
 class Execution:
     def __init__(self, frame: Frame, source: "Execution | None", unroll: int) -> None:
-        self.frame, self.side, self.memory = frame, frame.side, frame.memory
+        self.frame, self.state, self.memory = frame, frame.state, frame.memory
         self.function, self.module = frame.function, frame.module
         self.calls: Calls = Calls(frame, source.calls if source else None)
         self.instructions = Instructions(frame, self.calls)
@@ -76,7 +76,7 @@ class Execution:
         self.trace: list[tuple[Instruction, Term, Lanes]] = []
         self._unroll = unroll
         self._values: dict[Value, Lanes] = {}
-        self._pending: dict[Position, tuple[Block, list[Arrival]]] = {}
+        self._pending: dict[Position, tuple[Block, list[IncomingState]]] = {}
         self._queue: list[Position] = []
         self._order = {b: n for n, b in enumerate(control_flow(self.function).reverse_postorder)}
         self._loops = loop_forest(self.function)
@@ -92,28 +92,30 @@ class Execution:
             p: self.frame.parameter(p, may_be_undef) for p in self.function.parameters
         }
         self._arrive(
-            (0,), self.function.blocks[0], Arrival(TRUE, frozenset(), self.calls.turn, values)
+            (0,),
+            self.function.blocks[0],
+            IncomingState(TRUE, frozenset(), self.calls.epoch, values),
         )
         while self._queue:
             position = heapq.heappop(self._queue)
             block, arrivals = self._pending.pop(position)
             self._enter(arrivals)
             for op in block.instructions:
-                if not op.is_debug and self.side.guard is not FALSE:
+                if not op.is_debug and self.state.guard is not FALSE:
                     self._step(op, position)
-        self.side.at, self.side.guard, self.side.implied = None, TRUE, frozenset()
+        self.state.at, self.state.guard, self.state.implied = None, TRUE, frozenset()
 
-    def _arrive(self, position: Position, block: Block, arrival: Arrival) -> None:
+    def _arrive(self, position: Position, block: Block, arrival: IncomingState) -> None:
         if position not in self._pending:
             heapq.heappush(self._queue, position)
         self._pending.setdefault(position, (block, []))[1].append(arrival)
 
-    def _enter(self, arrivals: Sequence[Arrival]) -> None:
-        side, first = self.side, arrivals[0]
-        side.implied = frozenset.intersection(*(each.implied for each in arrivals))
-        side.guard = TRUE
-        side.advance(any_of(each.guard for each in arrivals))
-        self.calls.turn = merged([(each.guard, (Lane(each.turn),)) for each in arrivals])[0].bits
+    def _enter(self, arrivals: Sequence[IncomingState]) -> None:
+        state, first = self.state, arrivals[0]
+        state.implied = frozenset.intersection(*(each.implied for each in arrivals))
+        state.guard = TRUE
+        state.advance(any_of(each.guard for each in arrivals))
+        self.calls.epoch = merged([(each.guard, (Lane(each.epoch),)) for each in arrivals])[0].bits
         self._values = {
             value: merged([(each.guard, each.values[value]) for each in arrivals])
             for value in first.values
@@ -125,12 +127,12 @@ class Execution:
             return self.instructions.constant(value)
         if value not in self._values:  # LLVM allows it of the lifetime markers that it upgrades.
             raise NotModelled(f"a use of {value} before its definition")
-        return tuple(reread(lane, self.side) for lane in self._values[value])
+        return tuple(reread(lane, self.state) for lane in self._values[value])
 
     def _step(self, op: Instruction, position: Position) -> None:
-        if len(self.trace) > _MOST_STEPS:
-            raise NotModelled(f"a run of more than {_MOST_STEPS:,} instructions")
-        self.side.at, self.side.step, guard = op, len(self.trace), self.side.guard
+        if len(self.trace) > _MAX_STEPS:
+            raise NotModelled(f"a run of more than {_MAX_STEPS:,} instructions")
+        self.state.at, self.state.step, guard = op, len(self.trace), self.state.guard
         value: Lanes = ()
         if isinstance(op, Phi):
             value = self.instructions.with_fast_math(op, self._values[op])
@@ -139,9 +141,9 @@ class Execution:
         elif not isinstance(op, Terminator):
             value = self.instructions.run(op, [*map(self._use, op.operands)])
         if isinstance(op, Store) and op.is_volatile:  # It may trap on purpose.
-            traps = logic.is_set(self.side.apply("traps", [self.calls.turn], 1))
+            traps = logic.is_set(self.state.apply("traps", [self.calls.epoch], 1))
             self._stop(traps, HALTS)
-            self.side.advance(negated(traps))
+            self.state.advance(negated(traps))
         self._values[op] = value
         self.trace.append((op, guard, value))
         if isinstance(op, Terminator):
@@ -156,7 +158,7 @@ class Execution:
             case Br() | Switch():
                 assert op.condition
                 (lane,) = self._use(op.condition)
-                self.frame.require_definite((lane,), "its condition")
+                self.frame.require_well_defined((lane,), "its condition")
                 cases = (
                     [(1, op.if_true)]
                     if isinstance(op, Br)
@@ -182,12 +184,12 @@ class Execution:
                 self.calls.opaque(op, f"`resume {op.exception.type}`", self._use(op.exception))
                 self._stop(TRUE, UNWINDS)
             case Unreachable():
-                self.side.undefined_if(TRUE, "is reached")
+                self.state.undefined_if(TRUE, "is reached")
             case _:
                 raise NotModelled(f"`{op.opcode}`")
 
     def _go(self, op: Terminator, target: Block, condition: Term, position: Position) -> None:
-        if (guard := both(self.side.guard, condition)) is FALSE:
+        if (guard := both(self.state.guard, condition)) is FALSE:
             return
         rounds = dict(zip(position[:-1:2], position[1::2], strict=True))
         loop, place = self._loops.innermost(target), [self._order[target]]
@@ -202,23 +204,25 @@ class Execution:
         passed: dict[Value, Lanes] = {
             phi: self._use(phi.inputs[phi.labels.index(op.block.name)]) for phi in target.phis
         }
-        arrival = Arrival(guard, self.side.implied, self.calls.turn, {**self._values, **passed})
+        arrival = IncomingState(
+            guard, self.state.implied, self.calls.epoch, {**self._values, **passed}
+        )
         self._arrive(tuple(place), target, arrival)
 
     def _return(self, op: Ret) -> None:
         value = self._use(op.value) if op.value else ()
         if op.value:
             promises = promised_by(result_attributes(self.function))
-            value = self.frame.kept(promises, value, op.value.type, "the result")
-            self.frame.let_out(value)
+            value = self.frame.apply_annotations(promises, value, op.value.type, "the result")
+            self.frame.capture(value)
         self._stop(TRUE, RETURNS, value)
 
     def _stop(self, condition: Term, ending: int, value: Lanes = ()) -> None:
         promise = ("noreturn", "willreturn", "nounwind")[ending]
         if promise in self.frame.attributes:
-            self.side.undefined_if(condition, f"breaks the function's `{promise}`")
-        if (guard := both(self.side.guard, condition)) is not FALSE:
-            self.exits.append(Exit(guard, ending, self.calls.turn, value))
+            self.state.undefined_if(condition, f"breaks the function's `{promise}`")
+        if (guard := both(self.state.guard, condition)) is not FALSE:
+            self.exits.append(Exit(guard, ending, self.calls.epoch, value))
 
     # Calls
 
@@ -243,10 +247,12 @@ class Execution:
                 promises -= {each for each in promises if each.name == "align"}
             if "byval" in promised[-1] and (copied := promised[-1]["byval"].type):
                 promises |= {Promise("dereferenceable", (frame.layout.size(copied),))}
-            arguments.append(frame.kept(promises, value, use.value.type, f"argument {index + 1}"))
+            arguments.append(
+                frame.apply_annotations(promises, value, use.value.type, f"argument {index + 1}")
+            )
         if meaning and is_known:
             self._assume_bundles(op)
-            self.instructions.claim_metadata(op)
+            self.instructions.note_unchecked_metadata(op)
             result = self.instructions.apply(meaning, op, arguments)
         elif model:
             result = model(frame, op, [value[0] for value in arguments])
@@ -255,26 +261,26 @@ class Execution:
                 op, self._call_unknown(op, arguments, promised, position)
             )
         if is_known:
-            self._note_promises(op)
+            self._note_call_attributes(op)
         promises = promised_by(op.result_attributes) | promised_by_metadata(op, module)
         promises |= promised_by(result_attributes(callee)) if callee else frozenset()
-        return frame.kept(promises, result, op.type, "its result")
+        return frame.apply_annotations(promises, result, op.type, "its result")
 
-    def _note_promises(self, op: CallBase) -> None:
+    def _note_call_attributes(self, op: CallBase) -> None:
         """Those that a call adds to what is known of its callee."""
         module, callee = self.module, self.module.callee(op)
         if "noreturn" in module.call_attributes(op):
-            self.side.undefined_if(TRUE, "is `noreturn`, but returns")
+            self.state.undefined_if(TRUE, "is `noreturn`, but returns")
         added = of_arguments(each.attributes for each in op.argument_uses)
         added -= of_arguments(each.attributes for each in (callee.parameters if callee else ()))
         if any(isinstance(each.type, PointerType) for each in (op, *op.arguments)):
             own, known = (
-                ruled_out(each.memory) | unmodelled(each, NO_HELP_TO_A_REWRITE)
+                excluded_effects(each.memory) | unmodelled(each, IRRELEVANT_TO_BODY)
                 for each in (module.expand(op.attributes), module.callee_attributes(op))
             )
             added |= own - known
         for each in sorted(added):
-            self.instructions.claim(f"`{each}` for {op.callee_name}")
+            self.instructions.note_unchecked(f"`{each}` for {op.callee_name}")
 
     def _assume_bundles(self, op: CallBase) -> None:
         for tag, inputs in op.bundles:
@@ -294,26 +300,26 @@ class Execution:
             promises = frozenset(
                 [Promise(name, tuple(n or 0 for n in numbers[:1])), Promise("noundef")]
             )
-            self.frame.kept(promises, value, inputs[0].type, "what it assumes")
+            self.frame.apply_annotations(promises, value, inputs[0].type, "what it assumes")
 
     def _call_unknown(
         self, op: CallBase, arguments: list[Lanes], promised: list[Attributes], position: Position
     ) -> Lanes:
-        side, attributes = self.side, self.module.call_attributes(op)
+        state, attributes = self.state, self.module.call_attributes(op)
         if "returns_twice" in attributes:
             raise NotModelled("a call that returns twice")
         if op.assembly or op.intrinsic:
             target = Lane(constant(0, 1))
         else:
             (target,) = self._use(op.callee)
-            self.frame.require_definite((target,), "its callee")
-            side.undefined_if(
+            self.frame.require_well_defined((target,), "its callee")
+            state.undefined_if(
                 logic.equal(target.bits, constant(0, target.bits.size())), "calls null"
             )
             if not (callee := self.module.callee(op)) or callee.function_type != op.function_type:
-                side.doubt("what a call through a pointer or with another type may call")
+                state.approximate("what a call through a pointer or with another type may call")
             elif result_attributes(callee).calling_convention != op.convention:
-                side.undefined_if(TRUE, "has another calling convention than its callee")
+                state.undefined_if(TRUE, "has another calling convention than its callee")
         inputs = [self._use(each) for bundle in op.bundles for each in bundle.inputs]
         value, ending = self.calls.call(op, target, [*arguments, *inputs], promised)
         returns, halts, unwinds = ending == RETURNS, ending == HALTS, z3.UGE(ending, UNWINDS)
@@ -323,19 +329,19 @@ class Execution:
             ("nounwind", unwinds),
         ):
             if promise in attributes:
-                side.undefined_if(is_broken, f"breaks its `{promise}`")
+                state.undefined_if(is_broken, f"breaks its `{promise}`")
         if "nounwind" in attributes:
             unwinds = FALSE
         halts = FALSE if "willreturn" in attributes else halts
-        if "mustprogress" in attributes and not self.calls.events[-1].takes_turn:
-            side.doubt("what `mustprogress` promises of a call", halts)
+        if "mustprogress" in attributes and not self.calls.events[-1].has_side_effects:
+            state.approximate("what `mustprogress` promises of a call", halts)
         self._stop(halts, HALTS)
         if isinstance(op, Invoke):
             self._go(op, op.unwind, unwinds, position)
         else:
-            side.doubt("a call that unwinds", unwinds)
+            state.approximate("a call that unwinds", unwinds)
             self._stop(unwinds, UNWINDS)
-        side.advance(FALSE if "noreturn" in attributes else negated(logic.either(halts, unwinds)))
+        state.advance(FALSE if "noreturn" in attributes else negated(logic.either(halts, unwinds)))
         returned = (
             n
             for n, each in enumerate(promised)

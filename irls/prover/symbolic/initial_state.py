@@ -23,12 +23,12 @@ from irls.prover.smt.lanes import (
     PROVENANCE_BITS,
     Lane,
     Lanes,
-    Placed,
+    ScalarSlot,
     reread,
     scalars_of,
 )
-from irls.prover.smt.logic import FALSE, Term, choice, constant, implies, part, variable
-from irls.prover.symbolic.side import Side
+from irls.prover.smt.logic import FALSE, Term, constant, implies, ite, part, variable
+from irls.prover.symbolic.state import State
 
 LOCAL, SHARED = 1 << BLOCK_BITS - 1, 1 << BLOCK_BITS - 2
 
@@ -57,12 +57,12 @@ class Input(NamedTuple):
     """One scalar of an argument."""
 
     name: str
-    scalar: Placed
+    scalar: ScalarSlot
     lane: Lane
     is_undef: Term
 
 
-class World:
+class InitialState:
     def __init__(self, source: Subject, target: Subject) -> None:
         self.subjects = source, target
         self.layout = source.module.layout
@@ -88,7 +88,7 @@ class World:
             for parameter in source.function.parameters
         ]
 
-    def _input(self, name: str, scalar: Placed) -> Input:
+    def _input(self, name: str, scalar: ScalarSlot) -> Input:
         is_pointer = isinstance(scalar.type, PointerType)
         provenance = (
             logic.resized(variable("block", BLOCK_BITS - 1), PROVENANCE_BITS)
@@ -98,32 +98,30 @@ class World:
         lane = Lane(variable("input", scalar.width), variable("poison"), provenance)
         return Input(name, scalar, lane, variable("undef"))
 
-    def argument(self, given: Input, may_be_undef: bool, side: Side) -> Lane:
+    def argument(self, given: Input, may_be_undef: bool, state: State) -> Lane:
         lane = given.lane
         if not may_be_undef:
             return lane
-        reading = side.choose(f"input {given.name}", given.scalar.width)
-        provenance = (
-            None if lane.extra is None else choice(given.is_undef, NO_PROVENANCE, lane.extra)
-        )
-        return Lane(choice(given.is_undef, reading, lane.bits), lane.poison, provenance, (reading,))
+        reading = state.choose(f"input {given.name}", given.scalar.width)
+        provenance = None if lane.extra is None else ite(given.is_undef, NO_PROVENANCE, lane.extra)
+        return Lane(ite(given.is_undef, reading, lane.bits), lane.poison, provenance, (reading,))
 
-    def observed(self, value: Lanes, side: Side) -> Lanes:
-        return (*value, *(reread(each, side) for each in value if self.source_freezes))
+    def observed(self, value: Lanes, state: State) -> Lanes:
+        return (*value, *(reread(each, state) for each in value if self.source_freezes))
 
     def extent(self, block: Term) -> Extent:
         """Of a block that was there before, or that a callee has made."""
         if block.get_id() not in self.extents:
-            extent = Extent(*(Side.apply(name, [block], self.width) for name in ("base", "size")))
+            extent = Extent(*(State.apply(name, [block], self.width) for name in ("base", "size")))
             self.extents[block.get_id()] = block, extent
             self.axioms += extent.fits, implies(block == 0, extent.base == 0)
             if not self.null_is_valid:
-                self.axioms.append(choice(block == 0, extent.size == 0, extent.base != 0))
+                self.axioms.append(ite(block == 0, extent.size == 0, extent.base != 0))
         return self.extents[block.get_id()][1]
 
     def has(self, quality: str, block: Term) -> Term:
         """Whether such a block is `constant`, on the `heap`, or `freed`."""
-        return logic.is_set(Side.apply(quality, [block], 1))
+        return logic.is_set(State.apply(quality, [block], 1))
 
     def separation(self) -> list[Term]:
         pairs = combinations(self.extents.values(), 2) if self.sees_addresses else ()
@@ -131,7 +129,7 @@ class World:
             logic.either(a == b, a == 0, b == 0, x.is_apart_from(y)) for (a, x), (b, y) in pairs
         ]
 
-    def address(self, name: str, module: Module, side: Side) -> Lane:
+    def address(self, name: str, module: Module, state: State) -> Lane:
         symbol = module.symbol(name)
         if symbol is None or (isinstance(symbol, Variable) and symbol.is_alias):
             raise NotModelled(f"the alias {name}")
@@ -181,4 +179,4 @@ class World:
 def seen_from_outside(provenance: Term) -> Term:
     """One that a callee can know: not that of a block that the function keeps to itself."""
     is_private = part(provenance, BLOCK_BITS - 2, 2) == constant(0b10, 2)
-    return choice(is_private, NO_PROVENANCE, provenance)
+    return ite(is_private, NO_PROVENANCE, provenance)

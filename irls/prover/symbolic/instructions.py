@@ -75,17 +75,17 @@ from irls.semantics.rules import Meaning, stem
 #: The largest constant global whose contents are spelt out, in bytes.
 _LARGEST_TABLE = 1024
 #: LLVM's passes and its reference disagree on what these make of a signalling NaN.
-_OPEN_ON_SIGNALS = "minnum", "maxnum", "vector.reduce.fmin", "vector.reduce.fmax"
+_DISPUTED_ON_SIGNALLING_NAN = "minnum", "maxnum", "vector.reduce.fmin", "vector.reduce.fmax"
 
 
 class Instructions:
     def __init__(self, frame: Frame, calls: Calls) -> None:
         self.frame, self.calls = frame, calls
-        self.memory, self.side, self.world = frame.memory, frame.side, frame.world
+        self.memory, self.state, self.initial = frame.memory, frame.state, frame.initial
         self.layout = frame.layout
         self._named: set[str] = set()
         #: What the model leaves out of the instructions and the calls that it knows.
-        self.claims: set[str] = set()
+        self.unchecked: set[str] = set()
 
     def constant(self, value: Value) -> Lanes:
         scalars = scalars_of(value.type, self.layout)
@@ -95,7 +95,7 @@ class Instructions:
             case Null() if scalars:
                 return (plain(scalars[0], constant(0, scalars[0].width)),)
             case Undef():
-                return tuple(undef(each, self.side) for each in scalars)
+                return tuple(undef(each, self.state) for each in scalars)
             case Poison():
                 return tuple(map(poisoned, scalars))
             case Global():
@@ -118,7 +118,7 @@ class Instructions:
 
     def _global(self, name: str) -> Lane:
         module = self.frame.module
-        address = self.world.address(name, module, self.side)
+        address = self.initial.address(name, module, self.state)
         variable = module.variable(name)
         if name not in self._named and variable and variable.is_constant and variable.initializer:
             self._named.add(name)
@@ -127,9 +127,9 @@ class Instructions:
             )
             contents = self._contents(variable.initializer) if is_final else None
             if contents:
-                self.memory.constants[self.world.globals[name]] = contents
+                self.memory.constants[self.initial.globals[name]] = contents
             elif is_final or variable.linkage == "available_externally":
-                self.side.doubt(f"the contents of {name}")
+                self.state.approximate(f"the contents of {name}")
         return address
 
     def _contents(self, value: Constant) -> list[Lane] | None:
@@ -140,70 +140,72 @@ class Instructions:
         except NotModelled:
             return None
 
-    def claim(self, claim: str, name: str | None = None) -> None:
-        self.claims.add(claim)
-        self.side.doubt(f"what {name or claim} promises")
+    def note_unchecked(self, annotation: str, name: str | None = None) -> None:
+        self.unchecked.add(annotation)
+        self.state.approximate(f"what {name or annotation} promises")
 
-    def claim_metadata(self, op: Instruction) -> None:
+    def note_unchecked_metadata(self, op: Instruction) -> None:
         for kind, node in unmodelled_metadata(op, self.frame.module):
-            self.claim(f"{kind} {node}", kind)
+            self.note_unchecked(f"{kind} {node}", kind)
 
     def run(self, op: Instruction, operands: Sequence[Lanes]) -> Lanes:
         if not isinstance(op, Load | Store):
-            self.claim_metadata(op)
+            self.note_unchecked_metadata(op)
         match op:
             case MemoryAccess() if (
                 op.is_volatile or op.ordering or isinstance(op, AtomicRMW | CmpXchg)
             ):
-                return self._as_promised(op, self._opaque(op, operands))
+                return self._apply_metadata(op, self._opaque(op, operands))
             case Fence() | VaArg() | LandingPad():
                 return self._opaque(op, operands)
             case Load():
                 return self._load(op, operands[0][0])
             case Store():
                 pointer, type_ = operands[1][0], op.accessed_type
-                self._reach(op, pointer, Access.WRITE)
-                self.frame.let_out(operands[0], pointer)
+                self._check_access(op, pointer, Access.WRITE)
+                self.frame.capture(operands[0], pointer)
                 self.memory.write(pointer, to_bytes(operands[0], type_, self.memory))
                 return ()
             case Alloca():
                 return (self._alloca(op, operands),)
         return self.compute(op, operands)
 
-    def _opaque(self, op: Instruction, operands: Sequence[Lanes], takes_turn: bool = True) -> Lanes:
+    def _opaque(
+        self, op: Instruction, operands: Sequence[Lanes], has_side_effects: bool = True
+    ) -> Lanes:
         words = [op.opcode, *op.syntax.flags, *(str(each.type) for each in op.operands)]
         words += [f"align {op.alignment}"] if isinstance(op, MemoryAccess) else []
         if isinstance(op, LandingPad):
             words.append(str(op.statement.tokens.count("catch")))
         words += [token for token in op.statement.tokens if token[0] == '"']
         lanes = tuple(lane for value in operands for lane in value)
-        return self.calls.opaque(op, f"`{' '.join(words)}`", lanes, takes_turn)
+        return self.calls.opaque(op, f"`{' '.join(words)}`", lanes, has_side_effects)
 
-    def _reach(self, op: MemoryAccess, pointer: Lane, access: Access) -> int:
+    def _check_access(self, op: MemoryAccess, pointer: Lane, access: Access) -> int:
         size = self.layout.store_size(op.accessed_type)
         alignment = op.alignment or self.layout.alignment(op.accessed_type)
-        self.frame.reach(pointer, constant(size, self.world.width), access, alignment)
+        self.frame.check_access(pointer, constant(size, self.initial.width), access, alignment)
         return size
 
     def _load(self, op: Load, pointer: Lane) -> Lanes:
         scalars_of(op.type, self.layout)
-        size = self._reach(op, pointer, Access.READ)
+        size = self._check_access(op, pointer, Access.READ)
         value = from_bytes(
             self.memory.read(pointer.block, pointer.bits, size), op.type, self.layout
         )
-        return self._as_promised(op, value)
+        return self._apply_metadata(op, value)
 
-    def _as_promised(self, op: MemoryAccess, value: Lanes) -> Lanes:
+    def _apply_metadata(self, op: MemoryAccess, value: Lanes) -> Lanes:
         promises = promised_by_metadata(op, self.frame.module)
-        return self.frame.kept(promises, value, op.type, "the loaded value")
+        return self.frame.apply_annotations(promises, value, op.type, "the loaded value")
 
     def _alloca(self, op: Alloca, operands: Sequence[Lanes]) -> Lane:
-        width, each = self.world.width, self.layout.size(op.allocated_type)
+        width, each = self.initial.width, self.layout.size(op.allocated_type)
         size = constant(each, width)
         if operands:
-            self.frame.require_definite(operands[0], "its count")
+            self.frame.require_well_defined(operands[0], "its count")
             count = logic.resized(operands[0][0].bits, max(width, operands[0][0].bits.size()))
-            self.side.undefined_if(
+            self.state.undefined_if(
                 logic.simplified(z3.UGT(count, ((1 << width - 1) - 1) // max(each, 1))),
                 "is too large",
             )
@@ -224,18 +226,18 @@ class Instructions:
         if has_floats and (mode := changes_arithmetic(self.frame.attributes)):
             raise NotModelled(f"floating point under {mode}")
         if isinstance(op, ICmp | PtrToInt | PtrToAddr) and isinstance(types[1], PointerType):
-            self.world.sees_addresses = True
-        if isinstance(op, CallBase) and stem(op) in _OPEN_ON_SIGNALS:
-            self._doubt_signals(types[0], operands)
+            self.initial.sees_addresses = True
+        if isinstance(op, CallBase) and stem(op) in _DISPUTED_ON_SIGNALLING_NAN:
+            self._approximate_signalling_nans(types[0], operands)
         flags = op.fast_math if isinstance(types[0], FloatType) else FastMath.NONE
         return applied(meaning, operands, self.memory, flags)
 
-    def _doubt_signals(self, type_: Type, operands: Sequence[Lanes]) -> None:
+    def _approximate_signalling_nans(self, type_: Type, operands: Sequence[Lanes]) -> None:
         assert isinstance(type_, FloatType)
         for lane in (lane for value in operands for lane in value):
-            is_nan = z3.fpIsNaN(Real(type_, lane.bits, lane.extra, self.side).number)
+            is_nan = z3.fpIsNaN(Real(type_, lane.bits, lane.extra, self.state).number)
             is_quiet = is_set(lane.bits, type_.precision - 2)
-            self.side.doubt(
+            self.state.approximate(
                 "a signalling NaN in a minimum or maximum",
                 logic.both(is_nan, logic.negated(is_quiet)),
             )
@@ -264,14 +266,14 @@ class Instructions:
                 picked = operands[0][0]
                 for hit, lane in zip(hits, operands[0], strict=True):
                     picked = selected(hit, lane, picked)
-                return (_tainted(picked, is_bad, operands[1][0]),)
+                return (_propagate_poison(picked, is_bad, operands[1][0]),)
             case InsertElement():
                 hits, is_bad = _lane_tests(operands[2][0], len(operands[0]))
                 lanes = (
                     selected(hit, operands[1][0], old)
                     for hit, old in zip(hits, operands[0], strict=True)
                 )
-                return tuple(_tainted(each, is_bad, operands[2][0]) for each in lanes)
+                return tuple(_propagate_poison(each, is_bad, operands[2][0]) for each in lanes)
             case ShuffleVector():
                 both, hole = (
                     operands[0] + operands[1],
@@ -287,18 +289,18 @@ class Instructions:
     def with_fast_math(self, op: Instruction, value: Lanes) -> Lanes:
         """For the instructions that have these flags, but no rule."""
         flags, lanes = op.fast_math & ~REWRITING, list[Lane]()
-        value = self.frame.kept(promises_of_flags(flags), value, op.type, "it")
+        value = self.frame.apply_annotations(promises_of_flags(flags), value, op.type, "it")
         if FastMath.nsz not in flags:
             return value
-        for placed, lane in zip(scalars_of(op.type, self.layout), value, strict=True):
-            same = Meaning(lambda _, each: each, [Local(placed.type, "%")], placed.type, str)
+        for slot, lane in zip(scalars_of(op.type, self.layout), value, strict=True):
+            same = Meaning(lambda _, each: each, [Local(slot.type, "%")], slot.type, str)
             lanes += applied(same, [(lane,)], self.memory, FastMath.nsz)
         return tuple(lanes)
 
     def _select(self, conditions: Lanes, if_true: Lanes, if_false: Lanes) -> Lanes:
         conditions *= len(if_true) if len(conditions) == 1 else 1
         return tuple(
-            _tainted(
+            _propagate_poison(
                 selected(logic.simplified(is_set(condition.bits)), one, other), FALSE, condition
             )
             for condition, one, other in zip(conditions, if_true, if_false, strict=True)
@@ -306,12 +308,12 @@ class Instructions:
 
     def _frozen(self, lane: Lane) -> Lane:
         """Its `undef`s stay as they were read. A pointer that was poison points to nothing."""
-        self.side.frozen.update(map(id, lane.undefs))
+        self.state.frozen.update(map(id, lane.undefs))
         if lane.poison is FALSE:
             return lane._replace(undefs=())
         is_pointer = isinstance(lane.extra, z3.BitVecRef)
         other = Lane(
-            self.side.choose("freeze", lane.bits.size()),
+            self.state.choose("freeze", lane.bits.size()),
             FALSE,
             NO_PROVENANCE if is_pointer else None,
         )
@@ -338,7 +340,7 @@ def _lane_tests(index: Lane, count: int) -> tuple[list[Term], Term]:
     return hits, logic.negated(logic.any_of(hits))
 
 
-def _tainted(lane: Lane, is_poison: Term, by: Lane) -> Lane:
+def _propagate_poison(lane: Lane, is_poison: Term, by: Lane) -> Lane:
     return lane._replace(
         poison=logic.either(lane.poison, is_poison, by.poison), undefs=undefs_of([lane, by])
     )

@@ -15,7 +15,7 @@ from irls.ir.types import IntegerType
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, selected
-from irls.prover.smt.logic import FALSE, Term, both, choice, constant, negated, simplified
+from irls.prover.smt.logic import FALSE, Term, both, constant, ite, negated, simplified
 from irls.prover.smt.numbers import Bits
 from irls.prover.smt.rules import applied
 from irls.prover.symbolic.annotations import changes_arithmetic
@@ -51,8 +51,8 @@ def model_of(op: CallBase, frame: Frame) -> Model | None:
             if len(types) == 2 and all(isinstance(t, IntegerType) for t in types)
             else None
         )
-    if name and (twin := _as_intrinsic(name, op, frame)):
-        return partial(_compute, twin)
+    if name and (meaning := _as_intrinsic(name, op, frame)):
+        return partial(_compute, meaning)
     return _MODELS.get(name or "") or string_model(name or "", op, frame.module)
 
 
@@ -91,14 +91,14 @@ def _absolute(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     if given.bits.size() != width:
         raise NotModelled(f"{op.callee_name} with two widths")
     is_bad = logic.either(given.poison, given.bits == constant(1 << width - 1, width))
-    return (given._replace(bits=choice(given.bits < 0, -given.bits, given.bits), poison=is_bad),)
+    return (given._replace(bits=ite(given.bits < 0, -given.bits, given.bits), poison=is_bad),)
 
 
 def _size(frame: Frame, size: Lane) -> Term:
-    frame.require_definite((size,), "its size")
-    width = frame.world.width
+    frame.require_well_defined((size,), "its size")
+    width = frame.initial.width
     if size.bits.size() > width:
-        frame.side.undefined_if(z3.LShR(size.bits, width) != 0, "is too large")
+        frame.state.undefined_if(z3.LShR(size.bits, width) != 0, "is too large")
     return z3.simplify(logic.resized(size.bits, width))
 
 
@@ -108,17 +108,17 @@ def _alignment(op: CallBase, index: int) -> int:
 
 def _copy(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     to, source, count, _ = arguments
-    memory, size, moment = frame.memory, _size(frame, count), len(frame.memory.log)
-    frame.reach(source, size, Access.READ, _alignment(op, 1))
-    frame.reach(to, size, Access.WRITE, _alignment(op, 0))
+    memory, size, version = frame.memory, _size(frame, count), len(frame.memory.log)
+    frame.check_access(source, size, Access.READ, _alignment(op, 1))
+    frame.check_access(to, size, Access.WRITE, _alignment(op, 0))
     if op.intrinsic.startswith("memcpy"):
         overlap = logic.either(
             z3.ULT(to.bits - source.bits, size), z3.ULT(source.bits - to.bits, size)
         )
         is_bad = both(to.block == source.block, to.bits != source.bits, overlap)
-        frame.side.undefined_if(simplified(is_bad), "copies between ranges that overlap")
+        frame.state.undefined_if(simplified(is_bad), "copies between ranges that overlap")
     memory.write_range(
-        to, size, lambda at: memory.read(source.block, source.bits + at, 1, moment)[0]
+        to, size, lambda at: memory.read(source.block, source.bits + at, 1, version)[0]
     )
     return ()
 
@@ -126,7 +126,7 @@ def _copy(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 def _fill(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     to, byte, count, _ = arguments
     size = _size(frame, count)
-    frame.reach(to, size, Access.WRITE, _alignment(op, 0))
+    frame.check_access(to, size, Access.WRITE, _alignment(op, 0))
     frame.memory.write_range(to, size, lambda _: byte._replace(extra=NO_PROVENANCE))
     return ()
 
@@ -146,18 +146,18 @@ def _nothing(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 
 def _allocate(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     """It may fail, and must if the size is half of all addresses or more."""
-    side, memory, width = frame.side, frame.memory, frame.world.width
+    state, memory, width = frame.state, frame.memory, frame.initial.width
     frame.uses_heap = True
     sizes = [z3.ZeroExt(width, _size(frame, each)) for each in arguments]
     total = z3.simplify(sizes[0] * sizes[1] if len(sizes) == 2 else sizes[0])
     is_refused = logic.is_set(
-        side.apply(
+        state.apply(
             "refuses", [constant(sum(each.is_heap for each in memory.locals.values()), 16)], 1
         )
     )
-    side.doubt("an allocation that fails, which LLVM may remove", is_refused)
+    state.approximate("an allocation that fails, which LLVM may remove", is_refused)
     fails = logic.either(is_refused, simplified(z3.LShR(total, width - 1) != 0))
-    size = z3.simplify(choice(fails, constant(0, width), logic.part(total, 0, width)))
+    size = z3.simplify(ite(fails, constant(0, width), logic.part(total, 0, width)))
     pointer = memory.allocate(size, 1, is_shared=True, is_heap=True)
     if len(sizes) == 2:
         memory.write_range(pointer, size, lambda _: Lane(constant(0, 8), FALSE, NO_PROVENANCE))
@@ -165,26 +165,26 @@ def _allocate(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 
 
 def _free(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
-    (pointer,), side, memory = arguments, frame.side, frame.memory
+    (pointer,), state, memory = arguments, frame.state, frame.memory
     frame.uses_heap = True
-    frame.require_definite((pointer,), "its argument")
-    guard, side.guard = side.guard, both(side.guard, simplified(pointer.bits != 0))
+    frame.require_well_defined((pointer,), "its argument")
+    guard, state.guard = state.guard, both(state.guard, simplified(pointer.bits != 0))
     is_start = pointer.bits == memory.extent(pointer).base
     is_owned = both(memory.is_heap(pointer.block), memory.is_alive(pointer.block), is_start)
-    side.undefined_if(negated(is_owned), "frees what is not a live heap object")
+    state.undefined_if(negated(is_owned), "frees what is not a live heap object")
     memory.set_alive(pointer, False)
-    side.guard = guard
+    state.guard = guard
     return ()
 
 
 def _compare(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     """Only the sign of the result is fixed, and for `bcmp` only whether it is zero."""
-    size, side = _size(frame, arguments[2]), frame.side
+    size, state = _size(frame, arguments[2]), frame.state
     width, count = frame.layout.bits(op.type), size.as_long()
     for pointer in arguments[:2]:
-        frame.reach(pointer, size, Access.READ, 1)
+        frame.check_access(pointer, size, Access.READ, 1)
     ones, others = (frame.memory.read(each.block, each.bits, count) for each in arguments[:2])
-    pick, result = side.choose("order", width), Lane(constant(0, width))
+    pick, result = state.choose("order", width), Lane(constant(0, width))
     is_ordered = library_function(op, frame.module) == "memcmp"
     for a, b in reversed([*zip(ones, others, strict=True)]):
         bits = signed_by(z3.ULT(a.bits, b.bits) if is_ordered else pick < 0, pick)

@@ -21,42 +21,48 @@ from irls.prover.smt.logic import (
     TRUE,
     Term,
     both,
-    choice,
     constant,
     equal,
     is_set,
+    ite,
     negated,
     number_of,
     part,
     simplified,
 )
-from irls.prover.symbolic.initial_state import LOCAL, SHARED, Extent, World, seen_from_outside
-from irls.prover.symbolic.side import Doubt, Side
+from irls.prover.symbolic.initial_state import (
+    LOCAL,
+    SHARED,
+    Extent,
+    InitialState,
+    seen_from_outside,
+)
+from irls.prover.symbolic.state import Approximation, State
 
 #: A byte is a lane of eight bits, with the provenance of the pointer that it is part of.
 Byte = Lane
 #: For a block, an address and a count: for each of so many bytes, whether it changes, and to what.
-Change = Callable[[Term, Term, int], Sequence[tuple[Term, Byte | None]]]
+Write = Callable[[Term, Term, int], Sequence[tuple[Term, Byte | None]]]
 _BYTE_BITS = 10 + PROVENANCE_BITS
 
 
-class Local(NamedTuple):
+class Allocation(NamedTuple):
     guard: Term
     extent: Extent
     #: The choice that its base is made from.
-    choice: Term
+    base_choice: Term
     is_heap: bool
 
 
 class Memory:
-    def __init__(self, world: World, side: Side, target_rewrites: bool) -> None:
-        self.world, self.side = world, side
+    def __init__(self, initial: InitialState, state: State, target_rewrites: bool) -> None:
+        self.initial, self.state = initial, state
         #: Whether the target has a fast-math flag that allows rewrites.
         self.target_rewrites = target_rewrites
-        self.locals: dict[int, Local] = {}
-        self.log: list[tuple[Term, Change]] = []
+        self.locals: dict[int, Allocation] = {}
+        self.log: list[tuple[Term, Write]] = []
         #: Under a guard, which blocks begin or end their lives.
-        self.lives: list[tuple[Term, Callable[[Term], Term], Term]] = []
+        self.lifetime_log: list[tuple[Term, Callable[[Term], Term], Term]] = []
         #: By block, the contents of each constant global that has been named.
         self.constants: dict[int, Sequence[Byte]] = {}
         #: The blocks that have lifetime markers.
@@ -68,71 +74,73 @@ class Memory:
         """Shared blocks are numbered alike on both sides, in the hope that they correspond."""
         start = LOCAL | (SHARED if is_shared else 0)
         number = start + sum(start <= each < start + SHARED for each in self.locals)
-        zeros = min(alignment.bit_length() - 1, self.world.width - 1)
+        zeros = min(alignment.bit_length() - 1, self.initial.width - 1)
         if number - start >= SHARED:
             raise NotModelled("so many allocations")
-        top = self.side.choose("address", self.world.width - zeros)
+        top = self.state.choose("address", self.initial.width - zeros)
         base = logic.joined([constant(0, zeros), top]) if zeros else top
-        self.locals[number] = Local(self.side.guard, Extent(base, size), top, is_heap)
+        self.locals[number] = Allocation(self.state.guard, Extent(base, size), top, is_heap)
         return Lane(base, FALSE, constant(number, PROVENANCE_BITS))
 
     def placement(self, reuses: bool = False) -> Term:
         """What holds of its blocks' addresses. One that does not live throughout may reuse any."""
-        holds, others = [], [extent for _, extent in self.world.extents.values()]
+        holds, others = [], [extent for _, extent in self.initial.extents.values()]
         for number, (guard, extent, _, is_heap) in self.locals.items():
-            is_free = reuses and (bool(self.lives) if is_heap else number in self._marked)
-            is_kept_apart = self.world.sees_addresses and not is_free
+            is_free = reuses and (bool(self.lifetime_log) if is_heap else number in self._marked)
+            is_kept_apart = self.initial.sees_addresses and not is_free
             apart = map(extent.is_apart_from, others if is_kept_apart else ())
             holds.append(logic.implies(guard, both(extent.fits, extent.base != 0, *apart)))
             others.append(
-                Extent(extent.base, choice(guard, extent.size, constant(0, self.world.width)))
+                Extent(extent.base, ite(guard, extent.size, constant(0, self.initial.width)))
             )
         return logic.all_of(holds)
 
     def _among_locals(
-        self, block: Term, of_local: Callable[[Local], Term], other: Callable[[], Term]
+        self, block: Term, of_local: Callable[[Allocation], Term], other: Callable[[], Term]
     ) -> Term:
         if (number := number_of(block)) in self.locals:
             return of_local(self.locals[number])
         result = other()
         if number_of(part(block, BLOCK_BITS - 1, 1)) != 0:
             for number, local in self.locals.items():
-                result = choice(block == number, of_local(local), result)
+                result = ite(block == number, of_local(local), result)
         return result
 
     def extent(self, pointer: Lane) -> Extent:
         block = z3.simplify(pointer.block)
         base = self._among_locals(
-            block, lambda each: each.extent.base, lambda: self.world.extent(block).base
+            block, lambda each: each.extent.base, lambda: self.initial.extent(block).base
         )
         size = self._among_locals(
-            block, lambda each: each.extent.size, lambda: self.world.extent(block).size
+            block, lambda each: each.extent.size, lambda: self.initial.extent(block).size
         )
         return Extent(base, size)
 
     def is_heap(self, block: Term) -> Term:
         return self._among_locals(
-            block, lambda each: logic.truth(each.is_heap), lambda: self.world.has("heap", block)
+            block, lambda each: logic.truth(each.is_heap), lambda: self.initial.has("heap", block)
         )
 
     def is_stack(self, block: Term) -> Term:
         return self._among_locals(block, lambda each: logic.truth(not each.is_heap), lambda: FALSE)
 
     def is_constant(self, block: Term) -> Term:
-        return self._among_locals(block, lambda _: FALSE, lambda: self.world.has("constant", block))
+        return self._among_locals(
+            block, lambda _: FALSE, lambda: self.initial.has("constant", block)
+        )
 
     def is_alive(self, block: Term, upto: int | None = None) -> Term:
         alive = self._among_locals(
-            block, lambda _: TRUE, lambda: negated(self.world.has("freed", block))
+            block, lambda _: TRUE, lambda: negated(self.initial.has("freed", block))
         )
-        for guard, affects, lives in self.lives[:upto]:
-            alive = choice(both(self._unless_implied(guard), affects(block)), lives, alive)
+        for guard, affects, becomes_alive in self.lifetime_log[:upto]:
+            alive = ite(both(self._unless_implied(guard), affects(block)), becomes_alive, alive)
         return alive
 
     def set_alive(self, pointer: Lane, is_alive: bool) -> None:
-        self.lives.append(
+        self.lifetime_log.append(
             (
-                self.side.guard,
+                self.state.guard,
                 lambda block: simplified(block == pointer.block),
                 logic.truth(is_alive),
             )
@@ -143,7 +151,7 @@ class Memory:
         self.set_alive(pointer, is_start)
         dead = Lane(constant(0, 8), TRUE, NO_PROVENANCE)
         self.write_range(
-            pointer, self.extent(pointer).size, lambda _: self.blank() if is_start else dead
+            pointer, self.extent(pointer).size, lambda _: self.uninitialized() if is_start else dead
         )
 
     def is_within(self, pointer: Lane, size: Term) -> Term:
@@ -154,56 +162,58 @@ class Memory:
         """An `alloca` is so until its function returns, whatever its lifetime markers say."""
         block = pointer.block
         is_stack = self.is_stack(block)
-        is_there = choice(
-            is_stack, logic.truth(not isinstance(self.side.at, Ret)), self.is_alive(block)
+        is_there = ite(
+            is_stack, logic.truth(not isinstance(self.state.at, Ret)), self.is_alive(block)
         )
-        fits = logic.truth(size < 1 << self.world.width)
-        return both(fits, self.is_within(pointer, constant(size, self.world.width)), is_there)
+        fits = logic.truth(size < 1 << self.initial.width)
+        return both(fits, self.is_within(pointer, constant(size, self.initial.width)), is_there)
 
     # Contents
 
     def _unless_implied(self, guard: Term) -> Term:
-        return TRUE if guard.get_id() in self.side.implied else guard
+        return TRUE if guard.get_id() in self.state.implied else guard
 
     def read(self, block: Term, address: Term, count: int, upto: int | None = None) -> list[Byte]:
         """As memory stood after so many changes."""
         block = z3.simplify(block)
         found: list[list[tuple[Term, tuple[Byte]]]] = [[] for _ in range(count)]
         open_ = set(range(count))
-        for guard, change in reversed(self.log[:upto]):
+        for guard, write_at in reversed(self.log[:upto]):
             guard = self._unless_implied(guard)
-            for index, (condition, byte) in enumerate(change(block, address, count)):
+            for index, (condition, byte) in enumerate(write_at(block, address, count)):
                 if index in open_ and byte is not None and condition is not FALSE:
                     found[index].append((both(guard, condition), (byte,)))
                     open_ -= {index} if found[index][-1][0] is TRUE else set()
             if not open_:
                 break
         for index in open_:
-            found[index].append((TRUE, (self._initial(block, z3.simplify(address + index)),)))
-        return [reread(merged(each)[0], self.side) for each in found]
+            found[index].append((TRUE, (self._initial_byte(block, z3.simplify(address + index)),)))
+        return [reread(merged(each)[0], self.state) for each in found]
 
-    def _initial(self, block: Term, address: Term) -> Byte:
+    def _initial_byte(self, block: Term, address: Term) -> Byte:
         number = number_of(block)
         if number in self.locals:
-            return self.blank()
-        given = self.side.apply("initial", [block, address], _BYTE_BITS)
+            return self.uninitialized()
+        given = self.state.apply("initial", [block, address], _BYTE_BITS)
         provenance = logic.resized(part(given, 10, BLOCK_BITS - 1), PROVENANCE_BITS)
         cases = [(TRUE, (Lane(part(given, 0, 8), is_set(given, 8), provenance),))]
         if self.locals and number_of(part(block, BLOCK_BITS - 1, 1)) != 0:
-            cases.insert(0, (logic.any_of(block == each for each in self.locals), (self.blank(),)))
+            cases.insert(
+                0, (logic.any_of(block == each for each in self.locals), (self.uninitialized(),))
+            )
         for own, contents in self.constants.items():
             if number in (None, own):
-                offset = z3.simplify(address - self.world.extent(constant(own, BLOCK_BITS)).base)
+                offset = z3.simplify(address - self.initial.extent(constant(own, BLOCK_BITS)).base)
                 is_own = equal(block, constant(own, BLOCK_BITS))
                 cases[:0] = [(both(is_own, hit), (b,)) for hit, b in _at_offsets(offset, contents)]
         return merged(cases)[0]
 
-    def blank(self) -> Byte:
-        bits = self.side.choose("blank", 8)
+    def uninitialized(self) -> Byte:
+        bits = self.state.choose("blank", 8)
         return Lane(bits, FALSE, NO_PROVENANCE, (bits,))
 
     def write(self, pointer: Lane, data: Sequence[Byte]) -> None:
-        def change(block: Term, address: Term, count: int) -> Sequence[tuple[Term, Byte | None]]:
+        def write_at(block: Term, address: Term, count: int) -> Sequence[tuple[Term, Byte | None]]:
             if (is_same := simplified(block == pointer.block)) is FALSE:
                 return ()
             changes: list[tuple[Term, Byte | None]] = []
@@ -213,12 +223,12 @@ class Memory:
                 changes.append((both(is_same, logic.any_of(hit for hit, _ in hits)), byte))
             return changes
 
-        self.log.append((self.side.guard, change))
+        self.log.append((self.state.guard, write_at))
 
     def write_range(self, pointer: Lane, size: Term, byte_at: Callable[[Term], Byte]) -> None:
         """`byte_at` takes an offset from the pointer."""
 
-        def change(block: Term, address: Term, count: int) -> Sequence[tuple[Term, Byte | None]]:
+        def write_at(block: Term, address: Term, count: int) -> Sequence[tuple[Term, Byte | None]]:
             offsets = [z3.simplify(address + index - pointer.bits) for index in range(count)]
             hits = [
                 simplified(both(block == pointer.block, z3.ULT(each, size))) for each in offsets
@@ -228,16 +238,16 @@ class Memory:
                 for hit, at in zip(hits, offsets, strict=True)
             ]
 
-        self.log.append((self.side.guard, change))
+        self.log.append((self.state.guard, write_at))
 
-    def havoc(self, turn: Term, may_write: Callable[[Term], Term], may_free: bool) -> None:
+    def havoc(self, epoch: Term, may_write: Callable[[Term], Term], may_free: bool) -> None:
         """What a callee does. The world decides that by the turn of the call."""
 
-        def change(block: Term, address: Term, count: int) -> Sequence[tuple[Term, Byte | None]]:
+        def write_at(block: Term, address: Term, count: int) -> Sequence[tuple[Term, Byte | None]]:
             if (is_open := both(may_write(block), negated(self.is_constant(block)))) is FALSE:
                 return ()
             given = [
-                self.side.apply("written", [turn, block, address + n], _BYTE_BITS)
+                self.state.apply("written", [epoch, block, address + n], _BYTE_BITS)
                 for n in range(count)
             ]
             return [
@@ -253,14 +263,16 @@ class Memory:
             ]
 
         def frees(block: Term) -> Term:
-            does = both(self.is_heap(block), is_set(self.side.apply("frees", [turn, block], 1)))
+            does = both(self.is_heap(block), is_set(self.state.apply("frees", [epoch, block], 1)))
             reason = "whether a call may free what it may not write"
-            self.side.doubts.append(Doubt(both(does, negated(may_write(block))), reason))
+            self.state.approximations.append(
+                Approximation(both(does, negated(may_write(block))), reason)
+            )
             return does
 
-        self.log.append((self.side.guard, change))
+        self.log.append((self.state.guard, write_at))
         if may_free:
-            self.lives.append((self.side.guard, frees, FALSE))
+            self.lifetime_log.append((self.state.guard, frees, FALSE))
 
 
 def is_visible(block: Term) -> Term:

@@ -12,7 +12,7 @@ from irls.ir.module import Module
 from irls.ir.values import Value
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, selected
-from irls.prover.smt.logic import FALSE, Term, both, choice, constant, negated, simplified
+from irls.prover.smt.logic import FALSE, Term, both, constant, ite, negated, simplified
 from irls.prover.symbolic.frame import Frame
 
 _LONGEST = 48
@@ -35,20 +35,20 @@ def string_model(
     if name not in _FUNCTIONS or op.callee_name != f"@{name}":
         return None
     count, is_limited = _FUNCTIONS[name]
-    bounds = [_room(each, module) for each in op.arguments[:count]]
+    bounds = [_constant_size_bound(each, module) for each in op.arguments[:count]]
     if is_limited and "chr" not in name:  # A result that points into an `alloca` might escape.
         bounds.append(op.arguments[-1].unsigned)
     most = min((each for each in bounds if each is not None), default=_LONGEST + 1)
     return partial(_scan, name, most) if most <= _LONGEST else None
 
 
-def _room(pointer: Value, module: Module, depth: int = 8) -> int | None:
+def _constant_size_bound(pointer: Value, module: Module, depth: int = 8) -> int | None:
     """The size of the largest constant that it may point into."""
     match pointer.operation:
         case Gep(base=base) if depth:
-            return _room(base, module, depth - 1)
+            return _constant_size_bound(base, module, depth - 1)
         case Select(operands=(_, *arms)) if depth:
-            sizes = [_room(each, module, depth - 1) for each in arms]
+            sizes = [_constant_size_bound(each, module, depth - 1) for each in arms]
             return None if None in sizes else max(filter(None, sizes), default=0)
     variable = None if pointer.is_local else module.variable(pointer.name)
     if variable and variable.is_constant and variable.initializer and not variable.is_replaceable:
@@ -61,25 +61,25 @@ def _room(pointer: Value, module: Module, depth: int = 8) -> int | None:
 
 def _scan(name: str, most: int, frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     """A byte at a time. After `most` of them it has ended, or has read out of bounds."""
-    (count, is_limited), side = _FUNCTIONS[name], frame.side
-    width, guard = frame.layout.bits(op.type), side.guard
-    frame.require_definite(tuple(arguments[count:]), "its arguments")
-    side.doubt(f"what LLVM takes {op.callee_name} to do")
+    (count, is_limited), state = _FUNCTIONS[name], frame.state
+    width, guard = frame.layout.bits(op.type), state.guard
+    frame.require_well_defined(tuple(arguments[count:]), "its arguments")
+    state.approximate(f"what LLVM takes {op.callee_name} to do")
     #: What it returns if it gets no further, and each way of ending before that.
     result = Lane(constant(0, width), FALSE, NO_PROVENANCE if "chr" in name else None)
     endings: list[tuple[Term, Lane]] = []
-    sign = side.choose("order", width) if "cmp" in name else None
+    sign = state.choose("order", width) if "cmp" in name else None
 
     def end_if(condition: Term, value: Lane) -> None:
         endings.append((condition := simplified(condition), value))
-        side.guard = both(side.guard, negated(condition))
+        state.guard = both(state.guard, negated(condition))
 
     for index in range(most + 1):
         if "len" in name:
             result = Lane(constant(index, width))
         if is_limited:
             end_if(z3.ULE(arguments[-1].bits, index), result)
-        if side.guard is FALSE:
+        if state.guard is FALSE:
             break
         places = [each._replace(bits=each.bits + index) for each in arguments[:count]]
         byte, *others = (_byte(frame, each) for each in places)
@@ -93,21 +93,21 @@ def _scan(name: str, most: int, frame: Frame, op: CallBase, arguments: Sequence[
                 result = selected(is_hit, places[0], result)
         if name.startswith("str"):
             end_if(byte == 0, result)
-    side.guard = guard
+    state.guard = guard
     for condition, value in reversed(endings):
         result = selected(condition, value, result)
     return (result,)
 
 
 def _byte(frame: Frame, pointer: Lane) -> Term:
-    frame.reach(pointer, constant(1, frame.world.width), Access.READ, 1)
+    frame.check_access(pointer, constant(1, frame.initial.width), Access.READ, 1)
     (byte,) = frame.memory.read(pointer.block, pointer.bits, 1)
-    frame.require_definite((byte,), "each byte of its string")
+    frame.require_well_defined((byte,), "each byte of its string")
     return byte.bits
 
 
 def signed_by(is_below: Term, pick: Term) -> Term:
     """The result of a comparison, of which only the sign is fixed. `pick` decides the rest."""
     width = pick.size()
-    below = choice(pick < 0, pick, constant(-1, width))
-    return choice(is_below, below, choice(pick > 0, pick, constant(1, width)))
+    below = ite(pick < 0, pick, constant(-1, width))
+    return ite(is_below, below, ite(pick > 0, pick, constant(1, width)))

@@ -10,7 +10,7 @@ from irls.ir.instructions import Instruction
 from irls.prover.proof import NotModelled
 from irls.prover.smt.logic import FALSE, TRUE, Term, both, variable
 
-_MOST_CHOICES = 3000
+_MAX_CHOICES = 3000
 
 
 class Choice(NamedTuple):
@@ -22,7 +22,7 @@ class Choice(NamedTuple):
     name: str
 
 
-class Doubt(NamedTuple):
+class Approximation(NamedTuple):
     """Where it holds, the model may allow what cannot happen, so a counterexample is not one."""
 
     condition: Term
@@ -38,7 +38,7 @@ class Undefined(NamedTuple):
 
 
 @dataclass
-class Side:
+class State:
     #: Whether float arithmetic stands as unknown functions. That often proves in no time.
     is_abstract: bool = False
     #: Where the run stands: the instruction, and the condition under which it gets there.
@@ -49,20 +49,20 @@ class Side:
     implied: frozenset[int] = frozenset()
     choices: list[Choice] = field(default_factory=list)
     undefined: list[Undefined] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
+    approximations: list[Approximation] = field(default_factory=list)
     #: The identities of the readings of `undef` that a `freeze` has fixed.
     frozen: set[int] = field(default_factory=set)
     #: The operations that stand as unknown functions, the same on both sides.
-    approximations: list[str] = field(default_factory=list)
+    uninterpreted: list[str] = field(default_factory=list)
 
     def choose(self, kind: str, width: int = 0) -> Term:
-        if len(self.choices) > _MOST_CHOICES:
+        if len(self.choices) > _MAX_CHOICES:
             raise NotModelled("so many uses of `undef`")
         made = variable("choice", width)
         self.choices.append(Choice(kind, made, made.decl().name()))
         return made
 
-    def is_lasting(self, choice: Choice) -> bool:
+    def is_persistent(self, choice: Choice) -> bool:
         """Whether it holds for every use of the value, where a reading of `undef` holds for one."""
         is_reading = choice.kind.startswith(("undef", "blank", "input"))
         return not is_reading or id(choice.variable) in self.frozen
@@ -71,11 +71,11 @@ class Side:
         if (condition := both(self.guard, condition)) is not FALSE:
             self.undefined.append(Undefined(condition, self.at, self.step, reason))
 
-    def doubt(self, reason: str, condition: Term = TRUE) -> None:
-        self.doubts.append(Doubt(both(self.guard, condition), reason))
+    def approximate(self, reason: str, condition: Term = TRUE) -> None:
+        self.approximations.append(Approximation(both(self.guard, condition), reason))
 
-    def approximate(self, what: str) -> None:
-        self.approximations.append(what)
+    def note_uninterpreted(self, what: str) -> None:
+        self.uninterpreted.append(what)
 
     def advance(self, condition: Term) -> None:
         """Go on only where it holds."""
