@@ -58,7 +58,7 @@ class Binding:
         return "DW_OP_LLVM_entry_value" in self.operations
 
 
-class Step(NamedTuple):
+class BindingUpdate(NamedTuple):
     item: Item
     binding: Binding
 
@@ -74,14 +74,14 @@ class SourceVariables:
         items = (item for block in function.blocks for item in block.items if item.is_debug)
         records = {item: record for item in items if (record := item.record)}
         read = {item: self.read(record) for item, record in records.items()}
-        found = [Step(item, binding) for item, binding in read.items() if binding]
+        found = [BindingUpdate(item, binding) for item, binding in read.items() if binding]
         #: The local values that any record names.
         self.names = {name for each in records.values() for a in each.arguments for name in a.names}
         #: These hold everywhere.
         self.declarations = [each for each in found if each.binding.record.is_declaration]
         changes = [each for each in found if not each.binding.record.is_declaration]
         #: These hold until the next of their variable. They are in the order of the text.
-        self.steps: dict[Block, list[Step]] = {block: [] for block in function.blocks}
+        self.steps: dict[Block, list[BindingUpdate]] = {block: [] for block in function.blocks}
         #: The blocks that have a step of each variable.
         self.blocks: dict[Instance, set[Block]] = defaultdict(set)
         for step in sorted(self._following_stores(changes), key=lambda each: each.item.offset):
@@ -135,34 +135,34 @@ class SourceVariables:
     def _expression(self, argument: Argument) -> DIExpression | None:
         return _expression(self._module, argument.metadata)
 
-    def _following_stores(self, steps: list[Step]) -> Iterator[Step]:
+    def _following_stores(self, steps: list[BindingUpdate]) -> Iterator[BindingUpdate]:
         """After an `assign` the variable is in memory, once the store that it links to has run."""
         stores: dict[Metadata, list[Instruction]] = defaultdict(list)
         for instruction in self._function.instructions if steps else ():
             if link := instruction.attachments.get("!DIAssignID"):
                 stores[link].append(instruction)
         homes: dict[Instance, Binding] = {}
-        stored, others = list[Step](), list[Step]()
+        stored, others = list[BindingUpdate](), list[BindingUpdate]()
         for item, binding in steps:
             record = binding.record
             linked = stores[record.assignment.metadata] if record.assignment else []
             memory = self.read(record, in_memory=True) if linked else None
             if memory is None or memory.value is None:
-                others.append(Step(item, binding))
+                others.append(BindingUpdate(item, binding))
                 continue
             if not memory.fragment and any(isinstance(each, Alloca) for each in linked):
                 homes[memory.variable] = memory
             if any(_has_run(each, item) for each in linked):
-                stored.append(Step(item, memory))
+                stored.append(BindingUpdate(item, memory))
             else:
-                others.append(Step(item, binding))
-                stored += (Step(each, memory) for each in linked)
+                others.append(BindingUpdate(item, binding))
+                stored += (BindingUpdate(each, memory) for each in linked)
         # A store to one field leaves the whole variable at home, unless others can be elsewhere.
         for _, binding in others:
             if binding.fragment:
                 homes.pop(binding.variable, None)
         yield from others
-        yield from (Step(item, homes.get(each.variable, each)) for item, each in stored)
+        yield from (BindingUpdate(item, homes.get(each.variable, each)) for item, each in stored)
 
 
 @per_module
@@ -194,7 +194,7 @@ def _has_run(store: Instruction, record: Item) -> bool:
     )
 
 
-def _after(state: State, steps: list[Step]) -> State:
+def _after(state: State, steps: list[BindingUpdate]) -> State:
     state = dict(state) if steps else state
     for _, new in steps:
         kept = [each for each in state.pop(new.variable, ()) if not each.overlaps(new)]

@@ -92,7 +92,7 @@ def _parts(_: Module, value: Value) -> list[Value]:
     return found
 
 
-class Step(NamedTuple):
+class DemandPoint(NamedTuple):
     event: Question | Assignment | Fact
     #: What is needed just before it. Nothing has changed these since the last step.
     needed: tuple[Value, ...]
@@ -110,7 +110,7 @@ class Demand:
         #: What is needed after each block's phis. The walk ends where that is nothing.
         self.at_start: dict[Block, Variables] = {}
         self.at_end: dict[Block, Variables] = {}
-        self.steps: dict[Block, list[Step]] = {}
+        self.steps: dict[Block, list[DemandPoint]] = {}
         #: The blocks whose terminators test something that is needed.
         self.tested: set[Block] = set()
         #: The numbers that each block computes or compares the variables with.
@@ -183,7 +183,7 @@ class Demand:
                     continue
             while len(needed) > _MAX_VARIABLES:
                 del needed[next(iter(needed))]
-            steps.append(Step(event, tuple(needed)))
+            steps.append(DemandPoint(event, tuple(needed)))
         self.steps[block] = steps[::-1]
         return needed
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from irls.ide.wording.markdown import Section, code
-from irls.ir.instructions import Gep, Instruction, Offset, Step
+from irls.ir.instructions import Gep, GepIndex, Instruction, Offset
 from irls.ir.module import Module
 from irls.ir.operation import Operation
 from irls.syntax.outline import Entity, Place
@@ -55,7 +55,7 @@ def _describe(gep: Gep, module: Module) -> str:
     return f"{text} bytes"
 
 
-def _selection(step: Step) -> str:
+def _selection(step: GepIndex) -> str:
     index = step.by.unsigned if step.is_field else abbreviate(str(step.by))
     return f"{'field' if step.is_field else 'element'} {index} ({abbreviate(str(step.selected))})"
 

@@ -149,7 +149,7 @@ class Fence(Instruction, opcode="fence"):
 # Addresses
 
 
-class Step(NamedTuple):
+class GepIndex(NamedTuple):
     """One index of a GEP."""
 
     by: Value
@@ -196,17 +196,17 @@ class Gep(Computation, opcode="getelementptr"):
         return self.operands[1:]
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[GepIndex]:
         """One for each index, as far as the indices fit the types."""
         types = self.types
-        found: list[Step] = []
+        found: list[GepIndex] = []
         for index in self.indices:
             container = found[-1].selected if found else None
             selected = types.element(container, index.unsigned) if container else self.source_type
             if selected is None:
                 break
             is_field = container is not None and isinstance(types.resolve(container), StructType)
-            found.append(Step(index, container, selected, is_field))
+            found.append(GepIndex(index, container, selected, is_field))
         return found
 
     def distance(self, layout: DataLayout) -> Offset | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from irls.analysis.index_ranges import Range, Ranges
 from irls.analysis.refusal import refuse
-from irls.ir.instructions import Step
+from irls.ir.instructions import GepIndex
 from irls.ir.layout import DataLayout
 from irls.ir.module import Module
 from irls.ir.types import ArrayType, StructType
@@ -24,7 +24,7 @@ def require_picked_by_type(access: Access, name: str, ranges: Ranges, module: Mo
                 refuse(access.use, f"{reason} with the index {step.by} into {step.container}")
 
 
-def _portable_indices(step: Step, module: Module) -> Range:
+def _portable_indices(step: GepIndex, module: Module) -> Range:
     """Past an array's ends lies padding of unknown size. A vector's lanes are found in bytes."""
     container = step.container and module.types.resolve(step.container)
     return Range(0, container.length - 1 if isinstance(container, ArrayType) else 0)
