@@ -8,8 +8,15 @@ from irls.execute.faults import Code, Fault, Remark
 from irls.execute.memory.address_space import Memory
 from irls.execute.memory.objects import NULL, Pointer, Storage, address_of, located
 from irls.execute.values import float_formats
-from irls.execute.values.datum import Datum, Indefinite, indefinite_parts, narrowed, poison, worst
-from irls.execute.values.known_bits import UNKNOWN, Vague, either, vague
+from irls.execute.values.datum import (
+    Datum,
+    UndefOrPoison,
+    most_undefined,
+    narrowed,
+    poison,
+    undef_or_poison_parts,
+)
+from irls.execute.values.known_bits import UNKNOWN, KnownBits, either, known_bits
 from irls.execute.values.shapes import (
     Composite,
     FloatShape,
@@ -23,7 +30,7 @@ from irls.execute.values.shapes import (
 from irls.ir.types import FloatType, Type, signed
 from irls.semantics.rules import Meaning
 
-#: An `int`, or a `Vague` one.
+#: An `int`, or a `KnownBits` one.
 Number = Any
 _OF_UNKNOWN_EXTENT = Storage.NONE, Storage.EXTERNAL, Storage.FUNCTION, Storage.LABEL
 
@@ -35,8 +42,8 @@ class _Bits(NamedTuple):
     @property
     def signed(self) -> Number:
         number, width = self
-        if isinstance(number, Vague):
-            return vague(signed(number.known, width), signed(number.unknown, width))
+        if isinstance(number, KnownBits):
+            return known_bits(signed(number.known, width), signed(number.unknown, width))
         return signed(number, width)
 
     @property
@@ -87,8 +94,8 @@ class _Real:
         return _bits(self._format.encode(self.value), self._format.type.bits)
 
     @property
-    def whole(self) -> int:
-        return float_formats.whole(self.value)
+    def truncated(self) -> int:
+        return float_formats.truncated(self.value)
 
     @property
     def exponent(self) -> int:
@@ -111,7 +118,7 @@ class _Real:
         return bool(self.value <= other.value)
 
 
-class _Broken(Exception):
+class _Violation(Exception):
     def __init__(self, reason: str, is_undefined: bool) -> None:
         self.reason, self.is_undefined = reason, is_undefined
 
@@ -125,7 +132,7 @@ def remainder(dividend: int, divisor: int) -> int:
 
 
 class Concrete:
-    """The `Step` of the rules."""
+    """The `Context` of the rules."""
 
     def __init__(self, shapes: Shapes, fuses_multiply_add: bool = False) -> None:
         self.shapes = shapes
@@ -133,27 +140,27 @@ class Concrete:
         self.fuses_multiply_add = fuses_multiply_add
 
     def poison_if(self, condition: Number, reason: str) -> None:
-        if not isinstance(condition, Vague) and condition:
-            raise _Broken(reason, is_undefined=False)
+        if not isinstance(condition, KnownBits) and condition:
+            raise _Violation(reason, is_undefined=False)
 
     def undefined_if(self, condition: Number, reason: str) -> None:
-        if not isinstance(condition, Vague) and condition:
-            raise _Broken(reason, is_undefined=True)
+        if not isinstance(condition, KnownBits) and condition:
+            raise _Violation(reason, is_undefined=True)
 
     def choose(self, condition: Number, if_true: Any, if_false: Any) -> Any:
-        if isinstance(condition, Vague):
+        if isinstance(condition, KnownBits):
             return either(if_true, if_false)
         return if_true if condition else if_false
 
     def either(self, usual: Callable[[], _Real], other: object) -> _Real:
         return usual()
 
-    def below(self, number: Number, limit: int) -> Number:
+    def assume_below(self, number: Number, limit: int) -> Number:
         return number
 
     def quotient(self, dividend: Number, divisor: Number) -> Number:
-        is_vague = isinstance(dividend, Vague) or isinstance(divisor, Vague)
-        return UNKNOWN if is_vague else quotient(dividend, divisor)
+        has_unknown_bits = isinstance(dividend, KnownBits) or isinstance(divisor, KnownBits)
+        return UNKNOWN if has_unknown_bits else quotient(dividend, divisor)
 
     def remainder(self, dividend: Number, divisor: Number) -> Number:
         return dividend - self.quotient(dividend, divisor) * divisor
@@ -179,31 +186,37 @@ class Concrete:
         tracks_bits = all(map(_is_integer, [*shapes, result]))
 
         def evaluate(*values: Datum) -> Datum:
-            doubt = worst(list(indefinite_parts(values)))
-            if doubt is not None:
-                _check_strict_operand(meaning, values)
-                if doubt.is_poison and meaning.strict and isinstance(result, IntegerShape):
-                    _check_poison_dividend(evaluate, result, doubt, values[1])
-                if doubt.is_poison or not tracks_bits:
-                    return result.filled(doubt.spread)
+            undefined = most_undefined(list(undef_or_poison_parts(values)))
+            if undefined is not None:
+                _check_noundef_operand(meaning, values)
+                if (
+                    undefined.is_poison
+                    and meaning.noundef_operand
+                    and isinstance(result, IntegerShape)
+                ):
+                    _check_poison_dividend(evaluate, result, undefined, values[1])
+                if undefined.is_poison or not tracks_bits:
+                    return result.filled(undefined.all_unknown)
             try:
                 outcome = meaning.apply(self, *map(self._operand, shapes, values))
-            except _Broken as broken:
+            except _Violation as broken:
                 shown = [shape.show(value) for shape, value in zip(shapes, values, strict=True)]
                 sentence = f"{meaning.subject(shown)} {broken.reason}"
                 history = _history(shapes, values)
                 if broken.is_undefined:
                     raise Fault(Code(meaning.fault), sentence, history) from None
                 return result.filled(poison(Remark(at, f"made here: {sentence}", history)))
-            return _result(result, outcome, doubt)
+            return _result(result, outcome, undefined)
 
         return evaluate
 
     def _operand(self, shape: Shape, value: Datum) -> object:
         match shape:
             case IntegerShape(width=width):
-                is_vague = type(value) is Indefinite
-                return _bits(Vague(value.known, value.unknown) if is_vague else value, width)
+                has_unknown_bits = type(value) is UndefOrPoison
+                return _bits(
+                    KnownBits(value.known, value.unknown) if has_unknown_bits else value, width
+                )
             case FloatShape():
                 return _Real(value, shape.format)
             case PointerShape():
@@ -225,16 +238,16 @@ def _is_integer(shape: Shape) -> bool:
     return all(isinstance(each, IntegerShape) for each in parts)
 
 
-def _check_strict_operand(meaning: Meaning, values: Sequence[Datum]) -> None:
+def _check_noundef_operand(meaning: Meaning, values: Sequence[Datum]) -> None:
     """One set bit is enough for a divisor."""
-    if meaning.strict is not None:
-        value = values[meaning.strict]
-        if type(value) is Indefinite and not value.known:
-            raise value.fault("the divisor" if meaning.strict else "the assumed condition")
+    if meaning.noundef_operand is not None:
+        value = values[meaning.noundef_operand]
+        if type(value) is UndefOrPoison and not value.known:
+            raise value.fault("the divisor" if meaning.noundef_operand else "the assumed condition")
 
 
 def _check_poison_dividend(
-    divide: Callable[..., Datum], shape: IntegerShape, dividend: Indefinite, divisor: Datum
+    divide: Callable[..., Datum], shape: IntegerShape, dividend: UndefOrPoison, divisor: Datum
 ) -> None:
     """Poison may be any number, and so may be the one that overflows."""
     try:
@@ -248,18 +261,18 @@ def _history(shapes: Sequence[Shape], values: Sequence[Datum]) -> list[Remark]:
     pointers = (
         v for shape, v in zip(shapes, values, strict=True) if isinstance(shape, PointerShape)
     )
-    return [remark for pointer in pointers for remark in pointer[0].home.history]
+    return [remark for pointer in pointers for remark in pointer[0].provenance.history]
 
 
-def _result(shape: Shape, outcome: Any, doubt: Indefinite | None) -> Datum:
+def _result(shape: Shape, outcome: Any, undefined: UndefOrPoison | None) -> Datum:
     match outcome:
         case _Real(value=value) | _Address(pointer=value):
             return value
         case _ if isinstance(shape, Composite):
-            return tuple(map(_result, shape.parts, outcome, [doubt] * len(outcome)))
+            return tuple(map(_result, shape.parts, outcome, [undefined] * len(outcome)))
         case _ if isinstance(shape, Scalar):
             number = outcome.number if isinstance(outcome, _Bits) else outcome
-            if isinstance(number, Vague) and doubt is not None:
-                number = Indefinite(doubt.origin, number.known, number.unknown)
+            if isinstance(number, KnownBits) and undefined is not None:
+                number = UndefOrPoison(undefined.origin, number.known, number.unknown)
             return narrowed(number, shape.width)
     return None

@@ -18,7 +18,7 @@ from irls.execute.memory.objects import Allocation, Pointer, Site
 from irls.execute.translation.flow import translate
 from irls.execute.translation.inline import SLOW
 from irls.execute.translation.source import Translation
-from irls.execute.values.datum import Datum, Indefinite, require_definite
+from irls.execute.values.datum import Datum, UndefOrPoison, require_noundef
 from irls.execute.values.shapes import Shapes
 from irls.ir.effects import Access
 from irls.ir.function import Function
@@ -87,7 +87,7 @@ class Machine:
         self.heap_sites: dict[tuple[Instruction | None, object, int], Site] = {}
         #: The globals of translated code.
         self.namespace: dict[str, object] = {"steps": max_steps, "guard": None, "SLOW": SLOW}
-        self.namespace |= {each.__name__: each for each in (Indefinite, Unwind, LongJump)}
+        self.namespace |= {each.__name__: each for each in (UndefOrPoison, Unwind, LongJump)}
         #: By the identity of their code.
         self._translations: dict[int, Translation] = {}
 
@@ -147,16 +147,16 @@ class Machine:
 
     def load(self, type_: Type, pointer: Pointer, offset: int = 0) -> Datum:
         shape, pointer = self.shapes[type_], self.memory.moved(pointer, offset)
-        return shape.load(*self.memory.reach(pointer, shape.size, Access.READ))
+        return shape.load(*self.memory.check_access(pointer, shape.size, Access.READ))
 
-    def load_definite(self, type_: Type, pointer: Pointer, offset: int = 0) -> Datum:
+    def load_noundef(self, type_: Type, pointer: Pointer, offset: int = 0) -> Datum:
         value = self.load(type_, pointer, offset)
-        require_definite(value, f"the {type_} that this reads")
+        require_noundef(value, f"the {type_} that this reads")
         return value
 
     def store(self, type_: Type, pointer: Pointer, value: Datum, offset: int = 0) -> None:
         shape, pointer = self.shapes[type_], self.memory.moved(pointer, offset)
-        shape.store(*self.memory.reach(pointer, shape.size, Access.WRITE), value)
+        shape.store(*self.memory.check_access(pointer, shape.size, Access.WRITE), value)
 
 
 #: State of the library, or anything else that lasts for one run.

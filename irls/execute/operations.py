@@ -7,8 +7,8 @@ from itertools import repeat
 from irls.analysis.refusal import Placed
 from irls.execute.concrete import Concrete
 from irls.execute.faults import Remark, cannot_run
-from irls.execute.values.datum import Datum, Indefinite, poison, worst
-from irls.execute.values.known_bits import Vague, as_vague, either
+from irls.execute.values.datum import Datum, UndefOrPoison, most_undefined, poison
+from irls.execute.values.known_bits import KnownBits, as_known_bits, either
 from irls.execute.values.shapes import Composite, IntegerShape, Shape, Shapes, Vector
 from irls.ir.instructions import (
     BitCast,
@@ -91,7 +91,7 @@ def _lifted(on_lane: Operation, operands: Sequence[Shape], result: Shape) -> Ope
 
 
 def _select(shape: Shape, condition: Datum, if_true: Datum, if_false: Datum) -> Datum:
-    if type(condition) is not Indefinite:
+    if type(condition) is not UndefOrPoison:
         return if_true if condition else if_false
     if condition.is_poison:
         return shape.filled(condition)
@@ -99,12 +99,15 @@ def _select(shape: Shape, condition: Datum, if_true: Datum, if_false: Datum) -> 
         return tuple(map(_select, shape.parts, repeat(condition), if_true, if_false))
     if if_true is if_false:
         return if_true
-    doubt = worst([if_true, if_false])
-    if not isinstance(shape, IntegerShape) or (doubt is not None and doubt.is_poison):
-        return condition.spread
-    arms = (Vague(v.known, v.unknown) if type(v) is Indefinite else v for v in (if_true, if_false))
-    agreed = as_vague(either(*arms))
-    return shape.from_bits(Indefinite(condition.origin, agreed.known, agreed.unknown))
+    undefined = most_undefined([if_true, if_false])
+    if not isinstance(shape, IntegerShape) or (undefined is not None and undefined.is_poison):
+        return condition.all_unknown
+    arms = (
+        KnownBits(v.known, v.unknown) if type(v) is UndefOrPoison else v
+        for v in (if_true, if_false)
+    )
+    agreed = as_known_bits(either(*arms))
+    return shape.from_bits(UndefOrPoison(condition.origin, agreed.known, agreed.unknown))
 
 
 def _extract(indices: Sequence[int], aggregate: Datum) -> Datum:
@@ -121,14 +124,14 @@ def _insert(indices: Sequence[int], aggregate: Datum, element: Datum) -> Datum:
 
 def _at_lane(result: Shape, width: int, at: Placed | None, vector: Datum, *rest: Datum) -> Datum:
     *element, lane = rest
-    if type(lane) is Indefinite:
-        return result.filled(lane.spread)
+    if type(lane) is UndefOrPoison:
+        return result.filled(lane.all_unknown)
     if (lane := lane % (1 << width)) >= len(vector):
         text = f"made here: a vector of {len(vector)} has no lane {lane}"
         return result.filled(poison(Remark(at, text)))
     return _insert([lane], vector, *element) if element else vector[lane]
 
 
-def _shuffle(hole: Indefinite, first: Datum, second: Datum, mask: Datum) -> Datum:
+def _shuffle(hole: UndefOrPoison, first: Datum, second: Datum, mask: Datum) -> Datum:
     both = first + second
-    return tuple([hole if type(lane) is Indefinite else both[lane] for lane in mask])
+    return tuple([hole if type(lane) is UndefOrPoison else both[lane] for lane in mask])

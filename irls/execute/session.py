@@ -15,7 +15,7 @@ from irls.execute.faults import Code, Exit, Fault, Remark, cannot_run
 from irls.execute.library import process
 from irls.execute.library.streams import files
 from irls.execute.machine import Frame, Machine, Streams, Watcher
-from irls.execute.values.datum import Datum, Undecided, indefinite_parts
+from irls.execute.values.datum import Datum, UseOfUndefOrPoison, undef_or_poison_parts
 from irls.execute.written_call import WrittenCall, defined_function
 from irls.ir.function import Function
 from irls.ir.instructions import Br, Instruction, Switch
@@ -111,7 +111,7 @@ def _run(machine: Machine, request: Request) -> Outcome:
     except Exit as end:
         stop = Stop(None, end.cause, (), _stack(machine, end)) if end.cause else None
         return Outcome(end.status % 256, machine, stop=stop)
-    except (Fault, Undecided, RecursionError, MemoryError, UnsizedError) as error:
+    except (Fault, UseOfUndefOrPoison, RecursionError, MemoryError, UnsizedError) as error:
         stack = _stack(machine, error)
         fault = _as_fault(error, stack)
         stop = Stop(fault.code, fault.message, fault.remarks, stack)
@@ -143,7 +143,7 @@ def _call(machine: Machine, call: WrittenCall) -> Outcome:
     values = [machine.globals.value(each, None) for each in call.arguments]
     result = link(machine, signature, machine.globals.address(function.name))(*values)
     shown = "void" if type_ == VOID else f"{type_} {machine.shapes[type_].show(result)}"
-    origins = {id(part.origin): part.origin for part in indefinite_parts(result)}
+    origins = {id(part.origin): part.origin for part in undef_or_poison_parts(result)}
     return Outcome(0, machine, shown, list(origins.values()))
 
 
@@ -156,7 +156,7 @@ def _as_fault(error: Exception, stack: Sequence[Frame]) -> Fault:
     match error:
         case Fault():
             return error
-        case Undecided():
+        case UseOfUndefOrPoison():
             op = stack[0].instruction if stack else None
             if isinstance(op, Br | Switch):
                 return error.value.fault(f"the condition {op.condition} of this branch")

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from irls.ir.instructions import CallBase
 from irls.semantics.domain import (
     Bits,
+    Context,
     Number,
-    Step,
     Truth,
     clamped,
     outside,
@@ -25,7 +25,7 @@ _EXACT: dict[str, Callable[[Number, Number], Number]] = {
 _SIGNED_AND_NOT = [sign + name for sign in "su" for name in _EXACT]
 
 
-def _reading(op: CallBase, a: Bits) -> Number:
+def _number(op: CallBase, a: Bits) -> Number:
     """The first letter of the name says whether it is signed."""
     return a.signed if op.intrinsic[0] == "s" else a.unsigned
 
@@ -35,61 +35,61 @@ def _range(op: CallBase, a: Bits) -> tuple[int, int]:
 
 
 @rule(*(f"{name}.with.overflow" for name in _SIGNED_AND_NOT))
-def with_overflow(op: CallBase, at: Step, a: Bits, b: Bits) -> tuple[Number, Truth]:
-    exact = _EXACT[op.intrinsic[1:4]](_reading(op, a), _reading(op, b))
+def with_overflow(op: CallBase, ctx: Context, a: Bits, b: Bits) -> tuple[Number, Truth]:
+    exact = _EXACT[op.intrinsic[1:4]](_number(op, a), _number(op, b))
     return exact, outside(exact, _range(op, a))
 
 
 @rule("sadd.sat", "uadd.sat", "ssub.sat", "usub.sat")
-def saturating(op: CallBase, at: Step, a: Bits, b: Bits) -> Number:
-    return clamped(at, _EXACT[op.intrinsic[1:4]](_reading(op, a), _reading(op, b)), _range(op, a))
+def saturating(op: CallBase, ctx: Context, a: Bits, b: Bits) -> Number:
+    return clamped(ctx, _EXACT[op.intrinsic[1:4]](_number(op, a), _number(op, b)), _range(op, a))
 
 
 @rule("sshl.sat", "ushl.sat")
-def saturating_shift(op: CallBase, at: Step, a: Bits, b: Bits) -> Number:
-    return clamped(at, _reading(op, a) << shift_amount(at, b), _range(op, a))
+def saturating_shift(op: CallBase, ctx: Context, a: Bits, b: Bits) -> Number:
+    return clamped(ctx, _number(op, a) << shift_amount(ctx, b), _range(op, a))
 
 
 @rule("smin", "smax", "umin", "umax")
-def extreme(op: CallBase, at: Step, a: Bits, b: Bits) -> Number:
+def extreme(op: CallBase, ctx: Context, a: Bits, b: Bits) -> Number:
     lesser, greater = (a, b) if stem(op).endswith("min") else (b, a)
-    return at.choose(_reading(op, a) < _reading(op, b), lesser.number, greater.number)
+    return ctx.choose(_number(op, a) < _number(op, b), lesser.number, greater.number)
 
 
 @rule("scmp", "ucmp")
-def three_way(op: CallBase, at: Step, a: Bits, b: Bits) -> Number:
-    return clamped(at, _reading(op, a) - _reading(op, b), (-1, 1))
+def three_way(op: CallBase, ctx: Context, a: Bits, b: Bits) -> Number:
+    return clamped(ctx, _number(op, a) - _number(op, b), (-1, 1))
 
 
 @rule("abs")
-def absolute(op: CallBase, at: Step, a: Bits, _: Bits) -> Number:
+def absolute(op: CallBase, ctx: Context, a: Bits, _: Bits) -> Number:
     if op.arguments[1].unsigned:
-        at.poison_if(a.signed == signed_range(a.width)[0], "overflows")
-    return at.choose(a.signed < 0, -a.signed, a.signed)
+        ctx.poison_if(a.signed == signed_range(a.width)[0], "overflows")
+    return ctx.choose(a.signed < 0, -a.signed, a.signed)
 
 
 @rule("ctpop")
-def set_bits(op: CallBase, at: Step, a: Bits) -> Number:
+def set_bits(op: CallBase, ctx: Context, a: Bits) -> Number:
     return a.unsigned.bit_count()
 
 
 @rule("ctlz", "cttz")
-def zero_bits(op: CallBase, at: Step, a: Bits, *_: Bits) -> Number:
+def zero_bits(op: CallBase, ctx: Context, a: Bits, *_: Bits) -> Number:
     if any(each.unsigned for each in op.arguments[1:]):  # Old IR lacks the flag.
-        at.poison_if(a.number == 0, "is given zero")
+        ctx.poison_if(a.number == 0, "is given zero")
     if stem(op) == "ctlz":
         return a.width - a.unsigned.bit_length()
-    return at.bits((a.number & -a.number) - 1, a.width).unsigned.bit_count()
+    return ctx.bits((a.number & -a.number) - 1, a.width).unsigned.bit_count()
 
 
 @rule("fshl", "fshr")
-def funnel_shift(op: CallBase, at: Step, high: Bits, low: Bits, by: Bits) -> Number:
-    both, amount = high.unsigned << low.width | low.unsigned, at.remainder(by.unsigned, by.width)
+def funnel_shift(op: CallBase, ctx: Context, high: Bits, low: Bits, by: Bits) -> Number:
+    both, amount = high.unsigned << low.width | low.unsigned, ctx.remainder(by.unsigned, by.width)
     return both >> (low.width - amount if stem(op) == "fshl" else amount)
 
 
 @rule("bswap", "bitreverse")
-def reverse(op: CallBase, at: Step, a: Bits) -> Number:
+def reverse(op: CallBase, ctx: Context, a: Bits) -> Number:
     def mirrored(number: Number, count: int) -> Number:
         if count == 1:
             return number & (1 << unit) - 1
@@ -101,10 +101,10 @@ def reverse(op: CallBase, at: Step, a: Bits) -> Number:
 
 
 @rule("expect", "expect.with.probability", "annotation")
-def unchanged(op: CallBase, at: Step, a: Bits, *_: object) -> Bits:
+def unchanged(op: CallBase, ctx: Context, a: Bits, *_: object) -> Bits:
     return a
 
 
-@rule("assume", strict=0)
-def assume(op: CallBase, at: Step, holds: Bits) -> None:
-    at.undefined_if(holds.number == 0, "is a broken promise")
+@rule("assume", noundef_operand=0)
+def assume(op: CallBase, ctx: Context, holds: Bits) -> None:
+    ctx.undefined_if(holds.number == 0, "is a broken promise")

@@ -80,7 +80,7 @@ class Real(Protocol):
     @property
     def encoding(self) -> Bits: ...
     @property
-    def whole(self) -> Number:
+    def truncated(self) -> Number:
         """Rounded towards zero. A NaN gives zero, and an infinity more than any type holds."""
 
     @property
@@ -105,7 +105,7 @@ Result = Scalar | tuple[Scalar, ...] | None
 Choice = TypeVar("Choice")
 
 
-class Step(Protocol):
+class Context(Protocol):
     """One execution of one instruction. A reason goes on from words such as "`add` of 1 and 2"."""
 
     @property
@@ -120,7 +120,7 @@ class Step(Protocol):
     def either(self, usual: Callable[[], Real], other: Callable[[], Real]) -> Real:
         """Both results are allowed. A run takes the first."""
 
-    def below(self, number: Number, limit: int) -> Number:
+    def assume_below(self, number: Number, limit: int) -> Number:
         """Itself, where the rule has made poison of all that is negative or reaches the limit."""
 
     def quotient(self, dividend: Number, divisor: Number | int) -> Number:
@@ -152,6 +152,6 @@ def outside(number: Number, bounds: tuple[int, int]) -> Truth:
     return (number < bounds[0]) | (number > bounds[1])
 
 
-def clamped(at: Step, number: Number, bounds: tuple[int, int]) -> Number:
+def clamped(ctx: Context, number: Number, bounds: tuple[int, int]) -> Number:
     least, greatest = bounds
-    return at.choose(number >= least, at.choose(number <= greatest, number, greatest), least)
+    return ctx.choose(number >= least, ctx.choose(number <= greatest, number, greatest), least)

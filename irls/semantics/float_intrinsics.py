@@ -6,9 +6,9 @@ from functools import reduce
 from irls.ir.instructions import CallBase
 from irls.semantics.domain import (
     Bits,
+    Context,
     Number,
     Real,
-    Step,
     Truth,
     clamped,
     negation,
@@ -26,76 +26,76 @@ FLOAT_CLASSES = ("snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psu
 
 
 @rule(*_AS_IN_C.split())
-def as_in_c(op: CallBase, at: Step, a: Real, *others: Real) -> Real:
+def as_in_c(op: CallBase, ctx: Context, a: Real, *others: Real) -> Real:
     return a.compute(stem(op), *others)
 
 
 @rule("nearbyint", "roundeven")
-def to_even(op: CallBase, at: Step, a: Real) -> Real:
+def to_even(op: CallBase, ctx: Context, a: Real) -> Real:
     return a.compute("rint")
 
 
 @rule("arithmetic.fence", is_simplified=True)
-def fence(op: CallBase, at: Step, a: Real) -> Real:
+def fence(op: CallBase, ctx: Context, a: Real) -> Real:
     return a
 
 
 @rule("fmuladd")
-def multiply_add(op: CallBase, at: Step, a: Real, b: Real, c: Real) -> Real:
+def multiply_add(op: CallBase, ctx: Context, a: Real, b: Real, c: Real) -> Real:
     ways = [lambda: a.compute("mul", b).compute("add", c), lambda: a.compute("fma", b, c)]
-    is_fused = at.fuses_multiply_add and a.type.bits in (32, 64)
-    return at.either(*ways[:: -1 if is_fused else 1])
+    is_fused = ctx.fuses_multiply_add and a.type.bits in (32, 64)
+    return ctx.either(*ways[:: -1 if is_fused else 1])
 
 
 @rule("powi", "ldexp")
-def with_exponent(op: CallBase, at: Step, a: Real, exponent: Bits) -> Real:
+def with_exponent(op: CallBase, ctx: Context, a: Real, exponent: Bits) -> Real:
     return a.compute(stem(op), exponent.signed)
 
 
 @rule("frexp")
-def frexp(op: CallBase, at: Step, a: Real) -> tuple[Real, Number]:
+def frexp(op: CallBase, ctx: Context, a: Real) -> tuple[Real, Number]:
     return a.compute("ldexp", -a.exponent), a.exponent
 
 
 @rule("modf")
-def modf(op: CallBase, at: Step, a: Real) -> tuple[Real, Real]:
+def modf(op: CallBase, ctx: Context, a: Real) -> tuple[Real, Real]:
     return a.compute("fraction"), a.compute("trunc")
 
 
 @rule("sincos")
-def sincos(op: CallBase, at: Step, a: Real) -> tuple[Real, Real]:
+def sincos(op: CallBase, ctx: Context, a: Real) -> tuple[Real, Real]:
     return a.compute("sin"), a.compute("cos")
 
 
 @rule("lrint", "llrint", "lround", "llround")
-def to_integer(op: CallBase, at: Step, a: Real) -> Number:
+def to_integer(op: CallBase, ctx: Context, a: Real) -> Number:
     """Out of range, any number will do."""
-    return a.compute(stem(op).lstrip("l")).whole
+    return a.compute(stem(op).lstrip("l")).truncated
 
 
 @rule("fptosi.sat", "fptoui.sat")
-def saturating(op: CallBase, at: Step, a: Real) -> Number:
+def saturating(op: CallBase, ctx: Context, a: Real) -> Number:
     bounds = signed_range if stem(op) == "fptosi.sat" else unsigned_range
-    return clamped(at, a.whole, bounds(result_width(op)))
+    return clamped(ctx, a.truncated, bounds(result_width(op)))
 
 
 @rule("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
-def extreme(op: CallBase, at: Step, a: Real, b: Real) -> Real:
-    return float_extreme(stem(op), at, a, b)
+def extreme(op: CallBase, ctx: Context, a: Real, b: Real) -> Real:
+    return float_extreme(stem(op), ctx, a, b)
 
 
-def float_extreme(name: str, at: Step, a: Real, b: Real) -> Real:
+def float_extreme(name: str, ctx: Context, a: Real, b: Real) -> Real:
     """Those whose names end in `num` pass over a NaN, and the others give it."""
     is_less = (a < b) | a.equals(b) & (a.encoding.signed < 0)
-    chosen = at.choose(is_less, a, b) if name.startswith("min") else at.choose(is_less, b, a)
+    chosen = ctx.choose(is_less, a, b) if name.startswith("min") else ctx.choose(is_less, b, a)
     nan = a.compute("nan", b)
     if not name.endswith("num"):
-        return at.choose(a.is_nan | b.is_nan, nan, chosen)
-    passed = at.choose(a.is_nan, at.choose(b.is_nan, nan, b), at.choose(b.is_nan, a, chosen))
+        return ctx.choose(a.is_nan | b.is_nan, nan, chosen)
+    passed = ctx.choose(a.is_nan, ctx.choose(b.is_nan, nan, b), ctx.choose(b.is_nan, a, chosen))
     if name in ("minimumnum", "maximumnum"):
         return passed
     signals = a.is_nan & negation(_is_quiet(a)) | b.is_nan & negation(_is_quiet(b))
-    return at.choose(signals, at.either(lambda: passed, lambda: nan), passed)
+    return ctx.choose(signals, ctx.either(lambda: passed, lambda: nan), passed)
 
 
 def _is_quiet(a: Real) -> Truth:
@@ -103,7 +103,7 @@ def _is_quiet(a: Real) -> Truth:
 
 
 @rule("is.fpclass")
-def is_fpclass(op: CallBase, at: Step, a: Real, _: Bits) -> Truth | bool:
+def is_fpclass(op: CallBase, ctx: Context, a: Real, _: Bits) -> Truth | bool:
     return is_in_classes(a, op.arguments[1].unsigned or 0)
 
 

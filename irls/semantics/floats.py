@@ -20,9 +20,9 @@ from irls.ir.instructions import (
 from irls.ir.types import scalar
 from irls.semantics.domain import (
     Bits,
+    Context,
     Number,
     Real,
-    Step,
     Truth,
     negation,
     outside,
@@ -38,17 +38,17 @@ _OPPOSITES |= {"ult": "oge", "ule": "ogt", "ugt": "ole", "uge": "olt"}
 
 
 @rule(*_OPERATIONS)
-def arithmetic(op: FloatBinary, at: Step, a: Real, b: Real) -> Real:
+def arithmetic(op: FloatBinary, ctx: Context, a: Real, b: Real) -> Real:
     return a.compute(_OPERATIONS[type(op)], b)
 
 
 @rule(FNeg)
-def fneg(op: FNeg, at: Step, a: Real) -> Real:
+def fneg(op: FNeg, ctx: Context, a: Real) -> Real:
     return a.compute("neg")
 
 
 @rule(FCmp)
-def fcmp(op: FCmp, at: Step, a: Real, b: Real) -> Truth | bool:
+def fcmp(op: FCmp, ctx: Context, a: Real, b: Real) -> Truth | bool:
     if op.predicate in ("true", "false"):
         return op.predicate == "true"
     if opposite := _OPPOSITES.get(op.predicate):
@@ -70,24 +70,24 @@ def _ordered(predicate: str, a: Real, b: Real) -> Truth:
 
 
 @rule(FPExt, FPTrunc)
-def resize(op: Cast, at: Step, a: Real) -> Real:
+def resize(op: Cast, ctx: Context, a: Real) -> Real:
     return a.converted(scalar(op.type))
 
 
 @rule(FPToSI, FPToUI)
-def to_integer(op: Cast, at: Step, a: Real) -> Number:
+def to_integer(op: Cast, ctx: Context, a: Real) -> Number:
     bounds = (signed_range if isinstance(op, FPToSI) else unsigned_range)(result_width(op))
-    at.poison_if(a.is_nan | outside(a.whole, bounds), f"does not fit {scalar(op.type)}")
-    return a.whole
+    ctx.poison_if(a.is_nan | outside(a.truncated, bounds), f"does not fit {scalar(op.type)}")
+    return a.truncated
 
 
 @rule(SIToFP)
-def from_signed(op: SIToFP, at: Step, a: Bits) -> Real:
-    return at.real(a.signed, scalar(op.type))
+def from_signed(op: SIToFP, ctx: Context, a: Bits) -> Real:
+    return ctx.real(a.signed, scalar(op.type))
 
 
 @rule(UIToFP)
-def from_unsigned(op: UIToFP, at: Step, a: Bits) -> Real:
+def from_unsigned(op: UIToFP, ctx: Context, a: Bits) -> Real:
     if op.nneg:
-        at.poison_if(a.signed < 0, "is given a negative number")
-    return at.real(a.unsigned, scalar(op.type))
+        ctx.poison_if(a.signed < 0, "is given a negative number")
+    return ctx.real(a.unsigned, scalar(op.type))

@@ -28,8 +28,8 @@ from irls.ir.instructions import (
 )
 from irls.semantics.domain import (
     Bits,
+    Context,
     Number,
-    Step,
     Truth,
     negation,
     outside,
@@ -52,85 +52,87 @@ _ORDER: dict[str, Callable[[Number, Number], Truth]] = {
 
 
 @rule(Add, Sub, Mul)
-def arithmetic(op: Wrapping, at: Step, a: Bits, b: Bits) -> Number:
+def arithmetic(op: Wrapping, ctx: Context, a: Bits, b: Bits) -> Number:
     exact = _ARITHMETIC[type(op)]
     if op.nuw:
-        at.poison_if(
+        ctx.poison_if(
             outside(exact(a.unsigned, b.unsigned), unsigned_range(a.width)), "wraps around"
         )
     if op.nsw:
-        at.poison_if(outside(exact(a.signed, b.signed), signed_range(a.width)), "overflows")
+        ctx.poison_if(outside(exact(a.signed, b.signed), signed_range(a.width)), "overflows")
     return exact(a.number, b.number)
 
 
-@rule(UDiv, URem, strict=1, fault=Undefined.DIVISION)
-def unsigned_division(op: Division, at: Step, a: Bits, b: Bits) -> Number:
-    at.undefined_if(b.number == 0, "divides by zero")
-    return _divide(op, at, a.unsigned, b.unsigned)
+@rule(UDiv, URem, noundef_operand=1, fault=Undefined.DIVISION)
+def unsigned_division(op: Division, ctx: Context, a: Bits, b: Bits) -> Number:
+    ctx.undefined_if(b.number == 0, "divides by zero")
+    return _divide(op, ctx, a.unsigned, b.unsigned)
 
 
-@rule(SDiv, SRem, strict=1, fault=Undefined.DIVISION)
-def signed_division(op: Division, at: Step, a: Bits, b: Bits) -> Number:
+@rule(SDiv, SRem, noundef_operand=1, fault=Undefined.DIVISION)
+def signed_division(op: Division, ctx: Context, a: Bits, b: Bits) -> Number:
     least, _ = signed_range(a.width)
-    at.undefined_if(b.number == 0, "divides by zero")
-    at.undefined_if((b.signed == -1) & (a.signed == least), "overflows")
-    return _divide(op, at, a.signed, b.signed)
+    ctx.undefined_if(b.number == 0, "divides by zero")
+    ctx.undefined_if((b.signed == -1) & (a.signed == least), "overflows")
+    return _divide(op, ctx, a.signed, b.signed)
 
 
-def _divide(op: Division, at: Step, a: Number, b: Number) -> Number:
+def _divide(op: Division, ctx: Context, a: Number, b: Number) -> Number:
     if isinstance(op, URem | SRem):
-        return at.remainder(a, b)
+        return ctx.remainder(a, b)
     if op.exact:
-        at.poison_if(at.remainder(a, b) != 0, "leaves a remainder")
-    return at.quotient(a, b)
+        ctx.poison_if(ctx.remainder(a, b) != 0, "leaves a remainder")
+    return ctx.quotient(a, b)
 
 
-def shift_amount(at: Step, amount: Bits) -> Number:
-    at.poison_if(amount.unsigned >= amount.width, f"shifts by {amount.width} bits or more")
-    return at.below(amount.unsigned, amount.width)
+def shift_amount(ctx: Context, amount: Bits) -> Number:
+    ctx.poison_if(amount.unsigned >= amount.width, f"shifts by {amount.width} bits or more")
+    return ctx.assume_below(amount.unsigned, amount.width)
 
 
 @rule(Shl)
-def shl(op: Shl, at: Step, a: Bits, b: Bits) -> Number:
-    amount = shift_amount(at, b)
+def shl(op: Shl, ctx: Context, a: Bits, b: Bits) -> Number:
+    amount = shift_amount(ctx, b)
     if op.nuw:
-        at.poison_if(outside(a.unsigned << amount, unsigned_range(a.width)), "shifts out a set bit")
+        ctx.poison_if(
+            outside(a.unsigned << amount, unsigned_range(a.width)), "shifts out a set bit"
+        )
     if op.nsw:
-        at.poison_if(outside(a.signed << amount, signed_range(a.width)), "overflows")
+        ctx.poison_if(outside(a.signed << amount, signed_range(a.width)), "overflows")
     return a.number << amount
 
 
 @rule(LShr, AShr)
-def shr(op: RightShift, at: Step, a: Bits, b: Bits) -> Number:
-    amount = shift_amount(at, b)
+def shr(op: RightShift, ctx: Context, a: Bits, b: Bits) -> Number:
+    amount = shift_amount(ctx, b)
     number = a.signed if isinstance(op, AShr) else a.unsigned
     if op.exact:
-        at.poison_if(number >> amount << amount != number, "shifts out a set bit")
+        ctx.poison_if(number >> amount << amount != number, "shifts out a set bit")
     return number >> amount
 
 
 @rule(And)
-def and_(op: And, at: Step, a: Bits, b: Bits) -> Number:
+def and_(op: And, ctx: Context, a: Bits, b: Bits) -> Number:
     return a.number & b.number
 
 
 @rule(Or)
-def or_(op: Or, at: Step, a: Bits, b: Bits) -> Number:
+def or_(op: Or, ctx: Context, a: Bits, b: Bits) -> Number:
     if op.disjoint:
-        at.poison_if(a.number & b.number != 0, "has a bit that is set in both")
+        ctx.poison_if(a.number & b.number != 0, "has a bit that is set in both")
     return a.number | b.number
 
 
 @rule(Xor)
-def xor(op: Xor, at: Step, a: Bits, b: Bits) -> Number:
+def xor(op: Xor, ctx: Context, a: Bits, b: Bits) -> Number:
     return a.number ^ b.number
 
 
 @rule(ICmp)
-def icmp(op: ICmp, at: Step, a: Bits, b: Bits) -> Truth:
+def icmp(op: ICmp, ctx: Context, a: Bits, b: Bits) -> Truth:
     predicate = op.predicate
     if op.samesign:
-        at.poison_if(a.signed ^ b.signed < 0, "compares numbers of different signs")
+        ctx.poison_if(a.signed ^ b.signed < 0, "compares numbers of different signs")
     if predicate.is_equality:
         return a.equals(b) if predicate is IntPredicate.EQ else negation(a.equals(b))
     holds = _ORDER[predicate[1:]]
@@ -138,22 +140,22 @@ def icmp(op: ICmp, at: Step, a: Bits, b: Bits) -> Truth:
 
 
 @rule(Trunc)
-def trunc(op: Trunc, at: Step, a: Bits) -> Number:
+def trunc(op: Trunc, ctx: Context, a: Bits) -> Number:
     width = result_width(op)
     if op.nuw:
-        at.poison_if(outside(a.unsigned, unsigned_range(width)), f"does not fit {width} bits")
+        ctx.poison_if(outside(a.unsigned, unsigned_range(width)), f"does not fit {width} bits")
     if op.nsw:
-        at.poison_if(outside(a.signed, signed_range(width)), f"does not fit {width} signed bits")
+        ctx.poison_if(outside(a.signed, signed_range(width)), f"does not fit {width} signed bits")
     return a.number
 
 
 @rule(ZExt)
-def zext(op: ZExt, at: Step, a: Bits) -> Number:
+def zext(op: ZExt, ctx: Context, a: Bits) -> Number:
     if op.nneg:
-        at.poison_if(a.signed < 0, "is given a negative number")
+        ctx.poison_if(a.signed < 0, "is given a negative number")
     return a.unsigned
 
 
 @rule(SExt)
-def sext(op: SExt, at: Step, a: Bits) -> Number:
+def sext(op: SExt, ctx: Context, a: Bits) -> Number:
     return a.signed

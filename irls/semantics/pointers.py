@@ -5,8 +5,8 @@ from irls.ir.types import PointerType, scalar
 from irls.semantics.domain import (
     Address,
     Bits,
+    Context,
     Number,
-    Step,
     negation,
     outside,
     signed_range,
@@ -16,60 +16,62 @@ from irls.semantics.rules import rule
 
 
 @rule(Gep)
-def gep(op: Gep, at: Step, base: Address, *indices: Bits) -> Address:
-    pointer, layout = scalar(op.type), at.layout
+def gep(op: Gep, ctx: Context, base: Address, *indices: Bits) -> Address:
+    pointer, layout = scalar(op.type), ctx.layout
     assert isinstance(pointer, PointerType)
     width = layout.index_bits(pointer)
     signed, unsigned = signed_range(width), unsigned_range(width)
-    total = unsigned_total = at.bits(0, width).number
+    total = unsigned_total = ctx.bits(0, width).number
     for step, index in zip(op.steps, indices, strict=True):
         if step.container and step.is_field:
             count, stride = (
-                at.bits(1, width),
+                ctx.bits(1, width),
                 layout.field_offsets(step.container)[step.by.signed or 0],
             )
         else:
-            count, stride = at.bits(index.signed, width), layout.size(step.unit(layout))
+            count, stride = ctx.bits(index.signed, width), layout.size(step.unit(layout))
         distance = count.signed * stride
         total += distance
         unsigned_total += count.unsigned * stride
         if op.inbounds:
             is_in_bounds = base.stays_in_bounds(0) & base.stays_in_bounds(total)
-            at.poison_if((distance != 0) & negation(is_in_bounds), "goes out of bounds")
+            ctx.poison_if((distance != 0) & negation(is_in_bounds), "goes out of bounds")
         if op.nusw:
             overflows = outside(index.signed, signed) | outside(distance, signed)
-            at.poison_if(overflows | outside(total, signed), "overflows")
-            at.poison_if(
-                outside(at.bits(base.number, width).unsigned + total, unsigned), "wraps around"
+            ctx.poison_if(overflows | outside(total, signed), "overflows")
+            ctx.poison_if(
+                outside(ctx.bits(base.number, width).unsigned + total, unsigned), "wraps around"
             )
         if op.nuw:
-            end = at.bits(base.number, width).unsigned + unsigned_total
-            at.poison_if(outside(index.unsigned, unsigned) | outside(end, unsigned), "wraps around")
-    return base.moved(at.bits(total, width).signed)
+            end = ctx.bits(base.number, width).unsigned + unsigned_total
+            ctx.poison_if(
+                outside(index.unsigned, unsigned) | outside(end, unsigned), "wraps around"
+            )
+    return base.moved(ctx.bits(total, width).signed)
 
 
 @rule(PtrToInt)
-def ptrtoint(op: PtrToInt, at: Step, pointer: Address) -> Number:
+def ptrtoint(op: PtrToInt, ctx: Context, pointer: Address) -> Number:
     return pointer.exposed
 
 
 @rule(PtrToAddr)
-def ptrtoaddr(op: PtrToAddr, at: Step, pointer: Address) -> Number:
+def ptrtoaddr(op: PtrToAddr, ctx: Context, pointer: Address) -> Number:
     return pointer.unsigned
 
 
 @rule(IntToPtr)
-def inttoptr(op: IntToPtr, at: Step, address: Bits) -> Address:
-    return at.pointer(address.unsigned, scalar(op.type))
+def inttoptr(op: IntToPtr, ctx: Context, address: Bits) -> Address:
+    return ctx.pointer(address.unsigned, scalar(op.type))
 
 
 @rule("ptrmask")
-def ptrmask(op: CallBase, at: Step, pointer: Address, mask: Bits) -> Address:
+def ptrmask(op: CallBase, ctx: Context, pointer: Address, mask: Bits) -> Address:
     return pointer.moved(-(pointer.unsigned & (mask.unsigned ^ unsigned_range(mask.width)[1])))
 
 
 @rule(AddrSpaceCast, "threadlocal.address", "ptr.annotation", is_simplified=True)
 @rule("launder.invariant.group", "strip.invariant.group", is_simplified=True)
-def same_place(op: object, at: Step, pointer: Address, *_: object) -> Address:
+def same_address(op: object, ctx: Context, pointer: Address, *_: object) -> Address:
     """All address spaces are one memory, and there is one thread."""
     return pointer

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from irls.ir.instructions import CallBase
-from irls.semantics.domain import Bits, Number, Real, Step
+from irls.semantics.domain import Bits, Context, Number, Real
 from irls.semantics.float_intrinsics import EXTREMES, float_extreme
 from irls.semantics.rules import rule, stem
 
@@ -27,22 +27,22 @@ def _name(op: CallBase) -> str:
 
 
 @_reduction(*_INTEGERS)
-def integers(op: CallBase, at: Step, lanes: tuple[Bits, ...]) -> Number:
+def integers(op: CallBase, ctx: Context, lanes: tuple[Bits, ...]) -> Number:
     return reduce(_INTEGERS[_name(op)], [lane.number for lane in lanes])
 
 
 @_reduction("smin", "smax", "umin", "umax")
-def integer_extreme(op: CallBase, at: Step, lanes: tuple[Bits, ...]) -> Number:
+def integer_extreme(op: CallBase, ctx: Context, lanes: tuple[Bits, ...]) -> Number:
     name = _name(op)
     numbers = [lane.signed if name[0] == "s" else lane.unsigned for lane in lanes]
-    return reduce(lambda a, b: at.choose(a < b if name[1:] == "min" else a > b, a, b), numbers)
+    return reduce(lambda a, b: ctx.choose(a < b if name[1:] == "min" else a > b, a, b), numbers)
 
 
 @_reduction("fadd", "fmul")
-def floats(op: CallBase, at: Step, start: Real, lanes: tuple[Real, ...]) -> Real:
+def floats(op: CallBase, ctx: Context, start: Real, lanes: tuple[Real, ...]) -> Real:
     return reduce(lambda a, b: a.compute(_name(op)[1:], b), lanes, start)
 
 
 @_reduction(*EXTREMES)
-def extreme_float(op: CallBase, at: Step, lanes: tuple[Real, ...]) -> Real:
-    return reduce(partial(float_extreme, EXTREMES[_name(op)], at), lanes)
+def extreme_float(op: CallBase, ctx: Context, lanes: tuple[Real, ...]) -> Real:
+    return reduce(partial(float_extreme, EXTREMES[_name(op)], ctx), lanes)

@@ -1,7 +1,7 @@
 """The table of rules, and what holds for all of them.
 
-A rule takes its instruction, the `Step`, and a value for each operand. It sees no poison: a poison
-operand makes the result poison. It sees no vector either, but is applied to each lane in turn.
+A rule takes its instruction, the `Context`, and a value for each operand. It sees no poison: a
+poison operand makes the result poison. It sees no vector either, but is applied to each lane.
 
 What only moves values has no rule: `select`, `phi`, `freeze`, `bitcast`, and the instructions on
 elements and on memory. Each reader of the rules represents those in its own way.
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 from irls.ir.instructions import AtomicRMW, CallBase, Compare, FastMath, Instruction
 from irls.ir.types import FloatType, IntegerType, Type, scalar
 from irls.ir.values import Value
-from irls.semantics.domain import Real, Result, Step
+from irls.semantics.domain import Context, Real, Result
 
 Rule = TypeVar("Rule", bound=Callable[..., Result])
 _FLAGS = ("inbounds", "nusw", "nuw", "nsw", "exact", "disjoint", "nneg", "samesign")
@@ -31,7 +31,7 @@ class Undefined(StrEnum):
 class Meaning(NamedTuple):
     """A rule at one place in a program."""
 
-    #: Takes the `Step` and a value for each operand.
+    #: Takes the `Context` and a value for each operand.
     apply: Callable[..., Result]
     operands: Sequence[Value]
     type: Type
@@ -39,7 +39,7 @@ class Meaning(NamedTuple):
     subject: Callable[[Sequence[str]], str]
     fault: Undefined = Undefined.BROKEN_PROMISE
     #: The operand for which poison is undefined behaviour.
-    strict: int | None = None
+    noundef_operand: int | None = None
     #: Whether the rule takes each vector whole, as a tuple.
     is_across_lanes: bool = False
     #: For a lane of the result, the operand and the lane of each value that the rule takes.
@@ -87,14 +87,14 @@ def meaning_of(op: Instruction) -> Meaning | None:
         operands = op, op.value
     flags = op.fast_math & (FastMath.nnan | FastMath.ninf)
 
-    def apply(at: Step, *values: Any) -> Result:
+    def apply(ctx: Context, *values: Any) -> Result:
         for operand, value in zip(operands, values, strict=False) if flags else ():
             if isinstance(scalar(operand.type), FloatType):
                 for lane in value if isinstance(value, tuple) else [value]:
-                    _keep_fast_math(flags, at, lane, "is given")
-        result: Any = entry.rule(op, at, *values)
+                    _check_fast_math(flags, ctx, lane, "is given")
+        result: Any = entry.rule(op, ctx, *values)
         if flags and isinstance(scalar(op.type), FloatType):
-            _keep_fast_math(flags, at, result, "gives")
+            _check_fast_math(flags, ctx, result, "gives")
         return result  # type: ignore[no-any-return]
 
     def subject(shown: Sequence[str]) -> str:
@@ -109,12 +109,12 @@ def meaning_of(op: Instruction) -> Meaning | None:
     return Meaning(apply, operands, op.type, subject, **traits)
 
 
-def _keep_fast_math(flags: FastMath, at: Step, value: Real, verb: str) -> None:
+def _check_fast_math(flags: FastMath, ctx: Context, value: Real, verb: str) -> None:
     """The other flags allow more results, among which is always the exact one."""
     if FastMath.nnan in flags:
-        at.poison_if(value.is_nan, f"{verb} a NaN")
+        ctx.poison_if(value.is_nan, f"{verb} a NaN")
     if FastMath.ninf in flags:
-        at.poison_if(value.is_infinite, f"{verb} an infinity")
+        ctx.poison_if(value.is_infinite, f"{verb} an infinity")
 
 
 def _spelling(op: Instruction) -> str:

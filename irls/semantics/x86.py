@@ -7,7 +7,7 @@ from functools import reduce
 from irls.ir.constants import Composite
 from irls.ir.instructions import CallBase
 from irls.ir.types import VectorType
-from irls.semantics.domain import Bits, Number, Step, clamped, signed_range, unsigned_range
+from irls.semantics.domain import Bits, Context, Number, clamped, signed_range, unsigned_range
 from irls.semantics.rules import Rule, result_width, rule, stem
 
 Lanes = Sequence[tuple[int, int]]
@@ -26,7 +26,7 @@ def _name(op: CallBase) -> str:
     return stem(op).split(".", 2)[2]
 
 
-def _alike(op: CallBase, lane: int) -> Lanes:
+def _same_lane(op: CallBase, lane: int) -> Lanes:
     return (0, lane), (1, lane)
 
 
@@ -62,57 +62,57 @@ def _by_mask(op: CallBase, lane: int) -> Lanes:
 
 
 @_x86("psll psrl psra", _by_count)
-@_x86("pslli psrli psrai psllv psrlv psrav", _alike)
-def shift(op: CallBase, at: Step, a: Bits, *count: Bits) -> Number:
+@_x86("pslli psrli psrai psllv psrlv psrav", _same_lane)
+def shift(op: CallBase, ctx: Context, a: Bits, *count: Bits) -> Number:
     total = reduce(operator.or_, (part.unsigned << n * part.width for n, part in enumerate(count)))
-    amount = at.below(clamped(at, total, (0, a.width)), a.width + 1)
+    amount = ctx.assume_below(clamped(ctx, total, (0, a.width)), a.width + 1)
     if _name(op).startswith("psll"):
         return a.number << amount
     return (a.signed if _name(op).startswith("psra") else a.unsigned) >> amount
 
 
-@_x86("pavg", _alike)
-def average(op: CallBase, at: Step, a: Bits, b: Bits) -> Number:
+@_x86("pavg", _same_lane)
+def average(op: CallBase, ctx: Context, a: Bits, b: Bits) -> Number:
     return a.unsigned + b.unsigned + 1 >> 1
 
 
-@_x86("psign", _alike)
-def sign(op: CallBase, at: Step, a: Bits, b: Bits) -> Number:
-    return at.choose(b.signed < 0, -a.number, at.choose(b.number != 0, a.number, 0))
+@_x86("psign", _same_lane)
+def sign(op: CallBase, ctx: Context, a: Bits, b: Bits) -> Number:
+    return ctx.choose(b.signed < 0, -a.number, ctx.choose(b.number != 0, a.number, 0))
 
 
-@_x86("pmulh pmulhu pmul.hr.sw", _alike)
-def high_product(op: CallBase, at: Step, a: Bits, b: Bits) -> Number:
+@_x86("pmulh pmulhu pmul.hr.sw", _same_lane)
+def high_product(op: CallBase, ctx: Context, a: Bits, b: Bits) -> Number:
     if _name(op) == "pmul.hr.sw":
         return (a.signed * b.signed >> 14) + 1 >> 1
     return (a.unsigned * b.unsigned if _name(op) == "pmulhu" else a.signed * b.signed) >> a.width
 
 
 @_x86("pmadd.wd pmaddw.d pmadd.ub.sw pmaddubs.w", _pairs)
-def multiply_add(op: CallBase, at: Step, a: Bits, b: Bits, c: Bits, d: Bits) -> Number:
+def multiply_add(op: CallBase, ctx: Context, a: Bits, b: Bits, c: Bits, d: Bits) -> Number:
     if a.width == 16:
         return a.signed * b.signed + c.signed * d.signed
-    return clamped(at, a.unsigned * b.signed + c.unsigned * d.signed, signed_range(16))
+    return clamped(ctx, a.unsigned * b.signed + c.unsigned * d.signed, signed_range(16))
 
 
 @_x86("phadd phsub phadd.sw phsub.sw", _neighbours)
-def horizontal(op: CallBase, at: Step, a: Bits, b: Bits) -> Number:
+def horizontal(op: CallBase, ctx: Context, a: Bits, b: Bits) -> Number:
     exact = a.signed + b.signed if _name(op).startswith("phadd") else a.signed - b.signed
-    return clamped(at, exact, signed_range(16)) if _name(op).endswith("sw") else exact
+    return clamped(ctx, exact, signed_range(16)) if _name(op).endswith("sw") else exact
 
 
 @_x86("packsswb packssdw packuswb packusdw", lambda op, lane: [_in_halves(op, lane)])
-def pack(op: CallBase, at: Step, a: Bits) -> Number:
+def pack(op: CallBase, ctx: Context, a: Bits) -> Number:
     bounds = signed_range if _name(op).startswith("packss") else unsigned_range
-    return clamped(at, a.signed, bounds(a.width // 2))
+    return clamped(ctx, a.signed, bounds(a.width // 2))
 
 
 @_x86("psad.bw", lambda op, lane: [(n, 8 * lane + k) for k in range(8) for n in (0, 1)])
-def distance(op: CallBase, at: Step, *both: Bits) -> Number:
+def distance(op: CallBase, ctx: Context, *both: Bits) -> Number:
     differences = [a.unsigned - b.unsigned for a, b in zip(both[::2], both[1::2], strict=True)]
-    return reduce(operator.add, (at.choose(each < 0, -each, each) for each in differences))
+    return reduce(operator.add, (ctx.choose(each < 0, -each, each) for each in differences))
 
 
 @_x86("pshuf.b", _by_mask)
-def shuffle(op: CallBase, at: Step, index: Bits, picked: Bits) -> Number:
-    return at.choose(index.signed >= 0, picked.number, 0)
+def shuffle(op: CallBase, ctx: Context, index: Bits, picked: Bits) -> Number:
+    return ctx.choose(index.signed >= 0, picked.number, 0)

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from irls.execute.faults import Fault
-from irls.execute.values.datum import Indefinite
+from irls.execute.values.datum import UndefOrPoison
 from tests.helpers.marks import slow
 from tests.helpers.proving import pair, proofs
 from tests.helpers.running import idle_machine
@@ -72,7 +72,7 @@ def refines_on_every_input(text):
             result = machine.entry(machine.module.function(name))(*arguments)
         except Fault:
             return "undefined"
-        return "poison" if isinstance(result, Indefinite) else result
+        return "poison" if isinstance(result, UndefOrPoison) else result
 
     for arguments in product(range(-4, 4), repeat=2):
         old, new = run("@src", arguments), run("@tgt", arguments)

@@ -11,7 +11,7 @@ import pytest
 
 from irls.execute.faults import Fault
 from irls.execute.operations import operation
-from irls.execute.values.datum import Indefinite, narrowed
+from irls.execute.values.datum import UndefOrPoison, narrowed
 from tests.helpers.marks import slow
 from tests.helpers.running import idle_machine
 from tests.helpers.tools import need, optimized, run
@@ -195,7 +195,7 @@ def by_irls(text, count, width, is_quick):
                 result = compute(narrowed(a, width), narrowed(b, width))
             except Fault:
                 result = None
-            yield None if isinstance(result, Indefinite) and result.is_poison else result
+            yield None if isinstance(result, UndefOrPoison) and result.is_poison else result
 
 
 def slowly(function, machine):

@@ -11,7 +11,7 @@ from irls.debugger.engine.terms import Context, Scope, Term, named
 from irls.debugger.engine.variables import Held, Item, LookError
 from irls.execute.concrete import quotient, remainder
 from irls.execute.memory.objects import NULL, address_of
-from irls.execute.values.datum import Indefinite
+from irls.execute.values.datum import UndefOrPoison
 from irls.ir.types import I1, PTR, ArrayType, FloatType, IntegerType, PointerType, Type, signed
 from irls.syntax.names import NAME
 
@@ -169,7 +169,7 @@ def _operand(term: Term, at: Context) -> _Operand:
     type_ = at.viewer.resolve(item.type)
     _require_scalar(type_, term.text)
     held = at.viewer.read(item)
-    if type(held.datum) is Indefinite:
+    if type(held.datum) is UndefOrPoison:
         raise LookError(f"`{term.text}` is {at.viewer.text(held)}")
     is_pointer = isinstance(type_, PointerType)
     return _Operand(term, type_, address_of(held.datum) if is_pointer else held.datum)

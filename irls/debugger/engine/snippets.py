@@ -8,7 +8,7 @@ from irls.debugger.engine.variables import Held, Item, LookError, Stored
 from irls.execute.faults import Fault
 from irls.execute.memory.objects import located
 from irls.execute.operations import operation
-from irls.execute.values.datum import Indefinite
+from irls.execute.values.datum import UndefOrPoison
 from irls.ir.instructions import Computation, Instruction, Load
 from irls.ir.layout import UnsizedError
 from irls.ir.module import Module
@@ -75,11 +75,11 @@ def _evaluate(op: Instruction, operands: Sequence[Term], at: Context) -> Item:
     values = [viewer.read(each.evaluate(at)) for each in operands]
     try:
         if isinstance(op, Load):
-            if type(values[0].datum) is Indefinite:
+            if type(values[0].datum) is UndefOrPoison:
                 raise LookError(f"the address is {viewer.text(values[0])}")
             viewer.machine.layout.size(op.type)
             return Stored(op.type, *located(values[0].datum))
-        with viewer.onlooker.quietly():
+        with viewer.inspector.without_exposing():
             compute = operation(op, viewer.machine.concrete, None)
             return Held(op.type, compute(*(each.datum for each in values)))
     except Fault as fault:

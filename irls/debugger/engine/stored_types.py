@@ -33,7 +33,7 @@ class StoredTypes:
         end = offset + _WINDOW
         cells = zip(home.kinds[offset:end], home.slots[offset:end], strict=False)
         for at, (kind, datum) in enumerate(cells):
-            if datum is home.site.blank:
+            if datum is home.site.uninitialized:
                 continue
             if kind in types:
                 self._scalars[at] = types[kind]

@@ -11,9 +11,9 @@ from irls.debugger.engine.pointer_uses import Clue, Field, addresses_of
 from irls.debugger.engine.stored_types import StoredTypes
 from irls.execute.faults import Fault
 from irls.execute.machine import Machine
-from irls.execute.memory.inspection import Onlooker
+from irls.execute.memory.inspection import Inspector
 from irls.execute.memory.objects import Allocation, Storage, describe, in_bytes, located
-from irls.execute.values.datum import Datum, Indefinite
+from irls.execute.values.datum import Datum, UndefOrPoison
 from irls.ir.instructions import Alloca
 from irls.ir.layout import UnsizedError
 from irls.ir.symbol import Variable
@@ -74,14 +74,14 @@ class Parts(NamedTuple):
 class Viewer:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.onlooker = Onlooker(machine)
+        self.inspector = Inspector(machine)
         self.resolve = machine.module.types.resolve
 
     # Reading
 
     def constant(self, constant: Value) -> Held:
         try:
-            return Held(constant.type, self.onlooker.constant(constant))
+            return Held(constant.type, self.inspector.constant(constant))
         except Fault as fault:
             raise LookError(fault.message) from None
         except UnsizedError as error:
@@ -102,7 +102,7 @@ class Viewer:
             raise LookError(fault.message) from None
         if obstacle := self._obstacle(item.home, item.offset, shape.size):
             raise LookError(obstacle)
-        datum = self.onlooker.load(shape, item.home, item.offset)
+        datum = self.inspector.load(shape, item.home, item.offset)
         is_pointer = isinstance(self.resolve(item.type), PointerType)
         return Held(item.type, datum, self._slot_of(item) if is_pointer else None)
 
@@ -130,7 +130,7 @@ class Viewer:
 
     def target(self, pointer: Held) -> tuple[Stored, int]:
         """What it points to, and how many such lie there in a row."""
-        if type(pointer.datum) is Indefinite:
+        if type(pointer.datum) is UndefOrPoison:
             raise LookError(f"the pointer is {self.text(pointer)}")
         found: Pointee = pointee(self.machine, pointer.datum, pointer.clue)
         return Stored(found.type, *located(pointer.datum), found.is_guess), found.length
@@ -198,7 +198,7 @@ class Viewer:
             if self.is_aggregate(item.type):
                 return self._brief(item, _WIDTH)
             held = self.read(item)
-            if type(held.datum) is Indefinite:
+            if type(held.datum) is UndefOrPoison:
                 return self._indefinite(held)
             shown = self.machine.shapes[held.type].show(held.datum)
             is_pointer = isinstance(self.resolve(held.type), PointerType)
@@ -226,7 +226,7 @@ class Viewer:
         return f" → {guess}{self._brief(behind, _WIDTH)}"
 
     def _indefinite(self, held: Held) -> str:
-        value: Indefinite = held.datum
+        value: UndefOrPoison = held.datum
         at, reason, _ = value.origin
         state = "poison" if value.is_poison else "uninitialized"
         type_ = self.resolve(held.type)
@@ -263,7 +263,7 @@ class Viewer:
             if self._obstacle(item.home, item.offset, size):
                 return "<out of bounds>"
         datum = self.read(item).datum
-        if type(datum) is Indefinite:
+        if type(datum) is UndefOrPoison:
             return "poison" if datum.is_poison else "uninitialized"
         is_pointer = isinstance(self.resolve(item.type), PointerType)
         return describe(datum) if is_pointer else self.machine.shapes[item.type].show(datum)
@@ -275,7 +275,7 @@ class Viewer:
         text = bytearray()
         for index in range(min(array.length, _WIDTH)):
             byte = self.read(self.part(item, index)).datum
-            if type(byte) is Indefinite:
+            if type(byte) is UndefOrPoison:
                 return None
             text.append(byte & 0xFF)
             if not byte:

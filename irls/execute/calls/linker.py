@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from irls.execute.calls.model_adapter import adapted
 from irls.execute.calls.signature import Callee, Signature
-from irls.execute.calls.varargs import Extra, Variadic
+from irls.execute.calls.varargs import Argument, Variadic
 from irls.execute.faults import Code, Fault, Remark, cannot_run
 from irls.execute.memory.objects import Storage, describe
 from irls.execute.models import function_model
-from irls.execute.values.datum import Datum, Indefinite
+from irls.execute.values.datum import Datum, UndefOrPoison
 from irls.execute.values.shapes import Composite, Shape
 from irls.ir.function import Function
 from irls.ir.types import VOID
@@ -30,12 +30,12 @@ class Targets(dict[Datum, Callee]):
 
 
 def link(machine: "Machine", signature: Signature, target: Datum) -> Callee:
-    if type(target) is Indefinite:
+    if type(target) is UndefOrPoison:
         raise target.fault("the address that this calls")
     site = target[0].site
     if site.storage is not Storage.FUNCTION or target[0].size:
         message = f"this calls {describe(target)}, which is not a function"
-        raise Fault(Code.BAD_CALL, message, target[0].home.history)
+        raise Fault(Code.BAD_CALL, message, target[0].provenance.history)
     function = machine.module.function(site.name)
     if function and function.is_definition:
         return _to_definition(machine, signature, function)
@@ -53,7 +53,7 @@ def _to_definition(machine: "Machine", signature: Signature, function: Function)
     if function.function_type and function.function_type.vararg:
         entry = partial(_pass_variadic, entry, signature, fixed)
     if function.stated_type == VOID != signature.result:
-        return partial(_giving, entry, signature.no_result(function.name, machine.shapes))
+        return partial(_with_result, entry, signature.no_result(function.name, machine.shapes))
     return entry
 
 
@@ -84,7 +84,7 @@ def _mismatch(machine: "Machine", signature: Signature, function: Function) -> s
     if VOID not in (signature.result, stated.result):
         pairs.append((signature.result, stated.result))
     if len(passed) != len(stated.parameters) or not all(
-        _alike(shapes[a], shapes[b]) for a, b in pairs
+        _same_layout(shapes[a], shapes[b]) for a, b in pairs
     ):
         return f"this calls {name} as `{signature}`, but it is `{stated}`"
     if (call := signature.call) is None:
@@ -97,21 +97,21 @@ def _mismatch(machine: "Machine", signature: Signature, function: Function) -> s
     return None
 
 
-def _alike(one: Shape, other: Shape) -> bool:
+def _same_layout(one: Shape, other: Shape) -> bool:
     if isinstance(one, Composite) and isinstance(other, Composite):
         is_same = type(one) is type(other) and list(one.offsets) == list(other.offsets)
-        return is_same and all(map(_alike, one.parts, other.parts))
+        return is_same and all(map(_same_layout, one.parts, other.parts))
     return one is other
 
 
 def _pass_variadic(entry: Callee, signature: Signature, fixed: int, *values: Datum) -> Datum:
     extras = [
-        Extra(signature.arguments[index], values[index], signature.attributes(index))
+        Argument(signature.arguments[index], values[index], signature.attributes(index))
         for index in range(len(values))
     ]
     return entry(*values[:fixed], Variadic(extras[:fixed], extras[fixed:]))
 
 
-def _giving(entry: Callee, result: Datum, *values: Datum) -> Datum:
+def _with_result(entry: Callee, result: Datum, *values: Datum) -> Datum:
     entry(*values)
     return result

@@ -38,11 +38,11 @@ def needs_guard(function: Function, module: Module) -> bool:
     """What LLVM has inferred is nearly always plain to see, and then costs nothing at run time."""
     effects = module.expand(function.attributes).memory
     return effects != Effects() and not all(
-        _plainly_keeps_to(effects, each, module) for each in function.instructions
+        _provably_within(effects, each, module) for each in function.instructions
     )
 
 
-def _plainly_keeps_to(effects: Effects, instruction: Instruction, module: Module) -> bool:
+def _provably_within(effects: Effects, instruction: Instruction, module: Module) -> bool:
     def allows(pointer: Value, access: Access) -> bool:
         origin = object_of(pointer, instruction.function)
         allowed = effects.arguments if isinstance(origin, Parameter) else effects.other
@@ -67,7 +67,9 @@ def guarded(
 
     def entry(*arguments: Datum) -> Datum:
         outer, own_start = memory.guard, memory.next_address
-        given = {each[0].home for each in arguments if type(each) is tuple and _is_pointer(each)}
+        given = {
+            each[0].provenance for each in arguments if type(each) is tuple and _is_pointer(each)
+        }
         cleared = set[tuple[Allocation, Access]]()  # Or a recursion would ask all its callers.
 
         def guard(target: Allocation, access: Access) -> None:

@@ -10,7 +10,7 @@ from irls.execute.calls.signature import Callee, Signature
 from irls.execute.faults import Code, Fault
 from irls.execute.memory.objects import Pointer
 from irls.execute.models import Model, Opaque, Passed, Size, View
-from irls.execute.values.datum import Indefinite, narrowed
+from irls.execute.values.datum import UndefOrPoison, narrowed
 from irls.execute.values.shapes import FloatShape, IntegerShape, PointerShape, Shape
 from irls.ir.types import PTR, VOID, IntegerType
 
@@ -30,7 +30,7 @@ _KINDS = {PointerShape: "a pointer", IntegerShape: "an integer", FloatShape: "a 
 def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -> Callee:
     """Raises a Fault if the call does not fit the model."""
     scope: dict[str, Any] = {"model": model, "machine": machine, "signature": signature}
-    scope |= {"Indefinite": Indefinite, "Passed": Passed, "narrowed": narrowed, "name": name}
+    scope |= {"UndefOrPoison": UndefOrPoison, "Passed": Passed, "narrowed": narrowed, "name": name}
     scope["call"], shapes = signature.call, machine.shapes
     lines, passed = ["machine.at = call"] if signature.call else [], ["machine"]
     for index, wanted in enumerate(_annotations(model, name, len(signature.arguments))):
@@ -44,7 +44,7 @@ def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -
         _check(shape, wanted, f"argument {index + 1} of {name}")
         if wanted in _ACCEPTED:
             fault = f"{argument}.fault('argument {index + 1} of ' + name)"
-            lines.append(f"if type({argument}) is Indefinite: raise {fault}")
+            lines.append(f"if type({argument}) is UndefOrPoison: raise {fault}")
         if wanted == Size and isinstance(shape, IntegerShape):
             argument += f" & {shape.encode(-1):#x}"
         if view is not wanted:

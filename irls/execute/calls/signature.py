@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from irls.execute.faults import Remark
-from irls.execute.values.datum import Datum, Indefinite
+from irls.execute.values.datum import Datum, UndefOrPoison
 from irls.execute.values.shapes import Shapes
 from irls.ir.attributes import Attributes
 from irls.ir.instructions import CallBase
@@ -33,4 +33,4 @@ class Signature(NamedTuple):
 
     def no_result(self, callee: str, shapes: Shapes) -> Datum:
         origin = Remark(self.call, f"the bits come from {callee}, which returns nothing")
-        return shapes[self.result].filled(Indefinite(origin))
+        return shapes[self.result].filled(UndefOrPoison(origin))

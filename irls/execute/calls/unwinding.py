@@ -6,7 +6,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from irls.execute.faults import Code, Fault, Remark
-from irls.execute.memory.objects import NULL, Ending, Pointer
+from irls.execute.memory.objects import NULL, LifetimeEnd, Pointer
 from irls.execute.values.datum import Datum
 from irls.ir.instructions import CallBase, Invoke, LandingPad
 from irls.ir.types import ArrayType
@@ -66,7 +66,7 @@ class Unwinder:
         try:
             return action()
         except Unwind as unwind:
-            memory.pop_to(height, Ending(None, "was left by an exception"))
+            memory.pop_to(height, LifetimeEnd(None, "was left by an exception"))
             return unwind.exception
         finally:
             self._callers.pop()

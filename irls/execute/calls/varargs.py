@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from irls.execute.machine import Machine
 
 
-class Extra(NamedTuple):
+class Argument(NamedTuple):
     type: Type
     value: Datum
     attributes: Attributes
@@ -23,8 +23,8 @@ class Extra(NamedTuple):
 class Variadic(NamedTuple):
     """The last parameter of a variadic function, in Python."""
 
-    fixed: Sequence[Extra]
-    extras: Sequence[Extra]
+    fixed: Sequence[Argument]
+    extras: Sequence[Argument]
 
 
 class OnStack:
@@ -49,7 +49,7 @@ class OnStack:
         start = offset + -offset % alignment
         return start, start + layout.size(type_) + -layout.size(type_) % word
 
-    def _lay_out(self, at: Instruction, extras: Sequence[Extra]) -> Pointer:
+    def _lay_out(self, at: Instruction, extras: Sequence[Argument]) -> Pointer:
         machine, starts, end = self.machine, [], 0
         for type_, _, attributes in extras:
             copied = attributes["byval"].type if "byval" in attributes else None
@@ -66,7 +66,7 @@ class OnStack:
 
     def _next_on_stack(self, holder: Pointer, type_: Type) -> Datum:
         machine = self.machine
-        area, offset = pointer = machine.load_definite(PTR, holder)
+        area, offset = pointer = machine.load_noundef(PTR, holder)
         start, end = self._place(area.base + offset, type_)
         value = machine.load(type_, machine.memory.moved(pointer, start - area.base - offset))
         machine.store(PTR, holder, machine.memory.moved(pointer, end - area.base - offset))
@@ -107,7 +107,7 @@ class X86_64(OnStack):
         machine, offsets = self.machine, {self._INTEGERS: 0, self._VECTORS: 48}
         saved, _ = machine.memory.push(Site(Storage.STACK, "list of registers", at, 16), 176)
 
-        def in_memory(arguments: Sequence[Extra]) -> list[Extra]:
+        def in_memory(arguments: Sequence[Argument]) -> list[Argument]:
             left = []
             for each in arguments:
                 kind = None if "byval" in each.attributes else self._class_of(each.type)
@@ -127,10 +127,10 @@ class X86_64(OnStack):
     def next(self, va_list: Pointer, type_: Type) -> Datum:
         machine = self.machine
         if kind := self._class_of(type_):
-            offset = machine.load_definite(I32, va_list, kind[0])
+            offset = machine.load_noundef(I32, va_list, kind[0])
             if after := self._take(offset, type_, kind):
                 machine.store(I32, va_list, after, kind[0])
-                return machine.load(type_, machine.load_definite(PTR, va_list, 16), offset)
+                return machine.load(type_, machine.load_noundef(PTR, va_list, 16), offset)
         return self._next_on_stack(machine.memory.moved(va_list, 8), type_)
 
 

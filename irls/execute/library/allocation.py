@@ -9,7 +9,7 @@ from irls.execute.memory.address_space import can_grow
 from irls.execute.memory.objects import (
     NULL,
     Allocation,
-    Ending,
+    LifetimeEnd,
     Pointer,
     Site,
     Storage,
@@ -51,7 +51,7 @@ def _site(machine: Machine, family: object, alignment: int) -> Site:
 def owned(pointer: Pointer, family: object = FREE) -> Allocation:
     """The object, if it is one that this family may free."""
     target, offset = pointer
-    if target.site.family == family and not (offset or target.end or target.strayed_from):
+    if target.site.family == family and not (offset or target.end or target.out_of_bounds_of):
         return target
     home, offset = located(pointer)
     site = home.site
@@ -68,8 +68,8 @@ def owned(pointer: Pointer, family: object = FREE) -> Allocation:
 
 
 @lru_cache
-def _freed(at: Instruction | None) -> Ending:
-    return Ending(at, "was freed")
+def _freed(at: Instruction | None) -> LifetimeEnd:
+    return LifetimeEnd(at, "was freed")
 
 
 def release(machine: Machine, pointer: Pointer, family: object = FREE) -> None:

@@ -6,7 +6,7 @@ from irls.execute.faults import Code, Fault
 from irls.execute.machine import Machine, per_machine
 from irls.execute.memory.objects import Pointer, Site, Storage
 from irls.execute.models import Passed
-from irls.execute.values.datum import Datum, require_definite
+from irls.execute.values.datum import Datum, require_noundef
 from irls.execute.values.shapes import FloatShape, IntegerShape, PointerShape
 from irls.ir.types import PTR, FloatType, IntegerType, Type
 
@@ -47,7 +47,7 @@ class Arguments:
         if not 0 <= index < len(self._passed):
             raise Fault(Code.BAD_CALL, f"{subject} is missing")
         given, value = self._passed[index]
-        require_definite(value, subject)
+        require_noundef(value, subject)
         has, wanted = self.machine.shapes[given], self.machine.shapes.scalar(type_)
         if has is wanted:
             return value

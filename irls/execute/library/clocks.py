@@ -67,7 +67,7 @@ def clock(machine: Machine) -> int:
 def clock_gettime(machine: Machine, clock: int, result: Pointer) -> int:
     if clock not in _CLOCKS:
         return failed(machine, Errno.EINVAL)
-    machine.memory.reach(result, 2 * machine.word, Access.WRITE)
+    machine.memory.check_access(result, 2 * machine.word, Access.WRITE)
     _store_words(machine, result, *divmod(clocks(machine).now(clock), _SECOND))
     return 0
 
@@ -117,7 +117,7 @@ def usleep(machine: Machine, microseconds: Size) -> int:
 def clock_nanosleep(machine: Machine, clock: int, flags: int, span: Pointer, _: Pointer) -> int:
     """It returns its error, and leaves `errno` alone."""
     word = IntegerType(machine.memory.width)
-    seconds, rest = (machine.load_definite(word, span, offset) for offset in (0, machine.word))
+    seconds, rest = (machine.load_noundef(word, span, offset) for offset in (0, machine.word))
     if clock not in _CLOCKS or clock == _THREAD_TIME or seconds < 0 or not 0 <= rest < _SECOND:
         return Errno.EINVAL
     start = clocks(machine).now(clock) if flags & _TIMER_ABSTIME else 0

@@ -8,7 +8,7 @@ from functools import cache
 from irls.execute.faults import cannot_run
 from irls.execute.machine import Machine
 from irls.execute.models import Passed, model
-from irls.execute.values.datum import Datum, require_definite
+from irls.execute.values.datum import Datum, require_noundef
 from irls.execute.values.float_formats import Float, Format, format_of
 from irls.ir.types import FloatType
 
@@ -19,7 +19,7 @@ _ARITY = dict.fromkeys(_UNARY.split(), 1) | {"cpow": 2}
 
 def _parts(*passed: Passed) -> list[Float]:
     """A complex number comes as two scalars, or as one vector or array."""
-    require_definite(tuple(each.value for each in passed), "an argument")
+    require_noundef(tuple(each.value for each in passed), "an argument")
     return [x for _, value in passed for x in (value if isinstance(value, tuple) else [value])]
 
 

@@ -42,8 +42,8 @@ def writev(machine: Machine, descriptor: int, vectors: Pointer, count: int) -> i
         return failed(machine, Errno.EINVAL)
     pieces, word, width = [], machine.word, machine.memory.width
     for offset in range(0, 2 * word * count, 2 * word):
-        size = machine.load_definite(IntegerType(width), vectors, offset + word) % (1 << width)
-        pieces.append(machine.memory.read_raw(machine.load_definite(PTR, vectors, offset), size))
+        size = machine.load_noundef(IntegerType(width), vectors, offset + word) % (1 << width)
+        pieces.append(machine.memory.read_raw(machine.load_noundef(PTR, vectors, offset), size))
     return _write(machine, descriptor, b"".join(pieces))
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from irls.execute.faults import Code, Fault
 from irls.execute.library.strings import require_apart
 from irls.execute.machine import Machine, per_machine
-from irls.execute.memory.objects import NULL, Ending, Pointer, Site, Storage
+from irls.execute.memory.objects import NULL, LifetimeEnd, Pointer, Site, Storage
 from irls.execute.models import Passed, Size, model
-from irls.execute.values.datum import Datum, Indefinite, require_definite
+from irls.execute.values.datum import Datum, UndefOrPoison, require_noundef
 from irls.execute.values.shapes import Scalar
 from irls.ir.effects import Access
 from irls.ir.instructions import CallBase
@@ -28,8 +28,8 @@ def _alignments(_: Machine, call: CallBase) -> list[int]:
 def memmove(machine: Machine, to: Datum, source: Datum, size: Size, *_: Datum) -> None:
     if size:
         memory, alignments = machine.memory, _alignments(machine, _call(machine))
-        start = memory.reach(source, size, Access.READ, alignments[1])
-        memory.cells.copy(*memory.reach(to, size, Access.WRITE, alignments[0]), *start, size)
+        start = memory.check_access(source, size, Access.READ, alignments[1])
+        memory.cells.copy(*memory.check_access(to, size, Access.WRITE, alignments[0]), *start, size)
 
 
 @model("llvm.memcpy")
@@ -46,7 +46,7 @@ def memset(machine: Machine, to: Datum, byte: Datum, size: Size, *_: Datum) -> N
 
 @model("llvm.load.relative")
 def load_relative(machine: Machine, table: Pointer, offset: int) -> Pointer:
-    distance = machine.load_definite(I32, table, offset)
+    distance = machine.load_noundef(I32, table, offset)
     return machine.memory.pointer_at(machine.memory.expose(table) + distance)
 
 
@@ -57,20 +57,20 @@ def load_relative(machine: Machine, table: Pointer, offset: int) -> Pointer:
 def lifetime_start(machine: Machine, *arguments: Datum) -> None:
     """Before LLVM 22, a size came first."""
     if (
-        type(pointer := arguments[-1]) is not Indefinite
+        type(pointer := arguments[-1]) is not UndefOrPoison
         and pointer[0].site.storage is Storage.STACK
     ):
-        pointer[0].home.renewed()
+        pointer[0].provenance.renewed()
 
 
 @model("llvm.lifetime.end")
 def lifetime_end(machine: Machine, *arguments: Datum) -> None:
     if (
-        type(pointer := arguments[-1]) is not Indefinite
+        type(pointer := arguments[-1]) is not UndefOrPoison
         and pointer[0].site.storage is Storage.STACK
     ):
         machine.memory.suspend(
-            pointer[0], Ending(machine.at, "has reached the end of its lifetime")
+            pointer[0], LifetimeEnd(machine.at, "has reached the end of its lifetime")
         )
 
 
@@ -89,7 +89,7 @@ def stackrestore(machine: Machine, saved: Pointer) -> None:
     height = next((n for n in reversed(range(len(stack))) if stack[n] is saved[0]), None)
     if height is None:
         raise Fault(Code.INVALID_POINTER, "no `llvm.stacksave` that still holds has given this")
-    machine.memory.pop_to(height + 1, Ending(machine.at, "was taken off the stack"))
+    machine.memory.pop_to(height + 1, LifetimeEnd(machine.at, "was taken off the stack"))
 
 
 @model("llvm.frameaddress", "llvm.returnaddress")
@@ -146,14 +146,14 @@ def type_id(machine: Machine, type_info: Pointer) -> int:
 def _places(
     machine: Machine, at: Datum, lane: Scalar, mask: Sequence[Datum]
 ) -> Iterator[tuple[int, Datum]]:
-    require_definite(mask, "the mask")
+    require_noundef(mask, "the mask")
     kind = _call(machine).intrinsic.split(".")[1]
     chosen = [index for index, is_set in enumerate(mask) if is_set]
     for rank, index in enumerate(chosen):
         if kind in ("gather", "scatter"):
             yield index, at[index]
         else:
-            require_definite(at, "the address")
+            require_noundef(at, "the address")
             position = rank if kind in ("expandload", "compressstore") else index
             yield index, machine.memory.moved(at, position * lane.size)
 
@@ -163,7 +163,7 @@ def masked_load(machine: Machine, at: Datum, *rest: Passed) -> Datum:
     *_, mask, others = rest
     lane, lanes = machine.shapes.scalar(others.type), list(others.value)
     for index, pointer in _places(machine, at, lane, mask.value):
-        lanes[index] = lane.load(*machine.memory.reach(pointer, lane.size, Access.READ))
+        lanes[index] = lane.load(*machine.memory.check_access(pointer, lane.size, Access.READ))
     return tuple(lanes)
 
 
@@ -171,7 +171,9 @@ def masked_load(machine: Machine, at: Datum, *rest: Passed) -> Datum:
 def masked_store(machine: Machine, lanes: Passed, at: Datum, *rest: Datum) -> None:
     lane = machine.shapes.scalar(lanes.type)
     for index, pointer in _places(machine, at, lane, rest[-1]):
-        lane.store(*machine.memory.reach(pointer, lane.size, Access.WRITE), lanes.value[index])
+        lane.store(
+            *machine.memory.check_access(pointer, lane.size, Access.WRITE), lanes.value[index]
+        )
 
 
 @model("llvm.vector.reverse")

@@ -7,12 +7,12 @@ from typing import cast
 from irls.execute.faults import Code, Fault
 from irls.execute.library.arguments import DOUBLE, result_width
 from irls.execute.library.errors import Errno, set_errno
-from irls.execute.library.parsing import result_format, with_payload
+from irls.execute.library.strtod import result_format, with_payload
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import Pointer
 from irls.execute.models import M, Passed, model
 from irls.execute.values import float_formats
-from irls.execute.values.datum import require_definite
+from irls.execute.values.datum import require_noundef
 from irls.execute.values.float_formats import Float, Format
 from irls.execute.values.shapes import FloatShape
 from irls.ir.types import I32
@@ -35,7 +35,7 @@ def _format(machine: Machine, *operands: Passed) -> Format:
     shape = machine.shapes[operands[0].type]
     if not isinstance(shape, FloatShape) or any(each.type != shape.type for each in operands):
         raise Fault(Code.BAD_CALL, "this function takes floating-point arguments of one type")
-    require_definite(tuple(each.value for each in operands), "an argument")
+    require_noundef(tuple(each.value for each in operands), "an argument")
     return shape.format
 
 
@@ -86,7 +86,7 @@ _define("roundeven", "rint")
 def _as_long(machine: Machine, number: Float) -> int:
     """Out of range, x86 gives the least integer."""
     least = -1 << result_width(machine) - 1
-    return float_formats.whole(number) if least <= number < -least else least
+    return float_formats.truncated(number) if least <= number < -least else least
 
 
 @_in_all_widths("lrint", "llrint")

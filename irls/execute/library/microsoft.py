@@ -4,7 +4,7 @@ They define `printf` and its kin in the program itself, over a few calls that al
 a locale.
 """
 
-from irls.execute.library import scanning, stdio
+from irls.execute.library import scanf, stdio
 from irls.execute.library.streams import files
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import NULL, Pointer
@@ -44,7 +44,7 @@ def print_to_string(
 def scan_stream(
     machine: Machine, options: int, file: Pointer, template: Pointer, _: Opaque, rest: Pointer
 ) -> int:
-    return scanning.vfscanf(machine, file, template, rest)
+    return scanf.vfscanf(machine, file, template, rest)
 
 
 @model("__stdio_common_vsscanf")
@@ -57,4 +57,4 @@ def scan_string(
     _: Opaque,
     rest: Pointer,
 ) -> int:
-    return scanning.vsscanf(machine, text, template, rest)
+    return scanf.vsscanf(machine, text, template, rest)

@@ -8,7 +8,7 @@ from irls.execute.faults import Code, Fault
 from irls.execute.library.arguments import result_width
 from irls.execute.machine import Machine, per_machine
 from irls.execute.models import Passed, Size, model
-from irls.execute.values.datum import Datum, require_definite
+from irls.execute.values.datum import Datum, require_noundef
 from irls.ir.types import I32, signed
 
 
@@ -25,7 +25,7 @@ def ffs(machine: Machine, number: int) -> int:
 @model("div", "ldiv", "lldiv", "imaxdiv")
 def div(machine: Machine, dividend: Passed, divisor: int) -> Datum:
     """64-bit targets return two `int`s in one register."""
-    require_definite(dividend.value, "the dividend")
+    require_noundef(dividend.value, "the dividend")
     if not divisor:
         raise Fault(Code.DIVISION, "this divides by zero")
     whole, rest = quotient(dividend.value, divisor), remainder(dividend.value, divisor)

@@ -166,9 +166,11 @@ def setjmp(machine: Machine, buffer: Pointer, _: Datum = None) -> int:
 
 @model("longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "llvm.eh.sjlj.longjmp")
 def longjmp(machine: Machine, buffer: Pointer, value: int = 1) -> None:
-    index, known = machine.load_definite(I64, buffer, 8), _resumptions(machine)
+    index, known = machine.load_noundef(I64, buffer, 8), _resumptions(machine)
     if not 0 < index <= len(known):
-        raise Fault(Code.BAD_CALL, "no `setjmp` has filled this buffer", buffer[0].home.history)
+        raise Fault(
+            Code.BAD_CALL, "no `setjmp` has filled this buffer", buffer[0].provenance.history
+        )
     resumption, call = known[index - 1]
     frames = (each for each in machine.frames() if each.function is call.function)
     if not any(each.python.f_locals["activation"] is resumption.activation for each in frames):

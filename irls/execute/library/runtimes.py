@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from irls.execute.faults import Code, Fault, aborted
 from irls.execute.library import allocation
 from irls.execute.machine import Machine, per_machine
-from irls.execute.memory.objects import NULL, Allocation, Ending, Pointer, address_of, describe
+from irls.execute.memory.objects import NULL, Allocation, LifetimeEnd, Pointer, address_of, describe
 from irls.execute.models import Size, model
 from irls.execute.values.datum import Datum
 from irls.ir.types import PTR, VOID
@@ -48,7 +48,7 @@ def poolinit(machine: Machine, descriptor: Pointer, _: int, alignment: int) -> N
 @model()
 def pooldestroy(machine: Machine, descriptor: Pointer) -> None:
     for node in _pool(machine, descriptor).nodes:
-        machine.memory.release(node, Ending(machine.at, "was destroyed with its pool"))
+        machine.memory.release(node, LifetimeEnd(machine.at, "was destroyed with its pool"))
     del _pools(machine)[descriptor]
     _registries(machine).pop(descriptor, None)
 

@@ -5,7 +5,7 @@ import os
 from irls.execute.library.allocation import allocate, copy_of, resize
 from irls.execute.library.arguments import Arguments, ListedArguments
 from irls.execute.library.errors import Errno, failed, get_errno, message_of
-from irls.execute.library.formatting import formatted
+from irls.execute.library.printf import formatted
 from irls.execute.library.streams import EOF, Stream, files
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import NULL, Pointer
@@ -231,8 +231,8 @@ def getdelim(machine: Machine, holder: Pointer, room: Pointer, end: int, file: P
         return failed(machine, Errno.EINVAL)
     if stream.has_failed:
         return EOF
-    buffer = machine.load_definite(PTR, holder)
-    size = 0 if buffer == NULL else machine.load_definite(word, room) % (1 << word.bits)
+    buffer = machine.load_noundef(PTR, holder)
+    size = 0 if buffer == NULL else machine.load_noundef(word, room) % (1 << word.bits)
 
     def keep(new: Pointer, new_size: int) -> tuple[Pointer, int]:
         machine.store(PTR, holder, new)
@@ -310,4 +310,4 @@ def fgetpos(machine: Machine, file: Pointer, position: Pointer) -> int:
 
 @model("fsetpos", "fsetpos64")
 def fsetpos(machine: Machine, file: Pointer, position: Pointer) -> int:
-    return fseek(machine, file, machine.load_definite(I64, position), os.SEEK_SET)
+    return fseek(machine, file, machine.load_noundef(I64, position), os.SEEK_SET)

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from irls.execute.faults import Code, Fault
 from irls.execute.library.errors import Errno, from_host, set_errno
 from irls.execute.machine import Machine, per_machine
-from irls.execute.memory.objects import Ending, Pointer, Site, Storage, describe
+from irls.execute.memory.objects import LifetimeEnd, Pointer, Site, Storage, describe
 from irls.execute.models import variable
 from irls.support.caches import cached_property
 
@@ -291,7 +291,7 @@ class Files:
 
     def close(self, handle: Pointer) -> bool:
         del self.descriptors[self.descriptor(handle)]
-        self._machine.memory.release(handle[0], Ending(self._machine.at, "was closed"))
+        self._machine.memory.release(handle[0], LifetimeEnd(self._machine.at, "was closed"))
         return self._open.pop(handle).close()
 
     def flush_all(self) -> bool:

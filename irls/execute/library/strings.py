@@ -9,7 +9,7 @@ from irls.execute.library.state import static_pointers
 from irls.execute.machine import Machine, per_machine
 from irls.execute.memory.objects import NULL, Pointer, describe, in_bytes, located
 from irls.execute.models import Size, model
-from irls.execute.values.datum import Datum, narrowed, worst
+from irls.execute.values.datum import Datum, most_undefined, narrowed
 from irls.ir.types import I32, PTR
 
 
@@ -64,7 +64,7 @@ def memcmp(machine: Machine, one: Pointer, other: Pointer, size: Size) -> Datum:
             continue
         for a, b in zip(ones, others, strict=True):
             if not (isinstance(a, int) and isinstance(b, int)):
-                return (doubt := worst([a, b])) is not None and doubt.spread
+                return (undefined := most_undefined([a, b])) is not None and undefined.all_unknown
             if a != b:
                 return a % 256 - b % 256
     return 0
@@ -199,7 +199,7 @@ def _token_state(machine: Machine) -> Pointer:
 @model("strtok", "strtok_r")
 def strtok(machine: Machine, text: Pointer, separators: Pointer, state: Pointer = NULL) -> Pointer:
     state = _token_state(machine) if state == NULL else state
-    text = machine.load_definite(PTR, state) if text == NULL else text
+    text = machine.load_noundef(PTR, state) if text == NULL else text
     start = machine.memory.moved(text, strspn(machine, text, separators))
     rest = end = machine.memory.moved(start, strcspn(machine, start, separators))
     if strlen(machine, end, 1):
@@ -211,7 +211,7 @@ def strtok(machine: Machine, text: Pointer, separators: Pointer, state: Pointer 
 
 @model()
 def strsep(machine: Machine, holder: Pointer, separators: Pointer) -> Pointer:
-    start: Pointer = machine.load_definite(PTR, holder)
+    start: Pointer = machine.load_noundef(PTR, holder)
     if start != NULL:
         end = strpbrk(machine, start, separators)
         machine.memory.write(end, b"\0" if end != NULL else b"")
@@ -223,7 +223,7 @@ def strsep(machine: Machine, holder: Pointer, separators: Pointer) -> Pointer:
 
 
 def wide_characters(machine: Machine, text: Pointer) -> Iterator[int]:
-    return iter((machine.load_definite(I32, text, 4 * n) for n in itertools.count()).__next__, 0)
+    return iter((machine.load_noundef(I32, text, 4 * n) for n in itertools.count()).__next__, 0)
 
 
 @model()

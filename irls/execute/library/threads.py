@@ -40,7 +40,7 @@ def pthread_mutex_destroy(machine: Machine, mutex: Pointer) -> int:
 
 @model()
 def pthread_mutex_trylock(machine: Machine, mutex: Pointer) -> int:
-    if machine.load_definite(I32, mutex, _KIND) != _RECURSIVE and _locks(machine)[mutex]:
+    if machine.load_noundef(I32, mutex, _KIND) != _RECURSIVE and _locks(machine)[mutex]:
         return Errno.EBUSY
     _locks(machine)[mutex] += 1
     return 0
@@ -63,7 +63,7 @@ def pthread_mutex_unlock(machine: Machine, mutex: Pointer) -> int:
 
 @model()
 def pthread_once(machine: Machine, is_done: Pointer, action: Pointer) -> int:
-    if not machine.load_definite(I32, is_done):
+    if not machine.load_noundef(I32, is_done):
         machine.callback(action, VOID)()
         machine.store(I32, is_done, 2)
     return 0

@@ -8,13 +8,13 @@ from itertools import repeat
 from irls.execute.faults import Code, Fault, cannot_run
 from irls.execute.memory.cells import Cells
 from irls.execute.memory.objects import (
-    BLANK,
     LARGE,
     NO_KINDS,
     NOWHERE,
     NULL,
+    UNINIT,
     Allocation,
-    Ending,
+    LifetimeEnd,
     Pointer,
     Site,
     Storage,
@@ -25,7 +25,7 @@ from irls.execute.memory.objects import (
     pointer_into,
 )
 from irls.execute.memory.packed import CHUNK, chunks, is_packed
-from irls.execute.values.datum import Byte, Datum, Indefinite, Undecided
+from irls.execute.values.datum import Byte, Datum, UndefOrPoison, UseOfUndefOrPoison
 from irls.ir.effects import Access
 from irls.ir.layout import DataLayout
 from irls.ir.types import PTR
@@ -81,7 +81,7 @@ class Memory:
         finally:
             self._next_static, self.next_address = self.next_address, dynamic
 
-    def grow(self, old: Allocation, site: Site, size: int, ending: Ending) -> Allocation:
+    def grow(self, old: Allocation, site: Site, size: int, ending: LifetimeEnd) -> Allocation:
         """A larger object that takes over the contents of the old one, whose life ends.
 
         Nothing is copied, so a buffer that grows in small steps takes linear time. The caller
@@ -91,22 +91,22 @@ class Memory:
             raise _over_the_limit(str(site), size)
         kinds, slots, added = old.kinds, old.slots, size - old.size
         if is_packed(old):
-            kinds += bytes([BLANK]) * added
+            kinds += bytes([UNINIT]) * added
             slots.extend(array("b", bytes(added)))
         else:
             kinds += bytes(added)
-            slots.extend(repeat(site.blank, added))
+            slots.extend(repeat(site.uninitialized, added))
         self.release(old, ending)
         made = self.allocate(site, 0)
-        made.size, made.kinds, made.open, made.slots = size, kinds, kinds, slots
+        made.size, made.kinds, made.writable, made.slots = size, kinds, kinds, slots
         self._used, self.next_address = self._used + size, self.next_address + size
         if self.next_address >> self.width:
             raise _out_of_addresses()
         return made
 
-    def release(self, target: Allocation, ending: Ending) -> None:
+    def release(self, target: Allocation, ending: LifetimeEnd) -> None:
         self._used -= target.size + _OVERHEAD
-        target.kinds = target.open = NO_KINDS
+        target.kinds = target.writable = NO_KINDS
         target.slots, target.end = [], ending
 
     def account(self, subject: str, size: int) -> None:
@@ -120,19 +120,19 @@ class Memory:
         self.stack.append(made)
         return made, 0
 
-    def pop_to(self, height: int, ending: Ending) -> None:
+    def pop_to(self, height: int, ending: LifetimeEnd) -> None:
         while len(self.stack) > height:
             self.release(self.stack.pop(), ending)
 
-    def suspend(self, target: Allocation, ending: Ending) -> None:
+    def suspend(self, target: Allocation, ending: LifetimeEnd) -> None:
         """Until it is `renewed`. It stays dereferenceable, as an `alloca` always does."""
-        target.kinds = target.open = NO_KINDS
+        target.kinds = target.writable = NO_KINDS
         target.end = ending
 
     # Addresses
 
     def expose(self, pointer: Pointer) -> int:
-        home = pointer[0].strayed_from or pointer[0]
+        home = pointer[0].out_of_bounds_of or pointer[0]
         if home.base and home.base not in self._exposed and self.exposes:
             if len(self._exposed) >= self._most_exposed:
                 self._forget_dead()
@@ -167,14 +167,21 @@ class Memory:
 
     # Accesses
 
-    def reach(self, pointer: Datum, size: int, access: Access, alignment: int = 1) -> Pointer:
+    def check_access(
+        self, pointer: Datum, size: int, access: Access, alignment: int = 1
+    ) -> Pointer:
         """The pointer, if the access is allowed."""
-        if type(pointer) is Indefinite:
+        if type(pointer) is UndefOrPoison:
             raise pointer.fault(f"the address that this {_VERBS[access]}")
         target, offset = pointer
-        if offset + size > len(target.kinds if access is _READ else target.open):
-            if target.home is NOWHERE and (found := self.pointer_at(target.base))[0].size >= 0:
-                return self.reach(found, size, access, alignment)  # It was exposed meanwhile.
+        if offset + size > len(target.kinds if access is _READ else target.writable):
+            if (
+                target.provenance is NOWHERE
+                and (found := self.pointer_at(target.base))[0].size >= 0
+            ):
+                return self.check_access(
+                    found, size, access, alignment
+                )  # It was exposed meanwhile.
             raise _bad_access(pointer, size, _VERBS[access])
         if (target.base + offset) % alignment:
             actual = address_of(pointer) & -address_of(pointer)
@@ -188,11 +195,11 @@ class Memory:
         return target, offset
 
     def read(self, pointer: Pointer, size: int) -> Sequence[Byte]:
-        return self.cells.read(*self.reach(pointer, size, Access.READ), size) if size else []
+        return self.cells.read(*self.check_access(pointer, size, Access.READ), size) if size else []
 
     def read_chunks(self, pointer: Pointer, size: int) -> Iterator[Sequence[Byte]]:
         if size:
-            source, offset = self.reach(pointer, size, Access.READ)
+            source, offset = self.check_access(pointer, size, Access.READ)
             for start, length in chunks(size):
                 yield self.cells.read(source, offset + start, length)
 
@@ -207,29 +214,29 @@ class Memory:
 
     def write(self, pointer: Pointer, data: Sequence[Byte] | bytes) -> None:
         if len(data):
-            self.cells.write(*self.reach(pointer, len(data), Access.WRITE), data)
+            self.cells.write(*self.check_access(pointer, len(data), Access.WRITE), data)
 
     def fill(self, pointer: Pointer, byte: Byte, size: int, alignment: int = 1) -> None:
         if size:
-            self.cells.fill(*self.reach(pointer, size, Access.WRITE, alignment), byte, size)
+            self.cells.fill(*self.check_access(pointer, size, Access.WRITE, alignment), byte, size)
 
     def copy(self, to: Pointer, source: Pointer, size: int) -> None:
         if size:
-            start = self.reach(source, size, Access.READ)
-            self.cells.copy(*self.reach(to, size, Access.WRITE), *start, size)
+            start = self.check_access(source, size, Access.READ)
+            self.cells.copy(*self.check_access(to, size, Access.WRITE), *start, size)
 
     def string(self, pointer: Pointer, limit: int | None = None, stop: int = 0) -> bytes:
         """The bytes before the first `stop`, but no more than `limit`."""
         found = bytearray()
         while limit is None or len(found) < limit:
-            target, offset = self.reach(self.moved(pointer, len(found)), 1, Access.READ)
+            target, offset = self.check_access(self.moved(pointer, len(found)), 1, Access.READ)
             wanted = min(len(found) + 64, CHUNK, target.size - offset)
             if limit is not None:
                 wanted = min(wanted, limit - len(found))
             piece = self.cells.read(target, offset, wanted)
             try:
                 end = bytes(piece).index(stop % 256) if type(piece) is array else piece.index(stop)
-            except Undecided as error:
+            except UseOfUndefOrPoison as error:
                 raise error.value.fault(f"a byte of the string at {describe(pointer)}") from None
             except ValueError:
                 found += _as_bytes(piece, pointer)
@@ -248,9 +255,9 @@ def _as_bytes(data: Sequence[Byte], pointer: Pointer, allows_undef: bool = False
         return array("b", data).tobytes()  # type: ignore[type-var]
     except TypeError:
         for byte in data:
-            if isinstance(byte, Indefinite) and (byte.is_poison or not allows_undef):
+            if isinstance(byte, UndefOrPoison) and (byte.is_poison or not allows_undef):
                 raise byte.fault(f"a byte of what is read at {describe(pointer)}") from None
-    return bytes((byte.known if isinstance(byte, Indefinite) else byte) % 256 for byte in data)
+    return bytes((byte.known if isinstance(byte, UndefOrPoison) else byte) % 256 for byte in data)
 
 
 def _out_of_addresses() -> Fault:

@@ -17,7 +17,7 @@ from typing import Protocol
 from irls.execute.memory import packed
 from irls.execute.memory.objects import BYTE, REST, Allocation
 from irls.execute.memory.packed import CHUNK, chunks, is_packed
-from irls.execute.values.datum import Byte, Datum, Indefinite, joined, narrowed
+from irls.execute.values.datum import Byte, Datum, UndefOrPoison, joined, narrowed
 
 #: The bytes that become cells at once, where a program is seen to go through an array.
 _RUN = 512
@@ -30,8 +30,8 @@ class Scalar(Protocol):
     #: None if it is kept as bytes.
     kind: int | None
 
-    def to_bits(self, value: Datum) -> int | Indefinite: ...
-    def from_bits(self, bits: int | Indefinite) -> Datum: ...
+    def to_bits(self, value: Datum) -> int | UndefOrPoison: ...
+    def from_bits(self, bits: int | UndefOrPoison) -> Datum: ...
 
 
 class Cells:
@@ -63,7 +63,7 @@ class Cells:
             is_plain
             and kind
             and (target.base + offset) % size == 0
-            and type(value) is not Indefinite
+            and type(value) is not UndefOrPoison
         ):
             target.kinds[offset : offset + size] = self._patterns[kind]  # For the next load.
             target.slots[offset] = value
@@ -107,8 +107,8 @@ class Cells:
     def _make_cells(self, kind: int, target: Allocation, offset: int, length: int) -> bool:
         """Turn a range into cells, if its bytes are all untouched or all zero."""
         first, size, end = target.slots[offset], len(self._patterns[kind]), offset + length
-        is_blank = first is target.site.blank
-        if not (is_blank or (type(first) is int and first == 0)):
+        is_uninitialized = first is target.site.uninitialized
+        if not (is_uninitialized or (type(first) is int and first == 0)):
             return False
         if target.kinds.count(BYTE, offset, end) < length:
             return False
@@ -116,7 +116,7 @@ class Cells:
             return False
         count = length // size
         target.kinds[offset:end] = self._patterns[kind] * count
-        target.slots[offset:end:size] = [first if is_blank else self._zeros[kind]] * count
+        target.slots[offset:end:size] = [first if is_uninitialized else self._zeros[kind]] * count
         return True
 
     def fill(self, target: Allocation, offset: int, byte: Byte, size: int) -> None:

@@ -13,10 +13,10 @@ from irls.execute.memory.objects import (
     Storage,
     address_of,
 )
-from irls.execute.memory.packed import is_packed, leave_blank
+from irls.execute.memory.packed import is_packed, mark_uninitialized
 from irls.execute.models import has_model, variable_model
 from irls.execute.operations import operation
-from irls.execute.values.datum import Datum, Indefinite, poison
+from irls.execute.values.datum import Datum, UndefOrPoison, poison
 from irls.execute.values.shapes import Composite, Scalar, Vector
 from irls.ir.constants import (
     Aggregate,
@@ -97,7 +97,7 @@ class Globals:
         )
         self._write(made, 0, initializer, variable)
         if variable.is_constant:
-            made.open = NO_KINDS
+            made.writable = NO_KINDS
 
     def _declare(self, name: str, symbol: Variable | Function | None) -> None:
         try:
@@ -116,7 +116,7 @@ class Globals:
             self._addresses[name] = NULL
         else:
             made = self._lay_out(Storage.EXTERNAL, name, symbol, size, _GENEROUS)
-            made.kinds = made.open = NO_KINDS
+            made.kinds = made.writable = NO_KINDS
 
     def _lay_out(
         self, storage: Storage, name: str, at: Placed | None, size: int, alignment: int
@@ -143,7 +143,7 @@ class Globals:
                 if not is_packed(target):
                     self._prepare_zeros(target, offset, constant.type, {})
             case Undef(), _ if is_packed(target):
-                leave_blank(target, offset, layout.store_size(constant.type))
+                mark_uninitialized(target, offset, layout.store_size(constant.type))
             case Undef() | Poison(), _:
                 byte = self.value(type(constant)(I8), at)
                 cells.fill(target, offset, byte, layout.store_size(constant.type))
@@ -185,7 +185,7 @@ class Globals:
             case Null() | Zeros() | Metadata():
                 return shape.zero
             case Undef():
-                return shape.filled(Indefinite(Remark(at, "the bits come from this `undef`")))
+                return shape.filled(UndefOrPoison(Remark(at, "the bits come from this `undef`")))
             case Poison():
                 return shape.filled(poison(Remark(at, "it is written here as `poison`")))
             case Splat() if isinstance(shape, Vector):

@@ -20,13 +20,13 @@ _WIDEST_CELL = 8
 _LARGEST_PREVIEW = 16 << 20
 
 
-class Onlooker:
+class Inspector:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._preview = _Preview(machine)
 
     @contextmanager
-    def quietly(self) -> Iterator[None]:
+    def without_exposing(self) -> Iterator[None]:
         """Within this, taking a pointer's bits does not expose its object."""
         memory = self._machine.memory
         exposed, memory.exposes = memory.exposes, False
@@ -41,14 +41,14 @@ class Onlooker:
         end = offset + shape.size + _WIDEST_CELL
         piece = Allocation(source.site, source.base + start, min(end, source.size) - start)
         piece.kinds, piece.slots = source.kinds[start:end], source.slots[start:end]
-        with self.quietly():
+        with self.without_exposing():
             return shape.load(piece, offset - start)
 
     def constant(self, constant: Value) -> Datum:
         """Raises Fault."""
         if not self._preview.is_current:
             self._preview = _Preview(self._machine)
-        with self.quietly():
+        with self.without_exposing():
             return self._preview.value(constant, None)
 
 
@@ -83,4 +83,4 @@ class _Preview(Globals):
             self._addresses[name] = NULL
         else:
             made = self._lay_out(Storage.EXTERNAL, name, symbol, 0, 1)
-            made.kinds = made.open = NO_KINDS
+            made.kinds = made.writable = NO_KINDS

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from irls.analysis.refusal import Placed
 from irls.execute.faults import Remark
-from irls.execute.values.datum import Datum, Indefinite
+from irls.execute.values.datum import Datum, UndefOrPoison
 
 
 class Storage(Enum):
@@ -24,7 +24,7 @@ class Storage(Enum):
 class Site:
     """What makes objects: an `alloca`, a call of an allocator, the definition of a global."""
 
-    __slots__ = ("alignment", "at", "blank", "family", "name", "pattern", "storage")
+    __slots__ = ("alignment", "at", "family", "name", "pattern", "storage", "uninitialized")
 
     def __init__(
         self, storage: Storage, name: str, at: Placed | None, alignment: int, family: object = None
@@ -36,7 +36,9 @@ class Site:
         self.alignment = alignment
         #: What may free them, such as `"free"`.
         self.family = family
-        self.blank = Indefinite(Remark(at, f"the bits come from {self}, where nothing was written"))
+        self.uninitialized = UndefOrPoison(
+            Remark(at, f"the bits come from {self}, where nothing was written")
+        )
         #: The `kinds` of its latest object. The next is likely to be used in the same way.
         self.pattern = NO_KINDS
 
@@ -47,7 +49,7 @@ class Site:
 #: An object with these lets no access through.
 NO_KINDS = bytearray()
 #: The kinds of slot that hold no wider scalar. `cells` and `packed` explain them.
-BYTE, BLANK, REST = 0, 254, 255
+BYTE, UNINIT, REST = 0, 254, 255
 #: An object of this size or more starts packed.
 LARGE = 16 << 20
 
@@ -55,35 +57,35 @@ LARGE = 16 << 20
 class Allocation:
     """An object. `cells` says how `kinds` and `slots` hold its contents."""
 
-    __slots__ = ("base", "end", "kinds", "open", "site", "size", "slots", "strayed_from")
+    __slots__ = ("base", "end", "kinds", "out_of_bounds_of", "site", "size", "slots", "writable")
 
     def __init__(self, site: Site, base: int, size: int) -> None:
         self.site = site
         self.base = base
         self.size = size
-        #: `open` is the same as `kinds` while the object may be written.
-        self.kinds = self.open = NO_KINDS
+        #: `writable` is the same as `kinds` while the object may be written.
+        self.kinds = self.writable = NO_KINDS
         self.slots: list[Datum] = []
         #: How its life ended.
-        self.end: Ending | None = None
+        self.end: LifetimeEnd | None = None
         #: Set only in the stand-in of a pointer that is out of bounds.
-        self.strayed_from: Allocation | None = None
+        self.out_of_bounds_of: Allocation | None = None
 
     @property
-    def home(self) -> "Allocation":
+    def provenance(self) -> "Allocation":
         """The real object. As a field, it would be a cycle that keeps every object in memory."""
-        return self.strayed_from or self
+        return self.out_of_bounds_of or self
 
     def renewed(self) -> "Allocation":
         """Itself, alive and uninitialized."""
         site, size = self.site, self.size
         if size >= LARGE:
-            self.kinds = self.open = bytearray([BLANK]) * size
+            self.kinds = self.writable = bytearray([UNINIT]) * size
             self.slots, self.end = cast(list[Datum], array("b", [0]) * size), None
             return self
         kinds = site.pattern[:] if len(site.pattern) == size else bytearray(size)
-        self.kinds = self.open = site.pattern = kinds
-        self.slots, self.end = [site.blank] * size, None
+        self.kinds = self.writable = site.pattern = kinds
+        self.slots, self.end = [site.uninitialized] * size, None
         return self
 
     @property
@@ -95,7 +97,7 @@ class Allocation:
         return [made, *([Remark(self.end.at, self.end.here)] if self.end else [])]
 
 
-class Ending(NamedTuple):
+class LifetimeEnd(NamedTuple):
     at: Placed | None
     #: Such as "was freed".
     how: str
@@ -123,7 +125,7 @@ def pointer_into(home: Allocation, offset: int, width: int) -> Pointer:
     if 0 <= address - home.base <= home.size:
         return home, address - home.base
     stray = Allocation(home.site, address, -1)
-    stray.strayed_from = NOWHERE if home is NULL[0] else home
+    stray.out_of_bounds_of = NOWHERE if home is NULL[0] else home
     return stray, 0
 
 
@@ -134,7 +136,7 @@ def address_of(pointer: Pointer) -> int:
 def located(pointer: Pointer) -> tuple[Allocation, int]:
     """Its real object, and its offset from there, in bounds or not."""
     target, offset = pointer
-    home = target.strayed_from or target
+    home = target.out_of_bounds_of or target
     return home, target.base + offset - home.base
 
 

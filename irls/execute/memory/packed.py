@@ -2,7 +2,7 @@
 
 An object's `slots` are normally a list, at eight bytes a slot. A large object starts *packed*
 instead: its `slots` are an array of signed bytes, and its `kinds` say only whether each has been
-written (`BYTE`) or not (`BLANK`). That is enough for `memset`, `memcpy`, `fread` and arrays of
+written (`BYTE`) or not (`UNINIT`). That is enough for `memset`, `memcpy`, `fread` and arrays of
 `char`. `cells` unpacks the object once it must hold a pointer or poison, or once the program has
 made so many wider accesses that cells would be quicker.
 """
@@ -10,7 +10,7 @@ made so many wider accesses that cells would be quicker.
 from array import array
 from collections.abc import Iterator, Sequence
 
-from irls.execute.memory.objects import BLANK, BYTE, Allocation
+from irls.execute.memory.objects import BYTE, UNINIT, Allocation
 from irls.execute.values.datum import Byte
 
 #: Large ranges are handled in chunks of this size, so that temporary lists stay small.
@@ -37,12 +37,14 @@ def signed_bytes(data: bytes) -> list[Byte]:
 def read(source: Allocation, offset: int, size: int) -> Sequence[Byte]:
     """The result is an array if all of the bytes have been written."""
     data, kinds = source.slots[offset : offset + size], source.kinds[offset : offset + size]
-    if BLANK not in kinds:
+    if UNINIT not in kinds:
         return data
-    blank = source.site.blank
+    uninitialized = source.site.uninitialized
     if BYTE not in kinds:
-        return [blank] * size
-    return [blank if kind else _SIGNED[byte] for kind, byte in zip(kinds, data, strict=True)]
+        return [uninitialized] * size
+    return [
+        uninitialized if kind else _SIGNED[byte] for kind, byte in zip(kinds, data, strict=True)
+    ]
 
 
 def try_write(target: Allocation, offset: int, data: Sequence[Byte] | bytes) -> bool:
@@ -56,8 +58,8 @@ def try_write(target: Allocation, offset: int, data: Sequence[Byte] | bytes) -> 
     return True
 
 
-def leave_blank(target: Allocation, offset: int, size: int) -> None:
-    target.kinds[offset : offset + size] = bytes([BLANK]) * size
+def mark_uninitialized(target: Allocation, offset: int, size: int) -> None:
+    target.kinds[offset : offset + size] = bytes([UNINIT]) * size
 
 
 def try_copy(target: Allocation, to: int, source: Allocation, start: int, size: int) -> bool:
@@ -66,14 +68,14 @@ def try_copy(target: Allocation, to: int, source: Allocation, start: int, size: 
     if not is_packed(source):
         return kinds.count(BYTE) == size and try_write(target, to, slots)
     # A report on a blank byte says that nothing was written to its object, which must stay true.
-    if BLANK in kinds and target.kinds.count(BLANK, to, to + size) < size:
+    if UNINIT in kinds and target.kinds.count(UNINIT, to, to + size) < size:
         return False
     target.kinds[to : to + size], target.slots[to : to + size] = kinds, slots
     return True
 
 
 def unpack(target: Allocation) -> None:
-    slots: list[Byte] = [target.site.blank] * target.size
+    slots: list[Byte] = [target.site.uninitialized] * target.size
     for start, length in chunks(target.size):
         if target.kinds.find(BYTE, start, start + length) >= 0:
             data = read(target, start, length)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from irls.execute.calls.memory_effects import access_against_parameter
 from irls.execute.faults import Code, Fault, Remark, cannot_run
-from irls.execute.memory.objects import BYTE, Ending, Pointer, Site, Storage
+from irls.execute.memory.objects import BYTE, LifetimeEnd, Pointer, Site, Storage
 from irls.execute.operations import over_lanes
 from irls.execute.translation.addresses import address
-from irls.execute.translation.arithmetic import keep_own
+from irls.execute.translation.arithmetic import check_at_definition
 from irls.execute.translation.source import Source
-from irls.execute.values.datum import Datum, poison, require_definite
+from irls.execute.values.datum import Datum, poison, require_noundef
 from irls.execute.values.shapes import Scalar
 from irls.ir.effects import Access
 from irls.ir.function import Function, Parameter
@@ -28,7 +28,7 @@ from irls.ir.instructions import (
 from irls.ir.types import ArrayType
 from irls.ir.values import Value
 from irls.semantics import meaning_of
-from irls.semantics.promises import promised_by_metadata
+from irls.semantics.annotations import metadata_annotations
 
 if TYPE_CHECKING:
     from irls.execute.machine import Machine
@@ -68,22 +68,24 @@ def allocate(source: Source, alloca: Alloca, is_variable: bool) -> None:
     machine, target = source.machine, source.variable(alloca)
     site = _site(machine, alloca)
     if is_variable:
-        blank = source.shapes[alloca.allocated_type].filled(site.blank) if alloca.uses else None
-        source.add(f"{target} = {source.name(blank, 'u')}")
+        uninitialized = (
+            source.shapes[alloca.allocated_type].filled(site.uninitialized) if alloca.uses else None
+        )
+        source.add(f"{target} = {source.name(uninitialized, 'u')}")
         return
     size = hex(machine.layout.size(alloca.allocated_type))
     if count := alloca.count:
         as_count = partial(_count, source.shapes.scalar(count.type))
         size += f" * {source.name(as_count)}({source.code(count)})"
     source.add(f"{target} = {source.name(machine.memory.push)}({source.name(site)}, {size})")
-    source.definite.add(alloca)
+    source.noundef.add(alloca)
     if any(calls_intrinsic(use.user, "lifetime.start") for use in alloca.uses):
-        ending = source.name(Ending(None, "has not begun its lifetime"))
+        ending = source.name(LifetimeEnd(None, "has not begun its lifetime"))
         source.add(f"{source.name(machine.memory.suspend)}({target}[0], {ending})")
 
 
 def _count(shape: Scalar, count: Datum) -> int:
-    require_definite(count, "the number of elements")
+    require_noundef(count, "the number of elements")
     return shape.encode(count)
 
 
@@ -114,7 +116,9 @@ def load(source: Source, op: Load, is_variable: bool) -> None:
     else:
         slow = f"{target} = {source.name(_loader(source.machine, op))}({{}})"
         _access(source, op, "kinds", f"{target} = o.slots[k]", slow)
-    keep_own(source, promised_by_metadata(op, source.machine.module), op, "the loaded value")
+    check_at_definition(
+        source, metadata_annotations(op, source.machine.module), op, "the loaded value"
+    )
 
 
 def store(source: Source, op: Store, is_variable: bool) -> None:
@@ -123,10 +127,10 @@ def store(source: Source, op: Store, is_variable: bool) -> None:
         source.add(f"{source.code(op.address)} = {value}")
     else:
         slow = f"{source.name(_storer(source.machine, op))}({{}}, {value})"
-        _access(source, op, "open", f"o.slots[k] = {value}", slow)
+        _access(source, op, "writable", f"o.slots[k] = {value}", slow)
 
 
-def _access(source: Source, op: MemoryAccess, kinds: str, quick: str, slow: str) -> None:
+def _access(source: Source, op: MemoryAccess, kinds: str, fast: str, slow: str) -> None:
     """A cell of the right kind is in a live object, in bounds, and aligned to its size."""
     if fault := access_against_parameter(op):
         source.fail(fault)
@@ -135,19 +139,19 @@ def _access(source: Source, op: MemoryAccess, kinds: str, quick: str, slow: str)
         is_other = f"o.{kinds}[k]" + (f" != {shape.kind}" if shape.kind != BYTE else "")
         if (alignment := _alignment(source.machine, op)) > shape.size:
             is_other += f" or (o.base + k) & {alignment - 1}"
-        lines += [f"if {is_other} or guard: {slow.format('(o, k)')}", f"else: {quick}"]
+        lines += [f"if {is_other} or guard: {slow.format('(o, k)')}", f"else: {fast}"]
     elif lines:
         lines += ["if k >= o.size: raise TypeError", slow.format("(o, k)")]
-    source.attempt(lines, slow.format(pointer))
+    source.add_with_fallback(lines, slow.format(pointer))
 
 
 def _loader(machine: "Machine", op: MemoryAccess) -> Callable[[Datum], Datum]:
-    shape, reach = machine.shapes[op.accessed_type], machine.memory.reach
+    shape, check_access = machine.shapes[op.accessed_type], machine.memory.check_access
     size, alignment, read = shape.size, _alignment(machine, op), Access.READ
 
     def load(pointer: Datum) -> Datum:
         try:
-            source, offset = reach(pointer, size, read, alignment)
+            source, offset = check_access(pointer, size, read, alignment)
         except Fault as fault:
             # LLVM may move a load of an `alloca` out of its lifetime, so that only gives poison.
             if fault.code is not Code.DEAD_OBJECT or pointer[1] + size > len(pointer[0].slots):
@@ -159,11 +163,11 @@ def _loader(machine: "Machine", op: MemoryAccess) -> Callable[[Datum], Datum]:
 
 
 def _storer(machine: "Machine", op: MemoryAccess) -> Callable[[Datum, Datum], None]:
-    shape, reach = machine.shapes[op.accessed_type], machine.memory.reach
+    shape, check_access = machine.shapes[op.accessed_type], machine.memory.check_access
     size, alignment, write = shape.size, _alignment(machine, op), Access.WRITE
 
     def store(pointer: Datum, value: Datum) -> None:
-        target, offset = reach(pointer, size, write, alignment)
+        target, offset = check_access(pointer, size, write, alignment)
         shape.store(target, offset, value)
 
     return store
@@ -177,7 +181,7 @@ def update(source: Source, op: AtomicRMW | CmpXchg) -> None:
 
     def exchange(pointer: Datum, expected: Datum, value: Datum) -> Datum:
         old = load(pointer)
-        require_definite((old, expected), "what this compares")
+        require_noundef((old, expected), "what this compares")
         is_same = old == expected or shape.encode(old) == shape.encode(expected)
         store(pointer, value if is_same else old)
         return old, is_same

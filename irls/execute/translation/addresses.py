@@ -1,4 +1,4 @@
-"""`getelementptr`. Its rule is long, so the quick path tests a plain case that breaks none of it:
+"""`getelementptr`. Its rule is long, so the fast path tests a plain case that breaks none of it:
 going forwards, or in one step, to a place within the object.
 """
 
@@ -33,8 +33,8 @@ def gep(source: Source, op: Gep) -> None:
         source.add(f"{target} = {source.code(op.base)}")
         return
     lines, slow = _of_gep(source, op)
-    quick = lines and [*lines, "if k > o.size: raise TypeError", f"{target} = o, k"]
-    source.attempt(quick, f"{target} = {slow}")
+    fast = lines and [*lines, "if k > o.size: raise TypeError", f"{target} = o, k"]
+    source.add_with_fallback(fast, f"{target} = {slow}")
 
 
 def _is_deferred(source: Source, op: Gep) -> bool:
@@ -47,10 +47,10 @@ def _is_deferred(source: Source, op: Gep) -> bool:
 
 def _of_gep(source: Source, op: Gep) -> Address:
     function = source.name(operation(op, source.machine.concrete, op))
-    return Address(_quick(source, op), f"{function}({source.listed(op.operands)})")
+    return Address(_fast_path(source, op), f"{function}({source.listed(op.operands)})")
 
 
-def _quick(source: Source, op: Gep) -> list[str] | None:
+def _fast_path(source: Source, op: Gep) -> list[str] | None:
     distance = op.distance(source.machine.layout)
     if distance is None or isinstance(source.shapes[op.type], Vector):
         return None

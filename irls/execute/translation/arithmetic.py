@@ -1,4 +1,4 @@
-"""The instructions that only compute, and the promises about values."""
+"""The instructions that only compute, and the annotations about values."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,15 +6,20 @@ from functools import partial
 from irls.analysis.refusal import Placed
 from irls.execute.faults import Remark
 from irls.execute.operations import operation, over_lanes
-from irls.execute.translation.inline import quick_path
-from irls.execute.translation.source import Source, attempted
-from irls.execute.values.datum import Datum, indefinite_parts
+from irls.execute.translation.inline import fast_path
+from irls.execute.translation.source import Source, with_fallback
+from irls.execute.values.datum import Datum, undef_or_poison_parts
 from irls.execute.values.shapes import Composite, Scalar, Vector
 from irls.ir.instructions import ExtractValue, Instruction, Select
 from irls.ir.types import I1
 from irls.ir.values import Value
 from irls.semantics import meaning_of
-from irls.semantics.promises import Promise, Promises, meaning_of_promises, promises_of_flags
+from irls.semantics.annotations import (
+    Annotation,
+    Annotations,
+    fast_math_annotations,
+    meaning_of_annotations,
+)
 from irls.semantics.rules import Meaning
 
 
@@ -30,11 +35,11 @@ def compute(source: Source, op: Instruction) -> None:
         case ExtractValue():
             source.add(f"{target} = {operands[0]}{''.join(f'[{index}]' for index in op.indices)}")
         case Select() if op.condition.type == I1:
-            source.attempt(["{0} = {2} if {1} else {3}".format(target, *operands)], slow)
+            source.add_with_fallback(["{0} = {2} if {1} else {3}".format(target, *operands)], slow)
         case _:
             source.add(slow)
     if isinstance(op, Select):
-        keep_fast_math(source, op)
+        check_fast_math(source, op)
 
 
 def _apply(
@@ -44,29 +49,34 @@ def _apply(
     evaluate = concrete.evaluator(meaning, at)
     listed = ", ".join(hex(each) if isinstance(each, int) else each for each in operands)
     if not any(isinstance(shapes[each.type], Vector) for each in meaning.operands):
-        quick = quick_path(meaning, concrete, source.name, target, operands)
-        source.attempt(quick, f"{target} = {source.name(evaluate)}({listed})")
+        fast = fast_path(meaning, concrete, source.name, target, operands)
+        source.add_with_fallback(fast, f"{target} = {source.name(evaluate)}({listed})")
         return
     lanes = [f"a{index}" for index in range(len(meaning.inputs))]
-    if quick := quick_path(meaning, concrete, source.name, "r", lanes):
-        body = attempted(quick, f"r = {source.name(evaluate)}({', '.join(lanes)})")
+    if fast := fast_path(meaning, concrete, source.name, "r", lanes):
+        body = with_fallback(fast, f"r = {source.name(evaluate)}({', '.join(lanes)})")
         heading = f"def body({', '.join(lanes)}):"
         evaluate = source.define([heading, *(f" {line}" for line in body), " return r"])
     source.add(f"{target} = {source.name(over_lanes(evaluate, meaning, shapes))}({listed})")
 
 
-def keep(
-    source: Source, promises: Promises, value: Value, code: str, what: str, at: Placed | None = None
+def check_annotations(
+    source: Source,
+    annotations: Annotations,
+    value: Value,
+    code: str,
+    what: str,
+    at: Placed | None = None,
 ) -> str:
     """The code for the value once it is held to them. `at` is where they are made, if elsewhere."""
     shape = source.shapes[value.type]
-    strict = min((each for each in promises if each.forbids_poison), default=None)
-    if strict and value not in source.definite:
-        check = f"{source.name(partial(_require_definite, what, strict, at))}({code})"
+    strict = min((each for each in annotations if each.forbids_poison), default=None)
+    if strict and value not in source.noundef:
+        check = f"{source.name(partial(_require_noundef, what, strict, at))}({code})"
         source.add(
-            check if isinstance(shape, Composite) else f"if type({code}) is Indefinite: {check}"
+            check if isinstance(shape, Composite) else f"if type({code}) is UndefOrPoison: {check}"
         )
-    meaning = meaning_of_promises(promises, value, what)
+    meaning = meaning_of_annotations(annotations, value, what)
     if meaning is None or not isinstance(shape, Scalar | Vector):
         return code
     target = f"kept{len(source.machine.namespace)}"
@@ -75,31 +85,31 @@ def keep(
     return target
 
 
-def keep_own(
-    source: Source, promises: Promises, value: Value, what: str, at: Placed | None = None
+def check_at_definition(
+    source: Source, annotations: Annotations, value: Value, what: str, at: Placed | None = None
 ) -> None:
-    """For a promise that holds of a value from its definition on."""
+    """For a annotation that holds of a value from its definition on."""
     name = source.variable(value)
-    if (kept := keep(source, promises, value, name, what, at)) != name:
+    if (kept := check_annotations(source, annotations, value, name, what, at)) != name:
         source.add(f"{name} = {kept}")
-    if any(each.forbids_poison for each in promises):
-        source.definite.add(value)
+    if any(each.forbids_poison for each in annotations):
+        source.noundef.add(value)
 
 
-def keep_fast_math(source: Source, op: Instruction) -> None:
+def check_fast_math(source: Source, op: Instruction) -> None:
     """For the instructions that have these flags, but no rule."""
-    if promises := promises_of_flags(op.fast_math):
-        keep_own(
+    if annotations := fast_math_annotations(op.fast_math):
+        check_at_definition(
             source,
-            promises,
+            annotations,
             op,
             f"the result of {op.description}",
         )
 
 
-def _require_definite(what: str, promise: Promise, at: Placed | None, value: Datum) -> None:
-    for part in indefinite_parts(value):
+def _require_noundef(what: str, annotation: Annotation, at: Placed | None, value: Datum) -> None:
+    for part in undef_or_poison_parts(value):
         fault = part.fault(what)
-        fault.message += f", which breaks `{promise}`"
+        fault.message += f", which breaks `{annotation}`"
         fault.remarks = [*fault.remarks, Remark(at, "promised here")]
         raise fault

@@ -1,4 +1,4 @@
-"""Calls. A definition checks what its own header promises, so a call checks only the rest."""
+"""Calls. A definition checks what its own header annotations, so a call checks only the rest."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,7 +9,12 @@ from irls.execute.calls.linker import Targets, link
 from irls.execute.calls.memory_effects import guarded
 from irls.execute.calls.signature import Callee, Signature
 from irls.execute.faults import Code, Fault, Remark, cannot_run
-from irls.execute.translation.arithmetic import compute, keep, keep_fast_math, keep_own
+from irls.execute.translation.arithmetic import (
+    check_annotations,
+    check_at_definition,
+    check_fast_math,
+    compute,
+)
 from irls.execute.translation.source import Source
 from irls.ir.attributes import Attributes
 from irls.ir.effects import Effects
@@ -18,7 +23,12 @@ from irls.ir.instructions import CallBase, Ret
 from irls.ir.types import METADATA, VOID
 from irls.ir.values import Value
 from irls.semantics import meaning_of
-from irls.semantics.promises import Promise, Promises, promised_by, promised_by_metadata
+from irls.semantics.annotations import (
+    Annotation,
+    Annotations,
+    attribute_annotations,
+    metadata_annotations,
+)
 from irls.support.caches import kept
 
 if TYPE_CHECKING:
@@ -32,8 +42,8 @@ def call(source: Source, op: CallBase) -> None:
         _assembly(source, op)
     elif meaning_of(op):
         compute(source, op)
-        _keep_assumptions(source, op)
-        _keep_result(source, op)
+        _check_assumptions(source, op)
+        _check_result(source, op)
     elif op.intrinsic.startswith("va_start"):
         start = partial(source.machine.varargs.start, op)
         source.add(f"{source.name(start)}({source.code(op.arguments[0])}, rest)")
@@ -44,8 +54,8 @@ def call(source: Source, op: CallBase) -> None:
         )
         if "noreturn" in source.machine.module.call_attributes(op):
             source.fail(Fault(Code.BROKEN_PROMISE, f"{op.description} is `noreturn`, but returns"))
-        _keep_result(source, op)
-        keep_fast_math(source, op)
+        _check_result(source, op)
+        check_fast_math(source, op)
 
 
 def is_jump(op: CallBase) -> bool:
@@ -81,14 +91,16 @@ def _definition(source: Source, op: CallBase) -> Function | None:
     return callee if callee and callee.is_definition else None
 
 
-def _left_to_check(source: Source, op: CallBase, own: Attributes, stated: Attributes) -> Promises:
+def _left_to_check(
+    source: Source, op: CallBase, own: Attributes, stated: Attributes
+) -> Annotations:
     if _definition(source, op):
-        return promised_by(own) - promised_by(stated)
-    return promised_by(own) | promised_by(stated)
+        return attribute_annotations(own) - attribute_annotations(stated)
+    return attribute_annotations(own) | attribute_annotations(stated)
 
 
 def _may_call_member(machine: "Machine", op: CallBase) -> bool:
-    """Through a pointer to a member, clang passes a base but promises the size of the whole class.
+    """Through a pointer to a member, clang passes a base but claims the size of the whole class.
 
     The callee still checks what it states itself.
     """
@@ -111,23 +123,27 @@ def _arguments(source: Source, op: CallBase) -> Iterator[str]:
             continue
         has_parameter = callee and index < len(callee.parameters)
         stated = callee.parameters[index].attributes if callee and has_parameter else Attributes()
-        promises = _left_to_check(source, op, use.attributes, stated)
+        annotations = _left_to_check(source, op, use.attributes, stated)
         if "byval" in use.attributes or op.intrinsic.startswith("mem"):
             # That is the alignment of the copy, and an intrinsic needs none for zero bytes.
-            promises -= {each for each in promises if each.name == "align"}
+            annotations -= {each for each in annotations if each.name == "align"}
         if not index and _may_call_member(source.machine, op):
-            promises -= {each for each in promises if each.name in ("align", "dereferenceable")}
+            annotations -= {
+                each for each in annotations if each.name in ("align", "dereferenceable")
+            }
         what = f"argument {index + 1} of {op.callee_name or 'this call'}"
-        yield keep(source, promises, use.value, source.code(use.value), what)
+        yield check_annotations(source, annotations, use.value, source.code(use.value), what)
 
 
-def _keep_result(source: Source, op: CallBase) -> None:
+def _check_result(source: Source, op: CallBase) -> None:
     if op.type != VOID:
         callee = source.machine.module.callee(op)
         stated = result_attributes(callee) if callee else Attributes()
-        promises = _left_to_check(source, op, op.result_attributes, stated)
-        promises |= promised_by_metadata(op, source.machine.module)
-        keep_own(source, promises, op, f"the result of {op.callee_name or 'this call'}")
+        annotations = _left_to_check(source, op, op.result_attributes, stated)
+        annotations |= metadata_annotations(op, source.machine.module)
+        check_at_definition(
+            source, annotations, op, f"the result of {op.callee_name or 'this call'}"
+        )
 
 
 def result_attributes(function: Function) -> Attributes:
@@ -138,14 +154,16 @@ def result_attributes(function: Function) -> Attributes:
     )
 
 
-def _keep_assumptions(source: Source, op: CallBase) -> None:
+def _check_assumptions(source: Source, op: CallBase) -> None:
     for tag, inputs in op.bundles:
         name, numbers = tag.strip('"'), [each.unsigned for each in inputs[1:]]
         if name in _ASSUMED and len(numbers) <= 1 and None not in numbers:
-            promises = frozenset(
-                [Promise(name, tuple(n or 0 for n in numbers)), Promise("noundef")]
+            annotations = frozenset(
+                [Annotation(name, tuple(n or 0 for n in numbers)), Annotation("noundef")]
             )
-            keep(source, promises, inputs[0], source.code(inputs[0]), f"the assumed {inputs[0]}")
+            check_annotations(
+                source, annotations, inputs[0], source.code(inputs[0]), f"the assumed {inputs[0]}"
+            )
 
 
 def _assembly(source: Source, op: CallBase) -> None:

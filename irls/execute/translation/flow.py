@@ -11,11 +11,16 @@ from irls.analysis.cfg import control_flow
 from irls.analysis.frames import returns_twice
 from irls.execute.calls.unwinding import Resumption, TailCall
 from irls.execute.faults import Code, Fault, Remark, cannot_run
-from irls.execute.memory.objects import Ending, address_of, describe
+from irls.execute.memory.objects import LifetimeEnd, address_of, describe
 from irls.execute.translation import accesses, addresses, calls
-from irls.execute.translation.arithmetic import compute, keep, keep_fast_math, keep_own
+from irls.execute.translation.arithmetic import (
+    check_annotations,
+    check_at_definition,
+    check_fast_math,
+    compute,
+)
 from irls.execute.translation.source import Source, Translation
-from irls.execute.values.datum import Datum, require_definite
+from irls.execute.values.datum import Datum, require_noundef
 from irls.ir.function import Block, Function
 from irls.ir.instructions import (
     Alloca,
@@ -43,7 +48,7 @@ from irls.ir.instructions import (
     calls_intrinsic,
 )
 from irls.ir.types import VOID
-from irls.semantics.promises import promised_by
+from irls.semantics.annotations import attribute_annotations
 
 if TYPE_CHECKING:
     from irls.execute.machine import Machine
@@ -116,7 +121,9 @@ class _Flow:
             if "byval" in parameter.attributes:
                 accesses.copy_in(source, parameter)
             what = f"{parameter.name} of {self.function.name}"
-            keep_own(source, promised_by(parameter.attributes), parameter, what, parameter)
+            check_at_definition(
+                source, attribute_annotations(parameter.attributes), parameter, what, parameter
+            )
 
     def _dispatch(self, points: list[Point]) -> None:
         """A forward jump falls through to its label, and a backward one goes round again."""
@@ -137,12 +144,12 @@ class _Flow:
             self._dispatch(list(self.labels))
         with source.under("except LongJump as jump"):
             source.add("if jump.to.activation is not activation: raise", "b = jump.to.label")
-            self._pop("jump.to.height", Ending(None, "was left by a `longjmp`"))
+            self._pop("jump.to.height", LifetimeEnd(None, "was left by a `longjmp`"))
             for call in self.setjmps:
                 if label := self.labels.get((call.block, call.index + 1), -1) + 1:
                     source.add(f"if b == {label - 1}: {source.variable(call)} = jump.value")
 
-    def _pop(self, height: str, ending: Ending) -> None:
+    def _pop(self, height: str, ending: LifetimeEnd) -> None:
         pop_to = self.source.name(self.machine.memory.pop_to)
         self.source.add(f"{pop_to}({height}, {self.source.name(ending)})")
 
@@ -158,7 +165,7 @@ class _Flow:
                 if instruction.is_debug:
                     continue
                 source.instruction, steps = instruction, steps + 1
-                self._tell("before")
+                self._notify_watcher("before")
                 with source.deferring_faults():
                     if not isinstance(instruction, Terminator) and not self._leaves(instruction):
                         self._instruction(instruction)
@@ -166,7 +173,7 @@ class _Flow:
                     point = self._leave(instruction, steps)
                 break
 
-    def _tell(self, event: str, *values: str) -> None:
+    def _notify_watcher(self, event: str, *values: str) -> None:
         source, machine = self.source, self.machine
         if machine.watcher:
             hook = partial(getattr(machine.watcher, event), machine, source.instruction)
@@ -182,7 +189,7 @@ class _Flow:
         match op:
             case Phi():
                 source.add(f"{source.variable(op)} = next_{source.variable(op)}")
-                keep_fast_math(source, op)
+                check_fast_math(source, op)
             case Load():
                 accesses.load(source, op, op.address in self.variables)
             case Store():
@@ -208,7 +215,7 @@ class _Flow:
             case _:
                 raise cannot_run(op.description)
         if op.type != VOID:
-            self._tell("after", source.variable(op))
+            self._notify_watcher("after", source.variable(op))
 
     # Leaving a block
 
@@ -284,7 +291,7 @@ class _Flow:
         if isinstance(op, Switch):
             table = {globals_.value(case, op): self.labels[to, 0] for case, to in op.cases}
             value = source.code(op.condition)
-            source.add(f"if type({value}) is Indefinite: not {value}")
+            source.add(f"if type({value}) is UndefOrPoison: not {value}")
             source.add(f"b = {source.name(table)}.get({value}, {self.labels[op.default, 0]})")
         else:
             addresses = (globals_.label(self.function.name, to.name) for to in op.successors)
@@ -309,7 +316,7 @@ class _Flow:
             self._instruction(op)
         with source.under("except Unwind as caught"):
             source.add("unwind = caught.with_traceback(None)")
-            self._pop("top", Ending(None, "was left by an exception"))
+            self._pop("top", LifetimeEnd(None, "was left by an exception"))
             self._go(op.block, op.unwind, steps)
 
     def _setjmp(self, op: Call, steps: int) -> None:
@@ -327,22 +334,24 @@ class _Flow:
             raise Fault(Code.BROKEN_PROMISE, message, [Remark(function, "promised here")])
         result = "None"
         if op.value:
-            promises = promised_by(calls.result_attributes(function))
+            annotations = attribute_annotations(calls.result_attributes(function))
             what = f"the result of {function.name}"
-            result = keep(source, promises, op.value, source.code(op.value), what, function)
+            result = check_annotations(
+                source, annotations, op.value, source.code(op.value), what, function
+            )
             if function is self.machine.main:
-                source.add(f"{source.name(require_definite)}({result}, 'the exit status')")
+                source.add(f"{source.name(require_noundef)}({result}, 'the exit status')")
         self._unwind_frame(op, steps)
         source.add(f"return {result}")
 
     def _unwind_frame(self, op: Instruction, steps: int) -> None:
         self._count(steps)
         if self.has_objects:
-            self._pop("height", Ending(op, "ended with its function"))
+            self._pop("height", LifetimeEnd(op, "ended with its function"))
 
 
 def _destination(table: dict[int, int], pointer: Datum) -> int:
-    require_definite(pointer, "the destination")
+    require_noundef(pointer, "the destination")
     if (label := table.get(address_of(pointer))) is None:
         raise Fault(Code.INVALID_POINTER, f"{describe(pointer)} is none of the listed destinations")
     return label

@@ -1,4 +1,4 @@
-"""The rules, read as Python source. This is the quick path.
+"""The rules, read as Python source. This is the fast path.
 
 It covers definite operands that break no rule. In any other case it raises one of `SLOW`, and the
 instruction is done again by `concrete`.
@@ -99,8 +99,8 @@ class _Real:
         )
 
     @property
-    def whole(self) -> Term:
-        return self._step.call(float_formats.whole if self.format.is_wide else int, self.term)
+    def truncated(self) -> Term:
+        return self._step.call(float_formats.truncated if self.format.is_wide else int, self.term)
 
     @property
     def exponent(self) -> Term:
@@ -136,7 +136,7 @@ class _Real:
 
 
 class _Inline:
-    """The `Step` of the rules."""
+    """The `Context` of the rules."""
 
     def __init__(self, concrete: Concrete, name: Callable[[object], str]) -> None:
         self.shapes, self.layout = concrete.shapes, concrete.layout
@@ -191,7 +191,7 @@ class _Inline:
     def either(self, usual: Callable[[], _Real], other: object) -> _Real:
         return usual()
 
-    def below(self, number: Term, limit: int) -> Term:
+    def assume_below(self, number: Term, limit: int) -> Term:
         number.low, number.high = max(number.low, 0), min(number.high, limit - 1)
         return number
 
@@ -263,7 +263,7 @@ def is_variable(code: str | int) -> bool:
     return isinstance(code, str) and code[0] != "c"
 
 
-def quick_path(
+def fast_path(
     meaning: Meaning,
     concrete: Concrete,
     name: Callable[[object], str],

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from irls.analysis.refusal import Placed
 from irls.execute.faults import Fault, cannot_run
 from irls.execute.translation.terms import literal
-from irls.execute.values.datum import Datum, indefinite_parts
+from irls.execute.values.datum import Datum, undef_or_poison_parts
 from irls.ir.function import Function
 from irls.ir.instructions import Instruction
 from irls.ir.layout import UnsizedError
@@ -40,7 +40,7 @@ class Source:
         self.instruction: Instruction | None = None
         self.names: dict[Value, str] = {}
         #: The values that are known to be neither poison nor uninitialized.
-        self.definite: set[Value] = set()
+        self.noundef: set[Value] = set()
         self.has_tail_call = False
         self._lines: list[str] = []
         self._instructions: list[Instruction | None] = []
@@ -59,8 +59,8 @@ class Source:
         finally:
             self._indent = self._indent[:-1]
 
-    def attempt(self, quick: Sequence[str] | None, slow: str) -> None:
-        self.add(*(attempted(quick, slow)))
+    def add_with_fallback(self, fast: Sequence[str] | None, slow: str) -> None:
+        self.add(*(with_fallback(fast, slow)))
 
     def fail(self, fault: Fault) -> None:
         self.add(f"raise {self.name(fault)}")
@@ -104,9 +104,9 @@ class Source:
             return self.variable(value)
         at: Placed | None = self.instruction
         datum = self.machine.globals.value(value, at)
-        is_definite = next(indefinite_parts(datum), None) is None
+        is_definite = next(undef_or_poison_parts(datum), None) is None
         if is_definite:
-            self.definite.add(value)
+            self.noundef.add(value)
         return datum if isinstance(datum, int) else self.name(datum, "c" if is_definite else "u")
 
     def code(self, value: Value) -> str:
@@ -128,5 +128,5 @@ class Source:
         return Translation(body, self._instructions, self.names, self.has_tail_call)
 
 
-def attempted(quick: Sequence[str] | None, slow: str) -> list[str]:
-    return ["try:", *(f" {line}" for line in quick), f"except SLOW: {slow}"] if quick else [slow]
+def with_fallback(fast: Sequence[str] | None, slow: str) -> list[str]:
+    return ["try:", *(f" {line}" for line in fast), f"except SLOW: {slow}"] if fast else [slow]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 Bounds = tuple[int, int]
-#: Wider than any integer type that is worth a quick path.
+#: Wider than any integer type that is worth a fast path.
 _FAR = 1 << 20000
 
 

@@ -2,7 +2,7 @@
 
 An integer is an `int` that is read as signed, except that an `i1` is 0 or 1. A float is a
 `float` if that can hold it. A pointer is an object and an offset. A vector, array or struct is a
-tuple. Any scalar may instead be `Indefinite`.
+tuple. Any scalar may instead be `UndefOrPoison`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from irls.ir.types import signed
 Datum = Any
 
 
-class Indefinite:
+class UndefOrPoison:
     """Poison, or bits of which some were never written.
 
     It has no operators, and refuses to be compared. So translated code needs no test for it: the
@@ -34,10 +34,10 @@ class Indefinite:
         self.is_poison = is_poison
 
     def __bool__(self) -> NoReturn:
-        raise Undecided(self)
+        raise UseOfUndefOrPoison(self)
 
     def __eq__(self, other: object) -> NoReturn:
-        raise Undecided(self)
+        raise UseOfUndefOrPoison(self)
 
     __hash__ = object.__hash__
 
@@ -45,9 +45,9 @@ class Indefinite:
         return "poison" if self.is_poison else "undef"
 
     @property
-    def spread(self) -> "Indefinite":
+    def all_unknown(self) -> "UndefOrPoison":
         """What is computed from it, where nothing more is known."""
-        return self if self.unknown == -1 else Indefinite(self.origin)
+        return self if self.unknown == -1 else UndefOrPoison(self.origin)
 
     def fault(self, subject: str) -> Fault:
         """For a choice that depends on it. The subject is such as "the divisor"."""
@@ -56,38 +56,38 @@ class Indefinite:
         return Fault(Code.UNINITIALIZED, f"{subject} is uninitialized", [self.origin])
 
 
-Byte = int | Indefinite
+Byte = int | UndefOrPoison
 
 
-class Undecided(TypeError):
-    def __init__(self, value: Indefinite) -> None:
+class UseOfUndefOrPoison(TypeError):
+    def __init__(self, value: UndefOrPoison) -> None:
         self.value = value
 
 
-def poison(origin: Remark) -> Indefinite:
-    return Indefinite(origin, is_poison=True)
+def poison(origin: Remark) -> UndefOrPoison:
+    return UndefOrPoison(origin, is_poison=True)
 
 
-def worst(values: Sequence[Datum]) -> Indefinite | None:
+def most_undefined(values: Sequence[Datum]) -> UndefOrPoison | None:
     """The first poison among scalars, or else the first that is uninitialized."""
-    found = [each for each in values if type(each) is Indefinite]
+    found = [each for each in values if type(each) is UndefOrPoison]
     return max(found, key=lambda each: each.is_poison) if found else None
 
 
-def indefinite_parts(value: Datum) -> Iterator[Indefinite]:
-    if type(value) is Indefinite:
+def undef_or_poison_parts(value: Datum) -> Iterator[UndefOrPoison]:
+    if type(value) is UndefOrPoison:
         yield value
     elif type(value) is tuple:
         for part in value:
-            yield from indefinite_parts(part)
+            yield from undef_or_poison_parts(part)
 
 
-def require_definite(value: Datum, subject: str) -> None:
-    for part in indefinite_parts(value):
+def require_noundef(value: Datum, subject: str) -> None:
+    for part in undef_or_poison_parts(value):
         raise part.fault(subject)
 
 
-def narrowed(bits: int | Indefinite, width: int, shift: int = 0) -> int | Indefinite:
+def narrowed(bits: int | UndefOrPoison, width: int, shift: int = 0) -> int | UndefOrPoison:
     """Some of the bits, as an integer of that width."""
     if isinstance(bits, int):
         return signed(bits >> shift, width) if width > 1 else bits >> shift & 1
@@ -96,10 +96,10 @@ def narrowed(bits: int | Indefinite, width: int, shift: int = 0) -> int | Indefi
     known, unknown = narrowed(bits.known, width, shift), narrowed(bits.unknown, width, shift)
     assert isinstance(known, int)
     assert isinstance(unknown, int)
-    return Indefinite(bits.origin, known, unknown) if unknown else known
+    return UndefOrPoison(bits.origin, known, unknown) if unknown else known
 
 
-def joined(parts: Sequence[int | Indefinite], width: int) -> int | Indefinite:
+def joined(parts: Sequence[int | UndefOrPoison], width: int) -> int | UndefOrPoison:
     """Pieces of that width side by side, the lowest first."""
     known = unknown = 0
     mask = (1 << width) - 1
@@ -109,6 +109,6 @@ def joined(parts: Sequence[int | Indefinite], width: int) -> int | Indefinite:
             known |= part & mask
         else:
             known, unknown = known | part.known & mask, unknown | part.unknown & mask
-    if not unknown or (culprit := worst(parts)) is None:
+    if not unknown or (culprit := most_undefined(parts)) is None:
         return known
-    return culprit if culprit.is_poison else Indefinite(culprit.origin, known, unknown)
+    return culprit if culprit.is_poison else UndefOrPoison(culprit.origin, known, unknown)

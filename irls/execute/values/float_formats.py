@@ -52,7 +52,7 @@ def to_single(number: float) -> float:
     return _single[0]
 
 
-def whole(number: Float) -> int:
+def truncated(number: Float) -> int:
     if number != number or is_infinite(number):
         return 0 if number != number else _HUGE if number > 0 else -_HUGE
     above, below = map(int, number.as_integer_ratio())

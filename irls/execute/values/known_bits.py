@@ -8,15 +8,15 @@ from functools import wraps
 from typing import Any
 
 
-def _lifted(method: Callable[["Vague", "Vague"], Any]) -> Callable[["Vague", Any], Any]:
+def _lifted(method: Callable[["KnownBits", "KnownBits"], Any]) -> Callable[["KnownBits", Any], Any]:
     @wraps(method)
-    def lifted(self: "Vague", other: Any) -> Any:
-        return method(self, as_vague(other))
+    def lifted(self: "KnownBits", other: Any) -> Any:
+        return method(self, as_known_bits(other))
 
     return lifted
 
 
-class Vague:
+class KnownBits:
     """Like an `int`, it extends without end. A truth that is not known is its lowest bit."""
 
     __slots__ = ("known", "unknown")
@@ -26,69 +26,69 @@ class Vague:
         self.unknown = unknown
 
     @_lifted
-    def __and__(self, other: "Vague") -> Any:
+    def __and__(self, other: "KnownBits") -> Any:
         certain = self.known & other.known
-        return vague(
+        return known_bits(
             certain, (self.known | self.unknown) & (other.known | other.unknown) & ~certain
         )
 
     @_lifted
-    def __or__(self, other: "Vague") -> Any:
+    def __or__(self, other: "KnownBits") -> Any:
         certain = self.known | other.known
-        return vague(certain, (self.unknown | other.unknown) & ~certain)
+        return known_bits(certain, (self.unknown | other.unknown) & ~certain)
 
     @_lifted
-    def __xor__(self, other: "Vague") -> Any:
-        return vague(self.known ^ other.known, self.unknown | other.unknown)
+    def __xor__(self, other: "KnownBits") -> Any:
+        return known_bits(self.known ^ other.known, self.unknown | other.unknown)
 
     @_lifted
-    def __add__(self, other: "Vague") -> Any:
+    def __add__(self, other: "KnownBits") -> Any:
         least = self.known + other.known
         carries = least ^ (least + self.unknown + other.unknown)
-        return vague(least, carries | self.unknown | other.unknown)
+        return known_bits(least, carries | self.unknown | other.unknown)
 
     def __neg__(self) -> Any:
         return (self ^ -1) + 1
 
     @_lifted
-    def __sub__(self, other: "Vague") -> Any:
+    def __sub__(self, other: "KnownBits") -> Any:
         return ((self ^ -1) + other) ^ -1
 
     def __rsub__(self, other: int) -> Any:
-        return as_vague(other) - self
+        return as_known_bits(other) - self
 
     @_lifted
-    def __mul__(self, other: "Vague") -> Any:
+    def __mul__(self, other: "KnownBits") -> Any:
         """Long multiplication, which keeps apart the bytes that a constant factor spreads out."""
         if self.unknown and not other.unknown:
             return other * self
         if self.unknown or self.known < 0:
             unknown = self.unknown | other.unknown
-            return vague(self.known * other.known, -(unknown & -unknown))
+            return known_bits(self.known * other.known, -(unknown & -unknown))
         return sum(other << n for n in range(self.known.bit_length()) if self.known >> n & 1)
 
     def __lshift__(self, amount: Any) -> Any:
         return (
             UNKNOWN
-            if isinstance(amount, Vague)
-            else vague(self.known << amount, self.unknown << amount)
+            if isinstance(amount, KnownBits)
+            else known_bits(self.known << amount, self.unknown << amount)
         )
 
     def __rshift__(self, amount: Any) -> Any:
         return (
             UNKNOWN
-            if isinstance(amount, Vague)
-            else vague(self.known >> amount, self.unknown >> amount)
+            if isinstance(amount, KnownBits)
+            else known_bits(self.known >> amount, self.unknown >> amount)
         )
 
-    def _anything(self, *_: object) -> "Vague":
+    def _anything(self, *_: object) -> "KnownBits":
         return UNKNOWN
 
     __rand__, __ror__, __rxor__, __radd__, __rmul__ = __and__, __or__, __xor__, __add__, __mul__
     __rlshift__ = __rrshift__ = bit_length = bit_count = _anything
 
     @_lifted
-    def __eq__(self, other: "Vague") -> Any:
+    def __eq__(self, other: "KnownBits") -> Any:
         differs = (self.known ^ other.known) & ~(self.unknown | other.unknown)
         return False if differs else MAYBE
 
@@ -96,7 +96,7 @@ class Vague:
         return (self == other) ^ True
 
     @_lifted
-    def __lt__(self, other: "Vague") -> Any:
+    def __lt__(self, other: "KnownBits") -> Any:
         if self.unknown < 0 or other.unknown < 0:
             return MAYBE
         if self.known | self.unknown < other.known:
@@ -104,7 +104,7 @@ class Vague:
         return False if self.known >= other.known | other.unknown else MAYBE
 
     def __gt__(self, other: Any) -> Any:
-        return as_vague(other) < self
+        return as_known_bits(other) < self
 
     def __le__(self, other: Any) -> Any:
         return (self > other) ^ True
@@ -113,17 +113,17 @@ class Vague:
         return (self < other) ^ True
 
 
-UNKNOWN, MAYBE = Vague(0, -1), Vague(0, 1)
+UNKNOWN, MAYBE = KnownBits(0, -1), KnownBits(0, 1)
 
 
-def vague(known: int, unknown: int) -> Vague | int:
-    return Vague(known, unknown) if unknown else known
+def known_bits(known: int, unknown: int) -> KnownBits | int:
+    return KnownBits(known, unknown) if unknown else known
 
 
-def as_vague(number: Vague | int) -> Vague:
-    return number if isinstance(number, Vague) else Vague(number, 0)
+def as_known_bits(number: KnownBits | int) -> KnownBits:
+    return number if isinstance(number, KnownBits) else KnownBits(number, 0)
 
 
-def either(one: Vague | int, other: Vague | int) -> Vague | int:
-    one, other = as_vague(one), as_vague(other)
-    return vague(one.known, one.unknown | other.unknown | (one.known ^ other.known))
+def either(one: KnownBits | int, other: KnownBits | int) -> KnownBits | int:
+    one, other = as_known_bits(one), as_known_bits(other)
+    return known_bits(one.known, one.unknown | other.unknown | (one.known ^ other.known))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from irls.execute.faults import cannot_run
 from irls.execute.memory.address_space import Memory
 from irls.execute.memory.objects import BYTE, NULL, Allocation, describe
-from irls.execute.values.datum import Datum, Indefinite, joined, narrowed
+from irls.execute.values.datum import Datum, UndefOrPoison, joined, narrowed
 from irls.execute.values.float_formats import format_of
 from irls.ir.layout import DataLayout
 from irls.ir.types import (
@@ -37,7 +37,7 @@ class Shape:
     def zero(self) -> Datum:
         return None
 
-    def filled(self, scalar: Indefinite) -> Datum:
+    def filled(self, scalar: UndefOrPoison) -> Datum:
         return None
 
     def frozen(self, value: Datum) -> Datum:
@@ -72,22 +72,22 @@ class Scalar(Shape):
     def spell(self, value: Datum) -> str:
         raise NotImplementedError
 
-    def to_bits(self, value: Datum) -> int | Indefinite:
-        return value if type(value) is Indefinite else self.encode(value)
+    def to_bits(self, value: Datum) -> int | UndefOrPoison:
+        return value if type(value) is UndefOrPoison else self.encode(value)
 
-    def from_bits(self, bits: int | Indefinite) -> Datum:
+    def from_bits(self, bits: int | UndefOrPoison) -> Datum:
         bits = narrowed(bits, self.width)
-        return bits if isinstance(bits, Indefinite) else self.decode(bits % (1 << self.width))
+        return bits if isinstance(bits, UndefOrPoison) else self.decode(bits % (1 << self.width))
 
     @property
     def zero(self) -> Datum:
         return self.decode(0)
 
-    def filled(self, scalar: Indefinite) -> Datum:
+    def filled(self, scalar: UndefOrPoison) -> Datum:
         return scalar
 
     def frozen(self, value: Datum) -> Datum:
-        return self.from_bits(value.known) if type(value) is Indefinite else value
+        return self.from_bits(value.known) if type(value) is UndefOrPoison else value
 
     def load(self, source: Allocation, offset: int) -> Datum:
         return self._memory.cells.load(self, source, offset)
@@ -96,7 +96,7 @@ class Scalar(Shape):
         self._memory.cells.store(self, target, offset, value)
 
     def show(self, value: Datum) -> str:
-        return str(value) if type(value) is Indefinite else self.spell(value)
+        return str(value) if type(value) is UndefOrPoison else self.spell(value)
 
 
 class IntegerShape(Scalar):
@@ -159,7 +159,7 @@ class Composite(Shape):
     def zero(self) -> Datum:
         return tuple(part.zero for part in self.parts)
 
-    def filled(self, scalar: Indefinite) -> Datum:
+    def filled(self, scalar: UndefOrPoison) -> Datum:
         return tuple(part.filled(scalar) for part in self.parts)
 
     def frozen(self, value: Datum) -> Datum:

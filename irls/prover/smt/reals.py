@@ -56,7 +56,7 @@ class Real:
         return Bits(self.bits)
 
     @property
-    def whole(self) -> Number:
+    def truncated(self) -> Number:
         return _Whole(self)
 
     @property

@@ -77,7 +77,7 @@ class _Step:
     def either(self, usual: Callable[[], Real], other: Callable[[], Real]) -> Any:
         return self.choose(Truth(logic.is_set(self.state.choose("way", 1))), other(), usual())
 
-    def below(self, number: Number, limit: int) -> Number:
+    def assume_below(self, number: Number, limit: int) -> Number:
         return (
             lift(number.low % limit) if number.low == number.high else number.within(0, limit - 1)
         )
@@ -170,7 +170,7 @@ def applied(
         if meaning.is_across_lanes:
             picked = [(n, k) for n, value in enumerate(values) for k in range(len(value))]
         lanes = [values[n][k] for n, k in picked]
-        if meaning.strict:
+        if meaning.noundef_operand:
             lanes[0] = _worst_dividend(lanes[0])
         step = _Step(memory, any_of(each.poison for each in lanes))
         operands: list[Any] = [
@@ -180,8 +180,8 @@ def applied(
         if meaning.is_across_lanes:  # Only the last operand is a vector.
             operands = [*operands[: len(values) - 1], tuple(operands[len(values) - 1 :])]
         outcome = meaning.apply(step, *operands)
-        if meaning.strict is not None:
-            step.state.undefined_if(lanes[meaning.strict].poison, "is given poison")
+        if meaning.noundef_operand is not None:
+            step.state.undefined_if(lanes[meaning.noundef_operand].poison, "is given poison")
         is_pair = isinstance(layout.types.resolve(meaning.type), StructType)
         parts = zip(results[lane::count], outcome if is_pair else [outcome], strict=False)  # type: ignore[arg-type]
         made = [step.result(scalar, each, flags) for scalar, each in parts]

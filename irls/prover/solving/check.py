@@ -24,7 +24,7 @@ from irls.prover.solving.search import Model, OutOfTime, Search, solve
 from irls.prover.solving.vacuity import why_vacuous
 from irls.prover.symbolic.annotations import abi_of
 from irls.prover.symbolic.initial_state import Subject
-from irls.semantics.promises import promised_by
+from irls.semantics.annotations import attribute_annotations
 
 #: Seconds for each attempt to make a counterexample plainer, and before a few inputs are tried.
 _QUICK_SECONDS = 0.3
@@ -130,7 +130,9 @@ class _Check:
             for parameter, listed in zip(
                 self.source.function.parameters, plain.refinement.initial.inputs, strict=True
             )
-            if not any(promise.forbids_poison for promise in promised_by(parameter.attributes))
+            if not any(
+                promise.forbids_poison for promise in attribute_annotations(parameter.attributes)
+            )
             for each in listed
         }
         if names:

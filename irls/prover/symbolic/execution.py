@@ -42,7 +42,7 @@ from irls.prover.symbolic.frame import Frame
 from irls.prover.symbolic.instructions import Instructions
 from irls.prover.symbolic.library import model_of
 from irls.semantics import meaning_of
-from irls.semantics.promises import Promise, promised_by, promised_by_metadata
+from irls.semantics.annotations import Annotation, attribute_annotations, metadata_annotations
 
 _MAX_STEPS = 4000
 #: For each loop around a block, the place of its header and the round; then the block's own place.
@@ -212,7 +212,7 @@ class Execution:
     def _return(self, op: Ret) -> None:
         value = self._use(op.value) if op.value else ()
         if op.value:
-            promises = promised_by(result_attributes(self.function))
+            promises = attribute_annotations(result_attributes(self.function))
             value = self.frame.apply_annotations(promises, value, op.value.type, "the result")
             self.frame.capture(value)
         self._stop(TRUE, RETURNS, value)
@@ -242,11 +242,11 @@ class Execution:
             promised.append(
                 use.attributes | stated if is_known else module.argument_attributes(op, index)
             )
-            promises = promised_by(use.attributes) | promised_by(stated)
+            promises = attribute_annotations(use.attributes) | attribute_annotations(stated)
             if "byval" in promised[-1] or (model and op.intrinsic.startswith("mem")):
                 promises -= {each for each in promises if each.name == "align"}
             if "byval" in promised[-1] and (copied := promised[-1]["byval"].type):
-                promises |= {Promise("dereferenceable", (frame.layout.size(copied),))}
+                promises |= {Annotation("dereferenceable", (frame.layout.size(copied),))}
             arguments.append(
                 frame.apply_annotations(promises, value, use.value.type, f"argument {index + 1}")
             )
@@ -262,8 +262,8 @@ class Execution:
             )
         if is_known:
             self._note_call_attributes(op)
-        promises = promised_by(op.result_attributes) | promised_by_metadata(op, module)
-        promises |= promised_by(result_attributes(callee)) if callee else frozenset()
+        promises = attribute_annotations(op.result_attributes) | metadata_annotations(op, module)
+        promises |= attribute_annotations(result_attributes(callee)) if callee else frozenset()
         return frame.apply_annotations(promises, result, op.type, "its result")
 
     def _note_call_attributes(self, op: CallBase) -> None:
@@ -298,7 +298,7 @@ class Execution:
             if len(numbers) == 2:
                 value = (value[0]._replace(bits=value[0].bits - (inputs[2].signed or 0)),)
             promises = frozenset(
-                [Promise(name, tuple(n or 0 for n in numbers[:1])), Promise("noundef")]
+                [Annotation(name, tuple(n or 0 for n in numbers[:1])), Annotation("noundef")]
             )
             self.frame.apply_annotations(promises, value, inputs[0].type, "what it assumes")
 

@@ -35,7 +35,7 @@ from irls.prover.smt.rules import applied
 from irls.prover.symbolic.annotations import unmodelled, unmodelled_metadata
 from irls.prover.symbolic.initial_state import Subject
 from irls.prover.symbolic.memory import Memory
-from irls.semantics.promises import Promises, meaning_of_promises, promised_by
+from irls.semantics.annotations import Annotations, attribute_annotations, meaning_of_annotations
 
 _OF_PARAMETERS = ("byval", "noalias", "writable", "nocapture")
 _FORBIDDEN = {"readonly": Access.WRITE, "readnone": Access.ANY}
@@ -84,7 +84,9 @@ class Frame:
         is_allowed = "null_pointer_is_valid" in self.attributes or self.function.spells("addrspace")
         return self.initial.null_is_valid and not is_allowed
 
-    def apply_annotations(self, promises: Promises, value: Lanes, type_: Type, what: str) -> Lanes:
+    def apply_annotations(
+        self, promises: Annotations, value: Lanes, type_: Type, what: str
+    ) -> Lanes:
         """The value, as far as it keeps the promises."""
         if any(each.forbids_poison for each in promises):
             self.require_well_defined(value, what)
@@ -92,7 +94,7 @@ class Frame:
         for slot, lane in (
             zip(scalars_of(type_, self.layout), value, strict=True) if promises else ()
         ):
-            if meaning := meaning_of_promises(promises, Local(slot.type, "%"), what):
+            if meaning := meaning_of_annotations(promises, Local(slot.type, "%"), what):
                 value = (*value[1:], *applied(meaning, [(lane,)], self.memory))
         return value
 
@@ -106,7 +108,7 @@ class Frame:
             initial.argument(e, e.name in may_be_undef, self.state)
             for e in initial.inputs[parameter.index]
         )
-        promises = promised_by(attributes)
+        promises = attribute_annotations(attributes)
         if isinstance(parameter.type, PointerType):
             if (tag := parameter.index + 1) >> TAG_BITS:
                 raise NotModelled("so many parameters")

@@ -69,7 +69,7 @@ from irls.prover.symbolic.escapes import may_escape
 from irls.prover.symbolic.frame import Frame
 from irls.prover.symbolic.library import model_of
 from irls.semantics import meaning_of
-from irls.semantics.promises import promised_by_metadata, promises_of_flags
+from irls.semantics.annotations import fast_math_annotations, metadata_annotations
 from irls.semantics.rules import Meaning, stem
 
 #: The largest constant global whose contents are spelt out, in bytes.
@@ -196,7 +196,7 @@ class Instructions:
         return self._apply_metadata(op, value)
 
     def _apply_metadata(self, op: MemoryAccess, value: Lanes) -> Lanes:
-        promises = promised_by_metadata(op, self.frame.module)
+        promises = metadata_annotations(op, self.frame.module)
         return self.frame.apply_annotations(promises, value, op.type, "the loaded value")
 
     def _alloca(self, op: Alloca, operands: Sequence[Lanes]) -> Lane:
@@ -289,7 +289,7 @@ class Instructions:
     def with_fast_math(self, op: Instruction, value: Lanes) -> Lanes:
         """For the instructions that have these flags, but no rule."""
         flags, lanes = op.fast_math & ~REWRITING, list[Lane]()
-        value = self.frame.apply_annotations(promises_of_flags(flags), value, op.type, "it")
+        value = self.frame.apply_annotations(fast_math_annotations(flags), value, op.type, "it")
         if FastMath.nsz not in flags:
             return value
         for slot, lane in zip(scalars_of(op.type, self.layout), value, strict=True):

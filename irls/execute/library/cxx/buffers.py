@@ -8,7 +8,7 @@ from irls.execute.library.cxx.records import Dynamic, Field, distance, opaque
 from irls.execute.library.cxx.typeinfo import define_simple_class
 from irls.execute.library.streams import EOF, Stream
 from irls.execute.machine import Machine, per_machine
-from irls.execute.memory.objects import NULL, Ending, Pointer, Site, Storage
+from irls.execute.memory.objects import NULL, LifetimeEnd, Pointer, Site, Storage
 from irls.execute.models import Size, model
 from irls.execute.values.datum import Datum
 from irls.ir.types import I32, I64, PTR, Type
@@ -103,7 +103,7 @@ class Buffer(Dynamic):
         memory, height = machine.memory, len(machine.memory.stack)
         memory.write(start := memory.push(_TEXT, len(text)), text)
         written = self.call("xsputn", I64, (PTR, start), (I64, len(text)))
-        memory.pop_to(height, Ending(machine.at, "was given up by the stream"))
+        memory.pop_to(height, LifetimeEnd(machine.at, "was given up by the stream"))
         return written == len(text)
 
     def sync(self) -> int:

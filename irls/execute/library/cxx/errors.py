@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from irls.execute.faults import aborted
 from irls.execute.library.arguments import Arguments
-from irls.execute.library.cxx import throwing
+from irls.execute.library.cxx import exceptions
 from irls.execute.library.cxx.records import (
     Dynamic,
     Field,
@@ -18,7 +18,7 @@ from irls.execute.library.cxx.records import (
 )
 from irls.execute.library.cxx.typeinfo import define_simple_class
 from irls.execute.library.errors import message_of
-from irls.execute.library.formatting import formatted
+from irls.execute.library.printf import formatted
 from irls.execute.library.state import static_string
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import Pointer
@@ -85,14 +85,14 @@ def _destructor(name: str) -> str:
 
 def throw(machine: Machine, name: str, message: bytes = b"", code: int = 0) -> NoReturn:
     size = 32 if code else 16 if name in _WITH_MESSAGE else 8
-    error = Error(machine, throwing.allocate_exception(machine, size))
+    error = Error(machine, exceptions.allocate_exception(machine, size))
     error.become(_mangled(name))
     if name in _WITH_MESSAGE:
         error.hold(message)
     if code:
         error.code, error.category = code, opaque(machine, "error category")
     type_info = symbol(machine, f"_ZTI{_mangled(name)}")
-    throwing.throw(machine, error.at, type_info, function(machine, _destructor(name)))
+    exceptions.throw(machine, error.at, type_info, function(machine, _destructor(name)))
 
 
 def _define_plain(name: str) -> None:
@@ -161,7 +161,7 @@ define_simple_class(_mangled("nested_exception"), None, "nested_exception", [])
 
 @model(_destructor("nested_exception"))
 def destroy_nested(machine: Machine, this: Record) -> None:
-    throwing.drop_use(machine, throwing.ExceptionPointer(machine, this.inner(8)))
+    exceptions.drop_use(machine, exceptions.ExceptionPointer(machine, this.inner(8)))
 
 
 @model("__throw_out_of_range_fmt(char*, ...)")

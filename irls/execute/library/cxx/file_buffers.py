@@ -134,4 +134,4 @@ def close(machine: Machine, this: FileBuffer) -> Pointer:
 @model("__basic_file<char>::is_open()", "__basic_file<char>::~__basic_file()")
 def is_open(machine: Machine, this: Pointer) -> bool:
     """By the time that it is destroyed, it has been closed."""
-    return bool(machine.load_definite(PTR, this) != NULL)
+    return bool(machine.load_noundef(PTR, this) != NULL)

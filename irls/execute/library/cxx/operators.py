@@ -5,9 +5,9 @@ from itertools import product
 from irls.execute.calls.unwinding import InFlight
 from irls.execute.library.allocation import ALIGNMENT, FREE, allocate, release
 from irls.execute.library.cxx.errors import throw
+from irls.execute.library.cxx.exceptions import swallow
 from irls.execute.library.cxx.names import signature
 from irls.execute.library.cxx.records import symbol
-from irls.execute.library.cxx.throwing import swallow
 from irls.execute.machine import Machine, per_machine
 from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import Size, model, variable

@@ -8,7 +8,7 @@ from irls.execute.faults import cannot_run
 from irls.execute.machine import Machine, per_machine
 from irls.execute.memory.objects import NO_KINDS, NULL, Pointer, Site, Storage
 from irls.execute.models import View, model, variable
-from irls.execute.values.datum import Datum, Indefinite
+from irls.execute.values.datum import Datum, UndefOrPoison
 from irls.ir.types import I64, PTR, VOID, Type
 
 T = TypeVar("T")
@@ -26,14 +26,14 @@ class Field(Generic[T]):
         offset += self._offset
         is_cell = offset < len(target.kinds) and target.kinds[offset] == _kind(machine, self)
         value: T = target.slots[offset] if is_cell else None  # type: ignore[assignment]
-        if not is_cell or type(value) is Indefinite or machine.memory.guard:
-            value = machine.load_definite(self._type, record.at, self._offset)
+        if not is_cell or type(value) is UndefOrPoison or machine.memory.guard:
+            value = machine.load_noundef(self._type, record.at, self._offset)
         return value
 
     def __set__(self, record: View, value: T) -> None:
         machine, (target, offset) = record.machine, record.at
         offset += self._offset
-        is_cell = offset < len(target.open) and target.open[offset] == _kind(machine, self)
+        is_cell = offset < len(target.writable) and target.writable[offset] == _kind(machine, self)
         if is_cell and not machine.memory.guard:
             target.slots[offset] = value
         else:
@@ -61,7 +61,7 @@ class Dynamic(Record):
     vtable = Field[Pointer](PTR, 0)
 
     def entry(self, type_: Type, index: int) -> Datum:
-        return self.machine.load_definite(type_, self.vtable, index * WORD)
+        return self.machine.load_noundef(type_, self.vtable, index * WORD)
 
     def virtual(self, index: int, result: Type, *arguments: tuple[Type, Datum]) -> Datum:
         types, values = [each[0] for each in arguments], [each[1] for each in arguments]
@@ -89,7 +89,7 @@ def function(machine: Machine, signature: str) -> Pointer:
 def opaque(machine: Machine, name: str) -> Pointer:
     """An object of which there is no model, so that a program that looks inside must stop."""
     made = machine.memory.allocate_static(Site(Storage.EXTERNAL, name, None, 16), WORD)
-    made.kinds = made.open = NO_KINDS
+    made.kinds = made.writable = NO_KINDS
     return made, 0
 
 

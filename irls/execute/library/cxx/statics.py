@@ -39,7 +39,7 @@ def zeros(machine: Machine, _: str) -> list[Datum]:
 
 @model("__once_proxy")
 def once_proxy(machine: Machine) -> None:
-    machine.callback(machine.load_definite(PTR, symbol(machine, "_ZSt11__once_call")), VOID)()
+    machine.callback(machine.load_noundef(PTR, symbol(machine, "_ZSt11__once_call")), VOID)()
 
 
 @model("chrono::_V2::system_clock::now()")

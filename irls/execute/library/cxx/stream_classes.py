@@ -87,7 +87,7 @@ def _define_plain(class_: _Class, *bases: tuple[str, int, int]) -> _Class:
 
     @model(f"{name}::{name}[base](streambuf*)")
     def construct_base(machine: Machine, this: Dynamic, table: Pointer, buffer: Pointer) -> None:
-        this.vtable = machine.load_definite(PTR, table)
+        this.vtable = machine.load_noundef(PTR, table)
         class_.initialize(this, buffer)
 
     return class_

@@ -239,7 +239,7 @@ def allocator(machine: Machine, this: Record) -> Record:
 
 @model(*_members("_M_create(ulong&, ulong)"))
 def create(machine: Machine, this: String, wanted: Pointer, old: Size) -> Pointer:
-    data, capacity = this.create(machine.load_definite(I64, wanted) & NPOS, old)
+    data, capacity = this.create(machine.load_noundef(I64, wanted) & NPOS, old)
     machine.store(I64, wanted, capacity)
     return data
 

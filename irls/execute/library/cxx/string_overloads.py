@@ -13,7 +13,7 @@ from irls.execute.library.cxx.string_layout import NPOS, Piece, String
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import Size, model
-from irls.execute.values.datum import Datum, require_definite
+from irls.execute.values.datum import Datum, require_noundef
 
 ALLOCATOR = "allocator<char>"
 
@@ -49,7 +49,7 @@ _PLACES: dict[str, Callable[..., tuple[int, int]]] = {
 
 
 def _unsigned(arguments: tuple[Datum, ...]) -> list[Datum]:
-    require_definite(arguments, "an argument of this call")
+    require_noundef(arguments, "an argument of this call")
     return [each & NPOS if isinstance(each, int) else each for each in arguments]
 
 

@@ -98,24 +98,24 @@ def pointer_to_fundamental(machine: Machine, name: str) -> list[Datum]:
 @per_machine
 def read_type(machine: Machine, at: Pointer) -> TypeInfo:
     def word(index: int) -> Datum:
-        return machine.load_definite(PTR, at, index * WORD)
+        return machine.load_noundef(PTR, at, index * WORD)
 
     kind = _KIND_OF_VTABLE.get(Dynamic(machine, at).vtable[0].site.name)
     if kind is None:
-        raise Fault(Code.BAD_CALL, f"{describe(at)} is not a `type_info`", at[0].home.history)
+        raise Fault(Code.BAD_CALL, f"{describe(at)} is not a `type_info`", at[0].provenance.history)
     name = machine.memory.string(word(1)).decode("latin-1")
     match kind:
         case "si_class":
             return TypeInfo("class", name, [Base(read_type(machine, word(2)), 0, PUBLIC)])
         case "vmi_class":
             bases = []
-            for index in range(3, 3 + 2 * machine.load_definite(I32, at, 20), 2):
-                offset, flags = divmod(machine.load_definite(I64, at, (index + 1) * WORD), 256)
+            for index in range(3, 3 + 2 * machine.load_noundef(I32, at, 20), 2):
+                offset, flags = divmod(machine.load_noundef(I64, at, (index + 1) * WORD), 256)
                 bases.append(Base(read_type(machine, word(index)), offset, flags))
             return TypeInfo("class", name, bases)
         case "pointer" | "pointer_to_member":
             owner = "" if kind == "pointer" else read_type(machine, word(4)).name
-            qualifiers = machine.load_definite(I32, at, 2 * WORD)
+            qualifiers = machine.load_noundef(I32, at, 2 * WORD)
             return TypeInfo(kind, name, (), qualifiers, read_type(machine, word(3)), owner)
     return TypeInfo(kind, name)
 
@@ -165,7 +165,7 @@ def caught_as(machine: Machine, wanted: TypeInfo, thrown: TypeInfo, at: Pointer)
         is_function = wanted.pointee.kind == "function"
         return NULL if wanted.kind == "pointer" else _null_member(machine, is_function)
     if thrown.kind == "pointer":
-        at = machine.load_definite(PTR, at)
+        at = machine.load_noundef(PTR, at)
     depth, is_const_so_far = 0, True
     while wanted.name != thrown.name:
         if wanted.kind == thrown.kind == "class" and depth <= 1:

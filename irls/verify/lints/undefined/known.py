@@ -6,7 +6,7 @@ from irls.execute.concrete import Concrete
 from irls.execute.faults import Fault, Remark
 from irls.execute.memory.address_space import Memory
 from irls.execute.operations import operation
-from irls.execute.values.datum import Datum, Indefinite, indefinite_parts, poison
+from irls.execute.values.datum import Datum, UndefOrPoison, poison, undef_or_poison_parts
 from irls.execute.values.shapes import Composite, Scalar, Shapes
 from irls.ir import constants
 from irls.ir.instructions import (
@@ -159,7 +159,7 @@ class Known:
         if isinstance(op, Sub | Xor) and op.lhs is op.rhs:
             return self.zero(op)
         spreads = not isinstance(op, Select) and isinstance(op.type, IntegerType)
-        poisons = (each for each in operands if type(each) is Indefinite and each.is_poison)
+        poisons = (each for each in operands if type(each) is UndefOrPoison and each.is_poison)
         return next(poisons, None) if spreads else None
 
     def _step(self, gep: Gep) -> Pointed:
@@ -211,10 +211,10 @@ class Known:
 
 
 def _holds_undef(value: Datum) -> bool:
-    return any(not each.is_poison for each in indefinite_parts(value))
+    return any(not each.is_poison for each in undef_or_poison_parts(value))
 
 
-def _indefinite(constant: Value, at: Instruction) -> Indefinite:
+def _indefinite(constant: Value, at: Instruction) -> UndefOrPoison:
     if isinstance(constant, constants.Poison):
         return poison(Remark(at, "it is written here as `poison`"))
-    return Indefinite(Remark(at, "the bits come from this `undef`"))
+    return UndefOrPoison(Remark(at, "the bits come from this `undef`"))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from irls.execute.memory.objects import in_bytes
-from irls.execute.values.datum import Indefinite
+from irls.execute.values.datum import UndefOrPoison
 from irls.ir.constants import BlockAddress, Global, Poison, Undef
 from irls.ir.effects import Access
 from irls.ir.instructions import (
@@ -131,7 +131,7 @@ class Pointers:
         use = touch.use
         base, _ = self._known.pointed(use.value)
         address = self._known.address(base, use.user)
-        if type(address) is Indefinite:
+        if type(address) is UndefOrPoison:
             subject = "the callee" if use.is_callee else "the address"
             return indefinite(use, address, "invalid-pointer", subject)
         if isinstance(base, BlockAddress):

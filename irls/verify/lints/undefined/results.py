@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from irls.execute.faults import Code, Fault
-from irls.execute.values.datum import Datum, Indefinite, indefinite_parts
+from irls.execute.values.datum import Datum, UndefOrPoison, undef_or_poison_parts
 from irls.ir.constants import Undef
 from irls.ir.instructions import (
     Br,
@@ -32,11 +32,11 @@ def result_faults(op: Instruction, known: Known) -> Iterator[Diagnostic]:
             message = f"each `undef` may be another value, so this {op.opcode} is undefined, not 0"
             yield warning(op.use(1).place, "undefined-result", message)
         case Br() | Switch() if op.operands:
-            if type(condition := known.value(op.operands[0], op)) is Indefinite:
+            if type(condition := known.value(op.operands[0], op)) is UndefOrPoison:
                 yield indefinite(op.use(0), condition, "undefined-branch", "the condition")
 
 
-def indefinite(use: Use, value: Indefinite, code: str, subject: str) -> Diagnostic:
+def indefinite(use: Use, value: UndefOrPoison, code: str, subject: str) -> Diagnostic:
     at, text, _ = value.origin
     notes = [Note(at.place, text)] if at and at is not use.user else []
     message = f"{subject} of this {use.user.opcode} is {value}, so the behaviour is undefined"
@@ -47,12 +47,12 @@ def _division(op: Division, known: Known) -> Iterator[Diagnostic]:
     dividend, divisor = (known.value(each, op) for each in op.operands)
     if divisor is None:
         return
-    for lane in indefinite_parts(divisor):
+    for lane in undef_or_poison_parts(divisor):
         if not lane.known:
             yield indefinite(op.use(1), lane, "division", "the divisor")
             return
     # What goes wrong with a dividend of zero goes wrong with any.
-    is_sure = dividend is not None and not any(True for _ in indefinite_parts(dividend))
+    is_sure = dividend is not None and not any(True for _ in undef_or_poison_parts(dividend))
     fault = known.outcome(op, dividend if is_sure else known.zero(op), divisor)
     if isinstance(fault, Fault) and fault.code is Code.DIVISION:
         message = fault.message if is_sure else f"this {op.opcode} divides by zero"
@@ -62,7 +62,9 @@ def _division(op: Division, known: Known) -> Iterator[Diagnostic]:
 def _out_of_range(op: Instruction, known: Known) -> Iterator[Diagnostic]:
     """No flag makes poison of zeros, so with those for the rest, the last operand is to blame."""
     *others, last = op.operands
-    if (number := known.value(last, op)) is None or any(True for _ in indefinite_parts(number)):
+    if (number := known.value(last, op)) is None or any(
+        True for _ in undef_or_poison_parts(number)
+    ):
         return
     if _is_all_poison(known.outcome(op, *map(known.zero, others), number)):
         if isinstance(op, ExtractElement | InsertElement):
@@ -76,4 +78,4 @@ def _out_of_range(op: Instruction, known: Known) -> Iterator[Diagnostic]:
 def _is_all_poison(value: Datum) -> bool:
     """Vectorized code may have lanes that it never uses."""
     lanes = value if type(value) is tuple else [value]
-    return all(type(each) is Indefinite and each.is_poison for each in lanes)
+    return all(type(each) is UndefOrPoison and each.is_poison for each in lanes)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 
 from irls.execute.library.cxx import ios
-from irls.execute.library.cxx.inserting import CHARACTERS, INTEGERS, REALS, real_type
 from irls.execute.library.cxx.ios import AT_END, BAD, FAILED, Stream
+from irls.execute.library.cxx.ostream import CHARACTERS, INTEGERS, REALS, real_type
 from irls.execute.library.cxx.records import Field
 from irls.execute.library.cxx.string_layout import String, piece_of
-from irls.execute.library.parsing import read_integer, read_real
 from irls.execute.library.streams import EOF
+from irls.execute.library.strtod import read_integer, read_real
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import Pointer
 from irls.execute.models import Size, model

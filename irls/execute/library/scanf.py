@@ -18,8 +18,8 @@ from irls.execute.library.arguments import (
     long_double,
 )
 from irls.execute.library.errors import Errno, get_errno, set_errno
-from irls.execute.library.parsing import convert_real, read_integer, saturated
 from irls.execute.library.streams import EOF, Stream, files
+from irls.execute.library.strtod import convert_real, read_integer, saturated
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import Pointer
 from irls.execute.models import Passed, model

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from irls.execute.machine import Machine
-from irls.execute.memory.objects import NULL, Ending, Pointer, Site, Storage
+from irls.execute.memory.objects import NULL, LifetimeEnd, Pointer, Site, Storage
 from irls.execute.models import Opaque, Size, model
-from irls.execute.values.datum import Datum, Indefinite
+from irls.execute.values.datum import Datum, UndefOrPoison
 from irls.ir.effects import Access
 from irls.ir.types import I32, PTR
 
 
 def _order(result: Datum) -> int:
-    if type(result) is Indefinite:
+    if type(result) is UndefOrPoison:
         raise result.fault("the result of the comparator")
     return int(result)
 
@@ -40,14 +40,14 @@ def _sort(
     machine: Machine, start: Pointer, count: int, size: int, compare: Callable[..., Datum]
 ) -> None:
     memory = machine.memory
-    target, first = memory.reach(start, count * size, Access.WRITE)
+    target, first = memory.check_access(start, count * size, Access.WRITE)
     places = [(target, first + index * size) for index in range(count)]
     in_order = _merge_sort(places, compare)
     spare = memory.allocate(Site(Storage.HEAP, "copy in qsort", machine.at, 16), count * size)
     memory.copy((spare, 0), start, count * size)
     for place, (_, old) in zip(places, in_order, strict=True):
         memory.copy(place, (spare, old - first), size)
-    memory.release(spare, Ending(None, "was freed"))
+    memory.release(spare, LifetimeEnd(None, "was freed"))
 
 
 @model()

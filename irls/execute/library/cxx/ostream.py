@@ -6,7 +6,7 @@ from irls.execute.library.arguments import DOUBLE, long_double
 from irls.execute.library.cxx import ios
 from irls.execute.library.cxx.errors import Text
 from irls.execute.library.cxx.ios import Ios, Stream
-from irls.execute.library.formatting import check_field, format_real
+from irls.execute.library.printf import check_field, format_real
 from irls.execute.library.streams import EOF
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import NULL, Pointer
@@ -99,7 +99,7 @@ def _define_real(name: str) -> None:
     @model(f"operator<<(ostream&, complex<{name}>&)")
     def insert_complex(machine: Machine, this: Stream, at: Pointer) -> Stream:
         type_ = real_type(machine, name)
-        parts = (machine.load_definite(type_, at, n * machine.layout.size(type_)) for n in (0, 1))
+        parts = (machine.load_noundef(type_, at, n * machine.layout.size(type_)) for n in (0, 1))
         return _insert(this, b"(%s,%s)" % tuple(_real(this.ios, each, name) for each in parts))
 
 
