@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from irls.lit.results import Status
+from irls.lit.revision import HandWrittenError
 from irls.lit.running import LitError
-from irls.lit.updating import HandWrittenError
 from tests.helpers.lit import check_lines, corpus_tests, result_for, updated, without_checks
 from tests.helpers.marks import slow
 from tests.helpers.tools import read
@@ -243,6 +243,14 @@ def test_hand_written_checks_in_a_generated_test_stay():
     text = text.replace(RUN, f"{RUN}; CHECK-NOT: @gone\n") + "; CHECK: #[[ATTR1]] = { nounwind }\n"
     update = updated(text.replace(") cold {", ") {"))
     assert (update.text, update.result.status) == (text.replace(") cold {", ") {"), Status.PASSED)
+
+
+@pytest.mark.slow
+def test_a_hand_written_check_whose_variable_has_gone_fails_rather_than_matches_anything():
+    mine = "; CHECK: attributes #[[ATTR1]] = {\n"
+    text = passing(note() + RUN + F + REST) + mine
+    update = updated(text.replace(") nounwind", ")"))
+    assert (update.text.endswith(mine), update.result.status) == (True, Status.FAILED)
 
 
 @pytest.mark.slow

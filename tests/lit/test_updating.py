@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from irls.lit.results import Status
+from irls.lit.revision import HandWrittenError
 from irls.lit.running import Case, LitError, run_lit
-from irls.lit.updating import HandWrittenError
 from irls.settings.options import Settings
 from tests.helpers.lit import BARE, corpus_tests, result_for, tools, updated, without_checks
 from tests.helpers.tools import clang_ir, irls, read, run

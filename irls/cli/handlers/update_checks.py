@@ -12,8 +12,9 @@ from irls.cli.output.report import print_finding
 from irls.cli.status import Status, UsageError, tell, tidy_up_when_terminated
 from irls.lit import results
 from irls.lit.drafts import RunError
+from irls.lit.revision import HandWrittenError
 from irls.lit.running import LitError
-from irls.lit.updating import HandWrittenError, update_checks
+from irls.lit.updating import update_checks
 from irls.settings.options import Settings
 from irls.syntax.source import Source
 from irls.verify.findings import finding_of, printable

@@ -118,7 +118,10 @@ def _renamed(line: str, renamings: dict[str, dict[str, str]]) -> str:
 
 
 def define_before_use(
-    lines: list[str], patterns: dict[str, str], runs: Sequence[Collection[str]]
+    lines: list[str],
+    patterns: dict[str, str],
+    runs: Sequence[Collection[str]],
+    untouchable: Collection[str],
 ) -> list[str]:
     """Turn the first use of one of those variables into its definition, if it has lost that."""
     defined: list[set[str]] = [set() for _ in runs]
@@ -134,6 +137,7 @@ def define_before_use(
                 scope.add(name)
             return f"[[{name}:{patterns[name]}]]" if is_undefined and name in patterns else match[0]
 
-        return _VARIABLE.sub(visit, line)
+        result = _VARIABLE.sub(visit, line)
+        return line if line in untouchable else result
 
     return [mended(line) for line in lines] if patterns else lines

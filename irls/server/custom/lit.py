@@ -17,8 +17,9 @@ from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
 from irls.lit.results import CHECK_FAILED, Failure, Result, run_test
+from irls.lit.revision import HandWrittenError
 from irls.lit.running import Case, LitError
-from irls.lit.updating import NO_RUN_LINE, HandWrittenError, update_checks
+from irls.lit.updating import NO_RUN_LINE, update_checks
 from irls.rewrite.rewriter import line_edits
 from irls.server.code_actions.lit_tests import described_remedy
 from irls.server.core import Server

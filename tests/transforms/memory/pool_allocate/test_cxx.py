@@ -8,7 +8,7 @@ from tests.helpers.ir import apply, ir, refusal, sites
 from tests.helpers.marks import slow
 from tests.helpers.pools import pool_and_compare, runtime
 from tests.helpers.running import interpret
-from tests.helpers.tools import behaviour, c_object, clang_ir
+from tests.helpers.tools import behaviour, c_object, clang_ir, need, run
 
 NAME = "pool-allocate"
 CASES = ("map", "list", "nested", "others", "bare", "picky")
@@ -202,6 +202,24 @@ def test_operators_of_another_module_are_still_called(replaced, status, builtin,
     assert behaviour(after, other, level, *runtime()) == (status, "")
     listed = re.search(r"store \[6 x ptr\] \[(.*)\], ptr %operators", after)[1]
     assert listed == "ptr @_ZdaPv, ptr @_ZdaPvm, ptr @_ZdlPv, ptr @_ZdlPvm, ptr @_Znam, ptr @_Znwm"
+
+
+@pytest.mark.parametrize("level", ["-O0", *slow("-O2")])
+def test_a_program_with_its_own_operators_links_without_the_cxx_library(tmp_path, level):
+    text = OPERATORS + ir("""
+        define i32 @main() {
+          %p = call ptr @_Znwm(i64 4)
+          %value = load volatile i32, ptr %p
+          call void @_ZdlPv(ptr %p)
+          ret i32 %value
+        }
+    """)
+    (tmp_path / "pooled.ll").write_text(apply(NAME, text))
+    other = c_object(
+        "void *_Znwm(unsigned long n) { static int one = 9; return &one; } void _ZdlPv(void *p) {}"
+    )
+    run(need("clang-22"), "-w", level, "pooled.ll", other, *runtime(), "-pthread", cwd=tmp_path)
+    assert run(tmp_path / "a.out", check=False).returncode == 9
 
 
 def test_a_module_with_its_own_dladdr_cannot_check_the_operators():
