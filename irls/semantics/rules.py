@@ -16,9 +16,9 @@ from irls.ir.instructions import AtomicRMW, CallBase, Compare, FastMath, Instruc
 from irls.ir.types import FloatType, IntegerType, Type, scalar
 from irls.ir.values import Value
 from irls.semantics.domain import Context, Real, Result
+from irls.semantics.flags import POISON_FAST_MATH, POISON_FLAGS
 
 Rule = TypeVar("Rule", bound=Callable[..., Result])
-_FLAGS = ("inbounds", "nusw", "nuw", "nsw", "exact", "disjoint", "nneg", "samesign")
 
 
 class Undefined(StrEnum):
@@ -85,7 +85,7 @@ def meaning_of(op: Instruction) -> Meaning | None:
     operands = op.arguments if isinstance(op, CallBase) else op.operands
     if isinstance(op, AtomicRMW):  # Its rule gives the new contents, from the old.
         operands = op, op.value
-    flags = op.fast_math & (FastMath.nnan | FastMath.ninf)
+    flags = op.fast_math & POISON_FAST_MATH
 
     def apply(ctx: Context, *values: Any) -> Result:
         for operand, value in zip(operands, values, strict=False) if flags else ():
@@ -120,10 +120,10 @@ def _check_fast_math(flags: FastMath, ctx: Context, value: Real, verb: str) -> N
 def _spelling(op: Instruction) -> str:
     if isinstance(op, CallBase):
         return f"llvm.{stem(op)}"
-    flags = [flag for flag in _FLAGS if getattr(op, flag, False)]
+    flags = [flag for flag in POISON_FLAGS if getattr(op, flag, False)]
     if "inbounds" in flags:
         flags.remove("nusw")
-    flags += [each.name or "" for each in op.fast_math & (FastMath.nnan | FastMath.ninf)]
+    flags += [each.name or "" for each in op.fast_math & POISON_FAST_MATH]
     return " ".join([op.opcode, *flags, *([op.predicate] if isinstance(op, Compare) else [])])
 
 

@@ -16,13 +16,15 @@ from irls.prover.proof import Limits, Verdict
 from irls.prover.prover import Prover
 from irls.rewrite.draft import FunctionDraft
 from irls.rewrite.rewriter import Rewriter
+from irls.semantics.flags import GEP_FLAGS, POISON_FLAGS
 from irls.support.cancellation import checkpoint
 from irls.syntax.outline import Place
 from irls.syntax.text import Edit, apply_edits
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.gate import GateError, pass_gate
 
-_FLAGS = ("nuw", "nsw", "exact", "disjoint", "nneg", "samesign", "inbounds", "nusw")
+#: The flags to try dropping, in order. A `getelementptr` loses `nuw` before it loses `inbounds`.
+_DROPPABLE = (*sorted(POISON_FLAGS, key=lambda flag: flag in GEP_FLAGS), "fast", *FAST_MATH_FLAGS)
 _MOST_CURES = 3
 #: The share of the search's time that one attempt may take.
 _SHARE = 1 / 3
@@ -125,7 +127,7 @@ def _drops(target: Function) -> Iterator[Drop]:
         written = (
             each.syntax.leading_attributes if isinstance(each, CallBase) else each.syntax.flags
         )
-        for flag in (*_FLAGS, "fast", *FAST_MATH_FLAGS):
+        for flag in _DROPPABLE:
             if each.name and flag in written:
                 yield Drop(each.name, flag)
 
