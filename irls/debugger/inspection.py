@@ -12,7 +12,7 @@ from irls.debugger.engine.variables import Held, Item, LookError, Parts, Viewer
 from irls.debugger.program import Program
 from irls.debugger.source_file import name_in
 from irls.debugger.wire import Json, RequestError, field
-from irls.execute.machine import Frame
+from irls.execute.frames import Frame
 from irls.ide.running import in_source
 
 #: The most frames or elements for a client that does not ask for them in pages.

@@ -16,15 +16,13 @@ two travel in the same registers, and Rust's `libc` crate declares `signal` in t
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
+from irls.execute.machine import Machine
 from irls.execute.memory.objects import Pointer
 from irls.execute.values.datum import Datum
 from irls.ir.types import Type
 from irls.syntax.names import bare_name
-
-if TYPE_CHECKING:
-    from irls.execute.machine import Machine
 
 Size = Annotated[int, "unsigned"]
 Opaque = Annotated[Datum, "pointer"]
@@ -40,14 +38,14 @@ class Passed(NamedTuple):
 class View:
     """An object of the program whose layout the library knows."""
 
-    def __init__(self, machine: "Machine", at: Pointer) -> None:
+    def __init__(self, machine: Machine, at: Pointer) -> None:
         self.machine, self.at = machine, at
 
 
 class VariableModel(NamedTuple):
     #: Its least size, and what its first words hold: pointers, or integers of the same size.
     words: int
-    contents: Callable[["Machine", str], Sequence[Datum]]
+    contents: Callable[[Machine, str], Sequence[Datum]]
 
 
 _functions: dict[str, Model] = {}

@@ -12,9 +12,11 @@ from typing import NamedTuple
 from irls.execute.calls.linker import link
 from irls.execute.calls.signature import Signature
 from irls.execute.faults import Code, Exit, Fault, Remark, cannot_run
+from irls.execute.frames import Frame
+from irls.execute.interpreter import Interpreter
 from irls.execute.library import process
 from irls.execute.library.streams import files
-from irls.execute.machine import Frame, Machine, Streams, Watcher
+from irls.execute.machine import Machine, Streams, Watcher
 from irls.execute.values.datum import Datum, UseOfUndefOrPoison, undef_or_poison_parts
 from irls.execute.written_call import WrittenCall, defined_function
 from irls.ir.function import Function
@@ -70,7 +72,7 @@ def run(
 ) -> Outcome:
     """The module must be valid. This takes over the process's limits, so give it one of its own."""
     steps = request.max_steps or MAX_STEPS
-    machine = Machine(
+    machine = Interpreter(
         module, streams, steps, watcher or (_Counter() if steps <= _EXACT_STEPS else None)
     )
     machine.memory.spread = request.spread
@@ -148,7 +150,7 @@ def _call(machine: Machine, call: WrittenCall) -> Outcome:
 
 
 def _stack(machine: Machine, error: BaseException) -> list[Frame]:
-    frames = (machine.frame_of(*each) for each in walk_tb(error.__traceback__))
+    frames = (machine.call_stack.frame_of(*each) for each in walk_tb(error.__traceback__))
     return [each for each in frames if each][::-1]
 
 

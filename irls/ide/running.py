@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from irls.execute.faults import Remark
-from irls.execute.machine import Frame
+from irls.execute.frames import Frame
 from irls.execute.session import Request, Stop
 from irls.execute.written_call import CallError, defined_function, read_call
 from irls.ide.navigation.sources import source_lines

@@ -3,7 +3,8 @@
 import io
 from typing import NamedTuple
 
-from irls.execute.machine import Machine, Streams
+from irls.execute.interpreter import Interpreter
+from irls.execute.machine import Streams
 from irls.execute.session import MAX_STEPS, run
 from irls.ide.running import diagnostic_of, request_for
 from irls.ir.module import Module
@@ -43,4 +44,6 @@ def interpret_valid(text, **options):
 
 
 def idle_machine(text):
-    return Machine(Module.of(text), Streams(io.BytesIO(), io.BytesIO(), io.BytesIO()), MAX_STEPS)
+    return Interpreter(
+        Module.of(text), Streams(io.BytesIO(), io.BytesIO(), io.BytesIO()), MAX_STEPS
+    )

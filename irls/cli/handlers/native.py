@@ -5,7 +5,8 @@ import signal
 
 from irls.cli.status import UsageError, tell, tidy_up_when_terminated
 from irls.execute.faults import Verdict
-from irls.execute.machine import Machine, Streams
+from irls.execute.interpreter import Interpreter
+from irls.execute.machine import Streams
 from irls.execute.memory.objects import Site, Storage
 from irls.execute.session import Request
 from irls.execute.written_call import WrittenCall
@@ -22,7 +23,7 @@ def run(module: Module, request: Request, path: str) -> int:
     tidy_up_when_terminated()
     text, call = module.source.text, request.call
     # It runs nothing, but knows how a value lies in memory.
-    machine = Machine(module, Streams(io.BytesIO(), io.BytesIO(), io.BytesIO()), 0)
+    machine = Interpreter(module, Streams(io.BytesIO(), io.BytesIO(), io.BytesIO()), 0)
     type_ = (call and call.function.stated_type) or VOID
     shape = machine.shapes[type_]
     done = run_natively(text + (_entry(call) if call else ""), request.arguments, shape.size)

@@ -9,7 +9,8 @@ from types import FrameType
 from irls.debugger.engine.breakpoints import Breakpoint
 from irls.debugger.engine.terms import Context
 from irls.debugger.engine.variables import Viewer
-from irls.execute.machine import Frame, Machine
+from irls.execute.frames import Frame
+from irls.execute.machine import Machine
 from irls.execute.values.datum import Datum
 from irls.ir.instructions import CallBase, Instruction
 from irls.support.caches import cached_property, kept
@@ -36,7 +37,7 @@ class Halt:
     @cached_property
     def stack(self) -> list[Frame]:
         """From the inside out."""
-        return list(self.machine.frames(self._python))
+        return list(self.machine.call_stack.frames(self._python))
 
 
 @kept
@@ -87,7 +88,7 @@ class Control:
         pass
 
     def _consider(self, machine: Machine, instruction: Instruction, python: FrameType) -> None:
-        at = Context(viewer_of(machine), next(machine.frames(python)))
+        at = Context(viewer_of(machine), next(machine.call_stack.frames(python)))
         hit = [each for each in self._breakpoints.get(instruction, ()) if each.stops(at, self._say)]
         reason = "breakpoint" if hit else self._reason or ("step" if python in self._goals else "")
         if reason:

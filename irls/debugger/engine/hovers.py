@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from irls.debugger.engine.variables import LookError
-from irls.execute.machine import Frame
+from irls.execute.frames import Frame
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.syntax.tokens import split_tokens

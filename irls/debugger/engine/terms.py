@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from irls.debugger.engine.pointer_uses import Clue
 from irls.debugger.engine.variables import Held, Item, LookError, Viewer
-from irls.execute.machine import Frame
+from irls.execute.frames import Frame
 from irls.ir.function import Block, Function
 from irls.ir.module import Module
 from irls.ir.types import Type

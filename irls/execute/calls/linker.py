@@ -1,12 +1,12 @@
 """From a call and the address that it calls to a Python function, if the two fit together."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from irls.execute.calls.model_adapter import adapted
 from irls.execute.calls.signature import Callee, Signature
 from irls.execute.calls.varargs import Argument, Variadic
 from irls.execute.faults import Code, Fault, Remark, cannot_run
+from irls.execute.machine import Machine
 from irls.execute.memory.objects import Storage, describe
 from irls.execute.models import function_model
 from irls.execute.values.datum import Datum, UndefOrPoison
@@ -14,14 +14,11 @@ from irls.execute.values.shapes import Composite, Shape
 from irls.ir.function import Function
 from irls.ir.types import VOID
 
-if TYPE_CHECKING:
-    from irls.execute.machine import Machine
-
 
 class Targets(dict[Datum, Callee]):
     """What one indirect call has called so far."""
 
-    def __init__(self, machine: "Machine", signature: Signature) -> None:
+    def __init__(self, machine: Machine, signature: Signature) -> None:
         self._link = partial(link, machine, signature)
 
     def __missing__(self, target: Datum) -> Callee:
@@ -29,7 +26,7 @@ class Targets(dict[Datum, Callee]):
         return self[target]
 
 
-def link(machine: "Machine", signature: Signature, target: Datum) -> Callee:
+def link(machine: Machine, signature: Signature, target: Datum) -> Callee:
     if type(target) is UndefOrPoison:
         raise target.fault("the address that this calls")
     site = target[0].site
@@ -44,7 +41,7 @@ def link(machine: "Machine", signature: Signature, target: Datum) -> Callee:
     return adapted(model, site.name, signature, machine)
 
 
-def _to_definition(machine: "Machine", signature: Signature, function: Function) -> Callee:
+def _to_definition(machine: Machine, signature: Signature, function: Function) -> Callee:
     if signature.call is None and (callback := _with_address_casts(machine, signature, function)):
         return callback
     if mismatch := _mismatch(machine, signature, function):
@@ -58,7 +55,7 @@ def _to_definition(machine: "Machine", signature: Signature, function: Function)
 
 
 def _with_address_casts(
-    machine: "Machine", signature: Signature, function: Function
+    machine: Machine, signature: Signature, function: Function
 ) -> Callee | None:
     """For a callback of the library that takes integers where C has pointers, or the reverse."""
     shapes, types = machine.shapes, tuple(each.type for each in function.parameters)
@@ -75,7 +72,7 @@ def _with_address_casts(
     )
 
 
-def _mismatch(machine: "Machine", signature: Signature, function: Function) -> str | None:
+def _mismatch(machine: Machine, signature: Signature, function: Function) -> str | None:
     """Old C takes an undeclared function to return an `int`, so a result may be missing."""
     name, stated, shapes = function.name, function.function_type, machine.shapes
     assert stated

@@ -1,11 +1,11 @@
 """Holding a function to its `memory(...)`, and a parameter to its `readonly`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from irls.analysis.aliasing import object_of
 from irls.analysis.effects import call_effects, memory_access
 from irls.execute.faults import Code, Fault, Remark
+from irls.execute.machine import Machine
 from irls.execute.memory.objects import Allocation, Storage
 from irls.execute.values.datum import Datum
 from irls.ir.effects import Access, Effects
@@ -14,9 +14,6 @@ from irls.ir.instructions import Alloca, CallBase, Instruction, Load, MemoryAcce
 from irls.ir.module import Module
 from irls.ir.types import PointerType
 from irls.ir.values import Value
-
-if TYPE_CHECKING:
-    from irls.execute.machine import Machine
 
 _VERBS = {Access.READ: "reads", Access.WRITE: "writes"}
 _OF_PARAMETERS = {"readonly": Access.WRITE, "readnone": Access.ANY}
@@ -60,7 +57,7 @@ def _provably_within(effects: Effects, instruction: Instruction, module: Module)
 
 
 def guarded(
-    machine: "Machine", callee: Callable[..., Datum], effects: Effects, promise: Remark
+    machine: Machine, callee: Callable[..., Datum], effects: Effects, promise: Remark
 ) -> Callable[..., Datum]:
     """An object that an argument points into counts as argument memory, by whatever pointer."""
     memory = machine.memory

@@ -4,18 +4,16 @@ import inspect
 from collections.abc import Sequence
 from functools import cache
 from types import CodeType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from irls.execute.calls.signature import Callee, Signature
 from irls.execute.faults import Code, Fault
+from irls.execute.machine import Machine
 from irls.execute.memory.objects import Pointer
 from irls.execute.models import Model, Opaque, Passed, Size, View
 from irls.execute.values.datum import UndefOrPoison, narrowed
 from irls.execute.values.shapes import FloatShape, IntegerShape, PointerShape, Shape
 from irls.ir.types import PTR, VOID, IntegerType
-
-if TYPE_CHECKING:
-    from irls.execute.machine import Machine
 
 _ACCEPTED: dict[object, type[Shape]] = {
     Pointer: PointerShape,
@@ -27,7 +25,7 @@ _ACCEPTED: dict[object, type[Shape]] = {
 _KINDS = {PointerShape: "a pointer", IntegerShape: "an integer", FloatShape: "a float"}
 
 
-def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -> Callee:
+def adapted(model: Model, name: str, signature: Signature, machine: Machine) -> Callee:
     """Raises a Fault if the call does not fit the model."""
     scope: dict[str, Any] = {"model": model, "machine": machine, "signature": signature}
     scope |= {"UndefOrPoison": UndefOrPoison, "Passed": Passed, "narrowed": narrowed, "name": name}
@@ -74,7 +72,7 @@ def adapted(model: Model, name: str, signature: Signature, machine: "Machine") -
     return adapter
 
 
-def _own_shape(machine: "Machine", annotation: object, passed: Shape) -> Shape:
+def _own_shape(machine: Machine, annotation: object, passed: Shape) -> Shape:
     """The shape in which a model takes or gives an address. Otherwise it is that of the call."""
     if annotation in (Pointer, Opaque):
         return machine.shapes[PTR]

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from types import FrameType
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from irls.execute.faults import Code, Fault, Remark
+from irls.execute.frames import CallStack, Frame
+from irls.execute.memory.globals import Globals
 from irls.execute.memory.objects import NULL, LifetimeEnd, Pointer
 from irls.execute.values.datum import Datum
+from irls.execute.values.shapes import Shapes
 from irls.ir.instructions import CallBase, Invoke, LandingPad
+from irls.ir.module import Module
 from irls.ir.types import ArrayType
-from irls.support.caches import kept
-
-if TYPE_CHECKING:
-    from irls.execute.machine import Frame, Machine
 
 
 class InFlight:
@@ -40,8 +40,12 @@ class Unwind(BaseException):
 class Unwinder:
     """Itanium's scheme: a handler is looked for first, and only then is the stack unwound."""
 
-    def __init__(self, machine: "Machine") -> None:
-        self._machine = machine
+    def __init__(
+        self, module: Module, shapes: Shapes, globals_: Globals, call_stack: CallStack
+    ) -> None:
+        self._module, self._shapes = module, shapes
+        self._globals, self._call_stack = globals_, call_stack
+        self._evaluated_clauses: dict[LandingPad, list[tuple[bool, Datum]]] = {}
         self.in_flight: dict[Datum, InFlight] = {}
         self._selectors: dict[Pointer, int] = {}
         #: For each `attempt` under way, the frame that has called the library.
@@ -52,7 +56,7 @@ class Unwinder:
 
     def throw(self, exception: InFlight) -> NoReturn:
         self.in_flight[exception.handle] = exception
-        self._check_way_to_next_pad(exception)
+        self._check_nounwind(exception)
         pads = (_pad_of(frame.instruction) for frame in self._frames())
         if not (self._callers or any(pad and self._choose(pad, exception) for pad in pads)):
             exception.uncaught()
@@ -60,7 +64,7 @@ class Unwinder:
 
     def attempt(self, action: Callable[[], Datum]) -> Datum:
         """A `catch (...)` in the library. The result is the action's, or else an `InFlight`."""
-        memory, caller = self._machine.memory, next(self._machine.frames(), None)
+        memory, caller = self._shapes.memory, next(self._call_stack.frames(), None)
         height = len(memory.stack)
         self._callers.append(caller.python if caller else None)
         try:
@@ -71,16 +75,16 @@ class Unwinder:
         finally:
             self._callers.pop()
 
-    def _frames(self) -> Iterator["Frame"]:
+    def _frames(self) -> Iterator[Frame]:
         """Those that an exception can reach."""
         last = self._callers[-1] if self._callers else None
-        return takewhile(lambda frame: frame.python is not last, self._machine.frames())
+        return takewhile(lambda frame: frame.python is not last, self._call_stack.frames())
 
     def resume(self, value: Datum) -> NoReturn:
         handle = value[0] if isinstance(value, tuple) and len(value) == 2 else NULL
         if (exception := self.in_flight.get(handle)) is None:
             self.throw(InFlight(handle))
-        self._check_way_to_next_pad(exception)
+        self._check_nounwind(exception)
         raise Unwind(exception)
 
     def land(self, pad: LandingPad, unwind: Unwind) -> Datum:
@@ -89,11 +93,11 @@ class Unwinder:
         selector = self._choose(pad, exception)
         if not selector and not pad.is_cleanup:
             raise Unwind(exception)
-        shape = self._machine.shapes[pad.type]
+        shape = self._shapes[pad.type]
         return (exception.handle, selector) if str(shape.type) == "{ ptr, i32 }" else shape.zero
 
     def _choose(self, pad: LandingPad, exception: InFlight) -> int:
-        for is_filter, value in _clauses(self._machine, pad):
+        for is_filter, value in self._clauses(pad):
             if is_filter and not any(map(exception.is_caught_by, value)):
                 exception.allowed = value
                 return -1
@@ -101,9 +105,18 @@ class Unwinder:
                 return self.selector(value)
         return 0
 
-    def _check_way_to_next_pad(self, exception: InFlight) -> None:
+    def _clauses(self, pad: LandingPad) -> list[tuple[bool, Datum]]:
+        """For each clause, whether it is a `filter`, and the value of its operand."""
+        if pad not in self._evaluated_clauses:
+            self._evaluated_clauses[pad] = [
+                (isinstance(each.type, ArrayType), self._globals.value(each, pad))
+                for each in pad.clauses
+            ]
+        return self._evaluated_clauses[pad]
+
+    def _check_nounwind(self, exception: InFlight) -> None:
         """No further, for a cleanup need not resume."""
-        module = self._machine.module
+        module = self._module
         for frame in self._frames():
             call, function = frame.instruction, frame.function
             if isinstance(call, CallBase) and "nounwind" in module.expand(call.attributes):
@@ -119,11 +132,6 @@ class Unwinder:
 def _pad_of(instruction: object) -> LandingPad | None:
     pad = instruction.unwind.pad if isinstance(instruction, Invoke) else None
     return pad if isinstance(pad, LandingPad) else None
-
-
-@kept
-def _clauses(machine: "Machine", pad: LandingPad) -> list[tuple[bool, Datum]]:
-    return [(isinstance(c.type, ArrayType), machine.globals.value(c, pad)) for c in pad.clauses]
 
 
 class Resumption(NamedTuple):

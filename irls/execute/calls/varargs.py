@@ -1,17 +1,15 @@
 """Variable arguments, laid out as the target's ABI does, for clang reads a `va_list` by itself."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from irls.execute.machine import Machine, per_machine
 from irls.execute.memory.objects import NULL, Pointer, Site, Storage
 from irls.execute.values.datum import Datum
 from irls.execute.values.shapes import Composite, FloatShape, Vector
 from irls.ir.attributes import Attributes
 from irls.ir.instructions import Instruction
 from irls.ir.types import I32, PTR, Type, VectorType
-
-if TYPE_CHECKING:
-    from irls.execute.machine import Machine
 
 
 class Argument(NamedTuple):
@@ -32,7 +30,7 @@ class OnStack:
 
     size = 0
 
-    def __init__(self, machine: "Machine") -> None:
+    def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.size = self.size or machine.word
 
@@ -140,7 +138,8 @@ class X86(OnStack):
         return super()._place(offset, type_, stated or (None if is_vector else 4))
 
 
-def convention_of(machine: "Machine") -> OnStack:
+@per_machine
+def convention_of(machine: Machine) -> OnStack:
     triple = machine.triple
     if triple.startswith("x86_64") and "windows" not in triple:
         return X86_64(machine)

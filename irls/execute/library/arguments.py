@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from irls.execute.calls.varargs import convention_of
 from irls.execute.faults import Code, Fault
 from irls.execute.machine import Machine, per_machine
 from irls.execute.memory.objects import Pointer, Site, Storage
@@ -60,7 +61,9 @@ class Arguments:
 class ListedArguments(Arguments):
     def __init__(self, machine: Machine, va_list: Pointer) -> None:
         super().__init__(machine, ())
-        if machine.varargs.size == machine.word:  # The list is a pointer, and was passed by value.
+        if (
+            convention_of(machine).size == machine.word
+        ):  # The list is a pointer, and was passed by value.
             holder = machine.memory.push(
                 Site(Storage.STACK, "va_list", machine.at, 16), machine.word
             )
@@ -70,6 +73,8 @@ class ListedArguments(Arguments):
 
     def take(self, type_: Type, conversion: bytes, position: int | None = None) -> Datum:
         while position is None or len(self._passed) <= position:
-            self._passed.append(Passed(type_, self.machine.varargs.next(self._va_list, type_)))
+            self._passed.append(
+                Passed(type_, convention_of(self.machine).next(self._va_list, type_))
+            )
             position = len(self._passed) - 1 if position is None else position
         return super().take(type_, conversion, position)

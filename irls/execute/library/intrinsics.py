@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from irls.execute.calls.varargs import convention_of
 from irls.execute.faults import Code, Fault
 from irls.execute.library.strings import require_apart
 from irls.execute.machine import Machine, per_machine
@@ -100,7 +101,7 @@ def frame_address(machine: Machine, level: int) -> Pointer:
 
 @model("llvm.va_copy")
 def va_copy(machine: Machine, to: Pointer, source: Pointer) -> None:
-    machine.memory.copy(to, source, machine.varargs.size)
+    machine.memory.copy(to, source, convention_of(machine).size)
 
 
 # Hints

@@ -156,7 +156,7 @@ def _resumptions(_: Machine) -> list[tuple[Resumption, Instruction]]:
 
 @model("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "llvm.eh.sjlj.setjmp")
 def setjmp(machine: Machine, buffer: Pointer, _: Datum = None) -> int:
-    frame = next(machine.frames())
+    frame = next(machine.call_stack.frames())
     if "resumption" not in (held := frame.python.f_locals):
         raise Fault(Code.BAD_CALL, "`setjmp` may be called only directly")
     _resumptions(machine).append((held["resumption"], frame.instruction))
@@ -172,7 +172,7 @@ def longjmp(machine: Machine, buffer: Pointer, value: int = 1) -> None:
             Code.BAD_CALL, "no `setjmp` has filled this buffer", buffer[0].provenance.history
         )
     resumption, call = known[index - 1]
-    frames = (each for each in machine.frames() if each.function is call.function)
+    frames = (each for each in machine.call_stack.frames() if each.function is call.function)
     if not any(each.python.f_locals["activation"] is resumption.activation for each in frames):
         message = f"this jumps into a call of {call.function.name} that has returned"
         raise Fault(Code.DEAD_OBJECT, message, [Remark(call, "the buffer was filled here")])

@@ -1,8 +1,10 @@
 """The addresses of globals, and the values of constants. A global is laid out when first named."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 from irls.analysis.refusal import Placed
+from irls.execute.concrete import Concrete
 from irls.execute.faults import Remark, cannot_run
 from irls.execute.memory.objects import (
     NO_KINDS,
@@ -14,7 +16,6 @@ from irls.execute.memory.objects import (
     address_of,
 )
 from irls.execute.memory.packed import is_packed, mark_uninitialized
-from irls.execute.models import has_model, variable_model
 from irls.execute.operations import operation
 from irls.execute.values.datum import Datum, UndefOrPoison, poison
 from irls.execute.values.shapes import Composite, Scalar, Vector
@@ -36,21 +37,37 @@ from irls.ir.constants import (
 )
 from irls.ir.function import Function
 from irls.ir.layout import UnsizedError
+from irls.ir.module import Module
 from irls.ir.symbol import Variable
 from irls.ir.types import I8, PTR, ArrayType, IntegerType, StructType, Type
 from irls.ir.values import Value
-
-if TYPE_CHECKING:
-    from irls.execute.machine import Machine
 
 #: What compilers give to functions, and to large globals that state no alignment.
 _GENEROUS = 16
 
 
+class LibraryVariable(NamedTuple):
+    """A variable that the library defines, such as `stdout`."""
+
+    #: Its minimum size, in words of a pointer's size.
+    words: int
+    #: Computes its first words, each a pointer or an integer. This may allocate other globals.
+    contents: Callable[[], Sequence[Datum]]
+
+
+class Environment(Protocol):
+    """What `Globals` needs from the machine, for declarations and for `ifunc` resolvers."""
+
+    def has_library_function(self, name: str) -> bool: ...
+    def library_variable(self, name: str) -> LibraryVariable | None: ...
+    def callback(self, pointer: Datum, result: Type) -> Callable[..., Datum]: ...
+
+
 class Globals:
-    def __init__(self, machine: "Machine") -> None:
-        self._machine = machine
-        self._memory, self._layout = machine.memory, machine.layout
+    def __init__(self, module: Module, concrete: Concrete, environment: Environment) -> None:
+        self._module, self._concrete, self._environment = module, concrete, environment
+        self._shapes, self._layout = concrete.shapes, concrete.layout
+        self._memory = concrete.shapes.memory
         self._addresses: dict[str, Pointer] = {}
         self._labels: dict[tuple[str, str], Pointer] = {}
         #: The function and the label at each address that a `blockaddress` has given.
@@ -59,8 +76,8 @@ class Globals:
     def address(self, name: str) -> Pointer:
         """The module need not declare what the library has."""
         if name not in self._addresses:
-            symbol = self._machine.module.symbol(name)
-            if not isinstance(symbol, Variable) and not variable_model(name):
+            symbol = self._module.symbol(name)
+            if not isinstance(symbol, Variable) and not self._environment.library_variable(name):
                 self._addresses[name] = self._function(name, symbol)
             elif isinstance(symbol, Variable) and symbol.initializer:
                 self._define(symbol, symbol.initializer)
@@ -70,14 +87,15 @@ class Globals:
 
     def label(self, function: str, label: str) -> Pointer:
         if (function, label) not in self._labels:
-            block = (owner := self._machine.module.function(function)) and owner.block(label)
+            block = (owner := self._module.function(function)) and owner.block(label)
             made = self._memory.allocate_static(Site(Storage.LABEL, label, block, 1), 0), 0
             self._labels[function, label] = made
             self.labels[address_of(made)] = function, label
         return self._labels[function, label]
 
     def _function(self, name: str, function: Function | None) -> Pointer:
-        if function and function.linkage == "extern_weak" and not has_model(name):
+        is_weak = function and function.linkage == "extern_weak"
+        if is_weak and not self._environment.has_library_function(name):
             return NULL
         alignment = max((function and function.attributes.integer("align")) or 0, _GENEROUS)
         return self._memory.allocate_static(Site(Storage.FUNCTION, name, function, alignment), 0), 0
@@ -87,7 +105,9 @@ class Globals:
         if variable.is_alias:
             target = self.value(initializer, variable)
             is_resolver = variable.keyword == "ifunc"
-            self._addresses[name] = self._machine.callback(target, PTR)() if is_resolver else target
+            self._addresses[name] = (
+                self._environment.callback(target, PTR)() if is_resolver else target
+            )
             return
         size = self._layout.size(initializer.type)
         natural = max(self._layout.alignment(initializer.type), _GENEROUS if size > 16 else 0)
@@ -104,14 +124,14 @@ class Globals:
             size = self._layout.size((symbol and symbol.stated_type) or I8)
         except UnsizedError:
             size = 0
-        if model := variable_model(name):
-            word = self._machine.word
+        if model := self._environment.library_variable(name):
+            word = self._memory.width // 8
             made = self._lay_out(
                 Storage.GLOBAL, name, symbol, max(size, model.words * word), _GENEROUS
             )
-            for index, each in enumerate(model.contents(self._machine, name)):
+            for index, each in enumerate(model.contents()):
                 type_ = PTR if isinstance(each, tuple) else IntegerType(8 * word)
-                self._machine.shapes[type_].store(made, index * word, each)
+                self._shapes[type_].store(made, index * word, each)
         elif symbol and symbol.linkage == "extern_weak":
             self._addresses[name] = NULL
         else:
@@ -148,7 +168,7 @@ class Globals:
                 byte = self.value(type(constant)(I8), at)
                 cells.fill(target, offset, byte, layout.store_size(constant.type))
             case _:
-                self._machine.shapes[constant.type].store(target, offset, self.value(constant, at))
+                self._shapes[constant.type].store(target, offset, self.value(constant, at))
 
     def _prepare_zeros(
         self, target: Allocation, offset: int, type_: Type, prepared: dict[Type, int]
@@ -168,7 +188,7 @@ class Globals:
                 self._prepare_zeros(target, offset + start, field, prepared)
             prepared[element] = offset
         else:
-            shape = self._machine.shapes[element]
+            shape = self._shapes[element]
             shape.store(target, offset, shape.zero)
         done, size = stride, count * stride
         while done < size:
@@ -176,7 +196,7 @@ class Globals:
             done *= 2
 
     def value(self, constant: Value, at: Placed | None) -> Datum:
-        shape = self._machine.shapes[constant.type]
+        shape = self._shapes[constant.type]
         match constant:
             case Integer(unsigned=bits) | Float(bits=bits) if isinstance(shape, Scalar):
                 return shape.decode(bits)
@@ -194,7 +214,7 @@ class Globals:
                 return tuple(self.value(constant.element(n), at) for n in range(len(shape.parts)))
             case Expression(operation=op):
                 operands = (self.value(each, at) for each in op.operands)
-                return operation(op, self._machine.concrete, at)(*operands)
+                return operation(op, self._concrete, at)(*operands)
             case BlockAddress():
                 return self.label(constant.function, constant.label)
             case Wrapper():

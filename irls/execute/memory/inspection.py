@@ -57,7 +57,8 @@ class _Preview(Globals):
     would move all that it names later."""
 
     def __init__(self, machine: Machine) -> None:
-        super().__init__(machine)
+        super().__init__(machine.module, machine.concrete, machine)
+        self._machine = machine
         self._memory = copy.copy(machine.memory)
         self._made_at = machine.memory._next_static
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from irls.execute.calls.memory_effects import access_against_parameter
 from irls.execute.faults import Code, Fault, Remark, cannot_run
+from irls.execute.machine import Machine
 from irls.execute.memory.objects import BYTE, LifetimeEnd, Pointer, Site, Storage
 from irls.execute.operations import over_lanes
 from irls.execute.translation.addresses import address
@@ -30,11 +30,8 @@ from irls.ir.values import Value
 from irls.semantics import meaning_of
 from irls.semantics.annotations import metadata_annotations
 
-if TYPE_CHECKING:
-    from irls.execute.machine import Machine
 
-
-def variables_of(function: Function, machine: "Machine") -> set[Value]:
+def variables_of(function: Function, machine: Machine) -> set[Value]:
     """The allocas that are only loaded and stored whole, and so can be Python's variables."""
 
     def is_variable(alloca: Alloca) -> bool:
@@ -55,12 +52,12 @@ def variables_of(function: Function, machine: "Machine") -> set[Value]:
     return {each for each in candidates if isinstance(each, Alloca) and is_variable(each)}
 
 
-def _site(machine: "Machine", alloca: Alloca) -> Site:
+def _site(machine: Machine, alloca: Alloca) -> Site:
     alignment = alloca.alignment or machine.layout.alignment(alloca.allocated_type)
     return Site(Storage.STACK, alloca.name or "%", alloca, alignment)
 
 
-def _alignment(machine: "Machine", access: MemoryAccess) -> int:
+def _alignment(machine: Machine, access: MemoryAccess) -> int:
     return access.alignment or machine.layout.alignment(access.accessed_type)
 
 
@@ -71,7 +68,7 @@ def allocate(source: Source, alloca: Alloca, is_variable: bool) -> None:
         uninitialized = (
             source.shapes[alloca.allocated_type].filled(site.uninitialized) if alloca.uses else None
         )
-        source.add(f"{target} = {source.name(uninitialized, 'u')}")
+        source.add(f"{target} = {source.name(uninitialized)}")
         return
     size = hex(machine.layout.size(alloca.allocated_type))
     if count := alloca.count:
@@ -145,7 +142,7 @@ def _access(source: Source, op: MemoryAccess, kinds: str, fast: str, slow: str) 
     source.add_with_fallback(lines, slow.format(pointer))
 
 
-def _loader(machine: "Machine", op: MemoryAccess) -> Callable[[Datum], Datum]:
+def _loader(machine: Machine, op: MemoryAccess) -> Callable[[Datum], Datum]:
     shape, check_access = machine.shapes[op.accessed_type], machine.memory.check_access
     size, alignment, read = shape.size, _alignment(machine, op), Access.READ
 
@@ -162,7 +159,7 @@ def _loader(machine: "Machine", op: MemoryAccess) -> Callable[[Datum], Datum]:
     return load
 
 
-def _storer(machine: "Machine", op: MemoryAccess) -> Callable[[Datum, Datum], None]:
+def _storer(machine: Machine, op: MemoryAccess) -> Callable[[Datum, Datum], None]:
     shape, check_access = machine.shapes[op.accessed_type], machine.memory.check_access
     size, alignment, write = shape.size, _alignment(machine, op), Access.WRITE
 

@@ -8,6 +8,7 @@ from irls.execute.faults import Remark
 from irls.execute.operations import operation, over_lanes
 from irls.execute.translation.inline import fast_path
 from irls.execute.translation.source import Source, with_fallback
+from irls.execute.translation.terms import Operand
 from irls.execute.values.datum import Datum, undef_or_poison_parts
 from irls.execute.values.shapes import Composite, Scalar, Vector
 from irls.ir.instructions import ExtractValue, Instruction, Select
@@ -43,17 +44,17 @@ def compute(source: Source, op: Instruction) -> None:
 
 
 def _apply(
-    source: Source, meaning: Meaning, at: Placed | None, target: str, operands: Sequence[str | int]
+    source: Source, meaning: Meaning, at: Placed | None, target: str, operands: Sequence[Operand]
 ) -> None:
     concrete, shapes = source.machine.concrete, source.shapes
     evaluate = concrete.evaluator(meaning, at)
-    listed = ", ".join(hex(each) if isinstance(each, int) else each for each in operands)
+    listed = ", ".join(each.code for each in operands)
     if not any(isinstance(shapes[each.type], Vector) for each in meaning.operands):
         fast = fast_path(meaning, concrete, source.name, target, operands)
         source.add_with_fallback(fast, f"{target} = {source.name(evaluate)}({listed})")
         return
     lanes = [f"a{index}" for index in range(len(meaning.inputs))]
-    if fast := fast_path(meaning, concrete, source.name, "r", lanes):
+    if fast := fast_path(meaning, concrete, source.name, "r", [*map(Operand, lanes)]):
         body = with_fallback(fast, f"r = {source.name(evaluate)}({', '.join(lanes)})")
         heading = f"def body({', '.join(lanes)}):"
         evaluate = source.define([heading, *(f" {line}" for line in body), " return r"])
@@ -64,12 +65,12 @@ def check_annotations(
     source: Source,
     annotations: Annotations,
     value: Value,
-    code: str,
     what: str,
     at: Placed | None = None,
 ) -> str:
     """The code for the value once it is held to them. `at` is where they are made, if elsewhere."""
-    shape = source.shapes[value.type]
+    operand, shape = source.operand(value), source.shapes[value.type]
+    code = operand.code
     strict = min((each for each in annotations if each.forbids_poison), default=None)
     if strict and value not in source.noundef:
         check = f"{source.name(partial(_require_noundef, what, strict, at))}({code})"
@@ -79,8 +80,7 @@ def check_annotations(
     meaning = meaning_of_annotations(annotations, value, what)
     if meaning is None or not isinstance(shape, Scalar | Vector):
         return code
-    target = f"kept{len(source.machine.namespace)}"
-    operand = int(code, 0) if code.lstrip("-")[0].isdigit() else code
+    target = f"checked{len(source.machine.namespace)}"
     _apply(source, meaning, at or source.instruction, target, [operand])
     return target
 
@@ -90,8 +90,8 @@ def check_at_definition(
 ) -> None:
     """For a annotation that holds of a value from its definition on."""
     name = source.variable(value)
-    if (kept := check_annotations(source, annotations, value, name, what, at)) != name:
-        source.add(f"{name} = {kept}")
+    if (checked := check_annotations(source, annotations, value, what, at)) != name:
+        source.add(f"{name} = {checked}")
     if any(each.forbids_poison for each in annotations):
         source.noundef.add(value)
 
@@ -99,12 +99,7 @@ def check_at_definition(
 def check_fast_math(source: Source, op: Instruction) -> None:
     """For the instructions that have these flags, but no rule."""
     if annotations := fast_math_annotations(op.fast_math):
-        check_at_definition(
-            source,
-            annotations,
-            op,
-            f"the result of {op.description}",
-        )
+        check_at_definition(source, annotations, op, f"the result of {op.description}")
 
 
 def _require_noundef(what: str, annotation: Annotation, at: Placed | None, value: Datum) -> None:

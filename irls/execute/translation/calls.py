@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from irls.analysis.ties import is_guaranteed_tail_call
 from irls.execute.calls.linker import Targets, link
 from irls.execute.calls.memory_effects import guarded
 from irls.execute.calls.signature import Callee, Signature
+from irls.execute.calls.varargs import convention_of
 from irls.execute.faults import Code, Fault, Remark, cannot_run
+from irls.execute.machine import Machine
 from irls.execute.translation.arithmetic import (
     check_annotations,
     check_at_definition,
@@ -31,9 +32,6 @@ from irls.semantics.annotations import (
 )
 from irls.support.caches import kept
 
-if TYPE_CHECKING:
-    from irls.execute.machine import Machine
-
 _ASSUMED = ("nonnull", "noundef", "align", "dereferenceable")
 
 
@@ -45,7 +43,7 @@ def call(source: Source, op: CallBase) -> None:
         _check_assumptions(source, op)
         _check_result(source, op)
     elif op.intrinsic.startswith("va_start"):
-        start = partial(source.machine.varargs.start, op)
+        start = partial(convention_of(source.machine).start, op)
         source.add(f"{source.name(start)}({source.code(op.arguments[0])}, rest)")
     else:
         callee, arguments = callee_and_arguments(source, op)
@@ -99,7 +97,7 @@ def _left_to_check(
     return attribute_annotations(own) | attribute_annotations(stated)
 
 
-def _may_call_member(machine: "Machine", op: CallBase) -> bool:
+def _may_call_member(machine: Machine, op: CallBase) -> bool:
     """Through a pointer to a member, clang passes a base but claims the size of the whole class.
 
     The callee still checks what it states itself.
@@ -111,7 +109,7 @@ def _may_call_member(machine: "Machine", op: CallBase) -> bool:
 
 
 @kept
-def _is_cxx(machine: "Machine") -> bool:
+def _is_cxx(machine: Machine) -> bool:
     return any(each.name.startswith("@_Z") for each in machine.module.functions)
 
 
@@ -132,7 +130,7 @@ def _arguments(source: Source, op: CallBase) -> Iterator[str]:
                 each for each in annotations if each.name in ("align", "dereferenceable")
             }
         what = f"argument {index + 1} of {op.callee_name or 'this call'}"
-        yield check_annotations(source, annotations, use.value, source.code(use.value), what)
+        yield check_annotations(source, annotations, use.value, what)
 
 
 def _check_result(source: Source, op: CallBase) -> None:
@@ -161,9 +159,7 @@ def _check_assumptions(source: Source, op: CallBase) -> None:
             annotations = frozenset(
                 [Annotation(name, tuple(n or 0 for n in numbers)), Annotation("noundef")]
             )
-            check_annotations(
-                source, annotations, inputs[0], source.code(inputs[0]), f"the assumed {inputs[0]}"
-            )
+            check_annotations(source, annotations, inputs[0], f"the assumed {inputs[0]}")
 
 
 def _assembly(source: Source, op: CallBase) -> None:

@@ -5,12 +5,14 @@ number and a loop, `while b == N`, so a jump is `b = N; break`, or `continue` to
 """
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.frames import returns_twice
 from irls.execute.calls.unwinding import Resumption, TailCall
+from irls.execute.calls.varargs import convention_of
 from irls.execute.faults import Code, Fault, Remark, cannot_run
+from irls.execute.frames import Translation
+from irls.execute.machine import Machine
 from irls.execute.memory.objects import LifetimeEnd, address_of, describe
 from irls.execute.translation import accesses, addresses, calls
 from irls.execute.translation.arithmetic import (
@@ -19,7 +21,7 @@ from irls.execute.translation.arithmetic import (
     check_fast_math,
     compute,
 )
-from irls.execute.translation.source import Source, Translation
+from irls.execute.translation.source import Source
 from irls.execute.values.datum import Datum, require_noundef
 from irls.ir.function import Block, Function
 from irls.ir.instructions import (
@@ -50,16 +52,13 @@ from irls.ir.instructions import (
 from irls.ir.types import VOID
 from irls.semantics.annotations import attribute_annotations
 
-if TYPE_CHECKING:
-    from irls.execute.machine import Machine
-
 #: A block, and the index of an instruction in it.
 Point = tuple[Block, int]
 #: The most labels that are tried one by one.
 _FANOUT = 6
 
 
-def translate(machine: "Machine", function: Function) -> Translation:
+def translate(machine: Machine, function: Function) -> Translation:
     if function.body.broken:
         raise cannot_run(f"{function.name}, which has a statement that only LLVM can read")
     return _Flow(Source(machine, function)).write()
@@ -205,7 +204,7 @@ class _Flow:
             case AtomicRMW() | CmpXchg():
                 accesses.update(source, op)
             case VaArg():
-                take = source.name(partial(self.machine.varargs.next, type_=op.type))
+                take = source.name(partial(convention_of(self.machine).next, type_=op.type))
                 source.add(f"{source.variable(op)} = {take}({source.code(op.address)})")
             case LandingPad():
                 land = source.name(partial(self.machine.unwinder.land, op))
@@ -336,9 +335,7 @@ class _Flow:
         if op.value:
             annotations = attribute_annotations(calls.result_attributes(function))
             what = f"the result of {function.name}"
-            result = check_annotations(
-                source, annotations, op.value, source.code(op.value), what, function
-            )
+            result = check_annotations(source, annotations, op.value, what, function)
             if function is self.machine.main:
                 source.add(f"{source.name(require_noundef)}({result}, 'the exit status')")
         self._unwind_frame(op, steps)

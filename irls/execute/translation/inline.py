@@ -10,7 +10,14 @@ from typing import Any
 
 from irls.execute.concrete import Concrete, lane_of, quotient, remainder
 from irls.execute.memory.objects import NULL
-from irls.execute.translation.terms import NotInline, Term, Terms, statements, surely_evaluated
+from irls.execute.translation.terms import (
+    NotInline,
+    Operand,
+    Term,
+    Terms,
+    statements,
+    surely_evaluated,
+)
 from irls.execute.values import float_formats
 from irls.execute.values.shapes import Composite, FloatShape, IntegerShape, PointerShape, Shape
 from irls.ir.types import FloatType, Type
@@ -21,7 +28,7 @@ SLOW = TypeError, IndexError, ArithmeticError, ValueError
 _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 
 
-def _held_range(width: int) -> tuple[int, int]:
+def _stored_range(width: int) -> tuple[int, int]:
     return signed_range(width) if width > 1 else (0, 1)
 
 
@@ -31,18 +38,18 @@ class _Bits:
 
     @property
     def signed(self) -> Term:
-        return _cut(self.number, signed_range(self.width))
+        return _wrapped(self.number, signed_range(self.width))
 
     @property
     def unsigned(self) -> Term:
         return self.number & (1 << self.width) - 1
 
     def equals(self, other: "_Bits") -> Term:
-        held = _held_range(self.width)
-        return _cut(self.number, held) == _cut(other.number, held)
+        held = _stored_range(self.width)
+        return _wrapped(self.number, held) == _wrapped(other.number, held)
 
 
-def _cut(number: Term, bounds: tuple[int, int]) -> Term:
+def _wrapped(number: Term, bounds: tuple[int, int]) -> Term:
     """The number that has the same low bits, and is within the bounds."""
     low, high = bounds
     if number.is_within(bounds):
@@ -54,22 +61,20 @@ def _cut(number: Term, bounds: tuple[int, int]) -> Term:
 
 
 class _Address(_Bits):
-    def __init__(self, term: Term, width: int, step: "_Inline") -> None:
-        self.term, self._step = term, step
+    def __init__(self, term: Term, width: int, ctx: "_Inline") -> None:
+        self.term, self._ctx = term, ctx
         super().__init__(
-            step.pool.make("({0}[0].base + {0}[1])", [term], unsigned_range(width)), width
+            ctx.pool.make("({0}[0].base + {0}[1])", [term], unsigned_range(width)), width
         )
 
     @property
     def exposed(self) -> Term:
-        return self._step.call(
-            self._step.shapes.memory.expose, self.term, bounds=unsigned_range(64)
-        )
+        return self._ctx.call(self._ctx.shapes.memory.expose, self.term, bounds=unsigned_range(64))
 
     def equals(self, other: Any) -> Term:
-        if other.term is self._step.null:
-            return self.term.pool.test("({}[0] is {})", self.term, self._step.constant(NULL[0]))
-        return self.number == self._step.pool.lift(other.number)
+        if other.term is self._ctx.null:
+            return self.term.pool.test("({}[0] is {})", self.term, self._ctx.constant(NULL[0]))
+        return self.number == self._ctx.pool.lift(other.number)
 
     def is_dereferenceable(self, size: int) -> Term:
         return self.term.pool.make("(len({0}[0].slots) - {0}[1])", [self.term]) >= size
@@ -79,8 +84,8 @@ class _Address(_Bits):
 
 
 class _Real:
-    def __init__(self, term: Term, format_: float_formats.Format, step: "_Inline") -> None:
-        self.term, self.format, self._step = term, format_, step
+    def __init__(self, term: Term, format_: float_formats.Format, ctx: "_Inline") -> None:
+        self.term, self.format, self._ctx = term, format_, ctx
         self.type = format_.type
 
     @property
@@ -89,41 +94,41 @@ class _Real:
 
     @property
     def is_infinite(self) -> Term:
-        return self._step.call(float_formats.is_infinite, self.term, bounds=(0, 1))
+        return self._ctx.call(float_formats.is_infinite, self.term, bounds=(0, 1))
 
     @property
     def encoding(self) -> _Bits:
         width = self.format.type.bits
         return _Bits(
-            self._step.call(self.format.encode, self.term, bounds=unsigned_range(width)), width
+            self._ctx.call(self.format.encode, self.term, bounds=unsigned_range(width)), width
         )
 
     @property
     def truncated(self) -> Term:
-        return self._step.call(float_formats.truncated if self.format.is_wide else int, self.term)
+        return self._ctx.call(float_formats.truncated if self.format.is_wide else int, self.term)
 
     @property
     def exponent(self) -> Term:
-        return self._step.call(float_formats.exponent, self.term)
+        return self._ctx.call(float_formats.exponent, self.term)
 
     def compute(self, operation: str, *others: "_Real | Term") -> "_Real":
         terms = [self.term, *(each.term if isinstance(each, _Real) else each for each in others)]
-        pool, step = self.term.pool, self._step
+        pool, ctx = self.term.pool, self._ctx
         if not self.format.is_wide and operation in _SYMBOLS:
-            return step.rounded(pool.make(f"({{}} {_SYMBOLS[operation]} {{}})", terms), self.format)
+            return ctx.rounded(pool.make(f"({{}} {_SYMBOLS[operation]} {{}})", terms), self.format)
         if not self.format.is_wide and operation in ("neg", "fabs"):
-            result = -self.term if operation == "neg" else step.call(math.fabs, self.term)
+            result = -self.term if operation == "neg" else ctx.call(math.fabs, self.term)
         else:  # A named operation may return an operand that it has not looked at.
-            step.touch(*terms)
-            result = step.call(self.format.operation(operation), *terms)
-        return _Real(result, self.format, step)
+            ctx.check_noundef(*terms)
+            result = ctx.call(self.format.operation(operation), *terms)
+        return _Real(result, self.format, ctx)
 
     def converted(self, to: FloatType) -> "_Real":
         target = float_formats.format_of(to)
-        self._step.touch(self.term)
+        self._ctx.check_noundef(self.term)
         if self.format.is_wide:
-            return _Real(self._step.call(target.rounded, self.term), target, self._step)
-        return self._step.rounded(self.term, target)
+            return _Real(self._ctx.call(target.rounded, self.term), target, self._ctx)
+        return self._ctx.rounded(self.term, target)
 
     def equals(self, other: "_Real") -> Term:
         return self.term.pool.test("({} == {})", self.term, other.term)
@@ -144,10 +149,10 @@ class _Inline:
         self.pool = Terms()
         self._name = name
         self.null = self.constant(NULL)
-        self.steps: list[tuple[str, Term]] = []
+        self.lines: list[tuple[str, Term]] = []
         #: The operands that are not constants, and those of them that have a line of their own.
-        self.variables: list[Term] = []
-        self.touched: set[int] = set()
+        self.unchecked: list[Term] = []
+        self.checked: set[int] = set()
 
     def constant(self, value: object) -> Term:
         return self.pool.make(self._name(value))
@@ -156,12 +161,12 @@ class _Inline:
         listed = ", ".join(["{}"] * len(arguments))
         return self.pool.make(f"{self._name(function)}({listed})", arguments, **bounds)
 
-    def touch(self, *terms: Term) -> None:
+    def check_noundef(self, *terms: Term) -> None:
         """Have each raise if it is indefinite."""
         for term in terms:
-            if id(term) not in self.touched and any(term is each for each in self.variables):
-                self.touched.add(id(term))
-                self.steps.append(("not {}", term))
+            if id(term) not in self.checked and any(term is each for each in self.unchecked):
+                self.checked.add(id(term))
+                self.lines.append(("not {}", term))
 
     def rounded(self, double: Term, format_: float_formats.Format) -> _Real:
         if format_.precision < 53:
@@ -174,7 +179,7 @@ class _Inline:
         if condition.low:
             raise NotInline
         if condition.high:
-            self.steps.append(("if {}: raise TypeError", condition))
+            self.lines.append(("if {}: raise TypeError", condition))
             for term, (low, high) in condition.if_false:
                 if term.low < high and low < term.high:
                     term.low, term.high = max(term.low, low), min(term.high, high)
@@ -217,27 +222,27 @@ class _Inline:
         format_ = float_formats.format_of(type_)
         if number.is_within((-(1 << 53), 1 << 53)) or format_.precision == 53:
             return self.rounded(self.call(float, number), format_)
-        self.touch(*self.variables)
+        self.check_noundef(*self.unchecked)
         return _Real(self.call(format_.rounded, number), format_, self)
 
     def pointer(self, address: Term, type_: Type) -> _Address:
         shape = self.shapes.scalar(type_)
         is_null = address.is_within((0, 0))
-        self.touch(address)
+        self.check_noundef(address)
         term = (
             self.null if is_null else self.call(shape.decode, _Bits(address, shape.width).unsigned)
         )
         return _Address(term, shape.width, self)
 
-    def operand(self, shape: Shape, code: str | int) -> object:
-        if isinstance(code, int):
-            term = self.pool.lift(code)
+    def operand(self, shape: Shape, operand: Operand) -> object:
+        if operand.integer is not None:
+            term = self.pool.lift(operand.integer)
         elif isinstance(shape, IntegerShape):
-            term = self.pool.make(code, (), _held_range(shape.width))
+            term = self.pool.make(operand.code, (), _stored_range(shape.width))
         else:
-            term = self.pool.make(code)
-        if is_variable(code):
-            self.variables.append(term)
+            term = self.pool.make(operand.code)
+        if operand.may_be_undef_or_poison:
+            self.unchecked.append(term)
         match shape:
             case IntegerShape():
                 return _Bits(term, shape.width)
@@ -254,13 +259,8 @@ class _Inline:
             return self.pool.make("({}, {})", [*map(self.result, shape.parts, outcome)])
         if isinstance(shape, IntegerShape):
             number = outcome.number if isinstance(outcome, _Bits) else self.pool.lift(outcome)
-            return _cut(number, _held_range(shape.width))
+            return _wrapped(number, _stored_range(shape.width))
         return self.pool.make("None")
-
-
-def is_variable(code: str | int) -> bool:
-    """Whether the name may stand for an indefinite value. Other constants start with `c`."""
-    return isinstance(code, str) and code[0] != "c"
 
 
 def fast_path(
@@ -268,20 +268,20 @@ def fast_path(
     concrete: Concrete,
     name: Callable[[object], str],
     target: str,
-    operands: Sequence[str | int],
+    operands: Sequence[Operand],
 ) -> list[str] | None:
     """Statements that assign one lane's result. `name` gives the code for a Python object."""
     if meaning.is_across_lanes:
         return None
-    step = _Inline(concrete, name)
+    ctx = _Inline(concrete, name)
     shapes = [lane_of(concrete.shapes[each.type]) for each in meaning.inputs]
     shape = lane_of(concrete.shapes[meaning.type])
     try:
-        outcome = meaning.apply(step, *map(step.operand, shapes, operands))
-        result = step.result(shape, outcome)
+        outcome = meaning.apply(ctx, *map(ctx.operand, shapes, operands))
+        result = ctx.result(shape, outcome)
     except NotInline:
         return None
-    roots = [term for _, term in step.steps]
+    roots = [term for _, term in ctx.lines]
     evaluated = surely_evaluated(
         [*roots, *(result.parts if isinstance(shape, Composite) else [result])]
     )
@@ -289,5 +289,5 @@ def fast_path(
     # An indefinite integer means the same at any greater width, as `sext` needs.
     if len(shapes) == 1 and isinstance(shapes[0], IntegerShape) and shapes[0].width > 1:
         evaluated.add(id(result))
-    step.touch(*(each for each in step.variables if id(each) not in evaluated))
-    return list(statements([*step.steps, (f"{target} = {{}}", result)]))
+    ctx.check_noundef(*(each for each in ctx.unchecked if id(each) not in evaluated))
+    return list(statements([*ctx.lines, (f"{target} = {{}}", result)]))

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FunctionType
-from typing import TYPE_CHECKING, NamedTuple
 
-from irls.analysis.refusal import Placed
 from irls.execute.faults import Fault, cannot_run
-from irls.execute.translation.terms import literal
+from irls.execute.frames import Translation
+from irls.execute.machine import Machine
+from irls.execute.translation.terms import Operand, literal
 from irls.execute.values.datum import Datum, undef_or_poison_parts
 from irls.ir.function import Function
 from irls.ir.instructions import Instruction
@@ -15,25 +15,14 @@ from irls.ir.layout import UnsizedError
 from irls.ir.values import Value
 from irls.support.caches import kept
 
-if TYPE_CHECKING:
-    from irls.execute.machine import Machine
-
-
-class Translation(NamedTuple):
-    body: FunctionType
-    #: What each line of Python belongs to. That is how a traceback becomes a call stack.
-    instructions: Sequence[Instruction | None]
-    names: dict[Value, str]
-    has_tail_call: bool
-
 
 @kept
-def _named_objects(_: "Machine") -> dict[int, str]:
+def _named_objects(_: Machine) -> dict[int, str]:
     return {}
 
 
 class Source:
-    def __init__(self, machine: "Machine", function: Function) -> None:
+    def __init__(self, machine: Machine, function: Function) -> None:
         self.machine, self.function = machine, function
         self.shapes = machine.shapes
         #: What the next lines belong to.
@@ -75,11 +64,11 @@ class Source:
         except Fault as fault:
             self.fail(fault)
 
-    def name(self, thing: object, prefix: str = "c") -> str:
+    def name(self, thing: object) -> str:
         """That of a global of the translated code, which holds the thing."""
         names, namespace = _named_objects(self.machine), self.machine.namespace
         if id(thing) not in names:
-            names[id(thing)] = f"{prefix}{len(namespace)}"
+            names[id(thing)] = f"g{len(namespace)}"
             namespace[names[id(thing)]] = thing
         return names[id(thing)]
 
@@ -98,20 +87,20 @@ class Source:
     def variable(self, value: Value) -> str:
         return self.names.setdefault(value, f"v{len(self.names)}")
 
-    def operand(self, value: Value) -> str | int:
-        """A name, or the number itself."""
+    def operand(self, value: Value) -> Operand:
+        """Describe a value for the translator. A constant is evaluated here, not when it runs."""
         if value.is_local:
-            return self.variable(value)
-        at: Placed | None = self.instruction
-        datum = self.machine.globals.value(value, at)
-        is_definite = next(undef_or_poison_parts(datum), None) is None
-        if is_definite:
-            self.noundef.add(value)
-        return datum if isinstance(datum, int) else self.name(datum, "c" if is_definite else "u")
+            return Operand(self.variable(value))
+        datum = self.machine.globals.value(value, self.instruction)
+        if next(undef_or_poison_parts(datum), None) is not None:
+            return Operand(self.name(datum))
+        self.noundef.add(value)
+        if isinstance(datum, int):
+            return Operand(literal(datum), may_be_undef_or_poison=False, integer=datum)
+        return Operand(self.name(datum), may_be_undef_or_poison=False)
 
     def code(self, value: Value) -> str:
-        operand = self.operand(value)
-        return operand if isinstance(operand, str) else literal(operand)
+        return self.variable(value) if value.is_local else self.operand(value).code
 
     def listed(self, values: Sequence[Value]) -> str:
         return ", ".join(map(self.code, values))

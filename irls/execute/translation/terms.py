@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 Bounds = tuple[int, int]
 #: Wider than any integer type that is worth a fast path.
@@ -11,6 +11,17 @@ _FAR = 1 << 20000
 
 class NotInline(Exception):
     """This instruction has only the slow path."""
+
+
+class Operand(NamedTuple):
+    """An instruction's operand in translated code, and what is known of it before the run."""
+
+    #: A Python name or literal.
+    code: str
+    #: False only for a constant that has no undef or poison in it.
+    may_be_undef_or_poison: bool = True
+    #: The value of an integer constant, which the fast path folds into its expressions.
+    integer: int | None = None
 
 
 class Term:
