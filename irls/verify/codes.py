@@ -219,8 +219,8 @@ CODES = {
         """,
     ),
     "unreachable-block": _code(
-        """No path from the entry leads to the block. A block with the comment `; No predecessors!`,
-        which LLVM prints, is taken to be dead on purpose, and so is what it leads to.""",
+        """No path from the entry leads to the block. Compilers leave such blocks behind, so in a
+        module with a `source_filename`, only a block without a label is reported.""",
         """
         define i32 @f() {
           ret i32 0

@@ -1,4 +1,4 @@
-"""The lints' screens read text, and its layout must not change what is found."""
+"""The lints' prefilters read text, and its layout must not change what is found."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from irls.ir.module import Module
 from irls.verify.codes import CODES
 from irls.verify.lints import lint
 from irls.verify.lints.intrinsics import unknown_intrinsics
-from irls.verify.lints.layout import screened_text
+from irls.verify.lints.layout import normalized_text
 from tests.helpers.ir import embedded_llvm
 from tests.helpers.layouts import LAYOUTS
 from tests.helpers.marks import slow
@@ -49,4 +49,6 @@ def test_a_semicolon_in_a_string_starts_no_comment():
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -g"])
 def test_what_clang_writes_is_not_printed_anew(flags):
     functions = Module.of(clang_ir("interpreter.c", *flags.split())).functions
-    assert [each.name for each in functions if screened_text(each.entity) != each.entity.text] == []
+    assert [
+        each.name for each in functions if normalized_text(each.entity) != each.entity.text
+    ] == []

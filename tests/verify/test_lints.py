@@ -5,12 +5,11 @@ import pytest
 from irls.ir.module import Module
 from irls.syntax.text import Edit
 from irls.verify.diagnose import diagnose
-from irls.verify.lints import allocas, blocks, calls, lint, literals, undefined
+from irls.verify.lints import lint
 from irls.verify.lints.intrinsics import unknown_intrinsics
-from irls.verify.lints.memory_prefilter import Screened, SpeltAccess
 from tests.helpers.ir import diagnostics, embedded_llvm, ir
 from tests.helpers.marks import slow
-from tests.helpers.tools import PROGRAMS, clang_ir, corpus, need, read, run
+from tests.helpers.tools import PROGRAMS, clang_ir, need, run
 
 
 def found(text):
@@ -120,13 +119,25 @@ def test_attribute_groups():
         (["ret void", "a:", "br i1 %c, label %a, label %b", "b:"], ["a:", "b:"]),
         (["ret void ; br label %a", "a:"], ["a:"]),
         (["br label %b", "a: ; preds = %0", "br label %b", "b: ; preds = %a"], ["a:"]),
-        (["ret void", "a: ; No predecessors!", "br label %b", "b: ; preds = %a"], []),
-        (["ret void", "a: ; preds = %a", "br i1 %c, label %a, label %b", "b: ; preds = %a"], []),
+        (["ret void", "a: ; No predecessors!"], ["a:"]),
         (["br label %b", "a:", "ret void", "b:", 'br i1 %c, label %"a", label %d', "d:"], []),
     ],
 )
 def test_unreachable_blocks(lines, dead):
     assert found(body(*lines)) == [("unreachable-block", label) for label in dead]
+
+
+@pytest.mark.parametrize(
+    ("lines", "dead"),
+    [
+        (["ret void", "a:", "br label %b", "b:"], []),
+        (["ret void", "a:", "br i1 %c, label %a, label %b", "b:"], []),
+        (["ret void", "%x = add i8 1, 2"], ["%x"]),
+    ],
+)
+def test_unreachable_blocks_in_compiler_output(lines, dead):
+    text = body(*lines, above='source_filename = "a.c"')
+    assert found(text) == [("unreachable-block", label) for label in dead]
 
 
 def test_a_function_on_one_line():
@@ -210,30 +221,6 @@ def test_no_lint_follows_from_a_misspelling():
         ("undefined", "%solt"),
         ("undefined", "%exti"),
     ]
-
-
-@pytest.mark.slow
-def test_the_screens_hide_nothing_in_the_corpus(monkeypatch):
-    texts = [read(path) for path in corpus("valid/llvm21")[::3]]
-
-    def lints():
-        return [[(d.code, d.message) for d in lint(Module.of(text))] for text in texts]
-
-    screened = lints()
-    monkeypatch.setattr(literals, "_may_overflow", lambda _: True)
-    monkeypatch.setattr(blocks, "_is_clear", lambda _: False)
-    anything = Screened({SpeltAccess("i8", "", (), "i64", "", False)}, set(), True, True)
-    monkeypatch.setattr(allocas, "screen_memory", lambda _: anything)
-    monkeypatch.setattr(undefined, "_is_suspect", lambda *_: True)
-    monkeypatch.setattr(
-        calls,
-        "_spelt_calls",
-        lambda entity: {
-            (n, None) for n in entity.mentioned_globals if not n.startswith(calls._EXEMPT)
-        },
-    )
-    assert screened == lints()
-    assert sum(map(len, screened)) > 50
 
 
 @pytest.mark.parametrize("version", [14, 16, 19, 22])

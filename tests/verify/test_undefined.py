@@ -19,6 +19,7 @@ declare void @make(ptr sret(i64))
 declare void @small(i8 signext)
 declare void @stop() noreturn
 """
+COMPILED = f'source_filename = "a.c"{ABOVE}'
 ARRAY = "%a = alloca [4 x i32], align 4|store [4 x i32] zeroinitializer, ptr %a|"
 ELEMENT = ARRAY + "%e = getelementptr inbounds [4 x i32], ptr %a, i64 0, i64 "
 NEXT = "%q = getelementptr i8, ptr %p, i64 4|"
@@ -135,7 +136,12 @@ CASES = [
     ("undefined-branch", "!!switch i32 poison, label %b []|b:", "poison", "%n"),
     ("undefined-branch", "%v = add nsw i8 127, 1|%t = icmp sgt i8 %v, 0|!!" + BRANCH, "nsw", "nuw"),
     ("undefined-branch", "%t = icmp eq i32 %n, poison|!!" + BRANCH, "icmp eq i32 %n,", "freeze i1"),
-    ("undefined-branch", "!!indirectbr ptr %p, []|b: ; No predecessors!", "[]", "[label %b]"),
+    (
+        "undefined-branch",
+        "br i1 %c, label %a, label %b|a:|!!indirectbr ptr %p, []|b:",
+        "[]",
+        "[label %b]",
+    ),
     ("undefined-branch", "!!indirectbr ptr @four, [label %b]|b:", "@four", "blockaddress(@f, %b)"),
     ("call-attributes", "!!call void @copied(ptr %p)", "ptr", "ptr byval(i64)"),
     ("call-attributes", "!!call void @make(ptr sret(i32) %p)", "i32", "i64"),
@@ -205,18 +211,19 @@ def test_the_look_alike_is_valid_and_quiet(lines, wrong, right):
 
 
 @pytest.mark.parametrize(
-    ("lines", "is_flagged"),
+    ("lines", "is_compiled", "is_flagged"),
     [
-        ("br i1 %c, label %a, label %b|a:|store i8 0, ptr null|br label %b|b:", True),
-        ("br i1 %c, label %a, label %b|a: ; preds = %0|store i8 0, ptr null|br label %b|b:", False),
-        ("br i1 %c, label %a, label %b|a: ; preds = %0|br label %b|b:|store i8 0, ptr null", True),
-        ("br i1 false, label %a, label %b|a:|store i8 0, ptr null|br label %b|b:", False),
-        ("ret ptr %p|a: ; No predecessors!|store i1 true, ptr poison", False),
-        ("call void @stop()|store i1 true, ptr poison", False),
+        ("br i1 %c, label %a, label %b|a:|store i8 0, ptr null|br label %b|b:", False, True),
+        ("br i1 %c, label %a, label %b|a:|store i8 0, ptr null|br label %b|b:", True, False),
+        ("br i1 %c, label %a, label %b|a:|br label %b|b:|store i8 0, ptr null", True, True),
+        ("br i1 false, label %a, label %b|a:|store i8 0, ptr null|br label %b|b:", False, False),
+        ("ret ptr %p|a:|store i1 true, ptr poison", True, False),
+        ("call void @stop()|store i1 true, ptr poison", False, False),
     ],
 )
-def test_code_that_may_never_run(lines, is_flagged):
-    assert [code for code, _ in warnings(module(lines))] == ["invalid-pointer"] * is_flagged
+def test_code_that_may_never_run(lines, is_compiled, is_flagged):
+    above = COMPILED if is_compiled else ABOVE
+    assert [code for code, _ in warnings(module(lines, above))] == ["invalid-pointer"] * is_flagged
 
 
 def test_null_may_be_declared_valid():

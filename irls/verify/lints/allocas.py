@@ -24,27 +24,31 @@ from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.module import Module
 from irls.ir.types import I8, ArrayType, StructType, Type, TypeTable
 from irls.verify.diagnostic import Diagnostic, Note, warning
-from irls.verify.lints.memory_prefilter import may_be_wrong, screen_memory
-from irls.verify.lints.paths import inevitable, is_printed, reached
+from irls.verify.lints.memory_prefilter import may_be_wrong, summarize_memory
+from irls.verify.lints.paths import is_compiler_output, on_every_path, reached
 
 _COPIES = ("@llvm.memcpy.", "@llvm.memmove.")
 _FILLS = ("@llvm.memset.",)
 
-#: They take a value only to put a part into it, to move it, or to make it harmless.
+#: Code may pass an uninitialized value to these on purpose, to fill in, mask, move or freeze it.
 _TOLERANT = (And, InsertElement, InsertValue, ShuffleVector, Freeze, Store)
 
 
-def lint_allocas(module: Module) -> Iterator[Diagnostic]:
+def lint_allocas(module: Module, prefilter: bool) -> Iterator[Diagnostic]:
     for function in module.definitions:
-        screened = screen_memory(function.entity)
-        if any(not each.steps and may_be_wrong(module, each) for each in screened.accesses):
+        if not prefilter or _may_be_oversized(function, module):
             yield from _oversized_accesses(function, target_layouts(module))
-        if screened.may_read_unwritten:
-            yield from _uninitialized_loads(function)
+        if not prefilter or summarize_memory(function.entity).may_read_unwritten:
+            yield from _uninitialized_loads(function, is_compiler_output(module))
+
+
+def _may_be_oversized(function: Function, module: Module) -> bool:
+    accesses = summarize_memory(function.entity).accesses
+    return any(not each.steps and may_be_wrong(module, each) for each in accesses)
 
 
 def target_layouts(module: Module) -> list[DataLayout]:
-    """A file that names no target runs where it is written, which is on 64 bits."""
+    """The layouts in which a warning must hold. A module without a triple is taken as 64-bit."""
     return module.likely_layouts if module.triple else module.likely_layouts[:2]
 
 
@@ -85,14 +89,14 @@ def _bytes_touched(use: Use, layout: DataLayout) -> int:
 
 
 @per_function
-def _uninitialized_loads(function: Function) -> list[Diagnostic]:
+def _uninitialized_loads(function: Function, from_compiler: bool) -> list[Diagnostic]:
     if function.body.broken:
         return []
     found = []
     for alloca in _allocas(function):
         held = function.types.resolve(alloca.allocated_type)
         loads, writers = _loads_and_writers(alloca)
-        for load in _before_all(loads, writers) if writers else loads:
+        for load in _before_all(loads, writers, from_compiler) if writers else loads:
             if _is_padding(held, function.types) or _is_raw_storage(held, load.user):
                 continue
             if control_flow(function).is_reachable(load.user.block):
@@ -108,7 +112,7 @@ def _uninitialized_loads(function: Function) -> list[Diagnostic]:
 
 
 def _is_padding(held: Type, types: TypeTable) -> bool:
-    """clang passes an empty C++ class, or a class of one such, by loading its only byte."""
+    """Whether the type is an empty C++ class, which clang passes by loading its padding byte."""
     seen = set()
     while isinstance(held, StructType) and len(held.fields) == 1 and held not in seen:
         seen.add(held)
@@ -117,12 +121,12 @@ def _is_padding(held: Type, types: TypeTable) -> bool:
 
 
 def _is_raw_storage(held: Type, load: Instruction) -> bool:
-    """rustc allocates bytes, and loads them as they are to move a `MaybeUninit`."""
+    """Whether bytes are loaded as another type, which is how rustc moves a `MaybeUninit`."""
     return isinstance(held, ArrayType) and held.element == I8 and load.type != I8
 
 
 def _loads_and_writers(alloca: Alloca) -> tuple[list[Use], list[Instruction]]:
-    """Whatever lets the address go elsewhere counts as a writer."""
+    """The loads from an alloca, and its other users, any of which may write it or let it escape."""
     pointers: list[Instruction] = [alloca]
     loads, writers, seen = [], [], set(pointers)
     while pointers:
@@ -138,8 +142,8 @@ def _loads_and_writers(alloca: Alloca) -> tuple[list[Use], list[Instruction]]:
     return loads, writers
 
 
-def _before_all(loads: list[Use], writers: list[Instruction]) -> Iterator[Use]:
-    """The loads to which no path leads from a writer, and whose value matters."""
+def _before_all(loads: list[Use], writers: list[Instruction], from_compiler: bool) -> Iterator[Use]:
+    """The loads that no writer can run before, and whose result is really used."""
     function = writers[0].function
     successors = control_flow(function).successors
     later = reached([each for writer in writers for each in successors[writer.block]], successors)
@@ -149,5 +153,5 @@ def _before_all(loads: list[Use], writers: list[Instruction]) -> Iterator[Use]:
             continue
         if any(each.block is load.block and each.index < load.index for each in writers):
             continue
-        if not is_printed(function) or load.block in inevitable(successors, function.blocks[0]):
+        if not from_compiler or load.block in on_every_path(successors, function.blocks[0]):
             yield use

@@ -1,47 +1,60 @@
 """Blocks that nothing reaches, and allocas that a loop repeats."""
 
-import re
 from collections.abc import Iterator
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import loop_forest
-from irls.ir.function import Block, Function, per_function
-from irls.ir.instructions import Alloca
+from irls.ir.function import Function, per_function
+from irls.ir.instructions import Alloca, calls_intrinsic
 from irls.ir.module import Module
 from irls.support.cancellation import checkpoint
 from irls.support.patterns import regex
-from irls.syntax.names import NAME, canonical
+from irls.syntax.names import NAME
 from irls.verify.diagnostic import Diagnostic, Note, warning
-from irls.verify.lints.layout import screened_text
-from irls.verify.lints.paths import reached
+from irls.verify.lints.layout import normalized_text
+from irls.verify.lints.paths import is_compiler_output, reached
 
 _LABEL = regex(rf"\n[ \t]*+({NAME}):")
 _TARGET = regex(rf"label\s*+%({NAME})")
 _ALLOCA = regex(r"alloca\s")
+_NO_LABEL_NEXT = rf"[^\n]*+(?:\s++|;[^\n]*+)*+(?!{NAME}:|\}})"
+#: Matches the last line of a terminator that is followed by neither a label nor the closing brace.
 _AFTER_TERMINATOR = regex(
-    r"\n[ \t]*+(?:br|ret|unreachable|resume|indirectbr)(?=[\s,])[^\n]*+(?:\s++|;[^\n]*+)*+"
-    rf"(?!{NAME}:|\}})"
+    r"\n[ \t]*+(?:(?:br|ret|unreachable|resume|indirectbr|catchret|cleanupret)(?=[\s,])|\])"
+    rf"{_NO_LABEL_NEXT}"
 )
-_PREDS = regex(rf"[ \t]*+; (?:No predecessors!|preds = (%{NAME}(?:, %{NAME})*))")
+#: The same for `invoke`, `callbr`, `catchswitch`, and a `switch` on one line.
+_AFTER_LONG_TERMINATOR = {
+    word: regex(rf"{word}{rest}{_NO_LABEL_NEXT}")
+    for word, rest in (
+        ("unwind ", "(?:label|to caller)"),
+        ("callbr ", r"[^\n]*+(?:\s++to )?+"),
+        ("switch ", r"[^\n]*\]"),
+    )
+}
 
 
-def lint_blocks(module: Module) -> Iterator[Diagnostic]:
+def lint_blocks(module: Module, prefilter: bool) -> Iterator[Diagnostic]:
     for function in module.definitions:
-        yield from _lint_function(function)
+        yield from _lint_function(function, is_compiler_output(module), prefilter)
 
 
 @per_function
-def _lint_function(function: Function) -> list[Diagnostic]:
+def _lint_function(function: Function, from_compiler: bool, prefilter: bool) -> list[Diagnostic]:
     checkpoint()
-    if _is_clear(screened_text(function.entity)) or not _edges_are_known(function):
+    if prefilter and _is_clearly_fine(normalized_text(function.entity), from_compiler):
         return []
-    return [*_unreachable_blocks(function), *_allocas_in_loops(function)]
+    if not _edges_are_known(function):
+        return []
+    return [*_unreachable_blocks(function, from_compiler), *_allocas_in_loops(function)]
 
 
-def _is_clear(text: str) -> bool:
-    """Whether the text shows that each block is reached, and that only the first has allocas."""
+def _is_clearly_fine(text: str, from_compiler: bool) -> bool:
+    """The prefilter: no block would be reported as unreachable, and only the first has allocas."""
     header, _, body = text.partition("\n")
     if not header.rstrip().endswith("{") or _AFTER_TERMINATOR.search(text):
+        return False
+    if any(word in text and each.search(text) for word, each in _AFTER_LONG_TERMINATOR.items()):
         return False
     before, *labelled = _LABEL.split(f"\n{body}")
     if len(labelled) <= (0 if before.strip() else 2):
@@ -50,9 +63,10 @@ def _is_clear(text: str) -> bool:
     names, bodies = pieces[::2], pieces[1::2]
     if any(_ALLOCA.search(each) for each in bodies[1:]):
         return False
+    if from_compiler:
+        return True
     edges = dict(zip(names, map(_TARGET.findall, bodies), strict=True))
-    known_dead = [n for n, b in zip(names, bodies, strict=True) if "No predecessors!" in b[:80]]
-    return reached([names[0], *known_dead], edges) == edges.keys()
+    return reached([names[0]], edges) == edges.keys()
 
 
 def _edges_are_known(function: Function) -> bool:
@@ -63,13 +77,11 @@ def _edges_are_known(function: Function) -> bool:
     )
 
 
-def _unreachable_blocks(function: Function) -> Iterator[Diagnostic]:
+def _unreachable_blocks(function: Function, from_compiler: bool) -> Iterator[Diagnostic]:
     cfg = control_flow(function)
-    dead = [block for block in function.blocks if not cfg.is_reachable(block)]
-    # Compilers leave dead blocks behind. One that LLVM printed as such is no slip of the user's.
-    excused = reached([block for block in dead if _has_true_preds(block)], cfg.successors)
-    for block in dead:
-        if block in excused:
+    for block in function.blocks:
+        # Compilers leave dead blocks behind, but LLVM prints each of those with a label.
+        if cfg.is_reachable(block) or (from_compiler and block.label is not None):
             continue
         if block.label is None:
             message = (
@@ -82,22 +94,9 @@ def _unreachable_blocks(function: Function) -> Iterator[Diagnostic]:
         yield warning(block.name_place, "unreachable-block", message)
 
 
-def _has_true_preds(block: Block) -> bool:
-    """Whether its `; preds =` comment is there and up to date."""
-    comment = _PREDS.match(block.function.entity.text, block.name_place.end)
-    if comment is None:
-        return False
-    listed = {canonical(name) for name in re.findall(f"%{NAME}", comment[1] or "")}
-    cfg = control_flow(block.function)
-    # If the user cut off a loop, the comments after its header are still true.
-    return listed == {each.name for each in cfg.predecessors[block]} and (
-        not listed or all(each.offset >= block.offset for each in cfg.predecessors[block])
-    )
-
-
 def _allocas_in_loops(function: Function) -> Iterator[Diagnostic]:
-    if "@llvm.stackrestore" in function.entity.text:  # The stack is being managed by hand.
-        return
+    if any(calls_intrinsic(call, "stackrestore") for call in function.calls):
+        return  # The function frees its stack space itself.
     for alloca in function.instructions:
         if not isinstance(alloca, Alloca) or alloca.is_inalloca:
             continue

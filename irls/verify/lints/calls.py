@@ -15,17 +15,17 @@ from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind
 from irls.verify.diagnostic import Diagnostic, Note, warning
-from irls.verify.lints.layout import screened_text
+from irls.verify.lints.layout import normalized_text
 from irls.verify.lints.prefilter import BRACKETED, REST, TYPE, per_entity
 
 _EXEMPT = (
     "@llvm.",  # LLVM checks these itself.
-    "@objc_msgSend",  # It takes whatever it is given.
+    "@objc_msgSend",  # Objective-C calls it with the type of each method.
     "@_CxxThrowException",  # For 32-bit Windows, clang calls it without its convention.
 )
 
 _CALLEE = rf"\b[ \t]*+([^@\n]*+)(@{NAME})[ \t]*+\(([^\n]*+)"
-_CALLS = (re.compile(f"call{_CALLEE}"), re.compile(f"invoke{_CALLEE}"))
+_CALLS = {word: regex(f"{word}{_CALLEE}") for word in ("call", "invoke")}
 _HEADER = regex(rf"\s*+(?:define|declare){_CALLEE}")
 _RESULT = regex(
     rf"((?:(?!{TYPE})[!\w]++(?:{BRACKETED})?\s++)*+)({TYPE})\s*+(?:\((.*\))\s*+)?", re.ASCII
@@ -38,33 +38,36 @@ _SPELT_ABI = regex(rf"\s((?:{'|'.join(_ABI)})\b(?:\s*+\([^)]*+\))?)")
 
 
 class Signature(NamedTuple):
-    """A header or a call as it is spelt. Those that are spelt alike agree."""
+    """The text of a header's or a call's signature. If two are equal, they cannot mismatch."""
 
     convention: str
     result: str
     parameters: tuple[str, ...]
-    #: Each ABI attribute, after the index of its parameter.
+    #: The ABI attributes, as pairs of a parameter's index and the attribute's text.
     passing: tuple[tuple[int, str], ...]
 
 
 @per_entity
 def spelt_signature(entity: Entity) -> Signature | None:
-    header = _HEADER.match(screened_text(entity))
+    header = _HEADER.match(normalized_text(entity))
     return _signature(header[1], header[3]) if header else None
 
 
 @per_entity
 def _spelt_calls(entity: Entity) -> set[tuple[str, Signature | None]]:
+    text = normalized_text(entity)
     return {
         (canonical(callee), _signature(before, after))
-        for pattern in _CALLS
-        for before, callee, after in pattern.findall(screened_text(entity))
-        # In an indirect call, the first global is an argument.
+        for word, pattern in _CALLS.items()
+        if word in text
+        for before, callee, after in pattern.findall(text)
+        # An unclosed bracket means that the call is indirect, and that the global is an argument.
         if not callee.startswith(_EXEMPT) and before.count("(") == before.count(")")
     }
 
 
 def _signature(before: str, after: str) -> Signature | None:
+    """Read the text around a function's name. None means that the patterns cannot read it."""
     if (lead := _lead(before)) is None:
         return None
     convention, result, stated = lead
@@ -81,6 +84,7 @@ def _passing(text: str) -> tuple[tuple[int, str], ...]:
 
 @lru_cache(maxsize=1 << 12)
 def _lead(text: str) -> tuple[str, str, str | None] | None:
+    """The calling convention, the result type, and the parameter list if a call states one."""
     if (match := _RESULT.fullmatch(text)) is None:
         return None
     return "".join(_CONVENTION.findall(match[1])), match[2], match[3]
@@ -91,23 +95,24 @@ def _listed_types(text: str) -> tuple[str, ...]:
     return tuple(filter(None, _LISTED_TYPE.findall(text)))
 
 
-def lint_calls(module: Module) -> Iterator[Diagnostic]:
-    entities = module.entities
-    headers = {
-        name: spelt_signature(entities[index])
-        for name, index in module.names.indices.items()
-        if entities[index].kind in (Kind.DEFINE, Kind.DECLARE)
-    }
-    for caller in module.definitions:
-        suspects = {
-            callee
-            for callee, signature in _spelt_calls(caller.entity)
-            if signature is None or headers.get(callee, signature) != signature
-        }
-        for call in caller.calls if suspects else ():
+def lint_calls(module: Module, prefilter: bool) -> Iterator[Diagnostic]:
+    for caller in _suspect_callers(module) if prefilter else module.definitions:
+        for call in caller.calls:
             name = call.callee_name
-            if name in suspects and (callee := module.function(name)):
+            if name and not name.startswith(_EXEMPT) and (callee := module.function(name)):
                 yield from mismatches(call, callee)
+
+
+def _suspect_callers(module: Module) -> Iterator[Function]:
+    """The prefilter: the functions with a call that is not spelt like its callee's header."""
+    for caller in module.definitions:
+        for callee, signature in _spelt_calls(caller.entity):
+            entity = module.entity(callee)
+            if entity is None or entity.kind not in (Kind.DEFINE, Kind.DECLARE):
+                continue
+            if signature is None or signature != spelt_signature(entity):
+                yield caller
+                break
 
 
 def mismatches(call: CallBase, callee: Function) -> Iterator[Diagnostic]:
@@ -128,7 +133,7 @@ def mismatches(call: CallBase, callee: Function) -> Iterator[Diagnostic]:
 
 
 def _attribute_mismatches(call: CallBase, callee: Function, note: Note) -> Iterator[Diagnostic]:
-    # The optimizer extends the arguments of the library calls that it makes only in the header.
+    # When the optimizer creates a libc call, it puts `signext` and `zeroext` only on the callee.
     names = _ABI[len(_EXTENSIONS) :] if has_library_name(callee) else _ABI
     for use, parameter in zip(call.argument_uses, callee.parameters, strict=False):
         for name in names:
@@ -160,7 +165,7 @@ def _type_of(call: CallBase) -> FunctionType:
 
 
 def _difference(given: FunctionType, wanted: FunctionType, call: CallBase) -> str | None:
-    """What the callee does otherwise than the call expects."""
+    """Describe how the callee's type differs from the one that the call expects, if it does."""
     same = call.function.types.same
     if not same(given.result, wanted.result):
         return f"returns {wanted.result}, but this {call.opcode} expects {given.result}"

@@ -1,7 +1,7 @@
-"""The text that the screens see: without comments, and laid out as LLVM prints it.
+"""Normalizes an entity's text for the prefilters, so that it is laid out as LLVM prints it.
 
-Their patterns take a line for a statement. A compiler's output is passed on as it is, and only what
-someone has laid out otherwise is printed anew.
+The prefilters' patterns assume one statement on each line. Compiler output already has that layout
+and is returned unchanged. Other text loses its comments, and is printed anew if that is not enough.
 """
 
 from irls.support.patterns import regex
@@ -11,11 +11,12 @@ from irls.syntax.statements import parse_statements
 from irls.syntax.tree import Statement
 from irls.verify.lints.prefilter import LOCAL, per_entity
 
-# LLVM's own comments are left in: they mislead no screen, and one screen reads them.
-_COMMENT = regex(r";(?! preds = | No predecessors!| Function Attrs: )[^\r\n]*+")
-_STRING_OR_COMMENT = regex(rf'("[^"]*+")|{_COMMENT.pattern}')
+_STRING_OR_COMMENT = regex(r'("[^"]*+")|;[^\r\n]*+')
+_LABEL_COMMENT = regex(
+    r': ++; (?:preds = (?:%(?:[-\w$.]++|"[^"\n]*+")(?:, )?)++|No predecessors!)[\r\n]'
+)
 _INDENTATION = regex(r"\n[ \t]*+(?=[^\s:]*+[ \t]|unreachable)")
-#: The start of a line that may go on with the statement before it.
+#: Matches the start of a line that may continue the statement before it.
 _ODD_LINE = regex(
     rf"\n(?!  (?:{LOCAL} = [a-z]|store |call |br |tail |ret |switch |invoke |resume )"
     rf"|[ \t]*+(?:[\r\n;}}\]]|\Z|#dbg_|{NAME}: *+[\r\n;]|unreachable[,\r\n]|to label|catch|cleanup"
@@ -26,9 +27,9 @@ _NO_SPACE_BEFORE, _NO_SPACE_AFTER = frozenset(",()]>*"), frozenset("([<!")
 
 
 @per_entity
-def screened_text(entity: Entity) -> str:
+def normalized_text(entity: Entity) -> str:
     text = entity.text
-    if _COMMENT.search(text):
+    if _has_other_comments(text):
         text = _STRING_OR_COMMENT.sub(r"\1", text)
     if _is_plain(text, entity.kind):
         return text
@@ -36,18 +37,32 @@ def screened_text(entity: Entity) -> str:
     return text if _is_plain(text, entity.kind) else _printed(entity)
 
 
+def _has_other_comments(text: str) -> bool:
+    """Whether it may have a comment other than those that LLVM prints, where LLVM prints them.
+
+    The prefilters are written to pass over LLVM's comments, because removing them would mean
+    copying the text of every function in a compiler's output.
+    """
+    if not (count := text.count(";")):
+        return False
+    # The comment above a function belongs to the end of the entity before it.
+    last = text[text.rfind(";") :].rstrip()
+    if last.startswith("; Function Attrs: ") and "\n" not in last:
+        count -= 1
+    return count > 0 and count != len(_LABEL_COMMENT.findall(text))
+
+
 def _is_plain(text: str, kind: Kind) -> bool:
+    """Whether each statement has a line of its own, with the indentation that LLVM gives it."""
     if ("/" in text and "/*" in text) or "\t" in text or _ODD_LINE.search(text):
         return False
     if kind is not Kind.DEFINE:
         return True
     header, count = text[: text.find("\n")], text.count
-    labels = count("; preds = ")
-    if not header.rstrip().endswith("{") or count(" = ") != count("\n  %") + labels:
+    comments = count("; preds = ")
+    if not header.rstrip().endswith("{") or count(" = ") != count("\n  %") + comments:
         return False
-    # The rest would cost a tenth of the lints' time on what a compiler has written.
-    if labels or " #" in header:
-        return True
+    # An instruction without a result has no ` = `, so those are counted by their opcodes.
     unassigned = count(" call void ") - count("tail call void ")
     return unassigned == count("\n  call void ") and all(
         count(word) == count(f"\n {word}") for word in _MAY_SHARE_A_LINE

@@ -1,4 +1,4 @@
-"""Comments that look like FileCheck directives, and that FileCheck passes over or rejects."""
+"""Comments that look like FileCheck directives, and that FileCheck ignores or rejects."""
 
 import re
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def lint_lit_test(source: Source) -> Iterator[Diagnostic]:
         return
     yield from lint_names(source, test)
     disabled: dict[str, list[tuple[Place, str]]] = {}
-    for place, match in _passed_over(source, test):
+    for place, match in _ignored_words(source, test):
         prefix, suffix = _split(match["word"], test)
         has_colon = match["mark"] == ":"
         combined = _WITH_NOT.fullmatch(match["word"])
@@ -52,7 +52,7 @@ def lint_lit_test(source: Source) -> Iterator[Diagnostic]:
                 yield _wrong_modifier(place, match)
             elif not has_colon and (suffix or _is_meant_as_directive(prefix, match)):
                 yield _missing_colon(place, match)
-        elif ":" in match["mark"] and (meant := _respelt(prefix, suffix, test)):
+        elif ":" in match["mark"] and (meant := _corrected(prefix, suffix, test)):
             message = f"FileCheck ignores {place.text}; did you mean {meant}?"
             yield warning(place, "filecheck-directive", message).suggesting(meant)
         elif has_colon:
@@ -61,7 +61,7 @@ def lint_lit_test(source: Source) -> Iterator[Diagnostic]:
         yield from _unused_prefixes(disabled, source, test)
 
 
-def _passed_over(source: Source, test: LitTest) -> Iterator[tuple[Place, re.Match[str]]]:
+def _ignored_words(source: Source, test: LitTest) -> Iterator[tuple[Place, re.Match[str]]]:
     """The first word of each comment in which FileCheck finds no directive."""
     for entity in source.entities:
         obeyed = {each.pattern.end for each in directives(entity, test)}
@@ -74,12 +74,13 @@ def _passed_over(source: Source, test: LitTest) -> Iterator[tuple[Place, re.Matc
 
 
 def _split(word: str, test: LitTest) -> tuple[str, str]:
+    """Split a word such as `CHECK-NEXT` into its prefix and its suffix."""
     parts = _SUFFIXED.fullmatch(word)
     return (parts[1], parts[2] or "") if parts and word not in test.prefixes else (word, "")
 
 
 def _is_meant_as_directive(prefix: str, match: re.Match[str]) -> bool:
-    """A bare prefix may also be the first word of a sentence."""
+    """Whether a prefix without a colon starts a check, and not a sentence of prose."""
     if match["mark"] or _LOOKS_LIKE_CODE.match(match["rest"]):
         return bool(match["rest"])
     return prefix.startswith("CHECK") and 0 < len(match["rest"].split()) <= 3
@@ -100,24 +101,24 @@ def _wrong_modifier(word: Place, match: re.Match[str]) -> Diagnostic:
     return warning(place, "filecheck-directive", message).suggesting(meant)
 
 
-def _respelt(prefix: str, suffix: str, test: LitTest) -> str | None:
-    """The directive that a word is a slip or two away from."""
+def _corrected(prefix: str, suffix: str, test: LitTest) -> str | None:
+    """The directive that this word is probably a misspelling of, if there is one."""
     enabled = sorted(test.prefixes, key=lambda each: (-len(each), each))
     for known in enabled if not suffix else ():
         starts = prefix.startswith(known) or prefix.upper().startswith(f"{known}-")
-        if starts and (meant := _respelt_suffix(prefix[len(known) :])):
+        if starts and (meant := _corrected_suffix(prefix[len(known) :])):
             return known + meant
     if not suffix and (prefix.istitle() or prefix.islower()):  # Prose, such as `Check:`.
         return None
     for known in near_misses(prefix, enabled, most=1):
-        # `CHECK2` or `AVX1` is another prefix, and not a slip.
+        # `CHECK2` or `AVX1` is more likely to be another prefix than a misspelling.
         same_letters = sorted(known.upper()) == sorted(prefix.upper())
         if len(known) > 3 and (same_letters or (known == "CHECK" and known not in prefix)):
             return known + suffix
     return None
 
 
-def _respelt_suffix(written: str) -> str | None:
+def _corrected_suffix(written: str) -> str | None:
     word = written.lstrip("-_").upper()
     if count := re.fullmatch(r"COUNT[-_]?([0-9]*)", word):
         return f"-COUNT-{count[1] or 1}"
@@ -130,8 +131,8 @@ def _respelt_suffix(written: str) -> str | None:
 def _unused_prefixes(
     disabled: dict[str, list[tuple[Place, str]]], source: Source, test: LitTest
 ) -> Iterator[Diagnostic]:
-    """One warning for each prefix, at its first line."""
-    # A RUN line that was switched off on purpose still names its prefixes.
+    """Warn once for each prefix that no RUN line enables, at its first use."""
+    # A prefix that a disabled RUN line names is unused on purpose.
     named = {name for names in _NAMED_PREFIXES.findall(source.text) for name in names.split(",")}
     for prefix, uses in disabled.items():
         is_prefix = prefix.startswith("CHECK") or any(suffix for _, suffix in uses)

@@ -1,4 +1,4 @@
-"""Names in a lit test that lead nowhere: of functions, of FileCheck's variables, and of passes."""
+"""Functions, FileCheck variables and passes that a lit test names, but that do not exist."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from irls.verify.diagnostic import Diagnostic, warning
 
 _IN_IR = re.compile(rf"[^@]*+(?:\[\^@\][^@]*+)?(?P<name>@{NAME})(?:\(|\s*+$)")
 _IN_ASSEMBLY = re.compile(r"(?:\{\{[^}]*+\}\})?_?(?P<name>[A-Za-z][\w$]*+):")
-#: The output may then have code that is not in this file.
+#: Matches a command that reads other input, so that its output may have other functions.
 _OTHER_INPUT = re.compile(r"%[Sp]\b|\b(?:sed|cat|echo|llvm-link)\b|%python")
 _PLUGIN = re.compile(r"-load|%load")
 _EXPECTS_FAILURE = re.compile(r"\bnot\s")
@@ -56,6 +56,7 @@ def _missing_functions(
             continue
         owner = owner_at(source.span_of(place).start, source)
         own = bare_name(owner.name) if owner.kind is Kind.DEFINE and owner.name else None
+        # If the function beside this label has no label of its own, it was probably renamed.
         orphan = own if own and labelled.isdisjoint([own, f"_{own}"]) else None
         if _may_be_made(name, symbols, orphan) or _is_spelt_elsewhere(name, source):
             continue
@@ -71,10 +72,13 @@ def _missing_functions(
 
 
 def _may_be_made(name: str, symbols: set[str], orphan: str | None) -> bool:
-    """Passes number their functions, name them after others, or use names that C reserves."""
+    """Whether a pass may create a function of this name.
+
+    Passes number their functions, name them after existing ones, or use names that C reserves.
+    """
     if not name or name.isdigit() or "." in name or name.startswith(("__", "OUTLINED", "outlined")):
         return True
-    # `@test` beside the label `@test2` has only lost its label.
+    # The orphan is left out: with `@test` beside the label `@test2`, the label is just stale.
     stems = (each for each in symbols if each and each in name)
     return any(
         re.search(rf"(?:^|[_$]){re.escape(each)}(?:[_$]|$)", name)
@@ -84,7 +88,7 @@ def _may_be_made(name: str, symbols: set[str], orphan: str | None) -> bool:
 
 
 def _is_spelt_elsewhere(name: str, source: Source) -> bool:
-    """A string or an option may ask for a function, and another check may expect a call of it."""
+    """Whether a string, a RUN line or an expected call names it, so that a pass may create it."""
     word = re.escape(name)
     spelt = re.compile(rf'"[^"\n]*\b{word}\b|RUN:.*\b{word}\b|(?:call|invoke)\b.*@{word}\(')
     return any(name in each.text and spelt.search(each.text) for each in source.entities)

@@ -13,9 +13,9 @@ from irls.support.patterns import regex
 from irls.syntax.names import canonical
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.text import abbreviate
-from irls.syntax.tokens import find_in_code
+from irls.syntax.tokens import scan
 from irls.verify.diagnostic import Diagnostic, warning
-from irls.verify.lints.layout import screened_text
+from irls.verify.lints.layout import normalized_text
 from irls.verify.lints.prefilter import per_entity
 
 _HOLD_CODE = (Kind.DEFINE, Kind.DECLARE, Kind.GLOBAL)
@@ -23,7 +23,7 @@ _HOLD_CODE = (Kind.DEFINE, Kind.DECLARE, Kind.GLOBAL)
 _GROUP = regex(r"#[0-9]++")
 
 _INTEGER = r"(?:-?[0-9]++|[us]0x\w++)"
-# A width with the integer after it, or with the second operand of a binary operator.
+# Captures the width of an integer type, the literal after it, and a literal second operand.
 _TYPED_INTEGER = regex(
     rf"""i([0-9]{{1,7}})[ \t]++(?:[a-z]++[ \t]++)*+(?=[-%0-9us])
     (?:({_INTEGER})|%[-\w$.]++|%"[^"]*+")(?:[ \t]*+,\s*+({_INTEGER}))?""",
@@ -33,14 +33,18 @@ _PHI = regex(r"phi\s++i([0-9]{1,7})((?:[\s,]*+\[[^\]]*+\])++)")
 _INCOMING_INTEGER = regex(rf"\[\s*+({_INTEGER})")
 
 
-def lint_attribute_groups(module: Module) -> Iterator[Diagnostic]:
+def lint_attribute_groups(module: Module, prefilter: bool) -> Iterator[Diagnostic]:
     defined = module.names.indices
     missing: dict[str, list[Place]] = {}
     for entity in module.entities:
-        if entity.kind in _HOLD_CODE and not defined.keys() >= _mentioned_groups(entity):
-            for match in find_in_code(_GROUP.pattern, entity.text):
-                if (name := canonical(match[0])) not in defined:
-                    missing.setdefault(name, []).append(Place(entity, *match.span()))
+        if entity.kind not in _HOLD_CODE:
+            continue
+        if prefilter and defined.keys() >= _mentioned_groups(entity):
+            continue
+        for start, token in scan(entity.text):
+            is_group = token[0] == "#" and token[1:].isdecimal()
+            if is_group and (name := canonical(token)) not in defined:
+                missing.setdefault(name, []).append(Place(entity, start, start + len(token)))
     for name, uses in missing.items():
         where = f" in all {len(uses)} places" if len(uses) > 1 else ""
         message = f"the attribute group {name} is not defined, so LLVM ignores it{where}"
@@ -52,9 +56,11 @@ def _mentioned_groups(entity: Entity) -> frozenset[str]:
     return frozenset(_GROUP.findall(entity.text))
 
 
-def lint_integers(module: Module) -> Iterator[Diagnostic]:
+def lint_integers(module: Module, prefilter: bool) -> Iterator[Diagnostic]:
     for entity in module.entities:
-        if entity.kind not in (Kind.DEFINE, Kind.GLOBAL) or not _may_overflow(entity):
+        if entity.kind not in (Kind.DEFINE, Kind.GLOBAL):
+            continue
+        if prefilter and not _may_overflow(entity):
             continue
         symbol = module.symbol_of(entity)
         if isinstance(symbol, Variable) and (initializer := symbol.initializer_syntax):
@@ -67,7 +73,7 @@ def lint_integers(module: Module) -> Iterator[Diagnostic]:
 
 @per_entity
 def _may_overflow(entity: Entity) -> bool:
-    text = screened_text(entity)
+    text = normalized_text(entity)
     found = set(_TYPED_INTEGER.findall(text))
     for bits, entries in _PHI.findall(text):
         found.update((bits, value, "") for value in _INCOMING_INTEGER.findall(entries))
@@ -84,7 +90,7 @@ def _clearly_fits(literal: str, bits: str) -> bool:
 
 
 def _fits(value: int, bits: int) -> bool:
-    """As a signed or as an unsigned number: an IR integer is neither."""
+    """Whether it fits as either a signed or an unsigned number, since IR types have no sign."""
     return value.bit_length() <= bits if value >= 0 else (~value).bit_length() < bits
 
 

@@ -1,4 +1,8 @@
-"""What a function's text shows of its accesses: to which object, where in it, and how wide."""
+"""The prefilter for memory accesses: it reads each one's object, offset and size from the text.
+
+`summarize_memory` looks at one function alone, so its result stays cached while other entities are
+edited. `may_be_wrong` and `may_overlap` then apply the module's types and data layout to it.
+"""
 
 import re
 from functools import lru_cache
@@ -11,7 +15,7 @@ from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind
 from irls.syntax.statements import parse_statements
-from irls.verify.lints.layout import screened_text
+from irls.verify.lints.layout import normalized_text
 from irls.verify.lints.prefilter import LOCAL, REST, TYPE, per_entity
 
 _NESTED = r"\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
@@ -28,6 +32,7 @@ _STORE = regex(rf"store{_FLAGS}({TYPE}){REST},\s*+{_POINTER}{_ALIGN}", re.ASCII)
 _GEP_OPERANDS = rf"({TYPE})\s*+,\s*+{_POINTER}([^!\n]*+)"
 _GEP = regex(rf"({LOCAL})\s*+=\s*+getelementptr{_GEP_FLAGS}{_GEP_OPERANDS}", re.ASCII)
 _GEP_EXPRESSION = regex(rf"getelementptr{_GEP_FLAGS}\(\s*+{_GEP_OPERANDS}", re.ASCII)
+_TYPED_CAST = regex(rf"({LOCAL}) = bitcast [^\n]*\* ({LOCAL}) to ", re.ASCII)
 _INDICES = regex(r"(?:\s*+,\s*+i[0-9]++\s++-?[0-9]{1,20})*+[\s,)]*+")
 _INDEX = regex(r"\s(-?[0-9]++)")
 _WORDS = r"(?:[^,()%@]|\([^()%@]*+\))*?"
@@ -49,42 +54,45 @@ _TAIL_CALL = regex(r"tail\s++call[^\n]*+")
 _RETURN = regex(rf"ret\s++{_POINTER}")
 _LOCAL = regex(LOCAL, re.ASCII)
 _NAME_GOES_ON = regex(r"[-\w$.]|\s*+=")
-_TOUCHES_NOTHING = regex(r"@llvm\.lifetime|dbg[._]|=\s*+getelementptr")
+_TOUCHES_NOTHING = regex(r"@llvm\.lifetime|dbg[._]|; preds = |=\s*+getelementptr")
 _LOADS = regex(r"=\s*+load\b")
 
-#: GEPs are followed no further. In unreachable code they may form a circle.
+#: A chain of GEPs is followed only this far, since in unreachable code it can be a cycle.
 _LONGEST_CHAIN = 64
 
-#: A GEP's type and its indices, as they are spelt.
-Step = tuple[str, str]
-#: A pointer that is not a GEP, and the GEPs that lead on from it.
-Origin = tuple[str, tuple[Step, ...]]
+#: The text of a GEP's source type, and the text of its indices.
+SpeltGep = tuple[str, str]
+#: A base pointer, and the chain of GEPs that is applied to it.
+Origin = tuple[str, tuple[SpeltGep, ...]]
 
 
 class SpeltAccess(NamedTuple):
+    """An access to an alloca or a global, as pieces of unparsed text."""
+
     #: An alloca's type or a global's name, and the alignment that the alloca states.
     object: str
     object_alignment: str
-    steps: tuple[Step, ...]
+    steps: tuple[SpeltGep, ...]
     type: str
     alignment: str
     writes: bool
 
 
 class SpeltCopy(NamedTuple):
-    """A `memcpy` whose two sides are reached from the same pointer."""
+    """A `memcpy` whose two sides have the same base pointer."""
 
-    to: tuple[Step, ...]
-    source: tuple[Step, ...]
+    to: tuple[SpeltGep, ...]
+    source: tuple[SpeltGep, ...]
     length: int
 
 
-class Screened(NamedTuple):
-    #: But for those that take an alloca just as it was allocated.
+class MemorySummary(NamedTuple):
+    #: An access with exactly the type and alignment of its alloca is left out, as it is correct.
     accesses: set[SpeltAccess]
     copies: set[SpeltCopy]
+    #: Whether an alloca may be loaded before anything has been stored to it.
     may_read_unwritten: bool
-    #: Whether an address is a strange constant, or a pointer to an alloca may outlive it.
+    #: Whether an address is a constant such as null, or a pointer to an alloca may outlive it.
     is_suspect: bool
 
 
@@ -93,12 +101,14 @@ class _Pointers:
 
     def __init__(self, text: str) -> None:
         last = text.rfind("alloca")
-        end = text.find("\n", last) if last >= 0 else 0
-        found = _ALLOCA.findall(text, 0, end if end >= 0 else len(text))
+        end = text.find("\n", last)
+        found = _ALLOCA.findall(text, 0, end if end >= 0 else len(text)) if last >= 0 else []
         self.allocas = {name: (type_, alignment) for name, type_, alignment in found}
-        start = text.rfind("\n", 0, text.find("getelementptr")) + 1
-        found = _GEP.findall(text, start)
+        first = text.find("getelementptr")
+        found = _GEP.findall(text, text.rfind("\n", 0, first) + 1) if first >= 0 else []
         self._geps = {name: (base, (type_, indices)) for name, type_, base, indices in found}
+        if "= bitcast " in text:  # A cast of a typed pointer is a GEP of zero.
+            self._geps |= {name: (base, ("i8", "")) for name, base in _TYPED_CAST.findall(text)}
         #: The origins of the allocas, and of the GEPs that start at an alloca or a constant.
         self.rooted: dict[str, Origin] = {name: (name, ()) for name in self.allocas}
         for name, (base, _) in self._geps.items():
@@ -108,7 +118,7 @@ class _Pointers:
                     self.rooted[name] = origin
 
     def origin(self, pointer: str) -> Origin:
-        steps: tuple[Step, ...] = ()
+        steps: tuple[SpeltGep, ...] = ()
         for _ in range(_LONGEST_CHAIN):
             if pointer[0] == "g" and (expression := _GEP_EXPRESSION.match(pointer)):
                 type_, pointer, indices = expression.groups()
@@ -122,13 +132,17 @@ class _Pointers:
 
 
 @per_entity
-def screen_memory(entity: Entity) -> Screened:
-    text = screened_text(entity)
+def summarize_memory(entity: Entity) -> MemorySummary:
+    text = normalized_text(entity)
     pointers = _Pointers(text)
     allocas, rooted = pointers.allocas, pointers.rooted
+    # An alloca that is stored to before the function's first load is known to be initialized.
     first_load = text.rfind("\n", 0, max(text.find("load"), 0)) + 1
-    early = _STORE.findall(text, 0, first_load)
-    reads, writes = {*_LOAD.findall(text, first_load)}, {*early, *_STORE.findall(text, first_load)}
+    early, late = [], []
+    if "store" in text:
+        early, late = _STORE.findall(text, 0, first_load), _STORE.findall(text, first_load)
+    reads = set(_LOAD.findall(text, first_load) if "load" in text else ())
+    writes = {*early, *late}
     loaded = {rooted[pointer][0] for _, pointer, _ in reads if pointer in rooted}
     loaded.difference_update([pointer for _, pointer, _ in early])
     copies: set[SpeltCopy] = set()
@@ -152,10 +166,10 @@ def screen_memory(entity: Entity) -> Screened:
             else:
                 is_suspect = True
     if not allocas:
-        return Screened(accesses, copies, False, is_suspect)
+        return MemorySummary(accesses, copies, False, is_suspect)
     leaving = _RETURN.findall(text) + _LOCAL.findall("".join(_TAIL_CALL.findall(text)))
     is_suspect |= any(rooted[each][0] in allocas for each in rooted.keys() & leaving)
-    return Screened(accesses, copies, _any_loaded_first(text, loaded, pointers), is_suspect)
+    return MemorySummary(accesses, copies, _any_loaded_first(text, loaded, pointers), is_suspect)
 
 
 def _add_bulk_accesses(
@@ -165,7 +179,7 @@ def _add_bulk_accesses(
     writes: set[tuple[str, str, str]],
     copies: set[SpeltCopy],
 ) -> bool:
-    """Returns whether a call is beyond the screen."""
+    """Add the accesses of `memcpy`, `memmove` and `memset`. Returns whether one was unreadable."""
     is_suspect = False
     calls = _BULK.findall(text) if "@llvm.mem" in text else ()
     for kind, to_words, to, source_words, source, _, length in calls:
@@ -192,7 +206,7 @@ def _any_loaded_first(text: str, loaded: set[str], pointers: _Pointers) -> bool:
 
 
 def _is_loaded_first(text: str, names: list[str]) -> bool:
-    """Whether the first line that does something with one of these pointers is a load."""
+    """Whether the first line that uses the memory behind one of these pointers is a load."""
     limit, is_load = len(text), False
     for name in names:
         at = 0
@@ -208,12 +222,12 @@ def _is_loaded_first(text: str, names: list[str]) -> bool:
 
 @per_module
 def may_be_wrong(module: Module, access: SpeltAccess) -> bool:
-    """Whether it may be outside its object, be misaligned, or write to a constant."""
+    """Whether the access may be out of bounds, be misaligned, or write to a constant."""
     spelling, stated = access.object, access.object_alignment
     if spelling[0] == "@":
         if (entity := module.entity(canonical(spelling))) is None:
             return False
-        text = screened_text(entity) if entity.kind is Kind.GLOBAL else ""
+        text = normalized_text(entity) if entity.kind is Kind.GLOBAL else ""
         variable = _VARIABLE.search(text)
         if variable is None or (access.writes and variable[1] == "constant"):
             return access.writes
@@ -241,7 +255,8 @@ def may_overlap(module: Module, copy: SpeltCopy) -> bool:
     return to is not None and source is not None and 0 < abs(to - source) < copy.length
 
 
-def _offset(steps: tuple[Step, ...], layout: DataLayout) -> int | None:
+def _offset(steps: tuple[SpeltGep, ...], layout: DataLayout) -> int | None:
+    """The bytes that a chain of GEPs adds, or None if an index is not a valid constant."""
     total = 0
     for spelling, spelt_indices in steps:
         if not _INDICES.fullmatch(spelt_indices) or (type_ := _read_type(spelling)) is None:

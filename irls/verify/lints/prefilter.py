@@ -1,4 +1,4 @@
-"""What the lints' screens share: patterns for pieces of IR, and a cache."""
+"""What the prefilters share: regular expressions for pieces of IR, and a cache."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -16,10 +16,10 @@ def _bracketed(depth: int) -> str:
     return rf'[(\[{{<](?:[^()\[\]{{}}<>"]++|"[^"]*+"{inner})*+[)\]}}>]'
 
 
-#: Brackets of any kind with what is in them.
+#: A pair of brackets of any kind with its contents, which may nest five levels deep.
 BRACKETED = _bracketed(5)
 LOCAL = r'%(?:[-\w$.]++|"[^"\n]*+")'
-#: A type other than a function's.
+#: Any type except a function type.
 TYPE = (
     r"(?:(?:i[0-9]++|ptr|void|b?float|double|half|metadata|token|label|x86_(?:fp80|amx|mmx)"
     rf"|(?:ppc_)?fp128)\b|{LOCAL}|(?:target|(?=[\[{{<])){BRACKETED})(?:\s*+addrspace\s*+\([^)]*+\))?\**+"
@@ -28,15 +28,15 @@ TYPE = (
 REST = rf'(?:[^,()\[\]{{}}<>"]++|"[^"]*+"|{BRACKETED})*+'
 
 
-def per_entity(screen: Callable[[Entity], T]) -> Callable[[Entity], T]:
-    """Keep a result for as long as its entity lives. The result must not refer to the entity."""
+def per_entity(compute: Callable[[Entity], T]) -> Callable[[Entity], T]:
+    """Cache a result while its entity lives. A result that refers to the entity would leak it."""
     results: WeakKeyDictionary[Entity, T] = WeakKeyDictionary()
 
-    @wraps(screen)
+    @wraps(compute)
     def cached(entity: Entity) -> T:
         if (result := results.get(entity)) is None:
             checkpoint()
-            result = results[entity] = screen(entity)
+            result = results[entity] = compute(entity)
         return result
 
     return cached

@@ -1,24 +1,24 @@
-"""Whether a function's text shows a constant where it may do harm.
+"""The prefilter for constants that cause undefined behaviour, such as a null address or divisor.
 
-Each pattern starts with a fixed word or sign, for which the search is many times faster.
+Most patterns start with a literal, because `re` searches for those many times faster.
 """
 
 import re
 
 from irls.support.patterns import regex
 from irls.syntax.outline import Entity
-from irls.verify.lints.layout import screened_text
+from irls.verify.lints.layout import normalized_text
 from irls.verify.lints.prefilter import LOCAL, per_entity
 
 #: How many instructions back a load looks for the store that it reads.
 LOOK_BACK = 8
 
-_STRANGE_WORDS = (
-    re.compile(r"undef\b(?<!\wundef)"),
-    re.compile(r"poison\b"),
-    re.compile(r"null\b(?<!\wnull)"),
-)
-#: The start of a line in which such a word is at home. Addresses are the memory screen's matter.
+_SPECIAL_CONSTANTS = {
+    "undef": regex(r"undef\b(?<!\wundef)"),
+    "poison": regex(r"poison\b"),
+    "null": regex(r"null\b(?<!\wnull)"),
+}
+#: Matches a line in which those constants are harmless. `memory_prefilter` checks addresses.
 _HARMLESS = regex(
     rf"""\s*+(?:{LOCAL}\s*+=\s*+)?(?:[#;\[]|(?:ret|store|phi|select|insertvalue|shufflevector)\b
     |catch\b|getelementptr\b
@@ -27,13 +27,16 @@ _HARMLESS = regex(
      (?![^\n]*(?:(?:null|undef|poison)\s*+\(|@llvm\.(?:va_|stackrestore))))""",
     re.VERBOSE,
 )
+#: Matches an instruction that needs a closer look. Groups 1 and 2 are the opcode and operands of
+#: one whose last operand has a limited range. Groups 3 and 4 are those of one with only constant
+#: operands. The other branches match one that yields a constant or a copy, such as `xor %a, %a`.
 _COMPUTATION = regex(
     r"""=\s*+(?!load|alloca|call|getelementptr)(?:
     ([su]div|[su]rem|shl|[la]shr|extractelement|insertelement)\b([^\n]*+)
+    |bitcast\s++(?:ptr|[^\n]*\*\s++@)
     |(?!invoke|tail|landingpad|phi|c)([a-z]++)\s([^%\n]*+)(?:\n|$)
     |(?:and|mul)\s[^\n,]*+(?:(?<=\s0)|,\s*+(?:0|zeroinitializer)\b)
     |(?:sub|xor)\s[^%\n]*+(%[^\s,]++)\s*+,\s*+\5(?![-\w$.])
-    |bitcast\s++ptr
     |phi\s[^\[\n]*+\[\s*+([^%,\n]++),[^\]\n]*+\](?:\s*+,\s*+\[\s*+\6,[^\]\n]*+\])*+(?!\s*+,\s*+\[))""",
     re.VERBOSE,
 )
@@ -52,7 +55,7 @@ _TO_SLOT = r"\s*+,\s*+ptr\s++([%@][^\s,]++)"
 _STORED_POINTER = regex(rf"store\s++(?:ptr|i1)\s++[nup@][^\s,]*+{_TO_SLOT}")
 _STORED_CONSTANT = regex(rf"store\s++\w++\s++[-\w@]++{_TO_SLOT}")
 _LOADED = regex(rf"load\s++\w++{_TO_SLOT}")
-#: The rest of a line, and those after it in which a load may be matched with a store.
+#: Matches the rest of a store's line, and the following lines that are within `LOOK_BACK` of it.
 _SOON = regex(
     rf"""[^\n]*+(?:\s++(?:\#dbg[^\n]*+\s++|[^\n%]*@llvm\.dbg[^\n]*+\s++)*+
     (?:store|{LOCAL}\s*+=\s*+(?!\w*tail\b|call|invoke))[^\n]*+){{0,{LOOK_BACK}}}""",
@@ -62,19 +65,21 @@ _SOON = regex(
 
 @per_entity
 def may_misuse_constant(entity: Entity) -> bool:
-    text = screened_text(entity)
+    """Whether a constant may reach an operand where it causes undefined behaviour."""
+    text = normalized_text(entity)
     if "blockaddress" in text or "indirectbr" in text:
         return True
-    if any(_strays(word, text) for word in _STRANGE_WORDS):
+    if any(word in text and _may_do_harm(each, text) for word, each in _SPECIAL_CONSTANTS.items()):
         return True
     if "inttoptr" in text and _FROM_INTEGER.search(text):
         return True
     if ("va_" in text or "stackrestore" in text) and _STATE_IN_GLOBAL.search(text):
         return True
+    # A computed constant only matters if it may be poison, or may become a divisor, count or lane.
     has_constant = needs_constant = False
-    for strict, operands, opcode, constants, _, _ in _COMPUTATION.findall(text):
-        if strict:
-            if _may_be_out_of_range(strict, operands):
+    for limited, operands, opcode, constants, _, _ in _COMPUTATION.findall(text):
+        if limited:
+            if _may_be_out_of_range(limited, operands):
                 return True
             needs_constant |= bool(_LAST_LOCAL.search(operands))
         elif not opcode or opcode in _MAKE_POINTERS_OR_POISON or _MAY_BE_POISON.search(constants):
@@ -86,7 +91,7 @@ def may_misuse_constant(entity: Entity) -> bool:
     return _reloads_constant(text, needs_constant)
 
 
-def _strays(word: re.Pattern[str], text: str) -> bool:
+def _may_do_harm(word: re.Pattern[str], text: str) -> bool:
     return any(
         not _HARMLESS.match(text, text.rfind("\n", 0, each.start()) + 1)
         for each in word.finditer(text)
@@ -113,7 +118,7 @@ def _may_be_out_of_range(opcode: str, operands: str) -> bool:
 
 
 def _reloads_constant(text: str, takes_numbers: bool) -> bool:
-    """Whether a constant is stored, and soon loaded again."""
+    """Whether a constant is stored and loaded again soon enough for `Known` to follow it."""
     for store in (_STORED_CONSTANT if takes_numbers else _STORED_POINTER).finditer(text):
         soon = _SOON.match(text, store.end())
         if soon and store[1] in _LOADED.findall(soon[0]):

@@ -1,4 +1,4 @@
-"""Accesses, calls and jumps through a pointer that cannot serve, and allocas left behind."""
+"""Accesses, calls and jumps through an invalid pointer, and pointers that outlive their alloca."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,46 +30,58 @@ from irls.verify.lints.undefined import is_amd_gpu
 from irls.verify.lints.undefined.known import Known
 from irls.verify.lints.undefined.results import indefinite
 
-#: What some intrinsics do through their first arguments.
+#: How each intrinsic that takes a length accesses its leading pointer arguments.
 _BULK = {
     "memcpy.": (Access.WRITE, Access.READ),
     "memmove.": (Access.WRITE, Access.READ),
     "memset.": (Access.WRITE,),
 }
+#: The same for the intrinsics that access an unknown number of bytes.
 _UNSIZED = {
     "va_start": (Access.ANY,),
     "va_copy": (Access.WRITE, Access.READ),
     "stackrestore": (Access.ANY,),
 }
-#: LLVM aligns a global of more bytes than this to as many, unless it states an alignment.
+#: LLVM aligns a global of more than 16 bytes to 16, unless the global states an alignment.
 _LARGE_GLOBAL = 16
 
 
-class _Touch(NamedTuple):
+class _PointerAccess(NamedTuple):
+    """An access to memory through one pointer operand."""
+
     use: Use
-    access: Access
+    kind: Access
     size: int | None = None
-    #: As it is stated.
+    #: The alignment that the instruction states, if it states one.
     alignment: int | None = None
     is_volatile: bool = False
     natural_alignment: int = 1
 
 
-class _Extent(NamedTuple):
+class _Object(NamedTuple):
+    """The size and alignment of an alloca or a global."""
+
     size: int | None
     alignment: int
+    #: Whether the alignment is written in the IR, and not just LLVM's default.
     is_stated: bool
     note: Note
 
 
 class Pointers:
+    """Checks the pointer operands of an instruction against what is known about them."""
+
     def __init__(self, module: Module, known: Known) -> None:
         self._module, self._known, self._layout = module, known, known.layout
 
     def faults(self, op: Instruction) -> Iterator[Diagnostic]:
         with suppress(UnsizedError):
-            for touch in self._touches(op):
-                if fault := self._invalid(touch) or self._forbidden(touch) or self._misfit(touch):
+            for access in self._accesses(op):
+                if (
+                    fault := self._invalid(access)
+                    or self._constant_write(access)
+                    or self._out_of_bounds_or_misaligned(access)
+                ):
                     yield fault
         match op:
             case CallBase():
@@ -77,13 +89,13 @@ class Pointers:
                 yield from self._overlap(op)
                 for use in op.argument_uses if op.is_tail or op.is_musttail else ():
                     if "byval" not in use.attributes:
-                        yield from self._left_behind(use, "a tail call may not use the frame")
+                        yield from self._dangling(use, "a tail call may not use the frame")
             case Ret() if op.operands:
-                yield from self._left_behind(op.use(0), "it is freed on return")
+                yield from self._dangling(op.use(0), "it is freed on return")
             case IndirectBr():
                 yield from self._jump(op)
 
-    def _touches(self, op: Instruction) -> Iterator[_Touch]:
+    def _accesses(self, op: Instruction) -> Iterator[_PointerAccess]:
         match op:
             case MemoryAccess(accessed_type=type_):
                 access = Access.READ if isinstance(op, Load) else Access.WRITE
@@ -92,24 +104,24 @@ class Pointers:
                     size = self._layout.store_size(type_)
                 if size != 0:
                     use = op.use(op.address_position)
-                    yield _Touch(use, access, size, op.alignment, op.is_volatile, natural)
+                    yield _PointerAccess(use, access, size, op.alignment, op.is_volatile, natural)
             case VaArg():
-                yield _Touch(op.use(0), Access.ANY)
+                yield _PointerAccess(op.use(0), Access.ANY)
             case CallBase(intrinsic=name) if name:
                 for use, access in zip(
                     op.argument_uses, _UNSIZED.get(name.partition(".")[0], ()), strict=False
                 ):
-                    yield _Touch(use, access)
+                    yield _PointerAccess(use, access)
                 if length := self._length(op):
                     accesses = _BULK[name[: name.index(".") + 1]]
                     is_volatile = op.arguments[3].unsigned == 1
                     for use, access in zip(op.argument_uses, accesses, strict=False):
                         alignment = use.attributes.integer("align")
-                        yield _Touch(use, access, length, alignment, is_volatile)
+                        yield _PointerAccess(use, access, length, alignment, is_volatile)
             case CallBase():
                 yield from self._passed_in_memory(op)
 
-    def _passed_in_memory(self, call: CallBase) -> Iterator[_Touch]:
+    def _passed_in_memory(self, call: CallBase) -> Iterator[_PointerAccess]:
         for use in call.argument_uses:
             for name, access in (("byval", Access.READ), ("sret", Access.WRITE)):
                 if (attribute := use.attributes.get(name)) is None or attribute.type is None:
@@ -117,26 +129,26 @@ class Pointers:
                 # The optimizer passes poison for a result that the callee never writes.
                 is_unused = name == "sret" and isinstance(use.value, Undef | Poison)
                 if not is_unused and (size := self._layout.store_size(attribute.type)):
-                    yield _Touch(use, access, size)
+                    yield _PointerAccess(use, access, size)
 
     def _length(self, call: CallBase) -> int | None:
-        """Of a copy or a fill. One whose length may be zero can be given any pointer."""
+        """The constant length of a copy or a fill. With a length of zero, any pointer is valid."""
         if not calls_intrinsic(call, *_BULK) or len(call.arguments) != 4:
             return None
         if "pattern" in call.intrinsic or "atomic" in call.intrinsic:
             return None
         return call.arguments[2].unsigned
 
-    def _invalid(self, touch: _Touch) -> Diagnostic | None:
-        use = touch.use
-        base, _ = self._known.pointed(use.value)
+    def _invalid(self, access: _PointerAccess) -> Diagnostic | None:
+        use = access.use
+        base, _ = self._known.base_and_offset(use.value)
         address = self._known.address(base, use.user)
         if type(address) is UndefOrPoison:
             subject = "the callee" if use.is_callee else "the address"
             return indefinite(use, address, "invalid-pointer", subject)
         if isinstance(base, BlockAddress):
             what = "the address of a block"
-        elif address in (0, 1, -1) and not touch.is_volatile and not self._may_be_mapped(use):
+        elif address in (0, 1, -1) and not access.is_volatile and not self._may_be_mapped(use):
             what = f"the address {address}" if address else "null"
         else:
             return None
@@ -144,13 +156,13 @@ class Pointers:
             "calls"
             if use.is_callee
             else "writes to"
-            if Access.WRITE in touch.access
+            if Access.WRITE in access.kind
             else "reads from"
         )
         return warning(use.place, "invalid-pointer", f"this {_name(use)} {verb} {what}")
 
     def _may_be_mapped(self, use: Use) -> bool:
-        """Whether an object may lie at any address at all."""
+        """Whether null and the addresses near it may be valid for this pointer."""
         attributes = self._module.expand(use.user.function.attributes)
         return self._space(use.value) != 0 or "null_pointer_is_valid" in attributes
 
@@ -158,11 +170,11 @@ class Pointers:
         type_ = pointer.type
         return self._layout.address_space(type_) if isinstance(type_, PointerType) else None
 
-    def _forbidden(self, touch: _Touch) -> Diagnostic | None:
-        if Access.WRITE not in touch.access:
+    def _constant_write(self, access: _PointerAccess) -> Diagnostic | None:
+        if Access.WRITE not in access.kind:
             return None
-        use, module = touch.use, self._module
-        base, _ = self._known.pointed(use.value)
+        use, module = access.use, self._module
+        base, _ = self._known.base_and_offset(use.value)
         start = f"this {_name(use)} writes to"
         if is_amd_gpu(module) and self._space(use.value) in (4, 6):
             return warning(use.place, "constant-write", f"{start} a constant address space")
@@ -174,23 +186,23 @@ class Pointers:
                 return warning(use.place, "constant-write", message, note)
         return None
 
-    def _misfit(self, touch: _Touch) -> Diagnostic | None:
-        use, size = touch.use, touch.size
-        base, offset = self._known.pointed(use.value)
-        if offset is None or size is None or (extent := self._extent(base)) is None:
+    def _out_of_bounds_or_misaligned(self, access: _PointerAccess) -> Diagnostic | None:
+        use, size = access.use, access.size
+        base, offset = self._known.base_and_offset(use.value)
+        if offset is None or size is None or (extent := self._object(base)) is None:
             return None
         where = f"at offset {offset} of {base}"
         if extent.size is not None and not 0 <= offset <= extent.size - size:
             is_passed = isinstance(use.user, CallBase) and not use.user.intrinsic
             if isinstance(use.value, Alloca) and not is_passed:
-                return None  # That is an `oversized-access`.
+                return None  # The lint `oversized-access` reports this case.
             message = f"this {_name(use)} touches {in_bytes(size)} {where}, which has {extent.size}"
             return warning(use.place, "out-of-bounds", message, extent.note)
         either = extent.alignment | offset
         given = either & -either
-        # Where neither states an alignment, the object may well get more than it is sure of.
-        is_left_open = given == extent.alignment and not (extent.is_stated or touch.alignment)
-        if given < (needed := touch.alignment or touch.natural_alignment) and not is_left_open:
+        # If neither side states an alignment, the back end is likely to align the object enough.
+        is_left_open = given == extent.alignment and not (extent.is_stated or access.alignment)
+        if given < (needed := access.alignment or access.natural_alignment) and not is_left_open:
             message = (
                 f"this {_name(use)} needs an alignment of {needed}, "
                 f"but the address {where} is sure only of {given}"
@@ -198,13 +210,13 @@ class Pointers:
             return warning(use.place, "misaligned", message, extent.note)
         return None
 
-    def _extent(self, base: Value) -> _Extent | None:
+    def _object(self, base: Value) -> _Object | None:
         if isinstance(base, Alloca):
             type_, stated = base.allocated_type, base.alignment
             count = base.count.unsigned if base.count else 1
             note = Note(base.name_place, f"{base} is allocated here")
         elif isinstance(base, Global) and (variable := self._module.variable(base.name)):
-            # What the linker picks may be larger, or more aligned.
+            # The linker may pick another definition, which may be larger or more aligned.
             if variable.is_alias or variable.is_replaceable or variable.initializer is None:
                 return None
             type_, stated = variable.initializer.type, variable.attributes.integer("align")
@@ -214,10 +226,10 @@ class Pointers:
         size = None if count is None else count * self._layout.size(type_)
         is_large = isinstance(base, Global) and self._layout.size(type_) > _LARGE_GLOBAL
         unstated = max(self._preferred_alignment(type_), _LARGE_GLOBAL if is_large else 1)
-        return _Extent(size, stated or unstated, bool(stated), note)
+        return _Object(size, stated or unstated, bool(stated), note)
 
     def _preferred_alignment(self, type_: Type) -> int:
-        """What LLVM gives an object that states none: more than the ABI asks of some types."""
+        """The alignment of an object that states none, which can be more than the ABI requires."""
         layout = self._layout
         is_aggregate = isinstance(resolved := layout.types.resolve(type_), StructType)
         if isinstance(resolved, ArrayType):
@@ -225,17 +237,18 @@ class Pointers:
         return max(layout.alignment(type_), 8 if is_aggregate or layout.size(type_) >= 8 else 1)
 
     def _callee(self, call: CallBase) -> Iterator[Diagnostic]:
-        if fault := self._invalid(_Touch(call.use(0), Access.READ)):
+        if fault := self._invalid(_PointerAccess(call.use(0), Access.READ)):
             yield fault
+        # `lint_calls` checks direct calls. This is for an indirect call with a known target.
         target = self._known.source(call.callee)
-        is_disguised = isinstance(target, Global) and call.callee_name is None
-        if is_disguised and (callee := self._module.function(target.name)):
+        is_resolved = isinstance(target, Global) and call.callee_name is None
+        if is_resolved and (callee := self._module.function(target.name)):
             yield from mismatches(call, callee)
 
     def _overlap(self, call: CallBase) -> Iterator[Diagnostic]:
-        """The two sides may be the very same."""
+        """Report a `memcpy` whose sides overlap in part. LLVM allows them to be identical."""
         if call.intrinsic.startswith("memcpy.") and (length := self._length(call)):
-            (one, to), (other, source) = map(self._known.pointed, call.arguments[:2])
+            (one, to), (other, source) = map(self._known.base_and_offset, call.arguments[:2])
             if (
                 one == other
                 and to is not None
@@ -248,8 +261,8 @@ class Pointers:
                 )
                 yield warning(call.use(1).place, "overlapping-copy", message)
 
-    def _left_behind(self, use: Use, reason: str) -> Iterator[Diagnostic]:
-        base, _ = self._known.pointed(use.value)
+    def _dangling(self, use: Use, reason: str) -> Iterator[Diagnostic]:
+        base, _ = self._known.base_and_offset(use.value)
         if isinstance(base, Alloca):
             what = (
                 f"the alloca {base}" if use.value is base else f"a pointer into the alloca {base}"
@@ -259,7 +272,7 @@ class Pointers:
             yield warning(use.place, "dangling-alloca", f"this {verb} {what}, but {reason}", note)
 
     def _jump(self, jump: IndirectBr) -> Iterator[Diagnostic]:
-        target, _ = self._known.pointed(jump.destination)
+        target, _ = self._known.base_and_offset(jump.destination)
         if not jump.labels:
             message = "this indirectbr lists no destination"
         elif isinstance(target, BlockAddress):

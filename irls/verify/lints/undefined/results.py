@@ -51,7 +51,7 @@ def _division(op: Division, known: Known) -> Iterator[Diagnostic]:
         if not lane.known:
             yield indefinite(op.use(1), lane, "division", "the divisor")
             return
-    # What goes wrong with a dividend of zero goes wrong with any.
+    # An unknown dividend is replaced by zero, which faults only if every dividend would.
     is_sure = dividend is not None and not any(True for _ in undef_or_poison_parts(dividend))
     fault = known.outcome(op, dividend if is_sure else known.zero(op), divisor)
     if isinstance(fault, Fault) and fault.code is Code.DIVISION:
@@ -60,7 +60,11 @@ def _division(op: Division, known: Known) -> Iterator[Diagnostic]:
 
 
 def _out_of_range(op: Instruction, known: Known) -> Iterator[Diagnostic]:
-    """No flag makes poison of zeros, so with those for the rest, the last operand is to blame."""
+    """Report a shift count or a lane index that is out of range.
+
+    The other operands are replaced by zeros. No flag turns those into poison, so if the result is
+    poison, the last operand is the cause.
+    """
     *others, last = op.operands
     if (number := known.value(last, op)) is None or any(
         True for _ in undef_or_poison_parts(number)
@@ -76,6 +80,6 @@ def _out_of_range(op: Instruction, known: Known) -> Iterator[Diagnostic]:
 
 
 def _is_all_poison(value: Datum) -> bool:
-    """Vectorized code may have lanes that it never uses."""
+    """A few poison lanes are not enough, since vectorized code may never use them."""
     lanes = value if type(value) is tuple else [value]
     return all(type(each) is UndefOrPoison and each.is_poison for each in lanes)

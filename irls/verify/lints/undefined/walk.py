@@ -1,4 +1,4 @@
-"""One pass over the blocks that constant conditions let run."""
+"""Walks a function's blocks to find its faults, and skips those that constant branches avoid."""
 
 from irls.analysis.cfg import control_flow
 from irls.ir.function import Block, Function
@@ -6,20 +6,22 @@ from irls.ir.instructions import Br, Call, Instruction, Switch
 from irls.ir.layout import DataLayout
 from irls.ir.module import Module
 from irls.support.cancellation import checkpoint
+from irls.verify.checks.operands import check_operands
 from irls.verify.diagnostic import Diagnostic
 from irls.verify.lints.allocas import target_layouts
-from irls.verify.lints.paths import inevitable, is_printed
+from irls.verify.lints.paths import is_compiler_output, on_every_path
 from irls.verify.lints.undefined.known import Known
 from irls.verify.lints.undefined.pointers import Pointers
 from irls.verify.lints.undefined.results import result_faults
 
-#: No compiler leaves these, even on a path that never runs.
+#: Compilers do not produce these even on paths that never run, so they are reported on any path.
 _UNDER_ANY_CONDITION = ("dangling-alloca",)
 
 
 def faults_of(function: Function, module: Module) -> list[Diagnostic]:
-    """Those that hold in each layout that the module may be compiled with."""
-    if function.body.broken or not function.blocks:
+    """The faults that the function has in every data layout that the module may be compiled for."""
+    # The lints run before LLVM's verdict is in, and `Known` can only evaluate well-typed code.
+    if function.body.broken or not function.blocks or any(check_operands(function)):
         return []
     *others, likeliest = target_layouts(module)[::-1]
     found = _faults(function, module, likeliest)
@@ -45,11 +47,12 @@ def _faults(function: Function, module: Module, layout: DataLayout) -> list[Diag
                 edges[block] = _taken(op, known)
                 for target in edges[block]:
                     edges.setdefault(target, [])
-    certain = inevitable(edges, entry) if is_printed(function) else edges.keys()
+    certain = on_every_path(edges, entry) if is_compiler_output(module) else edges.keys()
     return [each for block, each in found if block in certain or each.code in _UNDER_ANY_CONDITION]
 
 
 def _taken(terminator: Instruction, known: Known) -> list[Block]:
+    """The successors that may run, which is only one if the condition is a known constant."""
     successors = control_flow(terminator.function).successors[terminator.block]
     if not isinstance(terminator, Br | Switch) or not terminator.operands:
         return successors
