@@ -59,6 +59,8 @@ class Binding:
 
 
 class BindingUpdate(NamedTuple):
+    """An instruction or debug record at which a source variable gets a new binding."""
+
     item: Item
     binding: Binding
 

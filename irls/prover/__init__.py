@@ -1,1 +1,14 @@
-"""Proving that one function refines another. The solver is loaded only in a worker."""
+"""Proves that a target function refines a source function, or finds a counterexample.
+
+Callers pick functions with `pairs.py`, give them to the `Prover` of `prover.py`, and get the
+results defined in `proof.py`. Z3 is loaded only in a worker process, so that a query which overruns
+can be killed. In the worker, each folder does one part of the job:
+
+- `solving` states refinement as a formula, searches for a counterexample, and gives the verdict.
+- `symbolic` executes each function on symbolic inputs, with a model of memory and calls.
+- `smt` represents IR values as Z3 terms, and evaluates the rules of `irls.semantics` on them.
+- `regions` reduces a small change in a large function to a few small pairs of functions.
+
+Two steps need no solver. `identical.py` recognizes functions that differ only in names, and
+`replay.py` confirms a counterexample in the interpreter.
+"""

@@ -1,4 +1,4 @@
-"""Whether two functions say the same, apart from their names."""
+"""Recognizes two functions that differ only in their names, which need no solver."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,11 @@ def are_identical(source: tuple[Function, Module], target: tuple[Function, Modul
 
 
 def _normalized_tokens(function: Function, module: Module, follows_names: bool) -> Iterator[str]:
-    """In two modules, what a name stands for must be the same too: of a callee, its header."""
+    """Yield the function's tokens, with locals numbered and debug info left out.
+
+    Across two modules, one name may stand for different things. With `follows_names`, the
+    definition of each name is therefore included too. For a callee, that is only its header.
+    """
     numbers = {
         name: f"%{n}" for n, name in enumerate(each.name for each in function.body.definitions)
     }

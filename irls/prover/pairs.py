@@ -1,4 +1,4 @@
-"""Which functions are to be compared."""
+"""Finds the pairs of functions to compare."""
 
 import re
 from collections.abc import Iterator
@@ -12,13 +12,13 @@ _SOURCE = re.compile(r'(@"?)src(.*)', re.DOTALL)
 
 class Pair(NamedTuple):
     source: Function
-    #: None if there is no such definition.
+    #: None if no function called `target_name` is defined.
     target: Function | None
     target_name: str
 
 
 def pairs_in(module: Module) -> Iterator[Pair]:
-    """Each `@src` with its `@tgt`; also `@src_x` with `@tgt_x`, and `@src1` with `@tgt1`."""
+    """Pair `@src` with `@tgt`, `@src_x` with `@tgt_x`, and `@src1` with `@tgt1`."""
     for source in module.definitions:
         if match := _SOURCE.fullmatch(source.name):
             pair = _pair(source, f"{match[1]}tgt{match[2]}", module)
@@ -27,6 +27,7 @@ def pairs_in(module: Module) -> Iterator[Pair]:
 
 
 def pairs_between(before: Module, after: Module) -> Iterator[Pair]:
+    """Pair each function defined in `before` with the one of the same name in `after`."""
     return (_pair(source, source.name, after) for source in before.definitions)
 
 

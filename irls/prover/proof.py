@@ -1,4 +1,4 @@
-"""What the prover says of a pair of functions."""
+"""The prover's limits and results. These types pass between the caller and the worker."""
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
@@ -9,14 +9,14 @@ from irls.settings.options import Settings
 
 class Verdict(StrEnum):
     PROVED = "proved"
-    #: It holds as far as the loops were followed.
+    #: Refinement holds for the runs that stay within the unrolling limit.
     BOUNDED = "bounded"
     WRONG = "wrong"
     UNKNOWN = "unknown"
 
 
 class Limits(NamedTuple):
-    #: How many times a loop may go round.
+    #: The most iterations of a loop that are unrolled.
     unroll: int
     seconds: float
 
@@ -34,7 +34,7 @@ class Change(NamedTuple):
 
 
 class Executed(NamedTuple):
-    """An instruction of a counterexample's run."""
+    """An instruction that ran in a counterexample, with its result."""
 
     #: Where it starts in the text of its function.
     offset: int
@@ -49,7 +49,7 @@ class Counterexample(NamedTuple):
     arguments: dict[str, str]
     source: Sequence[Executed]
     target: Sequence[Executed]
-    #: Whether `--call` can take the arguments, and the interpreter then shows the same.
+    #: Whether the interpreter ran these arguments and showed the difference, as `--call` will.
     is_replayed: bool = False
 
 
@@ -61,4 +61,4 @@ class Proof(NamedTuple):
 
 
 class NotModelled(Exception):
-    """The message names what the prover has no model of."""
+    """Raised for IR that the prover cannot encode. The message names the construct."""

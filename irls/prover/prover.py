@@ -1,4 +1,4 @@
-"""The prover as others see it: a worker that is killed when a query overruns or is cancelled."""
+"""The prover's public interface. Queries run in a worker that is killed on timeout or cancel."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 Question = TypeVar("Question")
 
-#: Seconds beyond the solver's own limit, for building the query and for reading the modules.
+#: The worker gets this much time beyond the solver's limit: a few seconds to build the query, and
+#: more to parse a large module.
 _GRACE, _BYTES_A_SECOND = 3, 1e6
 
 
@@ -42,7 +43,7 @@ class _ProveChanges(NamedTuple):
 
 
 class Prover:
-    """Every module that it is given must be valid."""
+    """Proves refinement between functions. The caller must have verified the modules."""
 
     def __init__(self) -> None:
         self._worker: Worker[Host] = Worker("irls.prover.solving.host:Host")
@@ -50,7 +51,7 @@ class Prover:
     def prove(
         self, pairs: Sequence[Pair], before: Module, after: Module, limits: Limits
     ) -> Iterator[Proof]:
-        """A proof for each pair, in order."""
+        """Yield one result for each pair, in order."""
         other = None if after is before else after.source.text
         names = [(each.source.name, each.target.name) for each in pairs if each.target]
         ask = partial(_Prove, before.source.text, other, limits)
@@ -58,12 +59,13 @@ class Prover:
         for pair in pairs:
             missing = Proof(Verdict.UNKNOWN, f"there is no definition of {pair.target_name}")
             yield next(proofs) if pair.target else missing
-        next(proofs, None)  # Or the worker would be taken to owe more, and be killed.
+        # Read the stream to its end. A worker whose stream is abandoned gets killed.
+        next(proofs, None)
 
     def prove_changes(
         self, changes: Sequence[Change], before: Module, after: Module, limits: Limits
     ) -> Generator[Proof, None, None]:
-        """Where a change is small, the size of its function does not matter."""
+        """Yield a result for each changed function. If possible, prove only the changed regions."""
         ask = partial(_ProveChanges, before.source.text, after.source.text, limits)
         return self._answers(ask, changes, before, limits)
 
@@ -74,7 +76,11 @@ class Prover:
         module: Module,
         limits: Limits,
     ) -> Generator[Proof, None, None]:
-        """A reply of None only says that the worker is getting on."""
+        """Yield an answer to each question. A reply of None is a heartbeat, and is skipped.
+
+        If the worker dies or times out, the current question is `unknown`, and a new worker gets
+        the rest.
+        """
         seconds = limits.seconds + _GRACE + len(module.source) / _BYTES_A_SECOND
         while questions:
             try:

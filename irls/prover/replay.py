@@ -1,4 +1,4 @@
-"""Running a counterexample in the interpreter, which shares only the rules with the prover."""
+"""Confirms a counterexample in the interpreter, which has its own model of memory and calls."""
 
 import io
 
@@ -14,13 +14,17 @@ _STEPS = 100_000
 
 
 def call_of(function: str, counterexample: Counterexample) -> str:
+    """Spell the counterexample as an argument for `--call`."""
     return f"{function}({', '.join(counterexample.arguments.values())})"
 
 
 def shows_difference(
     source: tuple[Function, Module], target: tuple[Function, Module], counterexample: Counterexample
 ) -> bool | None:
-    """In the result, or in whether it is defined. None if the arguments cannot be run."""
+    """Whether the target returns another result than the source, or alone is undefined.
+
+    Returns None if the runs cannot tell, as when the interpreter cannot take the arguments.
+    """
     try:
         old, new = (_run(*each, counterexample) for each in (source, target))
     except CallError:

@@ -1,4 +1,4 @@
-"""What can be said for a change."""
+"""The result of validating a change: how strong the evidence is, and why."""
 
 from enum import StrEnum
 from typing import NamedTuple

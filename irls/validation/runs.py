@@ -1,4 +1,4 @@
-"""Running `@main` before and after a change, with no arguments and no input."""
+"""Compares runs of `@main` before and after a change, with no arguments and no input."""
 
 import re
 import time
@@ -12,12 +12,12 @@ from irls.syntax.text import abbreviate
 from irls.validation.evidence import Evidence, Validation
 
 _LIMITS = Limits(output=1 << 26)
-#: With these, a result may differ in its last bits and still be right.
+#: Fast-math flags and `llvm.fmuladd` allow a correct change to alter a floating-point result.
 _LOOSE_ARITHMETIC = re.compile(r" (?:fast|reassoc|arcp|contract|afn|nsz) |@llvm\.fmuladd")
 
 
 class Baseline:
-    """A module as it was. It is run when first needed."""
+    """The module before a change. It is run on first use, and that run is reused."""
 
     def __init__(self, module: Module) -> None:
         self._module = module
@@ -28,7 +28,7 @@ class Baseline:
 
     @cached_property
     def _is_deterministic(self) -> bool:
-        """Whether it does the same a second later, and with its objects elsewhere."""
+        """Whether a second run agrees, with the clock advanced and objects at other addresses."""
         time.sleep(1)
         again = try_out(self._module, (), "a.out", None, _LIMITS._replace(spread=432))
         return (again.output, again.status) == (self._run.output, self._run.status)

@@ -1,4 +1,4 @@
-"""Whether a change has kept a module's behaviour: by a proof if one is found, or else by a run."""
+"""Validates a change to a module: by a proof if one is found, and otherwise by running it."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,7 +33,7 @@ class Validator:
             self._prover.close()
 
     def of_sites(self, sites: Sequence[Site], query: Query, outcome: Outcome) -> list[Validation]:
-        """For each of the sites that were applied together, the evidence for its function."""
+        """Validate sites that were applied together. Each gets the evidence for its function."""
         before, after, transformation = query.module, outcome.module, sites[0].transformation
         if any(each.is_error for each in query.diagnostics) or before.typed_pointer:
             return [Validation(Evidence.NONE, "the input is not valid IR of today")] * len(sites)
@@ -53,7 +53,10 @@ class Validator:
     def of_stages(
         self, preview: Preview, only: str | None = None
     ) -> Iterator[tuple[Stage, Validation]]:
-        """Up to the first that is wrong. With `only`, not those about another function."""
+        """Validate each stage of a pipeline, and stop after the first that is wrong.
+
+        With `only`, stages that ran on another function are skipped.
+        """
         texts = [preview.before, *(each.text for each in preview.stages)]
         baseline, last = Baseline(Module.of(preview.before)), len(preview.stages)
         compare = cache(lambda index: baseline.compare(Module.of(texts[index])))
@@ -62,7 +65,7 @@ class Validator:
             return compare(index).evidence is Evidence.WRONG
 
         def run_for(index: int) -> Validation:
-            """Runs are slow, so each speaks for all the stages that lead up to it."""
+            """Runs are slow, so run the last stage, and bisect only if that one differs."""
             if not differs(last):
                 return compare(last)
             first = bisect_left(range(last), True, 1, key=differs)
@@ -80,7 +83,11 @@ class Validator:
                 return
 
     def _of_stage(self, stage: Stage, before: Module, after: Module) -> Proof:
-        """A pass that looks at the whole module may know more than a function's text says."""
+        """Prove one pass's change.
+
+        The prover sees one function at a time, but a pass may use facts about the whole module.
+        Where it could have, a counterexample may be impossible, so the verdict is `unknown`.
+        """
         changes = [Change(name, None) for name in _changed(before, after)]
         proof = self._of_all(changes, before, after)
         function = before.function(stage.function)
@@ -102,7 +109,11 @@ class Validator:
 
 
 def _changed(before: Module, after: Module) -> list[str]:
-    """Text that has stayed may still mean something new, if what it refers to was renumbered."""
+    """Name the functions to prove.
+
+    If an attribute group, metadata node, type or declaration has changed, that is all of them,
+    because the same text may now mean something else.
+    """
     was, now = ({e.text for e in m.entities if e.kind in _REFERRED_TO} for m in (before, after))
     is_kept = was <= now
     return [
@@ -114,7 +125,7 @@ def _changed(before: Module, after: Module) -> list[str]:
 
 
 def _outline(module: Module) -> Mapping[str, object]:
-    """What a proof about functions takes for granted."""
+    """The properties of globals that must stay the same for per-function proofs to be enough."""
     variables = {
         e.name: (e.linkage, e.is_constant, e.stated_type, e.initializer) for e in module.variables
     }
@@ -122,12 +133,13 @@ def _outline(module: Module) -> Mapping[str, object]:
 
 
 def _uses_internal_variable(function: Function, module: Module) -> bool:
-    """Whether it uses a variable of which LLVM may know every reader and writer."""
+    """Whether the function uses a mutable global whose every access LLVM can see."""
     variables = filter(None, map(module.variable, function.entity.mentioned_globals))
     return any(e.is_internal and not e.is_constant for e in variables)
 
 
 def _of_proof(proof: Proof) -> Validation | None:
+    """Convert a conclusive proof. Returns None if the verdict is `bounded` or `unknown`."""
     if proof.verdict is Verdict.WRONG:
         arguments = proof.counterexample.arguments if proof.counterexample else {}
         given = ", ".join(f"{name} = {value}" for name, value in arguments.items())

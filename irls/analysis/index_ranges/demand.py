@@ -93,6 +93,8 @@ def _parts(_: Module, value: Value) -> list[Value]:
 
 
 class DemandPoint(NamedTuple):
+    """An event that the analysis must process, with the variables that it needs there."""
+
     event: Question | Assignment | Fact
     #: What is needed just before it. Nothing has changed these since the last step.
     needed: tuple[Value, ...]

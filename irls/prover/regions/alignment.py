@@ -1,4 +1,4 @@
-"""Which blocks and values of two versions of a function correspond."""
+"""Matches the blocks and values of two versions of a function."""
 
 from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
@@ -25,36 +25,40 @@ _IGNORED_METADATA = "!dbg", "!llvm.loop"
 
 
 class Unaligned(Exception):
-    """The two differ by more than computations and moved loads."""
+    """Raised if the versions differ by more than pure computations and moved loads or divisions."""
 
 
 class Edge(NamedTuple):
+    """An edge of the old control-flow graph, with its counterpart in the new one."""
+
     old_source: Block
     old_target: Block
-    #: What the phis of the new target call the edge. It may be a block that only passes on.
+    #: The predecessor that the phis of `new_target` name. It may be a new block that splits the
+    #: edge.
     via: Block
     new_target: Block
 
 
 def is_pure(value: Value) -> bool:
-    """Whether it is always defined, and could be computed wherever it is used."""
+    """Whether the value is speculatable, and so can be recomputed at each use."""
     return isinstance(value, Computation) and not isinstance(value, Division | Freeze)
 
 
 def makes_choice(value: Value) -> bool:
-    """Whether it may give another NaN, or another zero, if it is computed again."""
+    """Whether computing the value again may give another NaN, or a zero of the other sign."""
     is_loose = isinstance(value, Computation) and bool(value.fast_math)
     return is_loose or isinstance(value, FloatBinary | FPExt | FPTrunc)
 
 
 def is_movable(value: Value) -> bool:
-    """Whether it can be undefined, but leaves memory as it is."""
+    """Whether the instruction may have undefined behaviour, but does not write memory."""
     return isinstance(value, Division) or (isinstance(value, Load) and not value.ordering)
 
 
 def shape(op: Instruction) -> Hashable:
-    """All that it says, apart from its operands, its blocks and its place in the source."""
-    if isinstance(op, Phi):  # It may have lost an entry.
+    """A key that is equal for instructions that differ only in operands, successors or location."""
+    # A phi may have lost an incoming edge, so its tokens cannot be compared.
+    if isinstance(op, Phi):
         return Phi, op.type, op.fast_math
     syntax = op.syntax
     words = dict(enumerate(op.statement.tokens[: syntax.node.last + 1]))
@@ -66,15 +70,16 @@ def shape(op: Instruction) -> Hashable:
 
 
 class Alignment:
-    """Of the code that can be reached. Raises Unaligned."""
+    """The matching of the reachable code of two versions. The constructor raises Unaligned."""
 
     def __init__(self, old: Function, new: Function, renumbered: Mapping[str, str]) -> None:
         self._new, self._renumbered, self._reused = new, renumbered, set(renumbered.values())
-        #: By the old value.
+        #: The matching new value for each old value.
         self.matches: dict[Value, Value] = dict(zip(old.parameters, new.parameters, strict=True))
         self.edges: list[Edge] = []
         self.blocks = {old.blocks[0]: new.blocks[0]}
-        #: For a new block, what it does in place of the old one's phis, before any effect.
+        #: For each new block, the leading instructions that replace phis of the old block or have
+        #: moved into it. They come before any side effect.
         self.heads: dict[Block, list[Instruction]] = {}
         if old.body.broken or new.body.broken:
             raise Unaligned
@@ -94,6 +99,7 @@ class Alignment:
             raise Unaligned
 
     def _with_same_name(self, old: Value) -> Value | None:
+        """Find the new value with the name and type of `old`, allowing for renumbering."""
         name = old.name or ""
         if name not in self._renumbered and name in self._reused:
             return None
@@ -101,7 +107,9 @@ class Alignment:
         return found if found and found.type == old.type else None
 
     def _align(self, old: Block, new: Block) -> None:
-        """Effects must be the same, and in the same order."""
+        """Match the instructions of two blocks. Side effects must be the same and in the same
+        order.
+        """
         olds, news = ([e for e in block.instructions if not e.is_debug] for block in (old, new))
         for op in olds:
             matched = self._with_same_name(op)
@@ -149,10 +157,12 @@ def _may_match(old: Instruction, new: Instruction, is_in_place: bool) -> bool:
 
 
 def _is_fixed(op: Instruction, has_match: bool) -> bool:
+    """Whether the instruction must appear in both versions, in the same order."""
     return has_match if is_movable(op) else not (is_pure(op) or isinstance(op, Phi))
 
 
 def _hides_local(operand: Value) -> bool:
+    """Whether a metadata operand wraps a local value, which the matching cannot follow."""
     return isinstance(operand, Metadata) and operand.names_local
 
 

@@ -1,4 +1,4 @@
-"""Whether the names in two versions of a module stand for the same things."""
+"""Checks that global names mean the same in two versions of a module."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""What is left to prove of two functions that are aligned."""
+"""The proof obligations that remain once two versions of a function are aligned."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -10,27 +10,34 @@ from irls.prover.proof import NotModelled
 from irls.prover.regions.alignment import Alignment, Edge, is_movable, is_pure, makes_choice, shape
 from irls.prover.regions.region_pairs import NEW, OLD, Matching, RegionWriter
 
-#: How many instructions are looked through, on the way back from an input.
+#: The most instructions that are added to a region to explain how its inputs are computed.
 _MAX_UNFOLDED = 64
 Results = Sequence[tuple[Value, str]]
 
 
 class Region(NamedTuple):
+    """The texts of two small functions, of which the new must refine the old."""
+
     old: str
     new: str
-    #: What each parameter stands for.
+    #: For each parameter, the value of the original function that it stands for.
     inputs: Mapping[str, str]
-    #: Whether nothing more about its inputs could be told from the code before it.
+    #: Whether the region includes all the pure code that computes its inputs.
     is_whole: bool
 
 
 class Obligation(NamedTuple):
-    #: The old instruction whose twin it vouches for.
+    #: The old instruction that the obligation is about.
     at: Instruction
+    #: Writes the old and the new code, and returns the results to compare.
     write: Callable[[RegionWriter, RegionWriter], tuple[Results, Results]]
 
     def attempts(self, old_of: Mapping[Value, Value], attributes: str) -> Iterator[Region]:
-        """First as little as lets the two sides meet, and then all that computes its inputs."""
+        """Yield a small region, and then a larger one to try if that has a counterexample.
+
+        The first has just enough code for both versions to start from the same values. The second
+        also has the pure instructions that compute those values.
+        """
         writers = RegionWriter(Matching(old_of), {}), RegionWriter(Matching(old_of), {})
         self.write(*writers)
         keys = [{old_of.get(leaf, leaf) for leaf in writer.leaves} for writer in writers]
@@ -58,7 +65,7 @@ class Obligation(NamedTuple):
 
 
 def _pure_ancestors(leaves: Sequence[Value], old_of: Mapping[Value, Value]) -> list[Instruction]:
-    """The pure instructions that they are or come from, the nearest first."""
+    """The pure instructions among `leaves` and their transitive operands, nearest first."""
     found: list[Instruction] = []
     pending = list(leaves)
     for each in pending:
@@ -73,6 +80,7 @@ def _pure_ancestors(leaves: Sequence[Value], old_of: Mapping[Value, Value]) -> l
 def _leading_to(
     goals: set[Value], ops: Sequence[Instruction], old_of: Mapping[Value, Value]
 ) -> set[Value]:
+    """The instructions in `ops` that depend on one of `goals`, without being one."""
     found: set[Value] = set()
     while more := {
         op
@@ -86,6 +94,7 @@ def _leading_to(
 
 
 def obligations(alignment: Alignment) -> Iterator[Obligation]:
+    """Yield one for each changed computation or operand, and for each edge that code crossed."""
     matches = alignment.matches
     for old, new in matches.items():
         if not isinstance(old, Instruction) or isinstance(old, Phi):
@@ -128,7 +137,7 @@ def _results(
 
 
 def _tail(edge: Edge, merged: Sequence[Phi], matches: Mapping[Value, Value]) -> list[Instruction]:
-    """The loads that have left the old block, and all that they have moved past."""
+    """The loads that moved out of the old block, and the instructions that they moved past."""
     wanted = {_input(phi, edge) for phi in merged}
     found: list[Instruction] = []
     for op in edge.old_source.instructions:
@@ -153,7 +162,11 @@ def _write_edge(
     old: RegionWriter,
     new: RegionWriter,
 ) -> tuple[Results, Results]:
-    """In a loop, the target's values on the far side of the edge are not those on the near side."""
+    """Write the region for code that moved across an edge: the old `tail` and the new `head`.
+
+    On a loop's back edge, one instruction has different values before and after the edge. Those
+    after it are therefore kept apart, in `beyond`.
+    """
     for op in tail:
         if isinstance(op, Terminator):
             raise NotModelled(f"a load that moves past `{op.opcode}`")

@@ -1,4 +1,4 @@
-"""A region as a pair of small functions."""
+"""Writes a region as a pair of small functions, so that the ordinary prover can check it."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
@@ -9,31 +9,34 @@ from irls.prover.proof import NotModelled
 from irls.prover.regions.alignment import is_pure, makes_choice
 from irls.syntax.text import Edit, apply_edits
 
-#: No one would give a function these names.
+#: The names of the two functions, chosen not to clash with any in the module.
 OLD, NEW = '@"the old code"', '@"the new code"'
 _MAX_LINES = 200
 
 
 class Matching(NamedTuple):
-    #: Both members of each pair, with the old one.
+    #: Maps both values of each matching pair to the old one.
     old_of: Mapping[Value, Value]
-    #: Old values that are written out as their instructions, though they have a twin.
+    #: Matched values that are recomputed inside the region, instead of becoming its parameters.
     unfolded: Container[Value] = ()
 
 
 class RegionWriter:
-    """One side of a region. Its values get names in order, so that equal regions read the same."""
+    """Writes the old or the new function of a region.
+
+    Values are named in order, so that equal regions have equal text and are proved only once.
+    """
 
     def __init__(self, matches: Matching, inputs: dict[Value, str]) -> None:
         self._matches, self._inputs = matches, inputs
         self._names: dict[Value, str] = {}
         self._lines: list[str] = []
         self._depth = 0
-        #: The inputs that it uses, as its own function has them.
+        #: The values of the original function that became parameters.
         self.leaves: list[Value] = []
 
     def value(self, value: Value) -> str:
-        """How it is spelt here, once the lines that compute it are written."""
+        """Return the value's spelling in the region, after writing any code that computes it."""
         if not value.is_local:
             return str(value)
         if value not in self._names:
@@ -52,7 +55,7 @@ class RegionWriter:
         return self._names[value]
 
     def _is_shared(self, op: Instruction) -> bool:
-        """Whether it may be written out in several regions."""
+        """Whether the instruction may be copied into several regions."""
         users = {use.user for use in op.uses if not use.user.is_debug}
         passing = (each for each in users if is_pure(each) and each not in self._matches.old_of)
         return len(users) > 1 or any(map(self._is_shared, passing))
@@ -65,7 +68,7 @@ class RegionWriter:
         return self._names[op]
 
     def write(self, op: Instruction, spell: Callable[[Value], str]) -> str:
-        """Adds its line, and returns the name of the result."""
+        """Append the instruction, with operands spelt by `spell`. Return its result's name."""
         self._depth += 1
         if self._depth > _MAX_LINES:
             raise NotModelled(f"a changed region of more than {_MAX_LINES} instructions")
@@ -85,7 +88,9 @@ class RegionWriter:
         return name
 
     def function(self, name: str, results: Sequence[tuple[Value, str]], attributes: str) -> str:
-        """Call it when both sides are written. Each result comes with its spelling."""
+        """Return the function's text. Both versions must be written first, as they share
+        parameters.
+        """
         type_, whole = "{ " + ", ".join(str(value.type) for value, _ in results) + " }", "poison"
         if len(results) == 1:
             type_, whole = str(results[0][0].type), results[0][1]

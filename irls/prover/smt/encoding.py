@@ -1,4 +1,4 @@
-"""Values as bytes, and as values of another type."""
+"""Converts values to and from bytes, and reinterprets them as other types."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from irls.prover.symbolic.memory import Byte, Memory
 
 
 def regrouped(lanes: Sequence[Lane], width: int, big_endian: bool) -> list[Lane]:
-    """The same bits in lanes of another width. Poison spreads to each lane that it overlaps."""
+    """Split the same bits into lanes of another width. Poison spreads to each lane it overlaps."""
     order = -1 if big_endian else 1
     ordered, old = lanes[::order], lanes[0].bits.size()
     whole = joined(each.bits for each in ordered)
@@ -33,7 +33,7 @@ def _is_number(lane: Lane) -> bool:
 
 
 def as_type(lanes: Sequence[Lane], type_: Type, layout: DataLayout) -> Lanes:
-    """For a scalar or a vector of as many bits."""
+    """Reinterpret lanes as a scalar or vector type of the same total width, as `bitcast` does."""
     scalar = scalars_of(type_, layout)[0]
     made = regrouped(lanes, scalar.width, layout.big_endian)
     return tuple(
@@ -54,7 +54,7 @@ def _pieces(type_: Type, layout: DataLayout, offset: int = 0) -> list[tuple[int,
 
 
 def to_bytes(value: Lanes, type_: Type, memory: Memory) -> list[Byte]:
-    """Padding becomes `undef`, as do the bits that fill up the last byte of an `i17`."""
+    """Encode a value for a store. Padding is `undef`, as are the spare bits of an `i17`."""
     layout, rest = memory.initial.layout, list(value)
     data: list[Byte | None] = [None] * layout.store_size(type_)
     for offset, piece in _pieces(type_, layout):

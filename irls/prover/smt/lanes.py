@@ -1,4 +1,4 @@
-"""Values. Each is the flat list of its scalars, whatever its type."""
+"""Symbolic values. A value of any type is a flat tuple of *lanes*, one for each scalar in it."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -22,7 +22,8 @@ from irls.prover.smt import logic
 from irls.prover.smt.logic import FALSE, TRUE, Term, constant, equal, ite, negated
 from irls.prover.symbolic.state import State
 
-#: A pointer's provenance is its block, and above that the parameter that it is based on.
+#: A pointer's provenance is its block number, with a tag above it for the parameter that the
+#: pointer is based on. `symbolic/memory.py` has a drawing.
 BLOCK_BITS, TAG_BITS = 12, 6
 PROVENANCE_BITS = BLOCK_BITS + TAG_BITS
 NO_PROVENANCE = constant(0, PROVENANCE_BITS)
@@ -34,9 +35,10 @@ Scalar = IntegerType | FloatType | PointerType
 class Lane(NamedTuple):
     bits: Term
     poison: Term = FALSE
-    #: A pointer's provenance, or a float's number if that is at hand.
+    #: For a pointer, its provenance. For a float, its value as a Z3 float if that is already known,
+    #: which saves converting from the bits.
     extra: Term | None = None
-    #: The choices in it that are made anew at each use.
+    #: The `undef` variables that occur in the lane. Each use replaces them by fresh ones.
     undefs: tuple[Term, ...] = ()
 
     @property
@@ -52,8 +54,10 @@ Lanes = tuple[Lane, ...]
 
 
 class ScalarSlot(NamedTuple):
+    """The type and position of one scalar within a value."""
+
     type: Scalar
-    #: Where it lies in its value, in bits.
+    #: The offset from the start of the value, in bits.
     offset: int
     width: int
 
@@ -93,6 +97,7 @@ def _scalars(type_: Type, layout: DataLayout, offset: int) -> Iterator[ScalarSlo
 def plain(
     scalar: ScalarSlot, bits: Term, poison: Term = FALSE, undefs: tuple[Term, ...] = ()
 ) -> Lane:
+    """Make a lane from bits alone. If it is a pointer, it has no provenance."""
     return Lane(
         bits, poison, NO_PROVENANCE if isinstance(scalar.type, PointerType) else None, undefs
     )
@@ -112,10 +117,11 @@ def undefs_of(lanes: Sequence[Lane]) -> tuple[Term, ...]:
 
 
 def reread(lane: Lane, state: State) -> Lane:
-    """Another use of it, for which each `undef` in it may be something else."""
+    """Return the lane for another use, with a fresh choice for each `undef` in it."""
     if not lane.undefs:
         return lane
-    if len(lane.undefs) > 4:  # Many will have been simplified away.
+    # Drop the choices that simplify away, so that their number does not keep growing.
+    if len(lane.undefs) > 4:
         bits, poison = z3.simplify(lane.bits), logic.simplified(lane.poison)
         names = {
             n
@@ -141,7 +147,7 @@ def reread(lane: Lane, state: State) -> Lane:
 
 
 def is_undef_or_poison(lane: Lane, state: State) -> Term:
-    """Whether it is poison, or two uses of it can differ."""
+    """Whether the lane is poison, or two uses of it can give different values."""
     return logic.either(lane.poison, negated(equal(lane.bits, reread(lane, state).bits)))
 
 
@@ -164,7 +170,7 @@ def selected(condition: Term, if_true: Lane, if_false: Lane) -> Lane:
 
 
 def merged(alternatives: Sequence[tuple[Term, Lanes]]) -> Lanes:
-    """The value of the first whose condition holds, or else of the last."""
+    """Select the first value whose condition holds, or the last if none does."""
     *others, (_, result) = alternatives
     for condition, value in reversed(others):
         if value is not result:
@@ -173,7 +179,10 @@ def merged(alternatives: Sequence[tuple[Term, Lanes]]) -> Lanes:
 
 
 def refines(source: Lane, target: Lane) -> Term:
-    """A pointer without provenance may gain some, and a null one may lose it."""
+    """Whether `target` may replace `source`: the source is poison, or both have the same value.
+
+    Pointers must also have the same block, unless the source has no provenance or is null.
+    """
     is_same = equal(source.bits, target.bits)
     if isinstance(source.extra, z3.BitVecRef):
         is_kept = equal(source.block, target.block), source.block == 0, source.bits == 0

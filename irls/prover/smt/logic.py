@@ -1,4 +1,4 @@
-"""Connectives that work out at once what is plain, so that the terms stay small."""
+"""Constructors for Z3 terms. They fold constants at once, which keeps formulas small."""
 
 import re
 from collections.abc import Iterable
@@ -8,27 +8,28 @@ from typing import Any
 
 import z3
 
-#: One of the solver's: a truth, a bit-vector or a float.
+#: A Z3 expression: a Boolean, a bit-vector or a float.
 Term = Any
 TRUE, FALSE = z3.BoolVal(True), z3.BoolVal(False)
 _serials = count()
 
 
 def variable(name: str, width: int = 0) -> Term:
-    """A new one. Without a width, it is a truth."""
+    """Return a fresh bit-vector variable, or a Boolean one if `width` is 0."""
     name = f"{name}!{next(_serials)}"
     return z3.BitVec(name, width) if width else z3.Bool(name)
 
 
 def fresh_like(term: Term) -> Term:
-    """A new variable of the same sort."""
+    """Return a fresh variable of the same sort as `term`."""
     return variable("twin", 0 if z3.is_bool(term) else term.size())
 
 
 @cache
 def constant(number: int, width: int) -> Term:
     number %= 1 << width
-    if width > 4096:  # The solver takes its numbers as decimal text.
+    # Z3 takes numbers as decimal text, and Python limits how many digits it will convert.
+    if width > 4096:
         return z3.Concat(constant(number >> 4096, width - 4096), constant(number, 4096))
     return z3.BitVecVal(number, width)
 
@@ -38,12 +39,13 @@ def truth(value: bool) -> Term:
 
 
 def simplified(term: Term) -> Term:
+    """Simplify a term. A Boolean constant comes back as `TRUE` or `FALSE`, for use with `is`."""
     term = z3.simplify(term)
     return TRUE if z3.is_true(term) else FALSE if z3.is_false(term) else term
 
 
 def number_of(term: Term) -> int | None:
-    """If it is plainly a constant."""
+    """Return the term's value if it simplifies to a constant, and otherwise None."""
     term = z3.simplify(term)
     return int(term.as_binary_string(), 2) if z3.is_bv_value(term) else None
 
@@ -62,7 +64,7 @@ def _connected(terms: Iterable[Term], neutral: Term, decisive: Term, connect: An
         return decisive
     if len(left) < 2:
         return left[0] if left else neutral
-    # The solver's own `And` spends most of its time on the types of its arguments.
+    # Call the C API directly, because `z3.And` spends most of its time checking argument types.
     listed = (z3.Ast * len(left))(*(each.ast for each in left))
     return z3.BoolRef(connect(TRUE.ctx_ref(), len(left), listed), TRUE.ctx)
 
@@ -90,6 +92,7 @@ def equal(one: Term, other: Term) -> Term:
 
 
 def ite(condition: Term, if_true: Term, if_false: Term) -> Term:
+    """If-then-else."""
     if condition is FALSE:
         return if_false
     if condition is TRUE or if_true is if_false:
@@ -106,11 +109,12 @@ def resized(term: Term, width: int, is_signed: bool = False) -> Term:
 
 
 def part(term: Term, start: int, width: int) -> Term:
+    """Extract `width` bits, of which the lowest is bit `start`."""
     return term if width == term.size() else z3.Extract(start + width - 1, start, term)
 
 
 def joined(parts: Iterable[Term]) -> Term:
-    """The lowest first."""
+    """Concatenate bit-vectors, given with the least significant first."""
     listed = list(parts)[::-1]
     return z3.Concat(listed) if len(listed) > 1 else listed[0]
 
@@ -124,5 +128,5 @@ def as_bit(condition: Term) -> Term:
 
 
 def choices_in(term: Term) -> set[str]:
-    """By name. The solver prints a term much faster than Python can walk it."""
+    """The names of the choice variables in a term. Z3 prints it faster than Python can walk it."""
     return set(re.findall(r"choice!\d+", term.sexpr()))

@@ -1,4 +1,4 @@
-"""The exact integers of the rules, as bit-vectors that are only as wide as their user needs."""
+"""The rules' unbounded integers, as bit-vectors that are only as wide as each use needs."""
 
 import operator
 from collections.abc import Callable
@@ -14,6 +14,8 @@ from irls.semantics.domain import signed_range, unsigned_range
 
 
 class Truth:
+    """A symbolic Boolean, with the operators that the rules use."""
+
     def __init__(self, term: Term) -> None:
         self.term = term
 
@@ -32,9 +34,15 @@ def term_of(truth: Truth | bool) -> Term:
 
 
 class Number:
+    """A symbolic integer that never overflows, and is known to lie in `low..high`.
+
+    Its term is built on demand at the requested width. A 32-bit `add` thus stays a 32-bit addition,
+    and a wider one is built only if a rule tests for overflow.
+    """
+
     def __init__(self, low: int, high: int, make: Callable[[int], Term]) -> None:
         self.low, self.high = low, high
-        #: Its low bits, as many as are asked for.
+        #: Returns the low bits of the number, at the given width.
         self.bits: Callable[[int], Term] = (
             (lambda width: constant(low, width)) if low == high else cache(make)
         )
@@ -49,7 +57,7 @@ class Number:
         return Number(low, high, lambda wanted: resized(term, wanted, is_signed))
 
     def within(self, low: int, high: int) -> "Number":
-        """Itself, for one that is known to lie there."""
+        """Narrow the range to `low..high`. The caller must know that the number lies there."""
         width = _width(low, high)
         return Number(low, high, lambda wanted: resized(self.bits(width), wanted, low < 0))
 
@@ -114,13 +122,13 @@ class Number:
         return Number(min(corners), max(corners), make)
 
     def _at_common_width(self, other: "Number") -> tuple[Term, Term, bool]:
-        """Both exactly and at one width, and whether they are signed."""
+        """Return both numbers at a width that holds either, and whether that is signed."""
         low = min(self.low, other.low)
         width = _width(low, max(self.high, other.high))
         return self.bits(width), other.bits(width), low < 0
 
     def divided(self, other: "Number", wants_remainder: bool) -> "Number":
-        """The least number over -1 is ruled out by then, as is a divisor of zero."""
+        """Divide. The rule has already made overflow and a zero divisor undefined behaviour."""
         a, b, is_signed = self._at_common_width(other)
         if not wants_remainder:
             return Number.of(a / b if is_signed else z3.UDiv(a, b), is_signed)
@@ -168,7 +176,7 @@ class Number:
         return sums[0]
 
     def exact(self) -> "Number":
-        """Computed at its own width, whatever is asked for."""
+        """Compute the number at its own width and then extend it, which keeps the adders narrow."""
         return self.within(self.low, self.high)
 
 
@@ -194,6 +202,8 @@ def _width(low: int, high: int) -> int:
 
 
 class Bits:
+    """An integer operand of fixed width, which a rule may read as signed or unsigned."""
+
     def __init__(self, term: Term) -> None:
         self.term, self.width = term, term.size()
         self.number = self.signed = Number.of(term, is_signed=True)

@@ -1,4 +1,4 @@
-"""The floating-point values of the rules. Each has its number, and its bits for a NaN's sake."""
+"""The rules' floating-point values, as Z3 terms."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -39,6 +39,8 @@ def sort_of(type_: FloatType) -> Term:
 
 
 class Real:
+    """A symbolic float. Z3's floats have only one NaN, so the bits are kept beside the number."""
+
     def __init__(self, type_: FloatType, bits: Term, number: Term | None, state: State) -> None:
         self.type, self.bits, self.state = type_, bits, state
         self.number = z3.fpBVToFP(bits, sort_of(type_)) if number is None else number
@@ -65,7 +67,7 @@ class Real:
         return Number.of(self.state.apply("exponent", [self.bits], 16), is_signed=True)
 
     def with_sign(self, sign: Term) -> "Real":
-        """The sign is one bit."""
+        """Replace the sign by `sign`, which is a bit-vector of width 1."""
         size, bits = z3.fpAbs(self.number), joined([part(self.bits, 0, self.type.bits - 1), sign])
         number = ite(logic.is_set(sign), z3.fpNeg(size), size)
         return Real(self.type, bits, number, self.state)
@@ -83,7 +85,8 @@ class Real:
         if operation == "copysign":
             return self.with_sign(reals[1].sign)
         numbers = [each.number for each in reals]
-        if operation in _COMMUTATIVE:  # So that both sides share the circuit.
+        # Sort the operands, so that `a + b` in the source and `b + a` in the target are one term.
+        if operation in _COMMUTATIVE:
             numbers[:2] = sorted(numbers[:2], key=lambda each: each.get_id())
         if operation in _EXACT:
             number = _distributed(partial(self._operate, operation), [*map(z3.simplify, numbers)])
@@ -101,6 +104,7 @@ class Real:
         return _rounded(z3.fpBVToFP(result, sort_of(self.type)), self.type, reals, self.state)
 
     def _operate(self, operation: str, *numbers: Term) -> Term:
+        """Compute exactly. In abstract mode, leave the costly operations uninterpreted."""
         if (
             not self.state.is_abstract
             or operation not in _HEAVY
@@ -110,7 +114,9 @@ class Real:
         sort, is_negative = sort_of(self.type), logic.FALSE
         if operation == "sub":
             operation, numbers = "add", (numbers[0], z3.fpNeg(numbers[1]))
-        elif operation in ("mul", "div", "fma"):  # The sign of a product is known.
+        # The sign of a product or quotient is easy to compute, so only the magnitude is
+        # uninterpreted.
+        elif operation in ("mul", "div", "fma"):
             is_negative = z3.Xor(*map(z3.fpIsNegative, numbers[:2]))
             numbers = (*map(z3.fpAbs, numbers[:2]), *numbers[2:])
         if operation in _COMMUTATIVE:
@@ -136,7 +142,7 @@ class Real:
 
 
 def _distributed(operate: Callable[..., Term], numbers: Sequence[Term], depth: int = 2) -> Term:
-    """Over a choice of which one side is a constant, as LLVM folds it."""
+    """Push an operation into the arms of a select that has a constant arm, as LLVM folds it."""
     for index, each in enumerate(numbers if depth else ()):
         if z3.is_app_of(each, z3.Z3_OP_ITE) and any(map(z3.is_fp_value, each.children()[1:])):
             condition, *arms = each.children()
@@ -152,7 +158,10 @@ def from_number(number: Number, type_: FloatType, state: State) -> Real:
 
 
 def _rounded(number: Term, type_: FloatType, operands: Sequence[Real], state: State) -> Real:
-    """A NaN has either sign. Its payload is empty, or is that of an operand, perhaps made quiet."""
+    """Wrap an arithmetic result, and choose its bits if it is a NaN.
+
+    The sign is arbitrary. The payload is empty, or that of a NaN operand, possibly quieted.
+    """
     size = type_.precision - 1
     pick = state.choose("nan", type_.bits)
     wanted, quiet = part(pick, 0, size), constant(1 << size - 1, size)
@@ -170,7 +179,7 @@ def _rounded(number: Term, type_: FloatType, operands: Sequence[Real], state: St
 
 
 class _Whole(Number):
-    """It may be very wide, so it is compared as a float."""
+    """A float truncated to an integer. It can be very wide, so it is compared as a float."""
 
     def __init__(self, real: Real) -> None:
         self._type, sort = real.type, sort_of(real.type)

@@ -1,4 +1,4 @@
-"""The rules, read as terms of the solver."""
+"""Evaluates the rules of `irls.semantics` on Z3 terms."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ from irls.semantics.rules import Meaning
 if TYPE_CHECKING:
     from irls.prover.symbolic.memory import Memory
 
+#: The fast-math flags that let LLVM rewrite an expression so that its value changes.
 REWRITING = FastMath.reassoc | FastMath.arcp | FastMath.contract | FastMath.afn
 
 
@@ -52,6 +53,8 @@ class _Address(Bits):
 
 
 class _Step:
+    """The operations that a rule may use, for one lane of one instruction."""
+
     fuses_multiply_add = False
 
     def __init__(self, memory: "Memory", poison: Term) -> None:
@@ -129,7 +132,7 @@ class _Step:
         return Lane(number.bits(scalar.width), self.poison)
 
     def _rewritten(self, exact: Real, flags: FastMath) -> Real:
-        """What LLVM may make of it is unknown, but is the same for the same flags and value."""
+        """Model the rewrites that `flags` allow as an uninterpreted function of `exact`."""
         if not flags:
             return exact
         names = " ".join(each.name or "" for each in flags)
@@ -141,7 +144,7 @@ class _Step:
 
 
 def _with_either_zero(real: Real, flags: FastMath) -> Real:
-    """Under `nsz`, a zero has either sign."""
+    """Under `nsz`, give a zero a nondeterministic sign."""
     if FastMath.nsz not in flags:
         return real
     zero = Real(real.type, logic.constant(0, real.type.bits), None, real.state)
@@ -154,6 +157,7 @@ def _with_either_zero(real: Real, flags: FastMath) -> Real:
 def applied(
     meaning: Meaning, values: Sequence[Lanes], memory: "Memory", flags: FastMath = FastMath.NONE
 ) -> Lanes:
+    """Apply a rule to its operands, lane by lane, and propagate their poison and undef."""
     layout = memory.initial.layout
     types = [layout.types.resolve(each.type) for each in meaning.operands]
     scalars = [scalars_of(each, layout) for each in types]
@@ -190,6 +194,6 @@ def applied(
 
 
 def _worst_dividend(lane: Lane) -> Lane:
-    """Poison may be any number, and so may be the one that overflows."""
+    """Treat a poison dividend as the minimum signed value, since that one can overflow."""
     width = lane.bits.size()
     return lane._replace(bits=ite(lane.poison, logic.constant(1 << width - 1, width), lane.bits))

@@ -1,1 +1,11 @@
-"""The inside of the prover's worker. `check` is its front door."""
+"""Decides whether a target refines a source. This package runs in the prover's worker.
+
+`host.py` receives the requests. For one pair of functions, `check.py` drives the rest:
+
+- `refinement.py` executes both functions, and lists the ways in which refinement can fail.
+- `search.py` looks for an input on which it does fail, whatever the source chooses.
+- `counterexample.py` turns the solver's model into values and a sentence for the user.
+- `vacuity.py` detects a proof that holds only because the source is undefined.
+
+For an edited function, `changes.py` first checks the small pairs that `regions` cuts out of it.
+"""

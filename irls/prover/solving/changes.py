@@ -1,4 +1,4 @@
-"""The verdict on a changed function: from its changed regions, or else from all of it."""
+"""Proves a changed function region by region, and falls back on proving it as a whole."""
 
 from collections.abc import Generator, Mapping
 
@@ -14,27 +14,29 @@ from irls.prover.solving.check import check
 from irls.prover.symbolic.initial_state import Subject
 from irls.syntax.source import Source
 
-#: It yields before each query, so that whoever waits can tell many queries from a stuck one.
+#: A proof in progress. It yields before each query, so that the worker can send a heartbeat and
+#: many short queries are not mistaken for one that hangs.
 Proving = Generator[None, None, Proof]
 _SEMANTIC_ATTRIBUTES = "null_pointer_is_valid", "strictfp", '"denormal-fp-math'
 
 
 def standalone(text: str, module: Module) -> Subject:
-    """A function that is not in the module, though it uses the module's names."""
+    """Parse a function that is not part of `module`, but uses its types and globals."""
     return Subject(Function(Source.of(text).entities[0], module.types), module)
 
 
 class ChangeProver:
-    """`module` gives their meaning to the names in both versions of each function."""
+    """Proves changed functions. Names in the regions of both versions are resolved in `module`."""
 
     def __init__(self, module: Module, limits: Limits) -> None:
         self._module, self._limits = module, limits
         self._known: dict[tuple[str, str], Proof] = {}
 
     def verdict(self, old: Subject, new: Subject, renumbered: Mapping[str, str] | None) -> Proving:
-        """`wrong` without a counterexample is for inputs of a region, which may never arise.
+        """Decide whether `new` refines `old`. If `renumbered` is None, regions are not tried.
 
-        If `renumbered` is None, regions are not tried.
+        A `wrong` without a counterexample means that a region fails for some values of its inputs,
+        which the whole function may never produce.
         """
         if are_identical(old, new):
             return Proof(Verdict.PROVED)
@@ -56,7 +58,11 @@ class ChangeProver:
         return whole
 
     def _of_regions(self, alignment: Alignment, old: Subject) -> Proving:
-        """A computation may differ where its users do not mind. It then loses its twin."""
+        """Prove every obligation of the alignment.
+
+        A pure instruction may change its value in a way that its users do not notice. If one fails,
+        it is unmatched and the proof starts again, with the instruction inside its users' regions.
+        """
         stated = old.module.expand(old.function.attributes)
         attributes = " ".join(
             str(e) for e in stated.values() if e.name.startswith(_SEMANTIC_ATTRIBUTES)

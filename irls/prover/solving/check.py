@@ -1,4 +1,4 @@
-"""From a pair of functions to its verdict."""
+"""Runs the queries that lead from a pair of functions to a verdict."""
 
 import time
 from collections import Counter
@@ -26,14 +26,18 @@ from irls.prover.symbolic.annotations import abi_of
 from irls.prover.symbolic.initial_state import Subject
 from irls.semantics.annotations import attribute_annotations
 
-#: Seconds for each attempt to make a counterexample plainer, and before a few inputs are tried.
+#: The time for a quick query: the first try at a search, or one attempt to simplify a
+#: counterexample.
 _QUICK_SECONDS = 0.3
 _SAMPLES = 6
 _UNLESS_UNDEF = ". It holds unless an argument is `undef`, which `noundef` would rule out"
 
 
 def check(source: Subject, target: Subject, limits: Limits, needs_evidence: bool = False) -> Proof:
-    """With `needs_evidence`, a proof does not count if it rests on the source being undefined."""
+    """Decide whether `target` refines `source`.
+
+    With `needs_evidence`, a proof that rests on the source being undefined gives `unknown`.
+    """
     if are_identical(source, target):
         return Proof(Verdict.PROVED)
     if source.function.function_type != target.function.function_type:
@@ -54,6 +58,7 @@ def check(source: Subject, target: Subject, limits: Limits, needs_evidence: bool
 
 
 def _interface(function: Function) -> list[str]:
+    """The calling convention, and the ABI attributes of the result and of each parameter."""
     result = result_attributes(function)
     values = result, *(each.attributes for each in function.parameters)
     return [result.calling_convention, *map(abi_of, values)]
@@ -71,7 +76,8 @@ class _Check:
     def verdict(self) -> Proof:
         plain = self._prove_abstractly() or self._search(set())
         if not plain.refinement.source.state.is_abstract:
-            # A query that is hard to prove may be easy to break, so each gets a short turn first.
+            # One stage may be hard to prove while a later one has an easy counterexample, so try
+            # each briefly before giving any the full time.
             hard = []
             for stage in self._stages(plain):
                 try:
@@ -99,7 +105,10 @@ class _Check:
         return Proof(Verdict.BOUNDED, reason)
 
     def _prove_abstractly(self) -> Search | None:
-        """The search without `undef`, if it holds whatever float arithmetic may give."""
+        """Try a proof with floating-point arithmetic as uninterpreted functions.
+
+        Returns the search of the first stage if all stages are proved, and otherwise None.
+        """
         ops = self.source.function.instructions
         if not any(
             isinstance(e, FloatBinary | CallBase) and isinstance(scalar(e.type), FloatType)
@@ -122,7 +131,11 @@ class _Check:
         return Search(refinement, [e for e in refinement.failures if e.kind is not Kind.ANNOTATION])
 
     def _stages(self, plain: Search) -> Iterator[tuple[Search, set[str]]]:
-        """Where the target reads an `undef` just once, it is as if the argument had that value."""
+        """Yield the searches to run, each with the inputs that may be `undef` in it.
+
+        The first has none, which is cheaper. The second adds only those that the target reads more
+        than once, since a single read of `undef` is no different from an ordinary argument.
+        """
         yield plain, set()
         is_abstract = plain.refinement.source.state.is_abstract
         names = {
@@ -142,6 +155,11 @@ class _Check:
                 yield search if repeated == names else self._search(repeated, is_abstract), repeated
 
     def _refute(self, search: Search, may_be_undef: set[str], model: Model | None) -> Proof | None:
+        """Turn the solver's model, if any, into a verdict.
+
+        It is `wrong` only for a counterexample that avoids every approximation, and that the
+        interpreter does not contradict.
+        """
         if model is None:
             return None
         refinement = search.refinement
@@ -165,7 +183,8 @@ class _Check:
         is_shown = None
         if uninterpreted or not any(each.calls.events for each in refinement.executions):
             is_shown = shows_difference(self.source, self.target, counterexample)
-        # A run may differ from the solver's model in its choices and in what memory holds.
+        # The interpreter may make other choices and start from other memory than the solver's
+        # model. A run that shows no difference then refutes nothing.
         may_differ = search.choices or any(each.frame.accesses for each in refinement.executions)
         if not is_shown and may_differ and not uninterpreted:
             is_shown = None
@@ -183,7 +202,7 @@ class _Check:
         )
 
     def _find_quickly(self, search: Search) -> Model | None:
-        """Raises OutOfTime if neither a moment's search nor a few inputs settle it."""
+        """Search briefly, then try a few concrete inputs. Raises OutOfTime if neither decides."""
         with suppress(OutOfTime):
             return search.find(self._soon())
         random = Random(0)
@@ -203,7 +222,7 @@ class _Check:
         return min(time.monotonic() + _QUICK_SECONDS / share, self.deadline)
 
     def _simplest(self, search: Search, model: Model, *constraints: Term) -> Model:
-        """Each wish that can be met is kept."""
+        """Make a counterexample easier to read, by adding each preference that can be met."""
         accepted, until = (
             list(constraints),
             min(time.monotonic() + 3 * _QUICK_SECONDS, self.deadline),
@@ -227,6 +246,7 @@ def _sample(random: Random, round_: int, width: int) -> Term:
 
 
 def _preferences(refinement: Refinement) -> Iterator[Term]:
+    """Yield the conditions that make inputs easy to read: first no poison, then small numbers."""
     inputs = [each for listed in refinement.initial.inputs for each in listed][:32]
     yield from (negated(each.lane.poison) for each in inputs)
     yield from (negated(each.is_undef) for each in inputs)

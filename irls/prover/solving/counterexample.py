@@ -1,4 +1,4 @@
-"""A model of the solver, as a counterexample that a person can read."""
+"""Turns a model from the solver into a counterexample that a person can read."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,6 +21,8 @@ _MAX_LINES = 200
 
 
 class CounterexampleBuilder:
+    """Evaluates terms in a model, with the source's choices as in the search's first guess."""
+
     def __init__(self, search: Search, model: Model, may_be_undef: set[str]) -> None:
         self.refinement, self.initial = search.refinement, search.refinement.initial
         self._search, self._model, self._may_be_undef = search, model, may_be_undef
@@ -171,7 +173,7 @@ class CounterexampleBuilder:
         return f"{op.description}({', '.join(shown)})"
 
     def _byte(self, byte: Lane) -> str:
-        """One is `undef` if another reading of it would differ."""
+        """Format a byte. It is shown as `undef` if other choices would give it another value."""
         flipped = [(each, ~self._value(each)) for each in byte.undefs]
         other = z3.substitute(byte.bits, flipped) if flipped else byte.bits
         if self._number(other) != self._number(byte.bits) and not self.holds(byte.poison):

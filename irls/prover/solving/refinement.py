@@ -1,4 +1,4 @@
-"""The claim that the target refines the source, as a formula that holds where it does not."""
+"""Encodes refinement as a list of failures: conditions under which the target differs wrongly."""
 
 from collections.abc import Collection, Iterator
 from enum import Enum, auto
@@ -33,7 +33,8 @@ class Kind(Enum):
     ENDING = auto()
     RESULT = auto()
     MEMORY = auto()
-    #: The target promises what the model cannot check, and the source does not.
+    #: The target adds an annotation that the model cannot check. This gives `unknown`, never
+    #: `wrong`.
     ANNOTATION = auto()
 
 
@@ -44,6 +45,11 @@ class Failure(NamedTuple):
 
 
 class Refinement:
+    """Executes both functions from one initial state, and compares their behaviour.
+
+    A counterexample satisfies `premises`, `source_completes` and the condition of some failure.
+    """
+
     def __init__(
         self,
         source: Subject,
@@ -63,7 +69,7 @@ class Refinement:
         self.executions = self.source, self.target
         for each in self.executions:
             each.run(may_be_undef)
-        #: The byte of memory that is compared. It may be any.
+        #: The one byte of memory that is compared. The solver picks it, so this covers all bytes.
         self.block, self.address = variable("block", BLOCK_BITS), variable("address", initial.width)
         self.approximations: list[Approximation] = []
         self.results = [_result(each) for each in self.executions]
@@ -73,10 +79,12 @@ class Refinement:
             approximate for each in self.executions for approximate in each.state.approximations
         ]
         self.approximations += self._header_approximations()
+        #: Whether either function runs past the unrolling limit.
         self.is_cut = any_of([*self.source.cuts, *self.target.cuts])
         self.is_defined = negated(any_of(each.condition for each in self.source.state.undefined))
         self.source_completes = both(self.is_defined, negated(any_of(self.source.cuts)))
-        #: What the source's own addresses must meet. It is free to choose any that do.
+        #: The constraints on the addresses of the source's allocations. It may choose any that meet
+        #: them.
         self.placement = self.source.memory.placement()
         possible, certain = (self.target.memory.placement(each) for each in (True, False))
         self.premises = both(possible, *initial.axioms, *initial.separation())
@@ -117,6 +125,7 @@ class Refinement:
         yield from self._annotation_failures()
 
     def _of_event(self, event: CallEvent) -> Iterator[Failure]:
+        """A target call fails if no source call matches it, or if the callee sees other memory."""
         is_open, differs, added_annotations = event.guard, [], []
         for match, other in self.target.calls.counterparts(event):
             is_read = other.may_read(self.block)
@@ -152,6 +161,7 @@ class Refinement:
         yield from added_annotations
 
     def _memory_differs(self, *versions: tuple[int, int]) -> Term:
+        """Whether the compared byte fails to refine, given a version of each function's memory."""
         pointer = Lane(self.address, FALSE, logic.joined([self.block, logic.constant(0, TAG_BITS)]))
         memories = [each.memory for each in self.executions]
         timed = list(zip(memories, versions, strict=True))
@@ -180,6 +190,7 @@ class Refinement:
         return both(is_there, logic.either(is_leaked, both(was_alive, negated(is_kept))))
 
     def _annotation_failures(self) -> Iterator[Failure]:
+        """Find unchecked annotations that the target has and the source lacks."""
         source, target = self.executions
         gained = (target.frame.unchecked - source.frame.unchecked) | (
             target.instructions.unchecked - source.instructions.unchecked
@@ -205,6 +216,7 @@ class Refinement:
                 )
 
     def _header_approximations(self) -> Iterator[Approximation]:
+        """Yield the approximations that come from attributes, metadata, allocations and globals."""
         source = self.source
         for annotation in sorted(source.frame.unchecked - IRRELEVANT_TO_BODY):
             yield Approximation(TRUE, f"what `{annotation}` promises")
@@ -239,12 +251,13 @@ class Refinement:
 
 
 def _hides_accesses(execution: Execution) -> bool:
+    """Whether memory may be accessed through pointers whose origin the model cannot track."""
     frame = execution.frame
     return bool(execution.calls.events or frame.uses_heap or frame.function.spells("inttoptr"))
 
 
 def _unverifiable_attributes(execution: Execution) -> set[str]:
-    """The promises of its header that the model checks, but that this body could break unseen."""
+    """The attributes that are normally checked, but that this body could violate undetected."""
     frame = execution.frame
     if _hides_accesses(execution):
         return _access_attributes(frame)
@@ -252,6 +265,7 @@ def _unverifiable_attributes(execution: Execution) -> set[str]:
 
 
 def _access_attributes(frame: Frame) -> set[str]:
+    """The function's attributes that restrict memory accesses, including those of its callees."""
     named = {
         f"{name} on parameter {p.index + 1}"
         for p in frame.function.parameters

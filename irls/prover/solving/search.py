@@ -1,8 +1,13 @@
-"""The search for an input that breaks a refinement whatever the source chooses.
+"""Searches for an input on which refinement fails for every choice that the source can make.
 
-That is "there is an input such that for all choices", which solvers are poor at. So the choices are
-guessed, as terms of the target. If an input breaks all guesses so far, a second query looks for a
-choice that mends it, and that becomes the next guess.
+That is an exists-forall query, which solvers handle poorly, so this uses counterexample-guided
+quantifier instantiation. A *guess* replaces each of the source's choices by a term, usually one
+from the target. The loop is:
+
+1. Find an input on which refinement fails under all guesses so far. If there is none, it holds.
+2. Look for source choices under which it holds on that input. If there are none, that input is a
+   counterexample.
+3. Generalize those choices from values to terms, add them as a new guess, and repeat.
 """
 
 import time
@@ -19,8 +24,9 @@ from irls.prover.solving.refinement import Failure, Refinement
 from irls.prover.symbolic.state import Choice
 
 Model = Any
+#: Each of the source's choice variables, with the term to substitute for it.
 Guess = list[tuple[Term, Term]]
-#: After so many guesses, the solver's own handling of quantifiers gets a turn.
+#: Each time this many guesses have been added, Z3's own quantifier engine gets a try.
 _GUESSES_PER_QUANTIFIED_QUERY = 12
 
 
@@ -29,6 +35,7 @@ class OutOfTime(Exception):
 
 
 def solve(formula: Term, deadline: float) -> Model | None:
+    """Return a model of `formula`, or None if it is unsatisfiable. Raises OutOfTime."""
     if (formula := logic.simplified(formula)) is FALSE:
         return None
     if (left := deadline - time.monotonic()) <= 0:
@@ -53,17 +60,19 @@ class Search:
         self.choices, self.others = (
             [each for each in state.choices if each.name in names] for state in (source, target)
         )
-        #: A choice that lasts must do for all of memory at once, so each guess has its own byte.
+        #: One persistent choice must work for all bytes of memory at once. So each new guess may be
+        #: refuted at a different byte, and `_places` lists those bytes.
         self._persistent = {
             id(each.variable) for each in self.choices if source.is_persistent(each)
         }
         self._places = [(refinement.block, refinement.address)]
         self.first = self._first_guess()
-        # Some placement always exists, short of running out of addresses.
+        # Assuming the first guess's placement is safe, because a valid one always exists unless the
+        # address space is full.
         self._known = [_with(whole, self.first)]
 
     def _first_guess(self) -> Guess:
-        """A choice follows one of the target's of the same kind, in a term of the same role."""
+        """Pair each source choice with a target choice of its kind, preferably in its role."""
         guessed: dict[int, Term] = {}
         for own, other in self._roles() if self.choices and self.others else ():
             names = logic.choices_in(own), logic.choices_in(other)
@@ -83,7 +92,7 @@ class Search:
         return guess
 
     def _roles(self) -> Iterator[tuple[Term, Term]]:
-        """Terms of the two sides that are likely to correspond."""
+        """Yield source and target terms that are likely to correspond, such as the two results."""
         refinement, (source, target) = self.refinement, self.refinement.executions
         for reason in dict.fromkeys(each.reason for each in target.state.undefined):
             alike = (
@@ -104,7 +113,7 @@ class Search:
             yield own, other
 
     def _address_for(self, choice: Term) -> Term:
-        """That of the target's block of the same number, if it would do. Else any that is free."""
+        """Guess the address of the target's block of the same number, or leave it free."""
         source, target = (each.memory.locals for each in self.refinement.executions)
         number, own = next(pair for pair in source.items() if pair[1].base_choice is choice)
         other, width = target.get(number), choice.size()
@@ -115,6 +124,7 @@ class Search:
         return logic.ite(fits, logic.part(base, base.size() - width, width), choice)
 
     def _outputs(self, choice: Term) -> list[Term]:
+        """The target's observable values, which a source choice may have to reproduce."""
         lanes = [*self.refinement.results[1]]
         lanes += [e for event in self.refinement.target.calls.events for e in event.arguments[1:]]
         lanes += [
@@ -124,7 +134,7 @@ class Search:
 
     @staticmethod
     def _terms_for(choice: Term, terms: Sequence[Term]) -> list[Term]:
-        """Those of its width, and then the pieces of wider ones from the top down."""
+        """List the terms of the choice's width, and then slices of wider ones, highest first."""
         width = choice.size()
         wider = [each for each in terms if each.size() > width and each.size() % width == 0]
         starts = [
@@ -134,7 +144,10 @@ class Search:
         return [*(each for each in terms if each.size() == width), *pieces]
 
     def find(self, deadline: float, *constraints: Term) -> Model | None:
-        """An input with the target's choices, or None if there is none. Raises OutOfTime."""
+        """Return a counterexample that meets `constraints`, or None. Raises OutOfTime.
+
+        The model gives the inputs and the target's choices.
+        """
         required = _with(both(*constraints), self.first)
         while (model := solve(both(required, *self._known), deadline)) is not None:
             if (refining := self._refining_choices(model, deadline, moves_blocks=False)) is None:
@@ -155,7 +168,10 @@ class Search:
         return both(self._placement, negated(self._broken))
 
     def _refining_choices(self, model: Model, deadline: float, moves_blocks: bool) -> Guess | None:
-        """A choice for which this input breaks nothing."""
+        """Find source choices under which refinement holds on the input in `model`.
+
+        Allocations stay at their guessed addresses unless `moves_blocks` is set.
+        """
         kinds = {each.kind == "address" for each in self.choices}
         if moves_blocks not in kinds:
             return None
@@ -171,15 +187,18 @@ class Search:
             ]
             at_place = [*zip(self._places[0], place, strict=True)]
             model.eval(
-                _with(self._refines, self.first + at_place), True
-            )  # It now has all the rest.
+                _with(self._refines, self.first + at_place),
+                True,
+                # Evaluating with completion gives a value to every variable that is still open, except
+                # the fresh choices.
+            )
             demands.append(model.eval(_with(self._refines, free + at_place)))
         if (found := solve(logic.all_of(demands), deadline)) is None:
             return None
         return [(own, new if id(own) in fixed else found.eval(new, True)) for own, new in free]
 
     def _generalized(self, values: Guess, model: Model) -> Guess:
-        """A term that mends this input is likely to mend a whole class, where a value mends one."""
+        """Replace values by terms where that works, since a term covers many more inputs."""
         refinement = self.refinement
         terms = [each.variable for each in reversed(self.others)]
         terms += [each.lane.bits for listed in refinement.initial.inputs for each in listed]
@@ -199,6 +218,7 @@ class Search:
         return guess
 
     def _learn(self, guess: Guess) -> None:
+        """Require later counterexamples to fail under this guess too."""
         known = _with(implies(self._placement, self._broken), guess)
         persists = any(
             id(e.variable) in self._persistent and e.kind != "address" for e in self.choices
@@ -211,6 +231,7 @@ class Search:
         self._known.append(known)
 
     def _is_unsat_with_quantifier(self, required: Term, deadline: float) -> bool:
+        """Whether Z3 quickly rules out a counterexample when given the quantified formula."""
         if len(self._places) > 1:
             return False
         variables = [each.variable for each in self.choices]
@@ -223,7 +244,7 @@ class Search:
 
 
 def _paired(choices: Sequence[Choice], others: Sequence[Choice]) -> dict[int, Term]:
-    """Those of each kind are spread evenly over the others of that kind."""
+    """Pair source and target choices of the same kind and width, spread evenly in order."""
     paired = {}
     for key in {(each.kind, each.variable.size()) for each in choices}:
         mine, theirs = (

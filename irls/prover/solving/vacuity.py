@@ -1,4 +1,4 @@
-"""Proofs that hold only because the source is undefined, which anything refines.
+"""Detects vacuous proofs, which hold only because anything refines an undefined source.
 
 A gap in the model can make a correct source look undefined, so such a proof is no evidence.
 """
@@ -14,7 +14,10 @@ from irls.prover.solving.search import solve
 
 
 def why_vacuous(refinement: Refinement, deadline: float) -> str | None:
-    """None if the source has a defined run through each access and call. Raises OutOfTime."""
+    """Explain why a proof is vacuous, or return None if it is not. Raises OutOfTime.
+
+    It is not if the source has a defined run through each reachable access and call.
+    """
     if not refinement.source.state.undefined:
         return None
     is_possible = both(refinement.premises, refinement.placement)

@@ -1,4 +1,8 @@
-"""Attributes and metadata as the prover sorts them: harmless, modelled, or only compared."""
+"""Sorts attributes and metadata into harmless, modelled and unmodelled ones.
+
+The prover cannot check that an unmodelled annotation is true. The target may keep or drop one that
+the source has. If it adds one, the verdict is `unknown`.
+"""
 
 from collections.abc import Iterable
 
@@ -24,7 +28,8 @@ _PLAIN_METADATA = frozenset(
     !llvm.loop !irr_loop !make.implicit !heapallocsite !range !nonnull !noundef !align !nofpclass
     !nontemporal !dereferenceable !dereferenceable_or_null""".split()  # noqa: SIM905
 )
-#: No rewrite of the body could use these, so a counterexample stands in spite of them.
+#: These cannot justify a rewrite of the function's body, so they never make a counterexample
+#: spurious.
 IRRELEVANT_TO_BODY = frozenset(
     ["norecurse", "nosync", "mustprogress", "speculatable", "nocallback", "nocreateundeforpoison"]
 )
@@ -32,7 +37,7 @@ _OF_THE_ABI = "zeroext", "signext", "inreg", "byval", "sret", "inalloca", "preal
 
 
 def unmodelled(attributes: Attributes, but: Iterable[str] = ()) -> set[str]:
-    """The source may have these, and the target may keep them. It may not gain one."""
+    """Spell out the attributes that are neither harmless nor modelled, except those in `but`."""
     return {
         str(each)
         for name, each in attributes.items()
@@ -41,6 +46,7 @@ def unmodelled(attributes: Attributes, but: Iterable[str] = ()) -> set[str]:
 
 
 def excluded_effects(effects: Effects) -> set[str]:
+    """Describe each kind of access that `effects` forbids, so that two sets can be compared."""
     return {
         f"{place} memory is not {verb}"
         for place, allowed in effects._asdict().items()
@@ -50,7 +56,7 @@ def excluded_effects(effects: Effects) -> set[str]:
 
 
 def of_arguments(promised: Iterable[Attributes]) -> set[str]:
-    """What a call promises of its callee's use of them."""
+    """Describe the argument attributes that restrict the callee, which the prover cannot check."""
     return {
         f"{name} on argument {number}"
         for number, each in enumerate(promised, 1)
@@ -59,12 +65,13 @@ def of_arguments(promised: Iterable[Attributes]) -> set[str]:
 
 
 def abi_of(attributes: Attributes) -> str:
-    """How a value is passed. Caller and callee must agree on it, so it may not change at all."""
+    """Spell out the ABI attributes. Callers depend on them, so the target may not change any."""
     names = *_OF_THE_ABI, *(["align"] if "byval" in attributes else [])
     return " ".join(str(attributes[name]) for name in names if name in attributes) or "plain"
 
 
 def changes_arithmetic(attributes: Attributes) -> str | None:
+    """Return any attribute that selects a non-default floating-point environment."""
     for name, each in attributes.items():
         is_denormal = name.startswith('"denormal-fp-math') and each.string not in (
             "ieee",
@@ -85,7 +92,7 @@ def unmodelled_metadata(instruction: Instruction, module: Module) -> set[tuple[s
 
 
 def describe_node(node: MetadataNode | None, seen: dict[MetadataNode, int] | None = None) -> str:
-    """The same for the same node in another module, whatever its number is there."""
+    """Describe a node by its content, so that it can be compared with one in another module."""
     seen = {} if seen is None else seen
     if node is None or node in seen:
         return "null" if node is None else f"^{seen[node]}"
@@ -96,6 +103,7 @@ def describe_node(node: MetadataNode | None, seen: dict[MetadataNode, int] | Non
         describe_node(e, seen) if e is None or isinstance(e, MetadataNode) else repr(e)
         for e in node.elements
     )
-    # Two scopes that read alike are still two.
+    # A node that refers to itself, such as an alias scope, is distinct from others with the same
+    # content. Its number tells them apart.
     name = str(node.reference) if node in node.elements else ""
     return f"{name}{{{', '.join(parts)}}}"

@@ -1,8 +1,11 @@
-"""Calls of code that the prover does not look into.
+"""Calls to unknown code, which are modelled as uninterpreted functions.
 
-A call that may write takes a *turn*. What it returns and writes is the world's answer for that
-turn, which is sound because both sides must make the same calls in the same order. A call that only
-reads is a function of its arguments, and the target may make it only where the source does.
+The *epoch* counts the calls with side effects so far. What such a call returns and writes depends
+only on its epoch. That is sound because refinement requires source and target to make the same such
+calls in the same order, with matching arguments and memory.
+
+A call without side effects does not advance the epoch, and its result depends on its arguments too.
+The target may drop one. It may make one only where the source does, unless it is `speculatable`.
 """
 
 from collections.abc import Callable, Sequence
@@ -37,26 +40,29 @@ RETURNS, HALTS, UNWINDS = 0, 1, 2
 
 
 class CallEvent(NamedTuple):
+    """A call to unknown code, or an instruction that is treated as one."""
+
     at: Instruction
     guard: Term
-    #: Only events of one signature can correspond.
+    #: The convention and the types. Only events with the same signature can match.
     signature: str
-    #: The callee's address first.
+    #: The callee's address, followed by the lanes of the arguments.
     arguments: Lanes
     epoch: Term
     has_side_effects: bool
     may_read: Callable[[Term], Term]
-    #: How many changes of contents, and of lives, came before it.
+    #: The version of memory at the call: the lengths of the write log and of the lifetime log.
     version: tuple[int, int]
-    #: What the call promises about its callee, beyond what a run of ours can check.
+    #: The call's attributes and metadata that the model cannot check.
     unchecked: set[str]
+    #: The packed outcome: two bits for how the call ends, and then each lane of its result.
     answer: Term
     is_speculatable: bool
-    #: Whether its answer is the same whatever other calls came before it.
+    #: Whether the outcome is independent of earlier calls, because the callee reads no memory.
     is_stateless: bool
 
     def accepts(self, target: "CallEvent") -> Term:
-        """Whether the target's event can stand for this one of the source, memory aside."""
+        """Whether the target's call matches this source call. Memory is compared elsewhere."""
         if (self.signature, self.has_side_effects) != (target.signature, target.has_side_effects):
             return FALSE
         pairs = zip(self.arguments, target.arguments, strict=True)
@@ -69,7 +75,7 @@ class CallEvent(NamedTuple):
 
 class CallResult(NamedTuple):
     value: Lanes
-    #: `RETURNS`, `HALTS`, or more for unwinding.
+    #: `RETURNS` or `HALTS`. Any larger value means that the call unwinds.
     ending: Term
 
 
@@ -150,7 +156,7 @@ class Calls:
         return answer
 
     def _tail_matters(self, op: CallBase) -> bool:
-        """It promises that the callee keeps away from the caller's stack."""
+        """Whether the call is `tail`, so may not access allocas, and some alloca has escaped."""
         return op.is_tail and any(
             not each.is_heap and is_visible(constant(n, BLOCK_BITS)) is TRUE
             for n, each in self.memory.locals.items()
@@ -159,7 +165,7 @@ class Calls:
     def opaque(
         self, op: Instruction, signature: str, lanes: Lanes, has_side_effects: bool = True
     ) -> Lanes:
-        """An instruction that has no model: it may do whatever a call may, but goes on."""
+        """Treat an instruction without a model as an unknown call that always returns."""
         metadata = {f"{kind} {node}" for kind, node in unmodelled_metadata(op, self.frame.module)}
         self.state.approximate(f"what {signature} does")
         reads = is_visible if has_side_effects else lambda _: FALSE
@@ -188,6 +194,10 @@ class Calls:
         is_speculatable: bool,
         reads_inaccessible: bool = False,
     ) -> CallResult:
+        """Add a `CallEvent`, and return its symbolic outcome.
+
+        A target call without side effects gets the outcome of the source call that it matches.
+        """
         state, memory = self.state, self.memory
         lanes = self.frame.initial.observed(lanes, state)
         scalars = scalars_of(op.type, self.frame.layout)
@@ -233,7 +243,10 @@ class Calls:
         return CallResult(tuple(value), part(answer, 0, 2))
 
     def counterparts(self, event: CallEvent) -> list[tuple[Term, CallEvent]]:
-        """The source's events that it may stand for. The first whose condition holds counts."""
+        """List the source calls that `event` may match, each with the condition that it does.
+
+        The first whose condition holds is the match. The call of the same rank is tried first.
+        """
         alike = [
             each
             for each in (self.source.events if self.source else ())
@@ -245,6 +258,7 @@ class Calls:
         return [(match, each) for match, each in matches if match is not FALSE]
 
     def _note_approximations(self, op: CallBase, effects: Effects) -> None:
+        """Record an approximation if LLVM may know more about the call than the model does."""
         callee, name = self.frame.module.callee(op), op.callee_name or ""
         if op.intrinsic and op.intrinsic.partition(".")[0] not in (
             "trap",
@@ -266,6 +280,7 @@ class Calls:
 
 
 def _as_keys(lane: Lane) -> list[Term]:
+    """Turn a lane into arguments of an uninterpreted function, with all poison made equal."""
     provenance = [lane.block] if isinstance(lane.extra, z3.BitVecRef) else []
     return [
         lane.poison,

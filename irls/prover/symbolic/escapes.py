@@ -1,4 +1,4 @@
-"""Whether other code may come to know of an `alloca`."""
+"""Escape analysis: whether code outside the function may learn the address of an `alloca`."""
 
 from collections.abc import Callable
 from itertools import takewhile
@@ -22,7 +22,10 @@ _PASSING = Gep, BitCast, Phi, Select, Freeze
 
 
 def _may_be_popped(alloca: Alloca) -> bool:
-    """By `llvm.stackrestore`, which is a call like any other to the prover."""
+    """Whether `llvm.stackrestore` may free the alloca.
+
+    The prover treats that intrinsic as an unknown call, which can only affect what has escaped.
+    """
     function = alloca.block.function
     if not any(calls_intrinsic(each, "stackrestore") for each in function.instructions):
         return False

@@ -1,4 +1,4 @@
-"""A function's run on all inputs at once. Paths are merged where they meet, and loops unrolled."""
+"""Walks a function's blocks symbolically, unrolling loops and merging paths where they join."""
 
 import heapq
 from collections.abc import Collection, Sequence
@@ -45,11 +45,15 @@ from irls.semantics import meaning_of
 from irls.semantics.annotations import Annotation, attribute_annotations, metadata_annotations
 
 _MAX_STEPS = 4000
-#: For each loop around a block, the place of its header and the round; then the block's own place.
+#: Identifies a block in the unrolled function. For each enclosing loop, outermost first, it has the
+#: header's index in reverse postorder and the iteration. The block's own index comes last. Sorting
+#: by position therefore puts each block after all of its predecessors.
 Position = tuple[int, ...]
 
 
 class IncomingState(NamedTuple):
+    """The state on one edge into a block."""
+
     guard: Term
     implied: frozenset[int]
     epoch: Term
@@ -57,6 +61,8 @@ class IncomingState(NamedTuple):
 
 
 class Exit(NamedTuple):
+    """One way in which the function ends."""
+
     guard: Term
     #: `RETURNS`, `HALTS` or `UNWINDS`.
     ending: int
@@ -65,14 +71,21 @@ class Exit(NamedTuple):
 
 
 class Execution:
+    """The symbolic execution of one function.
+
+    The source runs first. The target is given the source's execution, so that its calls can be
+    matched with the source's.
+    """
+
     def __init__(self, frame: Frame, source: "Execution | None", unroll: int) -> None:
         self.frame, self.state, self.memory = frame, frame.state, frame.memory
         self.function, self.module = frame.function, frame.module
         self.calls: Calls = Calls(frame, source.calls if source else None)
         self.instructions = Instructions(frame, self.calls)
         self.exits: list[Exit] = []
-        #: The guards under which a loop goes on past the last round that is followed.
+        #: The guards under which a loop runs past the unrolling limit.
         self.cuts: list[Term] = []
+        #: Each executed instruction, with its guard and its result.
         self.trace: list[tuple[Instruction, Term, Lanes]] = []
         self._unroll = unroll
         self._values: dict[Value, Lanes] = {}
@@ -111,6 +124,7 @@ class Execution:
         self._pending.setdefault(position, (block, []))[1].append(arrival)
 
     def _enter(self, arrivals: Sequence[IncomingState]) -> None:
+        """Merge the states of a block's incoming edges."""
         state, first = self.state, arrivals[0]
         state.implied = frozenset.intersection(*(each.implied for each in arrivals))
         state.guard = TRUE
@@ -123,9 +137,12 @@ class Execution:
         }
 
     def _use(self, value: Value) -> Lanes:
+        """Read an operand. Each use chooses the operand's `undef` bits anew."""
         if not value.is_local:
             return self.instructions.constant(value)
-        if value not in self._values:  # LLVM allows it of the lifetime markers that it upgrades.
+        # Valid IR can get here, since LLVM accepts such a use in an old lifetime marker that it
+        # upgrades.
+        if value not in self._values:
             raise NotModelled(f"a use of {value} before its definition")
         return tuple(reread(lane, self.state) for lane in self._values[value])
 
@@ -140,7 +157,8 @@ class Execution:
             value = self._call(op, position)
         elif not isinstance(op, Terminator):
             value = self.instructions.run(op, [*map(self._use, op.operands)])
-        if isinstance(op, Store) and op.is_volatile:  # It may trap on purpose.
+        # A volatile store may trap on purpose, so execution need not continue after it.
+        if isinstance(op, Store) and op.is_volatile:
             traps = logic.is_set(self.state.apply("traps", [self.calls.epoch], 1))
             self._stop(traps, HALTS)
             self.state.advance(negated(traps))
@@ -189,6 +207,7 @@ class Execution:
                 raise NotModelled(f"`{op.opcode}`")
 
     def _go(self, op: Terminator, target: Block, condition: Term, position: Position) -> None:
+        """Follow an edge where `condition` holds, unless it exceeds the unrolling limit."""
         if (guard := both(self.state.guard, condition)) is FALSE:
             return
         rounds = dict(zip(position[:-1:2], position[1::2], strict=True))
@@ -218,6 +237,7 @@ class Execution:
         self._stop(TRUE, RETURNS, value)
 
     def _stop(self, condition: Term, ending: int, value: Lanes = ()) -> None:
+        """End the function where `condition` holds, and check that its attributes allow that."""
         promise = ("noreturn", "willreturn", "nounwind")[ending]
         if promise in self.frame.attributes:
             self.state.undefined_if(condition, f"breaks the function's `{promise}`")
@@ -227,6 +247,7 @@ class Execution:
     # Calls
 
     def _call(self, op: CallBase, position: Position) -> Lanes:
+        """Execute a call by a rule of `semantics`, by a library model, or else as unknown code."""
         frame, module, callee = self.frame, self.module, self.module.callee(op)
         meaning = meaning_of(op)
         given = [self._use(each) for each in op.arguments]
@@ -267,7 +288,7 @@ class Execution:
         return frame.apply_annotations(promises, result, op.type, "its result")
 
     def _note_call_attributes(self, op: CallBase) -> None:
-        """Those that a call adds to what is known of its callee."""
+        """Record the attributes that a call to a modelled function has beyond its callee's."""
         module, callee = self.module, self.module.callee(op)
         if "noreturn" in module.call_attributes(op):
             self.state.undefined_if(TRUE, "is `noreturn`, but returns")
@@ -283,6 +304,7 @@ class Execution:
             self.instructions.note_unchecked(f"`{each}` for {op.callee_name}")
 
     def _assume_bundles(self, op: CallBase) -> None:
+        """Make it undefined behaviour for an operand bundle of `llvm.assume` to be false."""
         for tag, inputs in op.bundles:
             name, numbers = tag.strip('"'), [each.unsigned for each in inputs[1:]]
             if name in ("ignore", "cold"):

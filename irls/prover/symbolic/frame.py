@@ -1,4 +1,4 @@
-"""One function's activation: what its header promises, and its accesses to memory under that."""
+"""One activation of a function: its parameters, and the checks on its memory accesses."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
@@ -42,7 +42,7 @@ _FORBIDDEN = {"readonly": Access.WRITE, "readnone": Access.ANY}
 
 
 class RecordedAccess(NamedTuple):
-    """An access, for the promises that relate two of them or that only the source can vouch for."""
+    """A past access, kept to check `noalias` and to compare the metadata of source and target."""
 
     guard: Term
     pointer: Lane
@@ -58,16 +58,17 @@ class Frame:
         self.layout = self.initial.layout
         self.attributes = self.module.expand(self.function.attributes)
         self.accesses: list[RecordedAccess] = []
-        #: Whether it calls `malloc` or `free`, which its header speaks for as for any callee.
+        #: Whether the function calls `malloc` or `free`. Its attributes cover those calls too.
         self.uses_heap = False
-        #: Whether it stores a `captures(none)` pointer, which may then get out unseen.
+        #: Whether it stores a `captures(none)` pointer, which may then escape without the model
+        #: noticing.
         self.stores_uncaptured = False
-        #: By tag, the attributes of each pointer parameter.
+        #: The attributes of each pointer parameter, by the tag that pointers based on it carry.
         self._tagged: dict[int, Attributes] = {}
 
     @property
     def unchecked(self) -> set[str]:
-        """What its header promises that the model leaves out."""
+        """The attributes of the function and its parameters that the model cannot check."""
         found = unmodelled(self.attributes)
         if self._rules_out_null:
             found.add("null is not valid")
@@ -80,14 +81,17 @@ class Frame:
 
     @property
     def _rules_out_null(self) -> bool:
-        """Though the world must allow an object there, for the sake of the other function."""
+        """Whether null is invalid here, though the other function lets an object lie at null."""
         is_allowed = "null_pointer_is_valid" in self.attributes or self.function.spells("addrspace")
         return self.initial.null_is_valid and not is_allowed
 
     def apply_annotations(
         self, promises: Annotations, value: Lanes, type_: Type, what: str
     ) -> Lanes:
-        """The value, as far as it keeps the promises."""
+        """Return `value`, made poison where it violates an annotation such as `nonnull`.
+
+        Violating one such as `noundef` is undefined behaviour. `what` names the value in messages.
+        """
         if any(each.forbids_poison for each in promises):
             self.require_well_defined(value, what)
             value = tuple(each._replace(undefs=()) for each in value)
@@ -99,10 +103,12 @@ class Frame:
         return value
 
     def require_well_defined(self, value: Lanes, what: str) -> None:
+        """Make it undefined behaviour for `value` to be undef or poison."""
         is_bad = any_of(is_undef_or_poison(each, self.state) for each in value)
         self.state.undefined_if(is_bad, f"needs {what} to be neither poison nor undef")
 
     def parameter(self, parameter: Parameter, may_be_undef: Collection[str]) -> Lanes:
+        """Return the parameter's value on entry. A pointer is tagged with its position."""
         attributes, initial = parameter.attributes, self.initial
         value = tuple(
             initial.argument(e, e.name in may_be_undef, self.state)
@@ -125,6 +131,7 @@ class Frame:
         return self.apply_annotations(promises, value, parameter.type, parameter.name)
 
     def _copy_in(self, original: Lane, attributes: Attributes) -> Lane:
+        """Make the private copy that a `byval` parameter points to."""
         type_, memory = attributes["byval"].type, self.memory
         assert type_
         size = constant(self.layout.size(type_), self.initial.width)
@@ -136,11 +143,12 @@ class Frame:
         return copy
 
     def _is_based_on(self, pointer: Lane, has: Sequence[bool]) -> Term:
+        """Whether `pointer` is based on one of the pointer parameters that `has` selects."""
         tags = (tag for tag, is_so in zip(self._tagged, has, strict=True) if is_so)
         return any_of(simplified(pointer.tag == each) for each in tags)
 
     def check_access(self, pointer: Lane, size: Term, access: Access, alignment: int) -> None:
-        """What makes an access undefined."""
+        """Record an access, and each condition under which it is undefined behaviour."""
         state, memory, block = self.state, self.memory, pointer.block
         guard = state.guard
         state.guard = both(guard, simplified(size != 0))
@@ -150,7 +158,7 @@ class Frame:
             state.undefined_if(logic.either(block == 0, pointer.bits == 0), "goes through null")
         if isinstance(state.at, CallBase) and state.at.is_tail:
             state.undefined_if(memory.is_stack(block), "is `tail`, but uses its caller's stack")
-        # Outside its lifetime, an `alloca` may still be read.
+        # Reading an alloca outside its lifetime gives poison, and is not undefined behaviour.
         is_there = logic.either(
             memory.is_alive(block), memory.is_stack(block) if access is Access.READ else FALSE
         )
@@ -168,7 +176,10 @@ class Frame:
         state.guard = guard
 
     def _memory_attribute_matches(self, pointer: Lane, limits: Callable[[Access], bool]) -> Term:
-        """Whether that holds of what the function's `memory` allows there."""
+        """Whether `limits` is true of the access that `memory(...)` allows through `pointer`.
+
+        It is false for the function's own objects and for constants, which the attribute exempts.
+        """
         effects = self.attributes.memory
         is_argument = simplified(pointer.tag != 0)
         is_own = both(simplified(is_set(pointer.block, BLOCK_BITS - 1)), negated(is_argument))
@@ -177,7 +188,10 @@ class Frame:
         return both(logic.ite(is_argument, *limited), negated(is_exempt))
 
     def _is_write_only(self, pointer: Lane) -> Term:
-        """Reading there is defined, but gives poison until the function has written."""
+        """Whether `writeonly` or `memory(write)` covers the pointer.
+
+        Reading through it is defined, but gives poison until the function has written there.
+        """
         is_through = self._is_based_on(
             pointer, ["writeonly" in each for each in self._tagged.values()]
         )
@@ -186,6 +200,7 @@ class Frame:
         )
 
     def _check_attributes(self, pointer: Lane, size: Term, access: Access) -> None:
+        """Check an access against `memory(...)`, `readonly`, `readnone` and `noalias`."""
         state, each_tagged = self.state, self._tagged.values()
         is_forbidden = self._memory_attribute_matches(
             pointer, lambda e: not e & (access | Access.WRITE)
@@ -215,7 +230,7 @@ class Frame:
                 )
 
     def capture(self, lanes: Sequence[Lane], into: Lane | None = None) -> None:
-        """Pointers are returned, or stored there."""
+        """Check `captures(none)` for values that are returned, or stored to the address `into`."""
         kept = [each.captures_nothing for each in self._tagged.values()]
         pointers = (each for each in lanes if isinstance(each.extra, z3.BitVecRef))
         is_captured = (

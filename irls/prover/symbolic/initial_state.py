@@ -1,7 +1,6 @@
-"""What both functions start from: their arguments, and the objects that exist before they run.
+"""What source and target both start from: the arguments, and the objects that already exist.
 
-An object is a *block* with a base address and a size. Block 0 is that of null. The top bit of a
-block says that the function has made it, and the next that its address may be seen from outside.
+`memory.py` describes blocks and how they are numbered.
 """
 
 from itertools import combinations
@@ -34,11 +33,15 @@ LOCAL, SHARED = 1 << BLOCK_BITS - 1, 1 << BLOCK_BITS - 2
 
 
 class Subject(NamedTuple):
+    """A function to compare, with the module that defines the names it uses."""
+
     function: Function
     module: Module
 
 
 class Extent(NamedTuple):
+    """The range of addresses that a block occupies."""
+
     base: Term
     size: Term
 
@@ -49,7 +52,7 @@ class Extent(NamedTuple):
 
     @property
     def fits(self) -> Term:
-        """It does not wrap around, and takes less than half of all addresses."""
+        """Whether the range does not wrap, and covers less than half of the address space."""
         return logic.both(self.size >= 0, z3.ULE(self.base, self.base + self.size))
 
 
@@ -67,9 +70,10 @@ class InitialState:
         self.subjects = source, target
         self.layout = source.module.layout
         self.width = self.layout.bits(PTR)
-        #: They hold of every world.
+        #: Constraints that every real initial state satisfies.
         self.axioms: list[Term] = []
-        #: Whether anything depends on where objects lie. If not, they need not be kept apart.
+        #: Whether either function observes addresses, as `ptrtoint` does. If neither does, the
+        #: costly constraints that blocks do not overlap are left out.
         self.sees_addresses = False
         self.extents: dict[int, tuple[Term, Extent]] = {}
         self.globals: dict[str, int] = {}
@@ -78,7 +82,7 @@ class InitialState:
             or function.spells("addrspace")
             for function, module in self.subjects
         )
-        #: If so, each value that leaves is compared twice, since a frozen value is not an `undef`.
+        #: Whether the source has a `freeze`. See `observed` for why that matters.
         self.source_freezes = any(isinstance(each, Freeze) for each in source.function.instructions)
         self.inputs = [
             [
@@ -107,10 +111,15 @@ class InitialState:
         return Lane(ite(given.is_undef, reading, lane.bits), lane.poison, provenance, (reading,))
 
     def observed(self, value: Lanes, state: State) -> Lanes:
+        """Return the lanes to compare for a value that leaves the function.
+
+        If the source has a `freeze`, the value is read twice. A frozen value is the same both
+        times, so a target that gives `undef` in its place is caught.
+        """
         return (*value, *(reread(each, state) for each in value if self.source_freezes))
 
     def extent(self, block: Term) -> Extent:
-        """Of a block that was there before, or that a callee has made."""
+        """The extent of a block that the function did not allocate itself."""
         if block.get_id() not in self.extents:
             extent = Extent(*(State.apply(name, [block], self.width) for name in ("base", "size")))
             self.extents[block.get_id()] = block, extent
@@ -120,10 +129,11 @@ class InitialState:
         return self.extents[block.get_id()][1]
 
     def has(self, quality: str, block: Term) -> Term:
-        """Whether such a block is `constant`, on the `heap`, or `freed`."""
+        """Whether such a block has a `quality`, which is `constant`, `heap` or `freed`."""
         return logic.is_set(State.apply(quality, [block], 1))
 
     def separation(self) -> list[Term]:
+        """The constraints that distinct blocks do not overlap."""
         pairs = combinations(self.extents.values(), 2) if self.sees_addresses else ()
         return [
             logic.either(a == b, a == 0, b == 0, x.is_apart_from(y)) for (a, x), (b, y) in pairs
@@ -141,13 +151,14 @@ class InitialState:
         return Lane(self.extent(block).base, FALSE, constant(self.globals[name], PROVENANCE_BITS))
 
     def _lay_out(self, name: str) -> None:
+        """Give a global its block, and add axioms for its size, alignment and constness."""
         if len(self.globals) + 1 >= SHARED:
             raise NotModelled("so many globals")
         self.globals[name] = len(self.globals) + 1
         block = constant(self.globals[name], BLOCK_BITS)
         base, size = self.extent(block)
         self.axioms += [logic.negated(self.has(each, block)) for each in ("heap", "freed")]
-        # The target's module may have raised an alignment, which the source then has too.
+        # A pass may raise a global's alignment, so assume the alignments of both modules.
         for symbol in filter(None, (module.symbol(name) for _, module in self.subjects)):
             alignment = symbol.attributes.integer("align") or 1
             if not isinstance(symbol, Variable):
@@ -177,6 +188,6 @@ class InitialState:
 
 
 def seen_from_outside(provenance: Term) -> Term:
-    """One that a callee can know: not that of a block that the function keeps to itself."""
+    """Drop the provenance if it is that of a private block, which no other code can point to."""
     is_private = part(provenance, BLOCK_BITS - 2, 2) == constant(0b10, 2)
     return ite(is_private, NO_PROVENANCE, provenance)

@@ -1,4 +1,4 @@
-"""The value and the effects of each instruction that does not end its block."""
+"""Symbolic execution of constants, and of instructions other than terminators."""
 
 from collections.abc import Sequence
 
@@ -72,7 +72,7 @@ from irls.semantics import meaning_of
 from irls.semantics.annotations import fast_math_annotations, metadata_annotations
 from irls.semantics.rules import Meaning, stem
 
-#: The largest constant global whose contents are spelt out, in bytes.
+#: The size in bytes of the largest constant global whose contents are encoded.
 _LARGEST_TABLE = 1024
 #: LLVM's passes and its reference disagree on what these make of a signalling NaN.
 _DISPUTED_ON_SIGNALLING_NAN = "minnum", "maxnum", "vector.reduce.fmin", "vector.reduce.fmax"
@@ -84,7 +84,8 @@ class Instructions:
         self.memory, self.state, self.initial = frame.memory, frame.state, frame.initial
         self.layout = frame.layout
         self._named: set[str] = set()
-        #: What the model leaves out of the instructions and the calls that it knows.
+        #: The annotations that the model cannot check, on instructions and calls that it otherwise
+        #: models.
         self.unchecked: set[str] = set()
 
     def constant(self, value: Value) -> Lanes:
@@ -117,6 +118,7 @@ class Instructions:
         raise NotModelled(f"the type {value.type}")
 
     def _global(self, name: str) -> Lane:
+        """Return a global's address. The first use of a constant also encodes its contents."""
         module = self.frame.module
         address = self.initial.address(name, module, self.state)
         variable = module.variable(name)
@@ -141,6 +143,7 @@ class Instructions:
             return None
 
     def note_unchecked(self, annotation: str, name: str | None = None) -> None:
+        """Record an annotation that the model cannot check. `name` is a short form for messages."""
         self.unchecked.add(annotation)
         self.state.approximate(f"what {name or annotation} promises")
 
@@ -221,6 +224,7 @@ class Instructions:
         return pointer
 
     def apply(self, meaning: Meaning, op: Instruction, operands: Sequence[Lanes]) -> Lanes:
+        """Evaluate an instruction by its rule in `semantics`."""
         types = [scalar(each.type) for each in (op, *meaning.operands)]
         has_floats = any(isinstance(each, FloatType) for each in types)
         if has_floats and (mode := changes_arithmetic(self.frame.attributes)):
@@ -243,6 +247,7 @@ class Instructions:
             )
 
     def compute(self, op: Instruction, operands: Sequence[Lanes]) -> Lanes:
+        """Evaluate an instruction or a constant expression that does not access memory."""
         if meaning := meaning_of(op):
             return (
                 self._opaque(op, operands, False)
@@ -287,7 +292,7 @@ class Instructions:
         raise NotModelled(f"`{op.opcode}`")
 
     def with_fast_math(self, op: Instruction, value: Lanes) -> Lanes:
-        """For the instructions that have these flags, but no rule."""
+        """Apply the fast-math flags of a phi, select or unknown call, which have no rule."""
         flags, lanes = op.fast_math & ~REWRITING, list[Lane]()
         value = self.frame.apply_annotations(fast_math_annotations(flags), value, op.type, "it")
         if FastMath.nsz not in flags:
@@ -307,7 +312,10 @@ class Instructions:
         )
 
     def _frozen(self, lane: Lane) -> Lane:
-        """Its `undef`s stay as they were read. A pointer that was poison points to nothing."""
+        """Freeze a lane: fix its `undef` choices, and replace poison by an arbitrary value.
+
+        A frozen poison pointer has no provenance.
+        """
         self.state.frozen.update(map(id, lane.undefs))
         if lane.poison is FALSE:
             return lane._replace(undefs=())
@@ -320,7 +328,7 @@ class Instructions:
         return selected(lane.poison, other, lane)._replace(poison=FALSE, undefs=())
 
     def _span(self, op: OnAggregate) -> slice:
-        """Which lanes of the aggregate its indices pick."""
+        """The lanes of the aggregate that the instruction's indices select."""
         type_, start = op.aggregate.type, 0
         for index in op.indices:
             *before, type_ = (
@@ -331,7 +339,7 @@ class Instructions:
 
 
 def _lane_tests(index: Lane, count: int) -> tuple[list[Term], Term]:
-    """For each lane whether the index picks it, and whether it picks none."""
+    """Return, for each lane, whether `index` selects it, and also whether it is out of range."""
     width = index.bits.size()
     hits = [
         logic.equal(index.bits, constant(n, width)) if n >> width == 0 else FALSE
@@ -341,6 +349,7 @@ def _lane_tests(index: Lane, count: int) -> tuple[list[Term], Term]:
 
 
 def _propagate_poison(lane: Lane, is_poison: Term, by: Lane) -> Lane:
+    """Make `lane` poison where `is_poison` holds, and let it inherit poison and undef from `by`."""
     return lane._replace(
         poison=logic.either(lane.poison, is_poison, by.poison), undefs=undefs_of([lane, by])
     )

@@ -1,4 +1,4 @@
-"""The intrinsics on memory, and the library functions, that the prover knows."""
+"""Models of the memory intrinsics and of some library functions."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -34,6 +34,7 @@ _BIT_SEARCH = re.compile(r"@f[fl]sl{0,2}")
 
 
 def model_of(op: CallBase, frame: Frame) -> Model | None:
+    """Return the model for a call, or None if it must be treated as a call to unknown code."""
     if op.bundles or not _is_builtin(op, frame):
         return None
     family = op.intrinsic.split(".")
@@ -57,7 +58,7 @@ def model_of(op: CallBase, frame: Frame) -> Model | None:
 
 
 def _is_builtin(op: CallBase, frame: Frame) -> bool:
-    """Whether the callee's name may be taken to say what it does."""
+    """Whether the callee may be assumed to be the standard function of its name."""
     callee, name = frame.module.callee(op), (op.callee_name or "")[1:]
     if callee and result_attributes(callee).calling_convention != op.convention:
         return False
@@ -67,7 +68,7 @@ def _is_builtin(op: CallBase, frame: Frame) -> bool:
 
 
 def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
-    """The rule for a function of libm that is exact, and so never sets `errno`."""
+    """Return the equivalent intrinsic's rule for an exact libm function, which sets no `errno`."""
     stem = name if name in _EXACT else name[:-1]
     is_strict = "strictfp" in frame.module.call_attributes(op)
     if stem not in _EXACT or is_strict or changes_arithmetic(frame.attributes):
@@ -81,7 +82,8 @@ def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
 
 
 def _compute(meaning: Meaning, frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
-    is_loose = (op.callee_name or "").startswith(("@fmin", "@fmax"))  # C does not order the zeros.
+    # C lets `fmin` and `fmax` return either zero when given both.
+    is_loose = (op.callee_name or "").startswith(("@fmin", "@fmax"))
     flags = op.fast_math | (FastMath.nsz if is_loose else FastMath.NONE)
     return applied(meaning, [(each,) for each in arguments], frame.memory, flags)
 
@@ -145,7 +147,7 @@ def _nothing(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 
 
 def _allocate(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
-    """It may fail, and must if the size is half of all addresses or more."""
+    """Model `malloc` and `calloc`. They may fail, and must for half the address space or more."""
     state, memory, width = frame.state, frame.memory, frame.initial.width
     frame.uses_heap = True
     sizes = [z3.ZeroExt(width, _size(frame, each)) for each in arguments]
@@ -178,7 +180,7 @@ def _free(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 
 
 def _compare(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
-    """Only the sign of the result is fixed, and for `bcmp` only whether it is zero."""
+    """Model `memcmp` and `bcmp`. C fixes only the sign, and for `bcmp` only whether it is zero."""
     size, state = _size(frame, arguments[2]), frame.state
     width, count = frame.layout.bits(op.type), size.as_long()
     for pointer in arguments[:2]:
@@ -194,6 +196,7 @@ def _compare(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 
 
 def _search_bit(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    """Model `ffs`, `fls` and their wider variants."""
     (given,) = arguments
     bits = given.bits & -given.bits if (op.callee_name or "").startswith("@ffs") else given.bits
     return (given._replace(bits=Bits(bits).unsigned.bit_length().bits(frame.layout.bits(op.type))),)

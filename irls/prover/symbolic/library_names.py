@@ -1,15 +1,15 @@
-"""The C library's functions that LLVM 22 knows by name, whatever library the host has."""
+"""The C library functions that LLVM 22 knows by name, regardless of the host's library."""
 
 import re
 
-#: Each also with `f` or `l` after it.
+#: Each of these also has variants that end in `f` and `l`.
 _MATHS = """
     acos acosh asin asinh atan atan2 atanh cabs cbrt ceil copysign cos cosh erf exp exp10 exp2
     expm1 fabs fdim floor fmax fmaximum_num fmin fminimum_num fmod frexp hypot ilogb ldexp log
     log10 log1p log2 logb modf nan nearbyint nextafter nexttoward pow remainder remquo rint
     round roundeven scalbln scalbn sin sincos sinh sqrt tan tanh tgamma trunc
 """
-#: Some also with `64` or `_unlocked` after them.
+#: Some of these also have variants that end in `64` or `_unlocked`.
 _OTHERS = """
     _Exit _IO_getc _IO_putc abort abs access aligned_alloc atexit atof atoi atol atoll bcmp
     bcopy bzero calloc chmod chown clearerr closedir ctermid execl execle execlp execv execvP
@@ -33,5 +33,5 @@ _PREFIXES = "_Z", "??", "__", "fls", "strl", "memset_", "objc_"
 
 
 def is_known_to_llvm(name: str) -> bool:
-    """Whether a pass may rely on what the function with that name does. It has no sigil."""
+    """Whether a pass may rely on what the function does. `name` comes without its `@`."""
     return name.startswith(_PREFIXES) or re.sub("(?:64|_unlocked)$", "", name) in _NAMES

@@ -1,4 +1,30 @@
-"""One side's memory: its own blocks, and a log of what has changed, each entry under its guard."""
+"""The memory model. Source and target each have a `Memory`, over one shared initial state.
+
+Each object is a *block*, with a number, a base address and a size. A pointer is an address together
+with its provenance. The tag is the number of the parameter that the pointer is based on, or 0:
+
+     17    12   11       10    9       0
+    +--------+-------+--------+---------+
+    |  tag   | LOCAL | SHARED |  index  |
+    +--------+-------+--------+---------+
+             |<----- block number ----->|
+
+LOCAL is set if the function allocated the block, and SHARED if such a block may escape. Block 0 is
+that of null, and of every pointer without provenance.
+
+A byte has eight bits of data, a poison flag, and the provenance of the pointer that it is part of.
+The bytes that the caller or a callee wrote come from uninterpreted functions, packed like this.
+`written` says whether a callee changed the byte at all:
+
+     27        10     9         8     7      0
+    +------------+---------+--------+--------+
+    | provenance | written | poison |  data  |
+    +------------+---------+--------+--------+
+
+Contents are not an SMT array but a log of guarded writes. A read goes through the log from the
+newest write to the oldest, builds an if-then-else of those that may alias, and ends with the
+initial contents. An earlier version of memory is thus just a prefix of the log.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -41,15 +67,18 @@ from irls.prover.symbolic.state import Approximation, State
 
 #: A byte is a lane of eight bits, with the provenance of the pointer that it is part of.
 Byte = Lane
-#: For a block, an address and a count: for each of so many bytes, whether it changes, and to what.
+#: An entry of the log. Given a block, an address and a count, it says for each of those bytes
+#: whether it is overwritten, and with what.
 Write = Callable[[Term, Term, int], Sequence[tuple[Term, Byte | None]]]
 _BYTE_BITS = 10 + PROVENANCE_BITS
 
 
 class Allocation(NamedTuple):
+    """A block that the function itself allocates, on the stack or the heap."""
+
     guard: Term
     extent: Extent
-    #: The choice that its base is made from.
+    #: The nondeterministic choice that gives the base address its bits above the alignment.
     base_choice: Term
     is_heap: bool
 
@@ -61,9 +90,10 @@ class Memory:
         self.target_rewrites = target_rewrites
         self.locals: dict[int, Allocation] = {}
         self.log: list[tuple[Term, Write]] = []
-        #: Under a guard, which blocks begin or end their lives.
+        #: The starts and ends of lifetimes. Each has a guard, a test for the blocks that it
+        #: affects, and whether they are alive afterwards.
         self.lifetime_log: list[tuple[Term, Callable[[Term], Term], Term]] = []
-        #: By block, the contents of each constant global that has been named.
+        #: The contents of each constant global that the function has used, by block number.
         self.constants: dict[int, Sequence[Byte]] = {}
         #: The blocks that have lifetime markers.
         self._marked: set[int | None] = set()
@@ -71,7 +101,11 @@ class Memory:
     # Blocks
 
     def allocate(self, size: Term, alignment: int, is_shared: bool, is_heap: bool = False) -> Lane:
-        """Shared blocks are numbered alike on both sides, in the hope that they correspond."""
+        """Allocate a block at a nondeterministic address, and return a pointer to it.
+
+        Blocks that may escape are numbered in order, apart from private ones. The nth of the source
+        is thereby matched with the nth of the target, even if a private alloca was removed.
+        """
         start = LOCAL | (SHARED if is_shared else 0)
         number = start + sum(start <= each < start + SHARED for each in self.locals)
         zeros = min(alignment.bit_length() - 1, self.initial.width - 1)
@@ -83,7 +117,11 @@ class Memory:
         return Lane(base, FALSE, constant(number, PROVENANCE_BITS))
 
     def placement(self, reuses: bool = False) -> Term:
-        """What holds of its blocks' addresses. One that does not live throughout may reuse any."""
+        """The constraints on the addresses of the function's own blocks.
+
+        They are not null and do not wrap. If addresses are observed, they do not overlap either.
+        With `reuses`, a block that is not alive throughout may overlap others.
+        """
         holds, others = [], [extent for _, extent in self.initial.extents.values()]
         for number, (guard, extent, _, is_heap) in self.locals.items():
             is_free = reuses and (bool(self.lifetime_log) if is_heap else number in self._marked)
@@ -98,6 +136,7 @@ class Memory:
     def _among_locals(
         self, block: Term, of_local: Callable[[Allocation], Term], other: Callable[[], Term]
     ) -> Term:
+        """Look up a property of a symbolic block: `of_local` for an own block, else `other`."""
         if (number := number_of(block)) in self.locals:
             return of_local(self.locals[number])
         result = other()
@@ -130,6 +169,7 @@ class Memory:
         )
 
     def is_alive(self, block: Term, upto: int | None = None) -> Term:
+        """Whether the block is alive now, or after the first `upto` entries of `lifetime_log`."""
         alive = self._among_locals(
             block, lambda _: TRUE, lambda: negated(self.initial.has("freed", block))
         )
@@ -159,7 +199,7 @@ class Memory:
         return simplified(both(z3.ULE(size, room), z3.ULE(pointer.bits - base, room - size)))
 
     def is_dereferenceable(self, pointer: Lane, size: int) -> Term:
-        """An `alloca` is so until its function returns, whatever its lifetime markers say."""
+        """An alloca is dereferenceable until its function returns, even outside its lifetime."""
         block = pointer.block
         is_stack = self.is_stack(block)
         is_there = ite(
@@ -171,10 +211,11 @@ class Memory:
     # Contents
 
     def _unless_implied(self, guard: Term) -> Term:
+        """Simplify `guard` to true if the current path is known to imply it."""
         return TRUE if guard.get_id() in self.state.implied else guard
 
     def read(self, block: Term, address: Term, count: int, upto: int | None = None) -> list[Byte]:
-        """As memory stood after so many changes."""
+        """Read `count` bytes as they are now, or as they were after the first `upto` writes."""
         block = z3.simplify(block)
         found: list[list[tuple[Term, tuple[Byte]]]] = [[] for _ in range(count)]
         open_ = set(range(count))
@@ -209,6 +250,7 @@ class Memory:
         return merged(cases)[0]
 
     def uninitialized(self) -> Byte:
+        """Return a fresh `undef` byte."""
         bits = self.state.choose("blank", 8)
         return Lane(bits, FALSE, NO_PROVENANCE, (bits,))
 
@@ -226,7 +268,7 @@ class Memory:
         self.log.append((self.state.guard, write_at))
 
     def write_range(self, pointer: Lane, size: Term, byte_at: Callable[[Term], Byte]) -> None:
-        """`byte_at` takes an offset from the pointer."""
+        """Write a symbolic number of bytes. `byte_at` gives the byte at each offset."""
 
         def write_at(block: Term, address: Term, count: int) -> Sequence[tuple[Term, Byte | None]]:
             offsets = [z3.simplify(address + index - pointer.bits) for index in range(count)]
@@ -241,7 +283,12 @@ class Memory:
         self.log.append((self.state.guard, write_at))
 
     def havoc(self, epoch: Term, may_write: Callable[[Term], Term], may_free: bool) -> None:
-        """What a callee does. The world decides that by the turn of the call."""
+        """Let an unknown callee overwrite the blocks that `may_write` selects, and perhaps free
+        any.
+
+        The effect depends only on `epoch`, so matching calls in source and target have the same
+        one.
+        """
 
         def write_at(block: Term, address: Term, count: int) -> Sequence[tuple[Term, Byte | None]]:
             if (is_open := both(may_write(block), negated(self.is_constant(block)))) is FALSE:
@@ -276,11 +323,12 @@ class Memory:
 
 
 def is_visible(block: Term) -> Term:
-    """Whether a callee or the caller can reach it."""
+    """Whether code outside the function can access the block, which is so unless it is private."""
     return simplified(part(block, BLOCK_BITS - 2, 2) != constant(0b10, 2))
 
 
 def _at_offsets(offset: Term, data: Sequence[Byte]) -> list[tuple[Term, Byte]]:
+    """List the bytes that a symbolic offset may select, each with the condition that it does."""
     if isinstance(offset, z3.BitVecNumRef):
         return [(TRUE, data[offset.as_long()])] if offset.as_long() < len(data) else []
     return [(offset == constant(index, offset.size()), byte) for index, byte in enumerate(data)]

@@ -1,4 +1,4 @@
-"""The string functions of libc, where a constant says how far they can read."""
+"""Models of libc's string functions, for calls where a constant bounds how far they can read."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -36,14 +36,16 @@ def string_model(
         return None
     count, is_limited = _FUNCTIONS[name]
     bounds = [_constant_size_bound(each, module) for each in op.arguments[:count]]
-    if is_limited and "chr" not in name:  # A result that points into an `alloca` might escape.
+    # A search is not bounded by its length argument. It could then run on an alloca and return a
+    # pointer into it, which the escape analysis would miss.
+    if is_limited and "chr" not in name:
         bounds.append(op.arguments[-1].unsigned)
     most = min((each for each in bounds if each is not None), default=_LONGEST + 1)
     return partial(_scan, name, most) if most <= _LONGEST else None
 
 
 def _constant_size_bound(pointer: Value, module: Module, depth: int = 8) -> int | None:
-    """The size of the largest constant that it may point into."""
+    """The size of the largest constant that `pointer` may point into, or None if it is unknown."""
     match pointer.operation:
         case Gep(base=base) if depth:
             return _constant_size_bound(base, module, depth - 1)
@@ -60,12 +62,13 @@ def _constant_size_bound(pointer: Value, module: Module, depth: int = 8) -> int 
 
 
 def _scan(name: str, most: int, frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
-    """A byte at a time. After `most` of them it has ended, or has read out of bounds."""
+    """Unroll the function byte by byte. After `most` bytes it has ended or gone out of bounds."""
     (count, is_limited), state = _FUNCTIONS[name], frame.state
     width, guard = frame.layout.bits(op.type), state.guard
     frame.require_well_defined(tuple(arguments[count:]), "its arguments")
     state.approximate(f"what LLVM takes {op.callee_name} to do")
-    #: What it returns if it gets no further, and each way of ending before that.
+    #: `result` is returned if the scan ends here. `endings` has the earlier exits and their
+    #: results.
     result = Lane(constant(0, width), FALSE, NO_PROVENANCE if "chr" in name else None)
     endings: list[tuple[Term, Lane]] = []
     sign = state.choose("order", width) if "cmp" in name else None
@@ -107,7 +110,7 @@ def _byte(frame: Frame, pointer: Lane) -> Term:
 
 
 def signed_by(is_below: Term, pick: Term) -> Term:
-    """The result of a comparison, of which only the sign is fixed. `pick` decides the rest."""
+    """The nonzero result of a comparison. C fixes only the sign, so `pick` gives the rest."""
     width = pick.size()
     below = ite(pick < 0, pick, constant(-1, width))
     return ite(is_below, below, ite(pick > 0, pick, constant(1, width)))
