@@ -113,7 +113,7 @@ WRONG = {
     "swapped branches": tuple(
         f"br i1 %c, label %{a}, label %{b}; l: ret i32 1; r: ret i32 2" for a, b in ("lr", "rl")
     ),
-    "a gained promise": tuple(
+    "a gained annotation": tuple(
         f"%v = load i32, ptr %p{more}; ret i32 %v" for more in ("", ", !noundef !{}")
     ),
 }
@@ -156,7 +156,7 @@ def test_a_volatile_load_may_neither_come_nor_go(kinds):
     assert verdict(loads("", *kinds), {}) in ("wrong", "unknown")
 
 
-def test_a_bad_guess_at_the_twins_proves_nothing():
+def test_a_bad_guess_at_the_matching_values_proves_nothing():
     body = "%1 = add i32 %x, 1; %2 = add i32 %x, 2; ret i32 %{}"
     assert verdict([body.format(1), body.format(2)], {"%1": "%2", "%2": "%1"}) == "wrong"
 

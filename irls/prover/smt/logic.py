@@ -22,7 +22,7 @@ def variable(name: str, width: int = 0) -> Term:
 
 def fresh_like(term: Term) -> Term:
     """Return a fresh variable of the same sort as `term`."""
-    return variable("twin", 0 if z3.is_bool(term) else term.size())
+    return variable("fresh", 0 if z3.is_bool(term) else term.size())
 
 
 @cache

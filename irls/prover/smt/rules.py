@@ -170,7 +170,7 @@ def applied(
     columns = []
     for lane in range(count):
         places = meaning.gather(lane) if meaning.gather else [(n, lane) for n in range(len(values))]
-        picked = [(n, k * are_vectors[n]) for n, k in places if values[n]]
+        picked = [(n, k if are_vectors[n] else 0) for n, k in places if values[n]]
         if meaning.is_across_lanes:
             picked = [(n, k) for n, value in enumerate(values) for k in range(len(value))]
         lanes = [values[n][k] for n, k in picked]

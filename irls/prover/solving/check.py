@@ -144,7 +144,8 @@ class _Check:
                 self.source.function.parameters, plain.refinement.initial.inputs, strict=True
             )
             if not any(
-                promise.forbids_poison for promise in attribute_annotations(parameter.attributes)
+                annotation.forbids_poison
+                for annotation in attribute_annotations(parameter.attributes)
             )
             for each in listed
         }

@@ -55,11 +55,11 @@ def excluded_effects(effects: Effects) -> set[str]:
     }
 
 
-def of_arguments(promised: Iterable[Attributes]) -> set[str]:
+def of_arguments(argument_attributes: Iterable[Attributes]) -> set[str]:
     """Describe the argument attributes that restrict the callee, which the prover cannot check."""
     return {
         f"{name} on argument {number}"
-        for number, each in enumerate(promised, 1)
+        for number, each in enumerate(argument_attributes, 1)
         for name in unmodelled(each) | ({"readonly", "readnone", "writeonly"} & {*each})
     }
 

@@ -87,16 +87,22 @@ class Calls:
         self.source = source
 
     def call(
-        self, op: CallBase, callee: Lane, arguments: Sequence[Lanes], promised: Sequence[Attributes]
+        self,
+        op: CallBase,
+        callee: Lane,
+        arguments: Sequence[Lanes],
+        argument_attributes: Sequence[Attributes],
     ) -> CallResult:
         module, attributes = self.frame.module, self.frame.module.call_attributes(op)
         effects = call_effects(op, module)
-        if any("byval" in each for each in promised):
+        if any("byval" in each for each in argument_attributes):
             effects = effects._replace(arguments=effects.arguments | Access.READ)
         self._note_approximations(op, effects)
         pointers = [
             (value[0], each)
-            for value, each, given in zip(arguments, promised, op.arguments, strict=False)
+            for value, each, given in zip(
+                arguments, argument_attributes, op.arguments, strict=False
+            )
             if isinstance(given.type, PointerType)
         ]
         has_vector = any(
@@ -115,7 +121,7 @@ class Calls:
             )
 
         beyond = unmodelled(attributes, ("nofree", *IRRELEVANT_TO_BODY))
-        for each in promised:
+        for each in argument_attributes:
             beyond |= unmodelled(each, ["returned"])
         of_result = unmodelled(op.result_attributes)
         if callee_ := module.callee(op):
@@ -124,14 +130,16 @@ class Calls:
         if beyond:
             self.state.approximate(f"what `{min(beyond)}` promises of a call")
         unchecked = unmodelled(attributes) | {str(each) for each in unmodelled_metadata(op, module)}
-        unchecked |= excluded_effects(effects) | of_arguments(promised)
+        unchecked |= excluded_effects(effects) | of_arguments(argument_attributes)
         unchecked |= unmodelled(op.result_attributes) | (
             {"tail"} if self._tail_matters(op) else set()
         )
-        unchecked |= {f"a {abi_of(each)} argument {n}" for n, each in enumerate(promised, 1)}
+        unchecked |= {
+            f"a {abi_of(each)} argument {n}" for n, each in enumerate(argument_attributes, 1)
+        }
         kinds = [str(each.type) for each in op.arguments] + [tag for tag, _ in op.bundles]
         kinds += [str(each) for each in op.arguments if str(each.type) == "metadata"]
-        kinds += [str(each["byval"]) for each in promised if "byval" in each]
+        kinds += [str(each["byval"]) for each in argument_attributes if "byval" in each]
         signature = f"{op.convention} {op.type} {op.assembly or op.intrinsic}({', '.join(kinds)})"
         lanes = (Lane(callee.bits), *(lane for value in arguments for lane in value))
         reads, writes = (

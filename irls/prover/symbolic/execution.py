@@ -215,8 +215,9 @@ class Execution:
         while loop:
             header = self._order[loop.header]
             is_back = loop.header is target and header in rounds
-            place[:0] = header, rounds.get(header, 0) + is_back
-            if place[1] > self._unroll:
+            iteration = rounds[header] + 1 if is_back else rounds.get(header, 0)
+            place[:0] = header, iteration
+            if iteration > self._unroll:
                 self.cuts.append(guard)
                 return
             loop = loop.parent
@@ -231,16 +232,16 @@ class Execution:
     def _return(self, op: Ret) -> None:
         value = self._use(op.value) if op.value else ()
         if op.value:
-            promises = attribute_annotations(result_attributes(self.function))
-            value = self.frame.apply_annotations(promises, value, op.value.type, "the result")
+            annotations = attribute_annotations(result_attributes(self.function))
+            value = self.frame.apply_annotations(annotations, value, op.value.type, "the result")
             self.frame.capture(value)
         self._stop(TRUE, RETURNS, value)
 
     def _stop(self, condition: Term, ending: int, value: Lanes = ()) -> None:
         """End the function where `condition` holds, and check that its attributes allow that."""
-        promise = ("noreturn", "willreturn", "nounwind")[ending]
-        if promise in self.frame.attributes:
-            self.state.undefined_if(condition, f"breaks the function's `{promise}`")
+        attribute = ("noreturn", "willreturn", "nounwind")[ending]
+        if attribute in self.frame.attributes:
+            self.state.undefined_if(condition, f"breaks the function's `{attribute}`")
         if (guard := both(self.state.guard, condition)) is not FALSE:
             self.exits.append(Exit(guard, ending, self.calls.epoch, value))
 
@@ -253,23 +254,25 @@ class Execution:
         given = [self._use(each) for each in op.arguments]
         model = None if meaning else model_of(op, frame)
         is_known = bool(model or (meaning and not meaning.is_simplified))
-        promised, arguments = [], []
+        argument_attributes, arguments = [], []
         for index, (use, value) in enumerate(zip(op.argument_uses, given, strict=True)):
             stated = (
                 callee.parameters[index].attributes
                 if callee and index < len(callee.parameters)
                 else Attributes()
             )
-            promised.append(
+            argument_attributes.append(
                 use.attributes | stated if is_known else module.argument_attributes(op, index)
             )
-            promises = attribute_annotations(use.attributes) | attribute_annotations(stated)
-            if "byval" in promised[-1] or (model and op.intrinsic.startswith("mem")):
-                promises -= {each for each in promises if each.name == "align"}
-            if "byval" in promised[-1] and (copied := promised[-1]["byval"].type):
-                promises |= {Annotation("dereferenceable", (frame.layout.size(copied),))}
+            annotations = attribute_annotations(use.attributes) | attribute_annotations(stated)
+            if "byval" in argument_attributes[-1] or (model and op.intrinsic.startswith("mem")):
+                annotations -= {each for each in annotations if each.name == "align"}
+            if "byval" in argument_attributes[-1] and (
+                copied := argument_attributes[-1]["byval"].type
+            ):
+                annotations |= {Annotation("dereferenceable", (frame.layout.size(copied),))}
             arguments.append(
-                frame.apply_annotations(promises, value, use.value.type, f"argument {index + 1}")
+                frame.apply_annotations(annotations, value, use.value.type, f"argument {index + 1}")
             )
         if meaning and is_known:
             self._assume_bundles(op)
@@ -279,13 +282,13 @@ class Execution:
             result = model(frame, op, [value[0] for value in arguments])
         else:
             result = self.instructions.with_fast_math(
-                op, self._call_unknown(op, arguments, promised, position)
+                op, self._call_unknown(op, arguments, argument_attributes, position)
             )
         if is_known:
             self._note_call_attributes(op)
-        promises = attribute_annotations(op.result_attributes) | metadata_annotations(op, module)
-        promises |= attribute_annotations(result_attributes(callee)) if callee else frozenset()
-        return frame.apply_annotations(promises, result, op.type, "its result")
+        annotations = attribute_annotations(op.result_attributes) | metadata_annotations(op, module)
+        annotations |= attribute_annotations(result_attributes(callee)) if callee else frozenset()
+        return frame.apply_annotations(annotations, result, op.type, "its result")
 
     def _note_call_attributes(self, op: CallBase) -> None:
         """Record the attributes that a call to a modelled function has beyond its callee's."""
@@ -319,13 +322,17 @@ class Execution:
             value = self._use(inputs[0])
             if len(numbers) == 2:
                 value = (value[0]._replace(bits=value[0].bits - (inputs[2].signed or 0)),)
-            promises = frozenset(
+            annotations = frozenset(
                 [Annotation(name, tuple(n or 0 for n in numbers[:1])), Annotation("noundef")]
             )
-            self.frame.apply_annotations(promises, value, inputs[0].type, "what it assumes")
+            self.frame.apply_annotations(annotations, value, inputs[0].type, "what it assumes")
 
     def _call_unknown(
-        self, op: CallBase, arguments: list[Lanes], promised: list[Attributes], position: Position
+        self,
+        op: CallBase,
+        arguments: list[Lanes],
+        argument_attributes: list[Attributes],
+        position: Position,
     ) -> Lanes:
         state, attributes = self.state, self.module.call_attributes(op)
         if "returns_twice" in attributes:
@@ -343,15 +350,15 @@ class Execution:
             elif result_attributes(callee).calling_convention != op.convention:
                 state.undefined_if(TRUE, "has another calling convention than its callee")
         inputs = [self._use(each) for bundle in op.bundles for each in bundle.inputs]
-        value, ending = self.calls.call(op, target, [*arguments, *inputs], promised)
+        value, ending = self.calls.call(op, target, [*arguments, *inputs], argument_attributes)
         returns, halts, unwinds = ending == RETURNS, ending == HALTS, z3.UGE(ending, UNWINDS)
-        for promise, is_broken in (
+        for attribute, is_broken in (
             ("noreturn", returns),
             ("willreturn", halts),
             ("nounwind", unwinds),
         ):
-            if promise in attributes:
-                state.undefined_if(is_broken, f"breaks its `{promise}`")
+            if attribute in attributes:
+                state.undefined_if(is_broken, f"breaks its `{attribute}`")
         if "nounwind" in attributes:
             unwinds = FALSE
         halts = FALSE if "willreturn" in attributes else halts
@@ -366,7 +373,7 @@ class Execution:
         state.advance(FALSE if "noreturn" in attributes else negated(logic.either(halts, unwinds)))
         returned = (
             n
-            for n, each in enumerate(promised)
+            for n, each in enumerate(argument_attributes)
             if "returned" in each and op.arguments[n].type == op.type
         )
         return next((arguments[n] for n in returned), value)

@@ -86,19 +86,19 @@ class Frame:
         return self.initial.null_is_valid and not is_allowed
 
     def apply_annotations(
-        self, promises: Annotations, value: Lanes, type_: Type, what: str
+        self, annotations: Annotations, value: Lanes, type_: Type, what: str
     ) -> Lanes:
         """Return `value`, made poison where it violates an annotation such as `nonnull`.
 
         Violating one such as `noundef` is undefined behaviour. `what` names the value in messages.
         """
-        if any(each.forbids_poison for each in promises):
+        if any(each.forbids_poison for each in annotations):
             self.require_well_defined(value, what)
             value = tuple(each._replace(undefs=()) for each in value)
         for slot, lane in (
-            zip(scalars_of(type_, self.layout), value, strict=True) if promises else ()
+            zip(scalars_of(type_, self.layout), value, strict=True) if annotations else ()
         ):
-            if meaning := meaning_of_annotations(promises, Local(slot.type, "%"), what):
+            if meaning := meaning_of_annotations(annotations, Local(slot.type, "%"), what):
                 value = (*value[1:], *applied(meaning, [(lane,)], self.memory))
         return value
 
@@ -114,7 +114,7 @@ class Frame:
             initial.argument(e, e.name in may_be_undef, self.state)
             for e in initial.inputs[parameter.index]
         )
-        promises = attribute_annotations(attributes)
+        annotations = attribute_annotations(attributes)
         if isinstance(parameter.type, PointerType):
             if (tag := parameter.index + 1) >> TAG_BITS:
                 raise NotModelled("so many parameters")
@@ -128,7 +128,7 @@ class Frame:
             value = (
                 value[0]._replace(extra=logic.joined([value[0].block, constant(tag, TAG_BITS)])),
             )
-        return self.apply_annotations(promises, value, parameter.type, parameter.name)
+        return self.apply_annotations(annotations, value, parameter.type, parameter.name)
 
     def _copy_in(self, original: Lane, attributes: Attributes) -> Lane:
         """Make the private copy that a `byval` parameter points to."""

@@ -199,8 +199,8 @@ class Instructions:
         return self._apply_metadata(op, value)
 
     def _apply_metadata(self, op: MemoryAccess, value: Lanes) -> Lanes:
-        promises = metadata_annotations(op, self.frame.module)
-        return self.frame.apply_annotations(promises, value, op.type, "the loaded value")
+        annotations = metadata_annotations(op, self.frame.module)
+        return self.frame.apply_annotations(annotations, value, op.type, "the loaded value")
 
     def _alloca(self, op: Alloca, operands: Sequence[Lanes]) -> Lane:
         width, each = self.initial.width, self.layout.size(op.allocated_type)
@@ -303,7 +303,8 @@ class Instructions:
         return tuple(lanes)
 
     def _select(self, conditions: Lanes, if_true: Lanes, if_false: Lanes) -> Lanes:
-        conditions *= len(if_true) if len(conditions) == 1 else 1
+        if len(conditions) == 1:
+            conditions *= len(if_true)
         return tuple(
             _propagate_poison(
                 selected(logic.simplified(is_set(condition.bits)), one, other), FALSE, condition

@@ -224,7 +224,8 @@ class Memory:
             for index, (condition, byte) in enumerate(write_at(block, address, count)):
                 if index in open_ and byte is not None and condition is not FALSE:
                     found[index].append((both(guard, condition), (byte,)))
-                    open_ -= {index} if found[index][-1][0] is TRUE else set()
+                    if found[index][-1][0] is TRUE:
+                        open_.remove(index)
             if not open_:
                 break
         for index in open_:

@@ -1,4 +1,4 @@
-"""A promise binds the function that makes it, also where the prover has no model of it.
+"""An annotation binds the function that has it, even where the prover has no model of it.
 
 In a pair, `{source|target}` is where the two differ.
 """
