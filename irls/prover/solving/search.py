@@ -189,8 +189,7 @@ class Search:
             model.eval(
                 _with(self._refines, self.first + at_place),
                 True,
-                # Evaluating with completion gives a value to every variable that is still open, except
-                # the fresh choices.
+            # This completes the model, so that only the fresh choices stay unknown below.
             )
             demands.append(model.eval(_with(self._refines, free + at_place)))
         if (found := solve(logic.all_of(demands), deadline)) is None:
