@@ -26,6 +26,24 @@ LINKAGES = frozenset(
     }
 )
 
+EXTENSION_ATTRIBUTES = ("zeroext", "signext")
+#: The attributes that decide how a value is passed, on which a call and its callee must agree.
+#: The `align` of a `byval` or `byref` parameter does so too. `noext` only states the default.
+ABI_ATTRIBUTES = (
+    *EXTENSION_ATTRIBUTES,
+    "inreg",
+    "byval",
+    "byref",
+    "inalloca",
+    "preallocated",
+    "sret",
+    "nest",
+    "swiftself",
+    "swiftasync",
+    "swifterror",
+    "alignstack",
+)
+
 # The grammar reads `section ".text"` as two attributes.
 _TAKE_A_STRING = frozenset({"section", "partition", "gc", "code_model"})
 

@@ -6,6 +6,8 @@ or a result, which may say how the value is passed: it cannot be dropped, so it 
 
 from enum import Flag, auto
 
+from irls.ir.attributes import ABI_ATTRIBUTES
+
 
 class Change(Flag):
     NONE = 0
@@ -77,8 +79,8 @@ _STRINGS = _table(
 _PARAMETERS = _table(
     {
         # How it is passed.
-        """zeroext signext noext inreg byval byref preallocated inalloca sret elementtype nest
-        swiftself swiftasync swifterror immarg alignstack align""": _ANY,
+        " ".join(ABI_ATTRIBUTES): _ANY,
+        "noext elementtype immarg align": _ANY,
         # What the caller knows of it. The runtime frees and writes only what was freed before.
         """noundef nonnull dereferenceable dereferenceable_or_null range nofpclass noalias returned
         writable initializes dead_on_unwind dead_on_return nofree readonly writeonly""": _ANY,

@@ -103,3 +103,23 @@ def test_a_pair(verdict, case):
 def test_a_bounded_verdict_says_when_nothing_was_compared():
     ((verdict, reason, _),) = proofs(text_of("void @f(): {ret void|br label %l; l:; br label %l}"))
     assert (verdict, "no run ends so soon" in reason) == ("bounded", True)
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("swiftself", ""),
+        ("swiftasync", ""),
+        ("swifterror", ""),
+        ("alignstack(16)", "alignstack(8)"),
+        ("byref(i8)", ""),
+        ("byref(i8) align 8", "byref(i8) align 4"),
+    ],
+)
+def test_the_target_may_not_change_how_a_parameter_is_passed(source, target):
+    (proof,) = proofs(
+        f"define void @src(ptr {source} %p) {{\nret void\n}}\n"
+        f"define void @tgt(ptr {target} %p) {{\nret void\n}}\n"
+    )
+    assert proof.verdict == "unknown"
+    assert proof.reason == "the two functions are called in different ways"

@@ -6,7 +6,7 @@ the source has. If it adds one, the verdict is `unknown`.
 
 from collections.abc import Iterable
 
-from irls.ir.attributes import Attributes
+from irls.ir.attributes import ABI_ATTRIBUTES, Attributes
 from irls.ir.effects import Access, Effects
 from irls.ir.instructions import Instruction
 from irls.ir.metadata import MetadataNode
@@ -33,7 +33,6 @@ _PLAIN_METADATA = frozenset(
 IRRELEVANT_TO_BODY = frozenset(
     ["norecurse", "nosync", "mustprogress", "speculatable", "nocallback", "nocreateundeforpoison"]
 )
-_OF_THE_ABI = "zeroext", "signext", "inreg", "byval", "sret", "inalloca", "preallocated", "nest"
 
 
 def unmodelled(attributes: Attributes, but: Iterable[str] = ()) -> set[str]:
@@ -66,7 +65,8 @@ def of_arguments(argument_attributes: Iterable[Attributes]) -> set[str]:
 
 def abi_of(attributes: Attributes) -> str:
     """Spell out the ABI attributes. Callers depend on them, so the target may not change any."""
-    names = *_OF_THE_ABI, *(["align"] if "byval" in attributes else [])
+    is_in_memory = "byval" in attributes or "byref" in attributes
+    names = (*ABI_ATTRIBUTES, "align") if is_in_memory else ABI_ATTRIBUTES
     return " ".join(str(attributes[name]) for name in names if name in attributes) or "plain"
 
 

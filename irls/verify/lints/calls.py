@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from irls.analysis.library import has_library_name
-from irls.ir.attributes import Attribute
+from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES, Attribute
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
@@ -32,9 +32,7 @@ _RESULT = regex(
 )
 _CONVENTION = regex(r"\b(?:cc ?[0-9]+|\w+(?:cc|_kernel|_func|_device)|amdgpu_\w+)\b")
 _LISTED_TYPE = regex(rf"\s*+({TYPE}|\.\.\.){REST},?|.+", re.ASCII)
-_EXTENSIONS = ("zeroext", "signext")
-_ABI = (*_EXTENSIONS, "inreg", "byval", "byref", "inalloca", "preallocated", "sret")
-_SPELT_ABI = regex(rf"\s((?:{'|'.join(_ABI)})\b(?:\s*+\([^)]*+\))?)")
+_SPELT_ABI = regex(rf"\s((?:{'|'.join(ABI_ATTRIBUTES)})\b(?:\s*+\([^)]*+\))?)")
 
 
 class Signature(NamedTuple):
@@ -76,7 +74,7 @@ def _signature(before: str, after: str) -> Signature | None:
 
 @lru_cache(maxsize=1 << 12)
 def _passing(text: str) -> tuple[tuple[int, str], ...]:
-    if not ("ext" in text or "sret" in text or "by" in text or "inreg" in text or "alloca" in text):
+    if not any(name in text for name in ABI_ATTRIBUTES):
         return ()
     listed = enumerate(each[0] for each in _LISTED_TYPE.finditer(text) if each[1])
     return tuple((index, word) for index, item in listed for word in _SPELT_ABI.findall(item))
@@ -134,7 +132,8 @@ def mismatches(call: CallBase, callee: Function) -> Iterator[Diagnostic]:
 
 def _attribute_mismatches(call: CallBase, callee: Function, note: Note) -> Iterator[Diagnostic]:
     # When the optimizer creates a libc call, it puts `signext` and `zeroext` only on the callee.
-    names = _ABI[len(_EXTENSIONS) :] if has_library_name(callee) else _ABI
+    exempt = EXTENSION_ATTRIBUTES if has_library_name(callee) else ()
+    names = [name for name in ABI_ATTRIBUTES if name not in exempt]
     for use, parameter in zip(call.argument_uses, callee.parameters, strict=False):
         for name in names:
             given, wanted = use.attributes.get(name), parameter.attributes.get(name)
