@@ -186,11 +186,8 @@ class Search:
                 for e, _ in self.first
             ]
             at_place = [*zip(self._places[0], place, strict=True)]
-            model.eval(
-                _with(self._refines, self.first + at_place),
-                True,
             # This completes the model, so that only the fresh choices stay unknown below.
-            )
+            model.eval(_with(self._refines, self.first + at_place), True)
             demands.append(model.eval(_with(self._refines, free + at_place)))
         if (found := solve(logic.all_of(demands), deadline)) is None:
             return None
