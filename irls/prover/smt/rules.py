@@ -52,7 +52,7 @@ class _Address(Bits):
         return Truth(self._memory.is_dereferenceable(self.lane, size))
 
 
-class _Step:
+class _SymbolicEvaluator:
     """The operations that a rule may use, for one lane of one instruction."""
 
     fuses_multiply_add = False
@@ -176,7 +176,7 @@ def applied(
         lanes = [values[n][k] for n, k in picked]
         if meaning.noundef_operand:
             lanes[0] = _worst_dividend(lanes[0])
-        step = _Step(memory, any_of(each.poison for each in lanes))
+        step = _SymbolicEvaluator(memory, any_of(each.poison for each in lanes))
         operands: list[Any] = [
             step.operand(scalars[n][k], each, flags)
             for (n, k), each in zip(picked, lanes, strict=True)
