@@ -1,1 +1,1 @@
-"""The interpreter. `session` is its front door, and `docs/architecture.md` has its map."""
+"""The interpreter. Start reading at `session`. `docs/architecture.md` describes the parts."""

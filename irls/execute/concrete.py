@@ -1,4 +1,8 @@
-"""The rules, read with the values themselves. This is the slow path, which handles every case."""
+"""Evaluates the rules of `semantics` on actual values.
+
+This is the slow path. It handles every case, including undef, poison and undefined behaviour, and
+it builds the messages. `translation.inline` is the fast path for the common case.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -30,7 +34,7 @@ from irls.execute.values.shapes import (
 from irls.ir.types import FloatType, Type, signed
 from irls.semantics.rules import Meaning
 
-#: An `int`, or a `KnownBits` one.
+#: An `int`, or `KnownBits` if some of its bits are uninitialized.
 Number = Any
 _OF_UNKNOWN_EXTENT = Storage.NONE, Storage.EXTERNAL, Storage.FUNCTION, Storage.LABEL
 
@@ -119,6 +123,8 @@ class _Real:
 
 
 class _Violation(Exception):
+    """Leaves a rule as soon as it reports poison or undefined behaviour."""
+
     def __init__(self, reason: str, is_undefined: bool) -> None:
         self.reason, self.is_undefined = reason, is_undefined
 
@@ -132,7 +138,10 @@ def remainder(dividend: int, divisor: int) -> int:
 
 
 class Concrete:
-    """The `Context` of the rules."""
+    """The `Context` that evaluates a rule on actual values.
+
+    A condition that depends on uninitialized bits is not reported, because it may be false.
+    """
 
     def __init__(self, shapes: Shapes, fuses_multiply_add: bool = False) -> None:
         self.shapes = shapes
@@ -175,10 +184,13 @@ class Concrete:
         shape = self.shapes.scalar(type_)
         return _Address(shape.from_bits(address), shape.width, self.shapes.memory)
 
-    # From a meaning to a function
+    # Turning a rule into a function of the program's values
 
     def evaluator(self, meaning: Meaning, at: Placed | None) -> Callable[..., Datum]:
-        """For one lane, unless the rule takes vectors whole."""
+        """Return a function that computes one lane, or the whole result of a rule across lanes.
+
+        `at` is the place that a report names as the origin of any poison that the rule makes.
+        """
         shapes = [self.shapes[each.type] for each in meaning.inputs]
         result = self.shapes[meaning.type]
         if not meaning.is_across_lanes:
@@ -227,7 +239,7 @@ class Concrete:
 
 
 def lane_of(shape: Shape) -> Shape:
-    """Also of a struct of vectors, as an intrinsic with two results gives."""
+    """The shape of one lane. A struct of vectors, as `*.with.overflow` returns, gives a struct."""
     if isinstance(shape, Composite) and not isinstance(shape, Vector):
         return Composite(shape.type, shape.size, [*map(lane_of, shape.parts)], shape.offsets)
     return shape.lane if isinstance(shape, Vector) else shape
@@ -239,7 +251,10 @@ def _is_integer(shape: Shape) -> bool:
 
 
 def _check_noundef_operand(meaning: Meaning, values: Sequence[Datum]) -> None:
-    """One set bit is enough for a divisor."""
+    """Fault if the operand that must be defined is not.
+
+    One bit known to be set proves it nonzero.
+    """
     if meaning.noundef_operand is not None:
         value = values[meaning.noundef_operand]
         if type(value) is UndefOrPoison and not value.known:
@@ -249,7 +264,7 @@ def _check_noundef_operand(meaning: Meaning, values: Sequence[Datum]) -> None:
 def _check_poison_dividend(
     divide: Callable[..., Datum], shape: IntegerShape, dividend: UndefOrPoison, divisor: Datum
 ) -> None:
-    """Poison may be any number, and so may be the one that overflows."""
+    """Fault if poison is divided by 0 or -1, since it could be `INT_MIN`, which overflows."""
     try:
         divide(shape.from_bits(1 << shape.width - 1), divisor)
     except Fault as fault:
@@ -258,6 +273,7 @@ def _check_poison_dividend(
 
 
 def _history(shapes: Sequence[Shape], values: Sequence[Datum]) -> list[Remark]:
+    """Remarks on where the objects of the pointer operands were allocated and freed."""
     pointers = (
         v for shape, v in zip(shapes, values, strict=True) if isinstance(shape, PointerShape)
     )
@@ -265,6 +281,10 @@ def _history(shapes: Sequence[Shape], values: Sequence[Datum]) -> list[Remark]:
 
 
 def _result(shape: Shape, outcome: Any, undefined: UndefOrPoison | None) -> Datum:
+    """Convert what a rule returned to a value of the program.
+
+    Unknown bits come from `undefined`.
+    """
     match outcome:
         case _Real(value=value) | _Address(pointer=value):
             return value

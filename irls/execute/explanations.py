@@ -1,4 +1,4 @@
-"""What each reason to stop means, for `--explain` and the manual."""
+"""The explanation of each fault code, for `--explain` and the manual."""
 
 from irls.execute.faults import Code
 

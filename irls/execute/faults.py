@@ -1,4 +1,4 @@
-"""Why a run stops."""
+"""The exceptions that stop a run, and their codes."""
 
 from collections.abc import Sequence
 from enum import IntEnum, StrEnum
@@ -8,7 +8,7 @@ from irls.analysis.refusal import Placed
 
 
 class Verdict(IntEnum):
-    """Each is an exit status."""
+    """Why irls stopped a program. The value is the exit status of `--run`."""
 
     LIMIT = 124
     UNDEFINED = 125
@@ -38,16 +38,22 @@ class Code(StrEnum):
 
 
 class Remark(NamedTuple):
-    """Something about a place. One without a place, as for an argument of `main`, is left out."""
+    """A note on a fault that points at a place in the file.
+
+    A remark without a place, such as one about an argument of `main`, is not shown.
+    """
 
     at: Placed | None
     text: str
-    #: What is to be said after it.
+    #: Further remarks, which are shown after this one.
     more: Sequence["Remark"] = ()
 
 
 class Fault(Exception):
-    """It needs no place: its traceback runs through the program's own frames."""
+    """Stops the program for undefined behaviour, a limit, or something that irls does not support.
+
+    It carries no location, because its Python traceback runs through the program's own frames.
+    """
 
     def __init__(self, code: Code, message: str, remarks: Sequence[Remark] = ()) -> None:
         super().__init__(message)
@@ -57,7 +63,7 @@ class Fault(Exception):
 
 
 class Exit(BaseException):
-    """The program ends by its own will. With a `cause`, it would have died of a signal."""
+    """The program ends itself. A `cause` means that a real process would have died of a signal."""
 
     def __init__(self, status: int, cause: str = "") -> None:
         self.status = status
@@ -69,4 +75,5 @@ def cannot_run(what: str) -> Fault:
 
 
 def aborted(cause: str) -> Exit:
+    """The exit of `abort`, whose status is the one that a shell reports for SIGABRT."""
     return Exit(128 + 6, cause)

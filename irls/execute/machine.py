@@ -1,4 +1,4 @@
-"""One run of one module."""
+"""The state of one run of one module: its memory, globals, call stack and streams."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -27,31 +27,41 @@ class Streams(NamedTuple):
     input: BinaryIO
     output: BinaryIO
     errors: BinaryIO
-    #: The only one whose files the program may use.
+    #: The only folder whose files the program may use. With None, it may use no files.
     folder: str | None = None
 
 
 class Watcher(Protocol):
-    """With one, each instruction is a step of its own, and each `alloca` is real memory."""
+    """Observes each instruction as it runs, for a tracer or a debugger.
+
+    A watcher turns off the translator's optimizations, so that each instruction runs separately and
+    each `alloca` is real memory.
+    """
 
     def before(self, machine: "Machine", instruction: Instruction) -> None: ...
     def after(self, machine: "Machine", instruction: Instruction, value: Datum) -> None:
-        """For an instruction that has a result."""
+        """Called only after an instruction that has a result."""
 
 
 class Machine(ABC):
+    """The state that translated code and the library work on.
+
+    The abstract methods need the translator and the linker, which both depend on this class.
+    `interpreter.Interpreter` implements them.
+    """
+
     def __init__(
         self, module: Module, streams: Streams, max_steps: int, watcher: Watcher | None = None
     ) -> None:
         self.module, self.streams, self.watcher = module, streams, watcher
         self.max_steps = max_steps
         self.cache = Cache()
-        # A module that names no target runs as on the most common one.
+        # A module without a target triple runs as it would on the most common target.
         self.triple = module.triple or "x86_64-unknown-linux-gnu"
         is_known = module.layout.is_known
         self.layout = module.layout if is_known else DataLayout(LIKELY_LAYOUTS[0], module.types)
         self.memory = Memory(self.layout)
-        #: The size of a pointer.
+        #: The size of a pointer, in bytes.
         self.word = self.memory.width // 8
         self.shapes = Shapes(self.layout, self.memory)
         self.concrete = Concrete(self.shapes, self.triple.startswith(("aarch64", "arm64")))
@@ -60,9 +70,9 @@ class Machine(ABC):
         self.unwinder = Unwinder(module, self.shapes, self.globals, self.call_stack)
         #: The function whose result is the exit status.
         self.main: Function | None = None
-        #: The latest call of the library.
+        #: The most recent call into the library, which a model names in its remarks.
         self.at: Instruction | None = None
-        #: By the call, what may free the objects, and their alignment.
+        #: The allocation site of heap objects, by call, allocator family and alignment.
         self.heap_sites: dict[tuple[Instruction | None, object, int], Site] = {}
         #: The globals of translated code.
         self.namespace: dict[str, object] = {"steps": max_steps, "guard": None}
@@ -82,6 +92,7 @@ class Machine(ABC):
     def library_variable(self, name: str) -> LibraryVariable | None: ...
 
     def set_guard(self, guard: Callable[[Allocation, Access], None] | None) -> None:
+        """Install a check for every memory access, on both the fast and the slow path."""
         self.memory.guard = self.namespace["guard"] = guard
 
     def out_of_steps(self) -> None:
@@ -104,5 +115,5 @@ class Machine(ABC):
         shape.store(*self.memory.check_access(pointer, shape.size, Access.WRITE), value)
 
 
-#: State of the library, or anything else that lasts for one run.
+#: Computes a function's result once for each run. The library keeps its state in this way.
 per_machine = kept

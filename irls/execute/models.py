@@ -2,14 +2,14 @@
 
 A model takes the machine and then its arguments. Each parameter's annotation says what it accepts:
 
-| `Pointer`, `int`, `float` | A definite value of that kind |
-| `Size` | A definite integer, read as unsigned |
+| `Pointer`, `int`, `float` | A value of that kind, neither undef nor poison |
+| `Size` | Like `int`, but read as unsigned |
 | `Passed` | Any value with its type. `*rest: Passed` takes variable arguments. |
-| `Opaque` | A pointer that the model only passes on, and so need not be definite |
+| `Opaque` | A pointer that the model only passes on, so it may be undef or poison |
 | `Datum` | Any value, unchecked |
-| A subclass of `View` | A definite pointer, which the model gets wrapped. It may return one too. |
+| A subclass of `View` | A `Pointer`, wrapped in that class. A model may also return one. |
 
-An integer that it returns is cut to the width of the call, and a float is rounded to its type.
+A returned integer is truncated to the call's type, and a returned float is rounded to it.
 A call may have an integer of a pointer's width where the model has a pointer, and the reverse. The
 two travel in the same registers, and Rust's `libc` crate declares `signal` in that way.
 """
@@ -36,28 +36,32 @@ class Passed(NamedTuple):
 
 
 class View:
-    """An object of the program whose layout the library knows."""
+    """A pointer to an object in the program's memory whose layout the library knows."""
 
     def __init__(self, machine: Machine, at: Pointer) -> None:
         self.machine, self.at = machine, at
 
 
 class VariableModel(NamedTuple):
-    #: Its least size, and what its first words hold: pointers, or integers of the same size.
+    #: The variable's minimum size, in words of a pointer's size.
     words: int
+    #: Computes its first words from its name. Each is a pointer or an integer.
     contents: Callable[[Machine, str], Sequence[Datum]]
 
 
 _functions: dict[str, Model] = {}
 _variables: dict[re.Pattern[str], VariableModel] = {}
-#: For each family of symbols, what loads its models and gives the name that one has there.
+#: For each pattern of symbols, a function that loads their models and returns a model's name.
 _deferred: dict[re.Pattern[str], Callable[[str], str]] = {}
 #: Headers redirect calls to such variants as `__isoc23_strtol` and `\01_fputs$UNIX2003`.
 _VARIANT = re.compile(r"(?:__isoc(?:99|23)_|\x01_?)?(.*?)(?:\$\w+)?")
 
 
 def model(*names: str) -> Callable[[M], M]:
-    """Without names, it has its own. An intrinsic is named without its types: `llvm.memcpy`."""
+    """Register a model under these names, or else under the function's own name.
+
+    Name an intrinsic without its type suffixes, as in `llvm.memcpy`.
+    """
 
     def register(function: M) -> M:
         _functions.update(dict.fromkeys(names or [function.__name__.rstrip("_")], function))
@@ -67,6 +71,8 @@ def model(*names: str) -> Callable[[M], M]:
 
 
 def variable(pattern: str, words: int = 1) -> Callable[[M], M]:
+    """Register the initial contents of the library's variables whose names match `pattern`."""
+
     def register(contents: M) -> M:
         _variables[re.compile(f"@(?:{pattern})")] = VariableModel(words, contents)
         return contents
@@ -75,7 +81,7 @@ def variable(pattern: str, words: int = 1) -> Callable[[M], M]:
 
 
 def deferred(pattern: str) -> Callable[[Callable[[str], str]], Callable[[str], str]]:
-    """For models that most programs do not need, and so should not wait for."""
+    """Register a loader for models that few programs need, so that the others start sooner."""
     return lambda load: _deferred.setdefault(re.compile(pattern), load)
 
 

@@ -1,4 +1,4 @@
-"""A Python function for each instruction that only computes. It handles every case, but slowly."""
+"""Builds a Python function for any instruction without side effects. This is the slow path."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -28,7 +28,10 @@ Operation = Callable[..., Datum]
 
 
 def operation(op: Instruction, concrete: Concrete, at: Placed | None) -> Operation:
-    """It takes the values of the operands. `at` is where a constant expression stands."""
+    """Return a function from the operands' values to the result.
+
+    `at` is the place for remarks. For a constant expression, that is the place that uses it.
+    """
     shapes = concrete.shapes
     if meaning := meaning_of(op):
         return over_lanes(concrete.evaluator(meaning, at), meaning, shapes)
@@ -56,6 +59,7 @@ def operation(op: Instruction, concrete: Concrete, at: Placed | None) -> Operati
 
 
 def over_lanes(on_lane: Operation, meaning: Meaning, shapes: Shapes) -> Operation:
+    """Extend a function on one lane to whole vectors, if the instruction has any."""
     operands = [shapes[each.type] for each in meaning.operands]
     if meaning.gather:
         lanes = [*map(meaning.gather, range(len(shapes[meaning.type].zero)))]
@@ -76,7 +80,7 @@ def _gathering(
 
 
 def _lifted(on_lane: Operation, operands: Sequence[Shape], result: Shape) -> Operation:
-    """A scalar among vectors stands in every lane."""
+    """Apply `on_lane` to each lane. A scalar operand is repeated for every lane."""
     are_vectors = [isinstance(each, Vector) for each in operands]
 
     def on_vectors(*values: Datum) -> Datum:
@@ -91,6 +95,7 @@ def _lifted(on_lane: Operation, operands: Sequence[Shape], result: Shape) -> Ope
 
 
 def _select(shape: Shape, condition: Datum, if_true: Datum, if_false: Datum) -> Datum:
+    """If the condition is uninitialized, the result keeps the bits on which both arms agree."""
     if type(condition) is not UndefOrPoison:
         return if_true if condition else if_false
     if condition.is_poison:
@@ -123,6 +128,7 @@ def _insert(indices: Sequence[int], aggregate: Datum, element: Datum) -> Datum:
 
 
 def _at_lane(result: Shape, width: int, at: Placed | None, vector: Datum, *rest: Datum) -> Datum:
+    """`extractelement`, or `insertelement` if `rest` has an element before the index."""
     *element, lane = rest
     if type(lane) is UndefOrPoison:
         return result.filled(lane.all_unknown)

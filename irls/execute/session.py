@@ -27,7 +27,8 @@ from irls.ir.types import I32, PTR, VOID, IntegerType
 
 MAX_STEPS = 1_000_000_000
 MAX_DEPTH = 200_000
-#: A limit up to this is kept to the step. A higher one is tested only at jumps and returns.
+#: A step limit up to this is enforced exactly. A higher one is tested only at jumps and returns,
+#: which is faster.
 _EXACT_STEPS = 1_000_000
 #: On Windows, Python refuses 256 MiB or more.
 _STACK_BYTES = (255 if sys.platform == "win32" else 512) << 20
@@ -39,7 +40,7 @@ class Request(NamedTuple):
     #: What to run in place of `@main`.
     call: WrittenCall | None = None
     max_steps: int | None = None
-    #: More room between objects, which shows whether a program depends on their addresses.
+    #: Extra bytes between objects. Varying it shows whether a program depends on their addresses.
     spread: int = 0
 
 
@@ -49,20 +50,23 @@ class Stop(NamedTuple):
     code: Code | None
     message: str
     remarks: Sequence[Remark]
-    #: From the inside out. Each frame still has its values.
+    #: The frames, innermost first. Each still has its values.
     stack: Sequence[Frame]
 
 
 class Outcome(NamedTuple):
     status: int
     machine: Machine
-    #: That of `Request.call`, such as `i8 poison`, and where any poison in it comes from.
+    #: The printed result of `Request.call`, such as `i8 poison`.
     result: str | None = None
+    #: Where any undef or poison in the result comes from.
     origins: Sequence[Remark] = ()
     stop: Stop | None = None
 
 
 class _Counter:
+    """A watcher that does nothing. Having one makes the translator count every step separately."""
+
     def before(self, machine: Machine, instruction: Instruction) -> None: ...
     def after(self, machine: Machine, instruction: Instruction, value: Datum) -> None: ...
 
@@ -90,7 +94,8 @@ def run(
         gc.isenabled(),
     )
     sys.setrecursionlimit(MAX_DEPTH + 200)
-    gc.disable()  # It would walk the program's whole heap again and again.
+    # The garbage collector would traverse the program's whole heap again and again.
+    gc.disable()
     try:
         threading.Thread(target=work, daemon=True).start()
         while not outcome.done():  # On Windows, Ctrl-C does not end a wait that has no limit.

@@ -63,6 +63,7 @@ def read_call(text: str, module: Module) -> WrittenCall:
 
 
 def _split(text: str) -> Iterator[str]:
+    """Split a list of arguments at the commas that are outside any brackets."""
     depth, piece = 0, list[str]()
     for token in split_tokens(text):
         depth += (token[-1] in "([{<") - (token[-1] in ")]}>")
@@ -76,6 +77,7 @@ def _split(text: str) -> Iterator[str]:
 
 
 def _argument(text: str, type_: Type | None, module: Module) -> Value:
+    """Parse one argument. Its type may be left out if the parameter gives it."""
     value = _constant(text, module) or _constant(f"{type_} {text}", module)
     if value is None or not all(_is_valid(each, module) for each in value.walk()):
         raise CallError(f"`{text}` is not a constant" + (f" of the type {type_}" if type_ else ""))
@@ -97,6 +99,7 @@ def _constant(typed: str, module: Module) -> Constant | None:
 
 
 def _is_valid(constant: Constant, module: Module) -> bool:
+    """Whether a constant fits its type. LLVM's parser never sees this text, so we must check."""
     match constant, module.types.resolve(constant.type):
         case Aggregate(), ArrayType(length, element) | VectorType(length, element):
             return [each.type for each in constant.parts] == [element] * length

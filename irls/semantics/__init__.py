@@ -1,4 +1,8 @@
-"""What each instruction, intrinsic and promise means, stated once over the values of `domain`."""
+"""What each instruction, intrinsic and annotation means.
+
+Each meaning is written once, as a rule over the abstract values of `domain`. The interpreter and
+the prover both evaluate these rules. `rules` explains how to write one.
+"""
 
 from irls.semantics import (
     atomics,

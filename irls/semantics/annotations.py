@@ -1,4 +1,9 @@
-"""What attributes, and the metadata of the same names, annotation about a value."""
+"""What annotations claim about a value, and what follows when the claim is false.
+
+An annotation is an attribute such as `nonnull`, the metadata of the same name, or a fast-math flag.
+A false one makes the value poison. If poison is forbidden too, as by `noundef`, the behaviour is
+undefined.
+"""
 
 import operator
 from collections.abc import Iterator
@@ -20,6 +25,11 @@ _NAMES = ("noundef", "nonnull", "range", "nofpclass", *_WITH_A_NUMBER)
 
 
 class Annotation(NamedTuple):
+    """An annotation and its arguments, such as `Annotation("align", (8,))`.
+
+    The numbers of `range` are pairs of a start and an end, and `nofpclass` has a mask of classes.
+    """
+
     name: str
     numbers: tuple[int, ...] = ()
 
@@ -50,6 +60,10 @@ def _in_attributes(attributes: Attributes) -> Iterator[Annotation]:
 
 
 def _class_mask(word: str) -> int:
+    """Convert a word of `nofpclass` to a mask.
+
+    A word without a sign, such as `inf`, covers both.
+    """
     if word.isdigit():
         return int(word)
     return sum(1 << n for n, name in enumerate(FLOAT_CLASSES) if word in (name, name[1:], "all"))
@@ -69,7 +83,11 @@ def metadata_annotations(instruction: Instruction, module: Module) -> Annotation
 
 
 def meaning_of_annotations(annotations: Annotations, value: Value, what: str) -> Meaning | None:
-    """It gives the value back, or poison. `noundef` itself is for the reader to check."""
+    """Build a rule that returns `value` unchanged, unless it violates one of the annotations.
+
+    `what` names the value in messages. Rules never see undef or poison, so the caller must check
+    `noundef` itself. Returns None if there is nothing else to check.
+    """
     if not (checked := sorted(each for each in annotations if each.name != "noundef")):
         return None
     is_strict = any(each.forbids_poison for each in annotations)
@@ -109,7 +127,7 @@ def _is_violated(annotation: Annotation, ctx: Context, value: Any, type_: Type) 
 
 
 def fast_math_annotations(flags: FastMath) -> frozenset[Annotation]:
-    """What `nnan` and `ninf` say of a result, as the `nofpclass` that says the same."""
+    """Express `nnan` and `ninf` on a result as the equivalent `nofpclass`."""
     mask = 0
     if FastMath.nnan in flags:
         mask |= 0b11

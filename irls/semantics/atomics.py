@@ -1,4 +1,4 @@
-"""What `atomicrmw` leaves in memory."""
+"""The value that `atomicrmw` stores, given the value that it loaded and its operand."""
 
 from typing import Any
 

@@ -26,7 +26,7 @@ _SIGNED_AND_NOT = [sign + name for sign in "su" for name in _EXACT]
 
 
 def _number(op: CallBase, a: Bits) -> Number:
-    """The first letter of the name says whether it is signed."""
+    """Read an operand as signed or unsigned, as the intrinsic's name says: `smax` or `umax`."""
     return a.signed if op.intrinsic[0] == "s" else a.unsigned
 
 
@@ -75,7 +75,8 @@ def set_bits(op: CallBase, ctx: Context, a: Bits) -> Number:
 
 @rule("ctlz", "cttz")
 def zero_bits(op: CallBase, ctx: Context, a: Bits, *_: Bits) -> Number:
-    if any(each.unsigned for each in op.arguments[1:]):  # Old IR lacks the flag.
+    # The second argument is `is_zero_poison`, which old IR does not have.
+    if any(each.unsigned for each in op.arguments[1:]):
         ctx.poison_if(a.number == 0, "is given zero")
     if stem(op) == "ctlz":
         return a.width - a.unsigned.bit_length()

@@ -1,5 +1,9 @@
-"""The values that a rule speaks of. Whoever reads the rules supplies them: as numbers, as code or
-as the terms of a solver. So a rule may branch on its instruction, but never on a value.
+"""The abstract values that rules compute with.
+
+Three evaluators implement these protocols. `execute.concrete` uses actual numbers,
+`execute.translation.inline` builds Python source, and the prover builds SMT terms. The last two do
+not know a value while the rule runs. So a rule may branch on its instruction, but must use
+`Context.choose` to select by a value.
 """
 
 from collections.abc import Callable
@@ -10,6 +14,11 @@ from irls.ir.types import FloatType, Type
 
 
 class Truth(Protocol):
+    """A boolean, which may be symbolic.
+
+    Combine it with `&`, `|` and `negation`, never with `if`.
+    """
+
     def __and__(self, other: "Truth | bool") -> "Truth": ...
     def __or__(self, other: "Truth | bool") -> "Truth": ...
     def __xor__(self, other: "Truth | bool") -> "Truth": ...
@@ -49,21 +58,26 @@ class Bits(Protocol):
     def unsigned(self) -> Number: ...
     @property
     def number(self) -> Number:
-        """Whichever of the two is cheaper, for a result that is cut to this width again."""
+        """The signed or the unsigned value, whichever is cheaper for the evaluator.
+
+        Use it where the result is truncated to this width again, so that the two agree.
+        """
 
     def equals(self, other: "Bits") -> Truth: ...
 
 
 class Address(Bits, Protocol):
-    """A pointer. Its bits are its address, and it also belongs to an object."""
+    """A pointer. Its bits are its address, and its provenance is the object that it may access."""
 
     @property
     def exposed(self) -> Number:
-        """Its address, which an `inttoptr` may from now on turn back into a pointer."""
+        """The address, as `ptrtoint` gives it. This exposes the object to a later `inttoptr`."""
 
-    def moved(self, distance: Number | int) -> "Address": ...
+    def moved(self, distance: Number | int) -> "Address":
+        """Add a number of bytes to the address, and keep the provenance."""
+
     def stays_in_bounds(self, distance: Number | int) -> Truth:
-        """Whether it would still be in its object, or at its end."""
+        """Whether the pointer, moved by `distance`, is inside its object or just past its end."""
 
     def is_dereferenceable(self, size: int) -> Truth: ...
 
@@ -81,16 +95,20 @@ class Real(Protocol):
     def encoding(self) -> Bits: ...
     @property
     def truncated(self) -> Number:
-        """Rounded towards zero. A NaN gives zero, and an infinity more than any type holds."""
+        """The value rounded towards zero.
+
+        A NaN gives zero, and an infinity gives a number that is too large for any integer type.
+        """
 
     @property
     def exponent(self) -> Number:
-        """As `frexp` gives it."""
+        """The exponent that `frexp` returns."""
 
     def compute(self, operation: str, *others: "Real | Number") -> "Real":
-        """An operation of IEEE 754, rounded to the nearest value of this type, by its name in C.
+        """Apply an IEEE 754 operation, and round to the nearest value of this type.
 
-        `nan` gives a NaN as an operation on the same operands would.
+        `operation` is a name such as `add`, or that of a C function such as `fmod`. The special
+        name `nan` gives the NaN that an operation on these operands would propagate.
         """
 
     def converted(self, to: Type) -> "Real": ...
@@ -99,40 +117,51 @@ class Real(Protocol):
     def __le__(self, other: "Real") -> Truth: ...
 
 
-#: A number is cut to the width of the instruction's type, and a truth is an `i1`.
+#: What a rule may return. A `Number` is truncated to the result's width, and a `Truth` is an `i1`.
 Scalar = Number | int | Truth | Bits | Real
 Result = Scalar | tuple[Scalar, ...] | None
 Choice = TypeVar("Choice")
 
 
 class Context(Protocol):
-    """One execution of one instruction. A reason goes on from words such as "`add` of 1 and 2"."""
+    """What an evaluator offers to a rule during one execution of one instruction.
+
+    A `reason` completes a message that starts with the instruction and its operands. For example,
+    "overflows" follows "`add nsw` of 127 and 1".
+    """
 
     @property
     def layout(self) -> DataLayout: ...
     @property
     def fuses_multiply_add(self) -> bool:
-        """Where LLVM leaves that to the target."""
+        """Whether the target fuses `llvm.fmuladd`, which LLVM leaves open."""
 
     def poison_if(self, condition: Truth | bool, reason: str) -> None: ...
     def undefined_if(self, condition: Truth | bool, reason: str) -> None: ...
     def choose(self, condition: Truth, if_true: Choice, if_false: Choice | int) -> Choice: ...
     def either(self, usual: Callable[[], Real], other: Callable[[], Real]) -> Real:
-        """Both results are allowed. A run takes the first."""
+        """A nondeterministic choice. The prover allows both results, and a run takes `usual`."""
 
     def assume_below(self, number: Number, limit: int) -> Number:
-        """Itself, where the rule has made poison of all that is negative or reaches the limit."""
+        """Narrow `number` to 0..limit-1. The rule has already made other values poison.
+
+        This lets an evaluator bound the size of a shift's result.
+        """
 
     def quotient(self, dividend: Number, divisor: Number | int) -> Number:
-        """Rounded towards zero."""
+        """Divide, rounding towards zero as C does."""
 
     def remainder(self, dividend: Number, divisor: Number | int) -> Number:
-        """It has the sign of the dividend."""
+        """The remainder of `quotient`, which has the sign of the dividend."""
 
-    def bits(self, number: Number | int, width: int) -> Bits: ...
-    def real(self, number: Number, type_: Type) -> Real: ...
+    def bits(self, number: Number | int, width: int) -> Bits:
+        """Truncate a number to an integer of this width."""
+
+    def real(self, number: Number, type_: Type) -> Real:
+        """Round an integer to the nearest value of a floating-point type."""
+
     def pointer(self, address: Number, type_: Type) -> Address:
-        """It belongs to whichever exposed object lies there."""
+        """Make a pointer as `inttoptr` does, with the provenance of the exposed object there."""
 
 
 def negation(truth: Truth) -> Truth:
@@ -140,7 +169,7 @@ def negation(truth: Truth) -> Truth:
 
 
 def signed_range(width: int) -> tuple[int, int]:
-    """The least and the greatest."""
+    """The minimum and the maximum of a signed integer, both inclusive."""
     return -(1 << width - 1), (1 << width - 1) - 1
 
 

@@ -19,7 +19,7 @@ from irls.semantics.rules import result_width, rule, stem
 
 _AS_IN_C = """sqrt fabs copysign fma pow exp exp2 exp10 log log2 log10 sin cos tan asin acos atan
     atan2 sinh cosh tanh floor ceil trunc round rint canonicalize"""
-#: The intrinsics that `atomicrmw` and the reductions mean by these words.
+#: The intrinsic that each operation of `atomicrmw`, or each vector reduction, applies.
 EXTREMES = {"fmin": "minnum", "fmax": "maxnum", "fminimum": "minimum", "fmaximum": "maximum"}
 #: The classes of `nofpclass` and `llvm.is.fpclass`, from the lowest bit up.
 FLOAT_CLASSES = ("snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf")
@@ -69,7 +69,7 @@ def sincos(op: CallBase, ctx: Context, a: Real) -> tuple[Real, Real]:
 
 @rule("lrint", "llrint", "lround", "llround")
 def to_integer(op: CallBase, ctx: Context, a: Real) -> Number:
-    """Out of range, any number will do."""
+    """A result that is out of range is unspecified and not poison, so it needs no check."""
     return a.compute(stem(op).lstrip("l")).truncated
 
 
@@ -85,7 +85,11 @@ def extreme(op: CallBase, ctx: Context, a: Real, b: Real) -> Real:
 
 
 def float_extreme(name: str, ctx: Context, a: Real, b: Real) -> Real:
-    """Those whose names end in `num` pass over a NaN, and the others give it."""
+    """The minimum or maximum, as the intrinsic `name` defines it.
+
+    Intrinsics whose names end in `num` return the other operand if one is a NaN. The others
+    propagate the NaN. For a signalling NaN, `minnum` and `maxnum` may do either.
+    """
     is_less = (a < b) | a.equals(b) & (a.encoding.signed < 0)
     chosen = ctx.choose(is_less, a, b) if name.startswith("min") else ctx.choose(is_less, b, a)
     nan = a.compute("nan", b)
@@ -108,6 +112,7 @@ def is_fpclass(op: CallBase, ctx: Context, a: Real, _: Bits) -> Truth | bool:
 
 
 def is_in_classes(a: Real, mask: int) -> Truth | bool:
+    """Whether `a` is in a class that `mask` selects. Its bits follow `FLOAT_CLASSES`."""
     encoding, type_ = a.encoding, a.type
     magnitude = encoding.unsigned & signed_range(encoding.width)[1]
     is_quiet = _is_quiet(a)

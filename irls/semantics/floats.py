@@ -1,4 +1,4 @@
-"""Floating-point arithmetic, comparisons and casts, in the default environment."""
+"""Floating-point arithmetic, comparisons and casts, with the default rounding and no traps."""
 
 from irls.ir.instructions import (
     Cast,
@@ -32,7 +32,7 @@ from irls.semantics.domain import (
 from irls.semantics.rules import result_width, rule
 
 _OPERATIONS = {FAdd: "add", FSub: "sub", FMul: "mul", FDiv: "div", FRem: "fmod"}
-#: Each of these holds exactly where an ordered comparison does not.
+#: Each unordered predicate is the negation of an ordered one.
 _OPPOSITES = {"ueq": "one", "une": "oeq", "uno": "ord"}
 _OPPOSITES |= {"ult": "oge", "ule": "ogt", "ugt": "ole", "uge": "olt"}
 

@@ -1,4 +1,4 @@
-"""Computing with pointers."""
+"""Pointer arithmetic, and casts to and from pointers."""
 
 from irls.ir.instructions import AddrSpaceCast, CallBase, Gep, IntToPtr, PtrToAddr, PtrToInt
 from irls.ir.types import PointerType, scalar
@@ -17,6 +17,7 @@ from irls.semantics.rules import rule
 
 @rule(Gep)
 def gep(op: Gep, ctx: Context, base: Address, *indices: Bits) -> Address:
+    """Add up the offset index by index, because the flags constrain every partial sum too."""
     pointer, layout = scalar(op.type), ctx.layout
     assert isinstance(pointer, PointerType)
     width = layout.index_bits(pointer)
@@ -73,5 +74,5 @@ def ptrmask(op: CallBase, ctx: Context, pointer: Address, mask: Bits) -> Address
 @rule(AddrSpaceCast, "threadlocal.address", "ptr.annotation", is_simplified=True)
 @rule("launder.invariant.group", "strip.invariant.group", is_simplified=True)
 def same_address(op: object, ctx: Context, pointer: Address, *_: object) -> Address:
-    """All address spaces are one memory, and there is one thread."""
+    """These return their operand, since a run has one thread and one flat address space."""
     return pointer

@@ -1,10 +1,11 @@
-"""The table of rules, and what holds for all of them.
+"""The registry of rules, and the behaviour that all rules share.
 
-A rule takes its instruction, the `Context`, and a value for each operand. It sees no poison: a
-poison operand makes the result poison. It sees no vector either, but is applied to each lane.
+A rule is a function of an instruction, a `Context`, and one value for each operand. It never sees
+poison, because the evaluator makes the result poison if an operand is. It never sees a vector
+either, because the evaluator applies it to each lane in turn.
 
-What only moves values has no rule: `select`, `phi`, `freeze`, `bitcast`, and the instructions on
-elements and on memory. Each reader of the rules represents those in its own way.
+Instructions that only move values have no rule: `select`, `phi`, `freeze`, `bitcast`, and those
+that work on elements or on memory. Each evaluator implements them for its own representation.
 """
 
 from collections.abc import Callable, Sequence
@@ -29,27 +30,29 @@ class Undefined(StrEnum):
 
 
 class Meaning(NamedTuple):
-    """A rule at one place in a program."""
+    """A rule bound to one instruction, with what an evaluator needs in order to apply it."""
 
-    #: Takes the `Context` and a value for each operand.
+    #: Runs the rule. It takes the `Context` and a value for each of `inputs`.
     apply: Callable[..., Result]
     operands: Sequence[Value]
     type: Type
-    #: The start of a sentence about it, from its operands as they are shown.
+    #: Builds the start of a message, such as "`add` of 1 and 2", from the printed operands.
     subject: Callable[[Sequence[str]], str]
+    #: The kind of undefined behaviour that `Context.undefined_if` reports.
     fault: Undefined = Undefined.BROKEN_PROMISE
-    #: The operand for which poison is undefined behaviour.
+    #: The index of an operand that must not be poison, such as a divisor.
     noundef_operand: int | None = None
     #: Whether the rule takes each vector whole, as a tuple.
     is_across_lanes: bool = False
-    #: For a lane of the result, the operand and the lane of each value that the rule takes.
+    #: For a rule that mixes lanes. It maps a lane of the result to the rule's inputs, each as the
+    #: index of an operand and a lane of that operand.
     gather: Callable[[int], Sequence[tuple[int, int]]] | None = None
-    #: Whether it is good enough for a run, but leaves out something that a proof must respect.
+    #: Whether the rule is accurate enough for a run, but omits something that a proof needs.
     is_simplified: bool = False
 
     @property
     def inputs(self) -> Sequence[Value]:
-        """The operand of each value that the rule takes."""
+        """The operand that each of the rule's values comes from. With `gather`, one may repeat."""
         return [self.operands[n] for n, _ in self.gather(0)] if self.gather else self.operands
 
 
@@ -62,7 +65,10 @@ _entries: dict[type[Instruction] | str, _Entry] = {}
 
 
 def rule(*subjects: type[Instruction] | str, **traits: Any) -> Callable[[Rule], Rule]:
-    """For classes of instructions, or intrinsics by name. The traits are fields of `Meaning`."""
+    """Register a rule for classes of instructions, or for intrinsics by name.
+
+    The keyword arguments set fields of `Meaning`.
+    """
 
     def register(function: Rule) -> Rule:
         _entries.update(dict.fromkeys(subjects, _Entry(function, traits)))
@@ -72,7 +78,10 @@ def rule(*subjects: type[Instruction] | str, **traits: Any) -> Callable[[Rule], 
 
 
 def stem(call: CallBase) -> str:
-    """The name under which an intrinsic has its rule: `smax` for `@llvm.smax.i32`."""
+    """The intrinsic's name without its type suffixes, such as `smax` for `@llvm.smax.i32`.
+
+    It is empty if the intrinsic has no rule.
+    """
     name = call.intrinsic.replace("experimental.vector.reduce", "vector.reduce")
     while name and name not in _entries:
         name = name.rpartition(".")[0]
@@ -80,10 +89,15 @@ def stem(call: CallBase) -> str:
 
 
 def meaning_of(op: Instruction) -> Meaning | None:
+    """Bind the rule for `op`, adding the checks of its fast-math flags.
+
+    Return None if it has none.
+    """
     if (entry := _entries.get(stem(op) if isinstance(op, CallBase) else type(op))) is None:
         return None
     operands = op.arguments if isinstance(op, CallBase) else op.operands
-    if isinstance(op, AtomicRMW):  # Its rule gives the new contents, from the old.
+    # The instruction's own result is the old value in memory, which is the rule's first input.
+    if isinstance(op, AtomicRMW):
         operands = op, op.value
     flags = op.fast_math & POISON_FAST_MATH
 
@@ -102,7 +116,8 @@ def meaning_of(op: Instruction) -> Meaning | None:
         return f"`{_spelling(op)}` of {', '.join(others)}{' and ' if others else ''}{last}"
 
     traits = dict(entry.traits)
-    if "gather" in traits:  # It has nothing to say of a call that it cannot take apart.
+    # `gather` returns no lanes for a form of the call that the rule does not support.
+    if "gather" in traits:
         traits["gather"] = partial(traits["gather"], op)
         if not traits["gather"](0):
             return None
@@ -110,7 +125,7 @@ def meaning_of(op: Instruction) -> Meaning | None:
 
 
 def _check_fast_math(flags: FastMath, ctx: Context, value: Real, verb: str) -> None:
-    """The other flags allow more results, among which is always the exact one."""
+    """Check `nnan` and `ninf`. The other flags only allow more results besides the exact one."""
     if FastMath.nnan in flags:
         ctx.poison_if(value.is_nan, f"{verb} a NaN")
     if FastMath.ninf in flags:
@@ -118,6 +133,7 @@ def _check_fast_math(flags: FastMath, ctx: Context, value: Real, verb: str) -> N
 
 
 def _spelling(op: Instruction) -> str:
+    """The instruction as a message names it, such as `add nsw` or `llvm.abs`."""
     if isinstance(op, CallBase):
         return f"llvm.{stem(op)}"
     flags = [flag for flag in POISON_FLAGS if getattr(op, flag, False)]

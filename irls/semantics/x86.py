@@ -1,4 +1,8 @@
-"""The common integer intrinsics of SSE and AVX. Each says which lanes make a lane of its result."""
+"""The common integer intrinsics of SSE and AVX.
+
+Many of them mix lanes. So each rule is registered with a `gather` function, which lists the
+(operand, lane) pairs that one lane of the result is computed from.
+"""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -16,7 +20,7 @@ _FAMILIES = ("sse2", "ssse3", "sse41", "avx2", "avx512")
 
 def _x86(names: str, gather: Callable[[CallBase, int], Lanes]) -> Callable[[Rule], Rule]:
     def of_vectors(op: CallBase, lane: int) -> Lanes:
-        """The same names also stand for operations on MMX registers."""
+        """Decline the MMX operations, which share these names but do not work on vectors."""
         return gather(op, lane) if isinstance(op.type, VectorType) and op.type.length > 1 else ()
 
     return rule(*(f"x86.{f}.{n}" for f in _FAMILIES for n in names.split()), gather=of_vectors)
@@ -31,7 +35,7 @@ def _same_lane(op: CallBase, lane: int) -> Lanes:
 
 
 def _by_count(op: CallBase, lane: int) -> Lanes:
-    """The count is the low 64 bits of a vector."""
+    """All lanes shift by one count, which is the low 64 bits of the second operand."""
     return (0, lane), *((1, each) for each in range(64 // result_width(op)))
 
 
@@ -40,7 +44,11 @@ def _pairs(op: CallBase, lane: int) -> Lanes:
 
 
 def _in_halves(op: CallBase, lane: int) -> tuple[int, int]:
-    """In each 128 bits, the first operand makes the low half, and the second the high one."""
+    """Find the operand, and the position in it, that a lane of a horizontal operation reads.
+
+    In each 128 bits of the result, the low half comes from the first operand and the high half from
+    the second.
+    """
     half = 64 // result_width(op)
     return lane // half % 2, lane // (2 * half) * half + lane % half
 
@@ -51,6 +59,7 @@ def _neighbours(op: CallBase, lane: int) -> Lanes:
 
 
 def _by_mask(op: CallBase, lane: int) -> Lanes:
+    """The mask's lane and the byte that it selects. Only a constant mask is supported."""
     if not isinstance(mask := op.arguments[1], Composite) or mask.has_expression:
         return ()
     if any(str(each) == "undef" for each in mask.parts):

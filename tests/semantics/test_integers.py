@@ -246,7 +246,7 @@ def test_against_the_folder(width):
 @pytest.mark.parametrize("constant", [0, 1, 3, 4, 8, 15])
 @pytest.mark.parametrize("name", ["%a", "%b"])
 def test_a_constant_operand_changes_nothing(name, constant):
-    """The quick path leaves out the tests that a constant settles."""
+    """The fast path leaves out the tests that a constant settles."""
     text, names = module_at(4)
     head = "(i4 %a, i4 %b) {"
     fixed = text.replace(head, "HEAD")

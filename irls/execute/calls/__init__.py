@@ -1,1 +1,1 @@
-"""What happens at a call: finding the callee, passing arguments, and leaving it."""
+"""What happens at a call: resolving the callee, passing arguments, and unwinding."""

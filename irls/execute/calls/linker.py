@@ -1,4 +1,4 @@
-"""From a call and the address that it calls to a Python function, if the two fit together."""
+"""Resolves the target of a call to a Python function, and checks that the types match."""
 
 from functools import partial
 
@@ -16,7 +16,7 @@ from irls.ir.types import VOID
 
 
 class Targets(dict[Datum, Callee]):
-    """What one indirect call has called so far."""
+    """The inline cache of one indirect call: each address that it has called, already linked."""
 
     def __init__(self, machine: Machine, signature: Signature) -> None:
         self._link = partial(link, machine, signature)
@@ -57,7 +57,10 @@ def _to_definition(machine: Machine, signature: Signature, function: Function) -
 def _with_address_casts(
     machine: Machine, signature: Signature, function: Function
 ) -> Callee | None:
-    """For a callback of the library that takes integers where C has pointers, or the reverse."""
+    """Adapt a callback that takes integers where the library passes pointers, or the reverse.
+
+    Returns None if no argument needs such a cast.
+    """
     shapes, types = machine.shapes, tuple(each.type for each in function.parameters)
     if len(types) != len(signature.arguments):
         return None
@@ -73,7 +76,10 @@ def _with_address_casts(
 
 
 def _mismatch(machine: Machine, signature: Signature, function: Function) -> str | None:
-    """Old C takes an undeclared function to return an `int`, so a result may be missing."""
+    """Say why the call does not match the definition, or return None if it does.
+
+    Either side may lack a result, because old C assumes that an undeclared function returns `int`.
+    """
     name, stated, shapes = function.name, function.function_type, machine.shapes
     assert stated
     passed = signature.arguments[: len(stated.parameters)] if stated.vararg else signature.arguments

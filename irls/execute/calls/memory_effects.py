@@ -1,4 +1,4 @@
-"""Holding a function to its `memory(...)`, and a parameter to its `readonly`."""
+"""Checks a function's `memory(...)` attribute, and a parameter's `readonly` or `readnone`."""
 
 from collections.abc import Callable
 
@@ -20,7 +20,11 @@ _OF_PARAMETERS = {"readonly": Access.WRITE, "readnone": Access.ANY}
 
 
 def access_against_parameter(access: MemoryAccess) -> Fault | None:
-    """Only where the address plainly comes from the parameter. Another pointer may alias it."""
+    """Return the fault for an access that its parameter's attributes forbid.
+
+    Only an address that is visibly derived from the parameter counts, because the same memory may
+    legally be accessed through another pointer.
+    """
     origin = object_of(access.address, access.function)
     kind = Access.READ if isinstance(access, Load) else Access.WRITE
     if isinstance(origin, Parameter) and "byval" not in origin.attributes:
@@ -32,7 +36,11 @@ def access_against_parameter(access: MemoryAccess) -> Fault | None:
 
 
 def needs_guard(function: Function, module: Module) -> bool:
-    """What LLVM has inferred is nearly always plain to see, and then costs nothing at run time."""
+    """Whether the function's `memory(...)` must be checked while it runs.
+
+    An attribute that LLVM inferred can nearly always be confirmed from the code, at no cost to the
+    run.
+    """
     effects = module.expand(function.attributes).memory
     return effects != Effects() and not all(
         _provably_within(effects, each, module) for each in function.instructions
@@ -57,9 +65,13 @@ def _provably_within(effects: Effects, instruction: Instruction, module: Module)
 
 
 def guarded(
-    machine: Machine, callee: Callable[..., Datum], effects: Effects, promise: Remark
+    machine: Machine, callee: Callable[..., Datum], effects: Effects, stated_at: Remark
 ) -> Callable[..., Datum]:
-    """An object that an argument points into counts as argument memory, by whatever pointer."""
+    """Wrap `callee` so that each access during the call is checked against `effects`.
+
+    Any object that an argument points into counts as argument memory, whichever pointer accesses
+    it. Objects that are allocated during the call are exempt.
+    """
     memory = machine.memory
 
     def entry(*arguments: Datum) -> Datum:
@@ -67,7 +79,9 @@ def guarded(
         given = {
             each[0].provenance for each in arguments if type(each) is tuple and _is_pointer(each)
         }
-        cleared = set[tuple[Allocation, Access]]()  # Or a recursion would ask all its callers.
+        # Accesses that have passed. Without this, each would be checked again by every caller's
+        # guard.
+        cleared = set[tuple[Allocation, Access]]()
 
         def guard(target: Allocation, access: Access) -> None:
             if target.base >= own_start or (target, access) in cleared:
@@ -77,7 +91,7 @@ def guarded(
             allowed |= effects.inaccessible if target.site.at is None else Access.NONE
             if access not in allowed and target.site.storage is not Storage.CONSTANT:
                 message = f"this {_VERBS[access]} {target.site}, which a `memory` attribute forbids"
-                raise Fault(Code.BROKEN_PROMISE, message, [promise, *target.history])
+                raise Fault(Code.BROKEN_PROMISE, message, [stated_at, *target.history])
             if outer:
                 outer(target, access)
             cleared.add((target, access))

@@ -1,4 +1,7 @@
-"""From a model to a function that one call can use. It is written as source, for speed."""
+"""Wraps a library model in a function that checks and converts the arguments of one call.
+
+The wrapper is generated as Python source, so that the model's annotations are read only once.
+"""
 
 import inspect
 from collections.abc import Sequence
@@ -26,7 +29,7 @@ _KINDS = {PointerShape: "a pointer", IntegerShape: "an integer", FloatShape: "a 
 
 
 def adapted(model: Model, name: str, signature: Signature, machine: Machine) -> Callee:
-    """Raises a Fault if the call does not fit the model."""
+    """Build the wrapper. Raises `Fault` if the call's types do not fit the model."""
     scope: dict[str, Any] = {"model": model, "machine": machine, "signature": signature}
     scope |= {"UndefOrPoison": UndefOrPoison, "Passed": Passed, "narrowed": narrowed, "name": name}
     scope["call"], shapes = signature.call, machine.shapes
@@ -73,7 +76,7 @@ def adapted(model: Model, name: str, signature: Signature, machine: Machine) -> 
 
 
 def _own_shape(machine: Machine, annotation: object, passed: Shape) -> Shape:
-    """The shape in which a model takes or gives an address. Otherwise it is that of the call."""
+    """The shape that the model expects, if it is a pointer or an integer. Otherwise, `passed`."""
     if annotation in (Pointer, Opaque):
         return machine.shapes[PTR]
     if annotation in (int, Size):
@@ -92,6 +95,7 @@ def _compiled(source: str) -> CodeType:
 
 @cache
 def _annotations(model: Model, name: str, count: int) -> Sequence[object]:
+    """The model's annotation for each of `count` arguments. Raises `Fault` for a wrong count."""
     _, *parameters = inspect.signature(model).parameters.values()
     least = sum(p.default is p.empty and p.kind is not p.VAR_POSITIONAL for p in parameters)
     if parameters and parameters[-1].kind is inspect.Parameter.VAR_POSITIONAL:

@@ -14,7 +14,10 @@ Callee = Callable[..., Datum]
 
 
 class Signature(NamedTuple):
-    """What a call really passes. Old C gives a variadic type to calls of any function."""
+    """The types that a call actually passes and expects.
+
+    They are taken from the arguments, because old C calls any function through a variadic type.
+    """
 
     result: Type
     arguments: tuple[Type, ...]
@@ -32,5 +35,6 @@ class Signature(NamedTuple):
         return str(FunctionType(self.result, self.arguments))
 
     def no_result(self, callee: str, shapes: Shapes) -> Datum:
+        """The undef that a call gets if it expects a result from a function that returns none."""
         origin = Remark(self.call, f"the bits come from {callee}, which returns nothing")
         return shapes[self.result].filled(UndefOrPoison(origin))

@@ -1,4 +1,4 @@
-"""Leaving a function other than by its `ret`."""
+"""The ways to leave a function other than `ret`: exceptions, `longjmp` and tail calls."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
@@ -17,12 +17,16 @@ from irls.ir.types import ArrayType
 
 
 class InFlight:
-    """An exception. By itself, one of no known type, which only `catch ptr null` catches."""
+    """An exception that is being thrown.
+
+    This base class is a foreign exception, which only `catch ptr null` catches. The C++ library
+    derives typed exceptions from it.
+    """
 
     def __init__(self, handle: Pointer) -> None:
         #: What a `landingpad` gives the program, and `resume` takes back.
         self.handle = handle
-        #: The types of the latest `filter` that has not let it through.
+        #: The types listed by the last `filter` clause that rejected this exception.
         self.allowed: Sequence[Pointer] = ()
 
     def is_caught_by(self, type_info: Pointer) -> bool:
@@ -33,12 +37,14 @@ class InFlight:
 
 
 class Unwind(BaseException):
+    """Carries the program's exception up through the Python frames of translated code."""
+
     def __init__(self, exception: InFlight) -> None:
         self.exception = exception
 
 
 class Unwinder:
-    """Itanium's scheme: a handler is looked for first, and only then is the stack unwound."""
+    """Two-phase unwinding, as in the Itanium ABI: first find a handler, then unwind the stack."""
 
     def __init__(
         self, module: Module, shapes: Shapes, globals_: Globals, call_stack: CallStack
@@ -63,7 +69,7 @@ class Unwinder:
         raise Unwind(exception)
 
     def attempt(self, action: Callable[[], Datum]) -> Datum:
-        """A `catch (...)` in the library. The result is the action's, or else an `InFlight`."""
+        """Run `action` as if under `catch (...)`. Return its result, or the `InFlight` it threw."""
         memory, caller = self._shapes.memory, next(self._call_stack.frames(), None)
         height = len(memory.stack)
         self._callers.append(caller.python if caller else None)
@@ -76,7 +82,7 @@ class Unwinder:
             self._callers.pop()
 
     def _frames(self) -> Iterator[Frame]:
-        """Those that an exception can reach."""
+        """The frames that an exception can unwind, which end at the innermost `attempt`."""
         last = self._callers[-1] if self._callers else None
         return takewhile(lambda frame: frame.python is not last, self._call_stack.frames())
 
@@ -88,7 +94,7 @@ class Unwinder:
         raise Unwind(exception)
 
     def land(self, pad: LandingPad, unwind: Unwind) -> Datum:
-        """The result of the pad. If it has no use for the exception, that goes on."""
+        """Compute the result of a `landingpad`, or unwind further if the pad does not apply."""
         exception = unwind.exception
         selector = self._choose(pad, exception)
         if not selector and not pad.is_cleanup:
@@ -97,6 +103,7 @@ class Unwinder:
         return (exception.handle, selector) if str(shape.type) == "{ ptr, i32 }" else shape.zero
 
     def _choose(self, pad: LandingPad, exception: InFlight) -> int:
+        """The selector of the first clause that matches: -1 for a `filter`, and 0 if none does."""
         for is_filter, value in self._clauses(pad):
             if is_filter and not any(map(exception.is_caught_by, value)):
                 exception.allowed = value
@@ -115,7 +122,10 @@ class Unwinder:
         return self._evaluated_clauses[pad]
 
     def _check_nounwind(self, exception: InFlight) -> None:
-        """No further, for a cleanup need not resume."""
+        """Fault if the exception would pass a `nounwind` call or function before its next pad.
+
+        Frames beyond that pad are not checked yet, because a cleanup might never resume.
+        """
         module = self._module
         for frame in self._frames():
             call, function = frame.instruction, frame.function
@@ -137,10 +147,10 @@ def _pad_of(instruction: object) -> LandingPad | None:
 class Resumption(NamedTuple):
     """Where a `setjmp` returns again."""
 
-    #: The variable `activation` of its frame.
+    #: Identifies the call of the function that called `setjmp`. It is that frame's `activation`.
     activation: object
     label: int
-    #: The height of the stack of objects.
+    #: The length of `Memory.stack` at the `setjmp`. Later objects die in a `longjmp`.
     height: int
 
 
@@ -150,13 +160,15 @@ class LongJump(BaseException):
 
 
 class TailCall(NamedTuple):
-    """What a function returns in place of making a call that must take no stack."""
+    """Returned in place of making a guaranteed tail call, so that the stack does not grow."""
 
     callee: Any
     arguments: Sequence[Datum]
 
 
 def trampolined(body: Callable[..., Datum]) -> Callable[..., Datum]:
+    """Wrap a function so that the `TailCall`s that it returns are made in a loop."""
+
     def entry(*arguments: Datum) -> Datum:
         result = body(*arguments)
         while type(result) is TailCall:

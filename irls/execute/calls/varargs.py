@@ -1,4 +1,4 @@
-"""Variable arguments, laid out as the target's ABI does, for clang reads a `va_list` by itself."""
+"""Variadic arguments. They follow the target's ABI, because clang reads a `va_list` inline."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,14 +19,17 @@ class Argument(NamedTuple):
 
 
 class Variadic(NamedTuple):
-    """The last parameter of a variadic function, in Python."""
+    """All arguments of a variadic call, which the translated function takes as a last parameter."""
 
     fixed: Sequence[Argument]
     extras: Sequence[Argument]
 
 
 class OnStack:
-    """A `va_list` is a pointer to the next argument. Each takes a whole number of words."""
+    """The simplest convention, in which a `va_list` is a pointer to the next argument.
+
+    Each argument takes a whole number of words.
+    """
 
     size = 0
 
@@ -41,7 +44,7 @@ class OnStack:
         return self._next_on_stack(va_list, type_)
 
     def _place(self, offset: int, type_: Type, stated: int | None = None) -> tuple[int, int]:
-        """Where an argument starts and ends."""
+        """The start and the end of an argument that is placed at or after `offset`."""
         layout, word = self.machine.layout, self.machine.word
         alignment = max(stated or layout.alignment(type_), word)
         start = offset + -offset % alignment
@@ -72,7 +75,7 @@ class OnStack:
 
 
 class AArch64(OnStack):
-    """The list says that the registers are used up, which makes every reader go to the stack."""
+    """`va_start` marks all registers as used, so that every argument is read from the stack."""
 
     size = 32
 
@@ -83,10 +86,11 @@ class AArch64(OnStack):
 
 
 class X86_64(OnStack):
-    """The list has the offsets of the next register of each class, the stack, and the registers."""
+    """The System V `va_list`: `gp_offset`, `fp_offset`, `overflow_arg_area` and `reg_save_area`."""
 
     size = 24
-    #: By class: where the list keeps its offset, the room for one register, and where they end.
+    #: For each register class: the position of its offset field in the `va_list`, the size of one
+    #: register, and the end of its part of the save area.
     _INTEGERS, _VECTORS = (0, 8, 48), (4, 16, 176)
 
     def _class_of(self, type_: Type) -> tuple[int, int, int] | None:
@@ -96,7 +100,7 @@ class X86_64(OnStack):
         return None if isinstance(shape, Composite) or shape.size > 16 else self._INTEGERS
 
     def _take(self, offset: int, type_: Type, registers: tuple[int, int, int]) -> int | None:
-        """The offset after it, if it fits."""
+        """The offset after an argument in the save area, or None if too few registers are left."""
         _, room, end = registers
         after = offset + max(room, self.machine.shapes[type_].size + 7 & -8)
         return after if after <= end else None

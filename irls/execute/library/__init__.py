@@ -1,4 +1,4 @@
-"""Models of what a small program links with. `irls.execute.models` says how to write one."""
+"""Models of the C and C++ libraries. `irls.execute.models` says how to write one."""
 
 from importlib import import_module
 from pkgutil import iter_modules

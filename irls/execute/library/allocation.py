@@ -1,4 +1,4 @@
-"""The heap."""
+"""`malloc`, `free` and the other heap functions."""
 
 from functools import lru_cache
 
@@ -29,7 +29,7 @@ _IMPOSSIBLE = 1 << 47
 def allocate(
     machine: Machine, size: int, family: object = FREE, alignment: int = ALIGNMENT
 ) -> Pointer:
-    """`family` is what alone may free it, and prints as the name of that function."""
+    """Allocate a heap object. Only `family` may free it, and messages print that as its name."""
     if _is_impossible(machine, size):
         set_errno(machine, Errno.ENOMEM)
         return NULL
@@ -49,7 +49,7 @@ def _site(machine: Machine, family: object, alignment: int) -> Site:
 
 
 def owned(pointer: Pointer, family: object = FREE) -> Allocation:
-    """The object, if it is one that this family may free."""
+    """Return the object that `pointer` starts, or fault if `family` may not free it."""
     target, offset = pointer
     if target.site.family == family and not (offset or target.end or target.out_of_bounds_of):
         return target
@@ -85,7 +85,7 @@ def cleared(machine: Machine, pointer: Pointer) -> Pointer:
 def resize(
     machine: Machine, old: Pointer, size: int, family: object = FREE, alignment: int = ALIGNMENT
 ) -> Pointer:
-    """It always moves the object, so that a stale pointer shows."""
+    """`realloc`. It always moves the object, so that a use of the old pointer is caught."""
     kept = 0 if old == NULL else min(owned(old, family).size, size)
     if 0 < kept < size and can_grow(old[0], size, alignment) and not _is_impossible(machine, size):
         site = _site(machine, family, alignment)

@@ -1,4 +1,4 @@
-"""The arguments after a format, be they passed directly or in a `va_list`."""
+"""Reads the arguments that follow a format, whether passed directly or in a `va_list`."""
 
 from collections.abc import Iterable
 
@@ -23,14 +23,14 @@ def long_double(machine: Machine) -> FloatType:
 
 @per_machine
 def integer_type(machine: Machine, length: bytes) -> IntegerType:
-    """What a length such as `ll` stands for."""
+    """The type that a length modifier such as `ll` stands for."""
     word = machine.memory.width
     widths = {b"hh": 8, b"h": 16, b"": 32, b"l": 32 if "windows" in machine.triple else word}
     return IntegerType((widths | {b"z": word, b"Z": word, b"t": word}).get(length, 64))
 
 
 def result_width(machine: Machine) -> int:
-    """That of the integer which the current call expects."""
+    """The width of the integer that the current call expects as its result."""
     return machine.shapes.scalar(machine.at.type).width if machine.at and machine.at.name else 64
 
 
@@ -41,7 +41,10 @@ class Arguments:
         self._taken = 0
 
     def take(self, type_: Type, conversion: bytes, position: int | None = None) -> Datum:
-        """A wider integer than was asked for does no harm, nor a pointer for an integer."""
+        """Take an argument for a conversion.
+
+        A wider integer or a pointer may serve as an integer.
+        """
         index = self._taken if position is None else position
         self._taken += 1
         subject = f"the argument for `{conversion.decode('latin-1')}`"

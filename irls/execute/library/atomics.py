@@ -1,4 +1,4 @@
-"""What compilers call for an atomic object that is too large for an instruction."""
+"""The `__atomic_*` functions, which compilers call for objects too large for an instruction."""
 
 from irls.execute.library.strings import memcmp
 from irls.execute.machine import Machine

@@ -14,7 +14,8 @@ from irls.ir.types import IntegerType
 
 _SECOND = 10**9
 REALTIME, MONOTONIC, _PROCESS_TIME, _THREAD_TIME = range(4)
-#: By Linux's numbers. The others are the raw, coarse, boot and atomic variants of the first two.
+#: Indexed by Linux's clock IDs. The later ones are the raw, coarse, boot and atomic variants of the
+#: first two.
 _CLOCKS = {
     **dict.fromkeys([REALTIME, 5, 11], time.time_ns),
     **dict.fromkeys([MONOTONIC, 4, 6, 7], time.monotonic_ns),
@@ -26,11 +27,11 @@ _TIMER_ABSTIME = _TIME_UTC = 1
 class Clocks:
     def __init__(self) -> None:
         self._slept = 0
-        #: What irls has used before it started the program.
+        #: The processor time that irls used before it started the program.
         self._start_of_work = time.process_time_ns()
 
     def now(self, clock: int) -> int:
-        """In nanoseconds."""
+        """The time on a clock, in nanoseconds."""
         if clock in (_PROCESS_TIME, _THREAD_TIME):
             return _CLOCKS[clock]() - self._start_of_work
         return _CLOCKS[clock]() + self._slept
@@ -115,7 +116,7 @@ def usleep(machine: Machine, microseconds: Size) -> int:
 
 @model()
 def clock_nanosleep(machine: Machine, clock: int, flags: int, span: Pointer, _: Pointer) -> int:
-    """It returns its error, and leaves `errno` alone."""
+    """Unlike `nanosleep`, this returns its error number and does not set `errno`."""
     word = IntegerType(machine.memory.width)
     seconds, rest = (machine.load_noundef(word, span, offset) for offset in (0, machine.word))
     if clock not in _CLOCKS or clock == _THREAD_TIME or seconds < 0 or not 0 <= rest < _SECOND:

@@ -1,4 +1,4 @@
-"""What compilers call for complex arithmetic, and the common functions of `complex.h`."""
+"""The runtime's helpers for complex arithmetic, and the common functions of `complex.h`."""
 
 import cmath
 import math
@@ -18,14 +18,17 @@ _ARITY = dict.fromkeys(_UNARY.split(), 1) | {"cpow": 2}
 
 
 def _parts(*passed: Passed) -> list[Float]:
-    """A complex number comes as two scalars, or as one vector or array."""
+    """Flatten the arguments.
+
+    An ABI passes a complex number as two scalars, a vector or an array.
+    """
     require_noundef(tuple(each.value for each in passed), "an argument")
     return [x for _, value in passed for x in (value if isinstance(value, tuple) else [value])]
 
 
 @model(*(f"__mul{width}c3" for width in _WIDTHS))
 def multiply(machine: Machine, *passed: Passed) -> Datum:
-    """It is called once the plain formula has given two NaNs, to recover an infinity."""
+    """Compiled code calls this when the plain formula gives two NaNs, to recover an infinity."""
     (a, b, c, d), op = _parts(*passed), _operations(passed[0])
     scale = 1.0
     if math.isinf(a) or math.isinf(b) or math.isinf(c) or math.isinf(d):
@@ -36,7 +39,10 @@ def multiply(machine: Machine, *passed: Passed) -> Datum:
 
 @model(*(f"__div{width}c3" for width in _WIDTHS))
 def divide(machine: Machine, *passed: Passed) -> Datum:
-    """Smith's method, as libgcc has it. For `float` that works in doubles instead."""
+    """Divide by Smith's method, as libgcc does.
+
+    For `float`, libgcc computes in `double` instead.
+    """
     (a, b, c, d), op = _parts(*passed), _operations(passed[0])
     add, sub, mul, div = map(op, ("add", "sub", "mul", "div"))
     if c == d == 0:

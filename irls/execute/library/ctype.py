@@ -25,7 +25,7 @@ _CLASSES = {
     "punct": string.punctuation,
     "alnum": string.ascii_letters + string.digits,
 }
-#: The bits count from the first byte of a little-endian `short`, and so have its halves swapped.
+#: glibc numbers the bits in big-endian order, so the two bytes of the `short` are swapped.
 _BITS = {name: 1 << (index + 8) % 16 for index, name in enumerate(_CLASSES)}
 
 
@@ -47,7 +47,7 @@ for _name in _CLASSES:
 
 
 def _as_unsigned(character: int) -> int:
-    """glibc takes a negative `char` for its unsigned twin, except that -1 is EOF."""
+    """glibc treats a negative `char` as the unsigned one with the same bits, except EOF (-1)."""
     return character % 256 if -128 <= character < -1 else character
 
 
@@ -72,7 +72,7 @@ def toascii(machine: Machine, character: int) -> int:
 
 
 def _table(machine: Machine, code: str, entry: Callable[[int], int]) -> Pointer:
-    """A variable that points into a table, so that a signed `char` may be the index."""
+    """Make a pointer to entry 128 of a table, so that a signed `char` can index it."""
     table, _ = static(
         machine, "table of ctype.h", struct.pack(f"<384{code}", *map(entry, range(-128, 256)))
     )

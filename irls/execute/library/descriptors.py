@@ -11,7 +11,10 @@ from irls.ir.types import PTR, IntegerType
 
 
 def _stream(machine: Machine, descriptor: int) -> Stream | None:
-    """None if it is surely not open. Natively, a program may inherit more than three."""
+    """Find a descriptor's stream, or return None if it is closed.
+
+    An unknown descriptor above 2 stops the run, because a real process might have inherited it.
+    """
     stream = files(machine).descriptors.get(descriptor)
     if stream is None and descriptor > 2:
         raise cannot_run(f"code that uses the file descriptor {descriptor}")

@@ -12,7 +12,7 @@ from irls.ir.types import I32
 
 
 class Errno(IntEnum):
-    """Those that a model sets, or that the host may give for an operation on a file."""
+    """The errors that a model sets, or that the host may report for an operation on a file."""
 
     EPERM = 1
     ENOENT = 2
@@ -71,7 +71,7 @@ def failed(machine: Machine, error: Errno | OSError) -> int:
 
 
 def message_of(number: int) -> bytes:
-    """Another host may have another number for the same error."""
+    """The text of `strerror`. It is looked up by name, since the host's number may differ."""
     name = next((each.name for each in Errno if each == number), "")
     return os.strerror(getattr(host, name, number)).encode()
 

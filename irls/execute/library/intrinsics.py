@@ -1,4 +1,4 @@
-"""The intrinsics that touch memory or the stack, or only talk to the optimizer."""
+"""The intrinsics that access memory or the stack, and those that are only hints."""
 
 from collections.abc import Iterator, Sequence
 
@@ -56,7 +56,7 @@ def load_relative(machine: Machine, table: Pointer, offset: int) -> Pointer:
 
 @model("llvm.lifetime.start")
 def lifetime_start(machine: Machine, *arguments: Datum) -> None:
-    """Before LLVM 22, a size came first."""
+    """The pointer is the last argument, because a size came before it until LLVM 22."""
     if (
         type(pointer := arguments[-1]) is not UndefOrPoison
         and pointer[0].site.storage is Storage.STACK
@@ -77,7 +77,7 @@ def lifetime_end(machine: Machine, *arguments: Datum) -> None:
 
 @model("llvm.stacksave")
 def stacksave(machine: Machine) -> Pointer:
-    """The mark is an empty object. A loop finds that of its last round, and so makes no more."""
+    """Push an empty object as a marker. A loop reuses the marker of its previous iteration."""
     stack = machine.memory.stack
     if stack and stack[-1].site.at is machine.at:
         return stack[-1], 0
@@ -95,7 +95,7 @@ def stackrestore(machine: Machine, saved: Pointer) -> None:
 
 @model("llvm.frameaddress", "llvm.returnaddress")
 def frame_address(machine: Machine, level: int) -> Pointer:
-    """An address and no more: nothing can be read there."""
+    """Return a plausible address, through which nothing can be read."""
     return NULL if level else machine.memory.pointer_at(machine.memory.next_address)
 
 
@@ -127,13 +127,13 @@ def is_constant(machine: Machine, _: Datum) -> bool:
 
 @model("llvm.objectsize")
 def objectsize(machine: Machine, _: Datum, wants_least: bool, *__: Datum) -> int:
-    """It may always say that it does not know."""
+    """Always answer "unknown", which LLVM allows."""
     return 0 if wants_least else -1
 
 
 @model("llvm.get.rounding")
 def rounding(machine: Machine) -> int:
-    return 1  # To the nearest.
+    return 1  # Round to nearest.
 
 
 @model("llvm.eh.typeid.for")

@@ -40,7 +40,7 @@ def _format(machine: Machine, *operands: Passed) -> Format:
 
 
 def _compute(machine: Machine, format_: Format, operation: str, *operands: Float) -> Float:
-    """The result, with `errno` set as glibc sets it."""
+    """Compute the result, and set `errno` as glibc does."""
     result = format_.operation(operation)(*operands)
     if _LEAST_FLOAT < abs(result) < math.inf:
         return result
@@ -84,7 +84,7 @@ _define("roundeven", "rint")
 
 
 def _as_long(machine: Machine, number: Float) -> int:
-    """Out of range, x86 gives the least integer."""
+    """Convert to the call's integer type. Out of range, the result is its minimum, as on x86."""
     least = -1 << result_width(machine) - 1
     return float_formats.truncated(number) if least <= number < -least else least
 

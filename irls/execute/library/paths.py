@@ -1,4 +1,4 @@
-"""The functions that name a file. They reach only what is inside the folder of `--files`."""
+"""The functions that take a file name. They can access only the folder given by `--files`."""
 
 import errno
 import io
@@ -14,14 +14,15 @@ from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.models import model
 
 _CREATION = {b"r": 0, b"w": os.O_CREAT | os.O_TRUNC, b"a": os.O_CREAT | os.O_APPEND}
-#: Without it, Windows translates the ends of lines.
+#: Without this flag, Windows translates line endings.
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
 def _path(machine: Machine, name: Pointer, follows_link: bool) -> str:
-    """The name, if what it leads to is in the folder. Raises OSError if it leads nowhere.
+    """Read a file name, and check that it leads into the allowed folder.
 
-    Opening a link reaches its target, but removing or renaming one reaches the link itself.
+    Raises OSError if it cannot be resolved. `follows_link` is true for opening, which acts on a
+    link's target, and false for removing or renaming, which act on the link itself.
     """
     path, folder = os.fsdecode(machine.memory.string(name)), machine.streams.folder
     if not path:
@@ -53,14 +54,14 @@ def _is_inside(path: str, folder: str) -> bool:
 
 
 class _Directory(io.RawIOBase):
-    """Linux lets a program open one for reading, and fails only when it reads."""
+    """An open directory. Linux lets a program open one for reading, and fails only the read."""
 
     def readinto(self, buffer: Any) -> int:
         raise OSError(errno.EISDIR, "it is a directory")
 
 
 class _TemporaryFile(io.BytesIO):
-    """It is kept in memory, and so counts towards the limit on that."""
+    """The file of `tmpfile`. It is kept in memory, so it counts towards the memory limit."""
 
     def __init__(self, machine: Machine) -> None:
         self._memory, self._size = machine.memory, 0
@@ -78,7 +79,7 @@ class _TemporaryFile(io.BytesIO):
 
 
 def _open(machine: Machine, stream: Stream, name: Pointer, mode: Pointer) -> bool:
-    """glibc reads seven letters of the mode, and passes over those that it does not know."""
+    """Open a file. Like glibc, read only seven letters of the mode, and ignore unknown ones."""
     letters = machine.memory.string(mode)[:7]
     kind, updates = letters[:1], b"+" in letters
     if kind not in _CREATION:

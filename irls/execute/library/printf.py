@@ -139,7 +139,7 @@ def _integer(number: int, kind: str, flags: str, width: int, precision: int) -> 
 def format_real(
     number: float_formats.Float, type_: FloatType, kind: str, flags: str, width: int, precision: int
 ) -> str:
-    """A negative precision is none."""
+    """Format a floating-point conversion. A negative `precision` means that none was given."""
     prefix = _sign(float_formats.is_negative(number), flags)
     if number != number or float_formats.is_infinite(number):
         text, flags = "nan" if number != number else "inf", flags.replace("0", "")
@@ -172,7 +172,7 @@ def _decimal(number: float_formats.Float, kind: str, precision: int, keeps_point
 def _hexadecimal(
     number: float_formats.Float, type_: FloatType, precision: int, keeps_point: bool
 ) -> str:
-    """The significand is shown as it is stored, so that of an `x86_fp80` starts with 8 or more."""
+    """Format `%a`. The significand is shown as stored, so an `x86_fp80` starts with 8 to f."""
     places, bias = (type_.precision - 1) // 4, (1 << type_.exponent_bits - 1) - 1
     power = (
         max(float_formats.exponent(number) - 1, 1 - bias) - (type_.precision - 1) % 4

@@ -1,4 +1,4 @@
-"""The start and the end of a program, and its surroundings. The environment is empty."""
+"""Program startup and exit, signals and `setjmp`. The program's environment is empty."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ def _at_thread_exit(_: Machine) -> list[Callable[[], object]]:
 
 
 def start(machine: Machine, arguments: Sequence[bytes]) -> Sequence[Datum]:
-    """Runs the constructors, and gives the arguments of `main`."""
+    """Run the global constructors, and return the arguments for `main`."""
     clocks(machine)  # The program's processor time counts from here.
     strings = [static_string(machine, each) for each in arguments]
     argv = static_pointers(machine, "list argv", [*strings, NULL])
@@ -130,7 +130,7 @@ def _handlers(_: Machine) -> dict[int, Pointer]:
 
 @model("signal", "__sysv_signal", "bsd_signal")
 def signal(machine: Machine, number: int, handler: Pointer) -> Pointer:
-    """No signal ever comes, so a handler is kept only to be given back."""
+    """No signal is ever delivered, so the handler is stored only for the next call to return."""
     error = machine.memory.pointer_at((1 << machine.memory.width) - 1)
     is_error = address_of(handler) == address_of(error)
     if is_error or not 1 <= number <= _LAST_SIGNAL or number in _UNCATCHABLE:
@@ -146,7 +146,7 @@ def getpid(machine: Machine) -> int:
     return 2
 
 
-# Jumps. A `jmp_buf` holds an index into a list of our own.
+# `setjmp` and `longjmp`. A `jmp_buf` holds an index into a list that irls keeps.
 
 
 @per_machine

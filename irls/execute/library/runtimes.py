@@ -1,4 +1,7 @@
-"""Our own two runtimes, so that transformed programs run. A job runs at once, before its loop."""
+"""Models of irls's own two runtimes, so that transformed programs can run.
+
+There is only one thread, so a job runs to its end as soon as it is started, before its loop.
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -65,7 +68,7 @@ def poolcalloc(machine: Machine, descriptor: Pointer, count: Size, size: Size) -
 
 @model()
 def poolrealloc(machine: Machine, descriptor: Pointer, old: Pointer, size: Size) -> Pointer:
-    """A null pool is the system's heap."""
+    """A null descriptor stands for the system's heap."""
     if descriptor == NULL:
         return allocation.resize(machine, old, size)
     pool = _pool(machine, descriptor)
@@ -88,7 +91,7 @@ def poolfree(machine: Machine, descriptor: Pointer, node: Pointer) -> None:
 
 @per_machine
 def _registries(_: Machine) -> dict[Pointer, list[tuple[int, int]]]:
-    """By pool, the start and the end of each registered object, in order."""
+    """For each pool, the sorted start and end addresses of its registered objects."""
     return {}
 
 

@@ -47,7 +47,7 @@ class _NoInputError(Exception):
 
 
 class _Input:
-    """The stream as one call sees it."""
+    """The state of one call's reading from a stream."""
 
     def __init__(self, machine: Machine, stream: Stream) -> None:
         self._machine, self._stream = machine, stream
@@ -86,7 +86,7 @@ class _Input:
                 self._errno_at_end = 0
 
     def accept(self, characters: bytes) -> bytes:
-        """The next character, if it is one of these."""
+        """Consume and return the next character if it is one of `characters`."""
         if not self.room or (byte := self.peek()) == EOF or byte not in characters:
             return b""
         self.consumed, self.room = self.consumed + 1, self.room - 1
@@ -101,7 +101,7 @@ class _Input:
 
 
 def _integer_text(text: _Input, base: int, is_pointer: bool) -> tuple[bytes, int]:
-    """The sign and the digits, and their base."""
+    """Consume an integer. Return its sign and digits, and their base."""
     if is_pointer and text.room >= len("(nil)") and text.peek() == ord("("):
         if not all(text.accept(each) for each in (b"(", b"nN", b"iI", b"lL", b")")):
             raise _MismatchError
@@ -142,7 +142,7 @@ def _real_text(text: _Input) -> bytes:
 
 @lru_cache
 def _scanset(conversion: bytes) -> re.Pattern[bytes]:
-    """A `-` makes a range only between two characters that are in order."""
+    """Parse a `%[...]` set. A `-` makes a range only between characters in ascending order."""
     is_negated = conversion.startswith(b"[^")
     listed, members = conversion[2 if is_negated else 1 : -1], set[int]()
     for index, byte in enumerate(listed):

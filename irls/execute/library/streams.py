@@ -1,4 +1,4 @@
-"""What a `FILE *` stands for: a buffer over a file, with the flags for its end and for errors."""
+"""The state behind a `FILE *`: a buffered file, with its end-of-file and error flags."""
 
 import io
 import os
@@ -24,11 +24,11 @@ _FILE = Site(Storage.EXTERNAL, "inside of a FILE", None, 16)
 
 
 class Stream:
-    """A failure sets `errno`, and the error flag where glibc sets that."""
+    """A buffered file. A failed operation sets `errno`, and also the error flag if glibc does."""
 
     def __init__(self, machine: Machine, file: BinaryIO, reads: bool, writes: bool) -> None:
         self._set_errno = partial(set_errno, machine)
-        #: It is flushed before this one waits or writes, so that a prompt shows.
+        #: A stream to flush before this one reads or writes, so that a prompt appears in time.
         self.tied: Stream | None = None
         self.attach(file, reads, writes)
 
@@ -40,9 +40,9 @@ class Stream:
         #: Whether the file is one of irls's own streams, which has a buffer already.
         self.is_borrowed = False
         self.is_line_buffered, self.is_unbuffered = file.isatty(), False
-        #: What has been read from the file. The program has had all before `_next`.
+        #: The read buffer. The program has consumed the bytes before `_next`.
         self._input, self._next = b"", 0
-        #: What `ungetc` has put before that. The last byte is read first.
+        #: The bytes that `ungetc` has pushed back. The last one is read first.
         self._pushed = bytearray()
         self._output = bytearray()
 
@@ -102,7 +102,7 @@ class Stream:
             data = data[self.file.write(data) :]
 
     def write_file(self, data: bytes) -> None:
-        """As the system call `write`: it passes the buffer by."""
+        """Write without the buffer, as the system call `write` does."""
         if self.tied:
             self.tied.flush()
         self._write_whole(data)
@@ -111,7 +111,7 @@ class Stream:
     # Reading
 
     def peek(self) -> int:
-        """The next byte or EOF. The end of the file stays until something clears the flag."""
+        """Return the next byte or EOF. EOF persists until the end-of-file flag is cleared."""
         if self._pushed:
             return self._pushed[-1]
         if self._next < len(self._input) or self._refill():
@@ -134,7 +134,7 @@ class Stream:
         self.is_at_end = False
 
     def read_some(self, size: int, until: int | None = None) -> bytes:
-        """At most what one buffer holds. It stops after the byte `until`."""
+        """Read at most one buffer's worth, stopping after the byte `until`."""
         if size <= 0 or self.peek() == EOF:
             return b""
         if self._pushed:
@@ -154,7 +154,7 @@ class Stream:
         return bytes(found)
 
     def read_run(self, run: re.Pattern[bytes], size: int) -> bytes:
-        """`run` is a class of characters with a `+`."""
+        """Read while `run` matches. It must be a character class followed by `+`."""
         found = bytearray()
         while len(found) < size and (byte := self.peek()) != EOF:
             text, start = (bytes([byte]), 0) if self._pushed else (self._input, self._next)
@@ -179,7 +179,7 @@ class Stream:
         return not self.is_at_end
 
     def read_file(self, size: int) -> bytes:
-        """As the system call `read`: it passes the buffer by, and takes what has arrived."""
+        """Read what is available without the buffer, as the system call `read` does."""
         if self.tied:
             self.tied.flush()
         read: Callable[[int], bytes] = getattr(self.file, "read1", self.file.read)
@@ -192,7 +192,7 @@ class Stream:
         return len(self._input) - self._next + len(self._pushed)
 
     def _give_back_input(self) -> None:
-        """Move the file back to where the program has read up to."""
+        """Discard the read-ahead, and seek back to the position that the program has reached."""
         if self.file.seekable():
             self.file.seek(max(self.file.tell() - self._unread, 0))
             self._input, self._next, self._pushed = b"", 0, bytearray()
@@ -226,7 +226,7 @@ class Stream:
         return True
 
     def seek_file(self, offset: int, whence: int) -> int:
-        """As the system call `lseek`."""
+        """Seek without regard to the buffer, as the system call `lseek` does."""
         is_known = whence in (os.SEEK_SET, os.SEEK_CUR, os.SEEK_END)
         error = Errno.ESPIPE if is_known and not self.file.seekable() else Errno.EINVAL
         if is_known and self.file.seekable():
@@ -268,7 +268,11 @@ class Files:
 
     @cached_property
     def handles(self) -> list[Pointer]:
-        """They are made on demand, since a run that is out of memory still flushes its streams."""
+        """The `FILE *` of each standard stream.
+
+        They are allocated on demand, so that a run that is out of memory can still flush its
+        streams.
+        """
         return [*map(self._new_handle, self.standard)]
 
     @property

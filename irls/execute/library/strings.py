@@ -14,7 +14,7 @@ from irls.ir.types import I32, PTR
 
 
 def require_apart(to: Pointer, source: Pointer, size: int) -> None:
-    """Compilers copy a struct onto itself, so that is allowed."""
+    """Fault if the ranges overlap. Equal ranges are allowed, since compilers emit such copies."""
     (one, start), (other, other_start) = located(to), located(source)
     if one is other and 0 < abs(start - other_start) < size:
         message = f"this copies {in_bytes(size)} from {describe(source)} to {describe(to)}"
@@ -57,7 +57,7 @@ def bzero(machine: Machine, to: Pointer, size: Size) -> None:
 
 @model("memcmp", "bcmp")
 def memcmp(machine: Machine, one: Pointer, other: Pointer, size: Size) -> Datum:
-    """Padding may be compared, as long as nothing depends on the result."""
+    """Comparing uninitialized padding gives undef, which is a fault only if the result is used."""
     read = machine.memory.read_chunks
     for ones, others in zip(read(one, size), read(other, size), strict=True):
         if type(ones) is type(others) is array and bytes(ones) == bytes(others):
@@ -147,7 +147,7 @@ def strcasecmp(machine: Machine, one: Pointer, other: Pointer, limit: Size = 1 <
 def _compare(
     machine: Machine, one: Pointer, other: Pointer, limit: int, fold: Callable[[bytes], bytes]
 ) -> int:
-    """What lies after the first difference need not be readable."""
+    """Compare strings. The bytes after the first difference need not be readable."""
     string = machine.memory.string
     try:
         return _difference(fold(string(one, limit)), fold(string(other, limit)))

@@ -1,4 +1,4 @@
-"""`strtol`, `strtod` and their kin, whose conversions `scanf` shares."""
+"""`strtol`, `strtod` and related functions. `scanf` shares their conversions."""
 
 import re
 
@@ -16,7 +16,7 @@ _REAL = re.compile(
     rb"(?(nan)(?:\((?P<payload>\w*)\))?)",
     re.IGNORECASE,
 )
-#: No number goes on after this.
+#: Matches every prefix of a number, so a number cannot extend beyond the match.
 _NUMBER_LIKE = re.compile(rb"\s*[-+.()\w]*")
 _SIGN = re.compile(rb"\s*([-+]?)()")
 _SIGN_AND_PREFIX = re.compile(rb"\s*([-+]?)(0[xX](?=[0-9a-fA-F]))?")
@@ -41,7 +41,10 @@ def read_real(text: bytes, format_: Format) -> tuple[Float, int]:
 
 
 def saturated(machine: Machine, number: int, bits: int, is_signed: bool) -> int:
-    """Out of range, it is the nearest limit, and `errno` is set. An unsigned one may be negated."""
+    """Clamp a number to its type and set `errno` if it overflows, as `strtol` does.
+
+    An unsigned conversion accepts a negative number whose magnitude fits.
+    """
     if is_signed:
         result = max(-1 << bits - 1, min(number, (1 << bits - 1) - 1))
     else:
@@ -76,7 +79,10 @@ def with_payload(machine: Machine, nan: Float, text: bytes, format_: Format) -> 
 
 
 def _number_text(machine: Machine, text: Pointer) -> bytes:
-    """Enough of the string. Reading all of it would make a loop over a long one quadratic."""
+    """Read only as much of a string as could be a number.
+
+    Reading all of it would make a loop that parses a long string take quadratic time.
+    """
     limit = 64
     while _NUMBER_LIKE.fullmatch(found := machine.memory.string(text, limit)):
         if len(found) < limit:

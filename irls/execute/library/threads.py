@@ -1,4 +1,4 @@
-"""What a program with one thread may still use of `pthread.h`."""
+"""The parts of `pthread.h` that a program with only one thread can use."""
 
 from collections import Counter
 
@@ -10,7 +10,7 @@ from irls.execute.models import model, variable
 from irls.execute.values.datum import Datum
 from irls.ir.types import I32, VOID
 
-#: Where glibc keeps the kind of a mutex on 64-bit targets, and the kind that may be locked again.
+#: The offset of a mutex's kind in glibc on 64-bit targets, and the value for a recursive mutex.
 _KIND, _RECURSIVE = 16, 1
 
 

@@ -1,4 +1,4 @@
-"""The life of objects, and the checks on each access to them."""
+"""Allocates and frees objects, gives them addresses, and checks each access to them."""
 
 from array import array
 from bisect import bisect_right, insort
@@ -31,29 +31,33 @@ from irls.ir.layout import DataLayout
 from irls.ir.types import PTR
 
 MEMORY_LIMIT = 256 << 20
-#: What an object counts beyond its size, and the room that is left after it.
+#: The bytes that each object adds to the memory in use, and the gap that is left after it.
 _OVERHEAD = 64
-#: So many exposed objects are remembered before the dead among them are first forgotten.
+#: The number of exposed objects at which the dead ones are first forgotten.
 _REMEMBERED = 1 << 18
 _READ = Access.READ
 _VERBS = {Access.READ: "reads", Access.WRITE: "writes"}
 
 
 class Memory:
-    """No address is used twice, and none is more aligned than was promised."""
+    """The program's address space.
+
+    An address is never reused, and an object is never aligned more than it asked for. So a dangling
+    pointer or a false `align` cannot work by luck.
+    """
 
     def __init__(self, layout: DataLayout) -> None:
         self.cells = Cells(layout.big_endian)
         self.width = layout.bits(PTR)
         self.stack: list[Allocation] = []
-        #: Asked before each access while a function runs whose attributes may forbid it.
+        #: Checks each access while a function runs whose `memory(...)` may forbid it.
         self.guard: Callable[[Allocation, Access], None] | None = None
-        #: False while a debugger looks, which must not widen what `inttoptr` can find.
+        #: False while a debugger reads values, which must not change what `inttoptr` can find.
         self.exposes = True
-        #: Room that is left before each object, beyond the usual.
+        #: Extra bytes to leave before each object.
         self.spread = 0
         self._used = 0
-        # Globals lie together, for tables that hold their distances.
+        # Globals are kept close together, so that the offsets in relative lookup tables fit.
         self._next_static = 0x40_0000 if self.width >= 32 else 0x100
         self.next_address = min(1 << 32, 1 << self.width - 2)
         self._exposed: dict[int, Allocation] = {}
@@ -63,7 +67,7 @@ class Memory:
     # The life of an object
 
     def allocate(self, site: Site, size: int) -> Allocation:
-        """On the stack or the heap. It is uninitialized."""
+        """Make an uninitialized object. Its address is an odd multiple of its alignment."""
         used, alignment = self._used + size + _OVERHEAD, site.alignment
         base = (self.next_address + self.spread | 2 * alignment - 1 | 15) + 1 + alignment
         self.next_address = base + size + _OVERHEAD
@@ -75,6 +79,7 @@ class Memory:
         return Allocation(site, base, size).renewed()
 
     def allocate_static(self, site: Site, size: int) -> Allocation:
+        """Make an object in the range of addresses that is reserved for globals."""
         dynamic, self.next_address = self.next_address, self._next_static
         try:
             return self.allocate(site, size)
@@ -82,10 +87,10 @@ class Memory:
             self._next_static, self.next_address = self.next_address, dynamic
 
     def grow(self, old: Allocation, site: Site, size: int, ending: LifetimeEnd) -> Allocation:
-        """A larger object that takes over the contents of the old one, whose life ends.
+        """Replace `old` by a larger object that takes over its contents, for `realloc`.
 
-        Nothing is copied, so a buffer that grows in small steps takes linear time. The caller
-        has asked `can_grow`.
+        Nothing is copied, so a buffer that grows in small steps takes linear time. The caller must
+        have checked `can_grow`.
         """
         if self._used + size - old.size > MEMORY_LIMIT:
             raise _over_the_limit(str(site), size)
@@ -125,13 +130,17 @@ class Memory:
             self.release(self.stack.pop(), ending)
 
     def suspend(self, target: Allocation, ending: LifetimeEnd) -> None:
-        """Until it is `renewed`. It stays dereferenceable, as an `alloca` always does."""
+        """End a stack object's lifetime until it is `renewed`, as `llvm.lifetime.end` does.
+
+        It keeps its slots, because an `alloca` stays dereferenceable outside its lifetime.
+        """
         target.kinds = target.writable = NO_KINDS
         target.end = ending
 
     # Addresses
 
     def expose(self, pointer: Pointer) -> int:
+        """Return a pointer's address, and let `pointer_at` find its object from now on."""
         home = pointer[0].out_of_bounds_of or pointer[0]
         if home.base and home.base not in self._exposed and self.exposes:
             if len(self._exposed) >= self._most_exposed:
@@ -141,7 +150,7 @@ class Memory:
         return pointer[0].base + pointer[1]
 
     def _forget_dead(self) -> None:
-        """Otherwise a loop that exposes and frees objects would take memory without bound."""
+        """Drop old freed objects, or a loop that exposes and frees would use unbounded memory."""
         recent = set(self._exposed_bases[-_REMEMBERED // 2 :])
         self._exposed = {
             base: each
@@ -152,7 +161,10 @@ class Memory:
         self._most_exposed = max(2 * len(self._exposed), _REMEMBERED)
 
     def pointer_at(self, address: int) -> Pointer:
-        """A dead object counts too, so that a report can tell its history."""
+        """Implement `inttoptr`.
+
+        It finds freed objects too, so that a report can name the `free`.
+        """
         if index := bisect_right(self._exposed_bases, address):
             home = self._exposed[self._exposed_bases[index - 1]]
             if address - home.base <= home.size:
@@ -170,7 +182,7 @@ class Memory:
     def check_access(
         self, pointer: Datum, size: int, access: Access, alignment: int = 1
     ) -> Pointer:
-        """The pointer, if the access is allowed."""
+        """Return the object and the offset to access, or raise a `Fault` that says why not."""
         if type(pointer) is UndefOrPoison:
             raise pointer.fault(f"the address that this {_VERBS[access]}")
         target, offset = pointer
@@ -180,8 +192,12 @@ class Memory:
                 and (found := self.pointer_at(target.base))[0].size >= 0
             ):
                 return self.check_access(
-                    found, size, access, alignment
-                )  # It was exposed meanwhile.
+                    found,
+                    size,
+                    access,
+                    alignment,
+                    # The object at this address was exposed after the pointer was made.
+                )
             raise _bad_access(pointer, size, _VERBS[access])
         if (target.base + offset) % alignment:
             actual = address_of(pointer) & -address_of(pointer)
@@ -204,11 +220,11 @@ class Memory:
                 yield self.cells.read(source, offset + start, length)
 
     def read_bytes(self, pointer: Pointer, size: int) -> bytes:
-        """All of them must be definite."""
+        """Read bytes that must be neither uninitialized nor poison."""
         return b"".join([_as_bytes(each, pointer) for each in self.read_chunks(pointer, size)])
 
     def read_raw(self, pointer: Pointer, size: int) -> bytes:
-        """For binary output, which may include padding. An uninitialized bit is read as zero."""
+        """Read bytes for binary output. Uninitialized bits, such as padding, are read as zero."""
         pieces = self.read_chunks(pointer, size)
         return b"".join([_as_bytes(each, pointer, allows_undef=True) for each in pieces])
 
@@ -246,7 +262,11 @@ class Memory:
 
 
 def can_grow(old: Allocation, size: int, alignment: int) -> bool:
-    """Cells must stay aligned, and an object that becomes large is copied so as to be packed."""
+    """Whether `Memory.grow` can reuse the contents of `old`.
+
+    Both objects must be aligned enough for any cell. An object that becomes `LARGE` is copied
+    instead, so that it gets the packed form.
+    """
     return min(alignment, old.site.alignment) >= 8 and not old.size < LARGE <= size
 
 
@@ -285,6 +305,7 @@ def _bad_access(pointer: Pointer, size: int, verb: str) -> Fault:
         return Fault(Code.DEAD_OBJECT, f"{doing} of {site}, which {home.end.how}", home.history)
     if 0 <= offset <= home.size - size:
         return Fault(Code.CONSTANT_WRITE, f"{doing} of {site}, which is constant", home.history)
-    offset -= (offset >> 63 > 0) << 64
+    if offset >> 63 > 0:  # Show an offset that has wrapped around as a negative one.
+        offset -= 1 << 64
     message = f"{doing} at offset {offset} of {site}, which has {in_bytes(home.size)}"
     return Fault(Code.OUT_OF_BOUNDS, message, home.history)

@@ -1,10 +1,16 @@
-"""The contents of objects, with no checks.
+"""How an object stores its contents. Nothing here checks an access.
 
 An object has a slot for each byte. A scalar of 2, 4 or 8 bytes that is aligned to its size is kept
 whole, as a *cell*, in the slot of its first byte; `kinds` has its kind there, and `REST` for its
 other bytes. So a load of what was stored is two indexings, and a pointer keeps its object. Any
 other byte has the kind `BYTE`, and its slot holds an `i8`. A cell that is overwritten in part is
 first split into bytes. A large object starts in the form that `packed` describes.
+
+After `store i32 7` at offset 0 and `store i8 1` at offset 4:
+
+    offset  0     1     2     3     4     5
+    kinds   i32   REST  REST  REST  BYTE  BYTE
+    slots   7     -     -     -     1     uninitialized
 """
 
 from array import array
@@ -19,7 +25,7 @@ from irls.execute.memory.objects import BYTE, REST, Allocation
 from irls.execute.memory.packed import CHUNK, chunks, is_packed
 from irls.execute.values.datum import Byte, Datum, UndefOrPoison, joined, narrowed
 
-#: The bytes that become cells at once, where a program is seen to go through an array.
+#: How many bytes become cells at once when the program seems to be walking through an array.
 _RUN = 512
 #: A slow access to a packed object takes about as long as unpacking this many bytes.
 _BYTES_PER_ACCESS = 512
@@ -27,7 +33,7 @@ _BYTES_PER_ACCESS = 512
 
 class Scalar(Protocol):
     size: int
-    #: None if it is kept as bytes.
+    #: The tag of its cells in `Allocation.kinds`, or None if it is always stored as bytes.
     kind: int | None
 
     def to_bits(self, value: Datum) -> int | UndefOrPoison: ...
@@ -40,10 +46,11 @@ class Cells:
         self._scalars: dict[int, Scalar] = {}
         self._patterns = {BYTE: bytes([BYTE])}
         self._zeros: dict[int, Datum] = {BYTE: 0, REST: 0}
-        #: The slow accesses to each packed object so far, by its address.
+        #: The number of slow accesses to each packed object so far, by the object's address.
         self._accesses = Counter[int]()
 
     def new_kind(self, scalar: Scalar) -> int:
+        """Register a scalar type, and return the tag for its cells."""
         kind = len(self._patterns)
         self._scalars[kind] = scalar
         self._zeros[kind] = scalar.from_bits(0)
@@ -65,7 +72,8 @@ class Cells:
             and (target.base + offset) % size == 0
             and type(value) is not UndefOrPoison
         ):
-            target.kinds[offset : offset + size] = self._patterns[kind]  # For the next load.
+            # Keep the bytes as a cell, so that the next load takes the fast path.
+            target.kinds[offset : offset + size] = self._patterns[kind]
             target.slots[offset] = value
         return value
 
@@ -81,7 +89,7 @@ class Cells:
             self.write(target, offset, self._bytes_of(scalar, value))
             return
         if target.kinds[offset] != kind and not self._extend_array(scalar, target, offset):
-            self._cut(target, offset, size)
+            self._split_at_ends(target, offset, size)
             target.kinds[offset : offset + size] = self._patterns[kind]
         target.slots[offset] = value
 
@@ -91,21 +99,24 @@ class Cells:
             self._unpack(scalar, target)
 
     def _unpack(self, scalar: Scalar, target: Allocation) -> None:
-        """The object is likely to be an array of this scalar, so its empty parts become cells."""
+        """Unpack an object.
+
+        It is probably an array of `scalar`, so empty parts become such cells.
+        """
         packed.unpack(target)
         if scalar.kind and target.base % scalar.size == 0:
             for offset in range(0, target.size - CHUNK + 1, CHUNK):
                 self._make_cells(scalar.kind, target, offset, CHUNK)
 
     def _extend_array(self, scalar: Scalar, target: Allocation, offset: int) -> bool:
-        """After a cell of this kind, turn a run of untouched or zero bytes into more."""
+        """If a cell of this type ends at `offset`, try to make the next bytes such cells too."""
         kind, size, end = scalar.kind, scalar.size, offset + _RUN
         if end > target.size or offset < size or not kind or target.kinds[offset - size] != kind:
             return False
         return self._make_cells(kind, target, offset, _RUN)
 
     def _make_cells(self, kind: int, target: Allocation, offset: int, length: int) -> bool:
-        """Turn a range into cells, if its bytes are all untouched or all zero."""
+        """Turn a range into cells if it is all uninitialized or all zero. Return whether it was."""
         first, size, end = target.slots[offset], len(self._patterns[kind]), offset + length
         is_uninitialized = first is target.site.uninitialized
         if not (is_uninitialized or (type(first) is int and first == 0)):
@@ -120,7 +131,7 @@ class Cells:
         return True
 
     def fill(self, target: Allocation, offset: int, byte: Byte, size: int) -> None:
-        self._cut(target, offset, size)
+        self._split_at_ends(target, offset, size)
         while size > CHUNK:
             self._fill_chunk(target, offset, byte, CHUNK)
             offset, size = offset + CHUNK, size - CHUNK
@@ -131,7 +142,7 @@ class Cells:
             self._write_chunk(target, offset, [byte] * size)
         elif byte or is_packed(target):
             self._write_chunk(target, offset, bytes([byte % 256]) * size)
-        else:  # Cells can stay.
+        else:  # Every type has a zero, so the cells need not be split.
             kinds = target.kinds[offset : offset + size]
             target.slots[offset : offset + size] = map(self._zeros.__getitem__, kinds)
 
@@ -149,7 +160,7 @@ class Cells:
         return found[offset - start : end - start]
 
     def write(self, target: Allocation, offset: int, data: Sequence[Byte] | bytes) -> None:
-        self._cut(target, offset, len(data))
+        self._split_at_ends(target, offset, len(data))
         if len(data) <= CHUNK:
             self._write_chunk(target, offset, data)
             return
@@ -168,7 +179,7 @@ class Cells:
         target.slots[offset : offset + len(data)] = data
 
     def copy(self, target: Allocation, to: int, source: Allocation, start: int, size: int) -> None:
-        self._cut(source, start, size)
+        self._split_at_ends(source, start, size)
         if shift := (target.base + to - source.base - start) % 8:
             for kind, scalar in self._scalars.items():
                 while (
@@ -178,10 +189,10 @@ class Cells:
                     self._split(source, at)
         if size <= CHUNK and type(source.slots) is type(target.slots) is list:
             kinds, slots = source.kinds[start : start + size], source.slots[start : start + size]
-            self._cut(target, to, size)
+            self._split_at_ends(target, to, size)
             target.kinds[to : to + size], target.slots[to : to + size] = kinds, slots
             return
-        self._cut(target, to, size)
+        self._split_at_ends(target, to, size)
         # Where the ranges overlap, a chunk must be read before another is written over it.
         for done, length in sorted(chunks(size), reverse=target is source and to > start):
             self._copy_chunk(target, to + done, source, start + done, length)
@@ -199,8 +210,8 @@ class Cells:
             target.kinds[to : to + size] = source.kinds[start : start + size]
             target.slots[to : to + size] = source.slots[start : start + size]
 
-    def _cut(self, target: Allocation, offset: int, size: int) -> None:
-        """See to it that no cell lies across either end of a range."""
+    def _split_at_ends(self, target: Allocation, offset: int, size: int) -> None:
+        """Split any cell that straddles either end of a range."""
         for edge in (offset, offset + size):
             if edge < target.size and target.kinds[edge] == REST:
                 self._split(target, self._start_of_cell(target, edge))

@@ -1,4 +1,4 @@
-"""The addresses of globals, and the values of constants. A global is laid out when first named."""
+"""The addresses of globals, and the values of constants. A global is allocated on first use."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
@@ -42,8 +42,8 @@ from irls.ir.symbol import Variable
 from irls.ir.types import I8, PTR, ArrayType, IntegerType, StructType, Type
 from irls.ir.values import Value
 
-#: What compilers give to functions, and to large globals that state no alignment.
-_GENEROUS = 16
+#: The alignment that compilers give to functions, and to large globals that state none.
+_DEFAULT_ALIGNMENT = 16
 
 
 class LibraryVariable(NamedTuple):
@@ -74,7 +74,10 @@ class Globals:
         self.labels: dict[int, tuple[str, str]] = {}
 
     def address(self, name: str) -> Pointer:
-        """The module need not declare what the library has."""
+        """Return a global's address.
+
+        A symbol of the library is found even if it is not declared.
+        """
         if name not in self._addresses:
             symbol = self._module.symbol(name)
             if not isinstance(symbol, Variable) and not self._environment.library_variable(name):
@@ -97,7 +100,9 @@ class Globals:
         is_weak = function and function.linkage == "extern_weak"
         if is_weak and not self._environment.has_library_function(name):
             return NULL
-        alignment = max((function and function.attributes.integer("align")) or 0, _GENEROUS)
+        alignment = max(
+            (function and function.attributes.integer("align")) or 0, _DEFAULT_ALIGNMENT
+        )
         return self._memory.allocate_static(Site(Storage.FUNCTION, name, function, alignment), 0), 0
 
     def _define(self, variable: Variable, initializer: Value) -> None:
@@ -110,7 +115,9 @@ class Globals:
             )
             return
         size = self._layout.size(initializer.type)
-        natural = max(self._layout.alignment(initializer.type), _GENEROUS if size > 16 else 0)
+        natural = max(
+            self._layout.alignment(initializer.type), _DEFAULT_ALIGNMENT if size > 16 else 0
+        )
         made = self._lay_out(
             Storage.CONSTANT if variable.is_constant else Storage.GLOBAL,
             *(name, variable, size, variable.attributes.integer("align") or natural),
@@ -127,7 +134,7 @@ class Globals:
         if model := self._environment.library_variable(name):
             word = self._memory.width // 8
             made = self._lay_out(
-                Storage.GLOBAL, name, symbol, max(size, model.words * word), _GENEROUS
+                Storage.GLOBAL, name, symbol, max(size, model.words * word), _DEFAULT_ALIGNMENT
             )
             for index, each in enumerate(model.contents()):
                 type_ = PTR if isinstance(each, tuple) else IntegerType(8 * word)
@@ -135,7 +142,7 @@ class Globals:
         elif symbol and symbol.linkage == "extern_weak":
             self._addresses[name] = NULL
         else:
-            made = self._lay_out(Storage.EXTERNAL, name, symbol, size, _GENEROUS)
+            made = self._lay_out(Storage.EXTERNAL, name, symbol, size, _DEFAULT_ALIGNMENT)
             made.kinds = made.writable = NO_KINDS
 
     def _lay_out(
@@ -147,7 +154,7 @@ class Globals:
         return made
 
     def _write(self, target: Allocation, offset: int, constant: Value, at: Placed) -> None:
-        """Part by part, for an initializer may be too large to be one value."""
+        """Store an initializer piece by piece, because it may be too large to hold as one value."""
         cells, layout = self._memory.cells, self._layout
         match constant, layout.types.resolve(constant.type):
             case Bytes(data=data), _:
@@ -173,9 +180,10 @@ class Globals:
     def _prepare_zeros(
         self, target: Allocation, offset: int, type_: Type, prepared: dict[Type, int]
     ) -> None:
-        """The bytes are zero already. As cells, they are quicker to load.
+        """Turn bytes that are already zero into cells of the right types, which load faster.
 
-        `prepared` has an offset for each struct type that is done, and so can be copied.
+        `prepared` maps each struct type that is already done to an offset from which it can be
+        copied.
         """
         layout, cells = self._layout, self._memory.cells
         count, element = layout.flattened(type_)
@@ -196,6 +204,7 @@ class Globals:
             done *= 2
 
     def value(self, constant: Value, at: Placed | None) -> Datum:
+        """Evaluate a constant. `at` is reported as the origin of any undef or poison in it."""
         shape = self._shapes[constant.type]
         match constant:
             case Integer(unsigned=bits) | Float(bits=bits) if isinstance(shape, Scalar):

@@ -1,4 +1,4 @@
-"""Reading a stopped program's memory and globals, so that it runs on as if nobody had."""
+"""Lets a debugger read a stopped program's memory and globals without changing how it runs on."""
 
 import copy
 from collections.abc import Iterator
@@ -14,9 +14,9 @@ from irls.ir.function import Function
 from irls.ir.symbol import Variable
 from irls.ir.values import Value
 
-#: No cell lies across a multiple of this.
+#: The size of the largest cell, in bytes.
 _WIDEST_CELL = 8
-#: The largest global that is laid out only to be looked at.
+#: The size of the largest global that is allocated only so that the debugger can show it.
 _LARGEST_PREVIEW = 16 << 20
 
 
@@ -27,7 +27,7 @@ class Inspector:
 
     @contextmanager
     def without_exposing(self) -> Iterator[None]:
-        """Within this, taking a pointer's bits does not expose its object."""
+        """Within this context, taking a pointer's address does not expose its object."""
         memory = self._machine.memory
         exposed, memory.exposes = memory.exposes, False
         try:
@@ -36,7 +36,10 @@ class Inspector:
             memory.exposes = exposed
 
     def load(self, shape: Shape, source: Allocation, offset: int) -> Datum:
-        """In bounds of a live object. It reads a copy, since a load may regroup the cells."""
+        """Load from a live object, within its bounds.
+
+        It reads a copy of the bytes, because a load may regroup the object's cells.
+        """
         start = max(offset - _WIDEST_CELL, 0)
         end = offset + shape.size + _WIDEST_CELL
         piece = Allocation(source.site, source.base + start, min(end, source.size) - start)
@@ -45,7 +48,7 @@ class Inspector:
             return shape.load(piece, offset - start)
 
     def constant(self, constant: Value) -> Datum:
-        """Raises Fault."""
+        """Evaluate a constant. Raises `Fault` if that is not possible without running code."""
         if not self._preview.is_current:
             self._preview = _Preview(self._machine)
         with self.without_exposing():
@@ -53,8 +56,10 @@ class Inspector:
 
 
 class _Preview(Globals):
-    """Lays out aside the globals that the program has not named yet. Doing that in its own memory
-    would move all that it names later."""
+    """Allocates the globals that the program has not used yet in a copy of its address space.
+
+    Allocating them in the real one would change the addresses of the globals that it uses later.
+    """
 
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine.module, machine.concrete, machine)
@@ -79,7 +84,7 @@ class _Preview(Globals):
         super()._define(variable, initializer)
 
     def _declare(self, name: str, symbol: Variable | Function | None) -> None:
-        """The library would allocate to fill in one of its own."""
+        """Leave a library variable without contents, because its model might allocate memory."""
         if symbol and symbol.linkage == "extern_weak":
             self._addresses[name] = NULL
         else:

@@ -22,7 +22,7 @@ class Storage(Enum):
 
 
 class Site:
-    """What makes objects: an `alloca`, a call of an allocator, the definition of a global."""
+    """An allocation site: an `alloca`, a call of an allocator, or the definition of a global."""
 
     __slots__ = ("alignment", "at", "family", "name", "pattern", "storage", "uninitialized")
 
@@ -30,25 +30,26 @@ class Site:
         self, storage: Storage, name: str, at: Placed | None, alignment: int, family: object = None
     ) -> None:
         self.storage = storage
-        #: How a message calls its objects, such as `%buffer` or `heap object`.
+        #: The name of its objects in messages, such as `%buffer` or `heap object`.
         self.name = name
         self.at = at
         self.alignment = alignment
-        #: What may free them, such as `"free"`.
+        #: The allocator family, which says what may free the objects, such as `"free"`.
         self.family = family
         self.uninitialized = UndefOrPoison(
             Remark(at, f"the bits come from {self}, where nothing was written")
         )
-        #: The `kinds` of its latest object. The next is likely to be used in the same way.
+        #: The `kinds` of its latest object. The next starts with a copy, since it will probably
+        #: hold the same types.
         self.pattern = NO_KINDS
 
     def __str__(self) -> str:
         return self.name if self.name[0] in "%@" else f"the {self.name}"
 
 
-#: An object with these lets no access through.
+#: The `kinds` of an object that may not be accessed. It is empty, so every bounds check fails.
 NO_KINDS = bytearray()
-#: The kinds of slot that hold no wider scalar. `cells` and `packed` explain them.
+#: The values in `kinds` that do not start a cell. `cells` and `packed` explain them.
 BYTE, UNINIT, REST = 0, 254, 255
 #: An object of this size or more starts packed.
 LARGE = 16 << 20
@@ -63,21 +64,25 @@ class Allocation:
         self.site = site
         self.base = base
         self.size = size
-        #: `writable` is the same as `kinds` while the object may be written.
+        #: `writable` is `kinds` itself, or `NO_KINDS` for a constant. Stores index it in place of
+        #: `kinds`, so they need no separate test for constants.
         self.kinds = self.writable = NO_KINDS
         self.slots: list[Datum] = []
-        #: How its life ended.
+        #: How its lifetime ended, or None while it is live.
         self.end: LifetimeEnd | None = None
-        #: Set only in the stand-in of a pointer that is out of bounds.
+        #: For the placeholder that an out-of-bounds pointer holds, the real object.
         self.out_of_bounds_of: Allocation | None = None
 
     @property
     def provenance(self) -> "Allocation":
-        """The real object. As a field, it would be a cycle that keeps every object in memory."""
+        """The real object, even if this is a placeholder.
+
+        A field would make each object refer to itself, and reference counting could not free it.
+        """
         return self.out_of_bounds_of or self
 
     def renewed(self) -> "Allocation":
-        """Itself, alive and uninitialized."""
+        """Start the object's lifetime with uninitialized contents, and return the object."""
         site, size = self.site, self.size
         if size >= LARGE:
             self.kinds = self.writable = bytearray([UNINIT]) * size
@@ -90,6 +95,7 @@ class Allocation:
 
     @property
     def history(self) -> list[Remark]:
+        """Remarks on where the object was allocated, and on where its lifetime ended."""
         site = self.site
         is_made = site.storage in (Storage.STACK, Storage.HEAP)
         size = "" if site.storage is Storage.FUNCTION else f", with {in_bytes(self.size)}"
@@ -107,17 +113,21 @@ class LifetimeEnd(NamedTuple):
         return f"it {self.how} here"
 
 
-#: The offset is always within the object, or at its end.
+#: An object and an offset, which is always inside it or at its end. See `pointer_into`.
 Pointer = tuple[Allocation, int]
 
 _NOTHING = Site(Storage.NONE, "nothing", None, 1)
 NULL: Pointer = Allocation(_NOTHING, 0, 0), 0
-#: The home of every pointer that belongs to no object.
+#: The provenance of every pointer that belongs to no object.
 NOWHERE = Allocation(_NOTHING, 0, 0)
 
 
 def pointer_into(home: Allocation, offset: int, width: int) -> Pointer:
-    """Out of bounds, it gets an empty stand-in for its object, so no quick test need look twice."""
+    """Make a pointer at any offset from `home`. `width` is the number of bits in an address.
+
+    An out-of-bounds pointer gets an empty placeholder object at its address. So offsets are never
+    negative, and the fast path needs no lower bound check.
+    """
     if 0 <= offset <= home.size and home is not NOWHERE:
         return home, offset
     if (address := (home.base + offset) % (1 << width)) == 0:
@@ -134,14 +144,14 @@ def address_of(pointer: Pointer) -> int:
 
 
 def located(pointer: Pointer) -> tuple[Allocation, int]:
-    """Its real object, and its offset from there, in bounds or not."""
+    """A pointer's real object and its offset from that, which may be out of bounds."""
     target, offset = pointer
     home = target.out_of_bounds_of or target
     return home, target.base + offset - home.base
 
 
 def describe(pointer: Pointer) -> str:
-    """Such as `null`, `@table` or `%buffer + 16`."""
+    """Print a pointer for the user, such as `null`, `@table` or `%buffer + 16`."""
     home, offset = located(pointer)
     if home.site.storage is Storage.NONE:
         return f"{offset:#x}" if offset else "null"

@@ -2,7 +2,7 @@
 
 An object's `slots` are normally a list, at eight bytes a slot. A large object starts *packed*
 instead: its `slots` are an array of signed bytes, and its `kinds` say only whether each has been
-written (`BYTE`) or not (`UNINIT`). That is enough for `memset`, `memcpy`, `fread` and arrays of
+written (`BYTE`) or not (`UNINIT`). That suffices for `memset`, `memcpy`, `fread` and arrays of
 `char`. `cells` unpacks the object once it must hold a pointer or poison, or once the program has
 made so many wider accesses that cells would be quicker.
 """
@@ -35,7 +35,7 @@ def signed_bytes(data: bytes) -> list[Byte]:
 
 
 def read(source: Allocation, offset: int, size: int) -> Sequence[Byte]:
-    """The result is an array if all of the bytes have been written."""
+    """Read a range of bytes. The result is an `array` if all of them are initialized."""
     data, kinds = source.slots[offset : offset + size], source.kinds[offset : offset + size]
     if UNINIT not in kinds:
         return data
@@ -48,7 +48,7 @@ def read(source: Allocation, offset: int, size: int) -> Sequence[Byte]:
 
 
 def try_write(target: Allocation, offset: int, data: Sequence[Byte] | bytes) -> bool:
-    """Writes nothing, and returns False, if a byte is not definite."""
+    """Write the bytes. If one is undef or poison, write nothing and return False."""
     try:
         plain = array("b", data)  # type: ignore[type-var]
     except TypeError:
@@ -63,11 +63,12 @@ def mark_uninitialized(target: Allocation, offset: int, size: int) -> None:
 
 
 def try_copy(target: Allocation, to: int, source: Allocation, start: int, size: int) -> bool:
-    """Copies nothing, and returns False, if the packed `target` cannot hold the bytes."""
+    """Copy the bytes. If the packed `target` cannot hold them, copy nothing and return False."""
     kinds, slots = source.kinds[start : start + size], source.slots[start : start + size]
     if not is_packed(source):
         return kinds.count(BYTE) == size and try_write(target, to, slots)
-    # A report on a blank byte says that nothing was written to its object, which must stay true.
+    # A report on an uninitialized byte says that nothing was written there. That would be false if
+    # one replaced a byte that had been written.
     if UNINIT in kinds and target.kinds.count(UNINIT, to, to + size) < size:
         return False
     target.kinds[to : to + size], target.slots[to : to + size] = kinds, slots

@@ -1,1 +1,1 @@
-"""From a function to a Python function. Each SSA value becomes a local variable."""
+"""Translates an IR function to a Python function. Each SSA value becomes a local variable."""

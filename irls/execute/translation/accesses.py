@@ -1,4 +1,4 @@
-"""The instructions on memory."""
+"""Translates `alloca`, `load`, `store` and the atomic instructions."""
 
 from collections.abc import Callable
 from functools import partial
@@ -32,7 +32,10 @@ from irls.semantics.annotations import metadata_annotations
 
 
 def variables_of(function: Function, machine: Machine) -> set[Value]:
-    """The allocas that are only loaded and stored whole, and so can be Python's variables."""
+    """Find the allocas that can be promoted to Python variables, as `mem2reg` would.
+
+    These are only ever loaded and stored whole. With a watcher, none is promoted.
+    """
 
     def is_variable(alloca: Alloca) -> bool:
         type_ = machine.module.types.resolve(alloca.allocated_type)
@@ -87,7 +90,7 @@ def _count(shape: Scalar, count: Datum) -> int:
 
 
 def copy_in(source: Source, parameter: Parameter) -> None:
-    """A `byval` parameter points to a copy."""
+    """Emit the copy of the argument that a `byval` parameter points to."""
     machine, attributes = source.machine, parameter.attributes
     type_ = attributes["byval"].type
     assert type_
@@ -97,7 +100,8 @@ def copy_in(source: Source, parameter: Parameter) -> None:
 
     def copied(original: Datum) -> Pointer:
         copy = machine.memory.push(site, size)
-        guard, machine.memory.guard = machine.memory.guard, None  # The copy is the caller's doing.
+        # The caller makes this copy, so the callee's `memory(...)` does not apply to it.
+        guard, machine.memory.guard = machine.memory.guard, None
         machine.memory.copy(copy, original, size)
         machine.memory.guard = guard
         return copy
@@ -128,7 +132,11 @@ def store(source: Source, op: Store, is_variable: bool) -> None:
 
 
 def _access(source: Source, op: MemoryAccess, kinds: str, fast: str, slow: str) -> None:
-    """A cell of the right kind is in a live object, in bounds, and aligned to its size."""
+    """Emit a load or a store. `kinds` names the field of `Allocation` to test.
+
+    The fast path needs only one test: if a cell of the right kind is at the offset, then the object
+    is live, and the access is in bounds and naturally aligned. `slow` has `{}` for the pointer.
+    """
     if fault := access_against_parameter(op):
         source.fail(fault)
     shape, (lines, pointer) = source.shapes[op.accessed_type], address(source, op.address)
@@ -171,7 +179,7 @@ def _storer(machine: Machine, op: MemoryAccess) -> Callable[[Datum, Datum], None
 
 
 def update(source: Source, op: AtomicRMW | CmpXchg) -> None:
-    """There is one thread, so nothing comes between the load and the store."""
+    """Emit `atomicrmw` or `cmpxchg` as a load and a store, which is atomic with only one thread."""
     machine = source.machine
     load, store = _loader(machine, op), _storer(machine, op)
     shape = machine.shapes.scalar(op.accessed_type)

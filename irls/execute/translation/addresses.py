@@ -1,5 +1,7 @@
-"""`getelementptr`. Its rule is long, so the fast path tests a plain case that breaks none of it:
-going forwards, or in one step, to a place within the object.
+"""Translates `getelementptr`.
+
+Its general rule is slow, so it has a fast path of its own. That covers a result inside the object,
+reached by moving only forwards or in a single step, because no flag can then make poison.
 """
 
 from typing import NamedTuple
@@ -13,9 +15,10 @@ from irls.ir.values import Value
 
 
 class Address(NamedTuple):
-    #: They leave the object in `o` and the offset in `k`, which may be past its end.
+    #: The fast path, if any. It leaves the object in `o` and the offset in `k`, which may be too
+    #: large.
     lines: list[str] | None
-    #: The pointer in any case.
+    #: An expression that computes the pointer on the slow path.
     slow: str
 
 
@@ -38,7 +41,7 @@ def gep(source: Source, op: Gep) -> None:
 
 
 def _is_deferred(source: Source, op: Gep) -> bool:
-    """Whether each access works it out for itself, which spares a tuple and a test."""
+    """Whether to fold the `getelementptr` into its loads and stores, saving a tuple and a test."""
     return not source.machine.watcher and all(
         use.is_address and isinstance(use.user, Load | Store) and use.user.block is op.block
         for use in op.uses
@@ -58,7 +61,8 @@ def _fast_path(source: Source, op: Gep) -> list[str] | None:
     may_go_back = not op.nuw and (len(moving) <= 1 or not op.nusw)
     if any(each.type == I1 or ((each.signed or 0) < 0 and not may_go_back) for each in moving):
         return None
-    if any(abs(each.signed or 0) >> 24 for each in moving):  # The constant part may have wrapped.
+    # With an index this large, the constant part of the offset may have wrapped.
+    if any(abs(each.signed or 0) >> 24 for each in moving):
         return None
     indices = [source.code(term.by) for term in distance.terms]
     addends = [

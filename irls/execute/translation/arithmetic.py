@@ -1,4 +1,4 @@
-"""The instructions that only compute, and the annotations about values."""
+"""Translates instructions without side effects, and emits the checks of annotations on values."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -46,6 +46,10 @@ def compute(source: Source, op: Instruction) -> None:
 def _apply(
     source: Source, meaning: Meaning, at: Placed | None, target: str, operands: Sequence[Operand]
 ) -> None:
+    """Emit a rule's fast path with its fallback.
+
+    For vectors, both go in a function for one lane.
+    """
     concrete, shapes = source.machine.concrete, source.shapes
     evaluate = concrete.evaluator(meaning, at)
     listed = ", ".join(each.code for each in operands)
@@ -68,7 +72,11 @@ def check_annotations(
     what: str,
     at: Placed | None = None,
 ) -> str:
-    """The code for the value once it is held to them. `at` is where they are made, if elsewhere."""
+    """Emit the checks of a value's annotations, and return the code for the checked value.
+
+    That value is poison if an annotation is violated. `what` names the value in messages, and `at`
+    is where the annotations are written, if that is not the current instruction.
+    """
     operand, shape = source.operand(value), source.shapes[value.type]
     code = operand.code
     strict = min((each for each in annotations if each.forbids_poison), default=None)
@@ -88,7 +96,7 @@ def check_annotations(
 def check_at_definition(
     source: Source, annotations: Annotations, value: Value, what: str, at: Placed | None = None
 ) -> None:
-    """For a annotation that holds of a value from its definition on."""
+    """Check annotations that apply to every use of a value, and update the value's variable."""
     name = source.variable(value)
     if (checked := check_annotations(source, annotations, value, what, at)) != name:
         source.add(f"{name} = {checked}")
@@ -97,7 +105,7 @@ def check_at_definition(
 
 
 def check_fast_math(source: Source, op: Instruction) -> None:
-    """For the instructions that have these flags, but no rule."""
+    """Check `nnan` and `ninf` on an instruction that has no rule, such as `phi` or `select`."""
     if annotations := fast_math_annotations(op.fast_math):
         check_at_definition(source, annotations, op, f"the result of {op.description}")
 

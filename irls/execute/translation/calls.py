@@ -1,4 +1,7 @@
-"""Calls. A definition checks what its own header annotations, so a call checks only the rest."""
+"""Translates calls.
+
+A defined function checks the attributes in its own header, so a call checks only the others.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -57,7 +60,7 @@ def call(source: Source, op: CallBase) -> None:
 
 
 def is_jump(op: CallBase) -> bool:
-    """Whether it must take no stack, and so is made after its function has returned."""
+    """Whether a call is a guaranteed tail call, which is made after its caller has returned."""
     after = op.block.instructions[op.index + 1 :]
     return (
         is_guaranteed_tail_call(op)
@@ -68,6 +71,7 @@ def is_jump(op: CallBase) -> bool:
 
 
 def callee_and_arguments(source: Source, op: CallBase) -> tuple[str, str]:
+    """Return the code for the callee and for its arguments, having emitted their checks."""
     machine, signature = source.machine, Signature.of(op)
     arguments = ", ".join(_arguments(source, op))
     if op.callee.is_local:
@@ -92,15 +96,17 @@ def _definition(source: Source, op: CallBase) -> Function | None:
 def _left_to_check(
     source: Source, op: CallBase, own: Attributes, stated: Attributes
 ) -> Annotations:
+    """The annotations to check at the call. A defined callee checks its `stated` ones itself."""
     if _definition(source, op):
         return attribute_annotations(own) - attribute_annotations(stated)
     return attribute_annotations(own) | attribute_annotations(stated)
 
 
 def _may_call_member(machine: Machine, op: CallBase) -> bool:
-    """Through a pointer to a member, clang passes a base but claims the size of the whole class.
+    """Whether the callee may be a C++ member function, so that `this` must not be checked here.
 
-    The callee still checks what it states itself.
+    In a call through a pointer to a member, clang passes a base object, but claims the size and
+    alignment of the whole class. The callee still checks its own attributes.
     """
     if op.callee.is_local:
         return _is_cxx(machine)
@@ -123,7 +129,8 @@ def _arguments(source: Source, op: CallBase) -> Iterator[str]:
         stated = callee.parameters[index].attributes if callee and has_parameter else Attributes()
         annotations = _left_to_check(source, op, use.attributes, stated)
         if "byval" in use.attributes or op.intrinsic.startswith("mem"):
-            # That is the alignment of the copy, and an intrinsic needs none for zero bytes.
+            # With `byval`, `align` describes the copy. A memory intrinsic checks its own alignment,
+            # which does not matter for zero bytes.
             annotations -= {each for each in annotations if each.name == "align"}
         if not index and _may_call_member(source.machine, op):
             annotations -= {
@@ -145,7 +152,7 @@ def _check_result(source: Source, op: CallBase) -> None:
 
 
 def result_attributes(function: Function) -> Attributes:
-    """Those before its name. An `align` after it is that of its code."""
+    """The attributes before the function's name. An `align` after it describes the code instead."""
     start = function.name_place.start
     return Attributes(
         each for each in function.attributes.values() if function.at(each.span).start < start
@@ -153,6 +160,7 @@ def result_attributes(function: Function) -> Attributes:
 
 
 def _check_assumptions(source: Source, op: CallBase) -> None:
+    """Check the operand bundles of `llvm.assume`, such as `"nonnull"(ptr %p)`."""
     for tag, inputs in op.bundles:
         name, numbers = tag.strip('"'), [each.unsigned for each in inputs[1:]]
         if name in _ASSUMED and len(numbers) <= 1 and None not in numbers:
@@ -163,7 +171,10 @@ def _check_assumptions(source: Source, op: CallBase) -> None:
 
 
 def _assembly(source: Source, op: CallBase) -> None:
-    """Code that is empty only hinders the optimizer. An output that is tied to an input is that."""
+    """Translate empty inline assembly, which programs use as a barrier to the optimizer.
+
+    Each output must be tied to an input, and takes its value. Any other assembly cannot run.
+    """
     assert op.assembly
     constraints = op.assembly.constraints
     inputs = [each for each in constraints if each[0] not in "=~!" or each.startswith("=*")]

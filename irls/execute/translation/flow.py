@@ -1,4 +1,4 @@
-"""A function's frame and its control flow.
+"""Translates a function's prologue and control flow.
 
 Python has no `goto`. A block with one predecessor is written in place. Each other block gets a
 number and a loop, `while b == N`, so a jump is `b = N; break`, or `continue` to the same block.
@@ -54,7 +54,7 @@ from irls.semantics.annotations import attribute_annotations
 
 #: A block, and the index of an instruction in it.
 Point = tuple[Block, int]
-#: The most labels that are tried one by one.
+#: Up to this many labels are tested one by one. More are found by binary search.
 _FANOUT = 6
 
 
@@ -80,7 +80,7 @@ class _Flow:
             for call in self.setjmps:
                 if call.block is block:
                     self.labels[block, call.index + 1] = len(self.labels)
-        #: How many blocks are written in place from each, itself included.
+        #: For each block, how many blocks are emitted inline from it, including itself.
         self.weights: dict[Block, int] = {}
         for block in reversed(flow.reverse_postorder):
             inner = (each for each in flow.successors[block] if (each, 0) not in self.labels)
@@ -125,7 +125,10 @@ class _Flow:
             )
 
     def _dispatch(self, points: list[Point]) -> None:
-        """A forward jump falls through to its label, and a backward one goes round again."""
+        """Emit the code for each label.
+
+        A forward jump falls through to its label, and a backward jump repeats the enclosing loop.
+        """
         if len(points) > _FANOUT:
             half = len(points) // 2
             with self.source.under(f"if b < {self.labels[points[half]]}"):
@@ -152,10 +155,13 @@ class _Flow:
         pop_to = self.source.name(self.machine.memory.pop_to)
         self.source.add(f"{pop_to}({height}, {self.source.name(ending)})")
 
-    # Straight code
+    # Straight-line code
 
     def _region(self, point: Point | None, steps: int) -> None:
-        """All that follows from a point without a label between. `steps` have not been counted."""
+        """Emit all code that is reached from `point` without passing a label.
+
+        `steps` is the number of instructions on this path that have not been counted yet.
+        """
         source = self.source
         while point:
             block, start = point
@@ -181,6 +187,7 @@ class _Flow:
             source.add(f"{source.name(hook)}({', '.join(values)})")
 
     def _leaves(self, op: Instruction) -> bool:
+        """Whether a call ends its region as a terminator does: a `setjmp`, or a tail call."""
         return isinstance(op, Call) and (op in self.setjmps or calls.is_jump(op))
 
     def _instruction(self, op: Instruction) -> None:
@@ -219,7 +226,7 @@ class _Flow:
     # Leaving a block
 
     def _leave(self, op: Instruction, steps: int) -> Point | None:
-        """The point whose code is to follow in place, if any."""
+        """Emit a terminator. Return the point whose code must follow inline, if there is one."""
         source = self.source
         match op:
             case Br(condition=None):
@@ -251,12 +258,14 @@ class _Flow:
         return None
 
     def _count(self, steps: int, may_repeat: bool = True) -> None:
+        """Emit the counting of steps. The limit is tested only where the program could loop."""
         if not self.machine.watcher:
             self.source.add(f"steps -= {steps}")
             if may_repeat:
                 self.source.add(f"if steps < 0: {self.source.name(self.machine.out_of_steps)}()")
 
     def _pass_values(self, origin: Block, target: Block) -> None:
+        """Assign the inputs of the target's phis to temporaries, since phis act simultaneously."""
         for phi in target.phis:
             value = phi.inputs[phi.labels.index(origin.name)]
             self.source.add(f"next_{self.source.variable(phi)} = {self.source.code(value)}")
@@ -273,7 +282,7 @@ class _Flow:
         self.source.add("continue" if label == self.current else f"b = {label}; break")
 
     def _branch(self, op: Br, steps: int) -> Point | None:
-        """The lighter side is indented, which keeps within Python's limit on nesting."""
+        """Nest the smaller side under the `if`, to stay within Python's limit on indentation."""
         assert op.condition
         sides = [("", op.if_true), ("not ", op.if_false)]
         sides.sort(key=lambda side: 0 if (side[1], 0) in self.labels else self.weights[side[1]])
@@ -319,7 +328,7 @@ class _Flow:
             self._go(op.block, op.unwind, steps)
 
     def _setjmp(self, op: Call, steps: int) -> None:
-        """The library finds where to come back to in the frame's variable `resumption`."""
+        """Emit a `setjmp`. Its model reads where to resume from the frame's `resumption`."""
         label = self.labels[op.block, op.index + 1]
         resumption = f"{self.source.name(Resumption)}(activation, {label}, len({self.stack}))"
         self.source.add(f"resumption = {resumption}")

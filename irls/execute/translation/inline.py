@@ -1,7 +1,8 @@
-"""The rules, read as Python source. This is the fast path.
+"""Evaluates the rules of `semantics` symbolically, to generate Python source. This is the fast
+path.
 
-It covers definite operands that break no rule. In any other case it raises one of `SLOW`, and the
-instruction is done again by `concrete`.
+The code covers only well-defined operands that make neither poison nor undefined behaviour. In any
+other case it raises one of `SLOW`, and `concrete` runs the instruction again.
 """
 
 import math
@@ -29,6 +30,7 @@ _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 
 
 def _stored_range(width: int) -> tuple[int, int]:
+    """The range in which an integer of this width is held: signed, except for `i1`."""
     return signed_range(width) if width > 1 else (0, 1)
 
 
@@ -50,7 +52,7 @@ class _Bits:
 
 
 def _wrapped(number: Term, bounds: tuple[int, int]) -> Term:
-    """The number that has the same low bits, and is within the bounds."""
+    """Wrap a number into `bounds`, keeping its low bits."""
     low, high = bounds
     if number.is_within(bounds):
         return number
@@ -118,7 +120,8 @@ class _Real:
             return ctx.rounded(pool.make(f"({{}} {_SYMBOLS[operation]} {{}})", terms), self.format)
         if not self.format.is_wide and operation in ("neg", "fabs"):
             result = -self.term if operation == "neg" else ctx.call(math.fabs, self.term)
-        else:  # A named operation may return an operand that it has not looked at.
+        # Such a function may return an operand without using it, so check each explicitly.
+        else:
             ctx.check_noundef(*terms)
             result = ctx.call(self.format.operation(operation), *terms)
         return _Real(result, self.format, ctx)
@@ -141,7 +144,7 @@ class _Real:
 
 
 class _Inline:
-    """The `Context` of the rules."""
+    """The `Context` that records what a rule does as lines of Python."""
 
     def __init__(self, concrete: Concrete, name: Callable[[object], str]) -> None:
         self.shapes, self.layout = concrete.shapes, concrete.layout
@@ -149,9 +152,11 @@ class _Inline:
         self.pool = Terms()
         self._name = name
         self.null = self.constant(NULL)
+        #: The checks to run before the result, each as a template and the term that fills it.
         self.lines: list[tuple[str, Term]] = []
-        #: The operands that are not constants, and those of them that have a line of their own.
+        #: The operands that may be undef or poison.
         self.unchecked: list[Term] = []
+        #: The `id` of each of those that already has an explicit check.
         self.checked: set[int] = set()
 
     def constant(self, value: object) -> Term:
@@ -162,7 +167,7 @@ class _Inline:
         return self.pool.make(f"{self._name(function)}({listed})", arguments, **bounds)
 
     def check_noundef(self, *terms: Term) -> None:
-        """Have each raise if it is indefinite."""
+        """Emit `not x` for each operand among the terms, which raises if it is undef or poison."""
         for term in terms:
             if id(term) not in self.checked and any(term is each for each in self.unchecked):
                 self.checked.add(id(term))
@@ -175,6 +180,7 @@ class _Inline:
         return _Real(double, format_, self)
 
     def poison_if(self, condition: Term | bool, reason: str) -> None:
+        """Leave the fast path if the condition holds. Later code may assume that it is false."""
         condition = self.pool.lift(condition)
         if condition.low:
             raise NotInline
@@ -209,7 +215,7 @@ class _Inline:
         return self._divide("%", remainder, dividend, divisor, max(-divisor.low, divisor.high) - 1)
 
     def _divide(self, symbol: str, exactly: object, a: Term, b: Term, most: int) -> Term:
-        """Python's own operators round down, which is the same where nothing is negative."""
+        """Use Python's operator only if nothing is negative, since it rounds down, not to zero."""
         plain = self.pool.make(f"({{}} {symbol} {{}})", (a, b), (0, min(most, max(a.high, 1))))
         return self.pool.choose(
             (a >= 0) & (b >= 0), plain, self.call(exactly, a, b, bounds=(-most, most))
@@ -270,7 +276,11 @@ def fast_path(
     target: str,
     operands: Sequence[Operand],
 ) -> list[str] | None:
-    """Statements that assign one lane's result. `name` gives the code for a Python object."""
+    """Return statements that assign one lane's result to `target`, or None if there is no fast
+    path.
+
+    `name` gives the name by which translated code can refer to a Python object.
+    """
     if meaning.is_across_lanes:
         return None
     ctx = _Inline(concrete, name)
@@ -286,7 +296,7 @@ def fast_path(
         [*roots, *(result.parts if isinstance(shape, Composite) else [result])]
     )
     evaluated.update(map(id, roots))
-    # An indefinite integer means the same at any greater width, as `sext` needs.
+    # An undef or poison integer is held sign-extended, so `sext` may pass it on without a check.
     if len(shapes) == 1 and isinstance(shapes[0], IntegerShape) and shapes[0].width > 1:
         evaluated.add(id(result))
     ctx.check_noundef(*(each for each in ctx.unchecked if id(each) not in evaluated))

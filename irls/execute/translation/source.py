@@ -1,4 +1,4 @@
-"""The Python source of one function, as it is being written."""
+"""Collects the Python source of one function while it is translated."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +18,7 @@ from irls.support.caches import kept
 
 @kept
 def _named_objects(_: Machine) -> dict[int, str]:
+    """The name of each object in the machine's namespace, by the object's `id`."""
     return {}
 
 
@@ -25,7 +26,7 @@ class Source:
     def __init__(self, machine: Machine, function: Function) -> None:
         self.machine, self.function = machine, function
         self.shapes = machine.shapes
-        #: What the next lines belong to.
+        #: The instruction that the next lines belong to.
         self.instruction: Instruction | None = None
         self.names: dict[Value, str] = {}
         #: The values that are known to be neither poison nor uninitialized.
@@ -49,6 +50,7 @@ class Source:
             self._indent = self._indent[:-1]
 
     def add_with_fallback(self, fast: Sequence[str] | None, slow: str) -> None:
+        """Emit the `fast` lines, if there are any, and `slow` for when they raise."""
         self.add(*(with_fallback(fast, slow)))
 
     def fail(self, fault: Fault) -> None:
@@ -56,7 +58,7 @@ class Source:
 
     @contextmanager
     def deferring_faults(self) -> Iterator[None]:
-        """What cannot be translated is no fault until it runs."""
+        """Turn a fault in translation into code that raises it, since that code may never run."""
         try:
             yield
         except UnsizedError as error:
@@ -65,7 +67,7 @@ class Source:
             self.fail(fault)
 
     def name(self, thing: object) -> str:
-        """That of a global of the translated code, which holds the thing."""
+        """Make a Python object available to translated code as a global, and return its name."""
         names, namespace = _named_objects(self.machine), self.machine.namespace
         if id(thing) not in names:
             names[id(thing)] = f"g{len(namespace)}"
@@ -73,7 +75,7 @@ class Source:
         return names[id(thing)]
 
     def lazy(self, make: Callable[[], Callable[..., Datum]]) -> str:
-        """The name of a function that is made when it is first called."""
+        """Return the name of a function that `make` builds when it is first called."""
         namespace = self.machine.namespace
         name = f"f{len(namespace)}"
 
@@ -106,7 +108,7 @@ class Source:
         return ", ".join(map(self.code, values))
 
     def define(self, lines: Sequence[str]) -> FunctionType:
-        """The function `body` that the lines define."""
+        """Compile lines that define a function called `body`, and return that function."""
         defined: dict[str, FunctionType] = {}
         # Only names and numbers of our own making are in the source, and none of the file's text.
         exec(compile("\n".join(lines), "<irls>", "exec"), self.machine.namespace, defined)

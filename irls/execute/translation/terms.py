@@ -1,4 +1,4 @@
-"""Python expressions that know their range, so that a test that cannot fail is left out."""
+"""Python expressions with interval bounds, so that a test that cannot fail is left out."""
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +10,7 @@ _FAR = 1 << 20000
 
 
 class NotInline(Exception):
-    """This instruction has only the slow path."""
+    """Raised when an instruction can have no fast path."""
 
 
 class Operand(NamedTuple):
@@ -34,9 +34,9 @@ class Term:
         self.template = template
         self.parts = parts
         self.low, self.high = bounds
-        #: How many of its first parts are sure to be evaluated.
+        #: How many leading parts are always evaluated. `and`, `or` and `if` may skip the rest.
         self.eager = len(parts)
-        #: The bounds that other terms have wherever this one is false.
+        #: The bounds that other terms are known to have when this condition is false.
         self.if_false: list[tuple[Term, Bounds]] = []
 
     __hash__ = object.__hash__
@@ -174,7 +174,10 @@ class Term:
 
 
 class Terms:
-    """Those of one instruction. An expression that is built twice is one term."""
+    """The pool of one instruction's terms.
+
+    Building the same expression twice gives the same term.
+    """
 
     def __init__(self) -> None:
         self._made: dict[tuple[object, ...], Term] = {}
@@ -209,12 +212,15 @@ class Terms:
 
 
 def literal(number: int) -> str:
-    """Python refuses to print a very long number in decimal."""
+    """Print an integer. A large one is in hexadecimal, since Python limits decimal digits."""
     return str(int(number)) if number.bit_length() < 128 else hex(number)
 
 
 def surely_evaluated(roots: Sequence[Term]) -> set[int]:
-    """The identities of the terms that some operation is applied to, whichever way the tests go."""
+    """The `id` of each term that is an operand of some operation, whichever way the tests go.
+
+    Such a term needs no explicit check for undef or poison, because the operation raises.
+    """
     found: set[int] = set()
     pending = list(roots)
     while pending:
@@ -226,7 +232,10 @@ def surely_evaluated(roots: Sequence[Term]) -> set[int]:
 
 
 def statements(steps: Sequence[tuple[str, Term]]) -> Iterator[str]:
-    """Each template filled with its term. A term that is used twice is computed once."""
+    """Fill each template with its term.
+
+    A term that is used twice is computed once, in a temporary.
+    """
     uses: dict[int, int] = {}
     pending = [term for _, term in steps]
     while pending:

@@ -1,1 +1,1 @@
-"""The values of a running program, and what each type does with them."""
+"""How the values of a running program are represented, and the operations of each type."""

@@ -11,15 +11,15 @@ from typing import Any, NoReturn
 from irls.execute.faults import Code, Fault, Remark
 from irls.ir.types import signed
 
-#: Its form follows from its IR type, which Python's types cannot express.
+#: A value of the program. Its form depends on its IR type, which Python's types cannot express.
 Datum = Any
 
 
 class UndefOrPoison:
-    """Poison, or bits of which some were never written.
+    """A scalar that is poison, or that has some bits that are undef (uninitialized).
 
-    It has no operators, and refuses to be compared. So translated code needs no test for it: the
-    `TypeError` takes it to the slow path.
+    It has no arithmetic, and comparing or testing it raises. So translated code needs no check for
+    it: any use raises a `TypeError`, whose handler takes the slow path.
     """
 
     __slots__ = ("is_poison", "known", "origin", "unknown")
@@ -27,8 +27,9 @@ class UndefOrPoison:
     def __init__(
         self, origin: Remark, known: int = 0, unknown: int = -1, is_poison: bool = False
     ) -> None:
+        #: Where the poison or the uninitialized bits came from.
         self.origin = origin
-        #: Its bits, with zero for those that are set in `unknown`. Both extend as an integer does.
+        #: The known bits, with zero wherever the mask `unknown` is set. Both are sign-extended.
         self.known = known
         self.unknown = unknown
         self.is_poison = is_poison
@@ -46,11 +47,11 @@ class UndefOrPoison:
 
     @property
     def all_unknown(self) -> "UndefOrPoison":
-        """What is computed from it, where nothing more is known."""
+        """The result of an operation that does not track bits: same origin, no known bits."""
         return self if self.unknown == -1 else UndefOrPoison(self.origin)
 
     def fault(self, subject: str) -> Fault:
-        """For a choice that depends on it. The subject is such as "the divisor"."""
+        """The fault for a use that needs a defined value. `subject` is such as "the divisor"."""
         if self.is_poison:
             return Fault(Code.POISON, f"{subject} is poison", [self.origin])
         return Fault(Code.UNINITIALIZED, f"{subject} is uninitialized", [self.origin])
@@ -60,6 +61,8 @@ Byte = int | UndefOrPoison
 
 
 class UseOfUndefOrPoison(TypeError):
+    """Raised when Python code compares an `UndefOrPoison`, or branches on one."""
+
     def __init__(self, value: UndefOrPoison) -> None:
         self.value = value
 
@@ -69,7 +72,7 @@ def poison(origin: Remark) -> UndefOrPoison:
 
 
 def most_undefined(values: Sequence[Datum]) -> UndefOrPoison | None:
-    """The first poison among scalars, or else the first that is uninitialized."""
+    """The first poison among the scalars, or else the first undef, or else None."""
     found = [each for each in values if type(each) is UndefOrPoison]
     return max(found, key=lambda each: each.is_poison) if found else None
 
@@ -88,7 +91,7 @@ def require_noundef(value: Datum, subject: str) -> None:
 
 
 def narrowed(bits: int | UndefOrPoison, width: int, shift: int = 0) -> int | UndefOrPoison:
-    """Some of the bits, as an integer of that width."""
+    """Extract `width` bits, starting at bit `shift`, as a value of that integer type."""
     if isinstance(bits, int):
         return signed(bits >> shift, width) if width > 1 else bits >> shift & 1
     if bits.is_poison or (bits.unknown == -1 and width > 1):
@@ -100,7 +103,7 @@ def narrowed(bits: int | UndefOrPoison, width: int, shift: int = 0) -> int | Und
 
 
 def joined(parts: Sequence[int | UndefOrPoison], width: int) -> int | UndefOrPoison:
-    """Pieces of that width side by side, the lowest first."""
+    """Concatenate pieces of `width` bits each. The first piece is the least significant."""
     known = unknown = 0
     mask = (1 << width) - 1
     for part in reversed(parts):

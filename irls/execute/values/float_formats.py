@@ -4,7 +4,7 @@ Python's doubles do the arithmetic that they can do exactly, and MPFR the rest. 
 `sin` are the host's, where it has them for the format.
 
 A value is a `float`, except that a finite one of a wider format may be MPFR's. A NaN is always a
-`float`, with the top of its payload.
+`float`, which keeps the high bits of its payload.
 """
 
 import math
@@ -20,7 +20,7 @@ from irls.ir.types import FloatType
 from irls.support.caches import cached_property
 
 Float = Any
-#: Its sign is the processor's choice, and so agrees with Python's own arithmetic.
+#: The NaN of an invalid operation. It is computed, so that it has the sign that the host gives it.
 INVALID = math.inf - math.inf
 _HUGE = 1 << 16384
 _DOUBLE, _BITS = struct.Struct("d"), struct.Struct("Q")
@@ -34,7 +34,7 @@ _IN_PYTHON: dict[str, Callable[..., float]] = {
     "ceil": lambda x: math.copysign(math.ceil(x), x),
     "fraction": lambda x: math.modf(x)[0],
 }
-#: Python's own. Those that are also in `_IN_LIBM` serve only where that cannot be loaded.
+#: The functions of Python's `math`. Those also in `_IN_LIBM` are used only if libm is missing.
 _IN_MATH = """sqrt fmod remainder ldexp pow exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan
     asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc"""
 _IN_PYTHON |= {name: getattr(math, name) for name in _IN_MATH.split()}
@@ -53,6 +53,7 @@ def to_single(number: float) -> float:
 
 
 def truncated(number: Float) -> int:
+    """Round towards zero. A NaN gives zero, and an infinity a number that fits no integer type."""
     if number != number or is_infinite(number):
         return 0 if number != number else _HUGE if number > 0 else -_HUGE
     above, below = map(int, number.as_integer_ratio())
@@ -60,6 +61,7 @@ def truncated(number: Float) -> int:
 
 
 def exponent(number: Float) -> int:
+    """The exponent that `frexp` returns."""
     if number != number or is_infinite(number) or number == 0:
         return 0
     above, below = map(int, number.as_integer_ratio())
@@ -107,7 +109,7 @@ class Format:
         )
 
     def rounded(self, number: Float | int) -> Float:
-        """From an integer, a fraction, or a value of any format."""
+        """Round an integer, a fraction, or a value of any format to this format."""
         if isinstance(number, int) and abs(number) <= 1 << 53:
             number = float(number)
         if isinstance(number, float):
@@ -121,7 +123,7 @@ class Format:
             return self._own(gmpy2.mpfr(number))
 
     def parsed(self, literal: str) -> Float:
-        """A decimal or hexadecimal number as C spells it, or `inf` or `nan`."""
+        """Parse a decimal or hexadecimal number as C spells it, or `inf` or `nan`."""
         if literal.lstrip("+-")[0] in "in" or (self.precision == 53 and "x" not in literal):
             return float(literal)
         import gmpy2
@@ -130,7 +132,7 @@ class Format:
             return self._own(gmpy2.mpfr(literal))
 
     def underflows(self, literal: str, number: Float) -> bool:
-        """Whether a nonzero literal, which is `parsed` as the number, is tiny and inexact."""
+        """Whether parsing a nonzero `literal` to `number` gave a tiny and inexact result."""
         if number == 0 or exponent(number) > 2 - self._bias:
             return bool(number == 0)
         import gmpy2
@@ -143,6 +145,7 @@ class Format:
         return bool(number != 0 and exponent(number) < 2 - self._bias)
 
     def _own(self, result: Any) -> Float:
+        """Convert a result of MPFR to the representation that this format's values have."""
         if result != result:
             return INVALID
         return result if self.is_wide and result.is_regular() else float(result)
@@ -199,7 +202,7 @@ class Format:
         return number if is_negative(number) == is_negative(sign) else self._negated(number)
 
     def _power(self, base: Float, power: int) -> Float:
-        """By squaring, with each product rounded, as the compilers' runtimes do it."""
+        """`powi` by repeated squaring. Each product is rounded, as in the compilers' runtimes."""
         multiply, result = self.operation("mul"), 1.0
         for bit in reversed(f"{abs(power):b}"):
             result = multiply(result, base) if bit == "1" else result
@@ -207,6 +210,7 @@ class Format:
         return self.operation("div")(1.0, result) if power < 0 else result
 
     def neighbour(self, number: Float, outwards: int) -> Float:
+        """The next value away from zero if `outwards` is 1, or towards zero if it is -1."""
         first = 1 << self.precision - 1
         top, digits = divmod(self.encode(number), 1 << self._stored)
         top, digits = divmod(top * first + digits % first + outwards, first)
@@ -233,9 +237,8 @@ class Format:
         if number != number or is_infinite(number):
             payload = _BITS.unpack(_DOUBLE.pack(float(number)))[0] % (1 << 52)
             biased = self._top_exponent
-            digits = first | (
-                payload << self.precision - 1 >> 52 or (number != number) * first >> 1
-            )
+            quiet_bit = first >> 1 if number != number else 0
+            digits = first | (payload << self.precision - 1 >> 52 or quiet_bit)
         else:
             above, below = map(int, number.as_integer_ratio())
             biased = max(exponent(number) - 1 + self._bias, 0) if above else 0

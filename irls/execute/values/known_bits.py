@@ -1,6 +1,7 @@
-"""Arithmetic on integers of which some bits are unknown, so that the rules can run on those too.
+"""Arithmetic on integers with unknown bits, so that the rules can run on partly undefined values.
 
-A result has an unknown bit wherever two choices of the operands' unknown bits could differ.
+It is conservative, like LLVM's `KnownBits`: a bit of the result is known only if it is the same for
+every value of the operands' unknown bits.
 """
 
 from collections.abc import Callable
@@ -17,7 +18,10 @@ def _lifted(method: Callable[["KnownBits", "KnownBits"], Any]) -> Callable[["Kno
 
 
 class KnownBits:
-    """Like an `int`, it extends without end. A truth that is not known is its lowest bit."""
+    """An integer of unbounded width, like `int`, in which the bits set in `unknown` are unknown.
+
+    A comparison returns a `bool` if the known bits decide it, and otherwise `MAYBE`.
+    """
 
     __slots__ = ("known", "unknown")
 
@@ -59,7 +63,10 @@ class KnownBits:
 
     @_lifted
     def __mul__(self, other: "KnownBits") -> Any:
-        """Long multiplication, which keeps apart the bytes that a constant factor spreads out."""
+        """Multiply by a constant with shifts and adds, which keeps more bits known.
+
+        Compilers multiply by constants such as 0x01010101 to copy a byte into several positions.
+        """
         if self.unknown and not other.unknown:
             return other * self
         if self.unknown or self.known < 0:
@@ -117,6 +124,7 @@ UNKNOWN, MAYBE = KnownBits(0, -1), KnownBits(0, 1)
 
 
 def known_bits(known: int, unknown: int) -> KnownBits | int:
+    """Make a `KnownBits`, or a plain `int` if no bit is unknown."""
     return KnownBits(known, unknown) if unknown else known
 
 
@@ -125,5 +133,6 @@ def as_known_bits(number: KnownBits | int) -> KnownBits:
 
 
 def either(one: KnownBits | int, other: KnownBits | int) -> KnownBits | int:
+    """Merge two possible values. A bit is known only if it is known and equal in both."""
     one, other = as_known_bits(one), as_known_bits(other)
     return known_bits(one.known, one.unknown | other.unknown | (one.known ^ other.known))

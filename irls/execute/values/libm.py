@@ -1,4 +1,4 @@
-"""The host's maths library, whose last bits are those that a compiled program would get.
+"""Calls the host's maths library, so that results match a compiled program's to the last bit.
 
 Its functions are not correctly rounded, so neither MPFR nor a rounded `double` always agrees with
 them. Where the host lacks the library or a function, the caller falls back on those.
@@ -45,7 +45,7 @@ def _function(name: str, type_: Any, arity: int) -> Any:
 
 
 def on_floats(name: str, arity: int, is_double: bool) -> Callable[..., float] | None:
-    """`name` is that of the function for `double`, such as `sin`."""
+    """Find a function for `float` or `double`. `name` is the `double` version's, such as `sin`."""
     name, type_ = (name, ctypes.c_double) if is_double else (f"{name}f", ctypes.c_float)
     return cast("Callable[..., float] | None", _function(name, type_, arity))
 
@@ -65,7 +65,10 @@ def on_complex(name: str, arity: int, is_double: bool) -> Callable[..., complex]
 
 
 def on_x87_bits(name: str, arity: int) -> Callable[..., int] | None:
-    """The function for `long double`, from bits to bits, if that type is the x87's on the host."""
+    """Find a function for `long double`, which takes and returns bit patterns.
+
+    Returns None unless the host's `long double` has the x87 format.
+    """
     if bytes(_LongDouble(1.0))[:10] != _X87_ONE:
         return None
     function, size = _function(f"{name}l", _LongDouble, arity), ctypes.sizeof(_LongDouble)

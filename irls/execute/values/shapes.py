@@ -1,4 +1,4 @@
-"""What the interpreter does with the values of each type: keep them in memory, and show them."""
+"""A shape is the interpreter's view of an IR type: how to load, store and print its values."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,12 +20,12 @@ from irls.ir.types import (
     VectorType,
 )
 
-#: The most scalars in one value. Memory holds larger arrays, but no register does.
+#: The limit on the size of one SSA value. Larger arrays can exist only in memory.
 _MOST_PARTS = 1 << 20
 
 
 class Shape:
-    """By itself, that of a type without values, such as `void` or `token`."""
+    """The base class also serves for types that have no values, such as `void` and `token`."""
 
     #: The bytes that a load or store touches.
     size = 0
@@ -38,9 +38,11 @@ class Shape:
         return None
 
     def filled(self, scalar: UndefOrPoison) -> Datum:
+        """A value of this type in which every scalar is `scalar`."""
         return None
 
     def frozen(self, value: Datum) -> Datum:
+        """The result of `freeze`, which chooses zero for each unknown bit."""
         return value
 
     def load(self, source: Allocation, offset: int) -> Datum:
@@ -50,7 +52,7 @@ class Shape:
         pass
 
     def show(self, value: Datum) -> str:
-        """As IR spells a constant, except that a pointer is told by its object."""
+        """Print a value as an IR constant, except that a pointer is shown as object and offset."""
         return "none"
 
 
@@ -185,7 +187,7 @@ class Composite(Shape):
 
 
 class Vector(Composite):
-    """Its lanes have no padding, even where they do not fill a byte."""
+    """A vector. Its lanes are packed without padding, even if they are not whole bytes."""
 
     def __init__(self, type_: VectorType, lane: Scalar, shapes: "Shapes") -> None:
         count, self.lane, self._shapes = type_.length, lane, shapes
@@ -220,7 +222,7 @@ class Shapes(dict[Type, Shape]):
         return self[type_]
 
     def scalar(self, type_: Type) -> Scalar:
-        """That of a scalar type, or of a vector's lanes."""
+        """The shape of a scalar type, or of one lane of a vector type."""
         shape = self[type_]
         assert isinstance(shape, Scalar | Vector)
         return shape.lane if isinstance(shape, Vector) else shape
@@ -249,7 +251,7 @@ class Shapes(dict[Type, Shape]):
         raise cannot_run(f"code with a value of the type {type_}")
 
     def address_cast(self, old: Shape, new: Shape) -> Callable[[Datum], Datum] | None:
-        """`inttoptr` or `ptrtoint`, if one is a pointer and the other an integer of its width."""
+        """Return a conversion between a pointer and an integer of its width, or else None."""
         if {type(old), type(new)} != {IntegerShape, PointerShape}:
             return None
         source, target = self.scalar(old.type), self.scalar(new.type)

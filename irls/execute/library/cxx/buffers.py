@@ -36,7 +36,7 @@ _TEXT = Site(Storage.STACK, "text for a stream buffer", None, 1)
 
 @per_machine
 def stdio_streams(_: Machine) -> dict[Pointer, Stream]:
-    """For each buffer that passes all text on to one."""
+    """The stdio stream behind each `streambuf` that forwards all its text to one."""
     return {}
 
 
@@ -74,7 +74,7 @@ class Buffer(Dynamic):
         return character
 
     def take_back(self, character: int = EOF) -> int:
-        """`EOF` stands for the one that was taken last."""
+        """Put a character back. `EOF` means the one that was read last, as for `sungetc`."""
         if distance(self.eback, self.gptr) > 0:
             before = self.machine.memory.moved(self.gptr, -1)
             if character in (EOF, last := self.machine.memory.read_bytes(before, 1)[0]):
@@ -90,7 +90,7 @@ class Buffer(Dynamic):
         )
 
     def fill(self, text: bytes) -> int:
-        """Writes what there is room for, and tells how much that is."""
+        """Write as much as fits in the put area, and return the number of bytes written."""
         if text := text[: distance(self.pptr, self.epptr)]:
             self.machine.memory.write(self.pptr, text)
             self.pptr = self.machine.memory.moved(self.pptr, len(text))

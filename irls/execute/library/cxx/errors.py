@@ -26,7 +26,7 @@ from irls.execute.models import Passed, model
 from irls.ir.types import I32, I64, PTR
 
 FAILURE = "ios_base::failure"
-#: Those without data, each with its base.
+#: The exception classes that have no fields, each with its base class.
 _PLAIN = {
     "exception": None,
     "bad_array_new_length": "bad_alloc",
@@ -41,7 +41,7 @@ _WITH_MESSAGE = {
     "system_error": "runtime_error",
     FAILURE: "system_error",
 }
-#: A message is shared by the copies of its exception, and lies after their count.
+#: The offset of a message's text, after the reference count that copies of an exception share.
 _TEXT = 24
 
 
@@ -65,7 +65,7 @@ class _Shared(Record):
 
 
 class Text(Record):
-    """The start of a `std::string`."""
+    """The first two fields of a `std::string`, which are enough to read it."""
 
     data = Field[Pointer](PTR, 0)
     size = Field[int](I64, 8)

@@ -16,7 +16,7 @@ from irls.execute.values.datum import Datum
 from irls.ir.types import PTR, VOID
 
 _FAMILY = "__cxa_free_exception"
-#: Clang finds a pointer that is caught by reference this far after the handle.
+#: The size of the unwind header. Clang expects a pointer caught by reference right after it.
 _HEADER = 32
 
 
@@ -25,7 +25,8 @@ class _Object:
     at: Pointer
     type_info: Pointer
     destructor: Pointer
-    #: One for each throw whose handler has not ended, and one for each `exception_ptr`.
+    #: The reference count: one for each throw whose handler has not ended, and for each
+    #: `exception_ptr`.
     uses: int = 0
     handles: list[Pointer] = field(default_factory=list)
 
@@ -34,7 +35,7 @@ class Thrown(InFlight):
     def __init__(self, machine: Machine, handle: Pointer, object_: _Object) -> None:
         super().__init__(handle)
         self._machine, self.object = machine, object_
-        #: What the latest handler that has matched is to get.
+        #: The pointer for the handler that matched last, adjusted to the type that it catches.
         self.adjusted = object_.at
         object_.handles.append(handle)
 
@@ -59,7 +60,7 @@ class Thrown(InFlight):
 class _State:
     def __init__(self, machine: Machine) -> None:
         self.objects: dict[Pointer, _Object] = {}
-        #: Those whose handlers are running, the latest last.
+        #: The exceptions whose handlers are running, innermost last.
         self.caught: list[Thrown] = []
         self.uncaught = 0
         self.handlers = {
@@ -303,5 +304,5 @@ def current_exception(machine: Machine, result: ExceptionPointer) -> None:
 
 @model(f"rethrow_exception({_POINTER})")
 def rethrow_exception(machine: Machine, pointer: ExceptionPointer) -> NoReturn:
-    """The object may be in flight already, so each such throw has a handle of its own."""
+    """Each rethrow gets a new handle, because the same object may already be in flight."""
     _throw(machine, Thrown(machine, allocate(machine, _HEADER, _FAMILY), pointer.object))

@@ -22,7 +22,8 @@ SCIENTIFIC, SHOWBASE, SHOWPOINT, SHOWPOS, SKIPWS, UNITBUF, UPPERCASE = (
 )
 _BASES = {8: OCT, 10: DEC, 16: HEX}
 _BASE_FIELD = OCT | DEC | HEX
-#: The words that `iword` and `pword` use, and how many of them `xalloc` never gives.
+#: The offset and length of the array behind `iword` and `pword`, and how many of its entries
+#: `xalloc` reserves.
 _WORDS_AT, _WORDS, _RESERVED_WORDS = 64, 8, 4
 
 define_simple_class("St8ios_base", None, "ios_base", [])
@@ -50,7 +51,7 @@ class Ios(Dynamic):
 
     @property
     def base(self) -> int:
-        """0 if none is set."""
+        """The numeric base that the flags select, or 0 if they select none."""
         field = self.flags & _BASE_FIELD
         return {0: 0, OCT: 8, HEX: 16}.get(field, 10)
 
@@ -76,11 +77,11 @@ class Stream(Dynamic):
             self.ios.add_state(BAD)
 
     def is_ready(self) -> bool:
-        """What the `sentry` of an `ostream` does."""
+        """Flush the tied stream and check the state, as `ostream::sentry` does."""
         ios = self.ios
         if not ios.state and ios.tied != NULL:
             Stream(self.machine, ios.tied).flush()
-        ios.add_state(FAILED * (ios.state & BAD))
+        ios.add_state(FAILED if ios.state & BAD else 0)
         return not ios.state
 
 
@@ -108,12 +109,12 @@ def initialize(machine: Machine, this: Ios, buffer: Pointer) -> None:
 
 @model("ios::~ios()", "ios_base::~ios_base()", "ios_base::Init::Init()", "ios_base::Init::~Init()")
 def need_nothing(machine: Machine, _: Pointer) -> None:
-    """The standard streams are made when they are first named, and hold no text back."""
+    """Nothing to do: the standard streams are made on first use, and buffer no text."""
 
 
 @model("ios_base::sync_with_stdio(bool)")
 def sync_with_stdio(machine: Machine, is_wanted: int) -> bool:
-    """The streams stay in step with stdio, as the standard allows."""
+    """Record the setting. The streams stay synchronized anyway, which the standard allows."""
     old = _is_synchronized(machine)[0]
     _is_synchronized(machine)[0] = old and bool(is_wanted)
     return old

@@ -20,7 +20,7 @@ from irls.ir.types import I8, I64, IntegerType, Type
 _SPACE = b" \t\n\v\f\r"
 _NEWLINE = ord("\n")
 _NO_LIMIT = (1 << 63) - 1
-#: Each matches all that a number can start with. A stream reads so far, and never goes back.
+#: Each pattern matches every prefix of a number. A stream consumes that much and never backtracks.
 _INTEGER_STARTS = {
     0: rb"[-+]?(0x[\da-f]*|0[0-7]*|[1-9]\d*)?",
     8: rb"[-+]?[0-7]*",
@@ -32,11 +32,12 @@ _REAL_START = rb"[-+]?(\d*\.?\d*|(\d+\.?\d*|\.\d+)e[-+]?\d*)"
 
 class Input(Stream):
     count = Field[int](I64, 8)
-    #: What the current operation has met, and `finish` adds to the state.
+    #: The state bits that the current operation has raised. `finish` adds them to the stream's
+    #: state.
     met = 0
 
     def start(self, skips: bool = False) -> bool:
-        """What its `sentry` does."""
+        """Prepare for input as `istream::sentry` does, skipping whitespace if `skips` is set."""
         if self.is_ready() and skips and self.ios.flags & ios.SKIPWS:
             self.read(_is_space)
         if is_stuck := self.ios.state or self.met:
@@ -58,7 +59,7 @@ class Input(Stream):
         return character
 
     def read(self, accepts: Callable[[bytearray, int], object], limit: int = _NO_LIMIT) -> bytes:
-        """`accepts` gets what has been read, and the next character."""
+        """Read while `accepts(text so far, next character)` holds, up to `limit` characters."""
         found, buffer = bytearray(), self.ios.buffer
         while len(found) < limit and (next_ := self.peek()) != EOF and accepts(found, next_):
             found.append(buffer.take())
@@ -88,7 +89,7 @@ def _is_space(_: bytearray, character: int) -> bool:
 
 
 def _define_number(name: str, read: Callable[[Input, str], tuple[Type, Datum, bool]]) -> None:
-    """`read` gives what to store, and whether it is what the text says."""
+    """Define `operator>>` for a type. `read` returns the value, and whether it is valid."""
 
     @model(f"istream::operator>>({name}&)", f"istream::_M_extract({name}&)")
     def extract(machine: Machine, this: Input, to: Pointer) -> Input:

@@ -23,7 +23,7 @@ def destroy(machine: Machine, _: Pointer) -> None:
 
 @per_machine
 def ctype(machine: Machine) -> Pointer:
-    """It has just the tables that `is`, `widen` and `narrow` read, which are inlined."""
+    """The `ctype<char>` facet, with only the tables that `is`, `widen` and `narrow` read."""
     made = static(machine, "ctype facet", bytes(56) + b"\1" + bytes(range(256)) * 2 + b"\1" * 7)
     machine.store(PTR, made, opaque(machine, "vtable of the ctype facet"))
     machine.store(PTR, made, machine.load(PTR, classes(machine)), _CLASSES_AT)

@@ -1,7 +1,11 @@
-"""From a mangled name to a short signature, such as `string::append(char*, ulong)`.
+"""Turns a mangled name into the key of its model, such as `string::append(char*, ulong)`.
 
-It has no `const` and no `std::`, and a name from outside `std` starts with `::`. A template over
+A key has no `const` and no `std::`, and a name from outside `std` starts with `::`. A template over
 `char` has its usual short name. Only as much of the grammar is read as the library's symbols use.
+
+The `demangle` package, which the editor features use, cannot give these keys. It returns the same
+text and the same tree for the complete, base and deleting variants of a destructor (`D1`, `D2`,
+`D0`), and likewise for constructors. Those variants need different models.
 """
 
 import re
@@ -40,13 +44,13 @@ _OPERATORS = {
 }
 _SUFFIXES = {"P": "*", "R": "&", "O": "&&", "K": "", "V": ""}
 _OVER_CHAR = re.compile(r"basic_(\w+)<char, char_traits<char>(?:, allocator<char>)?>")
-#: Their parameters do not tell their instances apart.
+#: These keep their template arguments, because all their instances have the same parameters.
 _KEEPING_ARGUMENTS = ("use_facet", "has_facet")
 
 
 @cache
 def signature(symbol: str) -> str | None:
-    """None for what is not a mangled function, or is beyond this reader."""
+    """Return the key, or None if the symbol is not a mangled function that this parser can read."""
     try:
         return _Reader(symbol).function()
     except (LookupError, RecursionError):
@@ -55,7 +59,7 @@ def signature(symbol: str) -> str | None:
 
 @cache
 def type_name(mangled: str) -> str:
-    """For a message."""
+    """Spell a mangled type for a message, with the same short names as a key."""
     try:
         return re.sub(r"(?<![\w>])::", "", _Reader(mangled).type())
     except (LookupError, RecursionError):
@@ -124,7 +128,10 @@ class _Reader:
         return self._seen[int(code[1:-1] or "-1", 36) + 1]
 
     def _name(self) -> tuple[str, str, list[str]]:
-        """With and without its last template arguments, and those."""
+        """Read a name.
+
+        Return it with and without its last template arguments, and those arguments.
+        """
         is_nested = self._take("NK?[RO]?")
         is_standard = self._take("St")
         name = "" if is_standard else self._substitute()

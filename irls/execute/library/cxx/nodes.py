@@ -14,7 +14,7 @@ _CHILDREN = Field[Pointer](PTR, 16), Field[Pointer](PTR, 24)
 
 
 class Node(Record):
-    """Indexed by a side, it gives that child. The header's are the first and the last node."""
+    """A tree node. `node[side]` is a child. The header's children are the first and last nodes."""
 
     colour = _COLOUR
 
@@ -32,7 +32,7 @@ class Node(Record):
 
     @property
     def parent(self) -> "Node":
-        """The header and the root are each other's."""
+        """The header is the root's parent, and the root is the header's."""
         return Node(self.machine, _PARENT.__get__(self))
 
     @parent.setter
@@ -87,7 +87,7 @@ def _replace(header: Node, old: Node, new: Node) -> None:
 
 
 def _rotate(header: Node, node: Node, side: bool) -> None:
-    """The node goes down on that side."""
+    """Rotate so that `node` becomes the child on `side` of its former child on the other side."""
     risen = node[not side]
     node.adopt(not side, risen[side])
     _replace(header, node, risen)
@@ -143,7 +143,7 @@ def erase(machine: Machine, node: Node, header: Node) -> Node:
 
 
 def _restore_black(header: Node, node: Node, parent: Node) -> None:
-    """The paths through the node, which may be null, have one black node too few."""
+    """Rebalance after an erasure left the paths through `node` (maybe null) one black short."""
     while node != header.parent and not node.is_red:
         side = node != parent[LEFT]
         if (sibling := parent[not side]).is_red:

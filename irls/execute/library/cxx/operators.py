@@ -20,7 +20,7 @@ _REPLACEABLE = set[str]()
 
 @per_machine
 def _is_replaced(machine: Machine) -> bool:
-    """The program's own operators may rely on the others being `malloc` and `free`."""
+    """Whether the program defines an operator. If so, it may expect the others to use `malloc`."""
     functions = map(machine.module.function, _REPLACEABLE)
     return any(each and each.is_definition for each in functions)
 

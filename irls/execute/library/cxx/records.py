@@ -1,4 +1,4 @@
-"""Objects of the C++ library, seen through their fields, and calls from there into the program."""
+"""Typed access to the fields of C++ library objects, and calls from the library to the program."""
 
 from collections.abc import Sequence
 from typing import Generic, TypeVar
@@ -16,7 +16,10 @@ WORD = 8
 
 
 class Field(Generic[T]):
-    """Each access is checked as the program's own are. An integer is signed."""
+    """A field at a fixed offset.
+
+    Accesses are checked like the program's, and integers are signed.
+    """
 
     def __init__(self, type_: Type, offset: int) -> None:
         self._type, self._offset = type_, offset
@@ -81,20 +84,20 @@ def symbol(machine: Machine, name: str, words: int = 0) -> Pointer:
 
 
 def function(machine: Machine, signature: str) -> Pointer:
-    """The address of a model."""
+    """The address of the model with this signature, as for an entry of a vtable."""
     return machine.globals.address(f'@"{signature}"')
 
 
 @per_machine
 def opaque(machine: Machine, name: str) -> Pointer:
-    """An object of which there is no model, so that a program that looks inside must stop."""
+    """Make a placeholder for an object that has no model. Any access to it stops the run."""
     made = machine.memory.allocate_static(Site(Storage.EXTERNAL, name, None, 16), WORD)
     made.kinds = made.writable = NO_KINDS
     return made, 0
 
 
 def define_vtable(mangled: str, name: str, methods: Sequence[str]) -> None:
-    """For a class without virtual bases, whose destructors come first."""
+    """Define the vtable of a class that has no virtual bases, with its destructors first."""
     destructor = f"{name}::~{name.partition('<')[0].rpartition('::')[2]}"
 
     @variable(f"_ZTV{mangled}", 4 + len(methods))
@@ -121,7 +124,7 @@ def _operators(machine: Machine) -> tuple[Callee, Callee]:
 
 
 def new(machine: Machine, size: int) -> Pointer:
-    """By the program's own operator, if it has one."""
+    """Allocate with `operator new`, which the program may have replaced."""
     made: Pointer = _operators(machine)[0](size)
     return made
 

@@ -1,4 +1,4 @@
-"""The layouts, vtables and lives of streams, and the four standard ones."""
+"""The layouts, vtables, constructors and destructors of streams, and the four standard streams."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
@@ -16,7 +16,7 @@ from irls.execute.models import model, variable
 from irls.execute.values.datum import Datum
 from irls.ir.types import I64, PTR
 
-#: The words of a vtable for each part of the object, and how many lie before where it points.
+#: The number of vtable words for each subobject, and how many precede the address point.
 _GROUP, _HEAD = 5, 3
 B = TypeVar("B", StringBuffer, FileBuffer)
 
@@ -96,7 +96,7 @@ def _define_plain(class_: _Class, *bases: tuple[str, int, int]) -> _Class:
 def _define_owner(
     name: str, mangled: str, base: _Class, kind: type[B]
 ) -> tuple[_Class, Callable[[Record], B]]:
-    """A class that adds a buffer of its own to its base, and the way to that buffer."""
+    """Define a stream class that contains its own buffer, such as `ofstream`."""
     *parts, end = base.parts
     table = [0, *base.table, *range(len(parts), 0, -1)]
     class_ = _Class(name, mangled, [*parts, end + kind.SIZE], table, base.reads)

@@ -1,4 +1,4 @@
-"""`std::stringbuf`. Its string is written beyond its size, up to its capacity."""
+"""`std::stringbuf`. As in libstdc++, it writes past its string's size, up to the capacity."""
 
 from irls.execute.library.cxx.buffers import APPEND, AT_THE_END, IN, OUT, Buffer, define_buffer
 from irls.execute.library.cxx.records import Field, distance

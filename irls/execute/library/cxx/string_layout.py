@@ -16,11 +16,11 @@ LOCAL_CAPACITY = 15
 
 
 class Piece(NamedTuple):
-    """Characters that are read only once their number is known to be acceptable."""
+    """A range of characters. It is read lazily, so that a length check can throw first."""
 
     size: int
     source: Pointer | bytes = b""
-    #: Without a source, each of them.
+    #: If set, the piece is this character repeated, and has no source.
     fill: int | None = None
 
     def read(self, machine: Machine) -> Sequence[Byte] | bytes:
@@ -40,7 +40,7 @@ def piece_of(text: bytes) -> Piece:
 
 
 class String(Text):
-    #: Unless the characters are held here.
+    #: The capacity. A short string stores its characters in these bytes instead.
     allocated = Field[int](I64, 16)
 
     @property
@@ -80,7 +80,7 @@ class String(Text):
         self.machine.memory.write(self.place(size), b"\0")
 
     def create(self, wanted: int, old: int) -> tuple[Pointer, int]:
-        """New room, and its capacity."""
+        """Allocate storage for at least `wanted` characters. Return it and its capacity."""
         if wanted > MAX_SIZE:
             throw(self.machine, "length_error", b"basic_string::_M_create")
         capacity = min(2 * old, MAX_SIZE) if old < wanted < 2 * old else wanted
@@ -102,7 +102,7 @@ class String(Text):
         self.cut(piece.size)
 
     def take(self, other: "String") -> None:
-        """Construct this from the contents of another, and leave that empty."""
+        """Move-construct this string from `other`, and leave that empty."""
         if other.is_local:
             self.construct(other.whole)
         else:
@@ -118,7 +118,7 @@ class String(Text):
         self.move_to(data, capacity)
 
     def mutate(self, index: int, removed: int, piece: Piece) -> None:
-        """Replace a part, in new room. With a null source, it leaves a gap."""
+        """Replace a range, moving the string to new storage. A null source leaves a gap."""
         memory, rest = self.machine.memory, self.size - index - removed
         data, capacity = self.create(index + piece.size + rest, self.capacity)
         memory.copy(data, self.data, index)
@@ -135,7 +135,7 @@ class String(Text):
             throw(self.machine, "length_error", f"basic_string::{member}".encode())
         if size > self.capacity:
             if piece.source == NULL:
-                piece.read(self.machine)  # It is a fault here.
+                piece.read(self.machine)  # Here a null source is a fault, which this raises.
             self.mutate(index, removed, piece)
         else:
             added, rest = piece.read(self.machine), old - index - removed

@@ -55,7 +55,7 @@ def move_assign(machine: Machine, this: String, other: String) -> String:
     if other.is_local:
         this.assign(other.whole)
     else:
-        swap(machine, this, other)  # The other gets the room that this had.
+        swap(machine, this, other)  # `other` gets this string's old storage.
     other.cut(0)
     return this
 

@@ -138,7 +138,7 @@ _WINDOW = 256
 
 
 def _define_search(name: str, is_forward: bool, is_in: bool | None) -> None:
-    """`is_in` says whether a character of the set is sought, or is None for a substring."""
+    """Define a `find` member. `is_in` is True for `*_of`, False for `*_not_of`, else None."""
 
     def search(machine: Machine, this: String, piece: Piece, start: int) -> int:
         sought = piece.text(machine)

@@ -1,4 +1,4 @@
-"""`type_info` objects: the library's own, and what handlers and `dynamic_cast` read from any."""
+"""The library's `type_info` objects, and the type matching of handlers and `dynamic_cast`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,14 +28,14 @@ _KINDS = {
 
 class Base(NamedTuple):
     type: "TypeInfo"
-    #: For a virtual base, that of the entry in the vtable that tells.
+    #: The base's offset. For a virtual base, the offset of the vtable entry that holds it.
     offset: int
     flags: int
 
 
 class TypeInfo(NamedTuple):
     kind: str
-    #: Mangled. Two types are the same if their names are.
+    #: The mangled name. Two types are the same if their names are equal.
     name: str
     bases: Sequence[Base] = ()
     qualifiers: int = 0
@@ -57,7 +57,7 @@ def _head(machine: Machine, kind: str, mangled: str) -> list[Datum]:
 
 
 def define_class(mangled: str, *bases: tuple[str, int, int]) -> None:
-    """A base is its mangled name, offset and flags."""
+    """Define a class's `type_info`. Each base is a mangled name, an offset and flags."""
     is_simple = all(each[1:] == (0, PUBLIC) for each in bases) and len(bases) <= 1
 
     @variable(f"_ZTI{mangled}", 2 + len(bases) if is_simple else 3 + 2 * len(bases))
@@ -131,12 +131,13 @@ def is_function(machine: Machine, this: Pointer) -> bool:
 
 
 class _Part(NamedTuple):
-    """A subobject, by one path to it."""
+    """A base class subobject, as reached along one path of inheritance."""
 
     type: TypeInfo
     at: Pointer
     is_public: bool = True
-    #: The virtual base that it lies in, and where. It tells parts apart even for a null pointer.
+    #: The virtual base that contains it, and its offset there. This tells subobjects apart even
+    #: when the pointer is null.
     identity: tuple[str, int] = ("", 0)
 
 
@@ -160,7 +161,7 @@ def _upcast(machine: Machine, type_: TypeInfo, at: Pointer, wanted: TypeInfo) ->
 
 
 def caught_as(machine: Machine, wanted: TypeInfo, thrown: TypeInfo, at: Pointer) -> Pointer | None:
-    """What the handler gets, if it matches: the object, or for a pointer its value."""
+    """If the handler matches, return what it receives: the object, or a thrown pointer's value."""
     if thrown.name == "Dn" and wanted.pointee:
         is_function = wanted.pointee.kind == "function"
         return NULL if wanted.kind == "pointer" else _null_member(machine, is_function)
