@@ -143,20 +143,12 @@ def _arguments(source: Source, op: CallBase) -> Iterator[str]:
 def _check_result(source: Source, op: CallBase) -> None:
     if op.type != VOID:
         callee = source.machine.module.callee(op)
-        stated = result_attributes(callee) if callee else Attributes()
+        stated = callee.result_attributes if callee else Attributes()
         annotations = _left_to_check(source, op, op.result_attributes, stated)
         annotations |= metadata_annotations(op, source.machine.module)
         check_at_definition(
             source, annotations, op, f"the result of {op.callee_name or 'this call'}"
         )
-
-
-def result_attributes(function: Function) -> Attributes:
-    """The attributes before the function's name. An `align` after it describes the code instead."""
-    start = function.name_place.start
-    return Attributes(
-        each for each in function.attributes.values() if function.at(each.span).start < start
-    )
 
 
 def _check_assumptions(source: Source, op: CallBase) -> None:

@@ -342,7 +342,7 @@ class _Flow:
             raise Fault(Code.BROKEN_PROMISE, message, [Remark(function, "promised here")])
         result = "None"
         if op.value:
-            annotations = attribute_annotations(calls.result_attributes(function))
+            annotations = attribute_annotations(function.result_attributes)
             what = f"the result of {function.name}"
             result = check_annotations(source, annotations, op.value, what, function)
             if function is self.machine.main:

@@ -8,7 +8,6 @@ from random import Random
 
 import z3
 
-from irls.execute.translation.calls import result_attributes
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase, FloatBinary
 from irls.ir.layout import UnsizedError
@@ -59,7 +58,7 @@ def check(source: Subject, target: Subject, limits: Limits, needs_evidence: bool
 
 def _interface(function: Function) -> list[str]:
     """The calling convention, and the ABI attributes of the result and of each parameter."""
-    result = result_attributes(function)
+    result = function.result_attributes
     values = result, *(each.attributes for each in function.parameters)
     return [result.calling_convention, *map(abi_of, values)]
 

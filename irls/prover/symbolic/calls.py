@@ -14,7 +14,6 @@ from typing import NamedTuple
 import z3
 
 from irls.analysis.effects import call_effects
-from irls.execute.translation.calls import result_attributes
 from irls.ir.attributes import Attributes
 from irls.ir.effects import Access, Effects
 from irls.ir.instructions import CallBase, Instruction
@@ -125,7 +124,7 @@ class Calls:
             beyond |= unmodelled(each, ["returned"])
         of_result = unmodelled(op.result_attributes)
         if callee_ := module.callee(op):
-            of_result |= unmodelled(result_attributes(callee_))
+            of_result |= unmodelled(callee_.result_attributes)
         beyond |= of_result
         if beyond:
             self.state.approximate(f"what `{min(beyond)}` promises of a call")

@@ -8,7 +8,6 @@ import z3
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import loop_forest
-from irls.execute.translation.calls import result_attributes
 from irls.ir.attributes import Attributes
 from irls.ir.function import Block
 from irls.ir.instructions import (
@@ -232,7 +231,7 @@ class Execution:
     def _return(self, op: Ret) -> None:
         value = self._use(op.value) if op.value else ()
         if op.value:
-            annotations = attribute_annotations(result_attributes(self.function))
+            annotations = attribute_annotations(self.function.result_attributes)
             value = self.frame.apply_annotations(annotations, value, op.value.type, "the result")
             self.frame.capture(value)
         self._stop(TRUE, RETURNS, value)
@@ -287,7 +286,7 @@ class Execution:
         if is_known:
             self._note_call_attributes(op)
         annotations = attribute_annotations(op.result_attributes) | metadata_annotations(op, module)
-        annotations |= attribute_annotations(result_attributes(callee)) if callee else frozenset()
+        annotations |= attribute_annotations(callee.result_attributes) if callee else frozenset()
         return frame.apply_annotations(annotations, result, op.type, "its result")
 
     def _note_call_attributes(self, op: CallBase) -> None:
@@ -347,7 +346,7 @@ class Execution:
             )
             if not (callee := self.module.callee(op)) or callee.function_type != op.function_type:
                 state.approximate("what a call through a pointer or with another type may call")
-            elif result_attributes(callee).calling_convention != op.convention:
+            elif callee.result_attributes.calling_convention != op.convention:
                 state.undefined_if(TRUE, "has another calling convention than its callee")
         inputs = [self._use(each) for bundle in op.bundles for each in bundle.inputs]
         value, ending = self.calls.call(op, target, [*arguments, *inputs], argument_attributes)

@@ -7,7 +7,6 @@ from functools import partial
 import z3
 
 from irls.analysis.library import is_external, library_function
-from irls.execute.translation.calls import result_attributes
 from irls.ir.effects import Access
 from irls.ir.instructions import CallBase, FastMath, Instruction
 from irls.ir.operation import read_operation
@@ -60,7 +59,7 @@ def model_of(op: CallBase, frame: Frame) -> Model | None:
 def _is_builtin(op: CallBase, frame: Frame) -> bool:
     """Whether the callee may be assumed to be the standard function of its name."""
     callee, name = frame.module.callee(op), (op.callee_name or "")[1:]
-    if callee and result_attributes(callee).calling_convention != op.convention:
+    if callee and callee.result_attributes.calling_convention != op.convention:
         return False
     is_barred = frame.attributes.first_of(('"no-builtins"', f'"no-builtin-{name}"'))
     is_plain = "nobuiltin" not in frame.module.call_attributes(op)
