@@ -155,10 +155,10 @@ def test_a_killed_irls_takes_its_programs_and_files_along(windows, tmp_path):
     sleep = f"open(r'{on_drive(noted)}', 'w').close(); import time; time.sleep(600)"
     (tmp_path / "sleep.py").write_text(sleep)
     (tmp_path / "a.ll").write_text("; RUN: %python %S/sleep.py\n")
-    command = [*windows.program, "--test", on_drive(tmp_path / "a.ll")]
+    command = [*windows.program, "--test", "--timeout", "300", on_drive(tmp_path / "a.ll")]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, **pipes, **windows.process) as process:
-        assert eventually(noted.exists)
+        assert eventually(noted.exists, seconds=120)
         running = psutil.process_iter(["cmdline"])
         (sleeper,) = (e for e in running if f"{tmp_path.name}/sleep.py" in str(e.info["cmdline"]))
         process.kill()

@@ -254,7 +254,8 @@ CODES = {
     ),
     "call-attributes": _code(
         """An argument and its parameter differ in an attribute that decides how it is passed:
-        `zeroext`, `signext`, `inreg`, `byval`, `byref`, `inalloca`, `preallocated` or `sret`.""",
+        `zeroext`, `signext`, `inreg`, `byval`, `byref`, `inalloca`, `preallocated`, `sret`, `nest`,
+        `alignstack` or one of Swift's.""",
         """
         declare void @put(ptr byval(i64))
         define void @f(ptr %p) {

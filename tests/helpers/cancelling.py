@@ -28,8 +28,8 @@ class Job:
         return isinstance(self._outcome.exception(15), Cancelled)
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 15
+def eventually(condition, seconds=15):
+    deadline = time.monotonic() + seconds
     while not (holds := condition()) and time.monotonic() < deadline:
         time.sleep(0.01)
     return holds

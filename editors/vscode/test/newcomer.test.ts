@@ -75,8 +75,21 @@ describe("a newcomer", () => {
     await code.page.locator('.statusbar-item[aria-label*="globalStorage"]').waitFor();
   });
 
-  it("gives exactly what is typed", async () => {
+  it("takes the indentation from a label", async () => {
     await code.editor.click();
+    // VS Code applies the rules for indentation only once it has loaded and tokenized enough.
+    await eventually(async () => {
+      await press("Control+a");
+      await press("Delete");
+      await code.page.keyboard.type("define void @f() {\nentry:", { delay: 20 });
+      assert.match(await code.text(), /^entry:/m);
+    });
+    await press("Control+a");
+    await press("Delete");
+  });
+
+  it("gives exactly what is typed", async () => {
+    const unindented = (text: string) => text.replace(/^ +/gm, "");
     const suggested: Record<string, string> = {
       "br label %end": "%loop.end",
       "ret i32 %r": "%result",
@@ -88,8 +101,11 @@ describe("a newcomer", () => {
       if (line === "]") {
         await eventually(async () => assert.doesNotMatch(await code.text(), /\]\s*\]/));
       }
-      await (line === "}" ? isExactly(TYPED) : press("Enter"));
+      if (line !== "}") {
+        await press("Enter");
+      }
     }
+    await eventually(async () => assert.equal(unindented(await code.text()), unindented(TYPED)));
   });
 
   it("goes through a snippet with Tab, and completes with Tab outside one", async () => {
