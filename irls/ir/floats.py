@@ -5,10 +5,13 @@ LLVM 22 reads each as a double, which must then fit its type exactly. LLVM 23 ro
 
 import math
 import struct
-from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from irls.ir.types import FloatType, read_integer
 from irls.support.patterns import regex
+
+if TYPE_CHECKING:  # It is slow to import, and most literals need no exact arithmetic.
+    from fractions import Fraction
 
 _DECIMAL = regex(r"[-+]?[0-9]+(\.[0-9]*(?:[eE][-+]?[0-9]+)?)?")
 _DOUBLE_BITS = regex(r"0x[0-9a-fA-F]{1,16}")
@@ -116,7 +119,13 @@ def _rounded(value: float, type_: FloatType) -> float | None:
         return math.copysign(math.inf, value)
 
 
-def _magnitude(literal: str) -> Fraction | None:
+def _exactly(number: float) -> "Fraction":
+    from fractions import Fraction
+
+    return Fraction(number)
+
+
+def _magnitude(literal: str) -> "Fraction | None":
     """The exact value of a decimal or hexadecimal literal, without its sign."""
     if match := _HEXADECIMAL.fullmatch(literal):
         digits, base, exponent = int(match[1] + match[2], 16), 2, -4 * len(match[2])
@@ -126,23 +135,23 @@ def _magnitude(literal: str) -> Fraction | None:
         return None
     reach = _BEYOND_ANY_TYPE + 4 * len(literal)
     exponent += max(-reach, min(read_integer(match[3] or "0"), reach))
-    return digits * Fraction(base) ** exponent
+    return digits * _exactly(base) ** exponent
 
 
 def _infinity(type_: FloatType) -> int:
     return (1 << type_.bits - 1) - (1 << type_.precision - 1)
 
 
-def _encode(magnitude: Fraction, type_: FloatType) -> int:
+def _encode(magnitude: "Fraction", type_: FloatType) -> int:
     """Rounded to the nearest, and ties to even."""
     if not magnitude:
         return 0
     bias, fraction = (1 << type_.exponent_bits - 1) - 1, type_.precision - 1
     exponent = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
-    exponent = max(exponent - (magnitude < Fraction(2) ** exponent), 1 - bias)
+    exponent = max(exponent - (magnitude < _exactly(2) ** exponent), 1 - bias)
     # The leading bit is added to the exponent, and so is a carry from rounding.
     bits = (exponent + bias - 1 << fraction) + round(
-        magnitude / Fraction(2) ** (exponent - fraction)
+        magnitude / _exactly(2) ** (exponent - fraction)
     )
     if type_.name == "x86_fp80":  # It stores the leading bit.
         biased, rest = divmod(bits, 1 << fraction)
@@ -154,7 +163,7 @@ def _from_double(double: int, type_: FloatType) -> int | None:
     sign = double >> 63 << type_.bits - 1
     if double >> 52 & 0x7FF == 0x7FF:  # Converting would make a signalling NaN quiet.
         return sign | _infinity(type_) | double % (1 << 52) >> 52 - _FRACTION_BITS[type_.name]
-    bits = _encode(abs(Fraction(*struct.unpack(">d", double.to_bytes(8)))), type_)
+    bits = _encode(abs(_exactly(*struct.unpack(">d", double.to_bytes(8)))), type_)
     return None if bits == _infinity(type_) else sign | bits
 
 
@@ -164,5 +173,5 @@ def _pair_of_doubles(literal: str) -> int | None:
     first, magnitude = bits_of(literal, double), _magnitude(literal)
     if first is None or magnitude is None or math.isinf(near := number_of(first, double) or 0):
         return first
-    rest = (-magnitude if literal[0] == "-" else magnitude) - Fraction(near)
+    rest = (-magnitude if literal[0] == "-" else magnitude) - _exactly(near)
     return ((rest < 0) << 63 | _encode(abs(rest), double)) << 64 | first

@@ -24,6 +24,7 @@ from irls.support.stdio import take_input
 from irls.support.tuning import return_large_blocks, tune_interpreter
 from irls.syntax.grammar import llvm_grammar
 from irls.syntax.limits import RECURSION_LIMIT
+from irls.verify.checks import Checker
 from irls.verify.lints import lint
 
 _FEATURES = (
@@ -51,9 +52,11 @@ def serve(flags: Mapping[str, Any]) -> NoReturn:
     logging.basicConfig(level=logging.ERROR)
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     server = Server(flags)
-    # Both load now, so that the first request need not share the interpreter with that.
+    # These load now, so that the first request need not share the interpreter with that.
     llvm_grammar()
-    lint(Module.of(""))
+    empty = Module.of("")
+    lint(empty)
+    Checker().check(empty.entities, empty)
     for feature in _FEATURES:
         feature.register(server)
     tune_interpreter(RECURSION_LIMIT)

@@ -5,9 +5,12 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from irls.support.cleanup import removed_if_we_die
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
@@ -43,8 +46,10 @@ def require_room() -> None:
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder() -> Iterator["Path"]:
     """It goes when the block ends, or when this process does. Raises NoRoomError."""
+    from pathlib import Path  # It is slow to import, and a plain check needs no folder.
+
     with temporary_space():
         folder = tempfile.TemporaryDirectory(prefix="irls-", ignore_cleanup_errors=True)
         with removed_if_we_die(folder.name), folder:

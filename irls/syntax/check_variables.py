@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from irls.support.patterns import regex
 from irls.syntax.filecheck import Call, Directive, LitTest, command_texts
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
 
 VARIABLE_NAME = r"\$?[A-Za-z_][A-Za-z0-9_]*+"
 
-_OF_A_STRING = re.compile(rf"\[\[({VARIABLE_NAME})(?:(:)|\]\])")
-_OF_A_NUMBER = re.compile(rf"\[\[#\s*+(?:%[^,]*+,)?\s*+(?:({VARIABLE_NAME})\s*+:)?")
-_OPERAND = re.compile(rf"(?<![\w@$]){VARIABLE_NAME}(?!\s*+\()")
-_OPTION = re.compile(rf"""(?<![^\s"'])--?D[\s"']*+(?:#(?:%[^,]*+,)?)?({VARIABLE_NAME})=""")
+_OF_A_STRING = regex(rf"\[\[({VARIABLE_NAME})(?:(:)|\]\])")
+_OF_A_NUMBER = regex(rf"\[\[#\s*+(?:%[^,]*+,)?\s*+(?:({VARIABLE_NAME})\s*+:)?")
+_OPERAND = regex(rf"(?<![\w@$]){VARIABLE_NAME}(?!\s*+\()")
+_OPTION = regex(rf"""(?<![^\s"'])--?D[\s"']*+(?:#(?:%[^,]*+,)?)?({VARIABLE_NAME})=""")
 
 
 class Mention(NamedTuple):
@@ -34,6 +35,8 @@ class Use(NamedTuple):
 
 def mentions_in(directive: Directive) -> Iterator[Mention]:
     """In the order in which they take effect."""
+    if "[[" not in directive.pattern.text:
+        return
     for kind, whole in directive.pattern_parts():
         entity, start, end = whole
         if kind != "variable":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from irls.support.patterns import regex
 from irls.syntax.lit_keywords import LIT_KEYWORDS
 from irls.syntax.outline import Entity, Place
 from irls.syntax.source import Source
@@ -18,20 +19,20 @@ SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "COUNT")
 SUFFIX = r"-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-[0-9]+)"
 MODIFIERS = r"(?:\{[ \t]*LITERAL[ \t]*(?:,[ \t]*LITERAL[ \t]*)*\})?"
 
-_COMMAND = re.compile(r"(?:RUN|DEFINE):([^\r\n]*)")
-_LIT_KEYWORD = re.compile(rf"(?<![-\w])(?:{'|'.join(LIT_KEYWORDS)}|COM):")
-_FILECHECK = re.compile(r"FileCheck(?:(?!FileCheck)[^|;&\n])*", re.IGNORECASE)
-_PREFIX_OPTION = re.compile(r"""-(check|comment)-prefix(?:es)?[=\s]\s*["']?([^\s"'|;&)]+)""")
-_PREFIX = re.compile(r"[-\w]+", re.ASCII)
+_COMMAND = regex(r"(?:RUN|DEFINE):([^\r\n]*)")
+_LIT_KEYWORD = regex(rf"(?<![-\w])(?:{'|'.join(LIT_KEYWORDS)}|COM):")
+_FILECHECK = regex(r"FileCheck(?:(?!FileCheck)[^|;&\n])*", re.IGNORECASE)
+_PREFIX_OPTION = regex(r"""-(check|comment)-prefix(?:es)?[=\s]\s*["']?([^\s"'|;&)]+)""")
+_PREFIX = regex(r"[-\w]+", re.ASCII)
 _BRACKETS = r"\[(?:\\.|\[[^][]*+\]|[^]])*+\]"
-_PATTERN_PART = re.compile(
+_PATTERN_PART = regex(
     rf"(?P<regex>\{{\{{.*?\}}\}}+)|(?P<variable>\[\[(?!\[)(?:\\.|{_BRACKETS}|[^][])*+\]\])"
 )
-_CONDITIONAL = re.compile(r"%if\b.*%\}")
+_CONDITIONAL = regex(r"%if\b.*%\}")
 #: A substitution that may stand for options. Those for paths cannot.
-_OPTIONS = re.compile(r"(?<!\S)%(?![sStTp](?![a-zA-Z_])|/|\{/|if\b|else\b|\{\s|\})\S")
+_OPTIONS = regex(r"(?<!\S)%(?![sStTp](?![a-zA-Z_])|/|\{/|if\b|else\b|\{\s|\})\S")
 #: One that stands for the end of a pipeline, and is given the test.
-_CHECKER = re.compile(r"\|\s*%(?!python|ll|if\b)[^|]*$")
+_CHECKER = regex(r"\|\s*%(?!python|ll|if\b)[^|]*$")
 
 
 class Call(NamedTuple):

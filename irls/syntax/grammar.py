@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import chain, pairwise
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from irls.syntax.limits import MAX_NESTING
 from irls.syntax.tree import Node
+
+if TYPE_CHECKING:  # It is slow to import, and a file without faults needs no grammar.
+    from pathlib import Path
 
 Shape = tuple[str, ...]
 
@@ -27,7 +29,7 @@ class Stop(NamedTuple):
 
 
 class Grammar:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: "Path") -> None:
         from irls.syntax.tables import Tables
 
         self._tables = Tables(path)
@@ -92,4 +94,6 @@ _BEFORE = {("LOCAL", "EQUAL"): "RESULT", ("META_NAME", "LPAR"): "NODE_KIND"}
 
 @cache
 def llvm_grammar() -> Grammar:
+    from pathlib import Path
+
     return Grammar(Path(__file__).with_name("llvm.lark"))

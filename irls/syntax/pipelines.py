@@ -1,18 +1,18 @@
 """The pipelines that RUN lines give to `opt` and `llc`."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from irls.support.patterns import regex
 from irls.syntax.filecheck import command_texts
 from irls.syntax.outline import Place
 from irls.syntax.source import Source
 
-_PIPELINE = re.compile(
+_PIPELINE = regex(
     r"""(?<![^\s"'])(?:--?passes(?:=|\s+)|-p[=\s]\s*)((?:'[^']*+'?|"[^"]*+"?|[^\s'"|])*+)"""
 )
-_PART = re.compile(r"(?P<name>[^\s,()<>'\"\\]++)|[<>]")
-_TOOL = re.compile(r"(?<![-\w.])(?:opt|llc)(?![\w.])")
+_PART = regex(r"(?P<name>[^\s,()<>'\"\\]++)|[<>]")
+_TOOL = regex(r"(?<![-\w.])(?:opt|llc)(?![\w.])")
 
 
 class PassName(NamedTuple):

@@ -1,16 +1,18 @@
 """IR from an earlier LLVM gets one diagnostic that says so, and not an error on every line."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from irls.ir.module import Module
 from irls.ir.old_debug_forms import MAY_BE_OLD_DEBUG_INFO
-from irls.ir.old_forms import OldForm, old_forms, old_grammar
 from irls.support.patterns import regex
 from irls.syntax.outline import Entity, Kind, Place
 from irls.syntax.statements import parse_statements
 from irls.syntax.tokens import find_in_code
 from irls.verify.diagnostic import Diagnostic, Severity, error
+
+if TYPE_CHECKING:  # Only a file with errors needs it loaded.
+    from irls.ir.old_forms import OldForm
 
 # Every old form has one of these, so no other entity need be read with the old grammar.
 _MAY_BE_OLD = regex(
@@ -27,7 +29,7 @@ _OPAQUE_POINTER = r"(?<![-\w$.%@!])ptr(?![-\w$.:])"
 class OldStatement(NamedTuple):
     whole: Place
     #: Its oldest form, and where that is.
-    form: OldForm
+    form: "OldForm"
     place: Place
 
 
@@ -73,6 +75,8 @@ def old_statements(module: Module, found: Sequence[Diagnostic]) -> list[OldState
 
 
 def _old_statements(entity: Entity, module: Module) -> Iterator[OldStatement]:
+    from irls.ir.old_forms import old_forms, old_grammar
+
     for offset, statement in parse_statements(entity.text, old_grammar()):
         if form := next(old_forms(statement, module), None):
             whole = Place(entity, offset, offset + len(statement.text))

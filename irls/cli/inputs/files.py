@@ -9,12 +9,15 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from irls.cli.inputs.projects import included
 from irls.cli.status import UsageError
 from irls.llvm.verifier import Verifier
 from irls.verify.inputs import Input, InputError, read_input
+
+if TYPE_CHECKING:  # It is slow to import, and only writing needs it.
+    from pathlib import Path
 
 _WRITABLE = 0o222
 
@@ -68,6 +71,8 @@ def write(path: str, data: bytes, original: Input | None = None) -> None:
 
     If it is the file of `original`, it must still hold what was read from it.
     """
+    from pathlib import Path
+
     target = Path(os.path.realpath(path))
     is_input = original and not original.is_bitcode and target == Path(original.path).resolve()
     expected = original.encode(original.module.source.text) if original and is_input else None
@@ -80,9 +85,9 @@ def write(path: str, data: bytes, original: Input | None = None) -> None:
         raise UsageError(f"{path}: cannot write: {error.strerror}") from None
 
 
-def _replace(target: Path, data: bytes, expected: bytes | None) -> None:
+def _replace(target: "Path", data: bytes, expected: bytes | None) -> None:
     with tempfile.TemporaryDirectory(prefix=".irls-", dir=target.parent) as folder:
-        fresh = Path(folder, target.name)
+        fresh = target.parent / os.path.basename(folder) / target.name
         fresh.touch()
         _overwrite(fresh, data)
         # As late as can be, since an editor may save at any moment.
@@ -103,7 +108,7 @@ def _replace(target: Path, data: bytes, expected: bytes | None) -> None:
         fresh.replace(target)
 
 
-def _write_through(target: Path, data: bytes) -> None:
+def _write_through(target: "Path", data: bytes) -> None:
     """For a file with hard links, which renaming would leave with the old text."""
     old = target.read_bytes()
     try:
@@ -113,7 +118,7 @@ def _write_through(target: Path, data: bytes) -> None:
         raise
 
 
-def _overwrite(path: Path, data: bytes) -> None:
+def _overwrite(path: "Path", data: bytes) -> None:
     """It truncates last, so on a full disk the old text still has its room."""
     with path.open("r+b") as stream:
         stream.write(data)

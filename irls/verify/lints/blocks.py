@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from irls.analysis.cfg import control_flow
-from irls.analysis.loops import loop_forest
 from irls.ir.function import Function, per_function
 from irls.ir.instructions import Alloca, calls_intrinsic
 from irls.ir.module import Module
@@ -95,6 +94,8 @@ def _unreachable_blocks(function: Function, from_compiler: bool) -> Iterator[Dia
 
 
 def _allocas_in_loops(function: Function) -> Iterator[Diagnostic]:
+    from irls.analysis.loops import loop_forest  # Few files get past the prefilter.
+
     if any(calls_intrinsic(call, "stackrestore") for call in function.calls):
         return  # The function frees its stack space itself.
     for alloca in function.instructions:

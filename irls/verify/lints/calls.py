@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from irls.analysis.library import has_library_name
 from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES, Attribute
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
@@ -131,6 +130,8 @@ def mismatches(call: CallBase, callee: Function) -> Iterator[Diagnostic]:
 
 
 def _attribute_mismatches(call: CallBase, callee: Function, note: Note) -> Iterator[Diagnostic]:
+    from irls.analysis.library import has_library_name  # Few files get past the prefilter.
+
     # When the optimizer creates a libc call, it puts `signext` and `zeroext` only on the callee.
     exempt = EXTENSION_ATTRIBUTES if has_library_name(callee) else ()
     names = [name for name in ABI_ATTRIBUTES if name not in exempt]

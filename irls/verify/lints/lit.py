@@ -1,15 +1,17 @@
 """Comments that look like FileCheck directives, and that FileCheck ignores or rejects."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from irls.ir.opcodes import FAMILIES
+from irls.support.patterns import regex
 from irls.syntax.filecheck import (
     SUFFIX,
     SUFFIXES,
+    Directive,
     LitTest,
+    all_directives,
     comments,
-    directives,
     read_lit_test,
 )
 from irls.syntax.lit_keywords import LIT_KEYWORDS
@@ -19,28 +21,29 @@ from irls.syntax.spelling import near_misses
 from irls.verify.diagnostic import Diagnostic, warning
 from irls.verify.lints.lit_names import lint_names
 
-_FIRST_WORD = re.compile(
+_FIRST_WORD = regex(
     r";[;\s]*+(?P<word>[A-Za-z][-\w]*+)(?P<modifiers>\{[\w, ]*+\}(?P<late>-[-\w]++)?)?"
     r"(?P<mark>\s*+[:;]|(?=\s|$))\s*+(?P<rest>.*)"
 )
-_WITH_NOT = re.compile(r"(.+)-(?:(?:DAG|NEXT|SAME|EMPTY)-NOT|NOT-(?:DAG|NEXT|SAME|EMPTY))")
-_SUFFIXED = re.compile(rf"(.+?)({SUFFIX})?")
-_LOOKS_LIKE_CODE = re.compile(
+_WITH_NOT = regex(r"(.+)-(?:(?:DAG|NEXT|SAME|EMPTY)-NOT|NOT-(?:DAG|NEXT|SAME|EMPTY))")
+_SUFFIXED = regex(rf"(.+?)({SUFFIX})?")
+_LOOKS_LIKE_CODE = regex(
     r"[%@!]\S|.*(?:\[\[|\{\{)|(?:define|declare|ret|br|call)\b.*[%@]|ret void|\S+:$"
     rf"|(?:{'|'.join(FAMILIES)}) (?:i[0-9]|ptr|<)"
 )
 # Authors switch a directive off by putting such a word in it.
-_NOTE = re.compile(r"TODO|FIXME|XXX|NOTE|DISABLE|XFAIL|BUG", re.IGNORECASE)
-_NAMED_PREFIXES = re.compile(r"-check-prefix(?:es)?[= ]([-\w,]+)")
+_NOTE = regex(r"TODO|FIXME|XXX|NOTE|DISABLE|XFAIL|BUG", re.IGNORECASE)
+_NAMED_PREFIXES = regex(r"-check-prefix(?:es)?[= ]([-\w,]+)")
 
 
 def lint_lit_test(source: Source) -> Iterator[Diagnostic]:
     test = read_lit_test(source)
     if not test.commands:
         return
-    yield from lint_names(source, test)
+    checks = all_directives(source, test)
+    yield from lint_names(checks, source, test)
     disabled: dict[str, list[tuple[Place, str]]] = {}
-    for place, match in _ignored_words(source, test):
+    for place, match in _ignored_words(checks, source, test):
         prefix, suffix = _split(match["word"], test)
         has_colon = match["mark"] == ":"
         combined = _WITH_NOT.fullmatch(match["word"])
@@ -61,12 +64,16 @@ def lint_lit_test(source: Source) -> Iterator[Diagnostic]:
         yield from _unused_prefixes(disabled, source, test)
 
 
-def _ignored_words(source: Source, test: LitTest) -> Iterator[tuple[Place, re.Match[str]]]:
+def _ignored_words(
+    checks: Sequence[Directive], source: Source, test: LitTest
+) -> Iterator[tuple[Place, re.Match[str]]]:
     """The first word of each comment in which FileCheck finds no directive."""
+    obeyed = {(each.pattern.entity, each.pattern.end) for each in checks}
     for entity in source.entities:
-        obeyed = {each.pattern.end for each in directives(entity, test)}
         for comment in comments(entity):
-            match = None if comment.end in obeyed else _FIRST_WORD.match(entity.text, *comment)
+            if (entity, comment.end) in obeyed:
+                continue
+            match = _FIRST_WORD.match(entity.text, *comment)
             if match is None or match["word"] in (*LIT_KEYWORDS, *test.comment_prefixes):
                 continue
             if _split(match["word"], test)[0] in test.prefixes or not _NOTE.search(match["word"]):

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from irls.support.patterns import regex
 from irls.syntax.check_variables import resolve_uses
-from irls.syntax.filecheck import Directive, LitTest, all_directives
+from irls.syntax.filecheck import Directive, LitTest
 from irls.syntax.names import NAME, bare_name
 from irls.syntax.outline import Kind, Place
 from irls.syntax.pass_names import ANALYSES, PASSES
@@ -14,16 +15,16 @@ from irls.syntax.source import Source
 from irls.syntax.spelling import near_misses
 from irls.verify.diagnostic import Diagnostic, warning
 
-_IN_IR = re.compile(rf"[^@]*+(?:\[\^@\][^@]*+)?(?P<name>@{NAME})(?:\(|\s*+$)")
-_IN_ASSEMBLY = re.compile(r"(?:\{\{[^}]*+\}\})?_?(?P<name>[A-Za-z][\w$]*+):")
+_IN_IR = regex(rf"[^@]*+(?:\[\^@\][^@]*+)?(?P<name>@{NAME})(?:\(|\s*+$)")
+_IN_ASSEMBLY = regex(r"(?:\{\{[^}]*+\}\})?_?(?P<name>[A-Za-z][\w$]*+):")
 #: Matches a command that reads other input, so that its output may have other functions.
-_OTHER_INPUT = re.compile(r"%[Sp]\b|\b(?:sed|cat|echo|llvm-link)\b|%python")
-_PLUGIN = re.compile(r"-load|%load")
-_EXPECTS_FAILURE = re.compile(r"\bnot\s")
+_OTHER_INPUT = regex(r"%[Sp]\b|\b(?:sed|cat|echo|llvm-link)\b|%python")
+_PASS_NAMES = [each.partition("<")[0] for each in PASSES]
+_PLUGIN = regex(r"-load|%load")
+_EXPECTS_FAILURE = regex(r"\bnot\s")
 
 
-def lint_names(source: Source, test: LitTest) -> Iterator[Diagnostic]:
-    checks = all_directives(source, test)
+def lint_names(checks: Sequence[Directive], source: Source, test: LitTest) -> Iterator[Diagnostic]:
     yield from _missing_functions(checks, source, test)
     yield from _undefined_variables(checks, source, test)
     yield from _misspelt_passes(source, test)
@@ -120,7 +121,7 @@ def _misspelt_passes(source: Source, test: LitTest) -> Iterator[Diagnostic]:
         for place, inside in () if _EXPECTS_FAILURE.search(command) else names_in(pipeline):
             name = place.text
             if inside is None:
-                known = [each.partition("<")[0] for each in PASSES]
+                known = _PASS_NAMES
             elif inside in ("require", "invalidate"):
                 known = [*ANALYSES, "all"]
             else:

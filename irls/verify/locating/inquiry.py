@@ -1,21 +1,16 @@
 """Asks LLVM about a module until every fault that it can see has a place."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from queue import SimpleQueue
-from threading import Thread
 
 from irls.ir.function import Function
 from irls.ir.module import Module
-from irls.llvm.requests.reading import VERSION_FLAG
 from irls.llvm.verdict import Complaint, ParseError, Verdict
 from irls.llvm.verifier import EmbeddedLLVM, Verifier
-from irls.support.cancellation import Cancelled, checkpoint, on_our_behalf
+from irls.support.cancellation import checkpoint
 from irls.syntax.names import canonical
-from irls.syntax.outline import Entity, Kind, Place
-from irls.syntax.tokens import find_in_code
+from irls.syntax.outline import Entity
 from irls.verify.checks import Checker
 from irls.verify.checks.names import repeated_names
 from irls.verify.diagnostic import Diagnostic, Note, Severity, warning
@@ -25,7 +20,6 @@ from irls.verify.locating.crashes import CrashSearch
 from irls.verify.locating.locate import Locator, blamed_token
 from irls.verify.locating.unknown_words import explain_parse_error
 from irls.verify.newer_ir import newer_forms, newer_warnings
-from irls.verify.unreadable import not_a_module
 
 #: LLVM reads the whole module again for each error that only its parser finds.
 MAX_ROUNDS = 200
@@ -37,35 +31,20 @@ _FOUND_BY_VERIFIER = ("terminator", "phi", "dominance", "redefinition")
 
 
 class Inquiry:
-    """It sets LLVM to work at once, so that the caller can do something else before `run`."""
+    """Follows up a verdict with complaints. `copy` holds the text that LLVM has been shown."""
 
-    def __init__(self, module: Module, verifier: Verifier, checker: Checker) -> None:
+    def __init__(self, module: Module, verifier: Verifier, checker: Checker, copy: Copy) -> None:
         self._module = module
         self._verifier = verifier
         self._checker = checker
-        self._copy = Copy(module)
-        self._rounds = MAX_ROUNDS
+        self._copy = copy
+        self._rounds = MAX_ROUNDS - 1  # The first verdict took one.
         # An outside LLVM is the user's choice, and what it rejects is an error.
         self._may_hide_newer = isinstance(verifier, EmbeddedLLVM)
-        self._first: SimpleQueue[Verdict | BaseException] = SimpleQueue()
-        Thread(target=on_our_behalf(self._ask_first), daemon=True).start()
 
-    def _ask_first(self) -> None:
-        try:
-            self._first.put(self._ask())
-        except (Exception, Cancelled) as error:
-            self._first.put(error)
-
-    def run(self) -> list[Diagnostic]:
+    def run(self, verdict: Verdict) -> list[Diagnostic]:
         module = self._module
-        found = self._checker.check((e for e in module.entities if e.kind is Kind.SUMMARY), module)
-        found += _missing_debug_version(module)
-        if isinstance(verdict := self._first.get(), BaseException):
-            raise verdict
-        if verdict.parse_error and (mistake := not_a_module(module)):
-            return [mistake]
-        message = "LLVM's tools reject a form feed outside a comment"
-        found += [warning(place, "encoding", message) for place in self._copy.form_feeds[:1]]
+        found: list[Diagnostic] = []
         if newer := self._hide_newer_syntax(verdict):
             found += newer
             verdict = self._ask()
@@ -244,16 +223,3 @@ class Inquiry:
         message = f"LLVM {verdict.failure}, so only irls's own checks have run"
         found = warning(self._module.source.place_at(0), "llvm-unavailable", message)
         return replace(found, is_timeout=verdict.is_late)
-
-
-def _missing_debug_version(module: Module) -> Iterator[Diagnostic]:
-    flag = re.compile(rf"{VERSION_FLAG}\s*,\s*i32\s+3\b")
-    runs = [entity for entity in module.entities if entity.kind is Kind.METADATA]
-    if not runs or any(flag.search(run.text) for run in runs):
-        return
-    for entity in module.entities:
-        uses = r"!dbg\b(?!\.)|#dbg_\w+|!llvm\.dbg\.\w+"
-        for match in find_in_code(uses, entity.text) if "dbg" in entity.text else ():
-            message = f"LLVM drops this debug info: no module flag sets {VERSION_FLAG} to 3"
-            yield warning(Place(entity, *match.span()), "debug-info", message)
-            return
