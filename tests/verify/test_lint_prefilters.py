@@ -30,6 +30,7 @@ EASILY_HIDDEN = [
     "br i1 %c, label %b, label %d|b:|store i8 0, ptr null|br label %d|d:",
     "br label %b|b: ; preds = %0|%v = load i8, ptr %p store i8 0, ptr null",
     "br label %b|b: ; preds = %0|store i8 0, ptr %p ret ptr %p|%v = load i8, ptr %p",
+    "br label %b|b:|%a = alloca[4 x i8]|br i1 %c, label %b, label %d|d:",
     "ret ptr %p|a:",
     "switch i32 %n, label %b []|br label %b|b:",
     "switch i32 %n, label %b [|i32 0, label %b|]|br label %b|b:",

@@ -15,7 +15,7 @@ from irls.verify.lints.paths import is_compiler_output, reached
 
 _LABEL = regex(rf"\n[ \t]*+({NAME}):")
 _TARGET = regex(rf"label\s*+%({NAME})")
-_ALLOCA = regex(r"alloca\s")
+_ALLOCA = regex(r"alloca[\s\[{<%]")
 _NO_LABEL_NEXT = rf"[^\n]*+(?:\s++|;[^\n]*+)*+(?!{NAME}:|\}})"
 #: Matches the last line of a terminator that is followed by neither a label nor the closing brace.
 _AFTER_TERMINATOR = regex(
@@ -55,6 +55,10 @@ def _is_clearly_fine(text: str, from_compiler: bool) -> bool:
         return False
     if any(word in text and each.search(text) for word, each in _AFTER_LONG_TERMINATOR.items()):
         return False
+    if from_compiler:  # Then only the allocas are left to check.
+        first = _LABEL.match(text, len(header))
+        second = _LABEL.search(text, first.end() if first else len(header))
+        return second is None or not _ALLOCA.search(text, second.end())
     before, *labelled = _LABEL.split(f"\n{body}")
     if len(labelled) <= (0 if before.strip() else 2):
         return not _TARGET.search(body)
@@ -62,8 +66,6 @@ def _is_clearly_fine(text: str, from_compiler: bool) -> bool:
     names, bodies = pieces[::2], pieces[1::2]
     if any(_ALLOCA.search(each) for each in bodies[1:]):
         return False
-    if from_compiler:
-        return True
     edges = dict(zip(names, map(_TARGET.findall, bodies), strict=True))
     return reached([names[0]], edges) == edges.keys()
 

@@ -22,7 +22,14 @@ _ODD_LINE = regex(
     rf"|[ \t]*+(?:[\r\n;}}\]]|\Z|#dbg_|{NAME}: *+[\r\n;]|unreachable[,\r\n]|to label|catch|cleanup"
     r"|i[0-9]++ \S++ label|filter |fence |(?:must|no)tail |indirectbr |callbr ))"
 )
-_MAY_SHARE_A_LINE = (" store ", " br ", " ret ", " unreachable")
+#: Each matches an instruction without a result that does not start its line.
+_SHARES_A_LINE = [
+    *(
+        regex(rf"{word}(?<= {word})(?<!\n  {word})")
+        for word in ("store ", "br ", "ret ", "unreachable")
+    ),
+    regex(r"call void (?<= call void )(?<!\n  call void )(?<!tail call void )"),
+]
 _NO_SPACE_BEFORE, _NO_SPACE_AFTER = frozenset(",()]>*"), frozenset("([<!")
 
 
@@ -62,11 +69,7 @@ def _is_plain(text: str, kind: Kind) -> bool:
     comments = count("; preds = ")
     if not header.rstrip().endswith("{") or count(" = ") != count("\n  %") + comments:
         return False
-    # An instruction without a result has no ` = `, so those are counted by their opcodes.
-    unassigned = count(" call void ") - count("tail call void ")
-    return unassigned == count("\n  call void ") and all(
-        count(word) == count(f"\n {word}") for word in _MAY_SHARE_A_LINE
-    )
+    return not any(each.search(text) for each in _SHARES_A_LINE)
 
 
 def _printed(entity: Entity) -> str:
