@@ -4,8 +4,8 @@ A model takes the machine and then its arguments. Each parameter's annotation sa
 
 | `Pointer`, `int`, `float` | A value of that kind, neither undef nor poison |
 | `Size` | Like `int`, but read as unsigned |
-| `Passed` | Any value with its type. `*rest: Passed` takes variable arguments. |
-| `Opaque` | A pointer that the model only passes on, so it may be undef or poison |
+| `TypedValue` | Any value with its type. `*rest: TypedValue` takes variable arguments. |
+| `AnyPointer` | A pointer that the model only passes on, so it may be undef or poison |
 | `Datum` | Any value, unchecked |
 | A subclass of `View` | A `Pointer`, wrapped in that class. A model may also return one. |
 
@@ -25,12 +25,12 @@ from irls.ir.types import Type
 from irls.syntax.names import bare_name
 
 Size = Annotated[int, "unsigned"]
-Opaque = Annotated[Datum, "pointer"]
+AnyPointer = Annotated[Datum, "pointer"]
 Model = Callable[..., Any]
 M = TypeVar("M", bound=Model)
 
 
-class Passed(NamedTuple):
+class TypedValue(NamedTuple):
     type: Type
     value: Datum
 
@@ -81,17 +81,21 @@ def variable(pattern: str, words: int = 1) -> Callable[[M], M]:
 
 
 def deferred(pattern: str) -> Callable[[Callable[[str], str]], Callable[[str], str]]:
-    """Register a loader for models that few programs need, so that the others start sooner."""
+    """Register a loader for models that few programs need, so that most programs start sooner.
+
+    The loader is given a mangled symbol, and returns the name under which its model is registered.
+    """
     return lambda load: _deferred.setdefault(re.compile(pattern), load)
 
 
-def _loaded(name: str) -> str:
+def _load_models_for(name: str) -> str:
+    """Run the loader for that symbol, if it has one, and return the name of its model."""
     return next((load(name) for pattern, load in _deferred.items() if pattern.match(name)), name)
 
 
 def function_model(name: str) -> Model | None:
     match = _VARIANT.fullmatch(bare_name(name))
-    name = _loaded(match[1] if match else name)
+    name = _load_models_for(match[1] if match else name)
     while name.startswith("llvm.") and name not in _functions:
         name = name.rpartition(".")[0]
     return _functions.get(name)
@@ -102,7 +106,7 @@ def has_model(name: str) -> bool:
 
 
 def variable_model(name: str) -> VariableModel | None:
-    _loaded(bare_name(name))
+    _load_models_for(bare_name(name))
     return next((each for pattern, each in _variables.items() if pattern.fullmatch(name)), None)
 
 

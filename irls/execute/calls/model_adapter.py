@@ -13,7 +13,7 @@ from irls.execute.calls.signature import Callee, Signature
 from irls.execute.faults import Code, Fault
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import Pointer
-from irls.execute.models import Model, Opaque, Passed, Size, View
+from irls.execute.models import AnyPointer, Model, Size, TypedValue, View
 from irls.execute.values.datum import UndefOrPoison, narrowed
 from irls.execute.values.shapes import FloatShape, IntegerShape, PointerShape, Shape
 from irls.ir.types import PTR, VOID, IntegerType
@@ -31,7 +31,12 @@ _KINDS = {PointerShape: "a pointer", IntegerShape: "an integer", FloatShape: "a 
 def adapted(model: Model, name: str, signature: Signature, machine: Machine) -> Callee:
     """Build the wrapper. Raises `Fault` if the call's types do not fit the model."""
     scope: dict[str, Any] = {"model": model, "machine": machine, "signature": signature}
-    scope |= {"UndefOrPoison": UndefOrPoison, "Passed": Passed, "narrowed": narrowed, "name": name}
+    scope |= {
+        "UndefOrPoison": UndefOrPoison,
+        "TypedValue": TypedValue,
+        "narrowed": narrowed,
+        "name": name,
+    }
     scope["call"], shapes = signature.call, machine.shapes
     lines, passed = ["machine.at = call"] if signature.call else [], ["machine"]
     for index, wanted in enumerate(_annotations(model, name, len(signature.arguments))):
@@ -51,7 +56,9 @@ def adapted(model: Model, name: str, signature: Signature, machine: Machine) -> 
         if view is not wanted:
             argument = f"View{index}(machine, {argument})"
         passed.append(
-            f"Passed(signature.arguments[{index}], {argument})" if wanted is Passed else argument
+            f"TypedValue(signature.arguments[{index}], {argument})"
+            if wanted is TypedValue
+            else argument
         )
     result, returned = f"model({', '.join(passed)})", model.__annotations__["return"]
     if _is_view(returned):
@@ -77,7 +84,7 @@ def adapted(model: Model, name: str, signature: Signature, machine: Machine) -> 
 
 def _own_shape(machine: Machine, annotation: object, passed: Shape) -> Shape:
     """The shape that the model expects, if it is a pointer or an integer. Otherwise, `passed`."""
-    if annotation in (Pointer, Opaque):
+    if annotation in (Pointer, AnyPointer):
         return machine.shapes[PTR]
     if annotation in (int, Size):
         return machine.shapes[IntegerType(machine.memory.width)]
@@ -106,6 +113,6 @@ def _annotations(model: Model, name: str, count: int) -> Sequence[object]:
 
 
 def _check(shape: Shape, annotation: object, subject: str) -> None:
-    annotation = Pointer if annotation == Opaque else annotation
+    annotation = Pointer if annotation == AnyPointer else annotation
     if not isinstance(shape, accepted := _ACCEPTED.get(annotation, Shape)):
         raise Fault(Code.BAD_CALL, f"{subject} is {shape.type} here, but is {_KINDS[accepted]}")

@@ -6,7 +6,7 @@ from irls.execute.calls.varargs import convention_of
 from irls.execute.faults import Code, Fault
 from irls.execute.machine import Machine, per_machine
 from irls.execute.memory.objects import Pointer, Site, Storage
-from irls.execute.models import Passed
+from irls.execute.models import TypedValue
 from irls.execute.values.datum import Datum, require_noundef
 from irls.execute.values.shapes import FloatShape, IntegerShape, PointerShape
 from irls.ir.types import PTR, FloatType, IntegerType, Type
@@ -35,7 +35,7 @@ def result_width(machine: Machine) -> int:
 
 
 class Arguments:
-    def __init__(self, machine: Machine, passed: Iterable[Passed]) -> None:
+    def __init__(self, machine: Machine, passed: Iterable[TypedValue]) -> None:
         self.machine = machine
         self._passed = list(passed)
         self._taken = 0
@@ -77,7 +77,7 @@ class ListedArguments(Arguments):
     def take(self, type_: Type, conversion: bytes, position: int | None = None) -> Datum:
         while position is None or len(self._passed) <= position:
             self._passed.append(
-                Passed(type_, convention_of(self.machine).next(self._va_list, type_))
+                TypedValue(type_, convention_of(self.machine).next(self._va_list, type_))
             )
             position = len(self._passed) - 1 if position is None else position
         return super().take(type_, conversion, position)

@@ -7,7 +7,7 @@ from functools import cache
 
 from irls.execute.faults import cannot_run
 from irls.execute.machine import Machine
-from irls.execute.models import Passed, model
+from irls.execute.models import TypedValue, model
 from irls.execute.values.datum import Datum, require_noundef
 from irls.execute.values.float_formats import Float, Format, format_of
 from irls.ir.types import FloatType
@@ -17,7 +17,7 @@ _UNARY = "csqrt cexp clog csin ccos ctan csinh ccosh ctanh cabs carg conj"
 _ARITY = dict.fromkeys(_UNARY.split(), 1) | {"cpow": 2}
 
 
-def _parts(*passed: Passed) -> list[Float]:
+def _parts(*passed: TypedValue) -> list[Float]:
     """Flatten the arguments.
 
     An ABI passes a complex number as two scalars, a vector or an array.
@@ -27,7 +27,7 @@ def _parts(*passed: Passed) -> list[Float]:
 
 
 @model(*(f"__mul{width}c3" for width in _WIDTHS))
-def multiply(machine: Machine, *passed: Passed) -> Datum:
+def multiply(machine: Machine, *passed: TypedValue) -> Datum:
     """Compiled code calls this when the plain formula gives two NaNs, to recover an infinity."""
     (a, b, c, d), op = _parts(*passed), _operations(passed[0])
     scale = 1.0
@@ -38,7 +38,7 @@ def multiply(machine: Machine, *passed: Passed) -> Datum:
 
 
 @model(*(f"__div{width}c3" for width in _WIDTHS))
-def divide(machine: Machine, *passed: Passed) -> Datum:
+def divide(machine: Machine, *passed: TypedValue) -> Datum:
     """Divide by Smith's method, as libgcc does.
 
     For `float`, libgcc computes in `double` instead.
@@ -59,7 +59,7 @@ def divide(machine: Machine, *passed: Passed) -> Datum:
     return div(add(mul(b, ratio), a), size), div(sub(b, mul(a, ratio)), size)
 
 
-def _operations(passed: Passed) -> Callable[[str], Callable[..., Float]]:
+def _operations(passed: TypedValue) -> Callable[[str], Callable[..., Float]]:
     assert isinstance(passed.type, FloatType)
     return format_of(passed.type).operation
 
@@ -87,7 +87,7 @@ def _function(name: str, format_: Format) -> Callable[..., complex | float]:
 
 def _define(name: str, suffix: str, format_: Format) -> None:
     @model(name + suffix)
-    def function(machine: Machine, *passed: Passed) -> Datum:
+    def function(machine: Machine, *passed: TypedValue) -> Datum:
         parts = _parts(*passed)
         if len(parts) != 2 * _ARITY[name] or not all(isinstance(x, float) for x in parts):
             raise cannot_run(f"{name}{suffix} with its complex numbers passed in this way")

@@ -7,7 +7,7 @@ from irls.execute.faults import Code, Fault
 from irls.execute.library.strings import require_apart
 from irls.execute.machine import Machine, per_machine
 from irls.execute.memory.objects import NULL, LifetimeEnd, Pointer, Site, Storage
-from irls.execute.models import Passed, Size, model
+from irls.execute.models import Size, TypedValue, model
 from irls.execute.values.datum import Datum, UndefOrPoison, require_noundef
 from irls.execute.values.shapes import Scalar
 from irls.ir.effects import Access
@@ -160,7 +160,7 @@ def _places(
 
 
 @model("llvm.masked.load", "llvm.masked.gather", "llvm.masked.expandload")
-def masked_load(machine: Machine, at: Datum, *rest: Passed) -> Datum:
+def masked_load(machine: Machine, at: Datum, *rest: TypedValue) -> Datum:
     *_, mask, others = rest
     lane, lanes = machine.shapes.scalar(others.type), list(others.value)
     for index, pointer in _places(machine, at, lane, mask.value):
@@ -169,7 +169,7 @@ def masked_load(machine: Machine, at: Datum, *rest: Passed) -> Datum:
 
 
 @model("llvm.masked.store", "llvm.masked.scatter", "llvm.masked.compressstore")
-def masked_store(machine: Machine, lanes: Passed, at: Datum, *rest: Datum) -> None:
+def masked_store(machine: Machine, lanes: TypedValue, at: Datum, *rest: Datum) -> None:
     lane = machine.shapes.scalar(lanes.type)
     for index, pointer in _places(machine, at, lane, rest[-1]):
         lane.store(

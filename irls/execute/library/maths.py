@@ -10,7 +10,7 @@ from irls.execute.library.errors import Errno, set_errno
 from irls.execute.library.strtod import result_format, with_payload
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import Pointer
-from irls.execute.models import M, Passed, model
+from irls.execute.models import M, TypedValue, model
 from irls.execute.values import float_formats
 from irls.execute.values.datum import require_noundef
 from irls.execute.values.float_formats import Float, Format
@@ -31,7 +31,7 @@ def _in_all_widths(*names: str) -> Callable[[M], M]:
     return model(*(name + suffix for name in names for suffix in ("", "f", "l")))
 
 
-def _format(machine: Machine, *operands: Passed) -> Format:
+def _format(machine: Machine, *operands: TypedValue) -> Format:
     shape = machine.shapes[operands[0].type]
     if not isinstance(shape, FloatShape) or any(each.type != shape.type for each in operands):
         raise Fault(Code.BAD_CALL, "this function takes floating-point arguments of one type")
@@ -68,7 +68,7 @@ def _underflows(format_: Format, operation: str, result: Float, operands: Sequen
 
 def _define(name: str, operation: str) -> None:
     @_in_all_widths(name)
-    def compute(machine: Machine, first: Passed, *others: Passed) -> float:
+    def compute(machine: Machine, first: TypedValue, *others: TypedValue) -> float:
         if 1 + len(others) != _ARITY[operation]:
             raise Fault(Code.BAD_CALL, f"{name} takes {_ARITY[operation]} arguments")
         format_, values = _format(machine, first, *others), [x.value for x in (first, *others)]
@@ -90,12 +90,12 @@ def _as_long(machine: Machine, number: Float) -> int:
 
 
 @_in_all_widths("lrint", "llrint")
-def lrint(machine: Machine, x: Passed) -> int:
+def lrint(machine: Machine, x: TypedValue) -> int:
     return _as_long(machine, _format(machine, x).operation("rint")(x.value))
 
 
 @_in_all_widths("lround", "llround")
-def lround(machine: Machine, x: Passed) -> int:
+def lround(machine: Machine, x: TypedValue) -> int:
     return _as_long(machine, _format(machine, x).operation("round")(x.value))
 
 
@@ -110,32 +110,32 @@ def fmax(machine: Machine, a: float, b: float) -> float:
 
 
 @_in_all_widths("fdim")
-def fdim(machine: Machine, a: Passed, b: Passed) -> Float:
+def fdim(machine: Machine, a: TypedValue, b: TypedValue) -> Float:
     format_ = _format(machine, a, b)
     return 0.0 if a.value <= b.value else _compute(machine, format_, "sub", a.value, b.value)
 
 
 @_in_all_widths("ldexp", "scalbn", "scalbln")
-def ldexp(machine: Machine, x: Passed, power: int) -> Float:
+def ldexp(machine: Machine, x: TypedValue, power: int) -> Float:
     return _compute(machine, _format(machine, x), "ldexp", x.value, power)
 
 
 @_in_all_widths("frexp")
-def frexp(machine: Machine, x: Passed, exponent: Pointer) -> Float:
+def frexp(machine: Machine, x: TypedValue, exponent: Pointer) -> Float:
     format_, power = _format(machine, x), float_formats.exponent(x.value)
     machine.store(I32, exponent, power)
     return format_.operation("ldexp")(x.value, -power)
 
 
 @_in_all_widths("modf")
-def modf(machine: Machine, x: Passed, whole: Pointer) -> Float:
+def modf(machine: Machine, x: TypedValue, whole: Pointer) -> Float:
     format_ = _format(machine, x)
     machine.store(x.type, whole, format_.operation("trunc")(x.value))
     return format_.operation("fraction")(x.value)
 
 
 @_in_all_widths("sincos")
-def sincos(machine: Machine, x: Passed, sine: Pointer, cosine: Pointer) -> None:
+def sincos(machine: Machine, x: TypedValue, sine: Pointer, cosine: Pointer) -> None:
     for name, result in (("sin", sine), ("cos", cosine)):
         machine.store(x.type, result, _compute(machine, _format(machine, x), name, x.value))
 
@@ -156,7 +156,7 @@ def logb(machine: Machine, x: float) -> float:
 
 
 @_in_all_widths("nextafter", "nexttoward")
-def nextafter(machine: Machine, x: Passed, towards: float) -> Float:
+def nextafter(machine: Machine, x: TypedValue, towards: float) -> Float:
     format_, value = _format(machine, x), x.value
     if value != value or towards != towards or value == towards:
         return value if value != value else format_.rounded(towards)

@@ -8,7 +8,7 @@ from irls.execute.library import scanf, stdio
 from irls.execute.library.streams import files
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import NULL, Pointer
-from irls.execute.models import Opaque, Size, model
+from irls.execute.models import AnyPointer, Size, model
 
 #: Without this option, text that does not fit gives -1, as for `_snprintf`.
 _STANDARD_SNPRINTF = 2
@@ -21,7 +21,7 @@ def standard_stream(machine: Machine, descriptor: int) -> Pointer:
 
 @model("__stdio_common_vfprintf")
 def print_to_stream(
-    machine: Machine, options: int, file: Pointer, template: Pointer, _: Opaque, rest: Pointer
+    machine: Machine, options: int, file: Pointer, template: Pointer, _: AnyPointer, rest: Pointer
 ) -> int:
     return stdio.vfprintf(machine, file, template, rest)
 
@@ -33,7 +33,7 @@ def print_to_string(
     to: Pointer,
     room: Size,
     template: Pointer,
-    _: Opaque,
+    _: AnyPointer,
     rest: Pointer,
 ) -> int:
     length = stdio.vsnprintf(machine, to, room, template, rest)
@@ -42,7 +42,7 @@ def print_to_string(
 
 @model("__stdio_common_vfscanf")
 def scan_stream(
-    machine: Machine, options: int, file: Pointer, template: Pointer, _: Opaque, rest: Pointer
+    machine: Machine, options: int, file: Pointer, template: Pointer, _: AnyPointer, rest: Pointer
 ) -> int:
     return scanf.vfscanf(machine, file, template, rest)
 
@@ -54,7 +54,7 @@ def scan_string(
     text: Pointer,
     size: Size,
     template: Pointer,
-    _: Opaque,
+    _: AnyPointer,
     rest: Pointer,
 ) -> int:
     return scanf.vsscanf(machine, text, template, rest)

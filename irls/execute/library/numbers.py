@@ -7,7 +7,7 @@ from irls.execute.concrete import quotient, remainder
 from irls.execute.faults import Code, Fault
 from irls.execute.library.arguments import result_width
 from irls.execute.machine import Machine, per_machine
-from irls.execute.models import Passed, Size, model
+from irls.execute.models import Size, TypedValue, model
 from irls.execute.values.datum import Datum, require_noundef
 from irls.ir.types import I32, signed
 
@@ -23,7 +23,7 @@ def ffs(machine: Machine, number: int) -> int:
 
 
 @model("div", "ldiv", "lldiv", "imaxdiv")
-def div(machine: Machine, dividend: Passed, divisor: int) -> Datum:
+def div(machine: Machine, dividend: TypedValue, divisor: int) -> Datum:
     """64-bit targets return two `int`s in one register."""
     require_noundef(dividend.value, "the dividend")
     if not divisor:

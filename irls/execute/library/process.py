@@ -12,7 +12,7 @@ from irls.execute.library.errors import Errno, set_errno
 from irls.execute.library.state import static_pointers, static_string
 from irls.execute.machine import Machine, per_machine
 from irls.execute.memory.objects import NULL, Pointer, address_of
-from irls.execute.models import Opaque, model
+from irls.execute.models import AnyPointer, model
 from irls.execute.values.datum import Datum
 from irls.ir.instructions import Instruction
 from irls.ir.types import I32, I64, PTR, VOID
@@ -79,13 +79,13 @@ def atexit(machine: Machine, handler: Pointer) -> int:
 
 
 @model("__cxa_thread_atexit")
-def cxa_thread_atexit(machine: Machine, handler: Pointer, argument: Opaque, _: Datum) -> int:
+def cxa_thread_atexit(machine: Machine, handler: Pointer, argument: AnyPointer, _: Datum) -> int:
     _at_thread_exit(machine).append(lambda: machine.callback(handler, VOID, PTR)(argument))
     return 0
 
 
 @model("__cxa_atexit")
-def cxa_atexit(machine: Machine, handler: Pointer, argument: Opaque, _: Datum) -> int:
+def cxa_atexit(machine: Machine, handler: Pointer, argument: AnyPointer, _: Datum) -> int:
     _at_exit(machine).append(lambda: machine.callback(handler, VOID, PTR)(argument))
     return 0
 

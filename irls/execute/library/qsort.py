@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import NULL, LifetimeEnd, Pointer, Site, Storage
-from irls.execute.models import Opaque, Size, model
+from irls.execute.models import AnyPointer, Size, model
 from irls.execute.values.datum import Datum, UndefOrPoison
 from irls.ir.effects import Access
 from irls.ir.types import I32, PTR
@@ -58,7 +58,12 @@ def qsort(machine: Machine, start: Pointer, count: Size, size: Size, comparator:
 
 @model()
 def qsort_r(
-    machine: Machine, start: Pointer, count: Size, size: Size, comparator: Pointer, context: Opaque
+    machine: Machine,
+    start: Pointer,
+    count: Size,
+    size: Size,
+    comparator: Pointer,
+    context: AnyPointer,
 ) -> None:
     if count > 1 and size:
         compare = machine.callback(comparator, I32, PTR, PTR, PTR)
@@ -67,7 +72,7 @@ def qsort_r(
 
 @model()
 def bsearch(
-    machine: Machine, key: Opaque, start: Pointer, count: Size, size: Size, comparator: Pointer
+    machine: Machine, key: AnyPointer, start: Pointer, count: Size, size: Size, comparator: Pointer
 ) -> Pointer:
     low, high = 0, count
     while low < high:

@@ -22,7 +22,7 @@ from irls.execute.library.streams import EOF, Stream, files
 from irls.execute.library.strtod import convert_real, read_integer, saturated
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import Pointer
-from irls.execute.models import Passed, model
+from irls.execute.models import TypedValue, model
 from irls.execute.values.datum import Datum
 from irls.execute.values.float_formats import format_of
 from irls.ir.types import PTR, FloatType, Type
@@ -267,7 +267,7 @@ def _of_string(machine: Machine, text: Pointer) -> Stream:
 
 
 @model()
-def scanf(machine: Machine, template: Pointer, *rest: Passed) -> int:
+def scanf(machine: Machine, template: Pointer, *rest: TypedValue) -> int:
     return _Scanner(files(machine).input, Arguments(machine, rest)).scan(template)
 
 
@@ -277,7 +277,7 @@ def vscanf(machine: Machine, template: Pointer, rest: Pointer) -> int:
 
 
 @model()
-def fscanf(machine: Machine, file: Pointer, template: Pointer, *rest: Passed) -> int:
+def fscanf(machine: Machine, file: Pointer, template: Pointer, *rest: TypedValue) -> int:
     return _Scanner(files(machine)[file], Arguments(machine, rest)).scan(template)
 
 
@@ -287,7 +287,7 @@ def vfscanf(machine: Machine, file: Pointer, template: Pointer, rest: Pointer) -
 
 
 @model()
-def sscanf(machine: Machine, text: Pointer, template: Pointer, *rest: Passed) -> int:
+def sscanf(machine: Machine, text: Pointer, template: Pointer, *rest: TypedValue) -> int:
     return _Scanner(_of_string(machine, text), Arguments(machine, rest)).scan(template)
 
 

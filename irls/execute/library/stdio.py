@@ -10,7 +10,7 @@ from irls.execute.library.streams import EOF, Stream, files
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.memory.packed import chunks
-from irls.execute.models import Passed, Size, model
+from irls.execute.models import Size, TypedValue, model
 from irls.ir.types import I64, PTR, IntegerType
 
 _NO_LIMIT = 1 << 64
@@ -37,7 +37,7 @@ def _print_to(
 
 
 @model()
-def printf(machine: Machine, template: Pointer, *rest: Passed) -> int:
+def printf(machine: Machine, template: Pointer, *rest: TypedValue) -> int:
     return _print(machine, files(machine).output, template, Arguments(machine, rest))
 
 
@@ -47,7 +47,7 @@ def vprintf(machine: Machine, template: Pointer, rest: Pointer) -> int:
 
 
 @model()
-def fprintf(machine: Machine, file: Pointer, template: Pointer, *rest: Passed) -> int:
+def fprintf(machine: Machine, file: Pointer, template: Pointer, *rest: TypedValue) -> int:
     return _print(machine, files(machine)[file], template, Arguments(machine, rest))
 
 
@@ -57,7 +57,7 @@ def vfprintf(machine: Machine, file: Pointer, template: Pointer, rest: Pointer) 
 
 
 @model()
-def sprintf(machine: Machine, to: Pointer, template: Pointer, *rest: Passed) -> int:
+def sprintf(machine: Machine, to: Pointer, template: Pointer, *rest: TypedValue) -> int:
     return _print_to(machine, to, _NO_LIMIT, template, Arguments(machine, rest))
 
 
@@ -67,7 +67,9 @@ def vsprintf(machine: Machine, to: Pointer, template: Pointer, rest: Pointer) ->
 
 
 @model()
-def snprintf(machine: Machine, to: Pointer, room: Size, template: Pointer, *rest: Passed) -> int:
+def snprintf(
+    machine: Machine, to: Pointer, room: Size, template: Pointer, *rest: TypedValue
+) -> int:
     return _print_to(machine, to, room, template, Arguments(machine, rest))
 
 
@@ -83,7 +85,7 @@ def _print_new(machine: Machine, result: Pointer, template: Pointer, arguments: 
 
 
 @model()
-def asprintf(machine: Machine, result: Pointer, template: Pointer, *rest: Passed) -> int:
+def asprintf(machine: Machine, result: Pointer, template: Pointer, *rest: TypedValue) -> int:
     return _print_new(machine, result, template, Arguments(machine, rest))
 
 
@@ -93,25 +95,27 @@ def vasprintf(machine: Machine, result: Pointer, template: Pointer, rest: Pointe
 
 
 @model("__printf_chk")
-def printf_chk(machine: Machine, _: int, template: Pointer, *rest: Passed) -> int:
+def printf_chk(machine: Machine, _: int, template: Pointer, *rest: TypedValue) -> int:
     return printf(machine, template, *rest)
 
 
 @model("__fprintf_chk")
-def fprintf_chk(machine: Machine, file: Pointer, _: int, template: Pointer, *rest: Passed) -> int:
+def fprintf_chk(
+    machine: Machine, file: Pointer, _: int, template: Pointer, *rest: TypedValue
+) -> int:
     return fprintf(machine, file, template, *rest)
 
 
 @model("__sprintf_chk")
 def sprintf_chk(
-    machine: Machine, to: Pointer, _: int, __: int, template: Pointer, *rest: Passed
+    machine: Machine, to: Pointer, _: int, __: int, template: Pointer, *rest: TypedValue
 ) -> int:
     return sprintf(machine, to, template, *rest)
 
 
 @model("__snprintf_chk")
 def snprintf_chk(
-    machine: Machine, to: Pointer, room: Size, _: int, __: int, template: Pointer, *rest: Passed
+    machine: Machine, to: Pointer, room: Size, _: int, __: int, template: Pointer, *rest: TypedValue
 ) -> int:
     return snprintf(machine, to, room, template, *rest)
 

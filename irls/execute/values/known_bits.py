@@ -26,7 +26,9 @@ class KnownBits:
     __slots__ = ("known", "unknown")
 
     def __init__(self, known: int, unknown: int) -> None:
+        #: The bits that are known to be 1.
         self.known = known & ~unknown
+        #: It is negative if the sign, and so each of the infinitely many high bits, is unknown.
         self.unknown = unknown
 
     @_lifted
@@ -70,6 +72,7 @@ class KnownBits:
         if self.unknown and not other.unknown:
             return other * self
         if self.unknown or self.known < 0:
+            # Only the bits below the lowest unknown one stay known.
             unknown = self.unknown | other.unknown
             return known_bits(self.known * other.known, -(unknown & -unknown))
         return sum(other << n for n in range(self.known.bit_length()) if self.known >> n & 1)
@@ -88,14 +91,15 @@ class KnownBits:
             else known_bits(self.known >> amount, self.unknown >> amount)
         )
 
-    def _anything(self, *_: object) -> "KnownBits":
+    def _wholly_unknown(self, *_: object) -> "KnownBits":
         return UNKNOWN
 
     __rand__, __ror__, __rxor__, __radd__, __rmul__ = __and__, __or__, __xor__, __add__, __mul__
-    __rlshift__ = __rrshift__ = bit_length = bit_count = _anything
+    __rlshift__ = __rrshift__ = bit_length = bit_count = _wholly_unknown
 
     @_lifted
     def __eq__(self, other: "KnownBits") -> Any:
+        """It is never certainly true, since a value with no unknown bit is an `int`."""
         differs = (self.known ^ other.known) & ~(self.unknown | other.unknown)
         return False if differs else MAYBE
 
@@ -120,6 +124,7 @@ class KnownBits:
         return (self < other) ^ True
 
 
+#: Any integer, and either truth value. Rules combine conditions with `&` and `|`, and never branch.
 UNKNOWN, MAYBE = KnownBits(0, -1), KnownBits(0, 1)
 
 

@@ -12,6 +12,8 @@ from irls.ir.instructions import Instruction
 from irls.ir.metadata import MetadataNode
 from irls.ir.module import Module
 
+#: These do not change what a body computes, or are checked elsewhere: fast-math flags by the rules,
+#: and ABI attributes by `abi_of`. String attributes are assumed to be harmless too.
 _HARMLESS = """private internal available_externally linkonce linkonce_odr weak weak_odr external
     dso_local dso_preemptable hidden protected default unnamed_addr local_unnamed_addr comdat
     section partition addrspace zeroext signext noext inreg immarg alignstack alwaysinline cold hot
@@ -22,14 +24,14 @@ _HARMLESS = """private internal available_externally linkonce linkonce_odr weak 
 _MODELLED = """noundef nonnull range nofpclass align dereferenceable dereferenceable_or_null
     noreturn nounwind willreturn memory readnone readonly writeonly argmemonly inaccessiblememonly
     inaccessiblemem_or_argmemonly"""
-_PLAIN = frozenset(_HARMLESS.split() + _MODELLED.split())
-_PLAIN_METADATA = frozenset(
+_UNDERSTOOD = frozenset(_HARMLESS.split() + _MODELLED.split())
+_UNDERSTOOD_METADATA = frozenset(
     """!dbg !DIAssignID !prof !unpredictable !annotation !srcloc !nosanitize !pcsections
     !llvm.loop !irr_loop !make.implicit !heapallocsite !range !nonnull !noundef !align !nofpclass
     !nontemporal !dereferenceable !dereferenceable_or_null""".split()  # noqa: SIM905
 )
-#: These cannot justify a rewrite of the function's body, so they never make a counterexample
-#: spurious.
+#: These cannot justify a rewrite of the function's body, so a counterexample stands even though
+#: the prover has not checked that it obeys them.
 IRRELEVANT_TO_BODY = frozenset(
     ["norecurse", "nosync", "mustprogress", "speculatable", "nocallback", "nocreateundeforpoison"]
 )
@@ -40,7 +42,7 @@ def unmodelled(attributes: Attributes, but: Iterable[str] = ()) -> set[str]:
     return {
         str(each)
         for name, each in attributes.items()
-        if name not in _PLAIN and name not in but and not name.startswith(("sanitize_", '"'))
+        if name not in _UNDERSTOOD and name not in but and not name.startswith(("sanitize_", '"'))
     }
 
 
@@ -54,8 +56,11 @@ def excluded_effects(effects: Effects) -> set[str]:
     }
 
 
-def of_arguments(argument_attributes: Iterable[Attributes]) -> set[str]:
-    """Describe the argument attributes that restrict the callee, which the prover cannot check."""
+def unchecked_on_arguments(argument_attributes: Iterable[Attributes]) -> set[str]:
+    """Describe the argument attributes that restrict the callee, which the prover cannot check.
+
+    `readonly` and its kin are modelled on a function, but not on an argument.
+    """
     return {
         f"{name} on argument {number}"
         for number, each in enumerate(argument_attributes, 1)
@@ -70,7 +75,7 @@ def abi_of(attributes: Attributes) -> str:
     return " ".join(str(attributes[name]) for name in names if name in attributes) or "plain"
 
 
-def changes_arithmetic(attributes: Attributes) -> str | None:
+def float_environment(attributes: Attributes) -> str | None:
     """Return any attribute that selects a non-default floating-point environment."""
     for name, each in attributes.items():
         is_denormal = name.startswith('"denormal-fp-math') and each.string not in (
@@ -87,12 +92,15 @@ def unmodelled_metadata(instruction: Instruction, module: Module) -> set[tuple[s
     return {
         (kind, describe_node(module.node(node)))
         for kind, node in attached
-        if kind not in _PLAIN_METADATA
+        if kind not in _UNDERSTOOD_METADATA
     }
 
 
 def describe_node(node: MetadataNode | None, seen: dict[MetadataNode, int] | None = None) -> str:
-    """Describe a node by its content, so that it can be compared with one in another module."""
+    """Describe a node by its content, so that it can be compared with one in another module.
+
+    A specialized node, such as a `DILocation`, is described only by its kind.
+    """
     seen = {} if seen is None else seen
     if node is None or node in seen:
         return "null" if node is None else f"^{seen[node]}"
@@ -104,6 +112,6 @@ def describe_node(node: MetadataNode | None, seen: dict[MetadataNode, int] | Non
         for e in node.elements
     )
     # A node that refers to itself, such as an alias scope, is distinct from others with the same
-    # content. Its number tells them apart.
+    # content. Its number tells them apart, which assumes that both modules number it alike.
     name = str(node.reference) if node in node.elements else ""
     return f"{name}{{{', '.join(parts)}}}"

@@ -25,7 +25,7 @@ from irls.prover.symbolic.annotations import (
     IRRELEVANT_TO_BODY,
     abi_of,
     excluded_effects,
-    of_arguments,
+    unchecked_on_arguments,
     unmodelled,
     unmodelled_metadata,
 )
@@ -129,7 +129,7 @@ class Calls:
         if beyond:
             self.state.approximate(f"what `{min(beyond)}` promises of a call")
         unchecked = unmodelled(attributes) | {str(each) for each in unmodelled_metadata(op, module)}
-        unchecked |= excluded_effects(effects) | of_arguments(argument_attributes)
+        unchecked |= excluded_effects(effects) | unchecked_on_arguments(argument_attributes)
         unchecked |= unmodelled(op.result_attributes) | (
             {"tail"} if self._tail_matters(op) else set()
         )

@@ -33,7 +33,7 @@ from irls.prover.smt.logic import FALSE, TRUE, Term, any_of, both, constant, neg
 from irls.prover.symbolic.annotations import (
     IRRELEVANT_TO_BODY,
     excluded_effects,
-    of_arguments,
+    unchecked_on_arguments,
     unmodelled,
 )
 from irls.prover.symbolic.calls import HALTS, RETURNS, UNWINDS, Calls
@@ -294,8 +294,10 @@ class Execution:
         module, callee = self.module, self.module.callee(op)
         if "noreturn" in module.call_attributes(op):
             self.state.undefined_if(TRUE, "is `noreturn`, but returns")
-        added = of_arguments(each.attributes for each in op.argument_uses)
-        added -= of_arguments(each.attributes for each in (callee.parameters if callee else ()))
+        added = unchecked_on_arguments(each.attributes for each in op.argument_uses)
+        added -= unchecked_on_arguments(
+            each.attributes for each in (callee.parameters if callee else ())
+        )
         if any(isinstance(each.type, PointerType) for each in (op, *op.arguments)):
             own, known = (
                 excluded_effects(each.memory) | unmodelled(each, IRRELEVANT_TO_BODY)

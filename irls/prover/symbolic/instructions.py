@@ -63,7 +63,7 @@ from irls.prover.smt.lanes import (
 from irls.prover.smt.logic import FALSE, TRUE, Term, constant, is_set
 from irls.prover.smt.reals import Real
 from irls.prover.smt.rules import REWRITING, applied
-from irls.prover.symbolic.annotations import changes_arithmetic, unmodelled_metadata
+from irls.prover.symbolic.annotations import float_environment, unmodelled_metadata
 from irls.prover.symbolic.calls import Calls
 from irls.prover.symbolic.escapes import may_escape
 from irls.prover.symbolic.frame import Frame
@@ -227,7 +227,7 @@ class Instructions:
         """Evaluate an instruction by its rule in `semantics`."""
         types = [scalar(each.type) for each in (op, *meaning.operands)]
         has_floats = any(isinstance(each, FloatType) for each in types)
-        if has_floats and (mode := changes_arithmetic(self.frame.attributes)):
+        if has_floats and (mode := float_environment(self.frame.attributes)):
             raise NotModelled(f"floating point under {mode}")
         if isinstance(op, ICmp | PtrToInt | PtrToAddr) and isinstance(types[1], PointerType):
             self.initial.sees_addresses = True

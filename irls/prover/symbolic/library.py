@@ -17,7 +17,7 @@ from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, selected
 from irls.prover.smt.logic import FALSE, Term, both, constant, ite, negated, simplified
 from irls.prover.smt.numbers import Bits
 from irls.prover.smt.rules import applied
-from irls.prover.symbolic.annotations import changes_arithmetic
+from irls.prover.symbolic.annotations import float_environment
 from irls.prover.symbolic.frame import Frame
 from irls.prover.symbolic.strings import signed_by, string_model
 from irls.semantics.rules import Meaning, meaning_of
@@ -70,7 +70,7 @@ def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
     """Return the equivalent intrinsic's rule for an exact libm function, which sets no `errno`."""
     stem = name if name in _EXACT else name[:-1]
     is_strict = "strictfp" in frame.module.call_attributes(op)
-    if stem not in _EXACT or is_strict or changes_arithmetic(frame.attributes):
+    if stem not in _EXACT or is_strict or float_environment(frame.attributes):
         return None
     if op.callee_name != f"@{name}" or any(each.type != op.type for each in op.arguments):
         return None

@@ -22,7 +22,7 @@ from irls.execute.library.printf import formatted
 from irls.execute.library.state import static_string
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import Pointer
-from irls.execute.models import Passed, model
+from irls.execute.models import TypedValue, model
 from irls.ir.types import I32, I64, PTR
 
 FAILURE = "ios_base::failure"
@@ -165,7 +165,7 @@ def destroy_nested(machine: Machine, this: Record) -> None:
 
 
 @model("__throw_out_of_range_fmt(char*, ...)")
-def throw_formatted(machine: Machine, template: Pointer, *rest: Passed) -> NoReturn:
+def throw_formatted(machine: Machine, template: Pointer, *rest: TypedValue) -> NoReturn:
     text = formatted(machine.memory.string(template), Arguments(machine, rest))
     throw(machine, "out_of_range", text)
 
