@@ -87,6 +87,10 @@ class _Address:
         target, offset = self.pointer
         return offset + size <= len(target.slots)
 
+    def shares_object(self, other: "_Address") -> bool:
+        home = self.pointer[0].provenance
+        return home is other.pointer[0].provenance and home.site.storage is not Storage.NONE
+
 
 class _Real:
     def __init__(self, value: float_formats.Float, format_: float_formats.Format) -> None:

@@ -80,6 +80,8 @@ class Address(Bits, Protocol):
         """Whether the pointer, moved by `distance`, is inside its object or just past its end."""
 
     def is_dereferenceable(self, size: int) -> Truth: ...
+    def shares_object(self, other: "Address") -> Truth:
+        """Whether both pointers have the provenance of one object."""
 
 
 class Real(Protocol):

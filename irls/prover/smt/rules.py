@@ -51,6 +51,9 @@ class _Address(Bits):
     def is_dereferenceable(self, size: int) -> Truth:
         return Truth(self._memory.is_dereferenceable(self.lane, size))
 
+    def shares_object(self, other: "_Address") -> Truth:
+        return Truth(logic.both(self.lane.block == other.lane.block, self.lane.block != 0))
+
 
 class _SymbolicEvaluator:
     """The operations that a rule may use, for one lane of one instruction."""
