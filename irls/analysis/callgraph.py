@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from irls.analysis.components import strongly_connected
-from irls.analysis.library import OPERATORS, library_function
+from irls.analysis.libc.entry import CType
+from irls.analysis.libc.table import OPERATORS
+from irls.analysis.library import library_entry, library_function
 from irls.analysis.linkage import not_defined_here, require_fixed_body, sections_of
 from irls.analysis.refusal import refusal_of, refuse, require
 from irls.ir.constants import BlockAddress, Global
@@ -118,7 +120,7 @@ class CallGraph:
                 operands = operands[1:]
                 if callee in self.calls_of:
                     self._add_call(instruction, callee)
-                elif library_function(instruction, self.module) in ("qsort", "bsearch"):
+                elif library_entry(instruction, self.module).takes(CType.COMPARATOR):
                     self._add_comparator(instruction)
                 elif self._add_destructor(instruction):
                     operands = operands[1:]

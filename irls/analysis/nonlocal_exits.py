@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 from irls.analysis.callgraph import CallGraph
 from irls.analysis.frames import returns_twice
-from irls.analysis.library import is_of_cxx_library, library_function, may_run_program_code
+from irls.analysis.libc.entry import CType
+from irls.analysis.library import is_of_cxx_library, library_entry, may_run_program_code
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase, Invoke
 from irls.support.graphs import closure
@@ -74,7 +75,7 @@ class NonLocalExits:
     def _jumps(self, call: CallBase) -> bool:
         if call in self._calls.callee or call in self._calls.comparator:
             return False
-        calls_back = library_function(call, self._module) in ("qsort", "bsearch")
+        calls_back = library_entry(call, self._module).takes(CType.COMPARATOR)
         is_builtin = call.intrinsic == "eh.sjlj.longjmp"
         return calls_back or is_builtin or may_run_program_code(call, self._module)
 

@@ -2,11 +2,11 @@
 
 from irls.analysis.callgraph import CallGraph
 from irls.analysis.effects import call_effects
+from irls.analysis.libc.entry import Behaviour
 from irls.analysis.points_to.cells import Cells
 from irls.analysis.points_to.graph import Cell, Mark, fresh, moved
 from irls.analysis.points_to.heap import HeapFunction, heap_function
 from irls.analysis.points_to.library import (
-    Behaviour,
     behaviour_of,
     copied_string,
     filled_with_addresses,

@@ -1,13 +1,12 @@
 """Programs that never free. There it does no harm to lose sight of an object."""
 
 from irls.analysis.callgraph import CallGraph
-from irls.analysis.library import library_function
-from irls.analysis.points_to.heap import HEAP_FUNCTIONS
+from irls.analysis.libc.entry import CType, Entry
+from irls.analysis.library import library_entry
 from irls.ir.function import Function
 from irls.ir.references import direct_calls
 
 _STREAMS = ("stdin", "stdout", "stderr")
-_OTHERS_THAT_FREE = ("poolfree", "poolrealloc", "__sc_par_enqueue_code_dup", "__cxa_atexit")
 
 
 def never_frees(calls: CallGraph) -> bool:
@@ -33,7 +32,10 @@ def _is_harmless(declared: Function, calls: CallGraph) -> bool:
     module, name = calls.module, declared.name
     if name.startswith("@llvm."):
         return True
-    frees = name[1:] in _OTHERS_THAT_FREE or (name in HEAP_FUNCTIONS and HEAP_FUNCTIONS[name].frees)
-    return not calls.is_address_taken(declared) and all(
-        library_function(call, module) and not frees for call in direct_calls(declared, module)
-    )
+    entries = (library_entry(call, module) for call in direct_calls(declared, module))
+    return not calls.is_address_taken(declared) and not any(map(_may_free, entries))
+
+
+def _may_free(entry: Entry) -> bool:
+    """Unknown code may, and so may a handler that the library calls later."""
+    return entry.signature is None or entry.frees is not None or entry.takes(CType.HANDLER)

@@ -3,7 +3,9 @@
 from math import prod
 from typing import NamedTuple
 
-from irls.analysis.library import OPERATORS, is_external, library_function
+from irls.analysis.libc.entry import Trait
+from irls.analysis.libc.table import OPERATORS, TABLE
+from irls.analysis.library import is_external, library_function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module, per_module
 from irls.ir.types import I64, PTR, VOID, IntegerType
@@ -15,14 +17,14 @@ _LARGEST_ALIGNMENT = 4096
 class HeapFunction(NamedTuple):
     #: Functions of one family differ only in their arguments.
     family: str
-    allocates: bool = True
+    allocates: bool
     #: Whether it frees its first argument.
-    frees: bool = False
+    frees: bool
     #: The positions of the arguments whose product is the size, and that of the alignment.
-    factors: tuple[int, ...] = ()
-    alignment: int | None = None
+    factors: tuple[int, ...]
+    alignment: int | None
     #: What else of the libraries it takes to do the same with a pool.
-    helpers: tuple[str, ...] = ()
+    helpers: tuple[str, ...]
 
 
 _NEW = "@_ZSt15get_new_handlerv", "@_ZSt17__throw_bad_allocv"
@@ -31,26 +33,28 @@ _NOTHROW = *_NEW[:1], "@__gxx_personality_v0", "@__cxa_begin_catch", "@__cxa_end
 _LOCATING = "@dladdr", "@strstr"
 
 
+def _from_table(name: str, family: str, *helpers: str) -> HeapFunction:
+    entry = TABLE[name]
+    allocates, frees = Trait.ALLOCATES in entry.traits, entry.frees == 0
+    return HeapFunction(family, allocates, frees, entry.size, entry.alignment, helpers)
+
+
 def _operator(name: str) -> HeapFunction:
-    if name.startswith("_Zd"):
-        return HeapFunction("delete", allocates=False, frees=True, helpers=_LOCATING)
+    if Trait.ALLOCATES not in TABLE[name].traits:
+        return _from_table(name, "delete", *_LOCATING)
     family, helpers = ("nothrow", _NOTHROW) if "nothrow" in name else ("new", _NEW)
-    alignment = 1 if "align_val" in name else None
-    return HeapFunction(family, factors=(0,), alignment=alignment, helpers=(*helpers, *_LOCATING))
+    return _from_table(name, family, *helpers, *_LOCATING)
 
 
 #: Each has its counterpart in the runtime.
 BASIC_FUNCTIONS = {
-    "@malloc": HeapFunction("malloc", factors=(0,)),
-    "@calloc": HeapFunction("calloc", factors=(0, 1)),
-    "@realloc": HeapFunction("realloc", frees=True, factors=(1,)),
-    "@free": HeapFunction("free", allocates=False, frees=True),
+    f"@{name}": _from_table(name, family=name) for name in ("malloc", "calloc", "realloc", "free")
 }
 HEAP_FUNCTIONS = BASIC_FUNCTIONS | {
-    "@aligned_alloc": HeapFunction("aligned", factors=(1,), alignment=0),
-    "@memalign": HeapFunction("aligned", factors=(1,), alignment=0),
-    "@strdup": HeapFunction("strdup", helpers=("@strlen",)),
-    "@strndup": HeapFunction("strndup", helpers=("@strnlen",)),
+    "@aligned_alloc": _from_table("aligned_alloc", "aligned"),
+    "@memalign": _from_table("memalign", "aligned"),
+    "@strdup": _from_table("strdup", "strdup", "@strlen"),
+    "@strndup": _from_table("strndup", "strndup", "@strnlen"),
     **{f"@{name}": _operator(name) for name in OPERATORS},
 }
 

@@ -1,20 +1,17 @@
-"""What the C library and LLVM's intrinsics do with the pointers that they are given."""
+"""What one call of a library function or an intrinsic does with the pointers that it is given.
+
+The table of libc says what a function does in general. The rest depends on the arguments, such as
+a format string.
+"""
 
 import re
 from collections.abc import Sequence
-from enum import Enum, auto
+from math import prod
 
 from irls.analysis.effects import is_pure_intrinsic
-from irls.analysis.library import (
-    LIST_FUNCTIONS,
-    MATH,
-    OPERATORS,
-    REHASH_FUNCTIONS,
-    STATUS_FUNCTIONS,
-    STREAM_FUNCTIONS,
-    TREE_FUNCTIONS,
-    library_function,
-)
+from irls.analysis.libc.entry import Behaviour, CType, Kind, Trait
+from irls.analysis.libc.table import TABLE
+from irls.analysis.library import library_entry, library_function
 from irls.analysis.points_to.heap import replaced_operator
 from irls.ir.constants import Bytes
 from irls.ir.instructions import CallBase, Load
@@ -22,50 +19,6 @@ from irls.ir.module import Module, per_module
 from irls.ir.types import PTR
 from irls.ir.values import Value
 
-
-class Behaviour(Enum):
-    """None of these keeps a pointer. "The first" is the first argument."""
-
-    INSPECTS = auto()  # Reads or writes text and numbers.
-    FORMATS = auto()  # Prints into the first.
-    STREAMS = auto()  # Prints to the first, a standard stream of C++, and returns that.
-    RETURNS_FIRST = auto()
-    FILLS = auto()  # As `memset`.
-    SEARCHES = auto()  # Returns a pointer somewhere into the first.
-    COPIES = auto()  # As `memcpy`.
-    PARSES = auto()  # Stores a pointer into the first through the second.
-    TRANSFERS = auto()  # Moves raw bytes, which may be pointers, to or from the outside.
-    ALLOCATES = auto()  # Returns memory that `malloc` did not give to this module.
-    RELEASES = auto()  # Takes such memory back.
-    COMPUTES = auto()  # Its result is made from the bits of its arguments.
-    SPLITS = auto()  # So is what it stores through the second.
-    LINKS_TREE = auto()  # Follows and changes the three links that come after a node's first word.
-    LINKS_LIST = auto()  # Likewise, the two links that a node starts with.
-
-
-_FUNCTIONS = {
-    Behaviour.INSPECTS: """printf fprintf dprintf vprintf vfprintf vsprintf vsnprintf scanf fscanf
-        sscanf puts fputs putc fputc putchar getc fgetc getchar ungetc perror fflush fopen fclose
-        fseek ftell rewind feof ferror remove rename open close unlink getenv strerror strlen
-        strnlen wcslen strcmp strncmp strcasecmp strncasecmp strcoll strspn strcspn memcmp bcmp
-        bzero explicit_bzero atoi atol atoll atof rand srand random srandom time clock
-        clock_gettime gettimeofday exit _exit _Exit abort __assert_fail __assert_rtn poolinit
-        pooldestroy __errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc
-        drand48 lrand48 mrand48 srand48 getpid isatty fileno clearerr access _IO_getc""",
-    Behaviour.FORMATS: "sprintf snprintf",
-    Behaviour.COMPUTES: " ".join(["abs labs llabs imaxabs toupper tolower", *MATH]),
-    Behaviour.SPLITS: "frexp frexpf frexpl modf modff modfl",
-    Behaviour.RETURNS_FIRST: "strcpy strncpy strcat strncat fgets gets",
-    Behaviour.FILLS: "memset",
-    Behaviour.SEARCHES: "strchr strrchr strstr strcasestr strpbrk memchr memrchr stpcpy stpncpy",
-    Behaviour.COPIES: "memcpy memmove",
-    Behaviour.PARSES: "strtol strtoul strtoll strtoull strtod strtof strtold",
-    Behaviour.TRANSFERS: "read write pread pwrite fread fwrite",
-    Behaviour.ALLOCATES: "strdup strndup aligned_alloc memalign poolalloc poolcalloc",
-    Behaviour.RELEASES: "poolfree",
-    Behaviour.LINKS_TREE: " ".join(TREE_FUNCTIONS),
-    Behaviour.LINKS_LIST: " ".join(LIST_FUNCTIONS),
-}
 _INTRINSICS = {
     Behaviour.INSPECTS: """lifetime invariant dbg assume prefetch objectsize is trap ubsantrap
         debugtrap donothing sideeffect va_end stacksave stackrestore experimental.noalias
@@ -74,12 +27,6 @@ _INTRINSICS = {
     Behaviour.FILLS: "memset",
     Behaviour.COPIES: "memcpy memmove",
     Behaviour.TRANSFERS: "va_start va_copy",
-}
-_BY_NAME = {name: kind for kind, names in _FUNCTIONS.items() for name in names.split()}
-_BY_NAME |= dict.fromkeys(STATUS_FUNCTIONS | REHASH_FUNCTIONS, Behaviour.INSPECTS)
-_BY_NAME |= {
-    name: Behaviour.ALLOCATES if name.startswith("_Zn") else Behaviour.RELEASES
-    for name in OPERATORS
 }
 _BY_STEM = {stem: kind for kind, stems in _INTRINSICS.items() for stem in stems.split()}
 _LEAST_ARGUMENTS = {Behaviour.RETURNS_FIRST: 1, Behaviour.FILLS: 2, Behaviour.COPIES: 3}
@@ -96,19 +43,7 @@ _STANDARD_LETTERS = b"diouxXbBeEfFgGaAcCsSpnm%"
 def behaviour_of(call: CallBase, module: Module) -> Behaviour | None:
     """None unless it calls a function that we know."""
     if not call.intrinsic:
-        name = library_function(call, module) or ""
-        if name.endswith("scanf") and _may_convert(
-            call, module, _PRINTS_POINTER, _SCANS_ALLOCATION
-        ):
-            return None
-        conversions = _conversions(call, module) if name.endswith("printf") else None
-        if any(each[-1] not in _STANDARD_LETTERS for each in conversions or ()):
-            return None
-        if name in OPERATORS and replaced_operator(module):
-            return None
-        if name in STREAM_FUNCTIONS and _is_standard_stream(call.arguments[0], module):
-            return Behaviour.STREAMS
-        return _BY_NAME.get(name)
+        return _library_behaviour(call, module)
     parts = call.intrinsic.split(".")
     if "pattern" in parts:  # This `memset` can store pointers.
         return None
@@ -117,9 +52,29 @@ def behaviour_of(call: CallBase, module: Module) -> Behaviour | None:
     return Behaviour.COMPUTES if is_pure_intrinsic(call) else None
 
 
+def _library_behaviour(call: CallBase, module: Module) -> Behaviour | None:
+    entry = library_entry(call, module)
+    if Trait.SCANS in entry.traits and _may_convert(
+        call, module, _PRINTS_POINTER, _SCANS_ALLOCATION
+    ):
+        return None
+    conversions = _conversions(call, module) if Trait.PRINTS in entry.traits else None
+    if any(each[-1] not in _STANDARD_LETTERS for each in conversions or ()):
+        return None
+    if Trait.REPLACEABLE in entry.traits and replaced_operator(module):
+        return None
+    if entry.behaviour is Behaviour.STREAMS and not _is_standard_stream(call.arguments[0], module):
+        return None
+    return entry.behaviour
+
+
+def _is_stream_output(call: CallBase, module: Module) -> bool:
+    return library_entry(call, module).behaviour is Behaviour.STREAMS
+
+
 def _is_standard_stream(stream: Value, module: Module) -> bool:
     seen: set[Value] = set()  # Unreachable code may be circular.
-    while isinstance(stream, CallBase) and library_function(stream, module) in STREAM_FUNCTIONS:
+    while isinstance(stream, CallBase) and _is_stream_output(stream, module):
         seen.add(stream)
         if (stream := stream.arguments[0]) in seen:
             return False
@@ -133,20 +88,20 @@ def _redirects(module: Module) -> bool:
 
 
 def may_scan_pointer(call: CallBase, module: Module) -> bool:
-    is_scan = (library_function(call, module) or "").endswith("scanf")
+    is_scan = Trait.SCANS in library_entry(call, module).traits
     return is_scan and _may_convert(call, module, _PRINTS_POINTER)
 
 
 def printed_values(call: CallBase, module: Module) -> Sequence[Value]:
     """The arguments whose own bits may end up as text."""
-    name = library_function(call, module) or ""
-    if name in ("putc", "fputc", "putchar", "ungetc"):
+    entry = library_entry(call, module)
+    if Trait.PUTS_CHARACTER in entry.traits:
         return call.arguments[:1]
-    if name in STREAM_FUNCTIONS:
+    if entry.behaviour is Behaviour.STREAMS:
         return [each for each in call.arguments[1:2] if each.type != PTR]
-    if not name.endswith("printf") or name[0] == "v":
+    if not (Trait.PRINTS in entry.traits and entry.signature and entry.signature.is_variadic):
         return ()
-    values = call.arguments[_format_index(call, name) + 1 :]
+    values = call.arguments[_format_index(call, module) + 1 :]
     conversions = _conversions(call, module)
     if conversions is None or any(b"$" in each for each in conversions):
         return values
@@ -167,27 +122,29 @@ def prints_to_file(call: CallBase, module: Module) -> bool:
 
 def copied_string(call: CallBase, module: Module) -> Value | None:
     """What it copies into its first argument. Those bytes may be the start of an address."""
-    copiers = "strcpy", "strncpy", "stpcpy", "stpncpy", "strcat", "strncat"
-    return call.arguments[1] if library_function(call, module) in copiers else None
+    return call.arguments[1] if Trait.COPIES_STRING in library_entry(call, module).traits else None
 
 
 def filled_with_addresses(call: CallBase, module: Module) -> Sequence[Value]:
     """The arguments through which it stores what it reads, if that may be as wide as an address."""
-    name = library_function(call, module) or ""
-    if name.endswith("scanf") and _may_convert(call, module, _SCANS_WORD):
-        return call.arguments[_format_index(call, name) + 1 :]
+    traits = library_entry(call, module).traits
+    if Trait.SCANS in traits and _may_convert(call, module, _SCANS_WORD):
+        return call.arguments[_format_index(call, module) + 1 :]
     pointers = [each for each in call.arguments if each.type == PTR]
-    return pointers[:1] if name.endswith("read") else ()
+    return pointers[:1] if Trait.READS_FILE in traits else ()
 
 
 def parses_number(call: CallBase, module: Module) -> bool:
-    return (library_function(call, module) or "").startswith(("ato", "strto"))
+    return Trait.PARSES_NUMBER in library_entry(call, module).traits
 
 
-def _format_index(call: CallBase, name: str) -> int:
-    """It is the first pointer, or the second if text goes to or comes from that."""
+def _format_index(call: CallBase, module: Module) -> int:
+    """Count only pointers, since `__sprintf_chk` and its kin put integers before the format."""
+    signature = library_entry(call, module).signature
+    assert signature
+    taken = [each for each in signature.parameters if each.kind is Kind.POINTER]
     pointers = [index for index, each in enumerate(call.arguments) if each.type == PTR]
-    return next(iter(pointers[name not in ("printf", "dprintf", "scanf") :]), 0)
+    return next(iter(pointers[taken.index(CType.FORMAT) :]), 0)
 
 
 def _may_convert(call: CallBase, module: Module, *conversions: re.Pattern[bytes]) -> bool:
@@ -202,7 +159,7 @@ def _conversions(call: CallBase, module: Module) -> list[bytes] | None:
 
 def _format(call: CallBase, module: Module) -> bytes | None:
     """None if it is not a constant."""
-    index = _format_index(call, library_function(call, module) or "")
+    index = _format_index(call, module)
     variable = module.variable(call.arguments[index].name) if call.arguments else None
     is_fixed = variable and variable.is_constant and not variable.is_replaceable
     text = variable.initializer if variable and is_fixed else None
@@ -211,10 +168,7 @@ def _format(call: CallBase, module: Module) -> bytes | None:
 
 def transferred_bytes(call: CallBase) -> int | None:
     """The size of the buffer of `read`, `fwrite` and the like, if it is a constant."""
-    sizes = [argument.signed for argument in call.arguments]
-    match call.callee_name, sizes:
-        case "@fread" | "@fwrite", [_, int(size), int(count), _] if min(size, count) > 0:
-            return size * count
-        case "@read" | "@write" | "@pread" | "@pwrite", [_, _, int(size), *_] if size > 0:
-            return size
-    return None
+    # A variant such as `__fread_chk` has its sizes elsewhere, and is not in the table.
+    entry = TABLE.get((call.callee_name or "")[1:])
+    factors = [call.arguments[index].signed or 0 for index in entry.size] if entry else []
+    return prod(factors) if factors and min(factors) > 0 else None

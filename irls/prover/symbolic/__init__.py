@@ -7,7 +7,7 @@ which execution reaches some point. The other files are, from the bottom up:
 - `state.py`: one function's guard, undefined behaviour and nondeterministic choices.
 - `memory.py`: the memory model. `escapes.py` says which allocas a callee can see.
 - `frame.py`: the checks on each access, and the function's own attributes.
-- `calls.py`: calls to unknown code. `library_names.py` lists those that LLVM knows more about.
+- `calls.py`: calls to unknown code.
 - `library.py` and `strings.py`: models of the memory intrinsics and of some of libc.
 - `instructions.py`: constants, and the instructions other than calls and terminators.
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import z3
 
 from irls.analysis.effects import call_effects
+from irls.analysis.library import is_known_to_llvm
 from irls.ir.attributes import Attributes
 from irls.ir.effects import Access, Effects
 from irls.ir.instructions import CallBase, Instruction
@@ -31,7 +32,6 @@ from irls.prover.symbolic.annotations import (
 )
 from irls.prover.symbolic.frame import Frame
 from irls.prover.symbolic.initial_state import seen_from_outside
-from irls.prover.symbolic.library_names import is_known_to_llvm
 from irls.prover.symbolic.memory import is_visible
 
 EPOCH_BITS = 12

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from irls.analysis.library import OPERATORS
+from irls.analysis.libc.entry import Kind
+from irls.analysis.libc.table import OPERATORS
 from irls.ir.constants import Integer
 from irls.ir.types import I8, I64, PTR, VOID, FunctionType, Type
 from irls.rewrite.builder import Callee
@@ -13,7 +14,7 @@ from irls.support.graphs import closure
 
 #: In the library, an operator calls the form without `nothrow`, without a size, or without `[]`.
 _SIMPLER_FORMS = {"RKSt9nothrow_t": "", "Pvm": "Pv", "_Zna": "_Znw", "_Zda": "_Zdl"}
-_TYPES: dict[str, Type] = {"p": PTR, "n": I64, "v": VOID}
+_TYPES: dict[Kind, Type] = {Kind.POINTER: PTR, Kind.INTEGER: I64, Kind.VOID: VOID}
 
 
 def add_operator_check(called: Iterable[str], templates: Templates, rewriter: Rewriter) -> str:
@@ -27,9 +28,15 @@ def add_operator_check(called: Iterable[str], templates: Templates, rewriter: Re
     listed = ", ".join(f"ptr {name}" for name in operators)
     templates.add("are_standard", are_standard, count=str(len(operators)), operators=listed)
     for name in operators:
-        result, *parameters = (_TYPES[each] for each in OPERATORS[name[1:]] if each in _TYPES)
-        rewriter.declare(Callee(name, FunctionType(result, tuple(parameters))))
+        rewriter.declare(Callee(name, _type_of(name)))
     return may_pool
+
+
+def _type_of(operator: str) -> FunctionType:
+    signature = OPERATORS[operator[1:]].signature
+    assert signature
+    parameters = tuple(_TYPES[each.kind] for each in signature.parameters)
+    return FunctionType(_TYPES[signature.result.kind], parameters)
 
 
 def _called_by(operator: str) -> Iterator[str]:

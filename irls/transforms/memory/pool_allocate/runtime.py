@@ -3,7 +3,7 @@
 The adapters are defined in the module, from `adapters.ll`, so any runtime with the six will do.
 """
 
-from irls.analysis.library import OPERATORS
+from irls.analysis.libc.table import OPERATORS
 from irls.analysis.points_to.heap import called
 from irls.ir.constants import Integer
 from irls.ir.instructions import CallBase
