@@ -4,11 +4,9 @@ Nothing here changes the caller's process. LLVM, the interpreter and the solver 
 process of their own, and each function imports what it needs when it is first called.
 """
 
-import atexit
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
 from types import NoneType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -197,15 +195,7 @@ def prove(
 
 
 def _llvm() -> Verifier:
-    """A forked child must not share its parent's worker."""
-    return _llvm_of(os.getpid())
-
-
-@cache
-def _llvm_of(process: int) -> Verifier:
-    verifier = open_verifier()
-    atexit.register(lambda: verifier.close() if os.getpid() == process else None)
-    return verifier
+    return open_verifier(is_shared=True)
 
 
 @contextmanager

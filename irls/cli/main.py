@@ -72,7 +72,7 @@ def _run(words: list[str]) -> int:
     if invocation.settings.no_llvm:
         return _run_command(invocation, None)
     try:
-        verifier = open_verifier(invocation.settings.llvm)
+        verifier = open_verifier(invocation.settings.llvm, is_shared=True)
     except FileNotFoundError as error:
         raise UsageError(f"--llvm {error}") from None
     with closing(verifier):

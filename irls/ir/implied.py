@@ -1,16 +1,18 @@
 """What LLVM reads into a module that its text does not say.
 
 A triple implies a data layout, and an intrinsic has LLVM's attributes whatever it is declared with.
-LLVM's answers do not change, so they are kept for the process.
+The embedded LLVM is asked, whichever verifier is in use. Its answers do not change, so each is
+cached. A failure to answer is not.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from irls.ir.attributes import Attributes
-from irls.ir.authority import Authority, authorities
 from irls.ir.types import FunctionType
+from irls.llvm.lookup import data_layout, describe_intrinsics
+from irls.llvm.worker import has_embedded_llvm
 from irls.support.process import NoAnswerError
 
 
@@ -19,8 +21,6 @@ class IntrinsicAttributes(NamedTuple):
     parameters: Sequence[Attributes] = ()
 
 
-_layouts: dict[str, str | None] = {}
-_intrinsics: dict[tuple[str, FunctionType], IntrinsicAttributes | None] = {}
 #: Without LLVM, these get the one attribute that it is not safe to overlook.
 _MAY_CONVERGE = tuple(
     f"@llvm.{family}." for family in ("amdgcn", "r600", "nvvm", "spv", "dx", "experimental")
@@ -29,28 +29,36 @@ _MAY_CONVERGE = tuple(
 
 def layout_of(triple: str) -> str | None:
     """None if LLVM does not know the target, or cannot be asked."""
-    for authority in authorities[-1:]:
-        with suppress(NoAnswerError):
-            if triple not in _layouts:
-                _layouts[triple] = authority.data_layout(triple)
-            return _layouts[triple]
-    return None
+    try:
+        return _layout_of(triple)
+    except NoAnswerError:
+        return None
+
+
+@cache
+def _layout_of(triple: str) -> str | None:
+    return data_layout(triple) if has_embedded_llvm() else None
 
 
 def intrinsic_attributes(name: str, type_: FunctionType) -> IntrinsicAttributes | None:
     """None if only its declaration can tell."""
-    for authority in authorities[-1:]:
-        with suppress(NoAnswerError):
-            if (name, type_) not in _intrinsics:
-                _intrinsics[name, type_] = _ask(authority, name, type_)
-            return _intrinsics[name, type_]
+    try:
+        return _intrinsic_attributes(name, type_)
+    except NoAnswerError:
+        return _without_llvm(name)
+
+
+def _without_llvm(name: str) -> IntrinsicAttributes | None:
     is_unsure = name.startswith(_MAY_CONVERGE) and ".noalias." not in name
     return IntrinsicAttributes(Attributes.of("convergent")) if is_unsure else None
 
 
-def _ask(authority: Authority, name: str, type_: FunctionType) -> IntrinsicAttributes | None:
+@cache
+def _intrinsic_attributes(name: str, type_: FunctionType) -> IntrinsicAttributes | None:
+    if not has_embedded_llvm():
+        return _without_llvm(name)
     listed = ", ".join([*map(str, type_.parameters), *(["..."] if type_.vararg else [])])
-    (found,) = authority.intrinsics([f"declare {type_.result} {name}({listed})"])
+    (found,) = describe_intrinsics([f"declare {type_.result} {name}({listed})"])
     if found is None:
         return None
     function, *parameters = (

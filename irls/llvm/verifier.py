@@ -4,11 +4,8 @@ import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Sequence
 from typing import Protocol
 
-from irls.ir.authority import Intrinsic, authorities
-from irls.llvm.requests.intrinsics import DescribeIntrinsics
 from irls.llvm.requests.printing import Reprint
 from irls.llvm.requests.reading import (
     Anticipate,
@@ -18,14 +15,9 @@ from irls.llvm.requests.reading import (
     Version,
     may_blame_debug_info,
 )
-from irls.llvm.requests.targets import DataLayoutOf
 from irls.llvm.verdict import Complaint, LLVMError, Verdict, read_complaints, read_parse_error
-from irls.llvm.worker import has_embedded_llvm, start_worker, time_limit
+from irls.llvm.worker import has_embedded_llvm, shared_worker, start_worker, time_limit
 from irls.support.process import Finished, LateError, NoAnswerError, describe_death, run
-from irls.support.worker import CrashError
-
-#: Each keystroke cancels a verification. It may run on for about as long as a restart would take.
-_GRACE = 0.15
 
 
 class Verifier(Protocol):
@@ -41,9 +33,9 @@ class Verifier(Protocol):
 
 
 class EmbeddedLLVM:
-    def __init__(self) -> None:
-        self._worker = start_worker(_GRACE)
-        authorities.append(self)
+    def __init__(self, is_shared: bool = False) -> None:
+        """A program's main verifier should share its process with `lookup`, to save a start."""
+        self._worker = shared_worker() if is_shared else start_worker()
 
     def anticipate(self, path: str) -> None:
         """Have LLVM start on a file, in case the next text to verify is what it holds."""
@@ -93,32 +85,10 @@ class EmbeddedLLVM:
         """Raises NoAnswerError or LLVMError."""
         return self._worker.ask(Reprint(text), seconds=time_limit(len(text)))
 
-    def intrinsics(self, declarations: Sequence[str]) -> list[Intrinsic | None]:
-        """See `DescribeIntrinsics`. One that LLVM crashes on gets None. Raises NoAnswerError."""
-        found: list[Intrinsic | None] = []
-        while len(found) < len(declarations):
-            request = DescribeIntrinsics(tuple(declarations[len(found) :]))
-            try:
-                with self._worker.stream(request, seconds=time_limit(0)) as replies:
-                    for intrinsic in replies:
-                        found.append(intrinsic)
-            except CrashError:
-                found.append(None)
-        return found[: len(declarations)]
-
-    def data_layout(self, triple: str) -> str | None:
-        """See `DataLayoutOf`. Raises NoAnswerError."""
-        try:
-            return self._worker.ask(DataLayoutOf(triple), seconds=time_limit(0))
-        except CrashError:  # LLVM aborts on a target with an object format that it cannot have.
-            return None
-
     def version(self) -> str:
         return f"{self._worker.ask(Version(), seconds=time_limit(0))} (embedded)"
 
     def close(self) -> None:
-        if self in authorities:
-            authorities.remove(self)
         self._worker.close()
 
 
@@ -191,12 +161,12 @@ def assembler_on_path() -> ExternalLLVM | None:
     return ExternalLLVM(path) if path else None
 
 
-def open_verifier(assembler: str | None = None) -> Verifier:
+def open_verifier(assembler: str | None = None, is_shared: bool = False) -> Verifier:
     """Raises FileNotFoundError if `assembler` is given and is not a program."""
     if assembler:
         if (path := shutil.which(assembler)) is None:
             raise FileNotFoundError(f"{assembler}: no such program")
         return ExternalLLVM(path)
     if has_embedded_llvm():
-        return EmbeddedLLVM()
+        return EmbeddedLLVM(is_shared)
     return assembler_on_path() or MissingLLVM()

@@ -28,7 +28,7 @@ class Projects:
         #: The folders that the editor vouches for.
         self.trusted: Sequence[str] = ()
         self._settings: dict[str, Settings] = {}
-        self._verifiers: dict[str | None, Verifier] = {llvm: open_verifier(llvm)}
+        self._verifiers: dict[str | None, Verifier] = {llvm: open_verifier(llvm, is_shared=True)}
         self._reported: dict[str, Project] = {}
         self._told: set[str] = set()
 
@@ -56,7 +56,7 @@ class Projects:
     def verifier(self, llvm: str | None) -> Verifier:
         if llvm not in self._verifiers:
             try:
-                self._verifiers[llvm] = open_verifier(llvm)
+                self._verifiers[llvm] = open_verifier(llvm, is_shared=True)
             except FileNotFoundError as error:
                 self._tell_once(f"The setting irls.llvm is ignored. {error}")
                 return self.verifier(None)

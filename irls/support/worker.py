@@ -123,7 +123,7 @@ class Worker(Generic[Host]):
         self._start = partial(_Life, host, environment or {})
         self._grace = grace
         self._lock = threading.Lock()
-        self._is_closed = False
+        self.is_closed = False
         self._life = self._start()
 
     def ask(self, request: Request[Host, Reply], *, seconds: float) -> Reply:
@@ -152,7 +152,7 @@ class Worker(Generic[Host]):
             self._living().post(request)
 
     def close(self) -> None:
-        self._is_closed = True
+        self.is_closed = True
         self._life.child.kill()  # This also ends a request that holds the lock.
         with self._lock:
             self._life.child.close()
@@ -176,7 +176,7 @@ class Worker(Generic[Host]):
             self._lock.release()
 
     def _living(self) -> _Life:
-        if self._is_closed:
+        if self.is_closed:
             raise NoAnswerError("has been shut down")
         if not self._life.child.is_alive:
             self._life.child.close()

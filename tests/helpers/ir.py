@@ -17,7 +17,7 @@ CURSOR = "<|>"
 
 @cache
 def embedded_llvm():
-    return EmbeddedLLVM()
+    return EmbeddedLLVM(is_shared=True)
 
 
 def ir(text):

@@ -5,11 +5,9 @@ from irls.prover.pairs import pairs_in
 from irls.prover.proof import Limits
 from irls.prover.solving.check import check
 from irls.prover.symbolic.initial_state import Subject
-from tests.helpers.ir import embedded_llvm
 
 
 def proofs(text, unroll=8, seconds=30):
-    embedded_llvm()  # It knows the layouts of triples, and the attributes of intrinsics.
     module = Module.of(text)
     return [
         check(Subject(pair.source, module), Subject(pair.target, module), Limits(unroll, seconds))

@@ -9,7 +9,7 @@ from irls.execute.session import MAX_STEPS, run
 from irls.ide.running import diagnostic_of, request_for
 from irls.ir.module import Module
 from irls.verify.diagnostic import Diagnostic
-from tests.helpers.ir import diagnostics, embedded_llvm
+from tests.helpers.ir import diagnostics
 
 
 class Ran(NamedTuple):
@@ -25,7 +25,6 @@ class Ran(NamedTuple):
 
 
 def interpret(text, call=None, arguments=(), stdin="", max_steps=None, folder=None):
-    embedded_llvm()  # It knows the layouts of triples, and the attributes of intrinsics.
     module, output = Module.of(text), io.BytesIO()
     request = request_for(module, ["a.out", *arguments], call, max_steps)
     outcome = run(

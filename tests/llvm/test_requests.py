@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
+from irls.llvm.lookup import data_layout, describe_intrinsics
 from irls.llvm.requests.intrinsics import DescribeIntrinsics, Intrinsic
 from irls.llvm.requests.printing import Reprint
 from irls.llvm.requests.reading import Verify
 from irls.llvm.verdict import LLVMError
 from irls.llvm.worker import start_worker
 from irls.support.worker import CrashError
-from tests.helpers.ir import embedded_llvm
 from tests.helpers.tools import need, run
 
 BAD_LOAD = "define void @f() {\n  load i8, ptr null, !nonnull !{}\n  ret void\n}\n"
@@ -56,7 +56,7 @@ def test_only_valid_text_is_reprinted(worker):
 
 
 def test_the_attributes_of_intrinsics():
-    barrier, copy, thread, old, bare = embedded_llvm().intrinsics(
+    barrier, copy, thread, old, bare = describe_intrinsics(
         [
             "declare void @llvm.amdgcn.s.barrier() cold",
             "declare void @llvm.memcpy.p0.p0.i64(ptr, ptr nonnull, i64, i1) #4",
@@ -97,23 +97,21 @@ def test_the_attributes_of_intrinsics():
     ],
 )
 def test_a_bad_declaration_spoils_no_other(bad):
-    found = embedded_llvm().intrinsics(
-        ["declare void @llvm.trap()", bad, "declare void @llvm.assume(i1)"]
-    )
+    found = describe_intrinsics(["declare void @llvm.trap()", bad, "declare void @llvm.assume(i1)"])
     assert [each and each.name for each in found] == ["llvm.trap", None, "llvm.assume"]
 
 
 @pytest.mark.parametrize("triple", TRIPLES.split())
 def test_the_data_layout_is_the_one_that_opt_infers(triple):
     printed = run(need("opt-22"), "-S", stdin=f'target triple = "{triple}"').stdout
-    assert embedded_llvm().data_layout(triple) == re.search('datalayout = "(.+)"', printed)[1]
+    assert data_layout(triple) == re.search('datalayout = "(.+)"', printed)[1]
 
 
 @pytest.mark.parametrize(
     "triple", ["", "nonsense", "x86_64\0", "\udcff", "aarch64-unknown-linux-xcoff"]
 )
 def test_an_unknown_target_has_no_data_layout(triple):
-    assert embedded_llvm().data_layout(triple) is None
+    assert data_layout(triple) is None
 
 
 def test_the_worker_imports_little_of_irls():
@@ -126,5 +124,5 @@ def test_a_declaration_that_crashes_llvm_spoils_no_other(worker):
     fatal, good = "declare void @llvm.objectsize.i32()", "declare void @llvm.trap()"
     with pytest.raises(CrashError):
         worker.ask(DescribeIntrinsics((fatal,)), seconds=60)
-    found = embedded_llvm().intrinsics([good, fatal, good, fatal])
+    found = describe_intrinsics([good, fatal, good, fatal])
     assert [each and each.name for each in found] == ["llvm.trap", None, "llvm.trap", None]

@@ -58,7 +58,8 @@ def test_cancelling_a_diagnosis_kills_an_outside_llvm(tmp_path):
     assembler.chmod(0o755)
     known = set(psutil.Process().children())
     job = Job(lambda: diagnose(Module.of(""), ExternalLLVM(str(assembler))))
-    (child,) = eventually(lambda: new_children(known))
+    # The first program that a process runs also starts the janitor.
+    (child,) = eventually(lambda: [e for e in new_children(known) if command_of(e) == "sleep 60"])
     job.cancel()
     assert job.was_cancelled()
     assert has_ended(child.pid)

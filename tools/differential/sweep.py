@@ -36,7 +36,7 @@ def _try(link: list[str], findings: Path, seed: int) -> Verdict:
 
 @cache
 def _verifier() -> Verifier:
-    verifier = open_verifier()
+    verifier = open_verifier(is_shared=True)
     Finalize(verifier, verifier.close, exitpriority=0)
     return verifier
 

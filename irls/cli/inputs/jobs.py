@@ -6,7 +6,7 @@ On small files the time goes to Python and not to LLVM, so only further processe
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Generic, NamedTuple, TypeVar
 
 from irls.cli.status import Status, UsageError, internal_error
@@ -44,7 +44,7 @@ class Helper:
     def __init__(self) -> None:
         tune_interpreter(RECURSION_LIMIT)
         collect_seldom()
-        self.verifier = cache(open_verifier)
+        self.verifier = cache(partial(open_verifier, is_shared=True))
 
 
 class Job(NamedTuple, Generic[T]):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from irls.ir.authority import Intrinsic
 from irls.llvm.verdict import LLVMError
 
 if TYPE_CHECKING:
@@ -14,6 +13,16 @@ if TYPE_CHECKING:
 _ATTRIBUTE = r'"[^"]*"(?:="[^"]*")?|align \d+|\w+(?:\((?:[^()]|\([^()]*\))*\))?'
 #: No intrinsic has this attribute.
 _MARK = "naked"
+
+
+class Intrinsic(NamedTuple):
+    """Each attribute is spelt as LLVM prints it: `nounwind`, `align 4`, `memory(argmem: read)`."""
+
+    #: Without its sigil. An old intrinsic is upgraded, which may change its name and parameters.
+    name: str
+    function: tuple[str, ...]
+    result: tuple[str, ...]
+    parameters: tuple[tuple[str, ...], ...]
 
 
 class DescribeIntrinsics(NamedTuple):

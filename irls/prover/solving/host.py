@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
-from irls.ir.authority import Intrinsic, authorities
 from irls.ir.module import Module
 from irls.ir.references import blockaddress_edits
 from irls.llvm.verdict import LLVMError
@@ -26,22 +25,12 @@ from irls.syntax.text import apply_edits
 
 
 class Host:
-    """It also stands in for LLVM, which few proofs need, until one asks."""
-
     def __init__(self) -> None:
         tune_interpreter(RECURSION_LIMIT)
-        if has_embedded_llvm():
-            authorities.append(self)
 
     @cached_property
     def _llvm(self) -> EmbeddedLLVM:
-        return EmbeddedLLVM()
-
-    def data_layout(self, triple: str) -> str | None:
-        return self._llvm.data_layout(triple)
-
-    def intrinsics(self, declarations: Sequence[str]) -> list[Intrinsic | None]:
-        return self._llvm.intrinsics(declarations)
+        return EmbeddedLLVM(is_shared=True)
 
     def prove(
         self, before: str, after: str | None, limits: Limits, names: Sequence[tuple[str, str]]
