@@ -32,7 +32,9 @@ def renamed(sample: Module, suffix: str) -> str:
     entities = [*types, *(symbol.entity for symbol in symbols)]
     names = {entity.name for entity in entities}
     text = re.sub(r" #\d+|, !llvm.loop !\d+", "", "".join(entity.text for entity in entities))
-    return re.sub(r"[@%][\w.]+", lambda name: name[0] + suffix * (name[0] in names), text)
+    return re.sub(
+        r"[@%][\w.]+", lambda name: name[0] + suffix if name[0] in names else name[0], text
+    )
 
 
 def module_text(samples: list[Module], instructions: int) -> str:

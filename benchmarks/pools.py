@@ -49,7 +49,9 @@ def build(source: Path, folder: Path) -> tuple[Path, Path]:
     if "@poolinit" not in (folder / "pooled.ll").read_text():
         sys.exit(f"{source.name} was not pooled")
     plain, pooled = (folder / f"{source.stem}-{kind}" for kind in ("plain", "pooled"))
-    link = CLANG, "-O2", "-pthread", "-lm", *["-lstdc++"] * (source.suffix == ".cpp")
+    link = [CLANG, "-O2", "-pthread", "-lm"]
+    if source.suffix == ".cpp":
+        link.append("-lstdc++")
     call(*link, "plain.ll", "peak.o", "-o", plain, folder=folder)
     call(*link, "pooled.ll", *sorted(folder.glob("*.o")), "-o", pooled, folder=folder)
     return plain, pooled

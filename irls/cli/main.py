@@ -76,7 +76,7 @@ def _run(words: list[str]) -> int:
     except FileNotFoundError as error:
         raise UsageError(f"--llvm {error}") from None
     with closing(verifier):
-        paths = invocation.paths * invocation.command.checks_input
+        paths = invocation.paths if invocation.command.checks_input else []
         if isinstance(verifier, EmbeddedLLVM) and paths and os.path.isfile(paths[0]):
             verifier.anticipate(paths[0])  # It need not wait for our imports.
         return _run_command(invocation, verifier)

@@ -23,7 +23,7 @@ class Cancelled(BaseException):
 
 def run_until(cancelled: threading.Event, work: Callable[[], T], urgent: bool) -> T:
     _current.cancelled = cancelled
-    _current.fresh_until = _running[cancelled] = time.monotonic() + _FRESH * urgent
+    _current.fresh_until = _running[cancelled] = time.monotonic() + (_FRESH if urgent else 0)
     try:
         return work()
     finally:

@@ -79,7 +79,7 @@ def test_nothing_is_written_after_a_timeout(path):
 def test_output_that_is_cut_short_fails(command, unbuffered, path):
     with path.with_name("out").open("wb") as output:
         done = subprocess.run(
-            [*IRLS, *command, *[path] * (command[0] == "--apply")],
+            [*IRLS, *command, path] if command[0] == "--apply" else [*IRLS, *command],
             stdout=output,
             stderr=subprocess.PIPE,
             env=os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"},

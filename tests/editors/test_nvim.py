@@ -10,7 +10,7 @@ from tests.helpers.tools import ROOT, need, run
 FOLDER = Path(__file__).with_name("nvim")
 SLOW = "exploring.lua", "testing.lua"
 SCENARIOS = [
-    pytest.param(path.name, name, marks=[pytest.mark.slow] * (path.name in SLOW))
+    pytest.param(path.name, name, marks=[pytest.mark.slow] if path.name in SLOW else [])
     for path in sorted(FOLDER.glob("*.lua"))
     for name in re.findall(r"^function scenarios\.(\w+)", path.read_text(), re.MULTILINE)
 ]

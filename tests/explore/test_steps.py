@@ -87,7 +87,8 @@ def test_a_step_as_a_test_does_that_step_again(name):
         passes = re.match(r"; RUN: opt -S -passes='?(.*?)'? < %s \| FileCheck %s\n", test)[1]
         assert not Comparison.of(test, step.before, name).sections
         result = run("opt-22", "-S", f"-passes={passes}", stdin=test).stdout
-        differing += [step.run.name] * (gist(result, name) != gist(step.after, name))
+        if gist(result, name) != gist(step.after, name):
+            differing.append(step.run.name)
     assert not differing
 
 

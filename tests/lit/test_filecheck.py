@@ -88,7 +88,7 @@ def random_test(chance):
     return (
         "".join(lines),
         text,
-        [each for each in OPTIONS if chance.random() < 0.1 + 0.4 * ("-D" in each)],
+        [each for each in OPTIONS if chance.random() < (0.5 if "-D" in each else 0.1)],
     )
 
 

@@ -67,7 +67,7 @@ def test_each_way_to_end(text, status, blamed):
     result = result_for(text)
     assert result.status is status
     found = [(line, message[: len(blamed[1])]) for line, message in failures(result, text)]
-    assert found == [blamed] * bool(blamed)
+    assert found == ([blamed] if blamed else [])
 
 
 def test_one_run_line_runs_with_what_prepares_for_it():

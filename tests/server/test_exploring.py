@@ -88,7 +88,7 @@ def test_the_action_is_on_a_header(client, start, end, is_offered):
     ends = find(TEXT, start), find(TEXT, end)
     actions = client.actions(*ends, only=["refactor.extract.new-file"])
     command = {"title": "Extract into a new file", "command": "irls.extract"}
-    expected = [command | {"arguments": [URI, span(*ends)]}] * is_offered
+    expected = [command | {"arguments": [URI, span(*ends)]}] if is_offered else []
     assert [client.resolve(each)["command"] for each in actions] == expected
 
 

@@ -39,7 +39,7 @@ def test_a_program_needs_the_editors_trust(tmp_path, is_trusted):
     (tmp_path / "irls.toml").write_text('llvm = "./as"\n')
     (tmp_path / "as").write_text(f"#!/bin/sh\n: > {tmp_path}/ran\n")
     (tmp_path / "as").chmod(0o755)
-    settings = {"trustedFolders": [str(tmp_path)] * is_trusted}
+    settings = {"trustedFolders": [str(tmp_path)] if is_trusted else []}
     with Client(settings=settings, env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}) as client:
         notices = []
         for name in "ab":

@@ -46,7 +46,7 @@ def runners(client):
 
 @pytest.mark.parametrize("is_large", [False, True])
 def test_each_function_has_the_lenses_that_the_client_can_run(client, is_large):
-    client.open(SUM + ";" * 100_000 * is_large)
+    client.open(SUM + ";" * 100_000 if is_large else SUM)
     offered = client.ask("codeLens")
     assert all(("command" not in each) == is_large for each in offered)
     lenses = [client.request("codeLens/resolve", **each) for each in offered]

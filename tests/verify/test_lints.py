@@ -68,7 +68,7 @@ def test_integers(line, literal):
 )
 def test_calls(callee, call, message):
     said = [each.message for each in diagnostics(body(f"call {call}", above=f"declare {callee}"))]
-    assert [each.endswith(message) for each in said] == [True] * bool(message)
+    assert [each.endswith(message) for each in said] == ([True] if message else [])
 
 
 def test_a_call_is_judged_again_when_only_its_callee_changes():
@@ -155,7 +155,7 @@ def test_a_function_on_one_line():
 )
 def test_allocas_in_loops(lines, is_flagged):
     loop = ["br label %a", "a:", *lines, "br i1 %c, label %a, label %b", "b:", "%y = alloca i8"]
-    assert found(body(*loop)) == [("alloca-in-loop", "%x")] * is_flagged
+    assert found(body(*loop)) == ([("alloca-in-loop", "%x")] if is_flagged else [])
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_allocas_in_loops(lines, is_flagged):
 )
 def test_oversized_accesses(allocated, access, is_flagged):
     text = body(f"%x = alloca {allocated}", access)
-    assert found(text) == [("oversized-access", "%x")] * is_flagged
+    assert found(text) == ([("oversized-access", "%x")] if is_flagged else [])
 
 
 def test_sizes_come_from_the_data_layout():
@@ -203,7 +203,7 @@ def test_sizes_come_from_the_data_layout():
 def test_loads_of_what_nothing_stores_to(between, is_flagged):
     start = "%x = alloca [2 x i32]", "%second = getelementptr i32, ptr %x, i64 1"
     text = body(*start, *between, "%v = load i32, ptr %second")
-    assert found(text) == [("uninitialized-load", "%second")] * is_flagged
+    assert found(text) == ([("uninitialized-load", "%second")] if is_flagged else [])
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_loads_of_what_nothing_stores_to(between, is_flagged):
 )
 def test_compilers_load_bytes_that_hold_no_value(allocated, loaded, is_flagged):
     text = body(f"%x = alloca {allocated}", f"%v = load {loaded}, ptr %x")
-    assert found(text) == [("uninitialized-load", "%x")] * is_flagged
+    assert found(text) == ([("uninitialized-load", "%x")] if is_flagged else [])
 
 
 def test_no_lint_follows_from_a_misspelling():

@@ -223,7 +223,9 @@ def test_the_look_alike_is_valid_and_quiet(lines, wrong, right):
 )
 def test_code_that_may_never_run(lines, is_compiled, is_flagged):
     above = COMPILED if is_compiled else ABOVE
-    assert [code for code, _ in warnings(module(lines, above))] == ["invalid-pointer"] * is_flagged
+    assert [code for code, _ in warnings(module(lines, above))] == (
+        ["invalid-pointer"] if is_flagged else []
+    )
 
 
 def test_null_may_be_declared_valid():

@@ -34,7 +34,8 @@ def choose_chain(chance: Random, original: Original) -> list[str]:
         *chance.sample(list(TRANSFORMATIONS), 2),
     ]
     chance.shuffle(names)
-    names += ["replace-undef"] * (" undef" in original.path.read_text())
+    if " undef" in original.path.read_text():
+        names.append("replace-undef")
     return ["upgrade", *names] if original.compiler == OLD_CLANG else names
 
 
@@ -47,8 +48,10 @@ class Step(NamedTuple):
         """For the command line."""
         settings = self.settings
         words = ["--apply", self.name]
-        words += ["--aggregate-args"] * settings.aggregate_args
-        words += ["--whole-program"] * settings.whole_program
+        if settings.aggregate_args:
+            words.append("--aggregate-args")
+        if settings.whole_program:
+            words.append("--whole-program")
         words += [word for each in settings.check_functions for word in ("--check-function", each)]
         if at := settings.at:
             words += [

@@ -46,16 +46,22 @@ def make_original(chance: Random, folder: Path) -> Original:
     level, passes = chance.choice(_LEVELS)
     # opt would upgrade old IR itself.
     compiler = OLD_CLANG if not passes and chance.random() < 0.15 else CLANG
-    flags = level.split() + ["-g"] * (chance.random() < 0.3)
-    flags += ["-fno-discard-value-names"] * (chance.random() < 0.3)
-    # Some of csmith's loops never end, which C11 leaves undefined.
-    flags += ["-fno-finite-loops"] * by_csmith
+    flags = level.split()
+    if chance.random() < 0.3:
+        flags.append("-g")
+    if chance.random() < 0.3:
+        flags.append("-fno-discard-value-names")
+    if by_csmith:  # Some of its loops never end, which C11 leaves undefined.
+        flags.append("-fno-finite-loops")
     path = folder / "0-original.ll"
     arguments = "-w", f"-I{CSMITH_HEADERS}", "-S", "-emit-llvm", "program.c", "-o", path.name
     call(folder, compiler, *flags, *arguments)
     story = [CSMITH if by_csmith else "the generator", " ".join([compiler, *flags])]
-    aims = program.aims + ["strip-debug-info"] * ("-g" in flags and chance.random() < 0.3)
-    aims += ["strip-noise"] * (chance.random() < 0.1)
+    aims = list(program.aims)
+    if "-g" in flags and chance.random() < 0.3:
+        aims.append("strip-debug-info")
+    if chance.random() < 0.1:
+        aims.append("strip-noise")
     if passes:
         call(folder, OPT, "-S", f"-passes={passes}", path.name, "-o", path.name)
         story.append(passes)

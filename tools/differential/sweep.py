@@ -63,5 +63,7 @@ def summary(verdicts: Sequence[Verdict]) -> str:
 
 
 def _some(seeds: list[int]) -> str:
-    shown = [*map(str, seeds[:_SEEDS_SHOWN]), *["..."] * (len(seeds) > _SEEDS_SHOWN)]
+    shown = [*map(str, seeds[:_SEEDS_SHOWN])]
+    if len(seeds) > _SEEDS_SHOWN:
+        shown.append("...")
     return f"{len(seeds)} ({', '.join(shown)})" if seeds else "0"

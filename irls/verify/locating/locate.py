@@ -87,8 +87,8 @@ class Locator:
         scored = [
             (
                 sum(1 + 1 / counts[word] for word in words)
-                + 5 * any(subject in place.text for subject in printed)
-                + 0.1 * (likeliest in place.text),
+                + (5 if any(subject in place.text for subject in printed) else 0)
+                + (0.1 if likeliest in place.text else 0),
                 place,
             )
             for place, words in zip(places, shared, strict=True)
@@ -142,7 +142,7 @@ class Locator:
             return [place] if place else []
         kind, wanted = _features(printed)
         scored = [
-            (_likeness(wanted, features) + 0.01 * (place.text == name), place)
+            (_likeness(wanted, features) + (0.01 if place.text == name else 0), place)
             for features, place in self._nodes.get(kind, ())
         ]
         # A node written inside an instruction or another node has no definition to match.

@@ -34,7 +34,7 @@ def body(*lines, **parts):
 @pytest.mark.parametrize("name", [each for each in SLIPS if each != "all at once"])
 def test_a_guess_is_offered_and_a_reading_is_preferred(name):
     slip = SLIPS[name]
-    assert preferred(slip.before) == [slip.title] * (name in READINGS)
+    assert preferred(slip.before) == ([slip.title] if name in READINGS else [])
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,8 @@ def test_renumber_after_lines_were_inserted_all_over_clang_output(flags):
     chance = random.Random(0)
 
     def insert(match):
-        return match[0] + f"  {match[1]} = freeze i32 {match[1]}\n" * (chance.random() < 0.5)
+        copy = f"  {match[1]} = freeze i32 {match[1]}\n"
+        return match[0] + copy if chance.random() < 0.5 else match[0]
 
     edited = re.sub(r"  (%\d+) = (?:load|add|add nsw) i32\b.*\n", insert, before)
     after = apply("renumber", edited)

@@ -125,7 +125,8 @@ def random_index(rng, lines):
             return define(f"or {'' if a & b else 'disjoint'} i{bits} {one}, {other}"), a | b
         sign = 1 if opcode == "add" else -1
         exact, value = signed(a, bits) + sign * signed(b, bits), (a + sign * b) % whole
-        flags = "nuw " * (value == a + sign * b) + "nsw " * (exact == signed(value, bits))
+        flags = "nuw " if value == a + sign * b else ""
+        flags += "nsw " if exact == signed(value, bits) else ""
         return define(f"{opcode} {flags}i{bits} {one}, {other}"), value
 
     bits = rng.choice([8, 32, 64, 128])

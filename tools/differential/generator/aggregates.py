@@ -27,7 +27,8 @@ def global_aggregates(chance: Random) -> str:
         kind = chance.choice(["", "", "", "_Thread_local ", "_Alignas(32) "])
         is_constant = at > 0 and chance.random() < 0.2
         value = f" = {initializer(chance, type)}" if is_constant or chance.random() < 0.7 else ""
-        text += f"static {kind}{'const ' * is_constant}{declaration(type, place.text)}{value};\n\n"
+        qualifier = "const " if is_constant else ""
+        text += f"static {kind}{qualifier}{declaration(type, place.text)}{value};\n\n"
         dump += for_each_scalar(place, mix, unroll=chance.choice([0, 5, 5]))
         places.append(place)
         writable += [] if is_constant else [place]

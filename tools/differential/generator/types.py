@@ -56,7 +56,8 @@ def declaration(type: Type, name: str) -> str:
             return declaration(element, f"{name}[{length}]")
         case Struct(fields, is_packed):
             members = "".join(f"{declaration(each, field)};\n" for field, each in fields.items())
-            return f"struct {'__attribute__((packed)) ' * is_packed}{{\n{members}}} {name}"
+            attribute = "__attribute__((packed)) " if is_packed else ""
+            return f"struct {attribute}{{\n{members}}} {name}"
     return f"{type} {name}"
 
 
