@@ -17,7 +17,8 @@ from irls.ir.instructions import (
 )
 from irls.ir.module import Module
 
-#: Their results are made from their arguments alone. That is known without asking LLVM.
+#: Every target has these, and their results are made from their arguments alone. No attribute of
+#: LLVM's says that: `llvm.frameaddress` and `llvm.thread.pointer` are `memory(none)` too.
 _PURE_INTRINSICS = frozenset(
     """abs bitreverse bswap canonicalize ceil copysign cos ctlz ctpop cttz dbg exp exp2 expect fabs
     floor fma fmuladd fptosi fptoui fshl fshr is llrint llround log log10 log2 lrint lround maximum
@@ -37,7 +38,7 @@ def call_effects(call: CallBase, module: Module) -> Effects:
     effects = module.expand(call.attributes).memory
     if any(bundle.tag not in _BUNDLES_WITHOUT_EFFECT for bundle in call.bundles):
         return effects  # The bundle adds to whatever the callee does.
-    if is_pure_intrinsic(call):
+    if call.is_debug:  # LLVM turns these into records, so it has no attributes for them.
         return Effects.everywhere(Access.NONE)
     return effects.within(module.callee_attributes(call).memory)
 
@@ -61,7 +62,7 @@ def may_write(instruction: Instruction, module: Module) -> bool:
 
 def may_not_return(instruction: Instruction, module: Module) -> bool:
     """Whether it is a call that might unwind, exit or run for ever."""
-    if not isinstance(instruction, CallBase) or is_pure_intrinsic(instruction):
+    if not isinstance(instruction, CallBase) or instruction.is_debug:
         return False
     attributes = module.call_attributes(instruction)
     return "willreturn" not in attributes or "nounwind" not in attributes

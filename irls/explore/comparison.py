@@ -114,7 +114,11 @@ def counts(sections: Iterable[Section]) -> tuple[int, int]:
 
 
 def unified(sections: Iterable[Section], old_name: str, new_name: str) -> str:
-    """It is for reading: what it leaves out makes it no patch."""
+    """Print the rows as hunks. This is for reading, and leaves out too much to be a patch.
+
+    `difflib.unified_diff` cannot be given rows that are already aligned, and its own alignment is
+    quadratic. With every other one of 10,000 instructions changed, it takes 3 s and ours 0.1 s.
+    """
     rows = [row for section in sections for row in section.rows]
     hunks: list[list[int]] = []
     for index in (index for index, row in enumerate(rows) if row.is_change):

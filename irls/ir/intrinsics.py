@@ -1,4 +1,7 @@
-"""The signatures of common intrinsics. LLVM knows thousands more."""
+"""The signatures of common intrinsics, for an editor to offer. LLVM knows thousands more.
+
+It can describe an intrinsic that it is shown, but it cannot list them or name their parameters.
+"""
 
 from functools import cache
 from typing import NamedTuple
