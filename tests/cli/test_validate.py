@@ -1,7 +1,6 @@
 """`--validate`, with bugs planted in our transformations and in a stand-in for `opt`."""
 
 import sys
-from collections import Counter
 from contextlib import closing
 from itertools import product
 
@@ -174,21 +173,58 @@ def test_a_large_file_is_refused_before_any_pass_runs():
     assert (done.returncode, "up to 256 KiB" in done.stderr) == (2, True)
 
 
+#: The functions with a site that is not proved, by transformation and file.
+UNPROVED = {
+    # The prover has no model of block addresses, aliases, or globals that may be null.
+    ("expand-constexpr", "uselistorder_bb.ll"): "@babefore",
+    ("expand-constexpr", "constant-fold-alias.ll"): "@g1",
+    ("expand-constexpr", "getelementptr.ll"): """@const_gep_global_ew_smaller
+        @const_gep_global_ew_larger @const_gep_global_ew_exact""",
+    # Nor of scalable vectors, or tokens.
+    ("expand-constexpr", "vscale-round-trip.ll"): """@const_shufflevector @const_shufflevector_ex
+        @const_select""",
+    ("expand-constexpr", "mul-inseltpoison.ll"): "@mul_scalable_splat_zero",
+    ("break-self-loop", "exception.ll"): "@cleanuppad",
+    # Nor of pointers of several widths.
+    ("expand-constexpr", "align-addr.ll"): "@test1_as1_gep",
+    ("expand-constexpr", "icmp-gep.ll"): "@test24_as1",
+    ("expand-constexpr", "sub-gep.ll"): """@test25_as1 @zext_ptrtoint_sub_zext_ptrtoint_as2_nuw
+        @zext_ptrtoint_sub_zext_ptrtoint_as2_nusw @zext_ptrtoint_sub_ptrtoint_as2_nuw
+        @zext_ptrtoint_sub_ptrtoint_as2_nusw @zext_ptrtoint_sub_ptrtoint_as2_nusw_nuw
+        @ptrtoint_sub_zext_ptrtoint_as2_inbounds @negative_zext_ptrtoint_sub_ptrtoint_as2_nuw""",
+    ("split-gep", "lower-gep.ll"): "@packed_struct",
+    # The proof holds only for a bounded number of iterations.
+    ("break-self-loop", "bug-25299.ll"): "@f",
+}
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("origin", ["corpus", "clang"])
-def test_nineteen_in_twenty_sites_are_proved(origin):
+def test_every_site_is_proved_but_those_named(origin):
     if origin == "corpus":
-        texts = map(read, corpus("valid"))
+        files = ((path.name, read(path)) for path in corpus("valid"))
     else:
         programs = product(["aggregates.c", "interpreter.c"], ["-O0", "-O2"])
-        texts = (clang_ir(program, level, "-g") for program, level in programs)
-    counts = {name: Counter() for name in LOCAL}
+        files = ((f"{name} {level}", clang_ir(name, level, "-g")) for name, level in programs)
+    proved, surprises = set(), set()
     with closing(Validator(Limits(8, 30))) as validator:
-        for asked in map(query, texts):
-            for name, counted in counts.items():
-                if sites := [e for e in find_sites([TRANSFORMATIONS[name]], asked) if e.plan]:
-                    outcome = apply_sites(sites, asked, embedded_llvm())
-                    counted.update(e.evidence for e in validator.of_sites(sites, asked, outcome))
-    for counted in counts.values():
-        assert counted["proved"] >= 0.95 * counted.total() > 0
-        assert not counted["wrong"]
+        for file, text in files:
+            asked = query(text)
+            for name in LOCAL:
+                for function, evidence in evidence_for_sites(name, asked, validator):
+                    is_named = function in UNPROVED.get((name, file), "").split()
+                    if evidence == "proved":
+                        proved.add(name)
+                    elif evidence == "wrong" or not is_named:
+                        surprises.add((name, file, function, evidence))
+    assert surprises == set()
+    assert proved == {*LOCAL}
+
+
+def evidence_for_sites(name, asked, validator):
+    """For each eligible site, its function and the evidence that applying it was right."""
+    sites = [each for each in find_sites([TRANSFORMATIONS[name]], asked) if each.plan]
+    if not sites:
+        return []
+    found = validator.of_sites(sites, asked, apply_sites(sites, asked, embedded_llvm()))
+    return [(s.place.entity.name, each.evidence) for s, each in zip(sites, found, strict=True)]
