@@ -122,14 +122,24 @@ def command_texts(source: Source) -> Iterator[Place]:
             yield from (Place(entity, *each.span(1)) for each in _COMMAND.finditer(entity.text))
 
 
-def run_lines(source: Source) -> Iterator[Place]:
-    """The `RUN:` that starts each command."""
-    is_continued = False
+class RunLine(NamedTuple):
+    #: The `RUN:` that starts it.
+    place: Place
+    command: str
+
+
+def run_lines(source: Source) -> list[RunLine]:
+    """A line that ends in a backslash goes on in the next RUN line."""
+    found: list[RunLine] = []
     for entity in (each for each in source.entities if "RUN:" in each.text):
         for match in re.finditer(r"(RUN:)([^\r\n]*)", entity.text):
-            if not is_continued:
-                yield Place(entity, *match.span(1))
-            is_continued = match[2].rstrip().endswith("\\")
+            command = match[2].strip()
+            if found and found[-1].command.endswith("\\"):
+                place, start = found[-1]
+                found[-1] = RunLine(place, f"{start[:-1].rstrip()} {command}")
+            else:
+                found.append(RunLine(Place(entity, *match.span(1)), command))
+    return found
 
 
 def comments(entity: Entity) -> Iterator[Span]:

@@ -87,6 +87,23 @@ def test_only_a_request_to_run_runs_a_run_line(client, tmp_path):
     assert (result["status"], mark.exists()) == ("passed", True)
 
 
+def test_run_lines_are_listed_from_the_editor_or_else_from_disk(client, tmp_path):
+    path = tmp_path / "a.ll"
+    path.write_text(
+        "; RUN: echo one | \\\n; RUN:   cat\n\n; RUN: true\n", "utf-8-sig", newline="\r\n"
+    )
+    document = {"uri": path.as_uri()}
+    assert client.request("irls/runLines", textDocument=document) == [
+        {"line": 0, "command": "echo one | cat"},
+        {"line": 3, "command": "true"},
+    ]
+    path.unlink()
+    assert client.request("irls/runLines", textDocument=document) is None
+    client.open("\n; RUN: false\n")
+    listed = client.request("irls/runLines", textDocument=DOCUMENT)
+    assert listed == [{"line": 1, "command": "false"}]
+
+
 @pytest.mark.slow
 def test_a_test_that_is_not_open_runs_from_disk(client, tmp_path):
     path = tmp_path / "a.ll"

@@ -106,6 +106,11 @@ export interface RunResult {
   isFault: boolean;
 }
 
+export interface RunLine {
+  line: number;
+  command: string;
+}
+
 export interface TestResult {
   status: "passed" | "failed" | "failed as expected" | "unsupported" | "could not run";
   failures: { range: Range; message: string; outputLine?: number }[];
@@ -179,6 +184,7 @@ export const AssemblyRequest = request<InFunction & Machine, Listing>("assembly"
 export const TargetsRequest = request<InDocument & Machine, { targets: Choice[]; cpus: string[] }>(
   "targets",
 );
+export const RunLinesRequest = request<InDocument, RunLine[]>("runLines");
 export const RunTestRequest = request<InDocument & { line?: number }, TestResult>("runTest");
 export const UpdateChecksRequest = request<InFunction & { replaces?: boolean }, Update>(
   "updateChecks",

@@ -42,14 +42,23 @@ _ADVICE = re.compile(r"--(tools$|timeout(?= allows more$))")
 def register(server: Server) -> None:
     threads = server.test_threads
 
+    async def from_disk(uri: str) -> Source | None:
+        path = _path_of(uri)
+        return await server.in_thread(partial(_read, path)) if path and path.is_file() else None
+
+    @server.feature("irls/runLines")
+    async def list_run_lines(params: Any) -> list[Json] | None:
+        uri = field(params, "textDocument.uri", str)
+        view = server.view(uri)
+        if (source := view.module.source if view else await from_disk(uri)) is None:
+            return None
+        return await server.in_thread(partial(_run_lines, source))
+
     @server.feature("irls/runTest")
     async def run(params: Any) -> Json | None:
         uri, line = field(params, "textDocument.uri", str), optional(params, "line", int)
-        if view := server.view(uri):
-            source = view.module.source
-        elif (path := _path_of(uri)) and path.is_file():
-            source = await run_in(threads, partial(_read, path), urgent=False)
-        else:
+        view = server.view(uri)
+        if (source := view.module.source if view else await from_disk(uri)) is None:
             return None
         settings = _settings_of(uri, server)
         result = await run_in(threads, partial(_run, uri, source, settings, line), urgent=False)
@@ -69,7 +78,8 @@ def register(server: Server) -> None:
 
 
 def run_line_lenses(view: View) -> Iterator[lsp.CodeLens]:
-    places = list(run_lines(view.module.source)) if _RUN in view.client.commands else []
+    lines = run_lines(view.module.source) if _RUN in view.client.commands else []
+    places = [each.place for each in lines]
     for index, place in enumerate(places):
         range_ = view.positions.range(place)
         commands = [
@@ -137,6 +147,13 @@ def _read(path: Path) -> Source:
         return Source.of(from_bytes(path.read_bytes().removeprefix(BOM_UTF8)))
     except OSError as error:
         raise _refusal(f"{path}: {error.strerror}") from None
+
+
+def _run_lines(source: Source) -> list[Json]:
+    return [
+        {"line": source.position_of(place).line, "command": command}
+        for place, command in run_lines(source)
+    ]
 
 
 def _run(uri: str, source: Source, settings: Settings, line: int | None) -> Result:

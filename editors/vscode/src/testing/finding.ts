@@ -9,28 +9,6 @@ const READS_AT_ONCE = 16;
 /** The parent of the workspace's folders. */
 export const TOP = "";
 
-export interface RunLine {
-  line: number;
-  command: string;
-}
-
-/** A line that ends in a backslash goes on in the next RUN line. */
-export function runLines(text: string): RunLine[] {
-  const found: RunLine[] = [];
-  for (const [line, content] of text.split(/\r\n?|\n/).entries()) {
-    const start = content.indexOf(RUN);
-    if (start >= 0) {
-      const [last, command] = [found.at(-1), content.slice(start + RUN.length).trim()];
-      if (last?.command.endsWith("\\")) {
-        last.command = `${last.command.slice(0, -1).trimEnd()} ${command}`;
-      } else {
-        found.push({ line, command });
-      }
-    }
-  }
-  return found;
-}
-
 /** `count` calls are under way at a time. */
 export async function inParallel<T>(count: number, all: T[], work: (one: T) => Promise<unknown>) {
   const queue = all.values();

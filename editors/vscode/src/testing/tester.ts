@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { Diffs } from "../diffs";
 import { openDocument } from "../editors";
 import { cancellably, type Explorer, tell } from "../exploring";
-import { RunTestRequest, type TestResult } from "../protocol";
+import { type RunLine, RunLinesRequest, RunTestRequest, type TestResult } from "../protocol";
 import { shortened, withoutLinks } from "../support";
 
 /** What comes before anything that runs a file's RUN lines. */
@@ -31,6 +31,11 @@ export class Tester {
     private readonly explorer: Explorer,
     private readonly diffs: Diffs,
   ) {}
+
+  /** The file need not be open. One that is gone has none. */
+  async runLines(uri: vscode.Uri): Promise<RunLine[]> {
+    return (await this.explorer.ask(RunLinesRequest, { uri }, {})) ?? [];
+  }
 
   /** The file need not be open. Null if the run is cancelled. */
   async run(

@@ -1,10 +1,9 @@
 /** The items of the Testing view: folders, tests and RUN lines, each made when its parent opens. */
-import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { openDocument } from "../editors";
+import type { RunLine } from "../protocol";
 import { Refresher } from "../support";
-import { Index, runLines, TOP } from "./finding";
+import { Index, TOP } from "./finding";
 
 const PAUSE_MS = 300;
 const FILES = "**/*.ll";
@@ -23,7 +22,10 @@ export class TestTree implements vscode.Disposable {
   private readonly refresher = new Refresher(PAUSE_MS, () => this.catchUp());
   private readonly subscriptions: vscode.Disposable;
 
-  constructor(private readonly controller: vscode.TestController) {
+  constructor(
+    private readonly controller: vscode.TestController,
+    private readonly runLines: (uri: vscode.Uri) => Promise<RunLine[]>,
+  ) {
     controller.resolveHandler = async (item) => void (await this.children(item));
     controller.refreshHandler = () => this.searchAgain();
     // A folder that comes or goes is one event, with none for its files.
@@ -151,10 +153,10 @@ export class TestTree implements vscode.Disposable {
     }
   }
 
-  private async listRunLines({ id, uri, children }: vscode.TestItem): Promise<void> {
-    const text =
-      (uri && openDocument(uri)?.getText()) ?? (await readFile(id, "utf8").catch(() => ""));
-    const items = runLines(text).map(({ line, command }, number) => {
+  private async listRunLines({ uri, children }: vscode.TestItem): Promise<void> {
+    // Without a server nothing can run, and the status bar already says why.
+    const lines = uri ? await this.runLines(uri).catch(() => []) : [];
+    const items = lines.map(({ line, command }, number) => {
       const name = `RUN ${number + 1}`;
       const item = children.get(name) ?? this.controller.createTestItem(name, name, uri);
       return Object.assign(item, {

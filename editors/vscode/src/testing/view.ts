@@ -10,7 +10,7 @@ import { TestTree } from "./tree";
 
 export class TestView implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("irls", "LLVM lit tests");
-  private readonly tree = new TestTree(this.controller);
+  private readonly tree = new TestTree(this.controller, (uri) => this.tester.runLines(uri));
   /** By URI, the tests with a result that an edit will outdate. */
   private readonly reported = new Map<string, vscode.TestItem>();
 
