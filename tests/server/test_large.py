@@ -1,5 +1,7 @@
 """What the server does differently so that a large file stays quick."""
 
+import re
+
 import pytest
 
 from irls.ide.hover.sections import hover
@@ -41,8 +43,11 @@ def test_blocks_found_without_the_parser_are_the_parsers(monkeypatch):
         return [[(b.name, b.whole[1:]) for b in structure.blocks(f.entity)] for f in functions]
 
     quick = blocks()
-    found = [structure._printed_blocks(f.entity.text) for f in Module.of(printed).definitions]
-    assert found.count(None) < len(found) / 2
+    bodies = [each.entity.text for each in Module.of(printed).definitions]
+    # Only a colon or a semicolon inside an instruction sends a function to the parser.
+    plain = [each for each in bodies if not re.search("^  .*[:;]", each, re.MULTILINE)]
+    assert plain
+    assert [each for each in plain if structure._printed_blocks(each) is None] == []
     monkeypatch.setattr(structure, "_printed_blocks", lambda _: None)
     assert quick == blocks()
 

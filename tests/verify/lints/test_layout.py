@@ -11,7 +11,7 @@ from tests.helpers.ir import embedded_llvm
 from tests.helpers.layouts import LAYOUTS
 from tests.helpers.marks import slow
 from tests.helpers.tools import clang_ir, corpus, read
-from tests.verify.test_undefined import CASES, module
+from tests.verify.lints.test_undefined import CASES, module
 
 
 def warnings(text):

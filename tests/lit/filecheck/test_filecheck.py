@@ -92,18 +92,29 @@ def random_test(chance):
     )
 
 
+#: What the random checks may hold that we give no verdict on.
+UNSUPPORTED = {
+    *("a variable that is empty", "a numeric variable in a label"),
+    *("the regular expression {{[]a}}", "the regular expression {{a{1,2}}"),
+    *(f"using [[{name}]] in the line that defines it" for name in ("X", "Y", "#N", "#N+1")),
+}
+
+
 @pytest.mark.parametrize("seeds", [range(150), *slow(range(150, 1500))], ids=["few", "many"])
 def test_random_checks(tmp_path, seeds):
-    statuses = []
+    statuses, refusals = [], set()
     for seed in seeds:
         checks, text, options = random_test(random.Random(seed))
         (tmp_path / "checks").write_text(checks)
         try:
             ours, real = verdicts(tmp_path / "checks", text, *options)
-        except UnsupportedError:
+        except UnsupportedError as error:
+            refusals.add(str(error))
             continue
         assert ours == real, (checks, text, options)
         statuses.append(real[0])
+    assert refusals <= UNSUPPORTED
+    # Agreement would show little if nearly all of them passed, or nearly all failed.
     assert min(statuses.count(0), statuses.count(1)) > len(seeds) / 10
 
 

@@ -13,7 +13,7 @@ from tests.helpers.damage import DAMAGE, damaged
 from tests.helpers.ir import embedded_llvm
 from tests.helpers.marks import slow
 from tests.helpers.tools import clang_ir, corpus, read
-from tests.verify.test_undefined import ABOVE, CASES, COMPILED, module
+from tests.verify.lints.test_undefined import ABOVE, CASES, COMPILED, module
 
 COMMENTS = [
     "; preds = %a",
