@@ -16,6 +16,7 @@ from irls.transforms.registry import TRANSFORMATIONS
 from tests.helpers.client import find
 
 RUNS = 7
+OPERAND = re.compile(r"= load \w+, ptr %")
 # Only LLVM's verifier sees this fault, so to locate it irls parses and checks the whole file.
 WORST_FAULT = "define void @faulty() {\n  load i8, ptr null, !nonnull !{}\n  ret void\n}\n"
 
@@ -77,8 +78,11 @@ def place_to_type(text, function=None):
     if function:
         start = text.index(f"{function}(")
         start = (start + text.index("\n}", start)) // 2
-    at = re.compile(r"= load \w+, ptr %").search(text, start).end()
-    return text.count("\n", 0, at), at - text.rindex("\n", 0, at) - 1
+    return position_of(text, OPERAND.search(text, start).end())
+
+
+def position_of(text, offset):
+    return text.count("\n", 0, offset), offset - text.rindex("\n", 0, offset) - 1
 
 
 def end_of(text):
@@ -121,6 +125,28 @@ def typing(bench):
     bench.row(f"the same, {size(large)}", larger, ours, 2, f"irls on {size(small)}")
     lengthy = keystroke_time(bench, long, [place_to_type(long.read_text(), "@lengthy")])
     bench.row("the same, in a function of 5,000 lines", lengthy, peer, 1 / 3)
+
+
+def untouched(bench):
+    """The first keystroke in each of 40 functions, which the server has had no reason to parse."""
+    path = inputs.unoptimized()
+    text = path.read_text()
+    # Evenly spread over the text, as a reader's places are. That favours the longer functions.
+    loads = list(OPERAND.finditer(text))
+    places = {
+        text.rindex("\ndefine ", 0, load.end()): position_of(text, load.end())
+        for load in loads[:: len(loads) // 40]
+    }
+
+    def take(tree):
+        with tree.server() as client:
+            client.open(text)
+            client.diagnostics()
+            sleep(0.5)  # Nobody types sooner, and the server uses the time to fill its caches.
+            return [median(keystrokes(client, at, 2)[0] for at in places.values())]
+
+    times = bench.measure(take, peer=llvm_as(path), runs=RUNS, seconds=25)
+    bench.row(f"first keystroke in a function, {size(path)}", *times, 1 / 50)
 
 
 def opening(bench):
@@ -237,7 +263,8 @@ def memory(bench):
 
 
 SECTIONS = {
-    each.__name__: each for each in (typing, opening, busy, checking, applying, scaling, memory)
+    each.__name__: each
+    for each in (typing, untouched, opening, busy, checking, applying, scaling, memory)
 }
 
 

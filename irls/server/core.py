@@ -6,13 +6,18 @@ are worked out in threads, on immutable snapshots, so typing waits for neither.
 
 import asyncio
 import os
+import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from io import BufferedReader
 from typing import Any, TypeVar
 
 from lsprotocol import types as lsp
+from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import lsp_method
 
@@ -25,8 +30,10 @@ from irls.server.garbage_collection import Collector
 from irls.server.positions import Positions
 from irls.server.projects import Projects
 from irls.server.protocol import Protocol, tolerant_converter
+from irls.server.reader import Reader
 from irls.server.threads import run_in
 from irls.server.view import View
+from irls.server.warm_up import check_a_sample
 from irls.syntax.text import Edit
 from irls.verify.diagnostic import Diagnostic
 
@@ -104,6 +111,17 @@ class Server(LanguageServer):
             for each in self.on_initialize:
                 each(params)
 
+    def serve(self, stream: BufferedReader) -> None:
+        """As pygls's `start_io`, which takes no other reader than its own."""
+        stop = self._stop_event = threading.Event()
+        self.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
+        reader = Reader(stream, self.thread_pool)
+        try:
+            with suppress(BrokenPipeError, KeyboardInterrupt, SystemExit):
+                asyncio.run(run_async(stop, reader, self.protocol, None, self.report_server_error))
+        finally:
+            self.shutdown()
+
     # Requests
 
     def view(self, uri: str) -> View | None:
@@ -135,7 +153,7 @@ class Server(LanguageServer):
     def open(self, document: lsp.TextDocumentItem) -> None:
         self._faults.pop(document.uri, None)
         self.documents[document.uri] = Snapshot.opened(document.text, document.version)
-        self._settle_later(document.uri, 0)
+        self._settle_later(document.uri, 0, is_new=True)
 
     def change(self, params: lsp.DidChangeTextDocumentParams) -> None:
         uri, version = params.text_document.uri, params.text_document.version
@@ -209,12 +227,12 @@ class Server(LanguageServer):
             self._faults[view.uri] = faults
             self._publish(view.uri)
 
-    def _settle_later(self, uri: str, delay: float) -> None:
+    def _settle_later(self, uri: str, delay: float, is_new: bool = False) -> None:
         if task := self._settling.get(uri):
             task.cancel()
-        self._settling[uri] = asyncio.get_running_loop().create_task(self._settle(uri, delay))
+        self._settling[uri] = asyncio.create_task(self._settle(uri, delay, is_new))
 
-    async def _settle(self, uri: str, delay: float) -> None:
+    async def _settle(self, uri: str, delay: float, is_new: bool) -> None:
         """Any change cancels this, so what it publishes is never stale."""
         await asyncio.sleep(delay)
         snapshot = self.documents[uri]
@@ -237,6 +255,8 @@ class Server(LanguageServer):
             await self._proofs.update(view)
         except Exception as error:
             self.warn(f"irls could not prove the pairs of {uri}, which is a bug: {error!r}")
+        if is_new and not settled.is_foreign:
+            await run_in(self._verdicts, partial(check_a_sample, settled.module), urgent=False)
 
     def _redraw(self, uri: str) -> None:
         if uri in self.documents:

@@ -5,8 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from irls.ir.module import Module
-from irls.server import configuration
+from irls.server import configuration, warm_up
 from irls.server.code_actions import dumps, offers
 from irls.server.core import Server
 from irls.server.custom import bitcode, explore, lit, run, views
@@ -22,10 +21,7 @@ from irls.server.features import (
 )
 from irls.support.stdio import take_input
 from irls.support.tuning import return_large_blocks, tune_interpreter
-from irls.syntax.grammar import llvm_grammar
 from irls.syntax.limits import RECURSION_LIMIT
-from irls.verify.checks import Checker
-from irls.verify.lints import lint
 
 _FEATURES = (
     offers,
@@ -52,15 +48,12 @@ def serve(flags: Mapping[str, Any]) -> NoReturn:
     logging.basicConfig(level=logging.ERROR)
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     server = Server(flags)
-    # These load now, so that the first request need not share the interpreter with that.
-    llvm_grammar()
-    empty = Module.of("")
-    lint(empty)
-    Checker().check(empty.entities, empty)
+    warm_up.load_checks()
+    warm_up.convert_a_keystroke(server.protocol)
     for feature in _FEATURES:
         feature.register(server)
     tune_interpreter(RECURSION_LIMIT)
     return_large_blocks()
-    server.start_io(take_input())
+    server.serve(take_input())
     # A thread may be deep in an analysis that nobody waits for any more.
     os._exit(0 if server.protocol._shutdown else 1)

@@ -1,10 +1,11 @@
 """For a process that speaks a protocol on its standard streams."""
 
 import os
+from io import BufferedReader
 from typing import BinaryIO
 
 
-def take_input() -> BinaryIO:
+def take_input() -> BufferedReader:
     """Standard input, under a descriptor that nothing else knows.
 
     On Windows, a library that is loading looks at descriptor 0, and would wait for as long as
