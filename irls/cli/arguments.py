@@ -1,18 +1,12 @@
 """Reads a command line, by the table of commands and the declarations of the options."""
 
-import argparse
 import sys
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from irls.cli.commands import COMMANDS, SERVE, Command, Invocation
 from irls.cli.status import UsageError
-from irls.settings.declaration import Option
 from irls.settings.options import OPTIONS, Settings
-
-USAGE = "irls COMMAND [OPTION...] [PATH...]"
 
 
 class HelpWanted(Exception):
@@ -35,7 +29,7 @@ def parse(words: list[str], commands: Sequence[Command] = COMMANDS) -> Invocatio
     if "--help" in words or "-h" in words:
         raise HelpWanted(named)
 
-    given = vars(_grammar(commands).parse_intermixed_args(words))
+    given = _read(words, named, commands)
     # Some editors add it. The server needs no watch on them, since it ends with its input.
     given.pop("clientProcessId", None)
     chosen = next((each for each in commands if each.flag in given), None)
@@ -48,39 +42,15 @@ def parse(words: list[str], commands: Sequence[Command] = COMMANDS) -> Invocatio
     return Invocation(command, operand, paths, Settings(**values), arguments, values)
 
 
-def _grammar(commands: Sequence[Command]) -> argparse.ArgumentParser:
-    """Its result has the paths, the command under its flag, and just the options given."""
-    parser = argparse.ArgumentParser(
-        "irls", USAGE, argument_default=argparse.SUPPRESS, add_help=False, allow_abbrev=False
-    )
-    parser.add_argument("paths", nargs="*", default=[])
-    parser.add_argument("--clientProcessId")
-    one_command = parser.add_mutually_exclusive_group()
-    for command in commands:
-        if command.operand:
-            one_command.add_argument(command.flag, dest=command.flag)
-        else:
-            one_command.add_argument(
-                command.flag, dest=command.flag, action="store_const", const=""
-            )
-    rivals: dict[str, Any] = defaultdict(parser.add_mutually_exclusive_group)
-    for option in OPTIONS.values():
-        group = rivals[option.about.one_of] if option.about.one_of else parser
-        if option.is_switch:
-            group.add_argument(option.flag, dest=option.name, action="store_true")
-        else:
-            action = "append" if option.is_list else "store"
-            group.add_argument(
-                option.flag, dest=option.name, action=action, type=partial(_value_of, option)
-            )
-    return parser
+def _read(words: list[str], named: Command | None, commands: Sequence[Command]) -> dict[str, Any]:
+    """The paths, the command under its flag, and just the options given."""
+    flags = [word for word in words if word.startswith("-")]
+    if named and not named.operand and flags == [named.flag] == words[:1]:
+        return {named.flag: "", "paths": words[1:]}
+    # Loading argparse and building the grammar would be a fifteenth of a small check.
+    from irls.cli.grammar import grammar
 
-
-def _value_of(option: Option, text: str) -> object:
-    try:
-        return option.parse(text)
-    except ValueError as error:  # For which argparse would put a message of its own.
-        raise argparse.ArgumentTypeError(str(error)) from None
+    return vars(grammar(commands).parse_intermixed_args(words))
 
 
 def _check_paths(command: Command, paths: list[str]) -> None:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from irls.settings.declaration import options_of
 from irls.settings.options import Options, Settings
 
+USAGE = "irls COMMAND [OPTION...] [PATH...]"
+
 
 class Command(NamedTuple):
     flag: str

@@ -2,8 +2,7 @@
 
 from textwrap import fill
 
-from irls.cli.arguments import USAGE
-from irls.cli.commands import COMMANDS, Command
+from irls.cli.commands import COMMANDS, USAGE, Command
 from irls.settings.declaration import Option
 from irls.settings.options import OPTIONS
 
