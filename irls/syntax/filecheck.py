@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from irls.syntax.lit_keywords import LIT_KEYWORDS
 from irls.syntax.outline import Entity, Place
 from irls.syntax.source import Source
 from irls.syntax.text import Span
-from irls.syntax.tokens import find_in_code
+from irls.syntax.tokens import COMMENT
 
 #: What may follow a prefix and a hyphen. `COUNT` takes a hyphen and a number too.
 SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "COUNT")
@@ -19,6 +18,7 @@ SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "COUNT")
 SUFFIX = r"-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-[0-9]+)"
 MODIFIERS = r"(?:\{[ \t]*LITERAL[ \t]*(?:,[ \t]*LITERAL[ \t]*)*\})?"
 
+_STRING_OR_COMMENT = regex(rf'"[^"]*+"|{COMMENT}')
 _COMMAND = regex(r"(?:RUN|DEFINE):([^\r\n]*)")
 _LIT_KEYWORD = regex(rf"(?<![-\w])(?:{'|'.join(LIT_KEYWORDS)}|COM):")
 _FILECHECK = regex(r"FileCheck(?:(?!FileCheck)[^|;&\n])*", re.IGNORECASE)
@@ -45,8 +45,7 @@ class Call(NamedTuple):
     is_plain: bool = False
 
 
-@dataclass(frozen=True)
-class LitTest:
+class LitTest(NamedTuple):
     #: What follows each `RUN:` or `DEFINE:`, with continued lines joined.
     commands: tuple[str, ...]
     #: The prefixes that some command gives to FileCheck; `CHECK` if one gives none.
@@ -145,7 +144,9 @@ def run_lines(source: Source) -> list[RunLine]:
 def comments(entity: Entity) -> Iterator[Span]:
     """Its `;` comments."""
     if ";" in entity.text:
-        yield from (Span(*match.span()) for match in find_in_code(r";[^\r\n]*+", entity.text))
+        for match in _STRING_OR_COMMENT.finditer(entity.text):
+            if match[0][0] == ";":
+                yield Span(*match.span())
 
 
 def lit_keywords(entity: Entity) -> Iterator[Place]:

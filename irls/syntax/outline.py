@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from irls.support.caches import cached_property
+from irls.support.caches import Cache, cached_property
 from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.syntax.text import LINE_BREAK, Span, count_line_breaks
@@ -62,7 +62,7 @@ _BODY_END = regex(r"\n[ \t]*\}(?:\s++|;[^\r\n]*+)*+\Z")
 _NODE_DEFINITION = regex(rf"\n[ \t]*+({_METADATA_NAME})\s*+=", re.ASCII)
 # One pattern for each closing bracket, since a search for a single character is far faster.
 _AFTER_NODE = [
-    re.compile(rf"\{closer}[ \t]*+(?:[@%$^!]|define|declare|attributes|target|source_|module)")
+    regex(rf"\{closer}[ \t]*+(?:[@%$^!]|define|declare|attributes|target|source_|module)")
     for closer in ")}"
 ]
 _GLOBAL_NAME = regex(rf"@{NAME}")
@@ -80,6 +80,7 @@ class Entity:
         self.line_breaks = count_line_breaks(text)
         #: Its index in the last `Source` that looked; only a hint.
         self.index_hint = 0
+        self.cache = Cache()
 
     def __repr__(self) -> str:
         return f"<{self.kind.value} {self.name}>"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from irls.ir.module import Module, per_module
 from irls.syntax.check_subjects import subjects_of
@@ -39,7 +38,7 @@ def subjects(module: Module) -> dict[Directive, Entity | None]:
     test = lit_test_of(module)
     if not (test.commands or checks_of(module)):
         return {}
-    wider = replace(test, commands=("",), prefixes=test.prefixes | set(_likely_prefixes(module)))
+    wider = test._replace(commands=("",), prefixes=test.prefixes | set(_likely_prefixes(module)))
     return subjects_of(all_directives(module.source, wider), module.source)
 
 

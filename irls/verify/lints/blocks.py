@@ -53,8 +53,9 @@ def _is_clearly_fine(text: str, from_compiler: bool) -> bool:
     header, _, body = text.partition("\n")
     if not header.rstrip().endswith("{") or _AFTER_TERMINATOR.search(text):
         return False
-    if any(word in text and each.search(text) for word, each in _AFTER_LONG_TERMINATOR.items()):
-        return False
+    for word, pattern in _AFTER_LONG_TERMINATOR.items():
+        if (first_use := text.find(word)) >= 0 and pattern.search(text, first_use):
+            return False
     if from_compiler:  # Then only the allocas are left to check.
         first = _LABEL.match(text, len(header))
         second = _LABEL.search(text, first.end() if first else len(header))

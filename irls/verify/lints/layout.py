@@ -18,7 +18,7 @@ _LABEL_COMMENT = regex(
 _INDENTATION = regex(r"\n[ \t]*+(?=[^\s:]*+[ \t]|unreachable)")
 #: Matches the start of a line that may continue the statement before it.
 _ODD_LINE = regex(
-    rf"\n(?!  (?:{LOCAL} = [a-z]|store |call |br |tail |ret |switch |invoke |resume )"
+    rf"\n(?!  (?:{LOCAL} = [a-z]|  #dbg_|store |call |br |tail |ret |switch |invoke |resume )"
     rf"|[ \t]*+(?:[\r\n;}}\]]|\Z|#dbg_|{NAME}: *+[\r\n;]|unreachable[,\r\n]|to label|catch|cleanup"
     r"|i[0-9]++ \S++ label|filter |fence |(?:must|no)tail |indirectbr |callbr ))"
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import starmap
 
 from irls.ir.function import Function
 from irls.ir.module import Module
@@ -75,17 +76,16 @@ def lint_integers(module: Module, prefilter: bool) -> Iterator[Diagnostic]:
 def _may_overflow(entity: Entity) -> bool:
     text = normalized_text(entity)
     found = set(_TYPED_INTEGER.findall(text))
-    for bits, entries in _PHI.findall(text):
+    for bits, entries in _PHI.findall(text) if "phi" in text else ():
         found.update((bits, value, "") for value in _INCOMING_INTEGER.findall(entries))
-    return not all(
-        _clearly_fits(one, bits) and _clearly_fits(two, bits) for bits, one, two in found
-    )
+    return not all(starmap(_clearly_fit, found))
 
 
 @lru_cache(maxsize=1 << 12)
-def _clearly_fits(literal: str, bits: str) -> bool:
-    return not literal or (
+def _clearly_fit(bits: str, *literals: str) -> bool:
+    return all(
         "x" not in literal and len(literal) < 99 and _fits(int(literal), int(bits))
+        for literal in filter(None, literals)
     )
 
 

@@ -167,7 +167,9 @@ def summarize_memory(entity: Entity) -> MemorySummary:
                 is_suspect = True
     if not allocas:
         return MemorySummary(accesses, copies, False, is_suspect)
-    leaving = _RETURN.findall(text) + _LOCAL.findall("".join(_TAIL_CALL.findall(text)))
+    leaving = _RETURN.findall(text)
+    if "tail" in text:
+        leaving += _LOCAL.findall("".join(_TAIL_CALL.findall(text)))
     is_suspect |= any(rooted[each][0] in allocas for each in rooted.keys() & leaving)
     return MemorySummary(accesses, copies, _any_loaded_first(text, loaded, pointers), is_suspect)
 

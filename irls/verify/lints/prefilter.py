@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
+from irls.support.caches import kept
 from irls.support.cancellation import checkpoint
 from irls.syntax.outline import Entity
 
@@ -29,14 +29,12 @@ REST = rf'(?:[^,()\[\]{{}}<>"]++|"[^"]*+"|{BRACKETED})*+'
 
 
 def per_entity(compute: Callable[[Entity], T]) -> Callable[[Entity], T]:
-    """Cache a result while its entity lives. A result that refers to the entity would leak it."""
-    results: WeakKeyDictionary[Entity, T] = WeakKeyDictionary()
+    """Keep a result with its entity, which outlives edits to the others."""
 
+    @kept
     @wraps(compute)
-    def cached(entity: Entity) -> T:
-        if (result := results.get(entity)) is None:
-            checkpoint()
-            result = results[entity] = compute(entity)
-        return result
+    def after_checkpoint(entity: Entity) -> T:
+        checkpoint()
+        return compute(entity)
 
-    return cached
+    return after_checkpoint

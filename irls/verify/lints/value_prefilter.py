@@ -69,8 +69,9 @@ def may_misuse_constant(entity: Entity) -> bool:
     text = normalized_text(entity)
     if "blockaddress" in text or "indirectbr" in text:
         return True
-    if any(word in text and _may_do_harm(each, text) for word, each in _SPECIAL_CONSTANTS.items()):
-        return True
+    for word, pattern in _SPECIAL_CONSTANTS.items():
+        if word in text and _may_do_harm(pattern, text):
+            return True
     if "inttoptr" in text and _FROM_INTEGER.search(text):
         return True
     if ("va_" in text or "stackrestore" in text) and _STATE_IN_GLOBAL.search(text):
