@@ -1,21 +1,16 @@
-"""The entry point. Commands are imported when chosen, since start-up is most of a small check."""
+"""The entry point. It imports little before it starts LLVM."""
 
 import gc
 import io
 import os
 import sys
-from contextlib import closing
-from importlib import import_module
+from contextlib import suppress
 
-from irls.cli.arguments import HelpWanted, parse
-from irls.cli.commands import Invocation
-from irls.cli.inputs.projects import settings_of
 from irls.cli.status import Status, UsageError, internal_error, tell
-from irls.cli.streams import require_input, require_output, reserve_closed_descriptors
-from irls.llvm.verifier import EmbeddedLLVM, Verifier, open_verifier
+from irls.cli.streams import require_output, reserve_closed_descriptors
+from irls.llvm.worker import has_embedded_llvm, shared_worker
+from irls.support.process import StartError
 from irls.support.scratch import NoRoomError
-from irls.support.tuning import collect_seldom, tune_interpreter
-from irls.syntax.limits import RECURSION_LIMIT
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports those signals.
 
@@ -55,33 +50,12 @@ def main() -> int:
 
 
 def _run(words: list[str]) -> int:
-    try:
-        invocation = parse(words)
-    except HelpWanted as wanted:
-        from irls.cli.help import help_for
+    gc.set_threshold(50_000)  # What is loading now stays, so a collection would free nothing.
+    if "--check" in words and {"--llvm", "--no-llvm"}.isdisjoint(words) and has_embedded_llvm():
+        # LLVM takes longer to load than the rest of irls, so it starts first. If it turns out to
+        # be needed and cannot start, the verifier says why.
+        with suppress(NoRoomError, StartError):
+            shared_worker()
+    from irls.cli.dispatch import dispatch
 
-        print(help_for(wanted.command))
-        return Status.OK
-    require_input(invocation)
-    if invocation.paths:
-        invocation = invocation._replace(settings=settings_of(invocation, invocation.paths[0]))
-    if not invocation.command.needs_verifier:
-        return _run_command(invocation)
-    tune_interpreter(RECURSION_LIMIT)
-    collect_seldom()
-    if invocation.settings.no_llvm:
-        return _run_command(invocation, None)
-    try:
-        verifier = open_verifier(invocation.settings.llvm, is_shared=True)
-    except FileNotFoundError as error:
-        raise UsageError(f"--llvm {error}") from None
-    with closing(verifier):
-        paths = invocation.paths if invocation.command.checks_input else []
-        if isinstance(verifier, EmbeddedLLVM) and paths and os.path.isfile(paths[0]):
-            verifier.anticipate(paths[0])  # It need not wait for our imports.
-        return _run_command(invocation, verifier)
-
-
-def _run_command(invocation: Invocation, *verifier: Verifier | None) -> int:
-    status: int = import_module(invocation.command.module).run(invocation, *verifier)
-    return status
+    return dispatch(words)

@@ -2,8 +2,8 @@
 
 import os
 import sys
+from collections.abc import Sequence
 
-from irls.cli.commands import Invocation
 from irls.cli.status import UsageError
 
 _PROTOCOL_FLAGS = "--stdio", "--debug-adapter"
@@ -24,8 +24,8 @@ def require_output() -> None:
         raise UsageError(f"standard output is closed. To discard it, send it to {os.devnull}")
 
 
-def require_input(invocation: Invocation) -> None:
+def require_input(flag: str, paths: Sequence[str]) -> None:
     """Only a command that reads standard input itself needs it."""
-    is_needed = "-" in invocation.paths or invocation.command.flag in _PROTOCOL_FLAGS
+    is_needed = "-" in paths or flag in _PROTOCOL_FLAGS
     if is_needed and sys.stdin is None:
         raise UsageError("standard input is closed")

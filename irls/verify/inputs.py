@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irls.ir.module import Module
 from irls.llvm.bitcode import BitcodeError, disassemble, is_bitcode
@@ -24,8 +24,7 @@ class InputError(Exception):
     """The message is for the user."""
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     path: str
     module: Module
     #: If so, `module` is its disassembly.

@@ -7,6 +7,7 @@ from tests.helpers.tools import run
 CHECK = "import sys; from irls.cli.main import main; main(); print(*sys.modules)"
 NOT_NEEDED = {
     *("fractions", "lark", "irls.execute", "irls.analysis.library", "irls.verify.checks.entity"),
+    "argparse",
     *("irls.verify.locating.inquiry", "irls.verify.lints.lit", "irls.verify.lints.intrinsics"),
 }
 

@@ -73,7 +73,7 @@ def _check(settings: Settings, path: str, verifier: Verifier | None) -> _Checked
         from irls.ide.fixes.everything import fix_everything
 
         (module, diagnostics), count = fix_everything(given.module, verifier, wanted)
-        result, fixed = replace(given, module=module), (given, module.source.text, count)
+        result, fixed = given._replace(module=module), (given, module.source.text, count)
     else:
         diagnostics = diagnose(given.module, verifier)
     found = wanted([*result.warnings, *diagnostics], result.module)

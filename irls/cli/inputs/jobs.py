@@ -5,7 +5,6 @@ On small files the time goes to Python and not to LLVM, so only further processe
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from functools import cache, partial
 from typing import Generic, NamedTuple, TypeVar
 
@@ -19,8 +18,7 @@ from irls.syntax.limits import RECURSION_LIMIT
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     """One file could not be dealt with. The others still are."""
 
     message: str
