@@ -6,6 +6,7 @@ from irls.analysis.aliasing import object_of
 from irls.analysis.effects import call_effects, memory_access
 from irls.execute.faults import Code, Fault, Remark
 from irls.execute.machine import Machine
+from irls.execute.memory.access_faults import VERBS
 from irls.execute.memory.objects import Allocation, Storage
 from irls.execute.values.datum import Datum
 from irls.ir.effects import Access, Effects
@@ -14,9 +15,7 @@ from irls.ir.instructions import Alloca, CallBase, Instruction, Load, MemoryAcce
 from irls.ir.module import Module
 from irls.ir.types import PointerType
 from irls.ir.values import Value
-
-_VERBS = {Access.READ: "reads", Access.WRITE: "writes"}
-_OF_PARAMETERS = {"readonly": Access.WRITE, "readnone": Access.ANY}
+from irls.semantics.accesses import allowed_through, is_forbidden
 
 
 def access_against_parameter(access: MemoryAccess) -> Fault | None:
@@ -27,12 +26,13 @@ def access_against_parameter(access: MemoryAccess) -> Fault | None:
     """
     origin = object_of(access.address, access.function)
     kind = Access.READ if isinstance(access, Load) else Access.WRITE
-    if isinstance(origin, Parameter) and "byval" not in origin.attributes:
-        for name, forbidden in _OF_PARAMETERS.items():
-            if name in origin.attributes and kind in forbidden:
-                message = f"this {_VERBS[kind]} through {origin.name}, which is `{name}`"
-                return Fault(Code.BROKEN_PROMISE, message, [Remark(origin, "promised here")])
-    return None
+    if not isinstance(origin, Parameter) or "byval" in origin.attributes:
+        return None
+    if not is_forbidden(kind, allowed_through(origin.attributes)):
+        return None
+    name = "readnone" if "readnone" in origin.attributes else "readonly"
+    message = f"this {VERBS[kind]} through {origin.name}, which is `{name}`"
+    return Fault(Code.BROKEN_PROMISE, message, [Remark(origin, "promised here")])
 
 
 def needs_guard(function: Function, module: Module) -> bool:
@@ -90,7 +90,7 @@ def guarded(
             # The library's own state, such as a stream, is not the program's memory.
             allowed |= effects.inaccessible if target.site.at is None else Access.NONE
             if access not in allowed and target.site.storage is not Storage.CONSTANT:
-                message = f"this {_VERBS[access]} {target.site}, which a `memory` attribute forbids"
+                message = f"this {VERBS[access]} {target.site}, which a `memory` attribute forbids"
                 raise Fault(Code.BROKEN_PROMISE, message, [stated_at, *target.history])
             if outer:
                 outer(target, access)

@@ -29,7 +29,7 @@ def _alignments(_: Machine, call: CallBase) -> list[int]:
 def memmove(machine: Machine, to: Datum, source: Datum, size: Size, *_: Datum) -> None:
     if size:
         memory, alignments = machine.memory, _alignments(machine, _call(machine))
-        start = memory.check_access(source, size, Access.READ, alignments[1])
+        start = memory.check_access(source, size, Access.READ, alignments[1], machine.at)
         memory.cells.copy(*memory.check_access(to, size, Access.WRITE, alignments[0]), *start, size)
 
 
@@ -164,7 +164,8 @@ def masked_load(machine: Machine, at: Datum, *rest: TypedValue) -> Datum:
     *_, mask, others = rest
     lane, lanes = machine.shapes.scalar(others.type), list(others.value)
     for index, pointer in _places(machine, at, lane, mask.value):
-        lanes[index] = lane.load(*machine.memory.check_access(pointer, lane.size, Access.READ))
+        place = machine.memory.check_access(pointer, lane.size, Access.READ, at=machine.at)
+        lanes[index] = lane.load(*place)
     return tuple(lanes)
 
 

@@ -2,31 +2,31 @@
 
 from array import array
 from bisect import bisect_right, insort
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import repeat
 
-from irls.execute.faults import Code, Fault, cannot_run
+from irls.execute.faults import Code, Fault, Remark
+from irls.execute.memory.access_faults import VERBS, access_fault, outside_lifetime
 from irls.execute.memory.cells import Cells
 from irls.execute.memory.objects import (
     LARGE,
     NO_KINDS,
     NOWHERE,
-    NULL,
     UNINIT,
     Allocation,
     LifetimeEnd,
     Pointer,
     Site,
     Storage,
-    address_of,
     describe,
     in_bytes,
     located,
     pointer_into,
 )
 from irls.execute.memory.packed import CHUNK, chunks, is_packed
-from irls.execute.values.datum import Byte, Datum, UndefOrPoison, UseOfUndefOrPoison
+from irls.execute.values.datum import Byte, Datum, UndefOrPoison, UseOfUndefOrPoison, poison
 from irls.ir.effects import Access
+from irls.ir.instructions import Instruction
 from irls.ir.layout import DataLayout
 from irls.ir.types import PTR
 
@@ -36,7 +36,6 @@ _OVERHEAD = 64
 #: The number of exposed objects at which the dead ones are first forgotten.
 _REMEMBERED = 1 << 18
 _READ = Access.READ
-_VERBS = {Access.READ: "reads", Access.WRITE: "writes"}
 
 
 class Memory:
@@ -180,35 +179,60 @@ class Memory:
     # Accesses
 
     def check_access(
-        self, pointer: Datum, size: int, access: Access, alignment: int = 1
+        self,
+        pointer: Datum,
+        size: int,
+        access: Access,
+        alignment: int = 1,
+        at: Instruction | None = None,
     ) -> Pointer:
-        """Return the object and the offset to access, or raise a `Fault` that says why not."""
+        """Return the object and the offset to access, or raise a `Fault` that says why not.
+
+        `at` is the instruction, or None for the library. For a read that gives poison, the object
+        is a temporary one that holds the poison.
+        """
         if type(pointer) is UndefOrPoison:
-            raise pointer.fault(f"the address that this {_VERBS[access]}")
+            raise pointer.fault(f"the address that this {VERBS[access]}")
         target, offset = pointer
-        if offset + size > len(target.kinds if access is _READ else target.writable):
-            if (
-                target.provenance is NOWHERE
-                and (found := self.pointer_at(target.base))[0].size >= 0
-            ):
-                return self.check_access(
-                    found,
-                    size,
-                    access,
-                    alignment,
-                    # The object at this address was exposed after the pointer was made.
-                )
-            raise _bad_access(pointer, size, _VERBS[access])
-        if (target.base + offset) % alignment:
-            actual = address_of(pointer) & -address_of(pointer)
-            message = (
-                f"this {_VERBS[access]} at {describe(pointer)} with `align {alignment}`,"
-                f" but that is aligned only to {actual}"
-            )
-            raise Fault(Code.MISALIGNED, message, target.history)
+        if (
+            offset + size > len(target.kinds if access is _READ else target.writable)
+            or (target.base + offset) % alignment
+        ):
+            return self._unusual_access(pointer, size, access, alignment, at)
         if self.guard:
             self.guard(target, access)
         return target, offset
+
+    def _unusual_access(
+        self, pointer: Pointer, size: int, access: Access, alignment: int, at: Instruction | None
+    ) -> Pointer:
+        """Apply the rules to an access that is not simply to live, aligned bytes of an object."""
+        if pointer[0].provenance is NOWHERE:
+            # The object at this address may have been exposed after the pointer was made.
+            found = self.pointer_at(pointer[0].base)
+            if found[0].size >= 0:
+                return self.check_access(found, size, access, alignment, at)
+        if fault := access_fault(pointer, size, access, alignment):
+            raise fault
+        home = pointer[0].provenance
+        message = outside_lifetime(home, size, access)
+        if at is None:  # The library needs the value, and this is clearer than a use of poison.
+            raise Fault(Code.DEAD_OBJECT, message, home.history)
+        origin = Remark(at, f"made here: {message}", home.history)
+        return self.poisoned(pointer, size, range(size), origin)
+
+    def poisoned(
+        self, pointer: Pointer, size: int, positions: Iterable[int], origin: Remark
+    ) -> Pointer:
+        """Copy the bytes at a pointer to a temporary object, with poison at some positions."""
+        source, offset = pointer
+        copy, byte = Allocation(source.site, source.base + offset, size), poison(origin)
+        copy.kinds, copy.slots = bytearray(size), [byte] * size
+        if not source.end:
+            self.cells.copy(copy, 0, source, offset, size)
+            for position in positions:
+                self.cells.fill(copy, position, byte, 1)
+        return copy, 0
 
     def read(self, pointer: Pointer, size: int) -> Sequence[Byte]:
         return self.cells.read(*self.check_access(pointer, size, Access.READ), size) if size else []
@@ -287,25 +311,3 @@ def _out_of_addresses() -> Fault:
 def _over_the_limit(subject: str, size: int) -> Fault:
     message = f"{subject} of {in_bytes(size)} would pass the limit of {MEMORY_LIMIT >> 20} MiB"
     return Fault(Code.RUN_LIMIT, message)
-
-
-def _bad_access(pointer: Pointer, size: int, verb: str) -> Fault:
-    home, offset = located(pointer)
-    site, doing = home.site, f"this {verb} {in_bytes(size)}"
-    if site.storage is Storage.NONE:
-        where = (
-            "through a null pointer" if pointer == NULL else f"at {offset:#x}, where no object is"
-        )
-        return Fault(Code.INVALID_POINTER, f"{doing} {where}")
-    if site.storage is Storage.EXTERNAL:
-        return cannot_run(f"an access to {site}, which is only declared")
-    if site.storage in (Storage.FUNCTION, Storage.LABEL):
-        return Fault(Code.INVALID_POINTER, f"{doing} of the code of {site}", home.history)
-    if home.end:
-        return Fault(Code.DEAD_OBJECT, f"{doing} of {site}, which {home.end.how}", home.history)
-    if 0 <= offset <= home.size - size:
-        return Fault(Code.CONSTANT_WRITE, f"{doing} of {site}, which is constant", home.history)
-    if offset >> 63 > 0:  # Show an offset that has wrapped around as a negative one.
-        offset -= 1 << 64
-    message = f"{doing} at offset {offset} of {site}, which has {in_bytes(home.size)}"
-    return Fault(Code.OUT_OF_BOUNDS, message, home.history)

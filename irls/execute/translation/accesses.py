@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 from irls.execute.calls.memory_effects import access_against_parameter
-from irls.execute.faults import Code, Fault, Remark, cannot_run
+from irls.execute.faults import cannot_run
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import BYTE, LifetimeEnd, Pointer, Site, Storage
 from irls.execute.operations import over_lanes
 from irls.execute.translation.addresses import address
 from irls.execute.translation.arithmetic import check_at_definition
 from irls.execute.translation.source import Source
-from irls.execute.values.datum import Datum, poison, require_noundef
+from irls.execute.values.datum import Datum, require_noundef
 from irls.execute.values.shapes import Scalar
 from irls.ir.effects import Access
 from irls.ir.function import Function, Parameter
@@ -155,13 +155,7 @@ def _loader(machine: Machine, op: MemoryAccess) -> Callable[[Datum], Datum]:
     size, alignment, read = shape.size, _alignment(machine, op), Access.READ
 
     def load(pointer: Datum) -> Datum:
-        try:
-            source, offset = check_access(pointer, size, read, alignment)
-        except Fault as fault:
-            # LLVM may move a load of an `alloca` out of its lifetime, so that only gives poison.
-            if fault.code is not Code.DEAD_OBJECT or pointer[1] + size > len(pointer[0].slots):
-                raise
-            return shape.filled(poison(Remark(op, f"made here: {fault.message}", fault.remarks)))
+        source, offset = check_access(pointer, size, read, alignment, op)
         return shape.load(source, offset)
 
     return load
@@ -172,7 +166,7 @@ def _storer(machine: Machine, op: MemoryAccess) -> Callable[[Datum, Datum], None
     size, alignment, write = shape.size, _alignment(machine, op), Access.WRITE
 
     def store(pointer: Datum, value: Datum) -> None:
-        target, offset = check_access(pointer, size, write, alignment)
+        target, offset = check_access(pointer, size, write, alignment, op)
         shape.store(target, offset, value)
 
     return store

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES, Attribute
+from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
-from irls.ir.types import FunctionType, NamedType, TypeTable
+from irls.ir.types import FunctionType, NamedType
 from irls.support.patterns import regex
 from irls.syntax.names import NAME, canonical
 from irls.syntax.outline import Entity, Kind
@@ -130,32 +130,24 @@ def mismatches(call: CallBase, callee: Function) -> Iterator[Diagnostic]:
 
 
 def _attribute_mismatches(call: CallBase, callee: Function, note: Note) -> Iterator[Diagnostic]:
-    from irls.analysis.library import has_library_name  # Few files get past the prefilter.
+    # Few files get past the prefilter, and these take time to load.
+    from irls.analysis.library import has_library_name
+    from irls.semantics.calls import abi_mismatches
 
     # When the optimizer creates a libc call, it puts `signext` and `zeroext` only on the callee.
     exempt = EXTENSION_ATTRIBUTES if has_library_name(callee) else ()
-    names = [name for name in ABI_ATTRIBUTES if name not in exempt]
     for use, parameter in zip(call.argument_uses, callee.parameters, strict=False):
-        for name in names:
+        names = abi_mismatches(use.attributes, parameter.attributes, callee.types)
+        if name := next((each for each in names if each not in exempt), None):
             given, wanted = use.attributes.get(name), parameter.attributes.get(name)
-            if not _agree(given, wanted, callee.types):
-                takes, passes = (
-                    f"as {each}" if each else f"without {name}" for each in (wanted, given)
-                )
-                message = (
-                    f"{callee.name} takes argument {use.position} {takes}, "
-                    f"but this {call.opcode} passes it {passes}"
-                )
-                yield warning(use.place, "call-attributes", message, note)
-                break
-
-
-def _agree(one: Attribute | None, other: Attribute | None, types: TypeTable) -> bool:
-    if one is None or other is None:
-        return one is other
-    if one.type is None or other.type is None:
-        return True
-    return types.same(types.resolve(one.type), types.resolve(other.type))
+            takes, passes = (
+                f"as {each}" if each else f"without {name}" for each in (wanted, given)
+            )
+            message = (
+                f"{callee.name} takes argument {use.position} {takes}, "
+                f"but this {call.opcode} passes it {passes}"
+            )
+            yield warning(use.place, "call-attributes", message, note)
 
 
 def _type_of(call: CallBase) -> FunctionType:

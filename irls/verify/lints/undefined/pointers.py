@@ -24,6 +24,8 @@ from irls.ir.layout import UnsizedError
 from irls.ir.module import Module
 from irls.ir.types import ArrayType, PointerType, StructType, Type
 from irls.ir.values import Value
+from irls.semantics.accesses import Location, Violation, violations
+from irls.semantics.calls import forbids_callers_frame
 from irls.verify.diagnostic import Diagnostic, Note, warning
 from irls.verify.lints.calls import mismatches
 from irls.verify.lints.undefined import is_amd_gpu
@@ -77,17 +79,13 @@ class Pointers:
     def faults(self, op: Instruction) -> Iterator[Diagnostic]:
         with suppress(UnsizedError):
             for access in self._accesses(op):
-                if (
-                    fault := self._invalid(access)
-                    or self._constant_write(access)
-                    or self._out_of_bounds_or_misaligned(access)
-                ):
+                if fault := self._violation(access):
                     yield fault
         match op:
             case CallBase():
                 yield from self._callee(op)
                 yield from self._overlap(op)
-                for use in op.argument_uses if op.is_tail or op.is_musttail else ():
+                for use in op.argument_uses if forbids_callers_frame(op) else ():
                     if "byval" not in use.attributes:
                         yield from self._dangling(use, "a tail call may not use the frame")
             case Ret() if op.operands:
@@ -139,6 +137,26 @@ class Pointers:
             return None
         return call.arguments[2].unsigned
 
+    def _violation(self, access: _PointerAccess) -> Diagnostic | None:
+        """Apply the rules for accesses. A fact that is not known is taken to be harmless."""
+        evidence = {
+            Violation.NO_OBJECT: self._invalid(access),
+            Violation.CONSTANT_WRITE: self._constant(access.use),
+        }
+        if not evidence[Violation.NO_OBJECT]:
+            with suppress(UnsizedError):
+                evidence |= self._misplacements(access)
+        location = Location(
+            has_object=not evidence[Violation.NO_OBJECT],
+            is_alive=True,
+            is_on_stack=False,
+            is_in_bounds=Violation.OUT_OF_BOUNDS not in evidence,
+            is_constant=bool(evidence[Violation.CONSTANT_WRITE]),
+            is_aligned=Violation.MISALIGNED not in evidence,
+        )
+        broken = (each for each, holds in violations(access.kind, location) if holds)
+        return next((evidence[each] for each in broken), None)
+
     def _invalid(self, access: _PointerAccess) -> Diagnostic | None:
         use = access.use
         base, _ = self._known.base_and_offset(use.value)
@@ -170,10 +188,9 @@ class Pointers:
         type_ = pointer.type
         return self._layout.address_space(type_) if isinstance(type_, PointerType) else None
 
-    def _constant_write(self, access: _PointerAccess) -> Diagnostic | None:
-        if Access.WRITE not in access.kind:
-            return None
-        use, module = access.use, self._module
+    def _constant(self, use: Use) -> Diagnostic | None:
+        """If the pointer is to a constant, the warning that a write through it would get."""
+        module = self._module
         base, _ = self._known.base_and_offset(use.value)
         start = f"this {_name(use)} writes to"
         if is_amd_gpu(module) and self._space(use.value) in (4, 6):
@@ -186,18 +203,22 @@ class Pointers:
                 return warning(use.place, "constant-write", message, note)
         return None
 
-    def _out_of_bounds_or_misaligned(self, access: _PointerAccess) -> Diagnostic | None:
+    def _misplacements(
+        self, access: _PointerAccess
+    ) -> Iterator[tuple[Violation, Diagnostic | None]]:
+        """Yield the warnings for an access that is out of bounds or misaligned."""
         use, size = access.use, access.size
         base, offset = self._known.base_and_offset(use.value)
         if offset is None or size is None or (extent := self._object(base)) is None:
-            return None
+            return
         where = f"at offset {offset} of {base}"
         if extent.size is not None and not 0 <= offset <= extent.size - size:
             is_passed = isinstance(use.user, CallBase) and not use.user.intrinsic
-            if isinstance(use.value, Alloca) and not is_passed:
-                return None  # The lint `oversized-access` reports this case.
             message = f"this {_name(use)} touches {in_bytes(size)} {where}, which has {extent.size}"
-            return warning(use.place, "out-of-bounds", message, extent.note)
+            found = warning(use.place, "out-of-bounds", message, extent.note)
+            # The lint `oversized-access` reports an access to a whole alloca.
+            is_oversized = isinstance(use.value, Alloca) and not is_passed
+            yield Violation.OUT_OF_BOUNDS, None if is_oversized else found
         either = extent.alignment | offset
         given = either & -either
         # If neither side states an alignment, the back end is likely to align the object enough.
@@ -207,8 +228,7 @@ class Pointers:
                 f"this {_name(use)} needs an alignment of {needed}, "
                 f"but the address {where} is sure only of {given}"
             )
-            return warning(use.place, "misaligned", message, extent.note)
-        return None
+            yield Violation.MISALIGNED, warning(use.place, "misaligned", message, extent.note)
 
     def _object(self, base: Value) -> _Object | None:
         if isinstance(base, Alloca):
