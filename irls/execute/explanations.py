@@ -11,13 +11,14 @@ EXPLANATIONS = {
         "An object is used after `free`, after its function has returned, or outside its lifetime "
         "markers; or `longjmp` goes to a function that has returned."
     ),
-    Code.MISALIGNED: ("An address is less aligned than the access says."),
+    Code.MISALIGNED: ("An address is less aligned than the access or its `byval` says."),
     Code.INVALID_POINTER: (
         "A pointer is null, points to code, or was made from an integer that is the address of no "
         "exposed object."
     ),
     Code.BAD_FREE: (
-        "What is freed is not the start of a live heap object, or came from another allocator."
+        "What is freed is not the start of a live heap object, came from another allocator, or has "
+        "another size than a sized `delete` says."
     ),
     Code.CONSTANT_WRITE: ("A `constant` global is written."),
     Code.UNINITIALIZED: (
@@ -27,8 +28,8 @@ EXPLANATIONS = {
     Code.POISON: ("A branch, address, divisor, `noundef` value or library call depends on poison."),
     Code.DIVISION: ("A division is by zero, or of the least number by -1."),
     Code.BAD_CALL: (
-        "What is called is not a function, or has another type or convention; or the arguments do "
-        "not fit a format."
+        "What is called is not a function, or has another type, convention or `byval`; or the "
+        "arguments do not fit a format."
     ),
     Code.BROKEN_PROMISE: (
         "An attribute, its twin in metadata, or `llvm.assume` is false; or the two sides of a "

@@ -35,6 +35,13 @@ def abi_mismatches(passed: Attributes, taken: Attributes, types: TypeTable) -> I
     return (name for name in ABI_ATTRIBUTES if not _agree(passed.get(name), taken.get(name), types))
 
 
+def byval_differs(passed: Attributes, taken: Attributes, types: TypeTable) -> bool:
+    """Whether a call and its callee disagree on `byval`, on its type or on its stated alignment."""
+    alignments = {passed.integer("align"), taken.integer("align")} - {None}
+    is_unequal = "byval" in passed and len(alignments) > 1
+    return is_unequal or not _agree(passed.get("byval"), taken.get("byval"), types)
+
+
 def _agree(one: Attribute | None, other: Attribute | None, types: TypeTable) -> bool:
     if one is None or other is None:
         return one is other

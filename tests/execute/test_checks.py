@@ -193,6 +193,108 @@ CASES = [
         f"{HEAP} / %p = getelementptr i8, ptr %h, i64 2"
         " / call void @llvm.{memcpy|memmove}(ptr %h, ptr %p, i64 4, i1 0) ; stop",
     ),
+    (
+        "broken-promise",
+        '%a = alloca [64 x i8], align 32 / call void @llvm.assume(i1 true) ["align"(ptr %a, i64 32, i64 {8|-32})] ; stop',
+    ),
+    (
+        "broken-promise",
+        '%n = add i64 {8|4}, 0 / call void @llvm.assume(i1 true) ["cold"(), "align"(ptr @open, i64 %n)] ; stop',
+    ),
+    ("broken-promise", 'call void @llvm.assume(i1 true) ["align"(ptr {@open|null}, i64 3)] ; stop'),
+    ("broken-promise", 'call void @llvm.assume(i1 true) ["{nonnull|ignore}"(ptr null)] ; stop'),
+    ("uninitialized", 'call void @llvm.assume(i1 true) ["noundef"(i8 {undef|0})] ; stop'),
+    (
+        "broken-promise",
+        '%n = add i64 {5|4}, 0 / call void @llvm.assume(i1 true) ["dereferenceable"(ptr @open, i64 %n)] ; stop',
+    ),
+    (
+        "broken-promise",
+        'call void @llvm.assume(i1 true) ["dereferenceable_or_null"(ptr {@open|null}, i64 5)] ; stop',
+    ),
+    (
+        "broken-promise",
+        "%p = getelementptr i8, ptr {@open|@fixed}, i64 2"
+        ' / call void @llvm.assume(i1 true) ["separate_storage"(ptr @open, ptr %p)] ; stop',
+    ),
+    ("poison", f"%v = call i32 @llvm.smin(i32 range(i32 0, 9) {{9|8}}, i32 1) / {TESTED}"),
+    ("uninitialized", "call i8 @llvm.ctpop(i8 {noundef|} undef) ; stop"),
+    ("broken-promise", "call float @llvm.fabs(float noundef nofpclass({zero|nan}) 0.0) ; stop"),
+    (
+        "broken-promise",
+        "call void @llvm.memset(ptr {noundef|} align 8 @open, i8 0, i64 0, i1 0) ; stop",
+    ),
+    (
+        "poison",
+        "call <2 x i16> @llvm.masked.load(ptr align {8|4} @open, <2 x i1> splat (i1 1), <2 x i16> poison) ; stop",
+    ),
+    (
+        "broken-promise",
+        "call i8 @f(i8 {1|2})",
+        "define i8 @f(i8 returned %x) { / ret i8 2 ; stop / }",
+    ),
+    (
+        "broken-promise",
+        "call double @f(double {-0.0|0.0})",
+        "define double @f(double returned %x) { / ret double 0.0 ; stop / }",
+    ),
+    (
+        "broken-promise",
+        "call ptr @f(ptr returned @open, i64 {1|0}) ; stop",
+        "define ptr @f(ptr %p, i64 %n) { / %q = getelementptr i8, ptr %p, i64 %n / ret ptr %q / }",
+    ),
+    (
+        "broken-promise",
+        "call i32 @abs(i32 {-1|1}) ; stop",
+        "declare i32 @abs(i32 returned)",
+    ),
+    *(
+        (
+            "bad-call",
+            f"call void @f(ptr {passed} @open) ; stop",
+            f"define void @f(ptr {taken} %p) {{ / ret void / }}",
+        )
+        for passed, taken in [
+            ("{|byval(i32)}", "byval(i32)"),
+            ("byval(i32)", "{|byval(i32)}"),
+            ("byval({i16|i32})", "byval(i32)"),
+            ("byval(i32) align {2|4}", "byval(i32) align 4"),
+        ]
+    ),
+    (
+        "misaligned",
+        "%a = alloca i64, align {4|8} / call void @f(ptr byval(i64) align 8 %a) ; stop",
+        "define void @f(ptr byval(i64) align 8 %p) { / ret void / }",
+    ),
+    (
+        "dead-object",
+        "%a = alloca i8 / store i8 0, ptr %a / call i8 @f(ptr {|byval(i8)} %a)",
+        "define i8 @f(ptr {|byval(i8)} %p) { / %b = alloca i8 / %r = musttail call i8 @g(ptr {|byval(i8)} %b) / ret i8 %r / }",
+        "define i8 @g(ptr {|byval(i8)} %p) { / %v = load i8, ptr %p ; stop / ret i8 %v / }",
+    ),
+    *(
+        (
+            "bad-free",
+            f"%h = call ptr @{new}(i64 8) / call void @{delete}(ptr %h, i64 {{4|8}}) ; stop",
+            f"declare ptr @{new}(i64) / declare void @{delete}(ptr, i64)",
+        )
+        for new, delete in [("_Znwm", "_ZdlPvm"), ("_Znam", "_ZdaPvm")]
+    ),
+    (
+        "poison",
+        "%a = alloca i32 / %b = alloca i32 / call void @llvm.lifetime.start(ptr %a) / store i32 0, ptr %a"
+        " / {call void @llvm.lifetime.end(ptr %a)|} / call void @llvm.memcpy(ptr %b, ptr %a, i64 4, i1 0)"
+        f" / %v = load i32, ptr %b / {TESTED}",
+    ),
+    *(
+        (
+            "broken-promise",
+            f"%a = alloca [{size} x i64] / %p = getelementptr i64, ptr %a, i64 {index}"
+            f" / %f = freeze ptr @{callee} / call void %f(ptr dereferenceable(16) %p) ; stop",
+            "define void @_ZN1A1fEv(ptr %this) { / ret void / } / define void @_Z1fP1A(ptr %p) { / ret void / }",
+        )
+        for size, index, callee in [(2, 1, "{_Z1fP1A|_ZN1A1fEv}"), ("{1|2}", "{0|1}", "_ZN1A1fEv")]
+    ),
     ("unreachable", "br i1 {true|false}, label %u, label %n / u: / unreachable ; stop / n:"),
     ("cannot-run", "call void @{unknown|free}(ptr null) ; stop", "declare void @unknown(ptr)"),
     ("cannot-run", 'call void asm sideeffect "{nop|}", ""() ; stop'),

@@ -11,8 +11,10 @@ from irls.execute.memory.objects import Storage, describe
 from irls.execute.models import function_model
 from irls.execute.values.datum import Datum, UndefOrPoison
 from irls.execute.values.shapes import Composite, Shape
+from irls.ir.attributes import Attributes
 from irls.ir.function import Function
 from irls.ir.types import VOID
+from irls.semantics.calls import byval_differs
 
 
 class Targets(dict[Datum, Callee]):
@@ -94,10 +96,21 @@ def _mismatch(machine: Machine, signature: Signature, function: Function) -> str
         return None
     if call.convention != (own := function.attributes.calling_convention):
         return f"this calls {name} with the convention {call.convention}, but it has {own}"
-    for index, parameter in enumerate(function.parameters if not call.callee_name else ()):
-        if ("byval" in parameter.attributes) != ("byval" in signature.attributes(index)):
-            return f"this call and {name} disagree on whether {parameter.name} is `byval`"
+    for index, parameter in enumerate(function.parameters):
+        given, taken = signature.attributes(index), parameter.attributes
+        if byval_differs(given, taken, function.types):
+            return (
+                f"this passes argument {index + 1} {_byval(given)},"
+                f" but {name} takes {parameter.name} {_byval(taken)}"
+            )
     return None
+
+
+def _byval(attributes: Attributes) -> str:
+    if "byval" not in attributes:
+        return "without `byval`"
+    alignment = attributes.integer("align")
+    return f"as `{attributes['byval']}{f' align {alignment}' if alignment else ''}`"
 
 
 def _same_layout(one: Shape, other: Shape) -> bool:

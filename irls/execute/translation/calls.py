@@ -7,19 +7,22 @@ from collections.abc import Iterator
 from functools import partial
 
 from irls.analysis.ties import is_guaranteed_tail_call
+from irls.execute.calls import byval, member_calls
 from irls.execute.calls.linker import Targets, link
 from irls.execute.calls.memory_effects import guarded
 from irls.execute.calls.signature import Callee, Signature
 from irls.execute.calls.varargs import convention_of
 from irls.execute.faults import Code, Fault, Remark, cannot_run
-from irls.execute.machine import Machine
 from irls.execute.translation.arithmetic import (
     check_annotations,
+    check_assumptions,
     check_at_definition,
     check_fast_math,
     compute,
 )
+from irls.execute.translation.returned import check_returned
 from irls.execute.translation.source import Source
+from irls.execute.translation.terms import Operand
 from irls.ir.attributes import Attributes
 from irls.ir.effects import Effects
 from irls.ir.function import Function
@@ -28,22 +31,19 @@ from irls.ir.types import METADATA, VOID
 from irls.ir.values import Value
 from irls.semantics import meaning_of
 from irls.semantics.annotations import (
-    Annotation,
     Annotations,
     attribute_annotations,
     metadata_annotations,
 )
-from irls.support.caches import kept
-
-_ASSUMED = ("nonnull", "noundef", "align", "dereferenceable")
 
 
 def call(source: Source, op: CallBase) -> None:
     if op.assembly:
         _assembly(source, op)
     elif meaning_of(op):
-        compute(source, op)
-        _check_assumptions(source, op)
+        compute(source, op, [*_intrinsic_arguments(source, op)])
+        if op.intrinsic == "assume":
+            check_assumptions(source, op)
         _check_result(source, op)
     elif op.intrinsic.startswith("va_start"):
         start = partial(convention_of(source.machine).start, op)
@@ -102,23 +102,6 @@ def _left_to_check(
     return attribute_annotations(own) | attribute_annotations(stated)
 
 
-def _may_call_member(machine: Machine, op: CallBase) -> bool:
-    """Whether the callee may be a C++ member function, so that `this` must not be checked here.
-
-    In a call through a pointer to a member, clang passes a base object, but claims the size and
-    alignment of the whole class. The callee still checks its own attributes.
-    """
-    if op.callee.is_local:
-        return _is_cxx(machine)
-    callee = machine.module.callee(op)
-    return bool(callee and callee.is_definition and callee.name.startswith("@_ZN"))
-
-
-@kept
-def _is_cxx(machine: Machine) -> bool:
-    return any(each.name.startswith("@_Z") for each in machine.module.functions)
-
-
 def _arguments(source: Source, op: CallBase) -> Iterator[str]:
     callee = source.machine.module.callee(op)
     for index, use in enumerate(op.argument_uses):
@@ -128,16 +111,42 @@ def _arguments(source: Source, op: CallBase) -> Iterator[str]:
         has_parameter = callee and index < len(callee.parameters)
         stated = callee.parameters[index].attributes if callee and has_parameter else Attributes()
         annotations = _left_to_check(source, op, use.attributes, stated)
-        if "byval" in use.attributes or op.intrinsic.startswith("mem"):
-            # With `byval`, `align` describes the copy. A memory intrinsic checks its own alignment,
-            # which does not matter for zero bytes.
+        if "byval" in use.attributes or _is_aligned_by_model(op, annotations):
             annotations -= {each for each in annotations if each.name == "align"}
-        if not index and _may_call_member(source.machine, op):
-            annotations -= {
-                each for each in annotations if each.name in ("align", "dereferenceable")
-            }
-        what = f"argument {index + 1} of {op.callee_name or 'this call'}"
-        yield check_annotations(source, annotations, use.value, what)
+        what, excuse = _argument_name(op, index), None
+        if annotations and member_calls.may_be_this(source.machine, op, index):
+            is_base = source.name(partial(member_calls.is_base_object, use.attributes))
+            excuse = f"{is_base}({source.listed([op.callee, use.value])})"
+        code = check_annotations(source, annotations, use.value, what, unless=excuse)
+        if "byval" in use.attributes:
+            pass_ = source.name(byval.passing(source.machine, use, is_jump(op)))
+            source.add(f"passed{index} = {pass_}({code})")
+            code = f"passed{index}"
+        yield code
+
+
+def _is_aligned_by_model(op: CallBase, annotations: Annotations) -> bool:
+    """Whether a memory intrinsic's own check of its accesses covers an argument's `align`.
+
+    With a length of zero nothing is accessed, so a misaligned pointer is only poison.
+    """
+    return op.intrinsic.startswith("mem") and (
+        bool(op.arguments[2].unsigned) or not any(each.forbids_poison for each in annotations)
+    )
+
+
+def _intrinsic_arguments(source: Source, op: CallBase) -> Iterator[Operand]:
+    """Check the call's own attributes. LLVM ignores those of an intrinsic's declaration."""
+    for index, use in enumerate(op.argument_uses):
+        operand = source.operand(use.value)
+        if annotations := attribute_annotations(use.attributes):
+            code = check_annotations(source, annotations, use.value, _argument_name(op, index))
+            operand = operand if code == operand.code else Operand(code)
+        yield operand
+
+
+def _argument_name(op: CallBase, index: int) -> str:
+    return f"argument {index + 1} of {op.callee_name or 'this call'}"
 
 
 def _check_result(source: Source, op: CallBase) -> None:
@@ -149,17 +158,13 @@ def _check_result(source: Source, op: CallBase) -> None:
         check_at_definition(
             source, annotations, op, f"the result of {op.callee_name or 'this call'}"
         )
-
-
-def _check_assumptions(source: Source, op: CallBase) -> None:
-    """Check the operand bundles of `llvm.assume`, such as `"nonnull"(ptr %p)`."""
-    for tag, inputs in op.bundles:
-        name, numbers = tag.strip('"'), [each.unsigned for each in inputs[1:]]
-        if name in _ASSUMED and len(numbers) <= 1 and None not in numbers:
-            annotations = frozenset(
-                [Annotation(name, tuple(n or 0 for n in numbers)), Annotation("noundef")]
-            )
-            check_annotations(source, annotations, inputs[0], f"the assumed {inputs[0]}")
+        # A defined callee checks its own `returned`.
+        declared = callee.parameters if callee and not callee.is_definition else ()
+        for index, use in enumerate(op.argument_uses):
+            if "returned" in use.attributes:
+                check_returned(source, op, use.value, _argument_name(op, index), use)
+            elif index < len(declared) and "returned" in declared[index].attributes:
+                check_returned(source, op, use.value, _argument_name(op, index), callee)
 
 
 def _assembly(source: Source, op: CallBase) -> None:

@@ -21,6 +21,7 @@ from irls.execute.translation.arithmetic import (
     check_fast_math,
     compute,
 )
+from irls.execute.translation.returned import check_returned
 from irls.execute.translation.source import Source
 from irls.execute.values.datum import Datum, require_noundef
 from irls.ir.function import Block, Function
@@ -337,7 +338,7 @@ class _Flow:
 
     def _return(self, op: Ret, steps: int) -> None:
         source, function = self.source, self.function
-        if "noreturn" in self.machine.module.expand(function.attributes):
+        if "noreturn" in source.attributes:
             message = f"{function.name} is `noreturn`, but returns"
             raise Fault(Code.BROKEN_PROMISE, message, [Remark(function, "promised here")])
         result = "None"
@@ -345,6 +346,9 @@ class _Flow:
             annotations = attribute_annotations(function.result_attributes)
             what = f"the result of {function.name}"
             result = check_annotations(source, annotations, op.value, what, function)
+            for each in function.parameters:
+                if "returned" in each.attributes:
+                    check_returned(source, op.value, each, each.name, each)
             if function is self.machine.main:
                 source.add(f"{source.name(require_noundef)}({result}, 'the exit status')")
         self._unwind_frame(op, steps)

@@ -81,8 +81,10 @@ class _Address(_Bits):
     def is_dereferenceable(self, size: int) -> Term:
         return self.term.pool.make("(len({0}[0].slots) - {0}[1])", [self.term]) >= size
 
-    def moved(self, distance: Term) -> None:
+    def moved(self, _: object) -> None:
         raise NotInline
+
+    stays_in_bounds = shares_object = moved
 
 
 class _Real:

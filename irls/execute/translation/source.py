@@ -26,6 +26,8 @@ class Source:
     def __init__(self, machine: Machine, function: Function) -> None:
         self.machine, self.function = machine, function
         self.shapes = machine.shapes
+        self.attributes = machine.module.expand(function.attributes)
+        self.states_denormal_mode = any("denormal-fp-math" in each for each in self.attributes)
         #: The instruction that the next lines belong to.
         self.instruction: Instruction | None = None
         self.names: dict[Value, str] = {}

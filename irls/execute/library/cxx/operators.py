@@ -1,15 +1,17 @@
 """`operator new` and `operator delete`."""
 
 from itertools import product
+from typing import NoReturn
 
 from irls.execute.calls.unwinding import InFlight
-from irls.execute.library.allocation import ALIGNMENT, FREE, allocate, release
+from irls.execute.faults import Code, Fault
+from irls.execute.library.allocation import ALIGNMENT, FREE, allocate, owned, release
 from irls.execute.library.cxx.errors import throw
 from irls.execute.library.cxx.exceptions import swallow
 from irls.execute.library.cxx.names import signature
 from irls.execute.library.cxx.records import symbol
 from irls.execute.machine import Machine, per_machine
-from irls.execute.memory.objects import NULL, Pointer
+from irls.execute.memory.objects import NULL, Allocation, Pointer, in_bytes
 from irls.execute.models import Size, model, variable
 from irls.execute.values.datum import Datum
 from irls.ir.types import PTR, VOID, IntegerType, signed
@@ -88,6 +90,8 @@ def _define_delete(is_array: bool, sized: str, aligned: str, nothrow: str) -> No
     @model(_name(start + sized + aligned + nothrow))
     def delete(machine: Machine, pointer: Pointer, *rest: Datum) -> None:
         if not _is_replaced(machine):
+            if sized and pointer[0] is not NULL[0] and rest[0] != pointer[0].size:
+                _reject_size(owned(pointer, _family(is_array)), rest[0])
             release(machine, pointer, _family(is_array))
         elif simpler:
             alignment = [rest[bool(sized)]] if aligned else []
@@ -95,6 +99,11 @@ def _define_delete(is_array: bool, sized: str, aligned: str, nothrow: str) -> No
             machine.callback(symbol(machine, simpler), VOID, PTR, *types)(pointer, *alignment)
         else:
             release(machine, pointer)
+
+
+def _reject_size(target: Allocation, size: int) -> NoReturn:
+    message = f"this frees {in_bytes(size)} of {target.site}, which has {in_bytes(target.size)}"
+    raise Fault(Code.BAD_FREE, message, target.history)
 
 
 def _family(is_array: bool) -> str:
