@@ -20,9 +20,15 @@ NVIM_HELP = ROOT / "editors" / "nvim" / "doc" / "irls.txt"
 _NOTICE = "<!-- Written by `make docs` from {}. Edit that, not this. -->"
 
 _COMMON_RULES = """\
+`samples/NAME.ll` is a module to try each transformation on, and `irls --explain NAME` describes it.
+
+```sh
+irls --list --all samples/fold-phi.ll              # where each applies, or why it does not
+irls --apply fold-phi --diff samples/fold-phi.ll   # what one would change
+```
+
 Every transformation keeps the program's behaviour, and refuses with a reason when in doubt. There
-is no cost model: you asked for the change. `irls --explain NAME` prints a section of this page, and
-`samples/NAME.ll` is a module to try it on.
+is no cost model: if a change is legal and you ask for it, it is made.
 
 - Lines that need no change keep their bytes, and the comments of removed lines stay.
 - Unnamed values in a changed function are renumbered without gaps, and `; preds =` comments follow.
@@ -40,15 +46,21 @@ def _transformations() -> str:
     parts.append("\n".join(["| name | what it does |", "| --- | --- |", *rows]))
     for each in TRANSFORMATIONS.values():
         text, *examples = re.split(r"^(?:Before|After):\n\n", each.documentation or "", flags=re.M)
-        parts += f"## {each.name}", text
+        summary, _, rules = text.partition("\n\n")
+        parts += f"## {each.name}", summary
         for label, example in zip(("Before", "After"), examples, strict=True):
             parts.append(f"{label}:\n\n```llvm\n{dedent(example).rstrip()}\n```")
+        parts.append(rules)
     return _page(parts)
 
 
 def _diagnostics() -> str:
     parts = ["# Diagnostics", _NOTICE.format("irls/verify/codes.py")]
-    parts.append("A code is stable. `--ignore CODE` and the setting `irls.ignore` silence one.")
+    parts.append(
+        "Each diagnostic ends with one of these codes, such as `[undefined]`. Codes are stable.\n"
+        "`irls --explain CODE` describes one, and `--ignore CODE` or the setting `irls.ignore`\n"
+        "silences it."
+    )
     for name, code in CODES.items():
         parts += f"## {name}", fill(code.explanation, 100)
         parts += [f"```llvm\n{code.example}```"] if code.example else []

@@ -61,7 +61,7 @@ CODES = {
         """,
     ),
     "return-type": _code(
-        "A `ret` does not return the type that the function's header promises.",
+        "A `ret` does not return the type that the function's header states.",
         """
         define i32 @f() {
           ret void
@@ -433,7 +433,7 @@ CODES = {
         """,
     ),
     "misspelt-pass": _code(
-        "A RUN line names a pass that LLVM 22 lacks, and that is a slip away from one that it has.",
+        "A RUN line names a pass that LLVM 22 lacks, and whose name is close to one that it has.",
         """
         ; RUN: opt -passes=instcombien -S %s | FileCheck %s
         """,

@@ -3,15 +3,17 @@
 In the internal clone, each such parameter's uses are the function itself. The signature stays, and
 calls that pass the same functions share one clone. It is offered on a call, and on the callee for
 all its calls. If the clone may read through such a parameter, it loses a
-`memory(argmem: ...)` promise, since it now reads a global.
+`memory(argmem: ...)` attribute, since it now reads a global.
 
-The callee must be defined here for good (not `weak`, `linkonce` or `available_externally`), match
-the call's type and convention, and be safe to copy: no address-taken block, `noduplicate` call,
-`llvm.localescape`, `naked`, unsplit coroutine, or assembly code that defines a symbol. If it uses
-what is private to its comdat, the clone joins that, and only other members may call it. A `byval`,
-`inalloca`, `preallocated` or `swifterror` parameter is never substituted, nor is an `alwaysinline`
-function that would be compiled for other target features in the clone, or a function that the
-linker may drop with the caller.
+The callee must be defined in this module, and may not be `weak`, `linkonce` or
+`available_externally`. It must match the call's type and convention. It must also be safe to copy,
+so it may not be `naked` or an unsplit coroutine, nor hold an address-taken block, a `noduplicate`
+call, `llvm.localescape`, or assembly code that defines a symbol. If it uses what is private to its
+comdat, the clone joins that comdat, and only other members may call it.
+
+A `byval`, `inalloca`, `preallocated` or `swifterror` parameter is never substituted. Nor is an
+`alwaysinline` function that would be compiled for other target features in the clone, or a function
+that the linker may drop with the caller.
 
 Before:
 

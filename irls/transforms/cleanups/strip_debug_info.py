@@ -1,6 +1,6 @@
 """Remove debug info, and keep all other metadata.
 
-What goes: `!dbg` and the other debug attachments, debug records, calls and declarations of the
+It removes `!dbg` and the other debug attachments, debug records, calls and declarations of the
 `llvm.dbg` intrinsics, the source locations in `!llvm.loop`, the list of compile units, the module
 flags about debug info, and each node that only these kept alive. `!tbaa`, `!prof`, loop hints and
 the like stay, with their numbers. A debug node that other metadata refers to stays too. The debug

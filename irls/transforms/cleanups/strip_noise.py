@@ -1,10 +1,14 @@
 """Remove the attributes, flags and metadata that a reviewer would ask to be cut from a test.
 
-What goes: debug info; `source_filename`, and the comments `ModuleID` and `Function Attrs`;
-`dso_local` and `unnamed_addr`; the promises and hints that front ends stamp and passes infer, such
-as `nounwind`, `noundef`, `memory`, `captures`, and `optnone` with its `noinline`; the attributes of
-intrinsics; `!tbaa`, alias scopes, `!prof` and the marks that passes leave on loops; `!llvm.ident`
-and the harmless module flags; and each group and node that is then empty or unused.
+It removes:
+
+- Debug info, `source_filename`, and the comments `ModuleID` and `Function Attrs`.
+- `dso_local` and `unnamed_addr`.
+- The attributes that front ends add and passes infer, such as `nounwind`, `noundef`, `memory`,
+  `captures`, and `optnone` with its `noinline`. Also the attributes of intrinsics.
+- `!tbaa`, alias scopes, `!prof` and the marks that passes leave on loops.
+- `!llvm.ident` and the harmless module flags.
+- Each attribute group and metadata node that is then empty or unused.
 
 All else stays: what bears on the ABI or on behaviour, what irls does not know, facts such as
 `noalias`, `nonnull` and `range`, and your comments. So does noise that the module could observe,

@@ -10,10 +10,10 @@ loops, as in `j < i`. Values are followed through the allocas of unoptimized cod
 other functions.
 
 Pieces keep the TLS mode, address space and constness, and get the alignment that their offset
-guaranteed. Refused are a global with a section, a comdat or `externally_initialized`, one whose
-address escapes or is compared, and one that an initializer, an alias, `@llvm.used` or assembly code
-names. Without a data layout, fields must be picked by type and not in bytes, and each index must
-stay within its own array.
+guaranteed. A global is refused if it has a section, a comdat or `externally_initialized`, if its
+address escapes or is compared, or if an initializer, an alias, `@llvm.used` or assembly code names
+it. Without a data layout, fields must be picked by type and not in bytes, and each index must stay
+within its own array.
 
 Before:
 

@@ -4,19 +4,22 @@ A violation may then be reported after the bad access, at the latest when the lo
 result with the files that `irls --runtime` prints.
 
 `poolcheck`, `poolcheckui`, `poolcheckalign`, `poolcheckalignui`, `boundscheck`, `boundscheckui` and
-`funccheck` move when their result is unused, and the job calls their `.serial` twins. Functions
+`funccheck` move when their result is unused, and the job calls their `.serial` variants. Functions
 named by `--check-function` move and are called as they are. `exactcheck` and `exactcheck2` stay.
-A module's own function of such a name is no check, unless the runtime is linked in. The job holds
-only the checks, the branches and what they are computed from: the slice.
+If the module defines a function of such a name, it counts as a check only if the runtime is linked
+in. The job holds only the checks, the branches and what they are computed from. That is the slice.
 
 The loop needs an exit, and may hold no `invoke`, `alloca`, `va_arg`, atomic or volatile access, and
 no store through a pointer made from an integer. Any other call must be known to return, free
-nothing, and leave the checks' state alone. Nothing in the loop may write what the slice loads, and
-`!tbaa` is no proof of that, where `noalias` is. The slice may hold no impure call, result of a
-check that stays, thread-local address or load from another address space, and nothing that could
-come out differently a second time or on another thread: `freeze`, fast math, flushed denormals,
-`llvm.objectsize` or a pointer from unknown code. Without `--at`, each outermost eligible loop is
-taken.
+nothing, and leave the checks' state alone. Nothing in the loop may write what the slice loads.
+`noalias` can prove that, but `!tbaa` cannot.
+
+The slice may not hold an impure call, the result of a check that stays, a thread-local address or a
+load from another address space. Nor may it hold anything that could come out differently a second
+time or on another thread: `freeze`, fast math, flushed denormals, `llvm.objectsize` or a pointer
+from unknown code.
+
+Without `--at`, each outermost eligible loop is taken.
 
 Before:
 

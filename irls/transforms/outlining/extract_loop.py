@@ -8,12 +8,15 @@ outermost eligible loop is taken.
 The function inherits target attributes, `strictfp`, the section and the personality. An alloca that
 has a lifetime marker in the loop loses all its markers.
 
-Refused: a header that is an exception pad, an unwind edge that leaves, part of a funclet, an
-address-taken block, `alloca`, a token or a `stacksave` pair across the boundary, `va_start`,
-`musttail`, a `returns_twice` call, a `gc` function, assembly code that names the frame's registers,
-and intrinsics that concern the frame, a coroutine, deoptimization or `eh.typeid.for`. A
-`landingpad` cannot leave its `resume` or the `eh.typeid.for` that tests it, nor a `catchpad` its
-variable.
+A loop is refused in these cases:
+
+- Its header is an exception pad, an unwind edge leaves it, or it holds only part of a funclet.
+- It holds an address-taken block, an `alloca`, `va_start`, a `musttail` or `returns_twice` call, or
+  assembly code that names the frame's registers.
+- It calls an intrinsic that concerns the frame, a coroutine, deoptimization or `eh.typeid.for`.
+- A token or a `stacksave` pair crosses its boundary, or its function has a `gc`.
+- It would separate a `landingpad` from its `resume` or from the `eh.typeid.for` that tests it, or a
+  `catchpad` from its variable.
 
 Before:
 
