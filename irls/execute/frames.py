@@ -24,6 +24,8 @@ class Translation(NamedTuple):
     #: The Python variable that holds each SSA value.
     names: dict[Value, str]
     has_tail_call: bool
+    #: Whether the function's `memory(...)` must be checked while it runs.
+    needs_guard: bool
 
 
 class Frame(NamedTuple):

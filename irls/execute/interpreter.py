@@ -3,7 +3,7 @@
 from functools import partial
 
 from irls.execute.calls.linker import Targets
-from irls.execute.calls.memory_effects import guarded, needs_guard
+from irls.execute.calls.memory_effects import guarded
 from irls.execute.calls.signature import Callee, Signature
 from irls.execute.calls.unwinding import LongJump, Unwind, trampolined
 from irls.execute.faults import Remark
@@ -47,7 +47,7 @@ def _entry(machine: Machine, function: Function) -> Callee:
     translation = translate(machine, function)
     machine.call_stack.register(translation)
     entry: Callee = trampolined(translation.body) if translation.has_tail_call else translation.body
-    if needs_guard(function, machine.module):
+    if translation.needs_guard:
         effects = machine.module.expand(function.attributes).memory
         entry = guarded(machine, entry, effects, Remark(function, "promised here"))
     return entry

@@ -1,7 +1,6 @@
 """The state of one run of one module: its memory, globals, call stack and streams."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import BinaryIO, NamedTuple, Protocol
 
 from irls.execute.calls.signature import Callee
@@ -11,7 +10,8 @@ from irls.execute.faults import Code, Fault
 from irls.execute.frames import CallStack
 from irls.execute.memory.address_space import Memory
 from irls.execute.memory.globals import Globals, LibraryVariable
-from irls.execute.memory.objects import Allocation, Pointer, Site
+from irls.execute.memory.objects import Pointer, Site
+from irls.execute.monitors.base import Monitors
 from irls.execute.values.datum import Datum, require_noundef
 from irls.execute.values.shapes import Shapes
 from irls.ir.effects import Access
@@ -35,7 +35,7 @@ class Watcher(Protocol):
     """Observes each instruction as it runs, for a tracer or a debugger.
 
     A watcher turns off the translator's optimizations, so that each instruction runs separately and
-    each `alloca` is real memory.
+    each `alloca` is real memory. It also lifts the limit on the time that monitors take.
     """
 
     def before(self, machine: "Machine", instruction: Instruction) -> None: ...
@@ -76,6 +76,7 @@ class Machine(ABC):
         self.heap_sites: dict[tuple[Instruction | None, object, int], Site] = {}
         #: The globals of translated code.
         self.namespace: dict[str, object] = {"steps": max_steps, "guard": None}
+        self.monitors = Monitors(self.memory, self.namespace, lambda: self.at, watcher is not None)
 
     @abstractmethod
     def entry(self, function: Function) -> Callee:
@@ -90,10 +91,6 @@ class Machine(ABC):
 
     @abstractmethod
     def library_variable(self, name: str) -> LibraryVariable | None: ...
-
-    def set_guard(self, guard: Callable[[Allocation, Access], None] | None) -> None:
-        """Install a check for every memory access, on both the fast and the slow path."""
-        self.memory.guard = self.namespace["guard"] = guard
 
     def out_of_steps(self) -> None:
         message = f"the program has not ended after {self.max_steps:,} steps"

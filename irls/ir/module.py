@@ -213,12 +213,16 @@ class Module:
 
     def argument_attributes(self, call: CallBase, index: int) -> Attributes:
         """Those of an argument and of the callee's parameter together."""
-        own, callee = call.use(1 + index).attributes, self.callee(call)
+        return call.use(1 + index).attributes | self.parameter_attributes(call, index)
+
+    def parameter_attributes(self, call: CallBase, index: int) -> Attributes:
+        """Those of the callee's parameter alone."""
+        callee = self.callee(call)
         if (implied := _implied(call)) and index < len(implied.parameters):
-            return own | implied.parameters[index]
+            return implied.parameters[index]
         if callee is None or index >= len(callee.parameters):
-            return own
-        return own | callee.parameters[index].attributes
+            return Attributes()
+        return callee.parameters[index].attributes
 
     # Metadata and properties
 

@@ -117,5 +117,14 @@ def scopes_in(listed: MetadataNode | None) -> frozenset[MetadataNode]:
     return frozenset(each for each in elements if isinstance(each, MetadataNode))
 
 
+def is_from_versioning(scope: MetadataNode) -> bool:
+    """Whether a scope stands for the run-time checks before a loop, as the vectorizer's scopes do.
+
+    LLVM declares no such scope, yet it holds only for one execution of the loop that was checked.
+    """
+    domain = _domain(scope)
+    return isinstance(domain, MetadataNode) and "LVerDomain" in domain.elements
+
+
 def _domain(scope: MetadataNode) -> object:
     return scope.elements[1] if len(scope.elements) > 1 else None

@@ -1,32 +1,10 @@
-"""Each check stops on the right line, and lets a correct look-alike run on.
-
-In a case, `{bad|good}` is where the two differ, and `; stop` marks the line.
-"""
-
-import re
+"""Each check stops on the right line, and lets a correct look-alike run on."""
 
 import pytest
 
 from irls.execute.faults import Code
-from tests.helpers.running import interpret_valid
+from tests.helpers.run_cases import BRANCH, HEAP, TESTED, check_case
 
-ABOVE = """
-declare ptr @malloc(i64)
-declare ptr @realloc(ptr, i64)
-declare void @free(ptr)
-declare i32 @printf(ptr, ...)
-declare i32 @puts(ptr)
-declare i32 @setjmp(ptr) returns_twice
-declare void @longjmp(ptr, i32)
-@fixed = constant i32 1
-@open = global i32 1
-@percent = constant [3 x i8] c"%d\\00"
-"""
-BRANCH = "br i1 %c, label %n, label %n ; stop / n:"
-TESTED = f"%c = icmp eq i32 %v, 0 / {BRANCH}"
-HEAP = "%h = call ptr @malloc(i64 8)"
-
-#: The code, the body of `@main`, and perhaps more definitions. ` / ` ends a line.
 CASES = [
     (
         "out-of-bounds",
@@ -304,23 +282,10 @@ CASES = [
 ]
 
 
-def program(case, side):
-    _, body, *more = case
-    main = f"define i32 @main() personality ptr @main {{ / {body} / ret i32 0 / }}"
-    text = " / ".join([ABOVE, main, *more]).replace(" / ", "\n")
-    return re.sub(r"\{([^{}|\n]*)\|([^{}|\n]*)\}", lambda match: match[side], text)
-
-
 @pytest.mark.parametrize("case", CASES, ids=[case[0] for case in CASES])
 @pytest.mark.parametrize("max_steps", [None, 1000], ids=["quick", "watched"])
 def test_it_stops_there_and_only_then(case, max_steps):
-    text = program(case, 1)
-    ran = interpret_valid(text, max_steps=max_steps)
-    (line,) = (each.removesuffix(" ; stop") for each in text.splitlines() if "; stop" in each)
-    assert (ran.report.code, ran.report.place.text) == (case[0], line)
-    assert ran.status == Code(case[0]).verdict
-    ran = interpret_valid(program(case, 2), max_steps=max_steps)
-    assert (ran.status, ran.report) == (0, None)
+    check_case(case, max_steps)
 
 
 def test_every_code_has_a_case():

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from irls.execute.calls.memory_effects import guarded
 from irls.execute.calls.model_adapter import adapted
 from irls.execute.calls.signature import Callee, Signature
 from irls.execute.calls.varargs import Argument, Variadic
@@ -51,6 +52,10 @@ def _to_definition(machine: Machine, signature: Signature, function: Function) -
     entry, fixed = machine.entry(function), len(function.parameters)
     if function.function_type and function.function_type.vararg:
         entry = partial(_pass_variadic, entry, signature, fixed)
+    if call := signature.call:
+        own, stated = (machine.module.expand(each.attributes).memory for each in (call, function))
+        if stated.within(own) != stated:
+            entry = guarded(machine, entry, own, Remark(call, "promised here"))
     if function.stated_type == VOID != signature.result:
         return partial(_with_result, entry, signature.no_result(function.name, machine.shapes))
     return entry

@@ -17,6 +17,7 @@ from irls.execute.memory.objects import (
     located,
 )
 from irls.execute.models import Size, model
+from irls.execute.monitors.base import Effect
 from irls.ir.instructions import Instruction
 from irls.ir.types import PTR
 
@@ -33,6 +34,8 @@ def allocate(
     if _is_impossible(machine, size):
         set_errno(machine, Errno.ENOMEM)
         return NULL
+    if machine.memory.guard:
+        machine.monitors.see_effect(Effect.ALLOCATION)
     site = machine.heap_sites.get((machine.at, family, alignment))
     return machine.memory.allocate(site or _site(machine, family, alignment), size), 0
 
@@ -74,7 +77,10 @@ def _freed(at: Instruction | None) -> LifetimeEnd:
 
 def release(machine: Machine, pointer: Pointer, family: object = FREE) -> None:
     if pointer != NULL:
-        machine.memory.release(owned(pointer, family), _freed(machine.at))
+        target = owned(pointer, family)
+        if machine.memory.guard:
+            machine.monitors.see_free(pointer)
+        machine.memory.release(target, _freed(machine.at))
 
 
 def cleared(machine: Machine, pointer: Pointer) -> Pointer:
@@ -88,6 +94,9 @@ def resize(
     """`realloc`. It always moves the object, so that a use of the old pointer is caught."""
     kept = 0 if old == NULL else min(owned(old, family).size, size)
     if 0 < kept < size and can_grow(old[0], size, alignment) and not _is_impossible(machine, size):
+        if machine.memory.guard:
+            machine.monitors.see_effect(Effect.ALLOCATION)
+            machine.monitors.see_free(old)
         site = _site(machine, family, alignment)
         return machine.memory.grow(old[0], site, size, _freed(machine.at)), 0
     new = allocate(machine, size, family, alignment) if size or old == NULL else NULL

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import NULL, LifetimeEnd, Pointer, Site, Storage
+from irls.execute.memory.tags import derived
 from irls.execute.models import AnyPointer, Size, model
 from irls.execute.values.datum import Datum, UndefOrPoison
 from irls.ir.effects import Access
@@ -41,7 +42,7 @@ def _sort(
 ) -> None:
     memory = machine.memory
     target, first = memory.check_access(start, count * size, Access.WRITE)
-    places = [(target, first + index * size) for index in range(count)]
+    places = [derived(start, (target, first + index * size)) for index in range(count)]
     in_order = _merge_sort(places, compare)
     spare = memory.allocate(Site(Storage.HEAP, "copy in qsort", machine.at, 16), count * size)
     memory.copy((spare, 0), start, count * size)

@@ -12,6 +12,7 @@ from irls.execute.library.errors import Errno, from_host, set_errno
 from irls.execute.machine import Machine, per_machine
 from irls.execute.memory.objects import LifetimeEnd, Pointer, Site, Storage, describe
 from irls.execute.models import variable
+from irls.execute.monitors.base import Effect
 from irls.support.caches import cached_property
 
 EOF = -1
@@ -28,6 +29,7 @@ class Stream:
 
     def __init__(self, machine: Machine, file: BinaryIO, reads: bool, writes: bool) -> None:
         self._set_errno = partial(set_errno, machine)
+        self._memory, self._monitors = machine.memory, machine.monitors
         #: A stream to flush before this one reads or writes, so that a prompt appears in time.
         self.tied: Stream | None = None
         self.attach(file, reads, writes)
@@ -57,6 +59,8 @@ class Stream:
     def write(self, data: bytes) -> bool:
         if not data:
             return True
+        if self._memory.guard:
+            self._monitors.see_effect(Effect.OUTPUT)
         if not self.writes:
             self.fail(Errno.EBADF)
             return False
@@ -103,6 +107,7 @@ class Stream:
 
     def write_file(self, data: bytes) -> None:
         """Write without the buffer, as the system call `write` does."""
+        self._monitors.see_effect(Effect.OUTPUT)
         if self.tied:
             self.tied.flush()
         self._write_whole(data)
@@ -112,6 +117,8 @@ class Stream:
 
     def peek(self) -> int:
         """Return the next byte or EOF. EOF persists until the end-of-file flag is cleared."""
+        if self._memory.guard:
+            self._monitors.see_effect(Effect.INPUT)
         if self._pushed:
             return self._pushed[-1]
         if self._next < len(self._input) or self._refill():
@@ -180,6 +187,7 @@ class Stream:
 
     def read_file(self, size: int) -> bytes:
         """Read what is available without the buffer, as the system call `read` does."""
+        self._monitors.see_effect(Effect.INPUT)
         if self.tied:
             self.tied.flush()
         read: Callable[[int], bytes] = getattr(self.file, "read1", self.file.read)

@@ -24,6 +24,7 @@ from irls.execute.memory.objects import (
     pointer_into,
 )
 from irls.execute.memory.packed import CHUNK, chunks, is_packed
+from irls.execute.memory.tags import FROM_INTEGER, Tagged, derived, with_tags
 from irls.execute.values.datum import Byte, Datum, UndefOrPoison, UseOfUndefOrPoison, poison
 from irls.ir.effects import Access
 from irls.ir.instructions import Instruction
@@ -36,6 +37,9 @@ _OVERHEAD = 64
 #: The number of exposed objects at which the dead ones are first forgotten.
 _REMEMBERED = 1 << 18
 _READ = Access.READ
+#: Takes the pointer, the size, the kind and the instruction of a valid access. It returns the place
+#: to access, as `Memory.check_access` does.
+Guard = Callable[[Pointer, int, Access, Instruction | None], Pointer]
 
 
 class Memory:
@@ -49,8 +53,8 @@ class Memory:
         self.cells = Cells(layout.big_endian)
         self.width = layout.bits(PTR)
         self.stack: list[Allocation] = []
-        #: Checks each access while a function runs whose `memory(...)` may forbid it.
-        self.guard: Callable[[Allocation, Access], None] | None = None
+        #: Sees each access while an annotation is in force that the access could break.
+        self.guard: Guard | None = None
         #: False while a debugger reads values, which must not change what `inttoptr` can find.
         self.exposes = True
         #: Extra bytes to leave before each object.
@@ -146,6 +150,10 @@ class Memory:
                 self._forget_dead()
             self._exposed[home.base] = home
             insort(self._exposed_bases, home.base)
+        if type(pointer) is Tagged and self.exposes:
+            for tag in pointer.tags:
+                if tag is not FROM_INTEGER:
+                    tag.exposed.add(pointer[0].base + pointer[1])
         return pointer[0].base + pointer[1]
 
     def _forget_dead(self) -> None:
@@ -164,17 +172,21 @@ class Memory:
 
         It finds freed objects too, so that a report can name the `free`.
         """
+        found = None
         if index := bisect_right(self._exposed_bases, address):
             home = self._exposed[self._exposed_bases[index - 1]]
             if address - home.base <= home.size:
-                return home, address - home.base
-        return pointer_into(NOWHERE, address, 64)
+                found = home, address - home.base
+        found = found or pointer_into(NOWHERE, address, 64)
+        return with_tags(found, FROM_INTEGER) if self.guard else found
 
     def moved(self, pointer: Pointer, distance: int) -> Pointer:
         home, offset = located(pointer)
         if home.site.storage is Storage.NONE:
-            return self.pointer_at((offset + distance) % (1 << self.width))
-        return pointer_into(home, offset + distance, self.width)
+            result = self.pointer_at((offset + distance) % (1 << self.width))
+        else:
+            result = pointer_into(home, offset + distance, self.width)
+        return derived(pointer, result) if self.guard else result
 
     # Accesses
 
@@ -199,9 +211,7 @@ class Memory:
             or (target.base + offset) % alignment
         ):
             return self._unusual_access(pointer, size, access, alignment, at)
-        if self.guard:
-            self.guard(target, access)
-        return target, offset
+        return self.guard(pointer, size, access, at) if self.guard else pointer
 
     def _unusual_access(
         self, pointer: Pointer, size: int, access: Access, alignment: int, at: Instruction | None
@@ -211,7 +221,7 @@ class Memory:
             # The object at this address may have been exposed after the pointer was made.
             found = self.pointer_at(pointer[0].base)
             if found[0].size >= 0:
-                return self.check_access(found, size, access, alignment, at)
+                return self.check_access(derived(pointer, found), size, access, alignment, at)
         if fault := access_fault(pointer, size, access, alignment):
             raise fault
         home = pointer[0].provenance
@@ -267,6 +277,14 @@ class Memory:
 
     def string(self, pointer: Pointer, limit: int | None = None, stop: int = 0) -> bytes:
         """The bytes before the first `stop`, but no more than `limit`."""
+        if guard := self.guard:
+            # The length is not known yet, so the guard is shown the whole read afterwards.
+            self.guard = None
+            try:
+                length = len(self.string(pointer, limit, stop))
+            finally:
+                self.guard = guard
+            return self.read_bytes(pointer, length + (length != limit))[:length]
         found = bytearray()
         while limit is None or len(found) < limit:
             target, offset = self.check_access(self.moved(pointer, len(found)), 1, Access.READ)

@@ -7,9 +7,11 @@ from irls.execute.calls.memory_effects import access_against_parameter
 from irls.execute.faults import cannot_run
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import BYTE, LifetimeEnd, Pointer, Site, Storage
+from irls.execute.monitors.scopes import has_scopes
 from irls.execute.operations import over_lanes
 from irls.execute.translation.addresses import address
 from irls.execute.translation.arithmetic import check_at_definition
+from irls.execute.translation.monitoring import record_scoped_access
 from irls.execute.translation.source import Source
 from irls.execute.values.datum import Datum, require_noundef
 from irls.execute.values.shapes import Scalar
@@ -45,6 +47,7 @@ def variables_of(function: Function, machine: Machine) -> set[Value]:
             and all(
                 isinstance(use.user, Load | Store)
                 and use.is_address
+                and not has_scopes(use.user)
                 and use.user.accessed_type == alloca.allocated_type
                 and _alignment(machine, use.user) <= _site(machine, alloca).alignment
                 for use in alloca.uses
@@ -139,15 +142,19 @@ def _access(source: Source, op: MemoryAccess, kinds: str, fast: str, slow: str) 
     """
     if fault := access_against_parameter(op):
         source.fail(fault)
-    shape, (lines, pointer) = source.shapes[op.accessed_type], address(source, op.address)
+    shape, (lines, pointer, found) = source.shapes[op.accessed_type], address(source, op.address)
     if lines and isinstance(shape, Scalar) and shape.kind is not None:
         is_other = f"o.{kinds}[k]" + (f" != {shape.kind}" if shape.kind != BYTE else "")
         if (alignment := _alignment(source.machine, op)) > shape.size:
             is_other += f" or (o.base + k) & {alignment - 1}"
-        lines += [f"if {is_other} or guard: {slow.format('(o, k)')}", f"else: {fast}"]
+        lines += [f"if {is_other} or guard: {slow.format(found)}", f"else: {fast}"]
     elif lines:
-        lines += ["if k >= o.size: raise TypeError", slow.format("(o, k)")]
-    source.add_with_fallback(lines, slow.format(pointer))
+        lines += ["if k >= o.size: raise TypeError", slow.format(found)]
+    if has_scopes(op):
+        source.add_with_fallback(lines, slow.format(f"p := {pointer}") + "; o, k = p")
+        record_scoped_access(source, op, "(o, k)")
+    else:
+        source.add_with_fallback(lines, slow.format(pointer))
 
 
 def _loader(machine: Machine, op: MemoryAccess) -> Callable[[Datum], Datum]:
@@ -197,3 +204,4 @@ def update(source: Source, op: AtomicRMW | CmpXchg) -> None:
         combine = over_lanes(machine.concrete.evaluator(meaning, op), meaning, machine.shapes)
     function = exchange if isinstance(op, CmpXchg) else modify
     source.add(f"{source.variable(op)} = {source.name(function)}({source.listed(op.operands)})")
+    record_scoped_access(source, op, source.code(op.address))

@@ -6,10 +6,13 @@ reached by moving only forwards or in a single step, because no flag can then ma
 
 from typing import NamedTuple
 
+from irls.analysis.aliasing import object_of
+from irls.execute.memory.tags import derived
 from irls.execute.operations import operation
 from irls.execute.translation.source import Source
 from irls.execute.values.shapes import Vector
-from irls.ir.instructions import Gep, Load, Store
+from irls.ir.constants import Global
+from irls.ir.instructions import Alloca, Gep, Load, Store
 from irls.ir.types import I1
 from irls.ir.values import Value
 
@@ -20,12 +23,15 @@ class Address(NamedTuple):
     lines: list[str] | None
     #: An expression that computes the pointer on the slow path.
     slow: str
+    #: An expression for the pointer that the fast path has found, with its tags.
+    found: str
 
 
 def address(source: Source, pointer: Value) -> Address:
     if isinstance(pointer, Gep) and _is_deferred(source, pointer):
         return _of_gep(source, pointer)
-    return Address([f"o, k = {source.code(pointer)}"], source.code(pointer))
+    code = source.code(pointer)
+    return Address([f"o, k = {code}"], code, code)
 
 
 def gep(source: Source, op: Gep) -> None:
@@ -35,8 +41,8 @@ def gep(source: Source, op: Gep) -> None:
     if all(each.signed == 0 for each in op.indices) and op.type == op.base.type:
         source.add(f"{target} = {source.code(op.base)}")
         return
-    lines, slow = _of_gep(source, op)
-    fast = lines and [*lines, "if k > o.size: raise TypeError", f"{target} = o, k"]
+    lines, slow, found = _of_gep(source, op)
+    fast = lines and [*lines, "if k > o.size: raise TypeError", f"{target} = {found}"]
     source.add_with_fallback(fast, f"{target} = {slow}")
 
 
@@ -50,7 +56,14 @@ def _is_deferred(source: Source, op: Gep) -> bool:
 
 def _of_gep(source: Source, op: Gep) -> Address:
     function = source.name(operation(op, source.machine.concrete, op))
-    return Address(_fast_path(source, op), f"{function}({source.listed(op.operands)})")
+    found = "(o, k)"
+    if _may_have_tags(op):
+        found = f"({source.name(derived)}({source.code(op.base)}, (o, k)) if guard else (o, k))"
+    return Address(_fast_path(source, op), f"{function}({source.listed(op.operands)})", found)
+
+
+def _may_have_tags(op: Gep) -> bool:
+    return not isinstance(object_of(op, op.function), Alloca | Global)
 
 
 def _fast_path(source: Source, op: Gep) -> list[str] | None:

@@ -9,10 +9,11 @@ from functools import partial
 from irls.analysis.ties import is_guaranteed_tail_call
 from irls.execute.calls import byval, member_calls
 from irls.execute.calls.linker import Targets, link
-from irls.execute.calls.memory_effects import guarded
 from irls.execute.calls.signature import Callee, Signature
 from irls.execute.calls.varargs import convention_of
-from irls.execute.faults import Code, Fault, Remark, cannot_run
+from irls.execute.faults import Code, Fault, cannot_run
+from irls.execute.monitors.scopes import DECLARATION
+from irls.execute.translation import monitoring
 from irls.execute.translation.arithmetic import (
     check_annotations,
     check_assumptions,
@@ -24,7 +25,6 @@ from irls.execute.translation.returned import check_returned
 from irls.execute.translation.source import Source
 from irls.execute.translation.terms import Operand
 from irls.ir.attributes import Attributes
-from irls.ir.effects import Effects
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase, Ret
 from irls.ir.types import METADATA, VOID
@@ -45,11 +45,14 @@ def call(source: Source, op: CallBase) -> None:
         if op.intrinsic == "assume":
             check_assumptions(source, op)
         _check_result(source, op)
+    elif op.intrinsic == DECLARATION:
+        monitoring.start_scope(source, op)
     elif op.intrinsic.startswith("va_start"):
         start = partial(convention_of(source.machine).start, op)
         source.add(f"{source.name(start)}({source.code(op.arguments[0])}, rest)")
     else:
         callee, arguments = callee_and_arguments(source, op)
+        callee = monitoring.monitored_callee(source, op, callee)
         source.add(
             (f"{source.variable(op)} = " if op.type != VOID else "") + f"{callee}({arguments})"
         )
@@ -75,15 +78,11 @@ def callee_and_arguments(source: Source, op: CallBase) -> tuple[str, str]:
     machine, signature = source.machine, Signature.of(op)
     arguments = ", ".join(_arguments(source, op))
     if op.callee.is_local:
-        return f"{source.name(Targets(machine, signature))}[{source.code(op.callee)}]", arguments
+        targets = Targets(machine, signature)
+        return f"{source.name(targets)}[{source.code(op.callee)}]", arguments
 
     def linked() -> Callee:
-        callee = link(machine, signature, machine.globals.value(op.callee, op))
-        own, definition = machine.module.expand(op.attributes).memory, _definition(source, op)
-        stated = machine.module.expand(definition.attributes).memory if definition else own
-        if own != Effects() and stated.within(own) != stated:
-            return guarded(machine, callee, own, Remark(op, "promised here"))
-        return callee
+        return link(machine, signature, machine.globals.value(op.callee, op))
 
     return source.lazy(linked), arguments
 
@@ -119,7 +118,9 @@ def _arguments(source: Source, op: CallBase) -> Iterator[str]:
             excuse = f"{is_base}({source.listed([op.callee, use.value])})"
         code = check_annotations(source, annotations, use.value, what, unless=excuse)
         if "byval" in use.attributes:
-            pass_ = source.name(byval.passing(source.machine, use, is_jump(op)))
+            pass_ = source.name(
+                byval.passing(source.machine, use, is_jump(op) or op.function_type.vararg)
+            )
             source.add(f"passed{index} = {pass_}({code})")
             code = f"passed{index}"
         yield code

@@ -14,7 +14,7 @@ from irls.execute.faults import Code, Fault, Remark, cannot_run
 from irls.execute.frames import Translation
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import LifetimeEnd, address_of, describe
-from irls.execute.translation import accesses, addresses, calls
+from irls.execute.translation import accesses, addresses, calls, monitoring
 from irls.execute.translation.arithmetic import (
     check_annotations,
     check_at_definition,
@@ -62,13 +62,13 @@ _FANOUT = 6
 def translate(machine: Machine, function: Function) -> Translation:
     if function.body.broken:
         raise cannot_run(f"{function.name}, which has a statement that only LLVM can read")
-    return _Flow(Source(machine, function)).write()
+    return _Flow(Source(machine, function, accesses.variables_of(function, machine))).write()
 
 
 class _Flow:
     def __init__(self, source: Source) -> None:
         self.source, self.machine, self.function = source, source.machine, source.function
-        self.variables = accesses.variables_of(self.function, self.machine)
+        self.variables = source.variables
         flow, module = control_flow(self.function), self.machine.module
         self.setjmps = [each for each in self.function.calls if returns_twice(each, module)]
         self.labels: dict[Point, int] = {}
@@ -95,6 +95,7 @@ class _Flow:
         )
         self.stack = source.name(self.machine.memory.stack)
         self.current = -1
+        self.has_monitors = False
 
     def write(self) -> Translation:
         source, function = self.source, self.function
@@ -103,12 +104,25 @@ class _Flow:
             names.append("rest")
         with source.under(f"def body({', '.join(names)})"):
             self._prologue()
-            with source.under("while True"):
-                self._region((function.blocks[0], 0), 0)
-            if self.labels:
-                with source.under("while True"):
-                    self._catching_jumps() if self.setjmps else self._dispatch(list(self.labels))
+            self.has_monitors = monitoring.start_for_parameters(source)
+            if self.has_monitors:
+                with source.under("try"):
+                    self._blocks()
+                source.instruction = None
+                with source.under("finally"):
+                    source.add(
+                        f"if monitors: {source.name(self.machine.monitors)}.stop_all(monitors)"
+                    )
+            else:
+                self._blocks()
         return source.finish()
+
+    def _blocks(self) -> None:
+        with self.source.under("while True"):
+            self._region((self.function.blocks[0], 0), 0)
+        if self.labels:
+            with self.source.under("while True"):
+                self._catching_jumps() if self.setjmps else self._dispatch(list(self.labels))
 
     def _prologue(self) -> None:
         source = self.source
@@ -117,6 +131,8 @@ class _Flow:
             source.add(f"height = len({self.stack})")
         if self.setjmps:
             source.add("activation = object()")
+        if monitoring.uses_scopes(source):
+            source.add("history = None")
         for parameter in self.function.parameters:
             if "byval" in parameter.attributes:
                 accesses.copy_in(source, parameter)
@@ -267,6 +283,7 @@ class _Flow:
 
     def _pass_values(self, origin: Block, target: Block) -> None:
         """Assign the inputs of the target's phis to temporaries, since phis act simultaneously."""
+        monitoring.enter_block(self.source, origin, target)
         for phi in target.phis:
             value = phi.inputs[phi.labels.index(origin.name)]
             self.source.add(f"next_{self.source.variable(phi)} = {self.source.code(value)}")
@@ -352,6 +369,9 @@ class _Flow:
             if function is self.machine.main:
                 source.add(f"{source.name(require_noundef)}({result}, 'the exit status')")
         self._unwind_frame(op, steps)
+        if self.has_monitors:
+            finish = source.name(self.machine.monitors.finish)
+            source.add(f"if monitors: return {finish}(monitors, {result})")
         source.add(f"return {result}")
 
     def _unwind_frame(self, op: Instruction, steps: int) -> None:

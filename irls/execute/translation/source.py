@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FunctionType
 
+from irls.execute.calls.memory_effects import needs_guard
 from irls.execute.faults import Fault, cannot_run
 from irls.execute.frames import Translation
 from irls.execute.machine import Machine
+from irls.execute.monitors.uses import Pointers
 from irls.execute.translation.terms import Operand, literal
 from irls.execute.values.datum import Datum, undef_or_poison_parts
 from irls.ir.function import Function
 from irls.ir.instructions import Instruction
 from irls.ir.layout import UnsizedError
 from irls.ir.values import Value
-from irls.support.caches import kept
+from irls.support.caches import Cache, kept
 
 
 @kept
@@ -23,9 +25,12 @@ def _named_objects(_: Machine) -> dict[int, str]:
 
 
 class Source:
-    def __init__(self, machine: Machine, function: Function) -> None:
+    def __init__(self, machine: Machine, function: Function, variables: set[Value]) -> None:
         self.machine, self.function = machine, function
-        self.shapes = machine.shapes
+        self.shapes, self.cache = machine.shapes, Cache()
+        #: The allocas that are Python variables.
+        self.variables = variables
+        self.pointers = Pointers(machine.module, variables)
         self.attributes = machine.module.expand(function.attributes)
         self.states_denormal_mode = any("denormal-fp-math" in each for each in self.attributes)
         #: The instruction that the next lines belong to.
@@ -118,7 +123,8 @@ class Source:
 
     def finish(self) -> Translation:
         body = self.define(self._lines)
-        return Translation(body, self._instructions, self.names, self.has_tail_call)
+        is_guarded = needs_guard(self.function, self.machine.module, self.pointers)
+        return Translation(body, self._instructions, self.names, self.has_tail_call, is_guarded)
 
 
 def with_fallback(fast: Sequence[str] | None, slow: str) -> list[str]:
