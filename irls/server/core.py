@@ -256,6 +256,7 @@ class Server(LanguageServer):
         except Exception as error:
             self.warn(f"irls could not prove the pairs of {uri}, which is a bug: {error!r}")
         if is_new and not settled.is_foreign:
+            await asyncio.sleep(SETTLE_DELAY)  # An editor has many requests for a new document.
             await run_in(self._verdicts, partial(check_a_sample, settled.module), urgent=False)
 
     def _redraw(self, uri: str) -> None:
