@@ -16,22 +16,22 @@ class Reader:
     def __init__(self, stream: BufferedReader, threads: Executor) -> None:
         self._stream = stream
         self._threads = threads
-        self._unread = b""
+        #: What the stream is known to hold in its buffer, so that reading it cannot block.
+        self._arrived = b""
 
     async def readline(self) -> bytes:
-        if not self._unread:
-            self._unread = await self._in_thread(self._stream.read1)
-            if not self._unread:  # The input has ended.
-                return b""
-        line, newline, self._unread = self._unread.partition(b"\n")
-        return line + (newline or await self._in_thread(self._stream.readline))
+        self._arrived = self._arrived or await self._in_thread(self._stream.peek)
+        if not self._arrived:  # The input has ended. A terminal would wait for more if asked again.
+            return b""
+        _, is_whole, self._arrived = self._arrived.partition(b"\n")
+        return self._stream.readline() if is_whole else await self._in_thread(self._stream.readline)
 
     async def readexactly(self, n: int) -> bytes:
-        body, self._unread = self._unread[:n], self._unread[n:]
-        if len(body) < n:
-            return body + await self._in_thread(partial(self._stream.read, n - len(body)))
+        is_whole, self._arrived = len(self._arrived) >= n, self._arrived[n:]
+        if not is_whole:
+            return await self._in_thread(partial(self._stream.read, n))
         await asyncio.sleep(0)  # Or a burst of messages would keep their handlers from starting.
-        return body
+        return self._stream.read(n)
 
     async def _in_thread(self, read: Callable[[], bytes]) -> bytes:
         return await asyncio.get_running_loop().run_in_executor(self._threads, read)
