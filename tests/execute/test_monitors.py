@@ -2,9 +2,10 @@
 
 import pytest
 
+from tests.helpers.marks import slow
 from tests.helpers.run_cases import HEAP, TESTED, check_case
 from tests.helpers.running import interpret, interpret_valid
-from tests.helpers.tools import behaviour, compile_c
+from tests.helpers.tools import behaviour, clang_ir, compile_c
 
 BROKEN = "broken-promise"
 SLOT = "@slot = global ptr null"
@@ -422,3 +423,9 @@ def test_a_deep_recursion_under_monitors():
           ret i32 %r
         }"""
     assert interpret_valid(text).behaviour == (7, "")
+
+
+@pytest.mark.parametrize("level", slow("-O0", "-O2"))
+def test_objects_that_point_into_themselves_and_calls_through_member_pointers(level):
+    text = clang_ir("moved_objects.cpp", level, "-std=c++20")
+    assert interpret(text).behaviour == behaviour(text)

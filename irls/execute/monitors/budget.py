@@ -5,14 +5,15 @@ one, the places that need a monitor take turns, and each has a first turn at onc
 watcher is slow anyway, and has no limit.
 """
 
+import math
 from typing import Any
 
 #: A unit of work is about a microsecond. This many can be spent before any has been earned.
-_SAVINGS = 50_000
+_SAVINGS = 30_000
 #: The program earns one unit with this many steps.
 _STEPS_PER_UNIT = 400
 #: The units that a place may spend in one turn, once the savings are gone.
-_TURN = 300
+_TURN = 200
 
 
 class Budget:
@@ -23,10 +24,10 @@ class Budget:
 
 
 class Account:
-    """The share of one place in the program."""
+    """The share of one place in the program. After `most` units in all, it gets no more turns."""
 
-    def __init__(self, budget: Budget) -> None:
-        self._budget, self._left = budget, _TURN
+    def __init__(self, budget: Budget, most: float = math.inf) -> None:
+        self._budget, self._left, self._most = budget, _TURN, most
         self._name = f"due{len(budget.namespace)}"
         budget.namespace[self._name] = budget.namespace["steps"]
         #: Code for the condition that it is this place's turn.
@@ -45,7 +46,10 @@ class Account:
         steps = budget.namespace["steps"]
         earned_at = min(budget.earned_at, steps + _SAVINGS * _STEPS_PER_UNIT)
         budget.earned_at = earned_at = earned_at - units * _STEPS_PER_UNIT
-        if earned_at < steps:
+        self._most -= units
+        if self._most < 0:
+            budget.namespace[self._name] = -math.inf
+        elif earned_at < steps:
             self._left -= units
             if self._left <= 0:
                 self._left, budget.namespace[self._name] = _TURN, earned_at

@@ -5,7 +5,12 @@ from irls.execute.memory.objects import Allocation
 from irls.execute.memory.tags import FROM_INTEGER, Tag, tags_of
 from irls.execute.monitors.base import Event, Monitor
 from irls.execute.monitors.log import AccessLog
+from irls.ir.instructions import CallBase
 from irls.semantics.accesses import breaks_noalias
+
+#: libstdc++ moves a vector's elements through the `__restrict` parameters of this template, even
+#: elements that point into themselves. A correct program can break that, so it is not checked.
+RELOCATION = "_ZSt19__relocate_object_a"
 
 
 class NoAlias(Monitor):
@@ -15,7 +20,7 @@ class NoAlias(Monitor):
         self._logs = AccessLog[None](), AccessLog[None]()
 
     def see(self, event: Event) -> None:
-        if event.pointer[0] is not self._target or event.frees:
+        if event.pointer[0] is not self._target or event.frees or _is_by_cxx_library(event):
             return
         tags = tags_of(event.pointer)
         is_based = self._tag in tags
@@ -34,3 +39,8 @@ class NoAlias(Monitor):
 
     def on_stop(self) -> None:
         self._tag.is_live = False
+
+
+def _is_by_cxx_library(event: Event) -> bool:
+    """Where an object points into itself, a model need not use the pointer that libstdc++ does."""
+    return isinstance(event.at, CallBase) and (event.at.callee_name or "@_Z").startswith("@_Z")

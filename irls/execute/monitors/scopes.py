@@ -11,6 +11,7 @@ from irls.execute.memory.objects import Pointer
 from irls.execute.monitors.base import Event, Monitor
 from irls.execute.monitors.budget import Account
 from irls.execute.monitors.log import AccessLog
+from irls.execute.monitors.noalias import RELOCATION
 from irls.execute.values.datum import Datum
 from irls.ir.effects import Access
 from irls.ir.function import Block, Function
@@ -79,6 +80,8 @@ def _claims(machine: Machine, one: Instruction, other: Instruction) -> list[list
     """For each claim that two instructions do not alias, what starts a new instance of it."""
     claims: list[list[_Start]] = []
     for scopes in _scopes(machine, one).separating(_scopes(machine, other)):
+        if any(map(_is_of_relocation, scopes)):
+            continue
         declared = _declarations(machine, one.function)
         if any(map(is_from_versioning, scopes)):
             if one.block is other.block and is_vector_loop(one.block, machine):
@@ -87,6 +90,11 @@ def _claims(machine: Machine, one: Instruction, other: Instruction) -> list[list
         elif all(_follows(declared.get(each, []), op) for each in scopes for op in (one, other)):
             claims.append([call for each in scopes for call in declared.get(each, [])])
     return claims
+
+
+def _is_of_relocation(scope: MetadataNode) -> bool:
+    """The inliner names a scope after the function whose parameter it stands for."""
+    return any(isinstance(each, str) and each.startswith(RELOCATION) for each in scope.elements)
 
 
 def _follows(declarations: list[CallBase], op: Instruction) -> bool:

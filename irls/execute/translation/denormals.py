@@ -61,8 +61,12 @@ def _flush(source: Source, name: str, value: Value, treatment: Treatment, is_res
         return rule(number) if not isinstance(number, UndefOrPoison) else number
 
     slow = f"{name} = {source.name(over_lanes(on_lane, meaning, shapes))}({name})"
-    if isinstance(shapes[value.type], Vector) or lane.format.is_wide:
+    if lane.format.is_wide:
         source.add(slow)
+    elif isinstance(shapes[value.type], Vector):
+        # The test is negated so that a NaN, which can hide the least lane, fails it.
+        least = f"min(filter(None, map(abs, {name})), default=1.0)"
+        source.add_with_fallback([f"if not {least} >= {least_normal}: {slow}"], slow)
     else:
         is_small = f"{name} < {least_normal} and {name} > -{least_normal} and {name}"
         source.add_with_fallback([f"if {is_small}: {slow}"], "pass")

@@ -11,6 +11,7 @@ from irls.execute.monitors import scopes
 from irls.execute.monitors.arguments import Claims, start_monitors, with_claims
 from irls.execute.monitors.budget import Account
 from irls.execute.monitors.frames import without_frame
+from irls.execute.monitors.noalias import RELOCATION
 from irls.execute.monitors.uses import INERT
 from irls.execute.translation.source import Source
 from irls.ir.constants import Global, Null, Poison, Undef
@@ -68,7 +69,7 @@ def _overlaps(source: Source, parameter: Parameter, is_noalias: bool) -> list[st
 
     They compare objects. None means that the other pointers are not known on entry.
     """
-    if not is_noalias:
+    if not is_noalias or source.function.name.startswith(f"@{RELOCATION}"):
         return []
     accessed = _accessed(source)
     is_read_only = Access.WRITE not in source.pointers.usage(parameter).accesses
@@ -109,6 +110,11 @@ def monitored_callee(source: Source, op: CallBase, callee: str) -> str:
         return callee
     wrappers: list[tuple[Callable[..., object], str]] = []
     machine = source.machine
+    if _limits_library(source, op):
+        # What a model does to the heap and the streams hardly varies, so a few calls show it.
+        account = Account(machine.monitors.budget, most=50)
+        wrapper = source.name(partial(with_effects, machine, op, account))
+        callee = f"({wrapper}({callee}) if {account.is_due} else {callee})"
     if claims := [*_claims_at_call(source, op)]:
         wrappers.append((partial(with_claims, machine, claims), ""))
     if forbids_callers_frame(op) and op in _reaching_frame(source):
@@ -116,13 +122,11 @@ def monitored_callee(source: Source, op: CallBase, callee: str) -> str:
     if scopes.has_scopes(op):
         history = f"(history := history or {source.name(partial(scopes.History, machine))}())"
         wrappers.append((partial(scopes.with_scopes, machine, op), f", {history}"))
-    if _limits_library(source, op):
-        wrappers.append((partial(with_effects, machine, op), ""))
     if not wrappers:
         return callee
     account, wrapped = Account(machine.monitors.budget), callee
-    for wrapper, more in wrappers:
-        wrapped = f"{source.name(partial(wrapper, account))}({wrapped}{more})"
+    for wrap, more in wrappers:
+        wrapped = f"{source.name(partial(wrap, account))}({wrapped}{more})"
     return f"({wrapped} if {account.is_due} else {callee})"
 
 
@@ -136,7 +140,8 @@ def _claims_at_call(source: Source, op: CallBase) -> Iterator[Claims]:
         name = f"argument {index + 1} of {op.callee_name or 'the call'}"
         if claims := Claims.of(index, name, use, own, Effects()):
             stated = module.parameter_attributes(op, index)
-            claims = claims.beyond(allowed_through(stated), Captures.of(stated))
+            accesses = allowed_through(stated) & module.callee_attributes(op).memory.arguments
+            claims = claims.beyond(accesses, Captures.of(stated))
             if claims := claims._replace(is_noalias=claims.is_noalias and "noalias" not in stated):
                 yield claims
 
