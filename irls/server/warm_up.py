@@ -36,8 +36,8 @@ def convert_a_keystroke(protocol: Protocol) -> None:
 def check_a_sample(module: Module) -> None:
     """Fill the caches with the shapes of statement and the types that this file has most of.
 
-    A file that LLVM accepts has not been parsed. Running the grammar on each new shape would be
-    a third of the time of the first keystroke in a function.
+    A file that LLVM accepts has not been parsed. Running the grammar on each new shape would slow
+    the first keystroke in each function.
     """
     short = [
         entity

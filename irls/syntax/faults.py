@@ -3,7 +3,8 @@
 import unicodedata
 
 from irls.support.patterns import regex
-from irls.syntax.grammar import END, TOO_DEEP_KIND, UNKNOWN, Grammar, Stop
+from irls.syntax.grammar import TOO_DEEP_KIND, UNKNOWN, Grammar, Stop
+from irls.syntax.lalr import END
 from irls.syntax.limits import TOO_DEEP
 from irls.syntax.text import abbreviate
 from irls.syntax.tree import Statement, SyntaxFault

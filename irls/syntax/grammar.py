@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from irls.syntax.lalr import END
 from irls.syntax.limits import MAX_NESTING
 from irls.syntax.tree import Node
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:  # It is slow to import, and a file without faults needs no gr
 
 Shape = tuple[str, ...]
 
-END = "$END"
 UNKNOWN = "UNKNOWN"
 TOO_DEEP_KIND = "TOO_DEEP"
 
@@ -30,21 +30,14 @@ class Stop(NamedTuple):
 
 class Grammar:
     def __init__(self, path: "Path") -> None:
-        from irls.syntax.tables import Tables
+        from irls.syntax.tables import tables_for
 
-        self._tables = Tables(path)
-        terminals = self._tables.terminals
+        self._tables = tables_for(path)
         #: The kinds that have one spelling, with it.
-        self.spellings = {t.name: t.pattern.value for t in terminals if t.pattern.type == "str"}
+        self.spellings = self._tables.spellings
         self._keywords = {spelling: kind for kind, spelling in self.spellings.items()}
-        self._classes = re.compile(
-            "|".join(
-                f"(?P<{t.name}>{t.pattern.to_regexp()})"
-                for t in terminals
-                if t.pattern.type == "re"
-            ),
-            re.ASCII,
-        )
+        classes = (f"(?P<{kind}>{pattern})" for kind, pattern in self._tables.patterns.items())
+        self._classes = re.compile("|".join(classes), re.ASCII)
         self.kind = lru_cache(maxsize=1 << 16)(self._kind)
         self._parse_cached = lru_cache(maxsize=1 << 13)(self._parse)
         #: The kinds of token that begin a statement.
@@ -64,7 +57,7 @@ class Grammar:
         return (self._parse_cached if len(shape) < _CACHED_SHAPE_LENGTH else self._parse)(shape)
 
     def _parse(self, shape: Shape) -> Node | None:
-        return self._tables.tree_of(in_context(shape), END)
+        return self._tables.tree_of(in_context(shape))
 
     def read_on(self, kinds: Iterable[str]) -> Stop:
         """Take tokens, given by their kinds in context, while they can belong to one statement."""

@@ -6,7 +6,13 @@ from tests.helpers.tools import run
 
 CHECK = "import sys; from irls.cli.main import main; main(); print(*sys.modules)"
 NOT_NEEDED = {
-    *("fractions", "lark", "irls.execute", "irls.analysis.library", "irls.verify.checks.entity"),
+    *(
+        "fractions",
+        "irls.syntax.tables",
+        "irls.execute",
+        "irls.analysis.library",
+        "irls.verify.checks.entity",
+    ),
     "argparse",
     *("irls.verify.locating.inquiry", "irls.verify.lints.lit", "irls.verify.lints.intrinsics"),
 }
