@@ -170,10 +170,12 @@ def prove(
     *,
     unroll: int = Settings.unroll,
     timeout: float | None = None,
+    no_undef: bool = False,
 ) -> list[Proof]:
     """Whether each `@tgt` may replace its `@src`, or each function of `against` its namesake.
 
     `timeout` is in seconds for each pair, and `unroll` is how many rounds of a loop are followed.
+    `no_undef` takes arguments, memory and the results of calls to hold no `undef`.
     """
     from irls.prover.pairs import pairs_between, pairs_in
     from irls.prover.proof import Limits
@@ -185,12 +187,12 @@ def prove(
     pairs = list(pairs_between(module, against) if against else pairs_in(module))
     if not pairs:
         raise Error("there is nothing to prove: define @src and @tgt, or give `against`")
-    limits = Limits.of(Settings(unroll=unroll, timeout=timeout))
+    limits = Limits.of(Settings(unroll=unroll, timeout=timeout, no_undef=no_undef))
     with _reported(), closing(Prover()) as prover:
-        proofs = list(prover.prove(pairs, module, against or module, limits))
+        proofs = prover.prove(pairs, module, against or module, limits)
     return [
         Proof(pair.source.name, verdict.value, reason, example.arguments if example else None)
-        for pair, (verdict, reason, example) in zip(pairs, proofs, strict=True)
+        for pair, (verdict, reason, example, _) in zip(pairs, proofs, strict=True)
     ]
 
 

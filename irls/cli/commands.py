@@ -53,7 +53,7 @@ class Invocation(NamedTuple):
 
 
 _VERIFIER = "llvm", "no_llvm"
-_VALIDATE = "validate", "unroll", "timeout", "strict"
+_VALIDATE = "validate", "unroll", "no_undef", "timeout", "strict"
 _SCOPE = "function", "at"
 _SITES = tuple(options_of(Options))
 
@@ -111,7 +111,7 @@ COMMANDS = (
         "Prove",
         "Prove that @tgt may replace @src",
         "irls.cli.handlers.prove",
-        ("against", "unroll", "timeout", "format", "strict", "jobs", *_VERIFIER),
+        ("against", "unroll", "no_undef", "timeout", "format", "strict", "jobs", *_VERIFIER),
         paths="PATH...",
     ),
     Command(

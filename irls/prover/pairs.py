@@ -10,6 +10,13 @@ from irls.ir.module import Module
 _SOURCE = re.compile(r'(@"?)src(.*)', re.DOTALL)
 
 
+class Subject(NamedTuple):
+    """A function to compare, with the module that defines the names it uses."""
+
+    function: Function
+    module: Module
+
+
 class Pair(NamedTuple):
     source: Function
     #: None if no function called `target_name` is defined.

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from irls.settings.options import Settings
 
+#: The code of the warning about a proof that `is_vacuous`.
+VACUOUS = "vacuous-proof"
+
 
 class Verdict(StrEnum):
     PROVED = "proved"
-    #: Refinement holds for the runs that stay within the unrolling limit.
+    #: Refinement holds for the runs that stay within the unrolling limit, and there is such a run.
     BOUNDED = "bounded"
     WRONG = "wrong"
     UNKNOWN = "unknown"
@@ -19,10 +22,12 @@ class Limits(NamedTuple):
     #: The most iterations of a loop that are unrolled.
     unroll: int
     seconds: float
+    #: Whether arguments, memory and the results of calls are taken to hold no `undef`.
+    no_undef: bool = False
 
     @classmethod
     def of(cls, settings: Settings) -> "Limits":
-        return cls(settings.unroll, settings.timeout or 10.0)
+        return cls(settings.unroll, settings.timeout or 10.0, settings.no_undef)
 
 
 class Change(NamedTuple):
@@ -55,9 +60,15 @@ class Counterexample(NamedTuple):
 
 class Proof(NamedTuple):
     verdict: Verdict
-    #: What differs, what is missing, or how far the loops were followed.
+    #: What differs, what is missing, how far the loops were followed, or what a proof assumes.
     reason: str = ""
     counterexample: Counterexample | None = None
+    #: Whether it is proved only because the source is undefined, or poison, for every input.
+    is_vacuous: bool = False
+
+
+class OutOfTime(Exception):
+    pass
 
 
 class NotModelled(Exception):

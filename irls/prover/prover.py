@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from irls.ir.module import Module
+from irls.prover.callees import with_callees
 from irls.prover.pairs import Pair
 from irls.prover.proof import Change, Limits, Proof, Verdict
 from irls.support.process import LateError, NoAnswerError
@@ -50,8 +51,14 @@ class Prover:
 
     def prove(
         self, pairs: Sequence[Pair], before: Module, after: Module, limits: Limits
+    ) -> list[Proof]:
+        """Return one result for each pair, in order."""
+        proofs = list(self._each_alone(pairs, before, after, limits))
+        return proofs if after is before else with_callees(pairs, proofs, after)
+
+    def _each_alone(
+        self, pairs: Sequence[Pair], before: Module, after: Module, limits: Limits
     ) -> Iterator[Proof]:
-        """Yield one result for each pair, in order."""
         other = None if after is before else after.source.text
         names = [(each.source.name, each.target.name) for each in pairs if each.target]
         ask = partial(_Prove, before.source.text, other, limits)

@@ -7,16 +7,22 @@ lint, and a symbolic `Truth` for a proof, so the rules combine facts only with `
 
 from collections.abc import Iterator
 from enum import Enum
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from irls.ir.attributes import Attributes
 from irls.ir.effects import Access
 from irls.ir.instructions import Instruction
 from irls.ir.metadata import MetadataNode
 from irls.ir.module import Module
-from irls.semantics.domain import Truth
 
-Fact = TypeVar("Fact", bool, Truth)
+
+class _Logical(Protocol):
+    def __and__(self, other: Any, /) -> Self: ...
+    def __or__(self, other: Any, /) -> Self: ...
+    def __xor__(self, other: Any, /) -> Self: ...
+
+
+Fact = TypeVar("Fact", bound=_Logical)
 
 
 class Violation(Enum):

@@ -23,6 +23,7 @@ from pygls.protocol import lsp_method
 
 from irls import __version__
 from irls.ide.document import Snapshot
+from irls.ide.proving.findings import faulty
 from irls.ide.proving.showing import diagnostic_of
 from irls.server.background_prover import Proofs
 from irls.server.client import Client
@@ -270,7 +271,8 @@ class Server(LanguageServer):
     def _publish(self, uri: str) -> None:
         if view := self.view(uri):
             found = [*view.snapshot.diagnostics, *self._faults.get(uri, ())]
-            found += (diagnostic_of(*each) for each in view.refuted)
+            proved = faulty(view.findings, view.module, view.limits)
+            found += (diagnostic_of(*each) for each in proved)
             diagnostics = [view.diagnostic(each) for each in view.shown(found)]
             self.text_document_publish_diagnostics(
                 lsp.PublishDiagnosticsParams(uri, diagnostics, view.snapshot.version)

@@ -179,6 +179,9 @@ class Settings(Options):
             parse=read_positive,
         ),
     ] = 8
+    no_undef: Annotated[
+        bool, About("Take arguments, memory and the results of calls to hold no `undef`.")
+    ] = False
     timeout: Annotated[
         float | None,
         About(

@@ -457,6 +457,10 @@ CODES = {
         poison or does something else, where `@src` does not. An editor shows that input and the
         values that follow from it, and so does `--prove`. `--check` proves nothing."""
     ),
+    "vacuous-proof": _code(
+        """The `@src` of a pair is undefined, or gives poison, for every input. Any `@tgt` may
+        replace it, so the proof says nothing. Only a proof gives this."""
+    ),
     "llvm-unavailable": _code(
         """LLVM ran out of time, is not installed, could not be loaded, or crashed with no statement
         to blame. irls's own checks stand, but they leave attributes, intrinsics and debug info

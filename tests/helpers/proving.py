@@ -1,16 +1,21 @@
 """The prover, in this process."""
 
+import re
+
 from irls.ir.module import Module
-from irls.prover.pairs import pairs_in
+from irls.prover.pairs import Subject, pairs_in
 from irls.prover.proof import Limits
 from irls.prover.solving.check import check
-from irls.prover.symbolic.initial_state import Subject
 
 
-def proofs(text, unroll=8, seconds=30):
+def proofs(text, unroll=8, seconds=30, no_undef=False):
     module = Module.of(text)
     return [
-        check(Subject(pair.source, module), Subject(pair.target, module), Limits(unroll, seconds))
+        check(
+            Subject(pair.source, module),
+            Subject(pair.target, module),
+            Limits(unroll, seconds, no_undef),
+        )
         for pair in pairs_in(module)
         if pair.target
     ]
@@ -23,3 +28,16 @@ def pair(header, source, target, above=""):
         f"define {header.replace('@f', name)} {{; {body}; }}" for name, body in bodies.items()
     )
     return "; ".join([above, *functions]).replace("; ", "\n")
+
+
+def sides(text):
+    """The source's and the target's text, where `{source|target}` is how they differ."""
+    return [re.sub(r"\{([^{}|]*)\|([^{}|]*)\}", rf"\{n}", text).replace("; ", "\n") for n in (1, 2)]
+
+
+def pair_of(case, above=""):
+    """A module with `@src` and `@tgt`, from one `header: body` that `sides` takes."""
+    header, body = re.split(r"(?<!mem): ", case, maxsplit=1)
+    source, target = sides(f"define {header} {{; {body}; }}")
+    functions = source.replace("@f(", "@src("), target.replace("@f(", "@tgt(")
+    return "\n".join([above.replace("; ", "\n"), *functions])

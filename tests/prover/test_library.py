@@ -103,12 +103,12 @@ def test_fmin_may_give_either_zero():
 def test_a_signalling_nan_is_no_counterexample_to_a_maximum():
     source = "%c = fcmp ogt half %x, 1.0; %r = select i1 %c, half %x, half 1.0; ret half %r"
     target = returning("half @llvm.maxnum(half %x, half 1.0)")
-    ((verdict, reason, _),) = proofs(pair("half @f(half noundef %x)", source, target))
+    ((verdict, reason, *_),) = proofs(pair("half @f(half noundef %x)", source, target))
     assert (verdict, "signalling NaN" in reason) == ("unknown", True)
 
 
 def test_a_byte_that_was_undef_is_called_so():
-    ((_, reason, _),) = proofs(
+    ((_, reason, *_),) = proofs(
         pair("void @f(ptr %p)", "store i8 undef, ptr %p; ret void", "ret void")
     )
     assert reason.endswith("is poison in @tgt, and undef in @src")

@@ -88,7 +88,7 @@ def test_verdicts_agree_with_exhaustive_runs(seed):
         source = random_lines(chance)
         for target in mutants(source, chance):
             text = pair("i3 @f(i3 noundef %x, i3 noundef %y)", source, target)
-            ((verdict, reason, _),) = proofs(text)
+            ((verdict, reason, *_),) = proofs(text)
             assert verdict == ("proved" if refines_on_every_input(text) else "wrong"), (
                 text,
                 reason,

@@ -180,11 +180,11 @@ def test_a_right_and_a_wrong_rewrite(case):
     assert not [
         each.message for text in (right, wrong) for each in diagnostics(text) if each.is_error
     ]
-    assert proofs(right) == [("proved", "", None)]
+    assert proofs(right) == [("proved", "", None, False)]
     if case[3] == "not proved":
         assert proofs(wrong, seconds=2)[0].verdict != "proved"
     else:
-        ((verdict, reason, _),) = proofs(wrong)
+        ((verdict, reason, *_),) = proofs(wrong)
         assert (verdict, case[3] in reason) == ("wrong", True), reason
 
 
@@ -196,7 +196,7 @@ def test_a_loop_without_a_bound():
         "%r = call i8 @llvm.umax(i8 %x, i8 1); ret i8 %r",
     )
     assert proofs(text, unroll=3) == [
-        ("bounded", "it holds where no loop goes round more than 3 times", None)
+        ("bounded", "it holds where no loop goes round more than 3 times", None, False)
     ]
 
 
@@ -222,5 +222,5 @@ def test_a_loop_without_a_bound():
     ],
 )
 def test_what_is_not_modelled_is_named(header, source, target, missing):
-    ((verdict, reason, _),) = proofs(pair(header, source, target, ABOVE))
+    ((verdict, reason, *_),) = proofs(pair(header, source, target, ABOVE))
     assert (verdict, missing in reason) == ("unknown", True), reason

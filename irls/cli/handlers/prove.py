@@ -17,7 +17,7 @@ from irls.cli.status import Status, UsageError, tell, tell_counts
 from irls.ir.function import Function
 from irls.llvm.verifier import Verifier
 from irls.prover.pairs import Pair, pairs_between, pairs_in
-from irls.prover.proof import Executed, Limits, Proof, Verdict
+from irls.prover.proof import VACUOUS, Executed, Limits, Proof, Verdict
 from irls.prover.prover import Prover
 from irls.settings.options import Settings
 from irls.verify.diagnose import diagnose
@@ -80,7 +80,7 @@ def _prove(
     ]:
         return faults
     pairs = list(pairs_in(old.module) if new is old else pairs_between(old.module, new.module))
-    proofs = list(prover.prove(pairs, old.module, new.module, Limits.of(settings)))
+    proofs = prover.prove(pairs, old.module, new.module, Limits.of(settings))
     results = []
     for pair, proof in zip(pairs, proofs, strict=True):
         source = locate(pair.source.name_place, old.path, old.module.source)
@@ -107,18 +107,23 @@ def _conclude(results: Sequence[_Result], settings: Settings, is_complete: bool)
 
 
 def _record(result: _Result) -> dict[str, object]:
-    pair, (verdict, reason, counterexample), source, _ = result
+    pair, (verdict, reason, counterexample, is_vacuous), source, _ = result
     record: dict[str, object] = {
         "file": source.file,
         "line": source.line,
         "function": pair.source.name,
     }
     record |= {"verdict": verdict, **({"reason": reason} if reason else {})}
+    record |= {"warning": VACUOUS} if is_vacuous else {}
     return record | ({"counterexample": counterexample.arguments} if counterexample else {})
 
 
 def _print(result: _Result) -> None:
-    pair, (verdict, reason, counterexample), source, target = result
+    pair, (verdict, reason, counterexample, is_vacuous), source, target = result
+    if is_vacuous:
+        print(printable(f"{source}: {pair.source.name}: {verdict}"))
+        print_finding(Finding(source, "warning", VACUOUS, reason, []), sys.stdout)
+        return
     if not (counterexample and pair.target):
         print(printable(f"{source}: {pair.source.name}: {verdict}{': ' if reason else ''}{reason}"))
         return

@@ -68,8 +68,13 @@ def finding_for(
 def refuted(
     findings: Findings, module: Module, limits: Limits
 ) -> Iterator[tuple[Rewrite, Finding]]:
-    """The pairs that are known to be wrong. It runs at each keystroke, and looks at no other."""
-    for names in (names for names, each in findings.items() if each.proof.counterexample):
+    """The pairs that are known to be wrong."""
+    return (each for each in faulty(findings, module, limits) if each[1].proof.counterexample)
+
+
+def faulty(findings: Findings, module: Module, limits: Limits) -> Iterator[tuple[Rewrite, Finding]]:
+    """The pairs that get a diagnostic. It runs at each keystroke, and looks at no other."""
+    for names in (n for n, e in findings.items() if e.proof.counterexample or e.proof.is_vacuous):
         source, target = map(module.function, names)
         if source and target:
             rewrite = Rewrite(source, target)

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from irls.ide.annotations.inlay_hints import Hint
 from irls.ide.proving.findings import Finding, Rewrite
 from irls.ir.function import Function
-from irls.prover.proof import Counterexample, Executed
+from irls.prover.proof import VACUOUS, Counterexample, Executed
 from irls.syntax.outline import Place
 from irls.syntax.text import abbreviate
-from irls.verify.diagnostic import Diagnostic, Note, error
+from irls.verify.diagnostic import Diagnostic, Note, error, warning
 
 WRONG = "wrong"
 #: How many of its values an instruction in a loop shows.
@@ -20,7 +20,7 @@ _AFTER_A_CRASH = "If that repeats, lower irls.unroll or use narrower types"
 def title_of(rewrite: Rewrite, finding: Finding | None, has_errors: bool) -> str:
     if finding is None:
         return "no verdict until the file's errors are fixed" if has_errors else "proving…"
-    verdict, reason, _ = finding.proof
+    verdict, reason, *_ = finding.proof
     if finding.is_crash:
         reason += f". {_AFTER_A_CRASH}"
     elif reason.startswith("the solver found no answer"):
@@ -29,7 +29,9 @@ def title_of(rewrite: Rewrite, finding: Finding | None, has_errors: bool) -> str
 
 
 def diagnostic_of(rewrite: Rewrite, finding: Finding) -> Diagnostic:
-    (source, target), (_, reason, counterexample) = rewrite, finding.proof
+    (source, target), (_, reason, counterexample, is_vacuous) = rewrite, finding.proof
+    if is_vacuous:
+        return warning(source.name_place, VACUOUS, reason)
     assert counterexample
     pairs = zip(target.parameters, _arguments(target, counterexample), strict=True)
     listed = ", ".join(f"{parameter.name} = {value}" for parameter, value in pairs)

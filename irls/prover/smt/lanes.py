@@ -19,13 +19,13 @@ from irls.ir.types import (
 )
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
-from irls.prover.smt.logic import FALSE, TRUE, Term, constant, equal, ite, negated
-from irls.prover.symbolic.state import State
+from irls.prover.smt.logic import FALSE, TRUE, Term, any_of, constant, equal, ite, negated
+from irls.prover.symbolic.state import SELECTOR_BITS, State
 
 #: A pointer's provenance is its block number, with a tag above it for the parameter that the
-#: pointer is based on. `symbolic/memory.py` has a drawing.
+#: pointer is based on. The top bit marks a byte of a number. `symbolic/memory.py` has a drawing.
 BLOCK_BITS, TAG_BITS = 12, 6
-PROVENANCE_BITS = BLOCK_BITS + TAG_BITS
+PROVENANCE_BITS = BLOCK_BITS + TAG_BITS + 1
 NO_PROVENANCE = constant(0, PROVENANCE_BITS)
 _MAX_LANES = 256
 
@@ -112,43 +112,64 @@ def undef(scalar: ScalarSlot, state: State) -> Lane:
     return plain(scalar, bits, undefs=(bits,))
 
 
+def of_number(odd_width: int = 0) -> Term:
+    """What a byte of a number has in place of provenance.
+
+    A type such as `i17` may be loaded only if it was stored as that, so its width is kept too.
+    """
+    return constant(1 << PROVENANCE_BITS - 1 | odd_width % (1 << BLOCK_BITS), PROVENANCE_BITS)
+
+
 def undefs_of(lanes: Sequence[Lane]) -> tuple[Term, ...]:
     return tuple({id(each): each for lane in lanes for each in lane.undefs}.values())
 
 
-def reread(lane: Lane, state: State) -> Lane:
-    """Return the lane for another use, with a fresh choice for each `undef` in it."""
-    if not lane.undefs:
+def reread(value: Sequence[Lane], state: State) -> Lanes:
+    """Return the value for another use, with a fresh choice for each `undef` in it."""
+    if not any(each.undefs for each in value):
+        return tuple(value)
+    value = [*map(_pruned, value)]
+    fresh = {id(each): state.choose_again(each) for each in undefs_of(value)}
+    return tuple(with_choices(lane, [(e, fresh[id(e)]) for e in lane.undefs]) for lane in value)
+
+
+def _pruned(lane: Lane) -> Lane:
+    """Drop the choices that simplify away, so that their number does not keep growing."""
+    if len(lane.undefs) <= 4:
         return lane
-    # Drop the choices that simplify away, so that their number does not keep growing.
-    if len(lane.undefs) > 4:
-        bits, poison = z3.simplify(lane.bits), logic.simplified(lane.poison)
-        names = {
-            n
-            for term in (bits, poison, lane.extra)
-            if term is not None
-            for n in logic.choices_in(term)
-        }
-        lane = Lane(
-            bits, poison, lane.extra, tuple(e for e in lane.undefs if e.decl().name() in names)
-        )
-    kinds = {id(each.variable): each.kind for each in state.choices}
-    fresh = tuple(state.choose(kinds[id(each)], each.size()) for each in lane.undefs)
-    pairs = list(zip(lane.undefs, fresh, strict=True))
+    bits, poison = z3.simplify(lane.bits), logic.simplified(lane.poison)
+    terms = (each for each in (bits, poison, lane.extra) if each is not None)
+    names = {name for term in terms for name in logic.choices_in(term)}
+    return Lane(bits, poison, lane.extra, tuple(e for e in lane.undefs if e.decl().name() in names))
+
+
+def with_choices(lane: Lane, pairs: Sequence[tuple[Term, Term]]) -> Lane:
+    """Replace some of the lane's `undef` choices by others."""
+    if not pairs:
+        return lane
 
     def renewed(term: Term) -> Term:
         return (
-            term
-            if term is None or term is TRUE or term is FALSE or not pairs
-            else z3.substitute(term, pairs)
+            term if term is None or term is TRUE or term is FALSE else z3.substitute(term, *pairs)
         )
 
-    return Lane(renewed(lane.bits), renewed(lane.poison), renewed(lane.extra), fresh)
+    new = {id(old): each for old, each in pairs}
+    undefs = tuple(new.get(id(each), each) for each in lane.undefs)
+    return Lane(renewed(lane.bits), renewed(lane.poison), renewed(lane.extra), undefs)
 
 
 def is_undef_or_poison(lane: Lane, state: State) -> Term:
     """Whether the lane is poison, or two uses of it can give different values."""
-    return logic.either(lane.poison, negated(equal(lane.bits, reread(lane, state).bits)))
+    (again,) = reread((lane,), state)
+    ways = [lane.poison, negated(equal(lane.bits, again.bits))]
+    # The search would have to find two uses that differ in the source. These two usually do.
+    if state.is_source and (selectors := [e for e in lane.undefs if state.choices[id(e)].input]):
+        one, other = (
+            z3.substitute(lane.bits, *((e, constant(n, SELECTOR_BITS)) for e in selectors))
+            for n in (0, 1)
+        )
+        ways.append(negated(equal(one, other)))
+    return any_of(ways)
 
 
 def selected(condition: Term, if_true: Lane, if_false: Lane) -> Lane:
@@ -181,10 +202,21 @@ def merged(alternatives: Sequence[tuple[Term, Lanes]]) -> Lanes:
 def refines(source: Lane, target: Lane) -> Term:
     """Whether `target` may replace `source`: the source is poison, or both have the same value.
 
-    Pointers must also have the same block, unless the source has no provenance or is null.
+    Pointers must also have the same provenance, unless the source has none.
     """
-    is_same = equal(source.bits, target.bits)
+    is_kept = TRUE
     if isinstance(source.extra, z3.BitVecRef):
-        is_kept = equal(source.block, target.block), source.block == 0, source.bits == 0
-        is_same = logic.both(is_same, logic.any_of(is_kept))
-    return logic.either(source.poison, logic.both(negated(target.poison), is_same))
+        is_kept = logic.either(equal(source.extra, target.extra), source.block == 0)
+    return logic.either(source.poison, logic.both(has_bits_of(source, target), is_kept))
+
+
+def is_same(one: Lane, other: Lane) -> bool:
+    """Whether two lanes are one value, as far as simplifying shows."""
+    pairs = [(one.bits, other.bits), (one.poison, other.poison)]
+    if isinstance(one.extra, z3.BitVecRef):
+        pairs.append((one.extra, other.extra))
+    return all(logic.simplified(equal(*each)) is TRUE for each in pairs)
+
+
+def has_bits_of(source: Lane, target: Lane) -> Term:
+    return logic.both(negated(target.poison), equal(source.bits, target.bits))

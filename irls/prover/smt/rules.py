@@ -9,19 +9,16 @@ from irls.ir.instructions import FastMath
 from irls.ir.types import FloatType, PointerType, StructType, Type, VectorType
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import (
-    BLOCK_BITS,
     NO_PROVENANCE,
-    PROVENANCE_BITS,
     Lane,
     Lanes,
     ScalarSlot,
     scalars_of,
     undefs_of,
 )
-from irls.prover.smt.logic import Term, any_of, ite, resized
+from irls.prover.smt.logic import Term, any_of, ite
 from irls.prover.smt.numbers import Bits, Number, Truth, chosen, lift, term_of
 from irls.prover.smt.reals import Real, from_number
-from irls.prover.symbolic.initial_state import seen_from_outside
 from irls.semantics.rules import Meaning
 
 if TYPE_CHECKING:
@@ -61,7 +58,7 @@ class _SymbolicEvaluator:
     fuses_multiply_add = False
 
     def __init__(self, memory: "Memory", poison: Term) -> None:
-        self.memory, self.state, self.layout = memory, memory.state, memory.initial.layout
+        self.memory, self.state, self.layout = memory, memory.state, memory.layout
         self.poison = poison
 
     def poison_if(self, condition: Truth | bool, reason: str) -> None:
@@ -108,9 +105,7 @@ class _SymbolicEvaluator:
         term = address.bits(self.memory.initial.width)
         if address.low == address.high == 0:
             return _Address(term, NO_PROVENANCE, self.memory)
-        self.state.approximate("the provenance of an `inttoptr`")
-        guess = resized(self.state.apply("exposed", [term], BLOCK_BITS), PROVENANCE_BITS)
-        return _Address(term, ite(term == 0, NO_PROVENANCE, seen_from_outside(guess)), self.memory)
+        return _Address(term, self.memory.guess_provenance(term, type_), self.memory)
 
     def operand(self, scalar: ScalarSlot, lane: Lane, flags: FastMath) -> object:
         match scalar.type:
@@ -125,7 +120,7 @@ class _SymbolicEvaluator:
     def result(self, scalar: ScalarSlot, outcome: Any, flags: FastMath) -> Lane:
         match outcome:
             case Real():
-                real = _with_either_zero(self._rewritten(outcome, flags & REWRITING), flags)
+                real = _with_either_zero(self._rewritten(outcome, flags), flags)
                 return Lane(real.bits, self.poison, real.number)
             case _Address():
                 return outcome.lane._replace(poison=self.poison)
@@ -135,10 +130,12 @@ class _SymbolicEvaluator:
         return Lane(number.bits(scalar.width), self.poison)
 
     def _rewritten(self, exact: Real, flags: FastMath) -> Real:
-        """Model the rewrites that `flags` allow as an uninterpreted function of `exact`."""
-        if not flags:
+        """Model what `flags` and `!fpmath` allow as an uninterpreted function of `exact`."""
+        words = [each.name or "" for each in flags & REWRITING]
+        if self.state.at and (accuracy := self.state.at.attachments.get("!fpmath")):
+            words.append(f"!fpmath {self.memory.content.node(self.memory.module.node(accuracy))}")
+        if not (names := " ".join(words)):
             return exact
-        names = " ".join(each.name or "" for each in flags)
         self.state.approximate(f"the rewrites that `{names}` allows")
         if not self.memory.target_rewrites:
             return exact
@@ -161,7 +158,7 @@ def applied(
     meaning: Meaning, values: Sequence[Lanes], memory: "Memory", flags: FastMath = FastMath.NONE
 ) -> Lanes:
     """Apply a rule to its operands, lane by lane, and propagate their poison and undef."""
-    layout = memory.initial.layout
+    layout = memory.layout
     types = [layout.types.resolve(each.type) for each in meaning.operands]
     scalars = [scalars_of(each, layout) for each in types]
     results = scalars_of(meaning.type, layout)

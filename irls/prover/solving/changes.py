@@ -5,13 +5,13 @@ from collections.abc import Generator, Mapping
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.ir.values import Value
-from irls.prover.identical import are_identical
+from irls.prover.comparing.identical import are_identical
+from irls.prover.pairs import Subject
 from irls.prover.proof import Limits, NotModelled, Proof, Verdict
 from irls.prover.regions.alignment import Alignment, Unaligned, is_pure
 from irls.prover.regions.obligations import Obligation, obligations
 from irls.prover.regions.region_pairs import NEW, OLD
 from irls.prover.solving.check import check
-from irls.prover.symbolic.initial_state import Subject
 from irls.syntax.source import Source
 
 #: A proof in progress. It yields before each query, so that the worker can send a heartbeat and
@@ -89,7 +89,7 @@ class ChangeProver:
                 yield
                 old, new = (standalone(text, self._module) for text in texts)
                 self._known[texts] = check(old, new, self._limits)
-            verdict, reason, example = self._known[texts]
+            verdict, reason, example, _ = self._known[texts]
             if example is None:
                 break
         reason = reason.replace(OLD, "the old code").replace(NEW, "the new code")

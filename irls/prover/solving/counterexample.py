@@ -10,12 +10,16 @@ from irls.execute.values.shapes import Shapes
 from irls.ir.instructions import CallBase
 from irls.ir.types import I8, VOID, ArrayType, PointerType, StructType, Type, VectorType, signed
 from irls.prover.proof import Counterexample, Executed
+from irls.prover.smt import logic
 from irls.prover.smt.lanes import Lane, Lanes, scalars_of
 from irls.prover.smt.logic import Term
-from irls.prover.solving.refinement import Failure, Kind
+from irls.prover.solving.failures import Failure, Kind
 from irls.prover.solving.search import Model, Search
 from irls.prover.symbolic.calls import CallEvent
 from irls.prover.symbolic.execution import Execution
+from irls.prover.symbolic.initial_state import Input
+from irls.prover.symbolic.state import MEMORY, RESULTS, reading
+from irls.semantics.calls import Ending
 
 _MAX_LINES = 200
 
@@ -23,23 +27,49 @@ _MAX_LINES = 200
 class CounterexampleBuilder:
     """Evaluates terms in a model, with the source's choices as in the search's first guess."""
 
-    def __init__(self, search: Search, model: Model, may_be_undef: set[str]) -> None:
+    def __init__(self, search: Search, model: Model) -> None:
         self.refinement, self.initial = search.refinement, search.refinement.initial
-        self._search, self._model, self._may_be_undef = search, model, may_be_undef
+        self._search, self._model = search, model
+        self._failure = next(e for e in search.failures if search.holds(e.condition, model))
+        self._as_used = [*self._decisive_choices()]
         self._shapes = Shapes(self.initial.layout, Memory(self.initial.layout))
         self.source, self.target = (each.function.name for each in self.refinement.executions)
         if self.source == self.target:
             self.source, self.target = "the old one", f"the new {self.target}"
-        self._blocks = {number: name for name, number in self.initial.globals.items()}
+        self._blocks = {number: each.name for number, each in self.initial.symbols.items()}
         for parameter, listed in zip(
             self.refinement.source.function.parameters, self.initial.inputs, strict=True
         ):
             for lane in (each.lane for each in listed if each.lane.extra is not None):
                 self._blocks.setdefault(self._number(lane.block), f"object{parameter.index + 1}")
 
+    def _decisive_choices(self) -> Iterator[tuple[Term, Term]]:
+        """Pair each `undef` in a definition with its choice in the use that shows the failure.
+
+        Each use chooses anew, so a trace of the definitions' own choices would not match the
+        failure.
+        """
+        condition = self._failure.condition
+        if self._failure.kind is Kind.UNDEFINED:
+            faults = self.refinement.target.state.undefined
+            condition = next(
+                e.condition for e in faults if self._search.holds(e.condition, self._model)
+            )
+        decisive = logic.choices_in(condition)
+        live = {each.name for each in (*self._search.choices, *self._search.others)}
+        for state in (each.state for each in self.refinement.executions):
+            taken = set()
+            listed = [each for each in state.choices.values() if each.name in live]
+            for used in sorted(listed, key=lambda each: each.name not in decisive):
+                earlier = state.replaced.get(id(used.variable))
+                while earlier and earlier not in taken and state.choices[earlier].name not in live:
+                    taken.add(earlier)
+                    yield state.choices[earlier].variable, used.variable
+                    earlier = state.replaced.get(earlier)
+
     def _value(self, term: Term) -> Any:
-        first = self._search.first
-        return self._model.eval(z3.substitute(term, first) if first else term, True)
+        used = z3.substitute(term, self._as_used) if self._as_used else term
+        return self._search.value(used, self._model)
 
     def holds(self, term: Term) -> bool:
         return bool(z3.is_true(self._value(term)))
@@ -69,8 +99,8 @@ class CounterexampleBuilder:
         shape = self._shapes.scalar(type_)
         return shape.show(shape.decode(self._number(lane.bits)))
 
-    def _format(self, type_: Type, scalars: Iterator[str]) -> str:
-        match resolved := self.initial.layout.types.resolve(type_):
+    def _format(self, type_: Type, scalars: Iterator[str], execution: Execution) -> str:
+        match resolved := execution.frame.layout.types.resolve(type_):
             case VectorType(length, element) | ArrayType(length, element):
                 types = [element] * length
                 ends = "<>" if isinstance(resolved, VectorType) else "[]"
@@ -78,15 +108,17 @@ class CounterexampleBuilder:
                 types, ends = list(fields), "{}"
             case _:
                 return next(scalars, "none")
-        return (
-            ends[0] + ", ".join(f"{each} {self._format(each, scalars)}" for each in types) + ends[1]
-        )
+        listed = ", ".join(f"{each} {self._format(each, scalars, execution)}" for each in types)
+        return f"{ends[0]}{listed}{ends[1]}"
 
     def show(self, type_: Type, value: Lanes, execution: Execution) -> str:
-        pairs = zip(scalars_of(type_, self.initial.layout), value, strict=False)
-        return self._format(
-            type_, (self._scalar(slot.type, lane, execution) for slot, lane in pairs)
-        )
+        pairs = zip(scalars_of(type_, execution.frame.layout), value, strict=False)
+        scalars = (self._scalar(slot.type, lane, execution) for slot, lane in pairs)
+        return self._format(type_, scalars, execution)
+
+    def _is_undef(self, given: Input) -> bool:
+        may_be = given.name in self.refinement.may_be_undef
+        return may_be and self.holds(given.is_undef) and not self.holds(given.lane.poison)
 
     @property
     def counterexample(self) -> Counterexample:
@@ -94,13 +126,12 @@ class CounterexampleBuilder:
         for parameter, listed in zip(source.function.parameters, self.initial.inputs, strict=True):
             scalars = (
                 "undef"
-                if each.name in self._may_be_undef
-                and self.holds(each.is_undef)
-                and not self.holds(each.lane.poison)
+                if self._is_undef(each)
                 else self._scalar(each.scalar.type, each.lane, source)
                 for each in listed
             )
-            arguments[parameter.name] = f"{parameter.type} {self._format(parameter.type, scalars)}"
+            shown = self._format(parameter.type, scalars, source)
+            arguments[parameter.name] = f"{parameter.type} {shown}"
         return Counterexample(arguments, self._run(source), self._run(self.refinement.target))
 
     def _run(self, execution: Execution) -> list[Executed]:
@@ -125,8 +156,28 @@ class CounterexampleBuilder:
 
     @property
     def reason(self) -> str:
-        failure = next(each for each in self._search.failures if self.holds(each.condition))
-        source, target = self.source, self.target
+        if not self.refinement.may_be_undef:
+            return self._difference
+        return f"{self._difference}. This needs `undef`, in {' or '.join(self._undefs())}"
+
+    def _undefs(self) -> list[str]:
+        """Describe the inputs whose uses get different values."""
+        search, source, found = self._search, self.refinement.source, []
+        for parameter, listed in zip(source.function.parameters, self.initial.inputs, strict=True):
+            for each in filter(self._is_undef, listed):
+                uses = (e.variable for e in search.others if e.input == each.name)
+                lanes = (
+                    each.lane._replace(bits=reading([each.key], e, each.lane.bits)) for e in uses
+                )
+                values = [*dict.fromkeys(self._scalar(each.scalar.type, e, source) for e in lanes)]
+                if len(values) > 1:
+                    found.append(f"{parameter.name}, whose uses get {' and '.join(values)}")
+        others = [each for each in (MEMORY, RESULTS) if each in self.refinement.may_be_undef]
+        return found or others or ["an argument"]
+
+    @property
+    def _difference(self) -> str:
+        failure, source, target = self._failure, self.source, self.target
         match failure.kind:
             case Kind.UNDEFINED:
                 fault = next(
@@ -145,6 +196,16 @@ class CounterexampleBuilder:
                 return f"{target} makes {call}, which {source} does not make at that point"
             case Kind.MEMORY:
                 return self._of_memory(failure)
+            case Kind.RACE:
+                refinement = self.refinement
+                place = self._pointer(refinement.block, refinement.address, refinement.source)
+                return (
+                    f"{target} writes the byte at {place}, which {source} leaves to other threads"
+                )
+        old, new = (self.holds(each.ends(Ending.RETURNS)) for each in self.refinement.executions)
+        if old != new and not any(each.calls.events for each in self.refinement.executions):
+            stuck, other = (target, source) if old else (source, target)
+            return f"{stuck} loops for ever where {other} returns"
         return f"{target} does not make all the calls that {source} makes"
 
     def _of_results(self) -> str:
@@ -169,12 +230,12 @@ class CounterexampleBuilder:
         lanes, shown = event.arguments[1:], []
         for argument in op.arguments if isinstance(op, CallBase) else ():
             shown.append(f"{argument.type} {self.show(argument.type, lanes, execution)}")
-            lanes = lanes[len(scalars_of(argument.type, self.initial.layout)) :]
+            lanes = lanes[len(scalars_of(argument.type, execution.frame.layout)) :]
         return f"{op.description}({', '.join(shown)})"
 
     def _byte(self, byte: Lane) -> str:
         """Format a byte. It is shown as `undef` if other choices would give it another value."""
-        flipped = [(each, ~self._value(each)) for each in byte.undefs]
+        flipped = [(e, ~self._value(e)) for e in byte.undefs if not self.refinement.may_be_undef]
         other = z3.substitute(byte.bits, flipped) if flipped else byte.bits
         if self._number(other) != self._number(byte.bits) and not self.holds(byte.poison):
             return "undef"

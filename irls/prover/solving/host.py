@@ -10,12 +10,12 @@ from irls.ir.references import blockaddress_edits
 from irls.llvm.verdict import LLVMError
 from irls.llvm.verifier import EmbeddedLLVM
 from irls.llvm.worker import has_embedded_llvm
-from irls.prover.identical import are_identical
+from irls.prover.comparing.identical import are_identical
+from irls.prover.pairs import Subject
 from irls.prover.proof import Change, Limits, Proof, Verdict
 from irls.prover.regions.context import keeps_context
 from irls.prover.solving.changes import ChangeProver
 from irls.prover.solving.check import check
-from irls.prover.symbolic.initial_state import Subject
 from irls.support.caches import cached_property
 from irls.support.process import NoAnswerError
 from irls.support.tuning import tune_interpreter

@@ -1,14 +1,25 @@
 """Encodes refinement as a list of failures: conditions under which the target differs wrongly."""
 
 from collections.abc import Collection, Iterator
-from enum import Enum, auto
-from typing import NamedTuple
 
+import z3
+
+from irls.ir.instructions import CallBase
+from irls.prover.comparing.annotations import objection
+from irls.prover.comparing.globals import Globals
+from irls.prover.pairs import Subject
 from irls.prover.smt import logic
-from irls.prover.smt.lanes import BLOCK_BITS, TAG_BITS, Lane, Lanes, merged, refines
+from irls.prover.smt.lanes import (
+    BLOCK_BITS,
+    PROVENANCE_BITS,
+    Lane,
+    Lanes,
+    has_bits_of,
+    merged,
+    refines,
+)
 from irls.prover.smt.logic import (
     FALSE,
-    TRUE,
     Term,
     all_of,
     any_of,
@@ -18,30 +29,20 @@ from irls.prover.smt.logic import (
     variable,
 )
 from irls.prover.smt.rules import REWRITING
-from irls.prover.symbolic.annotations import IRRELEVANT_TO_BODY, excluded_effects
-from irls.prover.symbolic.calls import RETURNS, UNWINDS, CallEvent
+from irls.prover.solving.failures import Failure, Kind
+from irls.prover.solving.new_accesses import NewAccesses
+from irls.prover.solving.unchecked import annotation_failures, header_approximations
+from irls.prover.symbolic.calls import CallEvent
 from irls.prover.symbolic.execution import Execution
 from irls.prover.symbolic.frame import Frame
-from irls.prover.symbolic.initial_state import LOCAL, SHARED, InitialState, Subject
+from irls.prover.symbolic.initial_state import LOCAL, SHARED, InitialState
 from irls.prover.symbolic.memory import Memory, is_visible
+from irls.prover.symbolic.placement import placement
 from irls.prover.symbolic.state import Approximation, State
+from irls.semantics.calls import Ending
 
-
-class Kind(Enum):
-    UNDEFINED = auto()
-    CALL = auto()
-    ENDING = auto()
-    RESULT = auto()
-    MEMORY = auto()
-    #: The target adds an annotation that the model cannot check. This gives `unknown`, never
-    #: `wrong`.
-    ANNOTATION = auto()
-
-
-class Failure(NamedTuple):
-    kind: Kind
-    condition: Term
-    subject: CallEvent | str | None = None
+#: The lengths of a memory's log of writes and of its log of lifetimes.
+Version = tuple[int, int]
 
 
 class Refinement:
@@ -57,41 +58,70 @@ class Refinement:
         unroll: int,
         may_be_undef: Collection[str],
         is_abstract: bool,
+        deadline: float,
     ) -> None:
-        self.initial = initial = InitialState(source, target)
-        rewrites = any(each.fast_math & REWRITING for each in target.function.instructions)
-        self.source = Execution(
-            Frame(source, Memory(initial, State(is_abstract), rewrites)), None, unroll
+        globals_ = Globals(source, target)
+        self.initial = initial = InitialState(source, target, globals_)
+        self.may_be_undef = may_be_undef
+        rewrites = any(
+            each.fast_math & REWRITING or "!fpmath" in each.attachments
+            for each in target.function.instructions
         )
-        self.target = Execution(
-            Frame(target, Memory(initial, State(is_abstract), rewrites)), self.source, unroll
-        )
+
+        def frame_of(subject: Subject, is_source: bool) -> Frame:
+            state = State(deadline, is_abstract, may_be_undef, is_source)
+            return Frame(subject, Memory(initial, subject.module, state, rewrites))
+
+        self.source = Execution(frame_of(source, True), None, unroll)
+        self.target = Execution(frame_of(target, False), self.source, unroll)
         self.executions = self.source, self.target
+        self._share_constants()
         for each in self.executions:
-            each.run(may_be_undef)
+            each.run()
         #: The one byte of memory that is compared. The solver picks it, so this covers all bytes.
         self.block, self.address = variable("block", BLOCK_BITS), variable("address", initial.width)
         self.approximations: list[Approximation] = []
         self.results = [_result(each) for each in self.executions]
         self.compared: list[tuple[Lane, Lane]] = []
-        self.failures = [each for each in self._failures() if each.condition is not FALSE]
-        self.approximations += [
-            approximate for each in self.executions for approximate in each.state.approximations
-        ]
-        self.approximations += self._header_approximations()
+        differences = globals_.differences()
+        accesses = NewAccesses(self.source, self.target, self.block, self.address)
+        failures = (
+            *self._failures(),
+            *accesses.failures(),
+            *annotation_failures(self.source, self.target, differences),
+        )
+        self.failures = [each for each in failures if each.condition is not FALSE]
         #: Whether either function runs past the unrolling limit.
         self.is_cut = any_of([*self.source.cuts, *self.target.cuts])
         self.is_defined = negated(any_of(each.condition for each in self.source.state.undefined))
         self.source_completes = both(self.is_defined, negated(any_of(self.source.cuts)))
         #: The constraints on the addresses of the source's allocations. It may choose any that meet
         #: them.
-        self.placement = self.source.memory.placement()
-        possible, certain = (self.target.memory.placement(each) for each in (True, False))
-        self.premises = both(possible, *initial.axioms, *initial.separation())
+        self.placement = placement(self.source.memory)
+        possible, certain = (self._layout(reuses) for reuses in (True, False))
+        self.premises = both(possible, *initial.axioms)
+        self.approximations += [e for each in self.executions for e in each.state.approximations]
+        self.approximations += accesses.approximations
+        self.approximations += header_approximations(self.source, self.target, differences)
         if not possible.eq(certain):
-            self.approximations.append(
-                Approximation(negated(certain), "an address that is used again")
-            )
+            reason = "two objects at one address, after a `free` or a merge of constants"
+            self.approximations.append(Approximation(negated(certain), reason))
+
+    def _share_constants(self) -> None:
+        """Let each side know the constants that either names, since a pointer may lead to one."""
+        for each in self.executions:
+            each.instructions.encode_constants()
+        for one, other in (self.executions, self.executions[::-1]):
+            for number, contents in other.memory.constants.items():
+                if number not in one.memory.constants:
+                    own = [one.memory.uninitialized() if e.undefs else e for e in contents]
+                    one.memory.constants[number] = own
+
+    def _layout(self, reuses: bool) -> Term:
+        """Where the target's blocks and those from outside may lie."""
+        memory = self.source.memory
+        is_gone = (lambda block: negated(memory.is_alive(block))) if reuses else None
+        return both(placement(self.target.memory, reuses), self.initial.separation(is_gone))
 
     def _failures(self) -> Iterator[Failure]:
         source, target = self.executions
@@ -105,183 +135,108 @@ class Refinement:
             for other in target.exits
             if one.ending == other.ending
         )
-        is_plain = not source.calls.events and not target.calls.events
+        is_plain = not any(
+            each.calls.events or any(e.ending is not Ending.RETURNS for e in each.exits)
+            for each in self.executions
+        )
         yield Failure(Kind.ENDING, FALSE if is_plain else both(ends, negated(any_of(alike))))
         returns, unwinds = (
-            all_of(
-                any_of(e.guard for e in each.exits if e.ending == ending)
-                for each in self.executions
-            )
-            for ending in (RETURNS, UNWINDS)
+            all_of(each.ends(ending) for each in self.executions)
+            for ending in (Ending.RETURNS, Ending.UNWINDS)
         )
         yield Failure(Kind.RESULT, both(returns, negated(_all_refine(*self.results))))
-        if any(each.memory.log or each.memory.lifetime_log for each in self.executions):
+        self._approximate_provenance(*self.results)
+        versions = [(len(e.memory.log), len(e.memory.lifetime_log)) for e in self.executions]
+        if self._may_differ(*versions):
             is_left = both(is_visible(self.block), negated(source.memory.is_stack(self.block)))
-            versions = [
-                (len(each.memory.log), len(each.memory.lifetime_log)) for each in self.executions
-            ]
             is_seen = both(logic.either(returns, unwinds), is_left)
             yield Failure(Kind.MEMORY, both(is_seen, self._memory_differs(*versions)))
-        yield from self._annotation_failures()
 
     def _of_event(self, event: CallEvent) -> Iterator[Failure]:
         """A target call fails if no source call matches it, or if the callee sees other memory."""
-        is_open, differs, added_annotations = event.guard, [], []
+        is_open, differs, objections = event.guard, [], []
         for match, other in self.target.calls.counterparts(event):
-            is_read = other.may_read(self.block)
-            if is_read is not FALSE and (other.version, event.version) != ((0, 0), (0, 0)):
-                differs.append(
-                    both(
-                        is_open, match, is_read, self._memory_differs(other.version, event.version)
-                    )
-                )
-            if gained := event.unchecked - other.unchecked:
-                added_annotations.append(
-                    Failure(
-                        Kind.ANNOTATION,
-                        both(is_open, match),
-                        f"{min(gained)} for {event.at.description}",
-                    )
-                )
+            is_matched = both(is_open, match)
+            is_read = other.footprint.reads(self.block)
+            is_used = logic.either(is_read, (other.footprint.writes or _never)(self.block))
+            if is_used is not FALSE and self._may_differ(other.version, event.version):
+                changed = self._memory_differs(other.version, event.version, is_read)
+                differs.append(both(is_matched, is_used, changed))
+            if found := objection(other.unchecked, event.unchecked):
+                subject = f"whether the target may {found} for {event.at.description}"
+                objections.append(Failure(Kind.UNCHECKED, is_matched, subject))
             if other.unchecked != event.unchecked:
-                self.approximations.append(
-                    Approximation(both(is_open, match), f"what {event.at.description} promises")
-                )
+                reason = f"what {event.at.description} promises"
+                self.approximations.append(Approximation(is_matched, reason))
             is_open = both(is_open, negated(match))
-        if event.has_side_effects and any(
-            not each.has_side_effects and each.arguments[0].bits.eq(event.arguments[0].bits)
-            for each in self.source.calls.events
-            if each.signature == event.signature
-        ):
-            self.approximations.append(
-                Approximation(is_open, f"what {event.at.description} no longer promises")
-            )
+        for each in self.source.calls.events:
+            if each.signature == event.signature:
+                self._approximate_provenance(each.arguments, event.arguments)
+            ways = [(e.signature, e.has_side_effects) for e in (each, event)]
+            if ways[0] != ways[1] and _callee(each) and _callee(each) == _callee(event):
+                reason = f"what the changed attributes of {event.at.description} mean"
+                self.approximations.append(Approximation(is_open, reason))
         yield Failure(Kind.CALL, FALSE if event.is_speculatable else is_open, event)
         yield Failure(Kind.MEMORY, any_of(differs), event)
-        yield from added_annotations
+        yield from objections
 
-    def _memory_differs(self, *versions: tuple[int, int]) -> Term:
-        """Whether the compared byte fails to refine, given a version of each function's memory."""
-        pointer = Lane(self.address, FALSE, logic.joined([self.block, logic.constant(0, TAG_BITS)]))
-        memories = [each.memory for each in self.executions]
-        timed = list(zip(memories, versions, strict=True))
-        old, new = [m.read(self.block, self.address, 1, at)[0] for m, (at, _) in timed]
-        self.compared.append((old, new))
-        was_alive, is_alive = (m.is_alive(self.block, at) for m, (_, at) in timed)
-        is_there = memories[0].is_within(pointer, logic.constant(1, self.initial.width))
-        is_fixed = memories[0].is_constant(self.block)
-        has_same_bits = logic.either(
-            old.poison, both(negated(new.poison), equal(old.bits, new.bits))
-        )
-        seen = (
-            self.initial.observed((e,), m.state) for e, m in zip((old, new), memories, strict=True)
-        )
-        is_kept = both(is_alive, logic.either(is_fixed, _all_refine(*seen)))
-        self.approximations.append(
-            Approximation(
-                both(has_same_bits, negated(refines(old, new))),
-                "the provenance of a byte in memory",
-            )
-        )
+    def _approximate_provenance(self, source: Lanes, target: Lanes) -> None:
+        """LLVM itself puts null for a pointer that equals it, and forgets what one is based on."""
+        for old, new in zip(source, target, strict=False):
+            if isinstance(old.extra, z3.BitVecRef) and not old.extra.eq(new.extra):
+                is_loose = logic.either(old.bits == 0, old.block == new.block)
+                differs = both(has_bits_of(old, new), negated(refines(old, new)), is_loose)
+                reason = "the provenance of a pointer that equals another, or null"
+                self.approximations.append(Approximation(differs, reason))
+
+    def _may_differ(self, *versions: Version) -> bool:
+        has_shared = any(n & SHARED for each in self.executions for n in each.memory.locals)
+        return has_shared or any(map(any, versions))
+
+    def _memory_differs(self, before: Version, after: Version, is_read: Term = logic.TRUE) -> Term:
+        """Whether the compared byte fails to refine, given a version of each function's memory.
+
+        Unless `is_read`, only its presence matters, and not its value.
+        """
+        block, one = self.block, logic.constant(1, self.initial.width)
+        pointer = Lane(self.address, FALSE, logic.resized(block, PROVENANCE_BITS))
+        source, target = (each.memory for each in self.executions)
+        was_alive, is_alive = source.is_alive(block, before[1]), target.is_alive(block, after[1])
+        is_kept = is_alive
+        if source.locals or target.locals:
+            is_alike = equal(source.is_heap(block), target.is_heap(block))
+            is_kept = both(is_alive, is_alike, target.is_within(pointer, one))
+        if is_read is not FALSE:
+            has_value = logic.either(negated(is_read), self._byte_refines(before[0], after[0]))
+            is_kept = both(is_kept, logic.either(source.is_constant(block), has_value))
         is_leaked = FALSE
         if self.source.frame.uses_heap:
-            is_leaked = both(negated(was_alive), is_alive, self.block & LOCAL == 0)
+            is_leaked = both(negated(was_alive), is_alive, block & LOCAL == 0)
             self.approximations.append(Approximation(is_leaked, "whether a `free` may be left out"))
-        return both(is_there, logic.either(is_leaked, both(was_alive, negated(is_kept))))
+        is_lost = both(was_alive, negated(is_kept))
+        is_there = both(source.is_allocated(block), source.is_within(pointer, one))
+        return both(is_there, logic.either(is_leaked, is_lost))
 
-    def _annotation_failures(self) -> Iterator[Failure]:
-        """Find unchecked annotations that the target has and the source lacks."""
-        source, target = self.executions
-        gained = (target.frame.unchecked - source.frame.unchecked) | (
-            target.instructions.unchecked - source.instructions.unchecked
-        )
-        gained |= _unverifiable_attributes(target) - _access_attributes(source.frame)
-        for annotation in sorted(gained)[:1]:
-            yield Failure(Kind.ANNOTATION, TRUE, annotation)
-        for recorded in target.frame.accesses:
-            justifying = (
-                both(
-                    e.guard,
-                    equal(e.pointer.bits, recorded.pointer.bits),
-                    equal(e.size, recorded.size),
-                )
-                for e in source.frame.accesses
-                if e.access is recorded.access and recorded.metadata <= e.metadata
-            )
-            if recorded.metadata:
-                yield Failure(
-                    Kind.ANNOTATION,
-                    both(recorded.guard, negated(any_of(justifying))),
-                    min(recorded.metadata)[0],
-                )
-
-    def _header_approximations(self) -> Iterator[Approximation]:
-        """Yield the approximations that come from attributes, metadata, allocations and globals."""
-        source = self.source
-        for annotation in sorted(source.frame.unchecked - IRRELEVANT_TO_BODY):
-            yield Approximation(TRUE, f"what `{annotation}` promises")
-        parameters = source.function.parameters
-        if source.calls.events and any("dereferenceable" in e.attributes for e in parameters):
-            yield Approximation(TRUE, "what `dereferenceable` promises of a callee")
-        if _hides_accesses(source) and (restricted := _access_attributes(source.frame)):
-            yield Approximation(TRUE, f"how `{min(restricted)}` bears on callees and `inttoptr`")
-        for recorded in source.frame.accesses:
-            yield from (
-                Approximation(recorded.guard, f"what {kind} promises")
-                for kind, _ in recorded.metadata
-            )
-        old, new = (
-            [e.is_heap for n, e in run.memory.locals.items() if n & SHARED]
-            for run in self.executions
-        )
-        if ((old or new) and source.calls.events) or (new and (old != new or len(new) > 1)):
-            yield Approximation(
-                TRUE, "which allocations of the two functions correspond, and who sees them"
-            )
-        merged_ = [
-            n
-            for n in self.initial.globals
-            if (v := source.module.symbol(n) or self.target.module.symbol(n))
-            and "unnamed_addr" in v.attributes
-        ]
-        if merged_ and (self.initial.sees_addresses or len(merged_) > 1):
-            yield Approximation(TRUE, f"whether {merged_[0]} is merged with another global")
-        if any(each.function.spells("addrspace") for each in self.executions):
-            yield Approximation(TRUE, "address spaces")
+    def _byte_refines(self, *versions: int) -> Term:
+        timed = zip(self.executions, versions, strict=True)
+        old, new = [each.memory.read(self.block, self.address, 1, at)[0] for each, at in timed]
+        self.compared.append((old, new))
+        differs = both(has_bits_of(old, new), negated(refines(old, new)))
+        self.approximations.append(Approximation(differs, "the provenance of a byte in memory"))
+        seen = zip((old, new), self.executions, strict=True)
+        return _all_refine(*(self.initial.observed((byte,), each.state) for byte, each in seen))
 
 
-def _hides_accesses(execution: Execution) -> bool:
-    """Whether memory may be accessed through pointers whose origin the model cannot track."""
-    frame = execution.frame
-    return bool(execution.calls.events or frame.uses_heap or frame.function.spells("inttoptr"))
+def _callee(event: CallEvent) -> str | None:
+    return event.at.callee_name if isinstance(event.at, CallBase) else None
 
 
-def _unverifiable_attributes(execution: Execution) -> set[str]:
-    """The attributes that are normally checked, but that this body could violate undetected."""
-    frame = execution.frame
-    if _hides_accesses(execution):
-        return _access_attributes(frame)
-    return _uncaptured(frame) if frame.initial.sees_addresses or frame.stores_uncaptured else set()
-
-
-def _access_attributes(frame: Frame) -> set[str]:
-    """The function's attributes that restrict memory accesses, including those of its callees."""
-    named = {
-        f"{name} on parameter {p.index + 1}"
-        for p in frame.function.parameters
-        for name in ("readonly", "readnone", "noalias")
-        if name in p.attributes
-    }
-    return named | _uncaptured(frame) | excluded_effects(frame.attributes.memory)
-
-
-def _uncaptured(frame: Frame) -> set[str]:
-    kept = (each for each in frame.function.parameters if each.attributes.captures_nothing)
-    return {f"captures(none) on parameter {each.index + 1}" for each in kept}
+def _never(block: Term) -> Term:
+    return FALSE
 
 
 def _result(execution: Execution) -> Lanes:
-    returns = [(each.guard, each.value) for each in execution.exits if each.ending == RETURNS]
+    returns = [(e.guard, e.value) for e in execution.exits if e.ending is Ending.RETURNS]
     return execution.frame.initial.observed(merged(returns), execution.state) if returns else ()
 
 

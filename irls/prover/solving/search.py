@@ -17,10 +17,12 @@ from typing import Any
 
 import z3
 
-from irls.prover.proof import NotModelled
+from irls.prover.proof import NotModelled, OutOfTime
 from irls.prover.smt import logic
 from irls.prover.smt.logic import FALSE, Term, both, constant, implies, negated
-from irls.prover.solving.refinement import Failure, Refinement
+from irls.prover.solving.failures import Failure
+from irls.prover.solving.refinement import Refinement
+from irls.prover.symbolic.placement import placement
 from irls.prover.symbolic.state import Choice
 
 Model = Any
@@ -28,16 +30,17 @@ Model = Any
 Guess = list[tuple[Term, Term]]
 #: Each time this many guesses have been added, Z3's own quantifier engine gets a try.
 _GUESSES_PER_QUANTIFIED_QUERY = 12
-
-
-class OutOfTime(Exception):
-    pass
+#: The time for a quick query: the first try at a search, or one attempt to simplify a
+#: counterexample.
+QUICK_SECONDS = 0.3
 
 
 def solve(formula: Term, deadline: float) -> Model | None:
     """Return a model of `formula`, or None if it is unsatisfiable. Raises OutOfTime."""
     if (formula := logic.simplified(formula)) is FALSE:
         return None
+    if formula is logic.TRUE:
+        return z3.Model()
     if (left := deadline - time.monotonic()) <= 0:
         raise OutOfTime
     solver = z3.Solver()
@@ -58,7 +61,8 @@ class Search:
         source, target = (each.state for each in refinement.executions)
         names = logic.choices_in(whole) if source.choices or target.choices else set()
         self.choices, self.others = (
-            [each for each in state.choices if each.name in names] for state in (source, target)
+            [each for each in state.choices.values() if each.name in names]
+            for state in (source, target)
         )
         #: One persistent choice must work for all bytes of memory at once. So each new guess may be
         #: refuted at a different byte, and `_places` lists those bytes.
@@ -67,9 +71,29 @@ class Search:
         }
         self._places = [(refinement.block, refinement.address)]
         self.first = self._first_guess()
-        # Assuming the first guess's placement is safe, because a valid one always exists unless the
-        # address space is full.
+        # Assuming the first guess's placement is safe. It is free wherever the target's addresses
+        # would not do, and a valid one always exists unless the address space is full.
         self._known = [_with(whole, self.first)]
+
+    @staticmethod
+    def soon(deadline: float, share: float = 1) -> float:
+        """The end of a quick query, or of one of `share` that split its time."""
+        return min(time.monotonic() + QUICK_SECONDS / share, deadline)
+
+    def value(self, term: Term, model: Model) -> Term:
+        """Evaluate a term, with the source's choices as in the first guess."""
+        return model.eval(_with(term, self.first), True)
+
+    def holds(self, condition: Term, model: Model) -> bool:
+        return bool(z3.is_true(self.value(condition, model)))
+
+    def _selectors(self, choice: Choice) -> list[Term]:
+        """The target's picks from the input that `choice` picks from.
+
+        At worst the input has no values but those, so a source can count on no others.
+        """
+        alike = [each.variable for each in self.others if each.input == choice.input]
+        return alike or [constant(0, choice.variable.size())]
 
     def _first_guess(self) -> Guess:
         """Pair each source choice with a target choice of its kind, preferably in its role."""
@@ -80,10 +104,13 @@ class Search:
             guessed |= _paired(mine, [each for each in self.others if each.name in names[1]])
         guessed = _paired(self.choices, self.others) | guessed
         guess, ranks = [], Counter[int]()
-        for kind, variable, _ in reversed(self.choices):
-            if kind == "address":
-                guessed[id(variable)] = self._address_for(variable)
-            elif id(variable) not in guessed:
+        guessed |= self._addresses()
+        for choice in reversed(self.choices):
+            if id(variable := choice.variable) in guessed:
+                pass
+            elif choice.input:
+                guessed[id(variable)] = self._selectors(choice)[-1]
+            else:
                 width = variable.size()
                 outputs = self._terms_for(variable, self._outputs(variable)) or [constant(0, width)]
                 guessed[id(variable)] = outputs[ranks[width] % len(outputs)]
@@ -112,6 +139,20 @@ class Search:
             own, other = (logic.joined([lane.bits, logic.as_bit(lane.poison)]) for lane in pair)
             yield own, other
 
+    def _addresses(self) -> dict[int, Term]:
+        """Put the source's blocks where the target's are, if that is a valid placement."""
+        own = [each.variable for each in self.choices if each.kind == "address"]
+        tied = [(each, self._address_for(each)) for each in own]
+        if not self.refinement.initial.sees_addresses:
+            return {id(each): term for each, term in tied}
+        # Blocks that only the source has lie anywhere, so they are left out of the test.
+        source = self.refinement.source.memory
+        ignored = {
+            n for n, e in source.locals.items() if self._address_for(e.base_choice) is e.base_choice
+        }
+        is_valid = _with(placement(source, ignored=ignored), tied)
+        return {id(each): logic.ite(is_valid, term, each) for each, term in tied}
+
     def _address_for(self, choice: Term) -> Term:
         """Guess the address of the target's block of the same number, or leave it free."""
         source, target = (each.memory.locals for each in self.refinement.executions)
@@ -120,8 +161,7 @@ class Search:
         if other is None or other.base_choice.size() > width or other.is_heap != own.is_heap:
             return choice
         base = other.extent.base
-        fits = both(other.guard, logic.equal(other.extent.size, own.extent.size))
-        return logic.ite(fits, logic.part(base, base.size() - width, width), choice)
+        return logic.ite(other.guard, logic.part(base, base.size() - width, width), choice)
 
     def _outputs(self, choice: Term) -> list[Term]:
         """The target's observable values, which a source choice may have to reproduce."""
@@ -189,6 +229,10 @@ class Search:
             # This completes the model, so that only the fresh choices stay unknown below.
             model.eval(_with(self._refines, self.first + at_place), True)
             demands.append(model.eval(_with(self._refines, free + at_place)))
+            for choice, (_, new) in zip(reversed(self.choices), free, strict=True):
+                if choice.input:
+                    picks = {model.eval(each, True).as_long() for each in self._selectors(choice)}
+                    demands.append(logic.any_of(new == each for each in picks))
         if (found := solve(logic.all_of(demands), deadline)) is None:
             return None
         return [(own, new if id(own) in fixed else found.eval(new, True)) for own, new in free]
@@ -196,15 +240,19 @@ class Search:
     def _generalized(self, values: Guess, model: Model) -> Guess:
         """Replace values by terms where that works, since a term covers many more inputs."""
         refinement = self.refinement
-        terms = [each.variable for each in reversed(self.others)]
+        terms = [each.variable for each in reversed(self.others) if not each.input]
         terms += [each.lane.bits for listed in refinement.initial.inputs for each in listed]
         terms += [lane.bits for *_, value in refinement.target.trace[:-40:-1] for lane in value]
         at_place = [*zip(self._places[0], self._places[-1], strict=True)]
         guess, refines = list(values), self._refines
         for index, ((choice, value), (_, first)) in enumerate(zip(values, self.first, strict=True)):
-            outputs = self._terms_for(choice, self._outputs(choice))
-            flipped = [each ^ (1 << choice.size() - 1) for each in outputs]
-            fitting = [first, *outputs, *flipped, *self._terms_for(choice, terms)][:40]
+            made = refinement.source.state.choices[id(choice)]
+            if made.input:
+                fitting = [first, *reversed(self._selectors(made))]
+            else:
+                outputs = self._terms_for(choice, self._outputs(choice))
+                flipped = [each ^ (1 << choice.size() - 1) for each in outputs]
+                fitting = [first, *outputs, *flipped, *self._terms_for(choice, terms)][:40]
             fitting.sort(key=lambda term: not model.eval(term, True).eq(value))
             for term in fitting[:4] if first is not value else ():
                 tried = [*guess[:index], (choice, term), *guess[index + 1 :]]

@@ -8,7 +8,8 @@ A call without side effects does not advance the epoch, and its result depends o
 The target may drop one. It may make one only where the source does, unless it is `speculatable`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import z3
@@ -16,26 +17,52 @@ import z3
 from irls.analysis.effects import call_effects
 from irls.analysis.library import is_known_to_llvm
 from irls.ir.attributes import Attributes
+from irls.ir.constants import Metadata
 from irls.ir.effects import Access, Effects
 from irls.ir.instructions import CallBase, Instruction
 from irls.ir.types import PointerType
-from irls.prover.smt import logic
-from irls.prover.smt.lanes import BLOCK_BITS, PROVENANCE_BITS, Lane, Lanes, refines, scalars_of
-from irls.prover.smt.logic import FALSE, TRUE, Term, both, constant, equal, ite, part
-from irls.prover.symbolic.annotations import (
-    IRRELEVANT_TO_BODY,
+from irls.prover.comparing.annotations import (
+    Unchecked,
     abi_of,
     excluded_effects,
+    finer_effects,
+    unchecked_attributes,
+    unchecked_metadata,
     unchecked_on_arguments,
-    unmodelled,
-    unmodelled_metadata,
 )
-from irls.prover.symbolic.frame import Frame
+from irls.prover.proof import NotModelled
+from irls.prover.smt import logic
+from irls.prover.smt.lanes import (
+    BLOCK_BITS,
+    PROVENANCE_BITS,
+    Lane,
+    Lanes,
+    ScalarSlot,
+    refines,
+    scalars_of,
+)
+from irls.prover.smt.logic import FALSE, TRUE, Term, both, constant, equal, ite, part
+from irls.prover.symbolic.frame import Capture, Frame
 from irls.prover.symbolic.initial_state import seen_from_outside
 from irls.prover.symbolic.memory import is_visible
+from irls.prover.symbolic.state import EPOCH_BITS, RESULTS, reading
+from irls.semantics.accesses import allowed_through
+from irls.semantics.calls import forbids_callers_frame
 
-EPOCH_BITS = 12
-RETURNS, HALTS, UNWINDS = 0, 1, 2
+#: Selects blocks, such as those that a callee may read.
+Blocks = Callable[[Term], Term]
+
+
+class Footprint(NamedTuple):
+    """What a call may do to memory."""
+
+    reads: Blocks
+    #: None if it has no side effects.
+    writes: Blocks | None
+    may_free: bool = False
+    reads_inaccessible: bool = False
+    #: Whether it may be a lock or the like, after which another thread owns some memory.
+    may_synchronize: bool = False
 
 
 class CallEvent(NamedTuple):
@@ -48,17 +75,21 @@ class CallEvent(NamedTuple):
     #: The callee's address, followed by the lanes of the arguments.
     arguments: Lanes
     epoch: Term
-    has_side_effects: bool
-    may_read: Callable[[Term], Term]
+    footprint: Footprint
     #: The version of memory at the call: the lengths of the write log and of the lifetime log.
     version: tuple[int, int]
     #: The call's attributes and metadata that the model cannot check.
-    unchecked: set[str]
-    #: The packed outcome: two bits for how the call ends, and then each lane of its result.
+    unchecked: set[Unchecked]
+    #: The packed outcome: two bits for how the call ends, then what it throws, and then each lane
+    #: of its result.
     answer: Term
     is_speculatable: bool
     #: Whether the outcome is independent of earlier calls, because the callee reads no memory.
     is_stateless: bool
+
+    @property
+    def has_side_effects(self) -> bool:
+        return self.footprint.writes is not None
 
     def accepts(self, target: "CallEvent") -> Term:
         """Whether the target's call matches this source call. Memory is compared elsewhere."""
@@ -74,97 +105,119 @@ class CallEvent(NamedTuple):
 
 class CallResult(NamedTuple):
     value: Lanes
-    #: `RETURNS` or `HALTS`. Any larger value means that the call unwinds.
+    #: An `Ending`. Any value above `HALTS` means that the call unwinds.
     ending: Term
+    #: The epoch if it unwinds. That stands for the exception, so it depends on who threw it.
+    unwinding_epoch: Term
 
 
 class Calls:
     def __init__(self, frame: Frame, source: "Calls | None") -> None:
         self.frame, self.state, self.memory = frame, frame.state, frame.memory
-        self.epoch = constant(0, EPOCH_BITS)
         self.events: list[CallEvent] = []
         self.source = source
 
-    def call(
-        self,
-        op: CallBase,
-        callee: Lane,
-        arguments: Sequence[Lanes],
-        argument_attributes: Sequence[Attributes],
-    ) -> CallResult:
+    def call(self, op: CallBase, callee: Lane, arguments: Sequence[Lanes]) -> CallResult:
+        """`arguments` ends with the inputs of the call's bundles."""
         module, attributes = self.frame.module, self.frame.module.call_attributes(op)
+        passed = [module.argument_attributes(op, n) for n in range(len(op.arguments))]
         effects = call_effects(op, module)
-        if any("byval" in each for each in argument_attributes):
+        if any("byval" in each for each in passed):
             effects = effects._replace(arguments=effects.arguments | Access.READ)
         self._note_approximations(op, effects)
-        pointers = [
-            (value[0], each)
-            for value, each, given in zip(
-                arguments, argument_attributes, op.arguments, strict=False
-            )
-            if isinstance(given.type, PointerType)
-        ]
-        has_vector = any(
-            isinstance(lane.extra, z3.BitVecRef)
-            for value in arguments
-            if len(value) > 1
-            for lane in value
-        )
 
-        def may(access: Access, barred: tuple[str, ...]) -> Callable[[Term], Term]:
-            open_ = [lane for lane, each in pointers if not each.first_of(barred)]
-            if access in effects.other or (has_vector and access in effects.arguments):
+        def may(access: Access) -> Blocks:
+            if access in effects.other:
                 return is_visible
-            return lambda block: logic.any_of(
-                logic.simplified(e.block == block) for e in open_ if access in effects.arguments
-            )
+            pointers = [
+                lane
+                for value, each in zip(arguments, chain(passed, repeat(Attributes())), strict=False)
+                if access in effects.arguments & _allowed_through(each)
+                for lane in value
+                if isinstance(lane.extra, z3.BitVecRef)
+            ]
+            return lambda block: logic.any_of(logic.simplified(e.block == block) for e in pointers)
 
-        beyond = unmodelled(attributes, ("nofree", *IRRELEVANT_TO_BODY))
-        for each in argument_attributes:
-            beyond |= unmodelled(each, ["returned"])
-        of_result = unmodelled(op.result_attributes)
-        if callee_ := module.callee(op):
-            of_result |= unmodelled(callee_.result_attributes)
-        beyond |= of_result
-        if beyond:
-            self.state.approximate(f"what `{min(beyond)}` promises of a call")
-        unchecked = unmodelled(attributes) | {str(each) for each in unmodelled_metadata(op, module)}
-        unchecked |= excluded_effects(effects) | unchecked_on_arguments(argument_attributes)
-        unchecked |= unmodelled(op.result_attributes) | (
-            {"tail"} if self._tail_matters(op) else set()
+        stated = module.callee(op)
+        is_fresh = any("noalias" in each.result_attributes for each in (op, stated) if each)
+        is_unique = "convergent" in attributes or is_fresh
+        footprint = Footprint(
+            may(Access.READ),
+            may(Access.WRITE) if Access.WRITE in effects.overall or is_unique else None,
+            may_free="nofree" not in attributes,
+            reads_inaccessible=Access.READ in effects.inaccessible,
+            may_synchronize=effects.other is Access.ANY and "nosync" not in attributes,
         )
-        unchecked |= {
-            f"a {abi_of(each)} argument {n}" for n, each in enumerate(argument_attributes, 1)
-        }
-        kinds = [str(each.type) for each in op.arguments] + [tag for tag, _ in op.bundles]
-        kinds += [str(each) for each in op.arguments if str(each.type) == "metadata"]
-        kinds += [str(each["byval"]) for each in argument_attributes if "byval" in each]
-        signature = f"{op.convention} {op.type} {op.assembly or op.intrinsic}({', '.join(kinds)})"
         lanes = (Lane(callee.bits), *(lane for value in arguments for lane in value))
-        reads, writes = (
-            may(Access.READ, ("readnone", "writeonly")),
-            may(Access.WRITE, ("readnone", "readonly", "byval")),
-        )
-        is_unique = "convergent" in attributes or "noalias" in of_result
-        has_side_effects = Access.WRITE in effects.overall or is_unique
-        answer = self._record_call(
+        unchecked = self._unchecked(op, effects)
+        return self._record(
             op,
-            signature,
+            self._signature(op, passed),
             lanes,
-            has_side_effects,
-            reads,
+            footprint,
             unchecked,
             "speculatable" in attributes,
-            reads_inaccessible=Access.READ in effects.inaccessible,
         )
-        if has_side_effects:
-            self.memory.havoc(self.epoch, writes, may_free="nofree" not in attributes)
-            self.epoch = z3.simplify(self.epoch + 1)
-        return answer
 
-    def _tail_matters(self, op: CallBase) -> bool:
-        """Whether the call is `tail`, so may not access allocas, and some alloca has escaped."""
-        return op.is_tail and any(
+    def _signature(self, op: CallBase, passed: Sequence[Attributes]) -> str:
+        """Describe all that says how the call is made."""
+        module, content = self.frame.module, self.frame.content
+        kinds = [
+            f"{content.type(each.type)} {abi_of(attributes, content)}"
+            for each, attributes in zip(op.arguments, passed, strict=True)
+        ]
+        for tag, inputs in op.bundles:
+            kinds += tag, *(content.type(each.type) for each in inputs)
+        for each in op.operands:
+            if isinstance(each, Metadata):
+                if each.names_local:
+                    raise NotModelled("a value that is passed as metadata")
+                kinds.append(content.node(module.node(each) or str(each)))
+        name = op.assembly or op.intrinsic
+        marks = [
+            op.convention,
+            "musttail" if op.is_musttail else "",
+            content.type(op.function_type),
+        ]
+        return f"{' '.join(marks)} {name}({', '.join(kinds)})"
+
+    def _unchecked(self, op: CallBase, effects: Effects) -> set[Unchecked]:
+        """The annotations of a call and its callee, which only the callee's body could bear out."""
+        module, content, callee = (
+            self.frame.module,
+            self.frame.content,
+            self.frame.module.callee(op),
+        )
+        found = unchecked_metadata(op.attachments, module, content)
+        # These are modelled as far as they bear on the caller.
+        modelled = "nofree", "returned"
+        assumed = set(found)
+        for attributes in (
+            module.expand(op.attributes),
+            module.callee_attributes(op),
+            op.result_attributes,
+        ):
+            found |= unchecked_attributes(attributes, content) | finer_effects(attributes, content)
+            assumed |= unchecked_attributes(attributes, content, but=modelled)
+        own = [each.attributes for each in op.argument_uses]
+        for listed in (own, [module.argument_attributes(op, n) for n in range(len(own))]):
+            found |= unchecked_on_arguments(listed, content)
+            assumed.update(*(unchecked_attributes(each, content, but=modelled) for each in listed))
+        assumed |= unchecked_attributes(callee.result_attributes, content) if callee else set()
+        if names := [each.name for each in assumed if each.is_assumed]:
+            self.state.approximate(f"what `{min(names)}` promises of a call")
+        if forbids_callers_frame(op) and self._frame_may_have_escaped():
+            found.add(Unchecked("`tail`"))
+            self.state.approximate("what a `tail` call may not access")
+        return found | excluded_effects(effects)
+
+    def _frame_may_have_escaped(self) -> bool:
+        """Whether a callee may know an address in the frame, such as that of an alloca.
+
+        An intrinsic or assembly may give one too, as `llvm.frameaddress` and `llvm.va_start` do.
+        """
+        ops = (each.at for each in self.events if isinstance(each.at, CallBase))
+        return any(_may_reveal_frame(each) for each in ops) or any(
             not each.is_heap and is_visible(constant(n, BLOCK_BITS)) is TRUE
             for n, each in self.memory.locals.items()
         )
@@ -173,81 +226,81 @@ class Calls:
         self, op: Instruction, signature: str, lanes: Lanes, has_side_effects: bool = True
     ) -> Lanes:
         """Treat an instruction without a model as an unknown call that always returns."""
-        metadata = {f"{kind} {node}" for kind, node in unmodelled_metadata(op, self.frame.module)}
+        frame = self.frame
         self.state.approximate(f"what {signature} does")
-        reads = is_visible if has_side_effects else lambda _: FALSE
-        answer = self._record_call(
-            op,
-            f"{signature} {op.type}",
-            lanes,
-            has_side_effects,
-            reads,
-            metadata,
-            not has_side_effects,
-        )
+        footprint = Footprint(lambda _: FALSE, None)
         if has_side_effects:
-            self.memory.havoc(self.epoch, is_visible, may_free=False)
-            self.epoch = z3.simplify(self.epoch + 1)
-        return answer.value
+            footprint = Footprint(is_visible, is_visible, may_synchronize=True)
+        metadata = unchecked_metadata(op.attachments, frame.module, frame.content)
+        signature = f"{signature} {frame.content.type(op.type)}"
+        return self._record(op, signature, lanes, footprint, metadata, not has_side_effects).value
 
-    def _record_call(
+    def _record(
         self,
         op: Instruction,
         signature: str,
         lanes: Lanes,
-        has_side_effects: bool,
-        may_read: Callable[[Term], Term],
-        unchecked: set[str],
+        footprint: Footprint,
+        unchecked: set[Unchecked],
         is_speculatable: bool,
-        reads_inaccessible: bool = False,
     ) -> CallResult:
-        """Add a `CallEvent`, and return its symbolic outcome.
+        """Add a `CallEvent`, apply its side effects, and return its symbolic outcome.
 
         A target call without side effects gets the outcome of the source call that it matches.
         """
         state, memory = self.state, self.memory
+        self.frame.capture(lanes, Capture.PASSED, [state.epoch])
         lanes = self.frame.initial.observed(lanes, state)
         scalars = scalars_of(op.type, self.frame.layout)
-        widths = [each.width + 1 + PROVENANCE_BITS for each in scalars]
         version = len(memory.log), len(memory.lifetime_log)
-        reads = may_read(logic.variable("block", BLOCK_BITS)) is not FALSE
-        is_stateless = not (has_side_effects or reads or reads_inaccessible)
-        keys = [constant(0, 1) if is_stateless else self.epoch]
-        if not has_side_effects:
-            keys += [each for lane in lanes for each in _as_keys(lane)]
+        reads = footprint.reads(logic.variable("block", BLOCK_BITS)) is not FALSE
+        is_stateless = not (footprint.writes or reads or footprint.reads_inaccessible)
+        keys = [constant(0, 1) if is_stateless else state.epoch]
+        if not footprint.writes:
+            keys += [each for lane in lanes for each in as_keys(lane)]
             if reads:
                 keys += [constant(version[0], 16), logic.truth(self.source is None)]
-        answer = state.apply(signature, keys, 2 + sum(widths))
+        width = 2 + EPOCH_BITS + sum(each.width + PROVENANCE_BITS for each in scalars)
+        answer = state.apply(signature, keys, width)
         event = CallEvent(
             op,
             state.guard,
             signature,
             lanes,
-            self.epoch,
-            has_side_effects,
-            may_read,
+            state.epoch,
+            footprint,
             version,
             unchecked,
             answer,
-            is_speculatable,
+            is_speculatable and is_stateless,
             is_stateless,
         )
-        for match, other in reversed(self.counterparts(event) if not has_side_effects else ()):
+        for match, other in reversed(() if footprint.writes else self.counterparts(event)):
             answer = ite(match, other.answer, answer)
         self.events.append(event._replace(answer=answer))
-        value, start = [], 2
-        for scalar, width in zip(scalars, widths, strict=True):
-            provenance = seen_from_outside(part(answer, start + scalar.width + 1, PROVENANCE_BITS))
-            extra = provenance if isinstance(scalar.type, PointerType) else None
-            value.append(
-                Lane(
-                    part(answer, start, scalar.width),
-                    logic.is_set(answer, start + scalar.width),
-                    extra,
-                )
+        thrown = part(answer, 2, EPOCH_BITS)
+        if footprint.writes:
+            memory.havoc(state.epoch, footprint.writes, footprint.may_free)
+            thrown = state.epoch = z3.simplify(state.epoch + 1)
+        return CallResult(tuple(self._unpacked(answer, scalars)), part(answer, 0, 2), thrown)
+
+    def _unpacked(self, answer: Term, scalars: Sequence[ScalarSlot]) -> Iterator[Lane]:
+        state, start = self.state, 2 + EPOCH_BITS
+        for index, scalar in enumerate(scalars):
+            lane = Lane(
+                part(answer, start, scalar.width), logic.is_set(answer, start + scalar.width)
             )
-            start += width
-        return CallResult(tuple(value), part(answer, 0, 2))
+            if isinstance(scalar.type, PointerType):
+                provenance = part(answer, start + scalar.width + 1, PROVENANCE_BITS - 1)
+                lane = lane._replace(extra=seen_from_outside(provenance))
+            if RESULTS in state.may_be_undef:
+                event = self.events[-1]
+                rank = sum(each.signature == event.signature for each in self.events)
+                selector = state.selector(RESULTS, (event.signature, rank, index))
+                bits = reading([answer, constant(index, 16)], selector, lane.bits)
+                lane = lane._replace(bits=bits, undefs=(selector,))
+            yield lane
+            start += scalar.width + PROVENANCE_BITS
 
     def counterparts(self, event: CallEvent) -> list[tuple[Term, CallEvent]]:
         """List the source calls that `event` may match, each with the condition that it does.
@@ -286,7 +339,17 @@ class Calls:
             self.state.approximate("calls that may be merged or reordered")
 
 
-def _as_keys(lane: Lane) -> list[Term]:
+def _allowed_through(argument: Attributes) -> Access:
+    """The callee gets a copy of a `byval` argument, which the call itself reads."""
+    return Access.READ if "byval" in argument else allowed_through(argument)
+
+
+def _may_reveal_frame(call: CallBase) -> bool:
+    has_pointer = any(isinstance(each.type, PointerType) for each in (call, *call.arguments))
+    return bool(call.assembly or "register" in call.intrinsic or (call.intrinsic and has_pointer))
+
+
+def as_keys(lane: Lane) -> list[Term]:
     """Turn a lane into arguments of an uninterpreted function, with all poison made equal."""
     provenance = [lane.block] if isinstance(lane.extra, z3.BitVecRef) else []
     return [

@@ -1,14 +1,11 @@
 """Walks a function's blocks symbolically, unrolling loops and merging paths where they join."""
 
 import heapq
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import z3
-
 from irls.analysis.cfg import control_flow
-from irls.analysis.loops import loop_forest
-from irls.ir.attributes import Attributes
+from irls.analysis.loops import Loop, loop_forest
 from irls.ir.function import Block
 from irls.ir.instructions import (
     Br,
@@ -24,24 +21,24 @@ from irls.ir.instructions import (
     Terminator,
     Unreachable,
 )
-from irls.ir.types import PointerType
 from irls.ir.values import Value
+from irls.prover.comparing.annotations import Unchecked
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
-from irls.prover.smt.lanes import Lane, Lanes, merged, reread
+from irls.prover.smt.lanes import Lane, Lanes, is_same, merged, reread
 from irls.prover.smt.logic import FALSE, TRUE, Term, any_of, both, constant, negated, simplified
-from irls.prover.symbolic.annotations import (
-    IRRELEVANT_TO_BODY,
-    excluded_effects,
-    unchecked_on_arguments,
-    unmodelled,
-)
-from irls.prover.symbolic.calls import HALTS, RETURNS, UNWINDS, Calls
-from irls.prover.symbolic.frame import Frame
+from irls.prover.symbolic.call_sites import CallSites
+from irls.prover.symbolic.calls import Calls
+from irls.prover.symbolic.frame import Capture, Frame
 from irls.prover.symbolic.instructions import Instructions
-from irls.prover.symbolic.library import model_of
-from irls.semantics import meaning_of
-from irls.semantics.annotations import Annotation, attribute_annotations, metadata_annotations
+from irls.prover.symbolic.loops import (
+    changes_only_phis,
+    convergence_shape,
+    loop_properties,
+    must_progress,
+)
+from irls.semantics.annotations import attribute_annotations
+from irls.semantics.calls import FORBIDDING, Ending
 
 _MAX_STEPS = 4000
 #: Identifies a block in the unrolled function. For each enclosing loop, outermost first, it has the
@@ -63,8 +60,7 @@ class Exit(NamedTuple):
     """One way in which the function ends."""
 
     guard: Term
-    #: `RETURNS`, `HALTS` or `UNWINDS`.
-    ending: int
+    ending: Ending
     epoch: Term
     value: Lanes
 
@@ -81,6 +77,7 @@ class Execution:
         self.function, self.module = frame.function, frame.module
         self.calls: Calls = Calls(frame, source.calls if source else None)
         self.instructions = Instructions(frame, self.calls)
+        self._call_sites = CallSites(self.instructions, self._use, self._leave_call)
         self.exits: list[Exit] = []
         #: The guards under which a loop runs past the unrolling limit.
         self.cuts: list[Term] = []
@@ -92,30 +89,45 @@ class Execution:
         self._queue: list[Position] = []
         self._order = {b: n for n, b in enumerate(control_flow(self.function).reverse_postorder)}
         self._loops = loop_forest(self.function)
+        self._position: Position = ()
+        self._shape = convergence_shape(self.function, self.module)
 
-    def run(self, may_be_undef: Collection[str]) -> None:
+    def run(self) -> None:
+        if stated := self.frame.attributes.first_of(("naked", "presplitcoroutine")):
+            raise NotModelled(f"a `{stated}` function")
         if self.function.body.broken or self._loops.irreducible:
             raise NotModelled(
                 "a cycle with several entries"
                 if self._loops.irreducible
                 else "syntax that only LLVM reads"
             )
-        values: dict[Value, Lanes] = {
-            p: self.frame.parameter(p, may_be_undef) for p in self.function.parameters
-        }
+        values: dict[Value, Lanes] = {p: self.frame.parameter(p) for p in self.function.parameters}
         self._arrive(
             (0,),
             self.function.blocks[0],
-            IncomingState(TRUE, frozenset(), self.calls.epoch, values),
+            IncomingState(TRUE, frozenset(), self.state.epoch, values),
         )
         while self._queue:
-            position = heapq.heappop(self._queue)
-            block, arrivals = self._pending.pop(position)
+            self._position = heapq.heappop(self._queue)
+            block, arrivals = self._pending.pop(self._position)
             self._enter(arrivals)
             for op in block.instructions:
                 if not op.is_debug and self.state.guard is not FALSE:
-                    self._step(op, position)
-        self.state.at, self.state.guard, self.state.implied = None, TRUE, frozenset()
+                    self._step(op)
+        state = self.state
+        state.at, state.implied = None, frozenset()
+        for state.guard, ending, state.epoch, _ in self.exits:
+            if ending is not Ending.HALTS:
+                self.frame.accesses.leave(ending)
+        state.guard = TRUE
+
+    def ends(self, ending: Ending) -> Term:
+        return any_of(each.guard for each in self.exits if each.ending is ending)
+
+    @property
+    def hides_accesses(self) -> bool:
+        """Whether memory may be accessed through pointers whose origin the model cannot track."""
+        return bool(self.calls.events or self.frame.uses_heap or self.function.spells("inttoptr"))
 
     def _arrive(self, position: Position, block: Block, arrival: IncomingState) -> None:
         if position not in self._pending:
@@ -128,12 +140,17 @@ class Execution:
         state.implied = frozenset.intersection(*(each.implied for each in arrivals))
         state.guard = TRUE
         state.advance(any_of(each.guard for each in arrivals))
-        self.calls.epoch = merged([(each.guard, (Lane(each.epoch),)) for each in arrivals])[0].bits
+        self.state.epoch = merged([(each.guard, (Lane(each.epoch),)) for each in arrivals])[0].bits
         self._values = {
             value: merged([(each.guard, each.values[value]) for each in arrivals])
             for value in first.values
             if all(value in each.values for each in arrivals)
         }
+        if self._shape:
+            claimed = Unchecked(
+                "that the same threads make each `convergent` call", is_assumed=False
+            )
+            state.claim(f"{self._position} of {self._shape}", [], {claimed})
 
     def _use(self, value: Value) -> Lanes:
         """Read an operand. Each use chooses the operand's `undef` bits anew."""
@@ -143,35 +160,48 @@ class Execution:
         # upgrades.
         if value not in self._values:
             raise NotModelled(f"a use of {value} before its definition")
-        return tuple(reread(lane, self.state) for lane in self._values[value])
+        return reread(self._values[value], self.state)
 
-    def _step(self, op: Instruction, position: Position) -> None:
+    def _step(self, op: Instruction) -> None:
         if len(self.trace) > _MAX_STEPS:
             raise NotModelled(f"a run of more than {_MAX_STEPS:,} instructions")
         self.state.at, self.state.step, guard = op, len(self.trace), self.state.guard
         value: Lanes = ()
         if isinstance(op, Phi):
             value = self.instructions.with_fast_math(op, self._values[op])
+            self.instructions.claim_metadata(op, [value])
         elif isinstance(op, CallBase) and not isinstance(op, CallBr):
-            value = self._call(op, position)
-        elif not isinstance(op, Terminator):
+            value = self._call_sites.run(op)
+        elif isinstance(op, Terminator):
+            self.instructions.claim_metadata(op, [])
+        else:
             value = self.instructions.run(op, [*map(self._use, op.operands)])
         # A volatile store may trap on purpose, so execution need not continue after it.
         if isinstance(op, Store) and op.is_volatile:
-            traps = logic.is_set(self.state.apply("traps", [self.calls.epoch], 1))
-            self._stop(traps, HALTS)
+            traps = logic.is_set(self.state.apply("traps", [self.state.epoch], 1))
+            self._stop(traps, Ending.HALTS)
             self.state.advance(negated(traps))
         self._values[op] = value
         self.trace.append((op, guard, value))
         if isinstance(op, Terminator):
-            self._leave(op, position)
+            self._leave(op)
 
     # Control
 
-    def _leave(self, op: Terminator, position: Position) -> None:
+    def _leave_call(self, condition: Term, ending: Ending) -> None:
+        if ending is Ending.UNWINDS and isinstance(op := self.state.at, Invoke):
+            self._go(op, op.unwind, condition)
+            return
+        if ending is Ending.UNWINDS:
+            self.state.approximate("a call that unwinds", condition)
+        self._stop(condition, ending)
+
+    def _leave(self, op: Terminator) -> None:
+        if "llvm.loop.parallel_accesses" in loop_properties(op, self.module):
+            self.instructions.skip("`llvm.loop.parallel_accesses`")
         match op:
             case Br(condition=None) | Invoke():
-                self._go(op, op.successors[0], TRUE, position)
+                self._go(op, op.successors[0], TRUE)
             case Br() | Switch():
                 assert op.condition
                 (lane,) = self._use(op.condition)
@@ -192,24 +222,30 @@ class Execution:
                     )
                 )
                 for target in dict.fromkeys(block for _, block in hits):
-                    self._go(
-                        op, target, any_of(hit for hit, block in hits if block is target), position
-                    )
+                    self._go(op, target, any_of(hit for hit, block in hits if block is target))
             case Ret():
                 self._return(op)
             case Resume():
-                self.calls.opaque(op, f"`resume {op.exception.type}`", self._use(op.exception))
-                self._stop(TRUE, UNWINDS)
+                signature = f"`resume {self.frame.content.type(op.exception.type)}`"
+                self.calls.opaque(op, signature, self._use(op.exception))
+                self._stop(TRUE, Ending.UNWINDS)
             case Unreachable():
                 self.state.undefined_if(TRUE, "is reached")
             case _:
                 raise NotModelled(f"`{op.opcode}`")
 
-    def _go(self, op: Terminator, target: Block, condition: Term, position: Position) -> None:
+    def _go(self, op: Terminator, target: Block, condition: Term) -> None:
         """Follow an edge where `condition` holds, unless it exceeds the unrolling limit."""
+        if both(self.state.guard, condition) is FALSE:
+            return
+        passed: dict[Value, Lanes] = {
+            phi: self._use(phi.inputs[phi.labels.index(op.block.name)]) for phi in target.phis
+        }
+        if (loop := self._loops.headed_by(target)) and op.block in loop:
+            condition = both(condition, negated(self._spin(loop, condition, passed)))
         if (guard := both(self.state.guard, condition)) is FALSE:
             return
-        rounds = dict(zip(position[:-1:2], position[1::2], strict=True))
+        rounds = dict(zip(self._position[:-1:2], self._position[1::2], strict=True))
         loop, place = self._loops.innermost(target), [self._order[target]]
         while loop:
             header = self._order[loop.header]
@@ -220,161 +256,35 @@ class Execution:
                 self.cuts.append(guard)
                 return
             loop = loop.parent
-        passed: dict[Value, Lanes] = {
-            phi: self._use(phi.inputs[phi.labels.index(op.block.name)]) for phi in target.phis
-        }
         arrival = IncomingState(
-            guard, self.state.implied, self.calls.epoch, {**self._values, **passed}
+            guard, self.state.implied, self.state.epoch, {**self._values, **passed}
         )
         self._arrive(tuple(place), target, arrival)
+
+    def _spin(self, loop: Loop, condition: Term, passed: dict[Value, Lanes]) -> Term:
+        """End the paths on which a round of the loop changes nothing, so that it runs for ever.
+
+        Returns the condition for that. Only a repeat that needs no solver to see is found.
+        """
+        pairs = [p for phi, v in passed.items() for p in zip(self._values[phi], v, strict=True)]
+        if not all(is_same(*each) for each in pairs) or not changes_only_phis(loop, self.module):
+            return FALSE
+        if "mustprogress" in self.frame.attributes or must_progress(loop, self.module):
+            self.state.undefined_if(condition, "loops for ever, but is `mustprogress`")
+        self._stop(condition, Ending.HALTS)
+        return TRUE
 
     def _return(self, op: Ret) -> None:
         value = self._use(op.value) if op.value else ()
         if op.value:
             annotations = attribute_annotations(self.function.result_attributes)
             value = self.frame.apply_annotations(annotations, value, op.value.type, "the result")
-            self.frame.capture(value)
-        self._stop(TRUE, RETURNS, value)
+            self.frame.capture(value, Capture.RETURNED)
+        self._stop(TRUE, Ending.RETURNS, value)
 
-    def _stop(self, condition: Term, ending: int, value: Lanes = ()) -> None:
+    def _stop(self, condition: Term, ending: Ending, value: Lanes = ()) -> None:
         """End the function where `condition` holds, and check that its attributes allow that."""
-        attribute = ("noreturn", "willreturn", "nounwind")[ending]
-        if attribute in self.frame.attributes:
+        if (attribute := FORBIDDING[ending]) in self.frame.attributes:
             self.state.undefined_if(condition, f"breaks the function's `{attribute}`")
         if (guard := both(self.state.guard, condition)) is not FALSE:
-            self.exits.append(Exit(guard, ending, self.calls.epoch, value))
-
-    # Calls
-
-    def _call(self, op: CallBase, position: Position) -> Lanes:
-        """Execute a call by a rule of `semantics`, by a library model, or else as unknown code."""
-        frame, module, callee = self.frame, self.module, self.module.callee(op)
-        meaning = meaning_of(op)
-        given = [self._use(each) for each in op.arguments]
-        model = None if meaning else model_of(op, frame)
-        is_known = bool(model or (meaning and not meaning.is_simplified))
-        argument_attributes, arguments = [], []
-        for index, (use, value) in enumerate(zip(op.argument_uses, given, strict=True)):
-            stated = (
-                callee.parameters[index].attributes
-                if callee and index < len(callee.parameters)
-                else Attributes()
-            )
-            argument_attributes.append(
-                use.attributes | stated if is_known else module.argument_attributes(op, index)
-            )
-            annotations = attribute_annotations(use.attributes) | attribute_annotations(stated)
-            if "byval" in argument_attributes[-1] or (model and op.intrinsic.startswith("mem")):
-                annotations -= {each for each in annotations if each.name == "align"}
-            if "byval" in argument_attributes[-1] and (
-                copied := argument_attributes[-1]["byval"].type
-            ):
-                annotations |= {Annotation("dereferenceable", (frame.layout.size(copied),))}
-            arguments.append(
-                frame.apply_annotations(annotations, value, use.value.type, f"argument {index + 1}")
-            )
-        if meaning and is_known:
-            self._assume_bundles(op)
-            self.instructions.note_unchecked_metadata(op)
-            result = self.instructions.apply(meaning, op, arguments)
-        elif model:
-            result = model(frame, op, [value[0] for value in arguments])
-        else:
-            result = self.instructions.with_fast_math(
-                op, self._call_unknown(op, arguments, argument_attributes, position)
-            )
-        if is_known:
-            self._note_call_attributes(op)
-        annotations = attribute_annotations(op.result_attributes) | metadata_annotations(op, module)
-        annotations |= attribute_annotations(callee.result_attributes) if callee else frozenset()
-        return frame.apply_annotations(annotations, result, op.type, "its result")
-
-    def _note_call_attributes(self, op: CallBase) -> None:
-        """Record the attributes that a call to a modelled function has beyond its callee's."""
-        module, callee = self.module, self.module.callee(op)
-        if "noreturn" in module.call_attributes(op):
-            self.state.undefined_if(TRUE, "is `noreturn`, but returns")
-        added = unchecked_on_arguments(each.attributes for each in op.argument_uses)
-        added -= unchecked_on_arguments(
-            each.attributes for each in (callee.parameters if callee else ())
-        )
-        if any(isinstance(each.type, PointerType) for each in (op, *op.arguments)):
-            own, known = (
-                excluded_effects(each.memory) | unmodelled(each, IRRELEVANT_TO_BODY)
-                for each in (module.expand(op.attributes), module.callee_attributes(op))
-            )
-            added |= own - known
-        for each in sorted(added):
-            self.instructions.note_unchecked(f"`{each}` for {op.callee_name}")
-
-    def _assume_bundles(self, op: CallBase) -> None:
-        """Make it undefined behaviour for an operand bundle of `llvm.assume` to be false."""
-        for tag, inputs in op.bundles:
-            name, numbers = tag.strip('"'), [each.unsigned for each in inputs[1:]]
-            if name in ("ignore", "cold"):
-                continue
-            is_odd = name == "align" and (numbers[0] or 0).bit_count() != 1
-            if (
-                name not in ("nonnull", "noundef", "align", "dereferenceable")
-                or None in numbers
-                or is_odd
-            ):
-                raise NotModelled(f"the bundle {tag} of this `llvm.assume`")
-            value = self._use(inputs[0])
-            if len(numbers) == 2:
-                value = (value[0]._replace(bits=value[0].bits - (inputs[2].signed or 0)),)
-            annotations = frozenset(
-                [Annotation(name, tuple(n or 0 for n in numbers[:1])), Annotation("noundef")]
-            )
-            self.frame.apply_annotations(annotations, value, inputs[0].type, "what it assumes")
-
-    def _call_unknown(
-        self,
-        op: CallBase,
-        arguments: list[Lanes],
-        argument_attributes: list[Attributes],
-        position: Position,
-    ) -> Lanes:
-        state, attributes = self.state, self.module.call_attributes(op)
-        if "returns_twice" in attributes:
-            raise NotModelled("a call that returns twice")
-        if op.assembly or op.intrinsic:
-            target = Lane(constant(0, 1))
-        else:
-            (target,) = self._use(op.callee)
-            self.frame.require_well_defined((target,), "its callee")
-            state.undefined_if(
-                logic.equal(target.bits, constant(0, target.bits.size())), "calls null"
-            )
-            if not (callee := self.module.callee(op)) or callee.function_type != op.function_type:
-                state.approximate("what a call through a pointer or with another type may call")
-            elif callee.result_attributes.calling_convention != op.convention:
-                state.undefined_if(TRUE, "has another calling convention than its callee")
-        inputs = [self._use(each) for bundle in op.bundles for each in bundle.inputs]
-        value, ending = self.calls.call(op, target, [*arguments, *inputs], argument_attributes)
-        returns, halts, unwinds = ending == RETURNS, ending == HALTS, z3.UGE(ending, UNWINDS)
-        for attribute, is_broken in (
-            ("noreturn", returns),
-            ("willreturn", halts),
-            ("nounwind", unwinds),
-        ):
-            if attribute in attributes:
-                state.undefined_if(is_broken, f"breaks its `{attribute}`")
-        if "nounwind" in attributes:
-            unwinds = FALSE
-        halts = FALSE if "willreturn" in attributes else halts
-        if "mustprogress" in attributes and not self.calls.events[-1].has_side_effects:
-            state.approximate("what `mustprogress` promises of a call", halts)
-        self._stop(halts, HALTS)
-        if isinstance(op, Invoke):
-            self._go(op, op.unwind, unwinds, position)
-        else:
-            state.approximate("a call that unwinds", unwinds)
-            self._stop(unwinds, UNWINDS)
-        state.advance(FALSE if "noreturn" in attributes else negated(logic.either(halts, unwinds)))
-        returned = (
-            n
-            for n, each in enumerate(argument_attributes)
-            if "returned" in each and op.arguments[n].type == op.type
-        )
-        return next((arguments[n] for n in returned), value)
+            self.exits.append(Exit(guard, ending, self.state.epoch, value))

@@ -1,89 +1,71 @@
-"""One activation of a function: its parameters, and the checks on its memory accesses."""
+"""One activation of a function: its parameters, and the annotations on it and on its values."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from enum import Enum, auto
 
 import z3
 
 from irls.ir.attributes import Attributes
 from irls.ir.effects import Access
 from irls.ir.function import Parameter
-from irls.ir.instructions import CallBase
 from irls.ir.types import PointerType, Type
 from irls.ir.values import Local
+from irls.prover.comparing.annotations import (
+    Unchecked,
+    finer_effects,
+    unchecked_attributes,
+    unchecked_metadata,
+)
+from irls.prover.pairs import Subject
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
-from irls.prover.smt.lanes import (
-    BLOCK_BITS,
-    TAG_BITS,
-    Lane,
-    Lanes,
-    is_undef_or_poison,
-    scalars_of,
-)
-from irls.prover.smt.logic import (
-    FALSE,
-    Term,
-    any_of,
-    both,
-    constant,
-    is_set,
-    negated,
-    simplified,
-)
+from irls.prover.smt.lanes import TAG_BITS, Lane, Lanes, is_undef_or_poison, scalars_of
+from irls.prover.smt.logic import Term, any_of, constant
 from irls.prover.smt.rules import applied
-from irls.prover.symbolic.annotations import unmodelled, unmodelled_metadata
-from irls.prover.symbolic.initial_state import Subject
+from irls.prover.symbolic.accesses import Accesses, PointerParameter, RecordedAccess
 from irls.prover.symbolic.memory import Memory
 from irls.semantics.annotations import Annotations, attribute_annotations, meaning_of_annotations
 
-_OF_PARAMETERS = ("byval", "noalias", "writable", "nocapture")
-_FORBIDDEN = {"readonly": Access.WRITE, "readnone": Access.ANY}
 
+class Capture(Enum):
+    """A use of a pointer that may capture it."""
 
-class RecordedAccess(NamedTuple):
-    """A past access, kept to check `noalias` and to compare the metadata of source and target."""
-
-    guard: Term
-    pointer: Lane
-    size: Term
-    access: Access
-    metadata: set[tuple[str, str]]
+    RETURNED = auto()
+    STORED = auto()
+    PASSED = auto()
+    #: Its address is compared, or converted to an integer.
+    INSPECTED = auto()
 
 
 class Frame:
     def __init__(self, subject: Subject, memory: Memory) -> None:
         self.function, self.module = subject
         self.memory, self.state, self.initial = memory, memory.state, memory.initial
-        self.layout = self.initial.layout
+        self.layout, self.content = memory.layout, memory.content
         self.attributes = self.module.expand(self.function.attributes)
-        self.accesses: list[RecordedAccess] = []
+        self.accesses = Accesses(memory, self.attributes)
         #: Whether the function calls `malloc` or `free`. Its attributes cover those calls too.
         self.uses_heap = False
-        #: Whether it stores a `captures(none)` pointer, which may then escape without the model
-        #: noticing.
-        self.stores_uncaptured = False
-        #: The attributes of each pointer parameter, by the tag that pointers based on it carry.
-        self._tagged: dict[int, Attributes] = {}
+        #: What it does with `captures(none)` pointers, and under which condition.
+        self.captures: list[tuple[Capture, Term]] = []
+        #: The stores that `writable` lets it make on entry.
+        self.writable: list[RecordedAccess] = []
 
     @property
-    def unchecked(self) -> set[str]:
-        """The attributes of the function and its parameters that the model cannot check."""
-        found = unmodelled(self.attributes)
-        if self._rules_out_null:
-            found.add("null is not valid")
-        for each in self.function.parameters:
-            captures = ["captures"] if each.attributes.captures_nothing else []
-            left = unmodelled(each.attributes, [*_OF_PARAMETERS, *captures])
-            left |= {name for name in ("writeonly", "byval", "writable") if name in each.attributes}
-            found |= {f"{name} on parameter {each.index + 1}" for name in left}
+    def unchecked(self) -> set[Unchecked]:
+        """The annotations of the function and its parameters that the model cannot check."""
+        function, content = self.function, self.content
+        found = unchecked_attributes(self.attributes, content) | finer_effects(
+            self.attributes, content
+        )
+        found |= unchecked_metadata(function.attachments, self.module, content)
+        if self.initial.null_is_valid and "null_pointer_is_valid" not in self.attributes:
+            found.add(Unchecked("that null is not valid"))
+        for each in function.parameters:
+            captures = ["captures", "nocapture"] if each.attributes.captures_nothing else []
+            where = f" on parameter {each.index + 1}"
+            found |= unchecked_attributes(each.attributes, content, where, ["noalias", *captures])
         return found
-
-    @property
-    def _rules_out_null(self) -> bool:
-        """Whether null is invalid here, though the other function lets an object lie at null."""
-        is_allowed = "null_pointer_is_valid" in self.attributes or self.function.spells("addrspace")
-        return self.initial.null_is_valid and not is_allowed
 
     def apply_annotations(
         self, annotations: Annotations, value: Lanes, type_: Type, what: str
@@ -107,28 +89,24 @@ class Frame:
         is_bad = any_of(is_undef_or_poison(each, self.state) for each in value)
         self.state.undefined_if(is_bad, f"needs {what} to be neither poison nor undef")
 
-    def parameter(self, parameter: Parameter, may_be_undef: Collection[str]) -> Lanes:
+    def parameter(self, parameter: Parameter) -> Lanes:
         """Return the parameter's value on entry. A pointer is tagged with its position."""
         attributes, initial = parameter.attributes, self.initial
-        value = tuple(
-            initial.argument(e, e.name in may_be_undef, self.state)
-            for e in initial.inputs[parameter.index]
-        )
-        annotations = attribute_annotations(attributes)
-        if isinstance(parameter.type, PointerType):
+        value = tuple(initial.argument(e, self.state) for e in initial.inputs[parameter.index])
+        if any(isinstance(each.extra, z3.BitVecRef) for each in value):
             if (tag := parameter.index + 1) >> TAG_BITS:
                 raise NotModelled("so many parameters")
-            self._tagged[tag] = attributes
             if "byval" in attributes:
                 value = (self._copy_in(value[0], attributes),)
-            if "writable" in attributes:
-                self.state.undefined_if(
-                    self.memory.is_constant(value[0].block), "needs it to be writable"
-                )
-            value = (
-                value[0]._replace(extra=logic.joined([value[0].block, constant(tag, TAG_BITS)])),
-            )
-        return self.apply_annotations(annotations, value, parameter.type, parameter.name)
+            value = tuple(_tagged(each, tag) for each in value)
+        value = self.apply_annotations(
+            attribute_annotations(attributes), value, parameter.type, parameter.name
+        )
+        pointers = [each for each in value if isinstance(each.extra, z3.BitVecRef)]
+        self.accesses.parameters += [PointerParameter(each, attributes) for each in pointers[:1]]
+        if isinstance(parameter.type, PointerType) and "writable" in attributes:
+            self._write_back(value[0], attributes)
+        return value
 
     def _copy_in(self, original: Lane, attributes: Attributes) -> Lane:
         """Make the private copy that a `byval` parameter points to."""
@@ -142,104 +120,37 @@ class Frame:
         )
         return copy
 
-    def _is_based_on(self, pointer: Lane, has: Sequence[bool]) -> Term:
-        """Whether `pointer` is based on one of the pointer parameters that `has` selects."""
-        tags = (tag for tag, is_so in zip(self._tagged, has, strict=True) if is_so)
-        return any_of(simplified(pointer.tag == each) for each in tags)
-
-    def check_access(self, pointer: Lane, size: Term, access: Access, alignment: int) -> None:
-        """Record an access, and each condition under which it is undefined behaviour."""
-        state, memory, block = self.state, self.memory, pointer.block
-        guard = state.guard
-        state.guard = both(guard, simplified(size != 0))
-        self.require_well_defined((pointer,), "its address")
-        state.undefined_if(negated(memory.is_within(pointer, size)), "is out of bounds")
-        if self._rules_out_null:
-            state.undefined_if(logic.either(block == 0, pointer.bits == 0), "goes through null")
-        if isinstance(state.at, CallBase) and state.at.is_tail:
-            state.undefined_if(memory.is_stack(block), "is `tail`, but uses its caller's stack")
-        # Reading an alloca outside its lifetime gives poison, and is not undefined behaviour.
-        is_there = logic.either(
-            memory.is_alive(block), memory.is_stack(block) if access is Access.READ else FALSE
-        )
-        state.undefined_if(negated(is_there), "uses a dead object")
-        if alignment > 1:
-            low = logic.part(pointer.bits, 0, min(alignment.bit_length() - 1, self.initial.width))
-            state.undefined_if(simplified(low != 0), "is misaligned")
-        if access is Access.WRITE:
-            state.undefined_if(memory.is_constant(block), "writes a constant")
-        self._check_attributes(pointer, size, access)
-        metadata = unmodelled_metadata(state.at, self.module) if state.at else set()
-        if access is Access.READ and self._is_write_only(pointer) is not FALSE:
-            metadata.add(("`writeonly` of what it reads", ""))
-        self.accesses.append(RecordedAccess(state.guard, pointer, size, access, metadata))
-        state.guard = guard
-
-    def _memory_attribute_matches(self, pointer: Lane, limits: Callable[[Access], bool]) -> Term:
-        """Whether `limits` is true of the access that `memory(...)` allows through `pointer`.
-
-        It is false for the function's own objects and for constants, which the attribute exempts.
-        """
-        effects = self.attributes.memory
-        is_argument = simplified(pointer.tag != 0)
-        is_own = both(simplified(is_set(pointer.block, BLOCK_BITS - 1)), negated(is_argument))
-        is_exempt = logic.either(is_own, self.memory.is_constant(pointer.block))
-        limited = [logic.truth(limits(each)) for each in (effects.arguments, effects.other)]
-        return both(logic.ite(is_argument, *limited), negated(is_exempt))
-
-    def _is_write_only(self, pointer: Lane) -> Term:
-        """Whether `writeonly` or `memory(write)` covers the pointer.
-
-        Reading through it is defined, but gives poison until the function has written there.
-        """
-        is_through = self._is_based_on(
-            pointer, ["writeonly" in each for each in self._tagged.values()]
-        )
-        return logic.either(
-            is_through, self._memory_attribute_matches(pointer, lambda e: e is Access.WRITE)
-        )
-
-    def _check_attributes(self, pointer: Lane, size: Term, access: Access) -> None:
-        """Check an access against `memory(...)`, `readonly`, `readnone` and `noalias`."""
-        state, each_tagged = self.state, self._tagged.values()
-        is_forbidden = self._memory_attribute_matches(
-            pointer, lambda e: not e & (access | Access.WRITE)
-        )
-        state.undefined_if(is_forbidden, "breaks the function's `memory`")
-        for name, forbidden in _FORBIDDEN.items():
-            is_through = self._is_based_on(
-                pointer, [name in each and access in forbidden for each in each_tagged]
+    def _write_back(self, pointer: Lane, attributes: Attributes) -> None:
+        """`writable` means that the dereferenceable bytes are loaded and stored back on entry."""
+        state, result = self.state, attributes.get("sret")
+        size = attributes.integer("dereferenceable") or 0
+        if result and result.type:
+            size = max(size, self.layout.size(result.type))
+        if size:
+            state.undefined_if(self.memory.is_constant(pointer.block), "needs it to be writable")
+            count = constant(size, self.initial.width)
+            self.writable.append(
+                RecordedAccess(state.guard, pointer, count, Access.WRITE, state.epoch)
             )
-            state.undefined_if(is_through, f"breaks a parameter's `{name}`")
-        restricted = ["noalias" in each for each in each_tagged]
-        for earlier in self.accesses if any(restricted) else ():
-            if Access.WRITE in access | earlier.access:
-                other = earlier.pointer
-                is_either = logic.either(
-                    self._is_based_on(pointer, restricted), self._is_based_on(other, restricted)
-                )
-                overlap = (
-                    z3.ULT(pointer.bits - other.bits, earlier.size),
-                    z3.ULT(other.bits - pointer.bits, size),
-                )
-                is_shared = both(
-                    pointer.block == other.block, any_of(overlap), pointer.tag != other.tag
-                )
-                state.undefined_if(
-                    both(earlier.guard, is_either, is_shared), "breaks a parameter's `noalias`"
-                )
 
-    def capture(self, lanes: Sequence[Lane], into: Lane | None = None) -> None:
-        """Check `captures(none)` for values that are returned, or stored to the address `into`."""
-        kept = [each.captures_nothing for each in self._tagged.values()]
-        pointers = (each for each in lanes if isinstance(each.extra, z3.BitVecRef))
-        is_captured = (
-            any_of(both(negated(e.poison), self._is_based_on(e, kept)) for e in pointers)
-            if any(kept)
-            else FALSE
-        )
-        self.stores_uncaptured |= into is not None and is_captured is not FALSE
-        is_outside = negated(is_set(into.block, BLOCK_BITS - 1)) if into else logic.TRUE
-        self.state.undefined_if(
-            both(is_captured, is_outside), "breaks a parameter's `captures(none)`"
-        )
+    def capture(self, lanes: Sequence[Lane], how: Capture, place: Sequence[Term] = ()) -> None:
+        """Note each `captures(none)` pointer among `lanes`. A store gives its address as `place`.
+
+        Whether that breaks the attribute depends on what happens later, so it is not taken as
+        undefined behaviour. The target may do it only where the source does.
+        """
+        state, claimed = self.state, Unchecked("`captures(none)`", is_assumed=False)
+        for each in (each for each in lanes if isinstance(each.extra, z3.BitVecRef)):
+            with state.where(self.accesses.is_based_on(each, lambda e: e.captures_nothing)):
+                self.captures.append((how, state.guard))
+                with state.where(logic.negated(each.poison)):
+                    state.claim(how.name, [each.tag, *place], {claimed})
+
+    def captured(self, *ways: Capture) -> Term:
+        return any_of(guard for how, guard in self.captures if how in ways)
+
+
+def _tagged(lane: Lane, tag: int) -> Lane:
+    if not isinstance(lane.extra, z3.BitVecRef):
+        return lane
+    return lane._replace(extra=logic.joined([lane.block, constant(tag, TAG_BITS + 1)]))

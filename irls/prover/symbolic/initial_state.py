@@ -3,17 +3,20 @@
 `memory.py` describes blocks and how they are numbered.
 """
 
+from collections.abc import Callable
 from itertools import combinations
 from typing import NamedTuple
 
 import z3
 
 from irls.ir.function import Function
-from irls.ir.instructions import Freeze
-from irls.ir.layout import UnsizedError
+from irls.ir.instructions import Freeze, Load
+from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.module import Module
-from irls.ir.symbol import Variable
-from irls.ir.types import PTR, PointerType
+from irls.ir.symbol import Symbol, Variable
+from irls.ir.types import PTR, FloatType, PointerType, scalar
+from irls.prover.comparing.globals import Globals, has_final_definition
+from irls.prover.pairs import Subject
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import (
@@ -27,16 +30,9 @@ from irls.prover.smt.lanes import (
     scalars_of,
 )
 from irls.prover.smt.logic import FALSE, Term, constant, implies, ite, part, variable
-from irls.prover.symbolic.state import State
+from irls.prover.symbolic.state import State, has_undef, reading
 
 LOCAL, SHARED = 1 << BLOCK_BITS - 1, 1 << BLOCK_BITS - 2
-
-
-class Subject(NamedTuple):
-    """A function to compare, with the module that defines the names it uses."""
-
-    function: Function
-    module: Module
 
 
 class Extent(NamedTuple):
@@ -62,12 +58,17 @@ class Input(NamedTuple):
     name: str
     scalar: ScalarSlot
     lane: Lane
-    is_undef: Term
+    #: Tells this input from the others, for `reading`.
+    key: Term
+
+    @property
+    def is_undef(self) -> Term:
+        return has_undef([self.key], self.scalar.width)
 
 
 class InitialState:
-    def __init__(self, source: Subject, target: Subject) -> None:
-        self.subjects = source, target
+    def __init__(self, source: Subject, target: Subject, globals_: Globals) -> None:
+        self.subjects, self._globals = (source, target), globals_
         self.layout = source.module.layout
         self.width = self.layout.bits(PTR)
         #: Constraints that every real initial state satisfies.
@@ -76,47 +77,56 @@ class InitialState:
         #: costly constraints that blocks do not overlap are left out.
         self.sees_addresses = False
         self.extents: dict[int, tuple[Term, Extent]] = {}
-        self.globals: dict[str, int] = {}
+        #: The globals in use, by block number.
+        self.symbols: dict[int, Symbol] = {}
+        self._addresses: dict[str, Lane] = {}
+        self._places: dict[int, Term] = {}
         self.null_is_valid = any(
             "null_pointer_is_valid" in module.expand(function.attributes)
             or function.spells("addrspace")
             for function, module in self.subjects
         )
-        #: Whether the source has a `freeze`. See `observed` for why that matters.
-        self.source_freezes = any(isinstance(each, Freeze) for each in source.function.instructions)
+        self._reads_twice = _fixes_a_choice(source.function, target.function)
+        #: Whether each byte of a load picks its `undef` bits on its own. One choice for the whole
+        #: load is much cheaper, and serves unless the target cuts up memory in another way.
+        self.reads_bytewise = not _load_sizes(target) <= _load_sizes(source)
         self.inputs = [
             [
-                self._input(f"{parameter.name}.{n}", each)
+                self._input(f"{parameter.name}.{n}", each, parameter.index << 16 | n)
                 for n, each in enumerate(scalars_of(parameter.type, self.layout))
             ]
             for parameter in source.function.parameters
         ]
 
-    def _input(self, name: str, scalar: ScalarSlot) -> Input:
-        is_pointer = isinstance(scalar.type, PointerType)
-        provenance = (
-            logic.resized(variable("block", BLOCK_BITS - 1), PROVENANCE_BITS)
-            if is_pointer
-            else None
-        )
-        lane = Lane(variable("input", scalar.width), variable("poison"), provenance)
-        return Input(name, scalar, lane, variable("undef"))
+    def _input(self, name: str, slot: ScalarSlot, number: int) -> Input:
+        provenance = None
+        if isinstance(slot.type, PointerType):
+            provenance = logic.resized(variable("block", BLOCK_BITS - 1), PROVENANCE_BITS)
+        lane = Lane(variable("input", slot.width), variable("poison"), provenance)
+        return Input(name, slot, lane, constant(number, 32))
 
-    def argument(self, given: Input, may_be_undef: bool, state: State) -> Lane:
-        lane = given.lane
-        if not may_be_undef:
-            return lane
-        reading = state.choose(f"input {given.name}", given.scalar.width)
-        provenance = None if lane.extra is None else ite(given.is_undef, NO_PROVENANCE, lane.extra)
-        return Lane(ite(given.is_undef, reading, lane.bits), lane.poison, provenance, (reading,))
+    def argument(self, given: Input, state: State) -> Lane:
+        if given.name not in state.may_be_undef:
+            return given.lane
+        selector = state.selector(given.name)
+        bits = reading([given.key], selector, given.lane.bits)
+        return given.lane._replace(bits=bits, undefs=(selector,))
+
+    def place(self, address: Term, state: State) -> int:
+        """Number an address, alike in source and target whatever their choices are called."""
+        names = logic.choices_in(address)
+        used = (each.variable for each in state.choices.values() if each.name in names)
+        bare = z3.simplify(z3.substitute(address, *((e, constant(0, e.size())) for e in used)))
+        self._places[bare.get_id()] = bare  # Z3 reuses the id of a term that nothing holds.
+        return int(bare.get_id())
 
     def observed(self, value: Lanes, state: State) -> Lanes:
         """Return the lanes to compare for a value that leaves the function.
 
-        If the source has a `freeze`, the value is read twice. A frozen value is the same both
-        times, so a target that gives `undef` in its place is caught.
+        If the source makes a choice that lasts, as `freeze` does, the value is read twice. It is
+        then the same both times, so a target that gives `undef` in its place is caught.
         """
-        return (*value, *(reread(each, state) for each in value if self.source_freezes))
+        return (*value, *(reread(value, state) if self._reads_twice else ()))
 
     def extent(self, block: Term) -> Extent:
         """The extent of a block that the function did not allocate itself."""
@@ -132,54 +142,65 @@ class InitialState:
         """Whether such a block has a `quality`, which is `constant`, `heap` or `freed`."""
         return logic.is_set(State.apply(quality, [block], 1))
 
-    def separation(self) -> list[Term]:
-        """The constraints that distinct blocks do not overlap."""
-        pairs = combinations(self.extents.values(), 2) if self.sees_addresses else ()
-        return [
-            logic.either(a == b, a == 0, b == 0, x.is_apart_from(y)) for (a, x), (b, y) in pairs
-        ]
+    def separation(self, is_gone: Callable[[Term], Term] | None) -> Term:
+        """The constraint that distinct blocks do not overlap.
 
-    def address(self, name: str, module: Module, state: State) -> Lane:
-        symbol = module.symbol(name)
+        With `is_gone`, it is only what is certain: a block that has been freed may make way for
+        another, and the linker may give two globals one address.
+        """
+        holds = []
+        for (a, x), (b, y) in combinations(self.extents.values(), 2) if self.sees_addresses else ():
+            ways = [a == b, a == 0, b == 0, x.is_apart_from(y)]
+            if is_gone:
+                ways += is_gone(a), is_gone(b), logic.truth(self._may_be_merged(a, b))
+            holds.append(logic.either(*ways))
+        return logic.all_of(holds)
+
+    def _may_be_merged(self, *blocks: Term) -> bool:
+        symbols = [self.symbols.get(logic.number_of(each) or 0) for each in blocks]
+        loose = (e and ("unnamed_addr" in e.attributes or e.is_replaceable) for e in symbols)
+        return all(symbols) and any(loose)
+
+    def address(self, name: str, module: Module) -> Lane:
+        symbol, key = module.symbol(name), self._globals.key(name, module)
         if symbol is None or (isinstance(symbol, Variable) and symbol.is_alias):
             raise NotModelled(f"the alias {name}")
-        if symbol.linkage == "extern_weak":
+        if symbol.linkage == "extern_weak" or "!absolute_symbol" in symbol.attachments:
             raise NotModelled(f"{name}, which may be null")
-        if name not in self.globals:
-            self._lay_out(name)
-        block = constant(self.globals[name], BLOCK_BITS)
-        return Lane(self.extent(block).base, FALSE, constant(self.globals[name], PROVENANCE_BITS))
+        if key not in self._addresses:
+            self._addresses[key] = self._lay_out(symbol, module, key)
+        return self._addresses[key]
 
-    def _lay_out(self, name: str) -> None:
+    def _lay_out(self, symbol: Symbol, module: Module, key: str) -> Lane:
         """Give a global its block, and add axioms for its size, alignment and constness."""
-        if len(self.globals) + 1 >= SHARED:
+        if (number := len(self.symbols) + 1) >= SHARED:
             raise NotModelled("so many globals")
-        self.globals[name] = len(self.globals) + 1
-        block = constant(self.globals[name], BLOCK_BITS)
+        self.symbols[number] = symbol
+        block = constant(number, BLOCK_BITS)
         base, size = self.extent(block)
         self.axioms += [logic.negated(self.has(each, block)) for each in ("heap", "freed")]
-        # A pass may raise a global's alignment, so assume the alignments of both modules.
-        for symbol in filter(None, (module.symbol(name) for _, module in self.subjects)):
-            alignment = symbol.attributes.integer("align") or 1
-            if not isinstance(symbol, Variable):
-                self.axioms += size == 1, self.has("constant", block)
-            else:
-                least, natural = self._measure(symbol)
-                is_exact = symbol.initializer is not None and not symbol.is_replaceable
-                self.axioms.append(size == least if is_exact else z3.UGE(size, least))
-                if symbol.is_constant or is_exact:
-                    self.axioms.append(self.has("constant", block) == symbol.is_constant)
-                alignment = symbol.attributes.integer("align") or natural
-            if alignment > 1:
-                self.axioms.append(part(base, 0, min(alignment.bit_length() - 1, self.width)) == 0)
+        if not isinstance(symbol, Variable):
+            # Prefix data may lie before a function, even if its declaration here shows none.
+            entry = variable("entry", self.width)
+            self.axioms += z3.ULT(entry - base, size), self.has("constant", block)
+            return Lane(entry, FALSE, constant(number, PROVENANCE_BITS))
+        least, natural = self._measure(symbol, module.layout)
+        is_exact = has_final_definition(symbol)
+        self.axioms.append(size == least if is_exact else z3.UGE(size, least))
+        if symbol.is_constant or is_exact:
+            self.axioms.append(self.has("constant", block) == symbol.is_constant)
+        alignment = symbol.attributes.integer("align") or natural
+        # A pass may align a definition more, which the source's could have been by chance.
+        newer = self.subjects[1].module.symbol(key)
+        if is_exact and newer:
+            alignment = max(alignment, newer.attributes.integer("align") or 1)
+        self.axioms.append(is_aligned(base, alignment))
+        return Lane(base, FALSE, constant(number, PROVENANCE_BITS))
 
-    def _measure(self, symbol: Variable) -> tuple[int, int]:
+    def _measure(self, symbol: Variable, layout: DataLayout) -> tuple[int, int]:
         try:
             assert symbol.stated_type
-            size, alignment = (
-                self.layout.size(symbol.stated_type),
-                self.layout.alignment(symbol.stated_type),
-            )
+            size, alignment = layout.size(symbol.stated_type), layout.alignment(symbol.stated_type)
         except UnsizedError:
             return 0, 1
         if size >> self.width - 1:
@@ -187,7 +208,25 @@ class InitialState:
         return size, alignment
 
 
+def _fixes_a_choice(source: Function, target: Function) -> bool:
+    """Whether the source makes a choice for all uses, where the target might give `undef`."""
+    if any(isinstance(each, Freeze) for each in source.instructions):
+        return True
+    has_floats = any(isinstance(scalar(each.type), FloatType) for each in source.instructions)
+    return has_floats and any("undef" in each.statement.tokens for each in target.instructions)
+
+
+def _load_sizes(subject: Subject) -> set[int]:
+    loads = (each for each in subject.function.instructions if isinstance(each, Load))
+    return {subject.module.layout.store_size(each.type) for each in loads}
+
+
+def is_aligned(address: Term, alignment: int) -> Term:
+    zeros = min(alignment.bit_length() - 1, address.size())
+    return logic.simplified(part(address, 0, zeros) == 0) if zeros else logic.TRUE
+
+
 def seen_from_outside(provenance: Term) -> Term:
-    """Drop the provenance if it is that of a private block, which no other code can point to."""
+    """Make the provenance that other code gives to a pointer. It cannot be a private block's."""
     is_private = part(provenance, BLOCK_BITS - 2, 2) == constant(0b10, 2)
-    return ite(is_private, NO_PROVENANCE, provenance)
+    return ite(is_private, NO_PROVENANCE, logic.resized(provenance, PROVENANCE_BITS))

@@ -1,6 +1,7 @@
 """Symbolic execution of constants, and of instructions other than terminators."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import z3
 
@@ -46,6 +47,13 @@ from irls.ir.instructions import (
 )
 from irls.ir.types import ArrayType, FloatType, PointerType, StructType, Type, VectorType, scalar
 from irls.ir.values import Local, Value
+from irls.prover.comparing.annotations import (
+    FAST_MATH_ATTRIBUTES,
+    Unchecked,
+    float_environment,
+    unchecked_metadata,
+)
+from irls.prover.comparing.globals import has_final_definition, named_by
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
 from irls.prover.smt.encoding import as_type, from_bytes, to_bytes
@@ -55,6 +63,7 @@ from irls.prover.smt.lanes import (
     Lanes,
     plain,
     poisoned,
+    reread,
     scalars_of,
     selected,
     undef,
@@ -63,10 +72,9 @@ from irls.prover.smt.lanes import (
 from irls.prover.smt.logic import FALSE, TRUE, Term, constant, is_set
 from irls.prover.smt.reals import Real
 from irls.prover.smt.rules import REWRITING, applied
-from irls.prover.symbolic.annotations import float_environment, unmodelled_metadata
-from irls.prover.symbolic.calls import Calls
+from irls.prover.symbolic.calls import Calls, as_keys
 from irls.prover.symbolic.escapes import may_escape
-from irls.prover.symbolic.frame import Frame
+from irls.prover.symbolic.frame import Capture, Frame
 from irls.prover.symbolic.library import model_of
 from irls.semantics import meaning_of
 from irls.semantics.annotations import fast_math_annotations, metadata_annotations
@@ -84,9 +92,6 @@ class Instructions:
         self.memory, self.state, self.initial = frame.memory, frame.state, frame.initial
         self.layout = frame.layout
         self._named: set[str] = set()
-        #: The annotations that the model cannot check, on instructions and calls that it otherwise
-        #: models.
-        self.unchecked: set[str] = set()
 
     def constant(self, value: Value) -> Lanes:
         scalars = scalars_of(value.type, self.layout)
@@ -100,10 +105,12 @@ class Instructions:
             case Poison():
                 return tuple(map(poisoned, scalars))
             case Global():
-                return (self._global(value.name),)
+                return (self.address(value.name),)
             case Composite():
                 return tuple(lane for each in self._elements(value) for lane in self.constant(each))
             case Expression(operation=op):
+                if op.statement.tokens.count("inrange"):
+                    self.skip("`inrange`")
                 return self.compute(op, [self.constant(each) for each in op.operands])
             case Metadata():
                 return ()
@@ -117,19 +124,32 @@ class Instructions:
                 return [*map(value.element, range(length))]
         raise NotModelled(f"the type {value.type}")
 
-    def _global(self, name: str) -> Lane:
+    def skip(self, restriction: str) -> None:
+        """Leave out something that can only make a function less defined. So only a source may."""
+        if not self.state.is_source:
+            raise NotModelled(restriction)
+        self.state.approximate(restriction)
+
+    def encode_constants(self) -> None:
+        """Encode the constants that the function names before it runs, for any pointer to find."""
+        for name in named_by(self.frame.function):
+            if (variable := self.frame.module.variable(name)) and variable.is_constant:
+                with suppress(NotModelled):
+                    self.address(name)
+
+    def address(self, name: str) -> Lane:
         """Return a global's address. The first use of a constant also encodes its contents."""
         module = self.frame.module
-        address = self.initial.address(name, module, self.state)
-        variable = module.variable(name)
+        address, variable = self.initial.address(name, module), module.variable(name)
         if name not in self._named and variable and variable.is_constant and variable.initializer:
             self._named.add(name)
             is_final = (
-                not variable.is_replaceable and "externally_initialized" not in variable.attributes
+                has_final_definition(variable)
+                and "externally_initialized" not in variable.attributes
             )
             contents = self._contents(variable.initializer) if is_final else None
             if contents:
-                self.memory.constants[self.initial.globals[name]] = contents
+                self.memory.constants[logic.number_of(address.block) or 0] = contents
             elif is_final or variable.linkage == "available_externally":
                 self.state.approximate(f"the contents of {name}")
         return address
@@ -142,18 +162,21 @@ class Instructions:
         except NotModelled:
             return None
 
-    def note_unchecked(self, annotation: str, name: str | None = None) -> None:
-        """Record an annotation that the model cannot check. `name` is a short form for messages."""
-        self.unchecked.add(annotation)
-        self.state.approximate(f"what {name or annotation} promises")
+    def claim_metadata(self, op: Instruction, operands: Sequence[Lanes]) -> None:
+        """Record the metadata of an instruction other than an access, as a claim on operands."""
+        claimed = unchecked_metadata(op.attachments, self.frame.module, self.frame.content)
+        self.claim(op, operands, {each for each in claimed if each.name != "!fpmath"})
 
-    def note_unchecked_metadata(self, op: Instruction) -> None:
-        for kind, node in unmodelled_metadata(op, self.frame.module):
-            self.note_unchecked(f"{kind} {node}", kind)
+    def claim(self, op: Instruction, operands: Sequence[Lanes], claimed: set[Unchecked]) -> None:
+        if claimed:
+            subject = op.callee_name or "" if isinstance(op, CallBase) else op.opcode
+            lanes = (lane for value in operands for lane in value)
+            terms = [term for lane in lanes for term in as_keys(lane)]
+            self.state.claim(subject, [self.state.epoch, *terms], claimed)
 
     def run(self, op: Instruction, operands: Sequence[Lanes]) -> Lanes:
-        if not isinstance(op, Load | Store):
-            self.note_unchecked_metadata(op)
+        if not isinstance(op, MemoryAccess):
+            self.claim_metadata(op, operands)
         match op:
             case MemoryAccess() if (
                 op.is_volatile or op.ordering or isinstance(op, AtomicRMW | CmpXchg)
@@ -164,10 +187,11 @@ class Instructions:
             case Load():
                 return self._load(op, operands[0][0])
             case Store():
-                pointer, type_ = operands[1][0], op.accessed_type
-                self._check_access(op, pointer, Access.WRITE)
-                self.frame.capture(operands[0], pointer)
-                self.memory.write(pointer, to_bytes(operands[0], type_, self.memory))
+                pointer, data = operands[1][0], to_bytes(operands[0], op.accessed_type, self.memory)
+                size = self._check_access(op, pointer, Access.WRITE)
+                self.frame.accesses.claim_metadata(pointer, size, Access.WRITE, data)
+                self.frame.capture(operands[0], Capture.STORED, [pointer.bits])
+                self.memory.write(pointer, data)
                 return ()
             case Alloca():
                 return (self._alloca(op, operands),)
@@ -176,7 +200,8 @@ class Instructions:
     def _opaque(
         self, op: Instruction, operands: Sequence[Lanes], has_side_effects: bool = True
     ) -> Lanes:
-        words = [op.opcode, *op.syntax.flags, *(str(each.type) for each in op.operands)]
+        types = (self.frame.content.type(each.type) for each in op.operands)
+        words = [op.opcode, *op.syntax.flags, *types]
         words += [f"align {op.alignment}"] if isinstance(op, MemoryAccess) else []
         if isinstance(op, LandingPad):
             words.append(str(op.statement.tokens.count("catch")))
@@ -184,25 +209,32 @@ class Instructions:
         lanes = tuple(lane for value in operands for lane in value)
         return self.calls.opaque(op, f"`{' '.join(words)}`", lanes, has_side_effects)
 
-    def _check_access(self, op: MemoryAccess, pointer: Lane, access: Access) -> int:
-        size = self.layout.store_size(op.accessed_type)
+    def _check_access(self, op: MemoryAccess, pointer: Lane, access: Access) -> Term:
+        """Check a load or a store, and return its size."""
+        count = self.layout.store_size(op.accessed_type)
+        size = constant(count, self.initial.width)
+        if not count:
+            self.frame.accesses.require_defined(pointer)
+            claimed = Unchecked("that an access of no bytes is valid", is_assumed=False)
+            self.state.claim(f"align {op.alignment}", [pointer.bits, pointer.extra], {claimed})
         alignment = op.alignment or self.layout.alignment(op.accessed_type)
-        self.frame.check_access(pointer, constant(size, self.initial.width), access, alignment)
+        self.frame.accesses.check(pointer, size, access, alignment)
         return size
 
     def _load(self, op: Load, pointer: Lane) -> Lanes:
         scalars_of(op.type, self.layout)
         size = self._check_access(op, pointer, Access.READ)
-        value = from_bytes(
-            self.memory.read(pointer.block, pointer.bits, size), op.type, self.layout
-        )
-        return self._apply_metadata(op, value)
+        data = self.frame.accesses.reader(pointer)(0, size.as_long())
+        self.frame.accesses.claim_metadata(pointer, size, Access.READ, data)
+        return self._apply_metadata(op, from_bytes(data, op.type, pointer, self.memory))
 
     def _apply_metadata(self, op: MemoryAccess, value: Lanes) -> Lanes:
         annotations = metadata_annotations(op, self.frame.module)
         return self.frame.apply_annotations(annotations, value, op.type, "the loaded value")
 
     def _alloca(self, op: Alloca, operands: Sequence[Lanes]) -> Lane:
+        if flags := op.syntax.flags:
+            raise NotModelled(f"`alloca {' '.join(flags)}`")
         width, each = self.initial.width, self.layout.size(op.allocated_type)
         size = constant(each, width)
         if operands:
@@ -229,8 +261,12 @@ class Instructions:
         has_floats = any(isinstance(each, FloatType) for each in types)
         if has_floats and (mode := float_environment(self.frame.attributes)):
             raise NotModelled(f"floating point under {mode}")
+        for name in FAST_MATH_ATTRIBUTES if has_floats else ():
+            if self.frame.attributes.string(name) == "true":
+                self.skip(f"floating point under {name}")
         if isinstance(op, ICmp | PtrToInt | PtrToAddr) and isinstance(types[1], PointerType):
             self.initial.sees_addresses = True
+            self.frame.capture([e for value in operands for e in value], Capture.INSPECTED)
         if isinstance(op, CallBase) and stem(op) in _DISPUTED_ON_SIGNALLING_NAN:
             self._approximate_signalling_nans(types[0], operands)
         flags = op.fast_math if isinstance(types[0], FloatType) else FastMath.NONE
@@ -288,7 +324,10 @@ class Instructions:
                     None if e.poison is TRUE or e.undefs else logic.number_of(e.bits)
                     for e in operands[2]
                 )
-                return tuple(hole if pick is None else both[pick] for pick in picks)
+                # Each element of the result is a use of its own.
+                return tuple(
+                    hole if pick is None else reread([both[pick]], self.state)[0] for pick in picks
+                )
         raise NotModelled(f"`{op.opcode}`")
 
     def with_fast_math(self, op: Instruction, value: Lanes) -> Lanes:

@@ -7,17 +7,19 @@ from functools import partial
 import z3
 
 from irls.analysis.library import is_external, library_function
-from irls.ir.effects import Access
+from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES
+from irls.ir.effects import Access, Effects
 from irls.ir.instructions import CallBase, FastMath, Instruction
+from irls.ir.module import Module
 from irls.ir.operation import read_operation
 from irls.ir.types import IntegerType
+from irls.prover.comparing.annotations import Unchecked, float_environment
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
-from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, selected
+from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, of_number, selected
 from irls.prover.smt.logic import FALSE, Term, both, constant, ite, negated, simplified
 from irls.prover.smt.numbers import Bits
 from irls.prover.smt.rules import applied
-from irls.prover.symbolic.annotations import float_environment
 from irls.prover.symbolic.frame import Frame
 from irls.prover.symbolic.strings import signed_by, string_model
 from irls.semantics.rules import Meaning, meaning_of
@@ -63,7 +65,17 @@ def _is_builtin(op: CallBase, frame: Frame) -> bool:
         return False
     is_barred = frame.attributes.first_of(('"no-builtins"', f'"no-builtin-{name}"'))
     is_plain = "nobuiltin" not in frame.module.call_attributes(op)
-    return is_plain and bool(op.intrinsic or not is_barred)
+    return is_plain and bool(
+        op.intrinsic or (not is_barred and _has_standard_abi(op, frame.module))
+    )
+
+
+def _has_standard_abi(op: CallBase, module: Module) -> bool:
+    """If not, a call that is right for one library function may be wrong for its replacement."""
+    unusual = [each for each in ABI_ATTRIBUTES if each not in EXTENSION_ATTRIBUTES]
+    passed = (module.argument_attributes(op, n) for n in range(len(op.arguments)))
+    is_plain = not op.function_type.vararg and not any(each.first_of(unusual) for each in passed)
+    return is_plain and not module.flag("NumRegisterParameters")
 
 
 def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
@@ -109,26 +121,24 @@ def _alignment(op: CallBase, index: int) -> int:
 
 def _copy(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     to, source, count, _ = arguments
-    memory, size, version = frame.memory, _size(frame, count), len(frame.memory.log)
-    frame.check_access(source, size, Access.READ, _alignment(op, 1))
-    frame.check_access(to, size, Access.WRITE, _alignment(op, 0))
+    size, read = _size(frame, count), frame.accesses.reader(source)
+    frame.accesses.check(source, size, Access.READ, _alignment(op, 1))
+    frame.accesses.check(to, size, Access.WRITE, _alignment(op, 0))
     if op.intrinsic.startswith("memcpy"):
         overlap = logic.either(
             z3.ULT(to.bits - source.bits, size), z3.ULT(source.bits - to.bits, size)
         )
         is_bad = both(to.block == source.block, to.bits != source.bits, overlap)
         frame.state.undefined_if(simplified(is_bad), "copies between ranges that overlap")
-    memory.write_range(
-        to, size, lambda at: memory.read(source.block, source.bits + at, 1, version)[0]
-    )
+    frame.memory.write_range(to, size, lambda at: read(at, 1)[0])
     return ()
 
 
 def _fill(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     to, byte, count, _ = arguments
     size = _size(frame, count)
-    frame.check_access(to, size, Access.WRITE, _alignment(op, 0))
-    frame.memory.write_range(to, size, lambda _: byte._replace(extra=NO_PROVENANCE))
+    frame.accesses.check(to, size, Access.WRITE, _alignment(op, 0))
+    frame.memory.write_range(to, size, lambda _: byte._replace(extra=of_number()))
     return ()
 
 
@@ -145,10 +155,19 @@ def _nothing(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     return ()
 
 
+def _use_heap(frame: Frame, freed: Sequence[Term]) -> None:
+    """The function's attributes may forbid this call, so the source must make such a call too."""
+    frame.uses_heap = True
+    is_limited = frame.attributes.memory != Effects() or "nofree" in frame.attributes
+    if is_limited or (freed and any(each.attributes for each in frame.accesses.parameters)):
+        claimed = Unchecked("that its attributes allow this use of the heap", is_assumed=False)
+        frame.state.claim("free" if freed else "allocation", freed, {claimed})
+
+
 def _allocate(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     """Model `malloc` and `calloc`. They may fail, and must for half the address space or more."""
     state, memory, width = frame.state, frame.memory, frame.initial.width
-    frame.uses_heap = True
+    _use_heap(frame, [])
     sizes = [z3.ZeroExt(width, _size(frame, each)) for each in arguments]
     total = z3.simplify(sizes[0] * sizes[1] if len(sizes) == 2 else sizes[0])
     is_refused = logic.is_set(
@@ -167,14 +186,13 @@ def _allocate(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 
 def _free(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     (pointer,), state, memory = arguments, frame.state, frame.memory
-    frame.uses_heap = True
     frame.require_well_defined((pointer,), "its argument")
-    guard, state.guard = state.guard, both(state.guard, simplified(pointer.bits != 0))
-    is_start = pointer.bits == memory.extent(pointer).base
-    is_owned = both(memory.is_heap(pointer.block), memory.is_alive(pointer.block), is_start)
-    state.undefined_if(negated(is_owned), "frees what is not a live heap object")
-    memory.set_alive(pointer, False)
-    state.guard = guard
+    with state.where(simplified(pointer.bits != 0)):
+        _use_heap(frame, [pointer.extra])
+        is_start = pointer.bits == memory.extent(pointer).base
+        is_owned = both(memory.is_heap(pointer.block), memory.is_alive(pointer.block), is_start)
+        state.undefined_if(negated(is_owned), "frees what is not a live heap object")
+        memory.set_alive(pointer, False)
     return ()
 
 
@@ -183,8 +201,8 @@ def _compare(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     size, state = _size(frame, arguments[2]), frame.state
     width, count = frame.layout.bits(op.type), size.as_long()
     for pointer in arguments[:2]:
-        frame.check_access(pointer, size, Access.READ, 1)
-    ones, others = (frame.memory.read(each.block, each.bits, count) for each in arguments[:2])
+        frame.accesses.check(pointer, size, Access.READ, 1)
+    ones, others = (frame.accesses.reader(each)(0, count) for each in arguments[:2])
     pick, result = state.choose("order", width), Lane(constant(0, width))
     is_ordered = library_function(op, frame.module) == "memcmp"
     for a, b in reversed([*zip(ones, others, strict=True)]):

@@ -3,14 +3,15 @@
 Each object is a *block*, with a number, a base address and a size. A pointer is an address together
 with its provenance. The tag is the number of the parameter that the pointer is based on, or 0:
 
-     17    12   11       10    9       0
-    +--------+-------+--------+---------+
-    |  tag   | LOCAL | SHARED |  index  |
-    +--------+-------+--------+---------+
-             |<----- block number ----->|
+        18    17    12   11       10    9       0
+    +--------+--------+-------+--------+---------+
+    | NUMBER |  tag   | LOCAL | SHARED |  index  |
+    +--------+--------+-------+--------+---------+
+                      |<----- block number ----->|
 
 LOCAL is set if the function allocated the block, and SHARED if such a block may escape. Block 0 is
-that of null, and of every pointer without provenance.
+that of null, and of every pointer without provenance. NUMBER is set only in memory, for a byte that
+was not stored as part of a pointer.
 
 A byte has eight bits of data, a poison flag, and the provenance of the pointer that it is part of.
 The bytes that the caller or a callee wrote come from uninterpreted functions, packed like this.
@@ -32,6 +33,9 @@ from typing import NamedTuple
 import z3
 
 from irls.ir.instructions import Ret
+from irls.ir.module import Module
+from irls.ir.types import Type, scalar
+from irls.prover.comparing.content import Content
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import (
@@ -41,6 +45,7 @@ from irls.prover.smt.lanes import (
     Lane,
     merged,
     reread,
+    with_choices,
 )
 from irls.prover.smt.logic import (
     FALSE,
@@ -63,14 +68,14 @@ from irls.prover.symbolic.initial_state import (
     InitialState,
     seen_from_outside,
 )
-from irls.prover.symbolic.state import Approximation, State
+from irls.prover.symbolic.state import MEMORY, Approximation, State, reading
 
 #: A byte is a lane of eight bits, with the provenance of the pointer that it is part of.
 Byte = Lane
 #: An entry of the log. Given a block, an address and a count, it says for each of those bytes
 #: whether it is overwritten, and with what.
 Write = Callable[[Term, Term, int], Sequence[tuple[Term, Byte | None]]]
-_BYTE_BITS = 10 + PROVENANCE_BITS
+_BYTE_BITS = 10 + PROVENANCE_BITS - 1
 
 
 class Allocation(NamedTuple):
@@ -84,8 +89,11 @@ class Allocation(NamedTuple):
 
 
 class Memory:
-    def __init__(self, initial: InitialState, state: State, target_rewrites: bool) -> None:
+    def __init__(
+        self, initial: InitialState, module: Module, state: State, target_rewrites: bool
+    ) -> None:
         self.initial, self.state = initial, state
+        self.module, self.layout, self.content = module, module.layout, Content(module)
         #: Whether the target has a fast-math flag that allows rewrites.
         self.target_rewrites = target_rewrites
         self.locals: dict[int, Allocation] = {}
@@ -93,10 +101,13 @@ class Memory:
         #: The starts and ends of lifetimes. Each has a guard, a test for the blocks that it
         #: affects, and whether they are alive afterwards.
         self.lifetime_log: list[tuple[Term, Callable[[Term], Term], Term]] = []
-        #: The contents of each constant global that the function has used, by block number.
+        #: The contents of each constant global that either function names, by block number.
         self.constants: dict[int, Sequence[Byte]] = {}
-        #: The blocks that have lifetime markers.
-        self._marked: set[int | None] = set()
+        #: Each start of an own block's lifetime: its guard, the block's number, and the length that
+        #: `lifetime_log` had.
+        self.births: list[tuple[Term, int, int]] = []
+        #: Stands for the selector in a byte from outside, until `read` makes one for its use.
+        self._selector = state.selector(MEMORY) if MEMORY in state.may_be_undef else None
 
     # Blocks
 
@@ -114,24 +125,18 @@ class Memory:
         top = self.state.choose("address", self.initial.width - zeros)
         base = logic.joined([constant(0, zeros), top]) if zeros else top
         self.locals[number] = Allocation(self.state.guard, Extent(base, size), top, is_heap)
+        self.births.append((self.state.guard, number, len(self.lifetime_log)))
         return Lane(base, FALSE, constant(number, PROVENANCE_BITS))
 
-    def placement(self, reuses: bool = False) -> Term:
-        """The constraints on the addresses of the function's own blocks.
+    def guess_provenance(self, address: Term, type_: Type, condition: Term = TRUE) -> Term:
+        """The provenance of a pointer that is made from an integer, where `condition` holds.
 
-        They are not null and do not wrap. If addresses are observed, they do not overlap either.
-        With `reuses`, a block that is not alive throughout may overlap others.
+        It is an uninterpreted function of the address, so a proof covers whichever is right.
         """
-        holds, others = [], [extent for _, extent in self.initial.extents.values()]
-        for number, (guard, extent, _, is_heap) in self.locals.items():
-            is_free = reuses and (bool(self.lifetime_log) if is_heap else number in self._marked)
-            is_kept_apart = self.initial.sees_addresses and not is_free
-            apart = map(extent.is_apart_from, others if is_kept_apart else ())
-            holds.append(logic.implies(guard, both(extent.fits, extent.base != 0, *apart)))
-            others.append(
-                Extent(extent.base, ite(guard, extent.size, constant(0, self.initial.width)))
-            )
-        return logic.all_of(holds)
+        self.state.guesses_provenance = True
+        self.state.approximate("the provenance of an `inttoptr`", both(condition, address != 0))
+        guess = self.state.apply(f"exposed {scalar(type_)}", [address], PROVENANCE_BITS - 1)
+        return ite(address == 0, NO_PROVENANCE, seen_from_outside(guess))
 
     def _among_locals(
         self, block: Term, of_local: Callable[[Allocation], Term], other: Callable[[], Term]
@@ -160,6 +165,11 @@ class Memory:
             block, lambda each: logic.truth(each.is_heap), lambda: self.initial.has("heap", block)
         )
 
+    def is_allocated(self, block: Term) -> Term:
+        """Whether the block exists on this run. An own one does only on the paths that make it."""
+        is_outside = negated(is_set(block, BLOCK_BITS - 1))
+        return self._among_locals(block, lambda each: each.guard, lambda: is_outside)
+
     def is_stack(self, block: Term) -> Term:
         return self._among_locals(block, lambda each: logic.truth(not each.is_heap), lambda: FALSE)
 
@@ -187,7 +197,9 @@ class Memory:
         )
 
     def mark_lifetime(self, pointer: Lane, is_start: bool) -> None:
-        self._marked.add(number_of(pointer.block))
+        if is_start:
+            birth = self.state.guard, number_of(pointer.block) or 0, len(self.lifetime_log)
+            self.births.append(birth)
         self.set_alive(pointer, is_start)
         dead = Lane(constant(0, 8), TRUE, NO_PROVENANCE)
         self.write_range(
@@ -230,7 +242,25 @@ class Memory:
                 break
         for index in open_:
             found[index].append((TRUE, (self._initial_byte(block, z3.simplify(address + index)),)))
-        return [reread(merged(each)[0], self.state) for each in found]
+        return self._for_one_use([merged(each)[0] for each in found], address)
+
+    def _for_one_use(self, data: list[Byte], address: Term) -> list[Byte]:
+        """Choose anew the `undef` bits of the bytes that are read at `address`."""
+        state, selector = self.state, None
+        for index, byte in enumerate(data):
+            if any(each is self._selector for each in byte.undefs):
+                if selector is None or self.initial.reads_bytewise:
+                    selector = state.selector(MEMORY, self.initial.place(address + index, state))
+                data[index] = with_choices(byte, [(self._selector, selector)])
+        return [*reread(data, state)]
+
+    def _from_outside(self, keys: Sequence[Term], packed: Term, provenance: Term) -> Byte:
+        """Unpack a byte that the caller or a callee wrote."""
+        byte = Lane(part(packed, 0, 8), is_set(packed, 8), provenance)
+        if self._selector is None:
+            return byte
+        bits = reading(keys, self._selector, byte.bits)
+        return byte._replace(bits=bits, undefs=(self._selector,))
 
     def _initial_byte(self, block: Term, address: Term) -> Byte:
         number = number_of(block)
@@ -238,7 +268,7 @@ class Memory:
             return self.uninitialized()
         given = self.state.apply("initial", [block, address], _BYTE_BITS)
         provenance = logic.resized(part(given, 10, BLOCK_BITS - 1), PROVENANCE_BITS)
-        cases = [(TRUE, (Lane(part(given, 0, 8), is_set(given, 8), provenance),))]
+        cases = [(TRUE, (self._from_outside([block, address], given, provenance),))]
         if self.locals and number_of(part(block, BLOCK_BITS - 1, 1)) != 0:
             cases.insert(
                 0, (logic.any_of(block == each for each in self.locals), (self.uninitialized(),))
@@ -248,7 +278,7 @@ class Memory:
                 offset = z3.simplify(address - self.initial.extent(constant(own, BLOCK_BITS)).base)
                 is_own = equal(block, constant(own, BLOCK_BITS))
                 cases[:0] = [(both(is_own, hit), (b,)) for hit, b in _at_offsets(offset, contents)]
-        return merged(cases)[0]
+        return merged(cases[:-1] if number in self.constants and cases[1:] else cases)[0]
 
     def uninitialized(self) -> Byte:
         """Return a fresh `undef` byte."""
@@ -294,21 +324,14 @@ class Memory:
         def write_at(block: Term, address: Term, count: int) -> Sequence[tuple[Term, Byte | None]]:
             if (is_open := both(may_write(block), negated(self.is_constant(block)))) is FALSE:
                 return ()
-            given = [
-                self.state.apply("written", [epoch, block, address + n], _BYTE_BITS)
-                for n in range(count)
-            ]
-            return [
-                (
-                    both(is_open, is_set(each, 9)),
-                    Lane(
-                        part(each, 0, 8),
-                        is_set(each, 8),
-                        seen_from_outside(part(each, 10, PROVENANCE_BITS)),
-                    ),
-                )
-                for each in given
-            ]
+            changes = []
+            for index in range(count):
+                keys = [epoch, block, z3.simplify(address + index)]
+                given = self.state.apply("written", keys, _BYTE_BITS)
+                provenance = seen_from_outside(part(given, 10, PROVENANCE_BITS - 1))
+                byte = self._from_outside(keys, given, provenance)
+                changes.append((both(is_open, is_set(given, 9)), byte))
+            return changes
 
         def frees(block: Term) -> Term:
             does = both(self.is_heap(block), is_set(self.state.apply("frees", [epoch, block], 1)))

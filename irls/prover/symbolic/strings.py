@@ -103,8 +103,8 @@ def _scan(name: str, most: int, frame: Frame, op: CallBase, arguments: Sequence[
 
 
 def _byte(frame: Frame, pointer: Lane) -> Term:
-    frame.check_access(pointer, constant(1, frame.initial.width), Access.READ, 1)
-    (byte,) = frame.memory.read(pointer.block, pointer.bits, 1)
+    frame.accesses.check(pointer, constant(1, frame.initial.width), Access.READ, 1)
+    (byte,) = frame.accesses.reader(pointer)(0, 1)
     frame.require_well_defined((byte,), "each byte of its string")
     return byte.bits
 

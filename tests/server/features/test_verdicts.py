@@ -264,11 +264,19 @@ def test_the_settings_bear_on_verdicts(client):
     client.open(COUNTING.replace("ret i8 2", "ret i8 3"))
     assert verdicts(client) == ["proved"]
     configure(client, unroll=1)
-    assert verdicts(client) == ["bounded"]
+    assert verdicts(client) == ["unknown"]
+    assert "more than 1 times" in titles(client)[0]
     configure(client, timeout=0.3)
     client.open(HARD)
     assert verdicts(client) == ["unknown"]
     assert "no answer in 0.3 s" in titles(client)[0]
+
+
+def test_a_vacuous_proof_gets_a_warning_on_the_source(client):
+    client.open(pair("i8 @f(i8 %x)", "%r = urem i8 %x, 0; ret i8 %r", "ret i8 9"))
+    assert verdicts(client) == ["proved"]
+    assert "undefined for every input" in titles(client)[0]
+    wait_until(lambda: "vacuous-proof" in [each["code"] for each in client.diagnostics()])
 
 
 def test_the_code_can_be_ignored_and_explained(client):

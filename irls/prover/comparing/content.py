@@ -1,0 +1,125 @@
+"""Describes parts of a module by what they say, and not by their names or numbers."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+
+from irls.ir.attributes import Attribute, Attributes
+from irls.ir.constants import Constant
+from irls.ir.metadata import Element, MetadataNode
+from irls.ir.module import Module
+from irls.ir.types import (
+    ArrayType,
+    FunctionType,
+    NamedType,
+    StructType,
+    TargetType,
+    Type,
+    VectorType,
+)
+from irls.syntax.names import canonical
+from irls.syntax.tree import Statement
+
+_LONGEST = 200
+
+
+class Content:
+    """Gives descriptions that are equal, even across modules, only where the meaning is."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._types: dict[str, str] = {}
+        self._nodes: dict[MetadataNode, str] = {}
+        self._numbers: dict[MetadataNode, int] = {}
+        self._open: set[MetadataNode] = set()
+
+    def type(self, type_: Type) -> str:
+        match type_:
+            case NamedType(name):
+                if name not in self._types:
+                    self._types[name] = "opaque"
+                    if body := self._module.types.body(name):
+                        self._types[name] = _shortened(self.type(body))
+                return self._types[name]
+            case ArrayType(length, element):
+                return str(ArrayType(length, self._expanded(element)))
+            case VectorType(length, element, scalable):
+                return str(VectorType(length, self._expanded(element), scalable))
+            case StructType(fields, packed):
+                return str(StructType(tuple(map(self._expanded, fields)), packed))
+            case FunctionType(result, parameters, vararg):
+                listed = tuple(map(self._expanded, parameters))
+                return str(FunctionType(self._expanded(result), listed, vararg))
+            case TargetType(arguments):
+                parts = (e if isinstance(e, str) else self.type(e) for e in arguments)
+                return str(TargetType(tuple(parts)))
+        return str(type_)
+
+    def _expanded(self, type_: Type) -> Type:
+        """A type that prints as the description of `type_`."""
+        return NamedType(self.type(type_))
+
+    def attribute(self, attribute: Attribute) -> str:
+        if attribute.name[0] == '"':
+            return "=".join([attribute.name, *attribute.words])
+        if attribute.type and attribute.name != "range":
+            return f"{attribute.name}({self.type(attribute.type)})"
+        words = " ".join(attribute.words).replace(" ,", ",").replace(" :", ":")
+        return f"{attribute.name}({words})" if words else attribute.name
+
+    def node(self, node: Element) -> str:
+        """Describe metadata. A specialized node is debug info, so only its kind is given.
+
+        A distinct node, such as an alias scope, differs from others with the same elements. It gets
+        a number, in the order in which this object meets such nodes.
+        """
+        if not isinstance(node, MetadataNode):
+            return f"{self.type(node.type)} {node}" if isinstance(node, Constant) else repr(node)
+        if node.kind:
+            return node.kind
+        if node in self._open:
+            return self._number(node)
+        if node not in self._nodes:
+            self._open.add(node)
+            listed = ", ".join(map(self.node, node.elements))
+            self._open.remove(node)
+            label = self._number(node) if node.is_distinct or node in self._numbers else ""
+            self._nodes[node] = _shortened(f"{label}{{{listed}}}")
+        return self._nodes[node]
+
+    def _number(self, node: MetadataNode) -> str:
+        return f"^{self._numbers.setdefault(node, len(self._numbers))}"
+
+    def statement(self, statement: Statement, names: Mapping[str, str]) -> list[str]:
+        """Describe a statement token by token. `names` replaces those of locals and globals.
+
+        A type and a local may have one name, so the syntax tree says which a token is.
+        """
+        tokens, tree = statement.tokens, statement.tree
+        described = [self._token(each, names) for each in tokens]
+        for node in tree.descendants("named_type"):
+            described[node.first] = self.type(NamedType(canonical(tokens[node.first])))
+        for node in tree.descendants("foreign_block"):
+            described[node.first] = self._block(tokens[node.first - 2], tokens[node.first])
+        return described
+
+    def _token(self, token: str, names: Mapping[str, str]) -> str:
+        if token[0] in "%@" and token[1:]:
+            return names.get(name := canonical(token), name)
+        if token[0] == "#" and token[1:].isdigit():
+            group = self._module.expand(Attributes.of(token))
+            return " ".join(sorted(map(self.attribute, group.values())))
+        if token[0] == "!" and token[1:].isdigit():
+            return self.node(self._module.metadata(canonical(token)))
+        return token
+
+    def _block(self, function_name: str, label: str) -> str:
+        function = self._module.function(canonical(function_name))
+        block = function.block(canonical(label)) if function else None
+        return f"block {function.blocks.index(block)}" if function and block else label
+
+
+def _shortened(description: str) -> str:
+    """Types and metadata share their parts, so full descriptions could grow exponentially."""
+    if len(description) <= _LONGEST:
+        return description
+    return sha256(description.encode(errors="backslashreplace")).hexdigest()

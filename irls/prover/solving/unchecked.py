@@ -1,0 +1,113 @@
+"""Compares what the model cannot check. It may stop a proof, and may cast doubt on a refutation.
+
+`comparing/annotations.py` says which annotations those are.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from irls.ir.symbol import Variable
+from irls.prover.comparing.annotations import Unchecked, excluded_effects, objection
+from irls.prover.comparing.globals import Difference
+from irls.prover.smt import logic
+from irls.prover.smt.logic import TRUE, Term, all_of, any_of, both, equal, negated
+from irls.prover.solving.failures import Failure, Kind
+from irls.prover.symbolic.execution import Execution
+from irls.prover.symbolic.frame import Capture, Frame
+from irls.prover.symbolic.initial_state import SHARED
+from irls.prover.symbolic.state import Approximation, Claim
+
+
+def annotation_failures(
+    source: Execution, target: Execution, differences: Sequence[Difference]
+) -> Iterator[Failure]:
+    def failure(condition: Term, found: str) -> Failure:
+        return Failure(Kind.UNCHECKED, condition, f"whether the target may {found}")
+
+    for each in differences[:1]:
+        yield Failure(Kind.UNCHECKED, TRUE, f"what follows from the change to {each.name}")
+    old, new = source.frame.unchecked, target.frame.unchecked
+    if target.hides_accesses:
+        old, new = old | _access_attributes(source.frame), new | _access_attributes(target.frame)
+    if found := objection(old, new):
+        yield failure(TRUE, found)
+    if found := objection(_uncaptured(source.frame), _uncaptured(target.frame)):
+        yield failure(target.frame.captured(*Capture), found)
+    for claim in target.state.claims:
+        is_backed = any_of(_backs(each, claim) for each in source.state.claims)
+        yield failure(
+            both(claim.guard, negated(is_backed)), f"promise {min(claim.annotations).name}"
+        )
+
+
+def _backs(source: Claim, target: Claim) -> Term:
+    sorts = [[each.sort() for each in claim.terms] for claim in (source, target)]
+    is_alike = source.subject == target.subject and sorts[0] == sorts[1]
+    if not is_alike or not target.annotations <= source.annotations:
+        return logic.FALSE
+    return both(source.guard, all_of(map(equal, source.terms, target.terms)))
+
+
+def _access_attributes(frame: Frame) -> set[Unchecked]:
+    """The attributes that restrict accesses. They are checked, but not against those of callees."""
+    named = {
+        Unchecked(f"{name} on parameter {p.index + 1}")
+        for p in frame.function.parameters
+        for name in ("readonly", "readnone", "writeonly", "noalias")
+        if name in p.attributes
+    }
+    return named | _uncaptured(frame) | excluded_effects(frame.attributes.memory)
+
+
+def _uncaptured(frame: Frame) -> set[Unchecked]:
+    kept = (each for each in frame.function.parameters if each.attributes.captures_nothing)
+    return {Unchecked(f"captures(none) on parameter {each.index + 1}") for each in kept}
+
+
+def header_approximations(
+    source: Execution, target: Execution, differences: Sequence[Difference]
+) -> Iterator[Approximation]:
+    """Yield the approximations that come from attributes, metadata, allocations and globals."""
+    for reason in _always(source, target, differences):
+        yield Approximation(TRUE, reason)
+    # Comparing an address is too common to doubt every counterexample for it.
+    gives_up = any_of(each.condition for each in target.state.undefined)
+    is_broken = logic.either(
+        source.frame.captured(Capture.RETURNED, Capture.STORED),
+        both(source.frame.captured(Capture.INSPECTED), gives_up),
+    )
+    yield Approximation(is_broken, "whether the source keeps to `captures(none)`")
+    for claim in source.state.claims:
+        for each in sorted(e for e in claim.annotations if e.is_assumed)[:1]:
+            yield Approximation(claim.guard, f"what {each.name} promises")
+
+
+def _always(
+    source: Execution, target: Execution, differences: Sequence[Difference]
+) -> Iterator[str]:
+    """Yield the reasons to doubt every counterexample."""
+    frame = source.frame
+    for each in differences:
+        if not each.is_in_contents_only:
+            yield f"what follows from the change to {each.name}"
+    for symbol in frame.initial.symbols.values():
+        is_private = isinstance(symbol, Variable) and symbol.is_internal and not symbol.is_constant
+        if is_private and not target.module.symbol(symbol.name):
+            yield f"what the rest of the module does with {symbol.name}"
+    yield from (f"what `{e.name}` promises" for e in sorted(frame.unchecked) if e.is_assumed)
+    parameters = source.function.parameters
+    if source.calls.events and any("dereferenceable" in e.attributes for e in parameters):
+        yield "what `dereferenceable` promises of a callee"
+    if source.hides_accesses and (restricted := _access_attributes(frame)):
+        yield f"how `{min(restricted).name}` bears on callees and `inttoptr`"
+    old, new = (
+        [each.is_heap for n, each in run.memory.locals.items() if n & SHARED]
+        for run in (source, target)
+    )
+    if ((old or new) and source.calls.events) or (new and (old != new or len(new) > 1)):
+        yield "which allocations of the two functions correspond, and who sees them"
+    symbols = frame.initial.symbols.values()
+    merged = [e.name for e in symbols if isinstance(e, Variable) and "unnamed_addr" in e.attributes]
+    if len(merged) > 1 and source.module is target.module:
+        yield f"whether {merged[0]} is merged with another global"
+    if any(each.function.spells("addrspace") for each in (source, target)):
+        yield "address spaces"

@@ -1,0 +1,184 @@
+"""Wrong pairs that a simpler model would prove, and right ones that it would refute.
+
+In a pair, `{source|target}` is where the two differ.
+"""
+
+import re
+
+import pytest
+
+from tests.helpers.ir import diagnostics
+from tests.helpers.proving import pair_of, proofs
+
+ABOVE = """declare void @any(); declare void @take(ptr); declare void @use(i8); declare i8 @get()
+declare ptr @make(); declare ptr @malloc(i64); declare void @free(ptr); declare float @sinf(float)
+declare void @fill(ptr) memory(argmem: write) nofree nounwind willreturn
+declare i8 @peek({ ptr }) memory(argmem: read) nounwind willreturn
+declare void @one() memory(none); declare void @two() memory(none)
+declare i32 @vote(i1) convergent nounwind willreturn memory(none); declare i32 @log(ptr, ...)
+declare i32 @gxx(...); declare i32 @seh(...)
+@cell = global i8 0; @slot = global ptr null; @five = constant i8 5; @pair = global [2 x i32] zeroinitializer
+@yes = unnamed_addr constant i8 1; @also = unnamed_addr constant i8 1
+%then = type { i8 }; %else = type { i8 }
+!0 = !{}; !1 = !{float 2.5}; !2 = distinct !{!2, !3}; !3 = !{!"llvm.loop.mustprogress"}"""
+TWICE = "%r = {mul i8 %v, 2|add i8 %v, %v}; ret i8 %r"
+SPIN = "br label %l; l:; br label %l"
+MARK = "call void @llvm.lifetime"
+SHARE = f"{MARK}.start(ptr %a); {MARK}.end(ptr %a); {MARK}.start(ptr %b)"
+ALLOCAS = "%a = alloca i8; %b = alloca i8"
+PUN = "%u = alloca i64, align 8; %i = ptrtoint ptr %p to i64; store i64 %i, ptr %u; %q = load ptr, ptr %u"
+
+#: Each has the verdict `wrong`, with these words in its reason.
+WRONG = {
+    # Inputs may be undef, wholly or in part.
+    f"i8 @f(ptr noundef %p): %v = load i8, ptr %p; {TWICE}": "needs `undef`, in memory",
+    f"i8 @f(): %v = call i8 @get() nounwind; {TWICE}": "needs `undef`, in the result of a call",
+    f"i8 @f(): call void @any() nounwind; %v = load i8, ptr @cell; {TWICE}": "needs `undef`",
+    "i8 @f(ptr noundef %p): %v = load i8, ptr %p; %w = load i8, ptr %p; %r = {shl i8 %v, 1|add i8 %v, %w}; ret i8 %r": "in memory",
+    f"i8 @f(i8 %v): %c = icmp ult i8 %v, 4; call void @llvm.assume(i1 %c); {TWICE}": "%v, whose uses get",
+    # Other threads.
+    "void @f(): {|%v = load i8, ptr @cell; store i8 %v, ptr @cell}; ret void": "other threads",
+    # Objects.
+    "ptr @f(): %p = call ptr @malloc(i64 {8|4}); ret ptr %p": "at the end",
+    "void @f(ptr %p): {call void @fill(ptr %p); call void @free(ptr %p)|call void @free(ptr %p); call void @fill(ptr %p)}; ret void": "freed",
+    "void @f(ptr %p): {|store [0 x i8] zeroinitializer, ptr %p}; ret void": "poison nor undef",
+    "i8 @f(): {%p = getelementptr i8, ptr @any, i64 -1; %v = load i8, ptr %p|}; ret i8 {%v|9}": "returns 9",
+    "i8 @f(ptr %p): %s = insertvalue { ptr } poison, ptr %p, 0; {store i8 1, ptr %p|}; %r = call i8 @peek({ ptr } %s); store i8 1, ptr %p; ret i8 %r": "at the call",
+    f"i1 @f(): {ALLOCAS}; {{|{SHARE}}}; %c = icmp eq ptr %a, %b; ret i1 %c": "can return true",
+    # Control.
+    "void @f(): {call void @one(); call void @two()|call void @two(); call void @one()}; ret void": "@two",
+    "i8 @f(i1 %c): br i1 %c, label %then, label %else; {then|else}:; ret i8 1; {else|then}:; ret i8 2": "returns",
+    f"void @f(): {{ret void|{SPIN}}}": "@tgt loops for ever",
+    f"void @f(): {{{SPIN}|ret void}}": "@src loops for ever",
+    f"void @f(): {SPIN}{{|, !llvm.loop !2}}": "mustprogress",
+    'void @f(ptr %p): {|call void @llvm.assume(i1 true) ["align"(ptr @pair, i64 4, i64 2)]}; ret void': "is false",
+}
+#: These are wrong too, but the model cannot show it. The words are those of the reason.
+UNKNOWN = {
+    'void @f() {|"probe-stack"="probe"}: ret void': "probe-stack",
+    'void @f() {"target-features"="+avx"|}: ret void': 'drop "target-features"',
+    'i1 @f(half %x) "no-nans-fp-math"="true": {%b = bitcast half %x to i16; %m = and i16 %b, 32767; %r = icmp ugt i16 %m, 31744|%r = fcmp uno half %x, %x}; ret i1 %r': "no-nans",
+    "{|noalias} ptr @f(ptr %p): ret ptr %p": "noalias",
+    "void @f() {|prefix i8 1}: ret void": "prefix",
+    "void @f() personality ptr {@gxx|@seh}: ret void": "personality",
+    "void @f() {|!kcfi_type !4}: ret void": "!kcfi_type",
+    "void @f() {|naked}: unreachable": "naked",
+    "i8 @f(): %v = call {|zeroext} i8 @get(); ret i8 %v": "zeroext",
+    "void @f(): call void @any() {nobuiltin|}; ret void": "drop nobuiltin",
+    "void @f(): {musttail|} call void @any(); ret void": "changed attributes",
+    "float @f(float %x): %v = call {|afn} float @sinf(float %x); ret float %v": "afn",
+    "i32 @f(ptr %p): %v = call i32 {(ptr, ...)|} @log(ptr %p); ret i32 %v": "",
+    "void @f(ptr %p): call void @take(ptr %p) memory({|errnomem: }write); ret void": "memory",
+    "float @f(float %x): %a = fdiv float 1.0, %x, !fpmath !1; %b = fdiv float 1.0, %x; ret float {%b|%a}": "!fpmath",
+    "i8 @f(ptr %p): %a = load i8, ptr %p, !invariant.group !0; store i8 0, ptr %p; %b = load i8, ptr %p{|, !invariant.group !0}; ret i8 %b": "!invariant.group",
+    "i32 @f(): %v = load i32, ptr getelementptr {|inrange(0, 2)} (i8, ptr @pair, i64 4); ret i32 %v": "inrange",
+    "i32 @f(i1 noundef %c): {%a = call i32 @vote(i1 %c)|}; br i1 %c, label %t, label %e; t:; {|%a = call i32 @vote(i1 %c)}; ret i32 %a; e:; {|%b = call i32 @vote(i1 %c)}; ret i32 {%a|%b}": "convergent",
+    "void @f(): %p = call ptr @llvm.addressofreturnaddress(); {|tail} call void @take(ptr %p); ret void": "tail",
+    f"i8 @f(ptr %p): {PUN}; %v = load i8, ptr %q; ret i8 {{%v|9}}": "inttoptr",
+    "i8 @f(ptr noalias %p): %i = ptrtoint ptr %p to i64; %q = inttoptr i64 %i to ptr; store i8 1, ptr %p; store i8 2, ptr %q; ret i8 {0|9}": "",
+    "i8 @f(ptr captures(none) %p): store ptr %p, ptr @slot; store ptr null, ptr @slot; ret i8 {0|9}": "captures",
+    "ptr @f(ptr captures(none) %p): ret ptr {poison|%p}": "captures",
+    "i8 @f(ptr writable %p): ret i8 {0|9}": "writable",
+    "ptr @f(ptr noundef %p): %c = icmp eq ptr %p, null; %r = select i1 %c, ptr {%p|null}, ptr @cell; ret ptr %r": "null",
+    "i1 @f(): %c = icmp eq ptr @yes, @also; ret i1 {%c|false}": "merge",
+    "i8 @f(ptr %p): load i8, ptr %p; %q = call ptr @make(); %c = icmp eq ptr %p, %q; call void @llvm.assume(i1 %c); %v = load i8, ptr {%q|%p}; ret i8 %v": "",
+    "void @f(): %a = alloca {i64|i8}, align 8; call void @take(ptr %a); ret void": "allocations",
+    "i4 @f(i8 noundef %x): %a = alloca i8; store i8 %x, ptr %a; %v = {trunc i8 %x to i4|load i4, ptr %a}; ret i4 %v": "stored as i4",
+    "void @f(ptr noalias %p): {|load i8, ptr @cell}; call void @fill(ptr %p); ret void": "noalias",
+    "void @f(): store i8 1, ptr @cell; call void @any(); {|%v = load i8, ptr @cell; store i8 %v, ptr @cell}; ret void": "",
+    "void @f() memory(none): {|%p = call ptr @malloc(i64 1); call void @free(ptr %p)}; ret void": "heap",
+    "i8 @f(ptr initializes((0, 1)) %p, ptr %q): load i8, ptr %p; store i8 1, ptr {%p|%q}; store i8 1, ptr %q; ret i8 0": "initializes",
+    "i8 @f(): %v = load i8, ptr {addrspace(1)|addrspace(2)} null; ret i8 %v": "null",
+}
+#: These are right, and must not be `wrong`.
+NOT_WRONG = [
+    "i8 @f(ptr %p) memory(readwrite, argmem: none): {%v = load i8, ptr %p; ret i8 %v|unreachable}",
+    "ptr @f(ptr captures(none) %p): {ret ptr %p|unreachable}",
+    "i64 @f(ptr captures(none) %p): {%i = ptrtoint ptr %p to i64; ret i64 %i|unreachable}",
+    f"i1 @f(): {ALLOCAS}; {SHARE}; %c = icmp eq ptr %a, %b; ret i1 {{%c|true}}",
+]
+PROVED = [
+    f"i8 @f(ptr noundef %p): %v = load i8, ptr %p, !noundef !0; {TWICE}",
+    f"i8 @f(): %v = call noundef i8 @get(); {TWICE}",
+    "i8 @f(ptr %p): %v = load i8, ptr %p; %r = {add i8 %v, %v|shl i8 %v, 1}; ret i8 %r",
+    "i16 @f(ptr noundef %p): {%v = load i16, ptr %p, align 1; %r = and i16 %v, 255|%v = load i8, ptr %p; %r = zext i8 %v to i16}; ret i16 %r",
+    "i16 @f(i16 %x): {|%a = alloca i16; store i16 %x, ptr %a; %v = load i16, ptr %a}; ret i16 {%x|%v}",
+    "i8 @f(ptr %p): %v = load i8, ptr %p; {%k = load i8, ptr @five|}; %r = add i8 %v, {%k|5}; ret i8 %r",
+    "ptr @f(): %p = call ptr @malloc(i64 16); store i8 0, ptr %p, align {1|16}; ret ptr %p",
+    "void @f(ptr writable dereferenceable(1) %p): {|call void @llvm.memmove(ptr %p, ptr %p, i64 1, i1 0)}; ret void",
+    "void @f(ptr dead_on_return %p): {store i8 1, ptr %p|}; ret void",
+    f"i8 @f(ptr %p): {PUN}; %v = load i8, ptr %q; %r = {{mul i8 %v, 2|shl i8 %v, 1}}; ret i8 %r",
+    f"i1 @f(): {ALLOCAS}; {SHARE}; %c = icmp {{eq ptr %a, %b|eq ptr %b, %a}}; ret i1 %c",
+    f"void @f() mustprogress: {{{SPIN}|ret void}}",
+    "i32 @f(i1 %c): %a = call i32 @vote(i1 %c); %r = {mul i32 %a, 2|shl i32 %a, 1}; ret i32 %r",
+    'void @f() {|noinline "frame-pointer"="all" "no-nans-fp-math"="false"}: ret void',
+]
+
+
+def proof_of(case, **options):
+    text = pair_of(case, f"{ABOVE}; !4 = !{{i32 7}}")
+    assert not [each.message for each in diagnostics(text) if each.is_error]
+    (proof,) = proofs(text, **options)
+    return proof
+
+
+@pytest.mark.parametrize(
+    ("verdict", "case", "words"),
+    [
+        *(("wrong", *each) for each in WRONG.items()),
+        *(("unknown", *each) for each in UNKNOWN.items()),
+        *(("proved", each, "") for each in PROVED),
+    ],
+)
+def test_a_pair(verdict, case, words):
+    proof = proof_of(case)
+    assert (proof.verdict, words in proof.reason) == (verdict, True), proof.reason
+    assert "no answer" not in proof.reason
+
+
+@pytest.mark.parametrize("case", NOT_WRONG)
+def test_a_right_pair_is_not_refuted(case):
+    assert proof_of(case).verdict in ("proved", "unknown")
+
+
+def test_no_undef_proves_more_and_says_so():
+    proof = proof_of(f"i8 @f(ptr noundef %p): %v = load i8, ptr %p; {TWICE}", no_undef=True)
+    assert (proof.verdict, "hold no `undef`" in proof.reason) == ("proved", True)
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("%r = udiv i8 %x, 0; ret i8 %r", "undefined for every input"),
+        ("%r = udiv i8 %x, undef; ret i8 %r", "undefined for every input"),
+        ("store i8 1, ptr @five; ret i8 0", "undefined for every input"),
+        ("%r = shl i8 %x, 8; ret i8 %r", "poison for every input"),
+        ("%r = udiv i8 7, %x; %z = and i8 %r, 0; %s = or i8 %z, 9; ret i8 %s", None),
+    ],
+)
+def test_a_proof_says_when_it_is_vacuous(body, words):
+    proof = proof_of(f"i8 @f(i8 %x): {{{body}|ret i8 9}}")
+    assert (proof.verdict, proof.is_vacuous) == ("proved", bool(words))
+    assert (words or "") in proof.reason
+
+
+def test_bounded_needs_a_run_within_the_bound():
+    loop = "br label %l; l:; %i = phi i8 [ 0, %0 ], [ %n, %l ]; %n = add i8 %i, 1; %c = icmp ult i8 %n, 50; br i1 %c, label %l, label %e; e:"
+    proof = proof_of(f"i8 @f(): {loop}; ret i8 {{%n|7}}")
+    assert proof[:2] == ("unknown", "there is no run on which no loop goes round more than 8 times")
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        f"i8 @f(i8 %v): {TWICE}",
+        "i8 @f(i8 %v): %a = {mul i8 %v, 2|add i8 %v, %v}; %r = xor i8 %a, 4; ret i8 %r",
+        "i8 @f(): %v = load i8, ptr @cell; " + TWICE,
+    ],
+)
+def test_the_trace_shows_the_value_that_the_sentence_names(case):
+    proof = proof_of(case)
+    named = re.search(r"can return (-?\d+)", proof.reason)[1]
+    assert [each.value for each in proof.counterexample.target if each.name == "%r"] == [
+        f"i8 {named}"
+    ]

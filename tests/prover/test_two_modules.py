@@ -1,0 +1,79 @@
+"""Each side has its own types and globals. `{old|new}` is where the two modules differ."""
+
+from contextlib import closing
+
+import pytest
+
+from irls.ir.module import Module
+from irls.prover.pairs import pairs_between
+from irls.prover.proof import Limits
+from irls.prover.prover import Prover
+from tests.helpers.ir import diagnostics
+from tests.helpers.proving import sides
+
+PASS = "declare void @take(ptr); define void @f() {; call void @take(ptr @g); ret void; }"
+LOAD = "define i8 @f() {; %v = load i8, ptr @g; ret i8 %v; }"
+EMPTY = "define void @f() {; ret void; }"
+SCOPED = """define void @f(ptr %p, ptr %q) {; store i8 1, ptr %p, !alias.scope !0
+store i8 2, ptr %q, !noalias !1; ret void; }; !0 = !{!2}; !2 = distinct !{!2, !4}
+!3 = distinct !{!3, !4}; !4 = distinct !{!4}"""
+
+#: The verdict on `@f`, and words of its reason.
+CASES = {
+    f"@g = constant i8 {{1|2}}; {LOAD}": ("wrong", "returns 2"),
+    f"@g = constant i8 {{1|2}}; {PASS}": ("unknown", "change to @g"),
+    f'@g = private unnamed_addr constant [1 x i8] c"{{a|b}}"; {PASS}': ("wrong", "@take"),
+    f"@g = global i8 {{1|2}}; {LOAD}": ("unknown", "change to @g"),
+    f"@g = {{global|constant}} i8 1; {LOAD}": ("unknown", "change to @g"),
+    f"@g = {{|thread_local}} global i8 1; {LOAD}": ("unknown", "change to @g"),
+    f"@g = {{|unnamed_addr}} constant i8 1; {PASS}": ("unknown", "change to @g"),
+    f"@g = external global i8, align {{1|8}}; {PASS}": ("unknown", "change to @g"),
+    f"@g = global i8 0, align {{8|1}}; {PASS}": ("unknown", "change to @g"),
+    f"@g = global i8 0, align {{1|8}}; {PASS}": ("proved", ""),
+    f"@g = constant ptr @h; @h = constant i8 {{1|2}}; {PASS}": ("unknown", "change to @h"),
+    f"@g = constant ptr @h; declare void @h() {{|noreturn}}; {PASS}": ("unknown", "change to @h"),
+    f"@g = constant i8 1; @h = constant i8 {{1|2}}; {PASS}": ("proved", ""),
+    f"%T = type [{{1|2}} x i8]; @g = global %T zeroinitializer; {PASS}": ("unknown", "@g"),
+    "@{a|b} = private unnamed_addr constant i8 1; " + PASS.replace("@g", "@{a|b}"): ("proved", ""),
+    "%T = type { i{8|32}, i8 }; define ptr @f(ptr %p) {; %q = getelementptr %T, ptr %p, i32 0, i32 1; ret ptr %q; }": ("wrong", "returns"),
+    "%T = type { i{8|32} }; define void @f(ptr byval(%T) %p) {; ret void; }": ("unknown", "called in different ways"),
+    "%{A|B} = type { i8 }; define %{A|B} @f(%{A|B} %x) {; ret %{A|B} %x; }": ("proved", ""),
+    "define void @f() #0 {; call void @f(); ret void; }; attributes #0 = { {noinline|norecurse} }": ("unknown", "norecurse"),
+    f"{SCOPED}; !1 = !{{!{{3|2}}}}": ("unknown", "!noalias"),
+    "declare void @use(i8) {|noreturn}; define void @f() {; call void @use(i8 0); ret void; }": ("unknown", "@use"),
+    f'target triple = "{{x86_64|aarch64}}-unknown-linux-gnu"; target datalayout = "e"; {EMPTY}': ("unknown", "triples"),
+    f'module asm "{{nop|ud2}}"; {EMPTY}': ("unknown", "assembly"),
+    f'!llvm.module.flags = !{{!0}}; !0 = !{{i32 1, !"wchar_size", i32 {{2|4}}}}; {EMPTY}': ("unknown", "wchar_size"),
+    f'!llvm.module.flags = !{{!0}}; !0 = !{{i32 7, !"Dwarf Version", i32 {{4|5}}}}; {EMPTY}': ("proved", ""),
+    "define {|internal} void @f() {; ret void; }": ("unknown", "change to @f"),
+    "define i8 @g() {; ret i8 {1|2}; }; define i8 @f() {; %v = call i8 @g(); ret i8 %v; }": ("unknown", "only if @g does, which is wrong"),
+    "define i8 @g(i8 %x) {; %r = {mul i8 %x, 2|shl i8 %x, 1}; ret i8 %r; }; define i8 @f() {; %v = call i8 @g(i8 1); ret i8 %v; }": ("proved", ""),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def prover():
+    with closing(Prover()) as made:
+        yield made
+
+
+def proofs_between(case, prover):
+    texts = sides(case)
+    assert not [each.message for text in texts for each in diagnostics(text) if each.is_error]
+    before, after = map(Module.of, texts)
+    pairs = list(pairs_between(before, after))
+    proofs = prover.prove(pairs, before, after, Limits(8, 30))
+    return {pair.source.name: proof for pair, proof in zip(pairs, proofs, strict=True)}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_function_is_compared_with_all_that_it_reaches(case, prover):
+    proof, (verdict, words) = proofs_between(case, prover)["@f"], CASES[case]
+    assert (proof.verdict, words in proof.reason) == (verdict, True), proof.reason
+
+
+def test_main_reaches_the_constructors(prover):
+    entry = "{ i32, ptr, ptr }"
+    case = f"""declare void @a(); declare void @b(); define i32 @main() {{; ret i32 0; }}
+    @llvm.global_ctors = appending global [1 x {entry}] [{entry} {{ i32 1, ptr @{{a|b}}, ptr null }}]"""
+    assert "@llvm.global_ctors" in proofs_between(case, prover)["@main"].reason
