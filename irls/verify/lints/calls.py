@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES
+from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES, Attributes
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
@@ -130,13 +130,20 @@ def mismatches(call: CallBase, callee: Function) -> Iterator[Diagnostic]:
 
 
 def _attribute_mismatches(call: CallBase, callee: Function, note: Note) -> Iterator[Diagnostic]:
-    # Few files get past the prefilter, and these take time to load.
+    pairs = [
+        (use, parameter)
+        for use, parameter in zip(call.argument_uses, callee.parameters, strict=False)
+        if _spelt_abi(use.attributes) != _spelt_abi(parameter.attributes)
+    ]
+    if not pairs:
+        return
+    # These take time to load, and few files need them.
     from irls.analysis.library import has_library_name
     from irls.semantics.calls import abi_mismatches
 
     # When the optimizer creates a libc call, it puts `signext` and `zeroext` only on the callee.
     exempt = EXTENSION_ATTRIBUTES if has_library_name(callee) else ()
-    for use, parameter in zip(call.argument_uses, callee.parameters, strict=False):
+    for use, parameter in pairs:
         names = abi_mismatches(use.attributes, parameter.attributes, callee.types)
         if name := next((each for each in names if each not in exempt), None):
             given, wanted = use.attributes.get(name), parameter.attributes.get(name)
@@ -148,6 +155,10 @@ def _attribute_mismatches(call: CallBase, callee: Function, note: Note) -> Itera
                 f"but this {call.opcode} passes it {passes}"
             )
             yield warning(use.place, "call-attributes", message, note)
+
+
+def _spelt_abi(attributes: Attributes) -> list[str]:
+    return [str(attributes[name]) for name in ABI_ATTRIBUTES if name in attributes]
 
 
 def _type_of(call: CallBase) -> FunctionType:
