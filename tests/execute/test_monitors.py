@@ -299,6 +299,16 @@ EFFECTS = [
         f("", "call i32 @getchar() ; stop", "memory(read{|write})"),
         "declare i32 @getchar()",
     ),
+    (
+        BROKEN,
+        "call void @f()",
+        f(
+            "",
+            "%a = alloca i32 / call i32 (ptr, ...) @{scanf(|sscanf(ptr @percent,} ptr @percent, ptr %a) ; stop",
+            "memory(read)",
+        ),
+        "declare i32 @scanf(ptr, ...) / declare i32 @sscanf(ptr, ...)",
+    ),
     (BROKEN, "call i32 @puts(ptr @percent) memory(read{|write}) ; stop"),
     (BROKEN, "call i32 @putchar(i32 0) ; stop", "declare i32 @putchar(i32) {memory(none)|} ; note"),
     (

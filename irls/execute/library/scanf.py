@@ -263,7 +263,9 @@ class _Scanner:
 
 
 def _of_string(machine: Machine, text: Pointer) -> Stream:
-    return Stream(machine, io.BytesIO(machine.memory.string(text)), reads=True, writes=False)
+    stream = Stream(machine, io.BytesIO(machine.memory.string(text)), reads=True, writes=False)
+    stream.is_string = True
+    return stream
 
 
 @model()

@@ -30,6 +30,8 @@ class Stream:
     def __init__(self, machine: Machine, file: BinaryIO, reads: bool, writes: bool) -> None:
         self._set_errno = partial(set_errno, machine)
         self._memory, self._monitors = machine.memory, machine.monitors
+        #: Whether it only reads a string for `sscanf`, which is not input.
+        self.is_string = False
         #: A stream to flush before this one reads or writes, so that a prompt appears in time.
         self.tied: Stream | None = None
         self.attach(file, reads, writes)
@@ -117,7 +119,7 @@ class Stream:
 
     def peek(self) -> int:
         """Return the next byte or EOF. EOF persists until the end-of-file flag is cleared."""
-        if self._memory.guard:
+        if self._memory.guard and not self.is_string:
             self._monitors.see_effect(Effect.INPUT)
         if self._pushed:
             return self._pushed[-1]
@@ -187,7 +189,8 @@ class Stream:
 
     def read_file(self, size: int) -> bytes:
         """Read what is available without the buffer, as the system call `read` does."""
-        self._monitors.see_effect(Effect.INPUT)
+        if not self.is_string:
+            self._monitors.see_effect(Effect.INPUT)
         if self.tied:
             self.tied.flush()
         read: Callable[[int], bytes] = getattr(self.file, "read1", self.file.read)
