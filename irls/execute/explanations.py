@@ -32,7 +32,7 @@ EXPLANATIONS = {
         "arguments do not fit a format."
     ),
     Code.BROKEN_PROMISE: (
-        "An attribute, its twin in metadata, or `llvm.assume` is false; or the two sides of a "
+        "An attribute, metadata, a `tail` marker or `llvm.assume` is false; or the two sides of a "
         "`memcpy` overlap."
     ),
     Code.UNREACHABLE: ("The program has reached `unreachable`."),
