@@ -18,7 +18,7 @@ from irls.semantics.rules import Meaning, stem
 
 _DENORMAL = 1 << FLOAT_CLASSES.index("nsub") | 1 << FLOAT_CLASSES.index("psub")
 #: The intrinsics that only move or test bits, and so never flush.
-_BITWISE = "fabs", "copysign", "is.fpclass", "arithmetic.fence"
+BITWISE = "fabs", "copysign", "is.fpclass", "arithmetic.fence"
 
 
 class Treatment(StrEnum):
@@ -58,7 +58,7 @@ def obeys_mode(op: Instruction) -> bool:
     A conversion to an integer is left out, since it truncates a denormal to zero anyway.
     """
     if isinstance(op, CallBase):
-        return stem(op) not in ("", *_BITWISE)
+        return stem(op) not in ("", *BITWISE)
     return isinstance(op, FloatBinary | FCmp | FPExt | FPTrunc)
 
 

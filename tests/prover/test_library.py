@@ -10,11 +10,17 @@ declare i64 @strlen(ptr); declare i64 @strnlen(ptr, i64); declare i32 @abs(i32)
 declare i32 @strcmp(ptr, ptr); declare i32 @strncmp(ptr, ptr, i64)
 declare ptr @strchr(ptr, i32); declare ptr @strrchr(ptr, i32)
 declare ptr @memchr(ptr, i32, i64); declare ptr @memrchr(ptr, i32, i64)
+declare ptr @stpcpy(ptr, ptr); declare ptr @strncpy(ptr, ptr, i64); declare i32 @puts(ptr)
+declare ptr @memset(ptr, i32, i64); declare ptr @memmove(ptr, ptr, i64)
 declare float @floorf(float); declare float @fminf(float, float)"""
 
 
 def at(offset):
     return f"ret ptr getelementptr (i8, ptr @s, i64 {offset})"
+
+
+def copy(kind, source, size):
+    return f"call void @llvm.mem{kind}(ptr %p, ptr {source}, i64 {size}, i1 false)"
 
 
 def returning(call):
@@ -64,6 +70,72 @@ CASES = [
         returning("float @fminf(float 1.0, float 2.0)"),
         "ret float 1.0",
         "ret float 2.0",
+    ),
+    (
+        "ptr @f(ptr %p)",
+        returning("ptr @stpcpy(ptr %p, ptr @s)"),
+        *(
+            f"{copy('cpy', '@s', n)}; %e = getelementptr i8, ptr %p, i64 4; ret ptr %e"
+            for n in (5, 4)
+        ),
+    ),
+    (
+        "ptr @f(ptr %p)",
+        returning("ptr @strncpy(ptr %p, ptr getelementptr (i8, ptr @s, i64 3), i64 4)"),
+        *(f"store i{bits} 98, ptr %p, align 1; ret ptr %p" for bits in (32, 16)),
+    ),
+    (
+        "ptr @f(ptr %p, ptr %q)",
+        returning("ptr @memmove(ptr %p, ptr %q, i64 4)"),
+        *(f"{copy(kind, '%q', 4)}; ret ptr %p" for kind in ("move", "cpy")),
+    ),
+    (
+        "ptr @f(ptr %p)",
+        returning("ptr @memset(ptr %p, i32 257, i64 2)"),
+        *(f"store i16 {n}, ptr %p, align 1; ret ptr %p" for n in (257, 1)),
+    ),
+    (
+        "i32 @f(ptr %p)",
+        returning("i32 @puts(ptr %p)"),
+        *(returning(f"i32 @puts(ptr noundef dereferenceable({n}) %p)") for n in (1, 2)),
+    ),
+    (
+        "i1 @f() vscale_range(2, 8)",
+        "%v = call i8 @llvm.vscale.i8(); %r = icmp ult i8 %v, 9; ret i1 %r",
+        "ret i1 true",
+        "%v = call i8 @llvm.vscale.i8(); %r = icmp ult i8 %v, 8; ret i1 %r",
+    ),
+    ("i1 @f()", returning("i1 @llvm.is.constant.i8(i8 1)"), "ret i1 true", "ret i1 false"),
+    ("half @f()", "%r = frem half -7.0, 4.0; ret half %r", "ret half -3.0", "ret half 1.0"),
+    (
+        "half @f(half noundef nofpclass(snan) %x)",
+        returning("half @llvm.canonicalize(half %x)"),
+        "ret half %x",
+        returning("half @llvm.fabs(half %x)"),
+    ),
+    (
+        "half @f()",
+        returning("half @llvm.canonicalize(half 0xH7C01)"),
+        "ret half 0xH7E01",
+        "ret half 0xH7C01",
+    ),
+    (
+        "half @f(half noundef %x, i32 noundef range(i32 -3, -2) %n)",
+        returning("half @llvm.ldexp(half %x, i32 %n)"),
+        *(f"%r = fmul half %x, {factor}; ret half %r" for factor in (0.125, 0.25)),
+    ),
+    # The smallest denormal, moved up to the largest power of two, and one step further.
+    (
+        "half @f()",
+        returning("half @llvm.ldexp(half 0xH0001, i32 39)"),
+        "ret half 0xH7800",
+        "ret half 0xH7C00",
+    ),
+    (
+        "half @f()",
+        returning("half @llvm.ldexp(half 0xH7BFF, i32 -2000000)"),
+        "ret half 0.0",
+        "ret half 0xH0001",
     ),
 ]
 

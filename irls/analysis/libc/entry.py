@@ -107,6 +107,10 @@ class Behaviour(Enum):
 class Trait(Enum):
     #: It returns new heap memory.
     ALLOCATES = auto()
+    #: It accesses a byte through each pointer parameter, unless its last is a size and is zero.
+    ACCESSES_EACH = auto()
+    #: It may access as many bytes as that size through each, whatever they hold.
+    ACCESSES_ALL = auto()
     #: It copies the string in its second argument into its first.
     COPIES_STRING = auto()
     #: It prints its first argument as a character, or pushes that back onto a stream.

@@ -64,6 +64,7 @@ def _operators() -> Iterator[Row]:
 
 
 _INSPECTS, _COMMON, _NOT_LLVM = Behaviour.INSPECTS, Trait.COMMON_WORD, Trait.UNKNOWN_TO_LLVM
+_ACCESSES = Trait.ACCESSES_EACH
 _ALLOCATOR = Behaviour.ALLOCATES, Trait.ALLOCATES
 _STRTO = Behaviour.PARSES, Trait.PARSES_NUMBER
 
@@ -84,18 +85,25 @@ _MEMORY_AND_STRINGS = (
     _row("ptr(ptr, ptr, size_t)", "memcpy memmove", Behaviour.COPIES),
     _row("ptr(ptr, ptr, size_t)", "mempcpy"),
     _row("void(ptr, ptr, size_t)", "bcopy"),
-    _row("ptr(ptr, ptr)", "strcpy strcat", Behaviour.RETURNS_FIRST, Trait.COPIES_STRING),
-    _row("ptr(ptr, ptr, size_t)", "strncpy strncat", Behaviour.RETURNS_FIRST, Trait.COPIES_STRING),
-    _row("ptr(ptr, ptr)", "stpcpy", Behaviour.SEARCHES, Trait.COPIES_STRING),
-    _row("ptr(ptr, ptr, size_t)", "stpncpy", Behaviour.SEARCHES, Trait.COPIES_STRING),
-    _row("size_t(ptr)", "strlen wcslen", _INSPECTS),
-    _row("size_t(ptr, size_t)", "strnlen", _INSPECTS),
-    _row("size_t(ptr, ptr)", "strspn strcspn", _INSPECTS),
-    _row("int(ptr, ptr)", "strcmp strcasecmp strcoll", _INSPECTS),
-    _row("int(ptr, ptr, size_t)", "strncmp strncasecmp memcmp bcmp", _INSPECTS),
-    _row("ptr(ptr, int)", "strchr strrchr", Behaviour.SEARCHES),
-    _row("ptr(ptr, int, size_t)", "memchr memrchr", Behaviour.SEARCHES),
-    _row("ptr(ptr, ptr)", "strstr strpbrk", Behaviour.SEARCHES),
+    _row("ptr(ptr, ptr)", "strcpy strcat", Behaviour.RETURNS_FIRST, Trait.COPIES_STRING, _ACCESSES),
+    _row(
+        "ptr(ptr, ptr, size_t)",
+        "strncpy strncat",
+        Behaviour.RETURNS_FIRST,
+        Trait.COPIES_STRING,
+        _ACCESSES,
+    ),
+    _row("ptr(ptr, ptr)", "stpcpy", Behaviour.SEARCHES, Trait.COPIES_STRING, _ACCESSES),
+    _row("ptr(ptr, ptr, size_t)", "stpncpy", Behaviour.SEARCHES, Trait.COPIES_STRING, _ACCESSES),
+    _row("size_t(ptr)", "strlen wcslen", _INSPECTS, _ACCESSES),
+    _row("size_t(ptr, size_t)", "strnlen", _INSPECTS, _ACCESSES),
+    _row("size_t(ptr, ptr)", "strspn strcspn", _INSPECTS, _ACCESSES),
+    _row("int(ptr, ptr)", "strcmp strcasecmp strcoll", _INSPECTS, _ACCESSES),
+    _row("int(ptr, ptr, size_t)", "strncmp strncasecmp", _INSPECTS, _ACCESSES),
+    _row("int(ptr, ptr, size_t)", "memcmp bcmp", _INSPECTS, _ACCESSES, Trait.ACCESSES_ALL),
+    _row("ptr(ptr, int)", "strchr strrchr", Behaviour.SEARCHES, _ACCESSES),
+    _row("ptr(ptr, int, size_t)", "memchr memrchr", Behaviour.SEARCHES, _ACCESSES),
+    _row("ptr(ptr, ptr)", "strstr strpbrk", Behaviour.SEARCHES, _ACCESSES),
     _row("ptr(ptr, ptr)", "strcasestr", Behaviour.SEARCHES, _NOT_LLVM),
     _row("ptr(ptr, ptr)", "strtok"),  # It keeps its first argument for the next call.
     _row("ptr(int)", "strerror", _INSPECTS, _NOT_LLVM),
@@ -109,7 +117,7 @@ _CHARACTERS = (
     _row("ptr()", "__ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc", _INSPECTS, _NOT_LLVM),
 )
 _NUMBERS = (
-    _row("int(ptr)", "atoi", _INSPECTS, Trait.PARSES_NUMBER),
+    _row("int(ptr)", "atoi", _INSPECTS, Trait.PARSES_NUMBER, _ACCESSES),
     _row("long(ptr)", "atol", _INSPECTS, Trait.PARSES_NUMBER),
     _row("long long(ptr)", "atoll", _INSPECTS, Trait.PARSES_NUMBER),
     _row("double(ptr)", "atof", _INSPECTS, Trait.PARSES_NUMBER),
@@ -143,10 +151,10 @@ _MATHS = (
     *_in_each_precision("real(real, ptr)", "frexp modf", Behaviour.SPLITS),
 )
 _FORMATTED = (
-    _row("int(format, ...)", "printf", _INSPECTS, Trait.PRINTS),
+    _row("int(format, ...)", "printf", _INSPECTS, Trait.PRINTS, _ACCESSES),
     _row("int(ptr, format, ...)", "fprintf", _INSPECTS, Trait.PRINTS),
     _row("int(int, format, ...)", "dprintf", _INSPECTS, Trait.PRINTS, _NOT_LLVM),
-    _row("int(ptr, format, ...)", "sprintf", Behaviour.FORMATS, Trait.PRINTS),
+    _row("int(ptr, format, ...)", "sprintf", Behaviour.FORMATS, Trait.PRINTS, _ACCESSES),
     _row("int(ptr, size_t, format, ...)", "snprintf", Behaviour.FORMATS, Trait.PRINTS),
     _row("int(format, va_list)", "vprintf", _INSPECTS, Trait.PRINTS),
     _row("int(ptr, format, va_list)", "vfprintf vsprintf", _INSPECTS, Trait.PRINTS),
@@ -160,7 +168,8 @@ _FORMATTED = (
 )
 _STREAMS = (
     _row("ptr(ptr, ptr)", "fopen", _INSPECTS),
-    _row("int(ptr)", "puts getc fgetc _IO_getc fflush fclose feof ferror fileno", _INSPECTS),
+    _row("int(ptr)", "puts", _INSPECTS, _ACCESSES),
+    _row("int(ptr)", "getc fgetc _IO_getc fflush fclose feof ferror fileno", _INSPECTS),
     _row("void(ptr)", "perror rewind clearerr", _INSPECTS),
     _row("int()", "getchar", _INSPECTS),
     _row("int(int)", "putchar", _INSPECTS, Trait.PUTS_CHARACTER),

@@ -9,7 +9,7 @@ from irls.ir.types import FloatType
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
 from irls.prover.smt.logic import Term, both, constant, equal, ite, joined, part
-from irls.prover.smt.numbers import Bits, Number, Truth
+from irls.prover.smt.numbers import Bits, Number, Truth, chosen, lift
 from irls.prover.symbolic.state import State
 
 _NEAREST = z3.RNE()
@@ -91,17 +91,43 @@ class Real:
         if operation in _EXACT:
             number = _distributed(partial(self._operate, operation), [*map(z3.simplify, numbers)])
             return _rounded(number, self.type, reals, self.state)
+        if operation == "canonicalize":
+            made = _rounded(self.number, self.type, [self], self.state)
+            quiet = ite(
+                self.is_nan.term,
+                *(constant(n << self.type.precision - 2, self.type.bits) for n in (1, 0)),
+            )
+            return Real(self.type, made.bits | quiet, self.number, self.state)
+        if operation == "ldexp" and isinstance(others[0], Number):
+            return _rounded(self._scaled(others[0]), self.type, [self], self.state)
+        if (
+            operation == "fmod"
+            and (folded := _folded_remainder(*map(z3.simplify, numbers))) is not None
+        ):
+            return _rounded(folded, self.type, reals, self.state)
         self.state.note_uninterpreted(f"the function {operation}")
         wholes = [each.bits(64) for each in others if isinstance(each, Number)]
-        if operation == "canonicalize":
-            return Real(
-                self.type,
-                self.state.apply(operation, [self.bits], self.type.bits),
-                None,
-                self.state,
-            )
         result = self.state.apply(operation, [*numbers, *wholes], self.type.bits)
         return _rounded(z3.fpBVToFP(result, sort_of(self.type)), self.type, reals, self.state)
+
+    def _scaled(self, exponent: Number) -> Term:
+        """Multiply by a power of two. Where that is a normal number, this is a plain product."""
+        type_, sort = self.type, sort_of(self.type)
+        bias = (1 << type_.exponent_bits - 1) - 1
+        if exponent.low == exponent.high and abs(exponent.low) < bias:
+            power = constant(exponent.low + bias << type_.precision - 1, type_.bits)
+            return self._operate("mul", self.number, z3.simplify(z3.fpBVToFP(power, sort)))
+        # With a wider exponent the product is exact, so that the result is rounded only once.
+        wide, far = type_.exponent_bits + 4, 4 * bias
+        clamped = chosen(
+            (exponent < -far).term, lift(-far), chosen((exponent > far).term, lift(far), exponent)
+        )
+        widened = z3.fpFPToFP(_NEAREST, self.number, z3.FPSort(wide, type_.precision))
+        bits, start = z3.fpToIEEEBV(widened), type_.precision - 1
+        moved = part(bits, start, wide) + clamped.bits(wide)
+        product = z3.fpFP(part(bits, start + wide, 1), moved, part(bits, 0, start))
+        is_kept = logic.either(self.is_nan.term, self.is_infinite.term, z3.fpIsZero(self.number))
+        return ite(is_kept, self.number, z3.fpFPToFP(_NEAREST, product, sort))
 
     def _operate(self, operation: str, *numbers: Term) -> Term:
         """Compute exactly. In abstract mode, leave the costly operations uninterpreted."""
@@ -139,6 +165,16 @@ class Real:
 
     def __le__(self, other: "Real") -> Truth:
         return Truth(z3.fpLEQ(self.number, other.number))
+
+
+def _folded_remainder(dividend: Term, divisor: Term) -> Term | None:
+    """Compute `fmod` of two constants. IEEE's remainder differs in rounding the quotient."""
+    if not (z3.is_fp_value(dividend) and z3.is_fp_value(divisor)):
+        return None
+    modulus = z3.fpAbs(divisor)
+    nearest = z3.fpRem(z3.fpAbs(dividend), modulus)
+    size = ite(nearest < 0, z3.fpAdd(_NEAREST, nearest, modulus), z3.fpAbs(nearest))
+    return z3.simplify(ite(z3.fpIsNegative(dividend), z3.fpNeg(size), size))
 
 
 def _distributed(operate: Callable[..., Term], numbers: Sequence[Term], depth: int = 2) -> Term:

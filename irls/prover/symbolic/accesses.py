@@ -7,8 +7,8 @@ import z3
 
 from irls.ir.attributes import Attributes
 from irls.ir.effects import Access
-from irls.ir.instructions import CallBase
-from irls.ir.types import PointerType, read_integer, scalar
+from irls.ir.instructions import CallBase, Instruction, MemoryAccess
+from irls.ir.types import PointerType, read_integer
 from irls.prover.comparing.annotations import Unchecked, unchecked_metadata
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import BLOCK_BITS, NO_PROVENANCE, Lane, is_undef_or_poison, selected
@@ -83,7 +83,8 @@ class Accesses:
         self.follow_a_guess |= state.guesses_provenance
         with state.where(simplified(size != 0)):
             self.require_defined(pointer)
-            for violation, holds in rules.violations(access, self._at(pointer, size, alignment)):
+            location = self._at(pointer, size, access, alignment)
+            for violation, holds in rules.violations(access, location):
                 state.undefined_if(term_of(holds), violation.value)
             if isinstance(state.at, CallBase) and forbids_callers_frame(state.at):
                 reason = "is `tail`, but uses its caller's stack"
@@ -97,10 +98,12 @@ class Accesses:
         is_bad = is_undef_or_poison(pointer, self.state)
         self.state.undefined_if(is_bad, "needs its address to be neither poison nor undef")
 
-    def _at(self, pointer: Lane, size: Term, alignment: int) -> rules.Location[Truth]:
+    def _at(
+        self, pointer: Lane, size: Term, access: Access, alignment: int
+    ) -> rules.Location[Truth]:
         memory, block = self.memory, pointer.block
         facts = (
-            self._has_object(pointer),
+            self._has_object(pointer, _address_space(self.state.at, access)),
             memory.is_alive(block),
             memory.is_stack(block),
             memory.is_within(pointer, size),
@@ -109,18 +112,16 @@ class Accesses:
         )
         return rules.Location(*map(Truth, facts))
 
-    def _has_object(self, pointer: Lane) -> Term:
+    def _has_object(self, pointer: Lane, space: int | str) -> Term:
         """An object may lie at null in another address space, or under `null_pointer_is_valid`."""
         has_provenance = simplified(pointer.block != 0)
         if not self.memory.initial.null_is_valid:
             return has_provenance
-        types = {scalar(each.type) for each in self.state.at.operands} if self.state.at else set()
-        spaces = {each.address_space for each in types if isinstance(each, PointerType)}
-        if spaces <= {0} and "null_pointer_is_valid" not in self._attributes:
+        if not space and "null_pointer_is_valid" not in self._attributes:
             return both(has_provenance, pointer.bits != 0)
         # The model has one block at null, which stands for that of each address space.
         with self.state.where(negated(has_provenance)):
-            claimed = Unchecked("an object at null", str(sorted(map(str, spaces))), False, False)
+            claimed = Unchecked("an object at null", str(space), is_assumed=False)
             self.state.claim("an access", [], {claimed})
         return TRUE
 
@@ -251,3 +252,16 @@ class Accesses:
             return selected(is_written, old, memory.uninitialized())
 
         return byte_at
+
+
+def _address_space(op: Instruction | None, access: Access) -> int | str:
+    """That of an instruction's address. A copy writes through its first and reads its last."""
+    operands = (
+        [op.address]
+        if isinstance(op, MemoryAccess)
+        else op.arguments
+        if isinstance(op, CallBase)
+        else []
+    )
+    spaces = [e.type.address_space for e in operands if isinstance(e.type, PointerType)]
+    return spaces[0 if access is Access.WRITE else -1]

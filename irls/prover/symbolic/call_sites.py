@@ -23,11 +23,12 @@ from irls.prover.smt.lanes import Lane, Lanes
 from irls.prover.smt.logic import FALSE, TRUE, Term, constant, negated
 from irls.prover.smt.rules import applied
 from irls.prover.symbolic.instructions import Instructions
-from irls.prover.symbolic.library import model_of
+from irls.prover.symbolic.library import is_builtin, model_of
 from irls.semantics import meaning_of
 from irls.semantics.annotations import Annotation, attribute_annotations, metadata_annotations
 from irls.semantics.assumptions import HINTS, meaning_of_bundle
 from irls.semantics.calls import FORBIDDING, Ending
+from irls.semantics.library import required_of_argument
 
 
 class CallSites:
@@ -69,6 +70,8 @@ class CallSites:
         is_fixed = callee and index < len(callee.parameters)
         stated = callee.parameters[index].attributes if callee and is_fixed else Attributes()
         annotations = attribute_annotations(use.attributes) | attribute_annotations(stated)
+        if is_builtin(op, self.frame):
+            annotations |= required_of_argument(op, index, self.module)
         copied = (use.attributes | stated).get("byval")
         # The access itself checks this `align`, and gives the better message.
         is_bulk = has_model and op.intrinsic.startswith("mem") and "align" not in stated
@@ -86,7 +89,8 @@ class CallSites:
             self.state.undefined_if(TRUE, "is `noreturn`, but returns")
 
         def of_function(attributes: Attributes) -> set[Unchecked]:
-            found = unchecked_attributes(attributes, content, but=IRRELEVANT_TO_BODY)
+            # No rule that the floating-point environment affects is applied under `strictfp`.
+            found = unchecked_attributes(attributes, content, but=[*IRRELEVANT_TO_BODY, "strictfp"])
             if any(isinstance(each.type, PointerType) for each in (op, *op.arguments)):
                 return (
                     found | excluded_effects(attributes.memory) | finer_effects(attributes, content)

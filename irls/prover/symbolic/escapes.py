@@ -17,6 +17,7 @@ from irls.ir.instructions import (
     Store,
     calls_intrinsic,
 )
+from irls.ir.types import PointerType
 
 _PASSING = Gep, BitCast, Phi, Select, Freeze
 
@@ -47,7 +48,8 @@ def may_escape(alloca: Alloca, is_modelled: Callable[[CallBase], bool]) -> bool:
                 if not use.is_address or user.is_volatile or user.ordering:
                     return True
             elif isinstance(user, CallBase) and is_modelled(user):
-                continue
+                if isinstance(user.type, PointerType) and user not in derived:
+                    derived.append(user)
             elif not isinstance(user, ICmp) and not calls_intrinsic(user, "assume"):
                 return True
     return False

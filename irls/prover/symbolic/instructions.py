@@ -28,6 +28,7 @@ from irls.ir.instructions import (
     ExtractValue,
     FastMath,
     Fence,
+    FNeg,
     Freeze,
     ICmp,
     InsertElement,
@@ -78,6 +79,7 @@ from irls.prover.symbolic.frame import Capture, Frame
 from irls.prover.symbolic.library import model_of
 from irls.semantics import meaning_of
 from irls.semantics.annotations import fast_math_annotations, metadata_annotations
+from irls.semantics.denormals import BITWISE
 from irls.semantics.rules import Meaning, stem
 
 #: The size in bytes of the largest constant global whose contents are encoded.
@@ -259,7 +261,8 @@ class Instructions:
         """Evaluate an instruction by its rule in `semantics`."""
         types = [scalar(each.type) for each in (op, *meaning.operands)]
         has_floats = any(isinstance(each, FloatType) for each in types)
-        if has_floats and (mode := float_environment(self.frame.attributes)):
+        is_bitwise = isinstance(op, FNeg) or (isinstance(op, CallBase) and stem(op) in BITWISE)
+        if has_floats and not is_bitwise and (mode := float_environment(self.frame.attributes)):
             raise NotModelled(f"floating point under {mode}")
         for name in FAST_MATH_ATTRIBUTES if has_floats else ():
             if self.frame.attributes.string(name) == "true":

@@ -6,20 +6,24 @@ from functools import partial
 
 import z3
 
-from irls.analysis.library import is_external, library_function
+from irls.analysis.libc.entry import CType
+from irls.analysis.libc.table import TABLE
+from irls.analysis.library import is_external, library_entry, library_function
 from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES
+from irls.ir.constants import Float, Integer
 from irls.ir.effects import Access, Effects
 from irls.ir.instructions import CallBase, FastMath, Instruction
 from irls.ir.module import Module
 from irls.ir.operation import read_operation
-from irls.ir.types import IntegerType
+from irls.ir.types import VOID, IntegerType, PointerType, read_integer
 from irls.prover.comparing.annotations import Unchecked, float_environment
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
-from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, of_number, selected
+from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, selected
 from irls.prover.smt.logic import FALSE, Term, both, constant, ite, negated, simplified
 from irls.prover.smt.numbers import Bits
 from irls.prover.smt.rules import applied
+from irls.prover.symbolic.bulk import byte_count, copy, fill
 from irls.prover.symbolic.frame import Frame
 from irls.prover.symbolic.strings import signed_by, string_model
 from irls.semantics.rules import Meaning, meaning_of
@@ -36,13 +40,15 @@ _BIT_SEARCH = re.compile(r"@f[fl]sl{0,2}")
 
 def model_of(op: CallBase, frame: Frame) -> Model | None:
     """Return the model for a call, or None if it must be treated as a call to unknown code."""
-    if op.bundles or not _is_builtin(op, frame):
+    if op.bundles or not is_builtin(op, frame):
         return None
     family = op.intrinsic.split(".")
-    name = f"llvm.{family[0]}" if op.intrinsic else library_function(op, frame.module)
+    name = f"llvm.{family[0]}" if op.intrinsic else _standard_name(op, frame.module)
     if name in ("llvm.memcpy", "llvm.memmove", "llvm.memset"):
         is_plain = op.arguments[-1].unsigned == 0 and not {"element", "pattern"} & {*family}
         return _MODELS[name] if is_plain else None
+    if op.intrinsic.startswith("is.constant"):
+        return _is_constant
     if name in ("memcmp", "bcmp"):
         size = op.arguments[2].unsigned
         return _compare if size is not None and size <= _LONGEST_COMPARISON else None
@@ -58,7 +64,17 @@ def model_of(op: CallBase, frame: Frame) -> Model | None:
     return _MODELS.get(name or "") or string_model(name or "", op, frame.module)
 
 
-def _is_builtin(op: CallBase, frame: Frame) -> bool:
+def _standard_name(op: CallBase, module: Module) -> str | None:
+    """The library function that is called, unless by another name or for another kind of result."""
+    name = library_function(op, module)
+    signature = TABLE[name].signature if name and op.callee_name == f"@{name}" else None
+    is_void = op.type == VOID
+    if not signature or is_void != (signature.result is CType.VOID):
+        return None
+    return name if isinstance(op.type, PointerType) == (signature.result is CType.POINTER) else None
+
+
+def is_builtin(op: CallBase, frame: Frame) -> bool:
     """Whether the callee may be assumed to be the standard function of its name."""
     callee, name = frame.module.callee(op), (op.callee_name or "")[1:]
     if callee and callee.result_attributes.calling_convention != op.convention:
@@ -74,7 +90,9 @@ def _has_standard_abi(op: CallBase, module: Module) -> bool:
     """If not, a call that is right for one library function may be wrong for its replacement."""
     unusual = [each for each in ABI_ATTRIBUTES if each not in EXTENSION_ATTRIBUTES]
     passed = (module.argument_attributes(op, n) for n in range(len(op.arguments)))
-    is_plain = not op.function_type.vararg and not any(each.first_of(unusual) for each in passed)
+    is_plain = not any(each.first_of(unusual) for each in passed)
+    signature = library_entry(op, module).signature
+    is_plain &= op.function_type.vararg == bool(signature and signature.is_variadic)
     return is_plain and not module.flag("NumRegisterParameters")
 
 
@@ -107,39 +125,42 @@ def _absolute(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     return (given._replace(bits=ite(given.bits < 0, -given.bits, given.bits), poison=is_bad),)
 
 
-def _size(frame: Frame, size: Lane) -> Term:
-    frame.require_well_defined((size,), "its size")
-    width = frame.initial.width
-    if size.bits.size() > width:
-        frame.state.undefined_if(z3.LShR(size.bits, width) != 0, "is too large")
-    return z3.simplify(logic.resized(size.bits, width))
-
-
 def _alignment(op: CallBase, index: int) -> int:
     return op.use(1 + index).attributes.integer("align") or 1
 
 
 def _copy(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
-    to, source, count, _ = arguments
-    size, read = _size(frame, count), frame.accesses.reader(source)
-    frame.accesses.check(source, size, Access.READ, _alignment(op, 1))
-    frame.accesses.check(to, size, Access.WRITE, _alignment(op, 0))
-    if op.intrinsic.startswith("memcpy"):
-        overlap = logic.either(
-            z3.ULT(to.bits - source.bits, size), z3.ULT(source.bits - to.bits, size)
-        )
-        is_bad = both(to.block == source.block, to.bits != source.bits, overlap)
-        frame.state.undefined_if(simplified(is_bad), "copies between ranges that overlap")
-    frame.memory.write_range(to, size, lambda at: read(at, 1)[0])
-    return ()
+    to, source, count, *_ = arguments
+    size, alignments = byte_count(frame, count), (_alignment(op, 0), _alignment(op, 1))
+    copy(frame, to, source, size, alignments, may_overlap="memmove" in str(op.callee_name))
+    if op.intrinsic:
+        return ()
+    return (to._replace(bits=to.bits + size) if op.callee_name == "@mempcpy" else to,)
 
 
 def _fill(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
-    to, byte, count, _ = arguments
-    size = _size(frame, count)
-    frame.accesses.check(to, size, Access.WRITE, _alignment(op, 0))
-    frame.memory.write_range(to, size, lambda _: byte._replace(extra=of_number()))
-    return ()
+    to, value, count, *_ = arguments
+    byte = value._replace(bits=logic.resized(value.bits, 8))
+    fill(frame, to, byte, byte_count(frame, count), _alignment(op, 0))
+    return () if op.intrinsic else (to,)
+
+
+def _vscale(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    """It is the same throughout a program. A type that is too narrow for it gets poison."""
+    scale, width = z3.BitVec("vscale", 32), frame.layout.bits(op.type)
+    frame.initial.axioms.append(scale != 0)
+    if stated := frame.attributes.get("vscale_range"):
+        low, *rest = (read_integer(each) for each in stated.words if each != ",")
+        high = rest[0] if rest else low
+        is_outside = logic.either(z3.ULT(scale, low), z3.UGT(scale, high) if high else FALSE)
+        frame.state.undefined_if(is_outside, "breaks the function's `vscale_range`")
+    return (Lane(logic.resized(scale, width), z3.LShR(scale, width) != 0 if width < 32 else FALSE),)
+
+
+def _is_constant(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    """Any value may turn out to be a constant, once LLVM has optimized enough."""
+    is_plain = isinstance(op.arguments[0], Integer | Float)
+    return (Lane(constant(1, 1) if is_plain else frame.state.choose("constant", 1)),)
 
 
 def _lifetime(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
@@ -168,7 +189,7 @@ def _allocate(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     """Model `malloc` and `calloc`. They may fail, and must for half the address space or more."""
     state, memory, width = frame.state, frame.memory, frame.initial.width
     _use_heap(frame, [])
-    sizes = [z3.ZeroExt(width, _size(frame, each)) for each in arguments]
+    sizes = [z3.ZeroExt(width, byte_count(frame, each)) for each in arguments]
     total = z3.simplify(sizes[0] * sizes[1] if len(sizes) == 2 else sizes[0])
     is_refused = logic.is_set(
         state.apply(
@@ -198,7 +219,7 @@ def _free(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 
 def _compare(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     """Model `memcmp` and `bcmp`. C fixes only the sign, and for `bcmp` only whether it is zero."""
-    size, state = _size(frame, arguments[2]), frame.state
+    size, state = byte_count(frame, arguments[2]), frame.state
     width, count = frame.layout.bits(op.type), size.as_long()
     for pointer in arguments[:2]:
         frame.accesses.check(pointer, size, Access.READ, 1)
@@ -225,6 +246,9 @@ _MODELS: dict[str, Model] = {
     "llvm.memset": _fill,
     "llvm.lifetime": _lifetime,
     "llvm.donothing": _nothing,
+    "llvm.vscale": _vscale,
+    **dict.fromkeys(("memcpy", "memmove", "mempcpy"), _copy),
+    "memset": _fill,
     "malloc": _allocate,
     "calloc": _allocate,
     "free": _free,

@@ -5,6 +5,8 @@ from functools import partial
 
 import z3
 
+from irls.analysis.libc.entry import CType
+from irls.analysis.libc.table import TABLE
 from irls.ir.effects import Access
 from irls.ir.instructions import CallBase, Gep, Select
 from irls.ir.layout import UnsizedError
@@ -13,35 +15,49 @@ from irls.ir.values import Value
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, selected
 from irls.prover.smt.logic import FALSE, Term, both, constant, ite, negated, simplified
+from irls.prover.symbolic.bulk import byte_count, copy, fill
 from irls.prover.symbolic.frame import Frame
 
 _LONGEST = 48
-#: How many strings each takes, and whether its last argument limits the bytes that it reads.
-_FUNCTIONS = {
-    "strlen": (1, False),
-    "strnlen": (1, True),
-    "strchr": (1, False),
-    "strrchr": (1, False),
-    "memchr": (1, True),
-    "memrchr": (1, True),
-    "strcmp": (2, False),
-    "strncmp": (2, True),
-}
+_SCANS = "strlen", "strnlen", "strchr", "strrchr", "memchr", "memrchr", "strcmp", "strncmp"
+
+
+def _shape(name: str) -> tuple[int, bool]:
+    """How many strings it takes, and whether its last argument limits the bytes that it reads."""
+    signature = TABLE[name].signature
+    assert signature
+    return signature.parameters.count(CType.POINTER), signature.parameters[-1] is CType.SIZE
 
 
 def string_model(
     name: str, op: CallBase, module: Module
 ) -> Callable[[Frame, CallBase, Sequence[Lane]], Lanes] | None:
-    if name not in _FUNCTIONS or op.callee_name != f"@{name}":
+    if name in ("strcpy", "stpcpy", "strncpy", "stpncpy"):
+        most = _constant_size_bound(op.arguments[1], module)
+        return partial(_copy_string, name, most) if most is not None and most <= _LONGEST else None
+    if name not in _SCANS:
         return None
-    count, is_limited = _FUNCTIONS[name]
+    count, is_limited = _shape(name)
     bounds = [_constant_size_bound(each, module) for each in op.arguments[:count]]
-    # A search is not bounded by its length argument. It could then run on an alloca and return a
-    # pointer into it, which the escape analysis would miss.
-    if is_limited and "chr" not in name:
+    if is_limited:
         bounds.append(op.arguments[-1].unsigned)
     most = min((each for each in bounds if each is not None), default=_LONGEST + 1)
-    return partial(_scan, name, most) if most <= _LONGEST else None
+    if most > _LONGEST:
+        return None
+    return lambda frame, op, given: _scan(name, most, frame, frame.layout.bits(op.type), given)
+
+
+def _copy_string(name: str, most: int, frame: Frame, op: CallBase, given: Sequence[Lane]) -> Lanes:
+    """With a count, the copy is cut short or padded with zeros to that many bytes."""
+    to, source, *limit = given
+    width = frame.initial.width
+    (length,) = _scan("strnlen" if limit else "strlen", most, frame, width, [source, *limit])
+    count = z3.simplify(length.bits)
+    size = byte_count(frame, limit[0]) if limit else z3.simplify(count + 1)
+    copy(frame, to, source, count)
+    end = to._replace(bits=to.bits + count)
+    fill(frame, end, Lane(constant(0, 8)), z3.simplify(size - count))
+    return (end if name.startswith("stp") else to,)
 
 
 def _constant_size_bound(pointer: Value, module: Module, depth: int = 8) -> int | None:
@@ -61,12 +77,12 @@ def _constant_size_bound(pointer: Value, module: Module, depth: int = 8) -> int 
     return None
 
 
-def _scan(name: str, most: int, frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+def _scan(name: str, most: int, frame: Frame, width: int, arguments: Sequence[Lane]) -> Lanes:
     """Unroll the function byte by byte. After `most` bytes it has ended or gone out of bounds."""
-    (count, is_limited), state = _FUNCTIONS[name], frame.state
-    width, guard = frame.layout.bits(op.type), state.guard
+    (count, is_limited), state = _shape(name), frame.state
+    guard = state.guard
     frame.require_well_defined(tuple(arguments[count:]), "its arguments")
-    state.approximate(f"what LLVM takes {op.callee_name} to do")
+    state.approximate(f"what LLVM takes @{name} to do")
     #: `result` is returned if the scan ends here. `endings` has the earlier exits and their
     #: results.
     result = Lane(constant(0, width), FALSE, NO_PROVENANCE if "chr" in name else None)
