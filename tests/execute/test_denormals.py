@@ -60,3 +60,15 @@ def test_each_lane_is_flushed():
         '"denormal-fp-math"="preserve-sign"', "<2 x double>", "fadd <2 x double> %x, %x", argument
     )
     assert got == "<double 0.0, double 2.0>"
+
+
+def test_a_denormal_is_found_after_it_has_been_moved_between_lanes():
+    text = """
+        define <2 x float> @f(float %x) "denormal-fp-math"="ieee,positive-zero" {
+          %one = insertelement <2 x float> poison, float %x, i32 1
+          %both = shufflevector <2 x float> %one, <2 x float> poison, <2 x i32> <i32 0, i32 1>
+          %sum = fadd <2 x float> %both, %both
+          ret <2 x float> %sum
+        }"""
+    ran = interpret_valid(text, call=f"@f(float {LEAST_FLOAT})")
+    assert ran.result == "<2 x float> <float poison, float 0.0>"
