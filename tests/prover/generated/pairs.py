@@ -1,0 +1,36 @@
+"""A generated pair, and the prover's verdict on it."""
+
+import re
+from typing import NamedTuple
+
+from irls.ir.module import Module
+from irls.prover.pairs import Subject
+from irls.prover.solving.check import check
+
+DEFINITION = re.compile(r"^define .*?^}$", re.MULTILINE | re.DOTALL)
+
+
+class Pair(NamedTuple):
+    """Two modules, each of which defines `@f`."""
+
+    source: str
+    target: str
+    #: The name of the mutation, or the passes.
+    how: str
+    #: Whether the target is meant to refine the source. If not, it still may by chance.
+    is_right: bool = False
+    #: Whether the prover gets both functions in one module. The rest must then be the same.
+    is_one_module: bool = False
+
+    @property
+    def modules(self):
+        """What the prover is given."""
+        if not self.is_one_module:
+            return [self.source, self.target]
+        target = DEFINITION.search(self.target)[0].replace("@f(", "@tgt(")
+        return [f"{self.source.replace('@f(', '@src(')}\n{target}\n"]
+
+    def proof(self, limits):
+        modules = [Module.of(each) for each in self.modules]
+        functions = [each for module in modules for each in module.definitions]
+        return check(Subject(functions[0], modules[0]), Subject(functions[1], modules[-1]), limits)
