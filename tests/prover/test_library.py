@@ -124,6 +124,25 @@ CASES = [
         returning("half @llvm.ldexp(half %x, i32 %n)"),
         *(f"%r = fmul half %x, {factor}; ret half %r" for factor in (0.125, 0.25)),
     ),
+    (
+        "<2 x i8> @f(ptr %p, <2 x i8> %v)",
+        "%r = call <2 x i8> @llvm.masked.load(ptr %p, <2 x i1> <i1 0, i1 1>, <2 x i8> %v); ret <2 x i8> %r",
+        *(
+            f"%q = getelementptr i8, ptr %p, i64 {n}; %e = load i8, ptr %q; %r = insertelement <2 x i8> %v, i8 %e, i32 1; ret <2 x i8> %r"
+            for n in (1, 0)
+        ),
+    ),
+    (
+        "void @f(ptr %p)",
+        "%v = getelementptr i8, ptr %p, <2 x i64> zeroinitializer; call void @llvm.masked.scatter(<2 x i8> <i8 1, i8 2>, <2 x ptr> %v, <2 x i1> splat (i1 1)); ret void",
+        *(f"store i8 {n}, ptr %p; ret void" for n in (2, 1)),
+    ),
+    (
+        "void @f(ptr %p, <2 x i1> noundef %m)",
+        "call void @llvm.masked.store(<2 x i8> splat (i8 1), ptr %p, <2 x i1> %m); ret void",
+        "%v = select <2 x i1> %m, <2 x i8> splat (i8 1), <2 x i8> poison; call void @llvm.masked.store(<2 x i8> %v, ptr %p, <2 x i1> %m); ret void",
+        "%o = load <2 x i8>, ptr %p, align 1; %v = select <2 x i1> %m, <2 x i8> splat (i8 1), <2 x i8> %o; store <2 x i8> %v, ptr %p, align 1; ret void",
+    ),
     # The smallest denormal, moved up to the largest power of two, and one step further.
     (
         "half @f()",

@@ -11,8 +11,8 @@ from the target. The loop is:
 """
 
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import z3
@@ -288,16 +288,27 @@ class Search:
 
 
 def _paired(choices: Sequence[Choice], others: Sequence[Choice]) -> dict[int, Term]:
-    """Pair source and target choices of the same kind and width, spread evenly in order."""
-    paired = {}
-    for key in {(each.kind, each.variable.size()) for each in choices}:
-        mine, theirs = (
-            [e.variable for e in listed if (e.kind, e.variable.size()) == key]
-            for listed in (choices, others)
-        )
-        for rank, each in enumerate(mine if theirs else ()):
-            paired[id(each)] = theirs[((rank + 1) * len(theirs) - 1) // len(mine)]
-    return paired
+    """Pair source and target choices of the same kind and width.
+
+    The best are those whose routes agree the longest. Among equals, they are spread evenly.
+    """
+
+    def keys(choice: Choice) -> Iterator[Hashable]:
+        ends = range(len(choice.route), -1, -1)
+        return ((choice.kind, choice.variable.size(), choice.route[:end]) for end in ends)
+
+    theirs, mine = defaultdict(list), defaultdict(list)
+    for each in others:
+        for key in keys(each):
+            theirs[key].append(each.variable)
+    for each in choices:
+        if key := next((key for key in keys(each) if key in theirs), None):
+            mine[key].append(each.variable)
+    return {
+        id(each): theirs[key][((rank + 1) * len(theirs[key]) - 1) // len(listed)]
+        for key, listed in mine.items()
+        for rank, each in enumerate(listed)
+    }
 
 
 def _with(formula: Term, guess: Guess) -> Term:

@@ -7,8 +7,8 @@ import z3
 
 from irls.ir.attributes import Attributes
 from irls.ir.effects import Access
-from irls.ir.instructions import CallBase, Instruction, MemoryAccess
-from irls.ir.types import PointerType, read_integer
+from irls.ir.instructions import CallBase, Instruction, MemoryAccess, calls_intrinsic
+from irls.ir.types import PointerType, read_integer, scalar
 from irls.prover.comparing.annotations import Unchecked, unchecked_metadata
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import BLOCK_BITS, NO_PROVENANCE, Lane, is_undef_or_poison, selected
@@ -263,5 +263,8 @@ def _address_space(op: Instruction | None, access: Access) -> int | str:
         if isinstance(op, CallBase)
         else []
     )
-    spaces = [e.type.address_space for e in operands if isinstance(e.type, PointerType)]
-    return spaces[0 if access is Access.WRITE else -1]
+    types = (scalar(each.type) for each in operands)
+    spaces = [each.address_space for each in types if isinstance(each, PointerType)]
+    is_first = access is Access.WRITE
+    # A masked store has its value before its address, and a masked load has one after.
+    return spaces[0 if is_first != calls_intrinsic(op, "masked.") else -1]

@@ -24,6 +24,7 @@ from irls.prover.smt.logic import FALSE, TRUE, Term, constant, negated
 from irls.prover.smt.rules import applied
 from irls.prover.symbolic.instructions import Instructions
 from irls.prover.symbolic.library import is_builtin, model_of
+from irls.prover.symbolic.masked import is_masked, run_masked
 from irls.semantics import meaning_of
 from irls.semantics.annotations import Annotation, attribute_annotations, metadata_annotations
 from irls.semantics.assumptions import HINTS, meaning_of_bundle
@@ -56,6 +57,9 @@ class CallSites:
             self._assume_bundles(op)
             self._claim_annotations(op, arguments)
             result = self.instructions.apply(meaning, op, arguments)
+        elif is_masked(op):
+            self._claim_annotations(op, arguments)
+            result = self.instructions.with_fast_math(op, run_masked(frame, op, arguments))
         elif model:
             self._claim_annotations(op, arguments)
             result = model(frame, op, [value[0] for value in arguments])

@@ -28,6 +28,8 @@ class Choice(NamedTuple):
     kind: str
     variable: Term
     name: str
+    #: The names of the instructions through which the `undef` has flowed to this use.
+    route: tuple[str, ...] = ()
 
     @property
     def input(self) -> str | None:
@@ -114,7 +116,10 @@ class State:
 
     def choose_again(self, earlier: Term) -> Term:
         """Make the choice that takes the place of `earlier` in another use of its value."""
-        made = self.choose(self.choices[id(earlier)].kind, earlier.size())
+        kind, _, _, route = self.choices[id(earlier)]
+        made = self.choose(kind, earlier.size())
+        route += (self.at.name or self.at.opcode if self.at else "",)
+        self.choices[id(made)] = self.choices[id(made)]._replace(route=route)
         self.replaced[id(made)] = id(earlier)
         return made
 
