@@ -25,6 +25,7 @@ CASES = {
     f'@g = private unnamed_addr constant [1 x i8] c"{{a|b}}"; {PASS}': ("wrong", "@take"),
     f"@g = global i8 {{1|2}}; {LOAD}": ("unknown", "change to @g"),
     f"@g = {{global|constant}} i8 1; {LOAD}": ("unknown", "change to @g"),
+    "@g = {global|constant} i8 1; define void @f() {; store i8 2, ptr @g; ret void; }": ("unknown", "change to @g"),
     f"@g = {{|thread_local}} global i8 1; {LOAD}": ("unknown", "change to @g"),
     f"@g = {{|unnamed_addr}} constant i8 1; {PASS}": ("unknown", "change to @g"),
     f"@g = external global i8, align {{1|8}}; {PASS}": ("unknown", "change to @g"),

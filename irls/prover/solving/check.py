@@ -12,7 +12,7 @@ from irls.prover.comparing.identical import are_identical
 from irls.prover.comparing.interfaces import why_incomparable
 from irls.prover.pairs import Subject
 from irls.prover.proof import Limits, NotModelled, OutOfTime, Proof, Verdict
-from irls.prover.smt.logic import both, negated
+from irls.prover.smt.logic import TRUE, both, negated
 from irls.prover.solving import vacuity
 from irls.prover.solving.failures import Kind
 from irls.prover.solving.refinement import Refinement
@@ -104,6 +104,8 @@ class _Check:
         unchecked = [each for each in refinement.failures if each.kind is Kind.UNCHECKED]
         if not unchecked:
             return
+        if certain := next((each for each in unchecked if each.condition is TRUE), None):
+            raise NotModelled(certain.subject)
         search = Search(refinement, unchecked)
         if (model := search.find(self.deadline)) is not None:
             raise NotModelled(

@@ -162,7 +162,10 @@ class InitialState:
         return all(symbols) and any(loose)
 
     def address(self, name: str, module: Module) -> Lane:
-        symbol, key = module.symbol(name), self._globals.key(name, module)
+        key, older = self._globals.key(name, module), self.subjects[0].module
+        # The source's module says what a global is. `Globals` checks that the target's agrees.
+        module = older if older.symbol(key) else module
+        symbol = module.symbol(name)
         if symbol is None or (isinstance(symbol, Variable) and symbol.is_alias):
             raise NotModelled(f"the alias {name}")
         if symbol.linkage == "extern_weak" or "!absolute_symbol" in symbol.attachments:
