@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections import Counter
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from irls.llvm.requests.printing import Reprint
 from irls.llvm.requests.reading import (
@@ -18,6 +18,10 @@ from irls.llvm.requests.reading import (
 from irls.llvm.verdict import Complaint, LLVMError, Verdict, read_complaints, read_parse_error
 from irls.llvm.worker import has_embedded_llvm, shared_worker, start_worker, time_limit
 from irls.support.process import Finished, LateError, NoAnswerError, describe_death, run
+from irls.support.worker import Worker
+
+if TYPE_CHECKING:
+    from irls.llvm.library import Library
 
 
 class Verifier(Protocol):
@@ -35,7 +39,14 @@ class Verifier(Protocol):
 class EmbeddedLLVM:
     def __init__(self, is_shared: bool = False) -> None:
         """A program's main verifier should share its process with `lookup`, to save a start."""
-        self._worker = shared_worker() if is_shared else start_worker()
+        self._own = None if is_shared else start_worker()
+        if is_shared:
+            shared_worker()
+
+    @property
+    def _worker(self) -> "Worker[Library]":
+        """The shared one is looked up each time, since another verifier may have closed it."""
+        return self._own or shared_worker()
 
     def anticipate(self, path: str) -> None:
         """Have LLVM start on a file, in case the next text to verify is what it holds."""
@@ -89,7 +100,8 @@ class EmbeddedLLVM:
         return f"{self._worker.ask(Version(), seconds=time_limit(0))} (embedded)"
 
     def close(self) -> None:
-        self._worker.close()
+        self._own = self._worker  # So that a late request does not start another.
+        self._own.close()
 
 
 class ExternalLLVM:

@@ -9,6 +9,6 @@ can be killed. In the worker, each folder does one part of the job:
 - `smt` represents IR values as Z3 terms, and evaluates the rules of `irls.semantics` on them.
 - `regions` reduces a small change in a large function to a few small pairs of functions.
 
-Two steps need no solver. `identical.py` recognizes functions that differ only in names, and
-`replay.py` confirms a counterexample in the interpreter.
+Three steps need no solver. `comparing` checks by content whatever has no model, `replay.py`
+confirms a counterexample in the interpreter, and `callees.py` joins the verdicts of a whole module.
 """

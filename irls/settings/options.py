@@ -180,7 +180,11 @@ class Settings(Options):
         ),
     ] = 8
     no_undef: Annotated[
-        bool, About("Take arguments, memory and the results of calls to hold no `undef`.")
+        bool,
+        About(
+            "Let proofs take arguments, memory and the results of calls to hold no `undef`.",
+            editor="noUndef",
+        ),
     ] = False
     timeout: Annotated[
         float | None,

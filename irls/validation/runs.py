@@ -12,8 +12,11 @@ from irls.syntax.text import abbreviate
 from irls.validation.evidence import Evidence, Validation
 
 _LIMITS = Limits(output=1 << 26)
-#: Fast-math flags and `llvm.fmuladd` allow a correct change to alter a floating-point result.
-_LOOSE_ARITHMETIC = re.compile(r" (?:fast|reassoc|arcp|contract|afn|nsz) |@llvm\.fmuladd")
+#: Fast-math flags, `llvm.fmuladd` and the flushing of denormals, which is optional, allow a correct
+#: change to alter a floating-point result.
+_LOOSE_ARITHMETIC = re.compile(
+    r' (?:fast|reassoc|arcp|contract|afn|nsz) |@llvm\.fmuladd|"denormal-fp-math[^"]*"="p'
+)
 
 
 class Baseline:

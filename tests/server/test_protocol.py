@@ -128,10 +128,8 @@ def test_the_end_comes_at_once_with_a_request_in_flight(ending, status):
 
 
 @pytest.mark.parametrize("handler", [lambda _: 1 / 0, lambda _: {1}], ids=["raises", "no JSON"])
-def test_a_bug_is_logged_and_answered(handler, caplog, monkeypatch):
+def test_a_bug_is_logged_and_answered(handler, caplog):
     server, output = Server({}), io.BytesIO()
-    # Its verifier shares a worker with the later tests of this process.
-    monkeypatch.setattr(server.projects, "close", lambda: None)
     server.feature("irls/bug")(handler)
     server.protocol.set_writer(output)
     for number, method in enumerate(("initialize", "irls/bug")):

@@ -87,6 +87,7 @@ def basis_of(module: Module, rewrite: Rewrite) -> list[str]:
     """All that the prover reads: both functions, the target machine, and what they name."""
     basis = [*map(_code, rewrite), *_properties(module)]
     pending = [name for function in rewrite for name in _names_in_function(function)]
+    pending.append("!llvm.module.flags")
     seen = set()
     for name in pending:
         if name not in seen and (statement := module.definition(name)):

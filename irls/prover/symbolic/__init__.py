@@ -3,13 +3,14 @@
 Start at `execution.py`, which walks the blocks. A *guard* is a path condition: the condition under
 which execution reaches some point. The other files are, from the bottom up:
 
-- `initial_state.py`: the arguments and the objects that source and target both start from.
 - `state.py`: one function's guard, undefined behaviour and nondeterministic choices.
-- `memory.py`: the memory model. `escapes.py` says which allocas a callee can see.
-- `frame.py`: the checks on each access, and the function's own attributes.
+- `initial_state.py`: the arguments and the objects that source and target both start from.
+- `memory.py`: the memory model. `placement.py` says where allocations may lie, and `escapes.py`
+  which allocas a callee can see.
+- `accesses.py`: the checks on each access. `frame.py`: the parameters, and annotations on values.
 - `calls.py`: calls to unknown code.
-- `library.py` and `strings.py`: models of the memory intrinsics and of some of libc.
+- `library.py`, `strings.py`, `bulk.py` and `masked.py`: models of intrinsics and of some of libc.
 - `instructions.py`: constants, and the instructions other than calls and terminators.
-
-`annotations.py` says which attributes and metadata are modelled, and which are only compared.
+- `call_sites.py`: a call's attributes, and the choice among a rule, a model and unknown code.
+- `loops.py`: facts about loops and control flow, for `execution.py`.
 """

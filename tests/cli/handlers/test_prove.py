@@ -58,3 +58,20 @@ def test_a_file_with_errors_or_without_a_pair():
     assert (done.returncode, "error" in done.stderr) == (1, True)
     done = irls("--prove", SAMPLES / "fold-phi.ll")
     assert (done.returncode, "nothing to prove" in done.stderr) == (2, True)
+
+
+def test_a_vacuous_proof_comes_with_a_warning():
+    text = pair("i8 @f(i8 %x)", "%r = urem i8 %x, 0; ret i8 %r", "ret i8 9")
+    done = irls("--prove", "-", stdin=text)
+    assert done.returncode == 0
+    assert "@src: proved" in done.stdout
+    assert "warning: the source is undefined for every input" in done.stdout
+    (record,) = json.loads(irls("--prove", "--format", "json", "-", stdin=text).stdout)["proofs"]
+    assert (record["verdict"], record["warning"]) == ("proved", "vacuous-proof")
+
+
+def test_no_undef_is_named_in_the_verdict():
+    text = pair("i8 @f(i8 %x)", "%r = mul i8 %x, 2; ret i8 %r", "%r = add i8 %x, %x; ret i8 %r")
+    assert "This needs `undef`, in %x" in irls("--prove", "-", stdin=text).stdout
+    done = irls("--prove", "--strict", "--no-undef", "-", stdin=text)
+    assert (done.returncode, "proved: it holds if arguments" in done.stdout) == (0, True)
