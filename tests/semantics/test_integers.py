@@ -233,9 +233,13 @@ def test_against_the_jit(width, is_quick):
 def test_against_the_folder(width):
     text, names = module_at(width)
     ours, theirs = list(by_irls(text, len(names), width, True)), by_folder(text, len(names), width)
-    # It leaves a few intrinsics unfolded, which only the JIT then checks.
+    # It does not fold these two, which only the JIT then checks.
     unfolded = [each is not None and each[0] == "%" for each in theirs]
-    assert sum(unfolded) < len(theirs) / 20
+    places = zip(product(names, operands(width), operands(width)), unfolded, strict=True)
+    assert {name for (name, _, _), is_left in places if is_left} == {
+        "call T @llvm.sshl.sat(T %a, T %b)",
+        "call T @llvm.ushl.sat(T %a, T %b)",
+    }
     theirs = [
         mine if skip else each and int(each)
         for mine, each, skip in zip(ours, theirs, unfolded, strict=True)
