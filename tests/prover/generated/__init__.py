@@ -9,4 +9,7 @@ The others give arithmetic on two bits, from `narrow.py`. For those, `value_sets
 input, with every way of being partly `undef`.
 
 `judging.py` compares the verdicts with all of that, and `__main__.py` does so for many seeds.
+
+Other pairs need no seed. `one_sided.py` puts each name from `llvm_names.py` into one copy of a
+module from `templates.py`, and `excuses.py` says when such a pair may be proved.
 """

@@ -7,7 +7,7 @@ from irls.ir.module import Module
 from irls.prover.pairs import Subject
 from irls.prover.solving.check import check
 
-DEFINITION = re.compile(r"^define .*?^}$", re.MULTILINE | re.DOTALL)
+DEFINITION = re.compile(r"^define [^\n]*@f\(.*?^}$", re.MULTILINE | re.DOTALL)
 
 
 class Pair(NamedTuple):
@@ -31,6 +31,7 @@ class Pair(NamedTuple):
         return [f"{self.source.replace('@f(', '@src(')}\n{target}\n"]
 
     def proof(self, limits):
-        modules = [Module.of(each) for each in self.modules]
-        functions = [each for module in modules for each in module.definitions]
-        return check(Subject(functions[0], modules[0]), Subject(functions[1], modules[-1]), limits)
+        old, *others = map(Module.of, self.modules)
+        (new,), names = others or [old], ("@src", "@tgt") if self.is_one_module else ("@f", "@f")
+        source, target = old.function(names[0]), new.function(names[1])
+        return check(Subject(source, old), Subject(target, new), limits)
