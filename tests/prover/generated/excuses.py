@@ -30,10 +30,10 @@ def unexcused_proofs(placed):
 def _is_excused(placed, is_added, is_one_module):
     if placed.name in LINKER_PROPERTIES and placed.site in _OWN_HEADER and is_one_module:
         return True
-    # `comparing/globals.py` has two rules of its own. A definition may be aligned more. And
-    # `unnamed_addr` is a permission to merge, which may be dropped, or given to a mere callee.
+    # `comparing/globals.py` has two rules of its own. A definition may be aligned more, and a
+    # declaration less. `unnamed_addr` may be dropped, or given to a function that is only called.
     if placed.name == "align" and placed.site.endswith("field"):
-        return is_one_module or (is_added and placed.site in _OF_A_DEFINITION)
+        return is_one_module or is_added == (placed.site in _OF_A_DEFINITION)
     if placed.name == "unnamed_addr" and (not is_added or placed.site == "callee-address"):
         return True
     match treatment(placed.name):

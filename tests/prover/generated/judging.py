@@ -18,6 +18,8 @@ from tests.prover.generated.pairs import DEFINITION, Pair
 PAIRS_A_SEED = 5
 #: The inputs that a source is run on, and how many of those the solver is asked about.
 _INPUTS, _ENCODED_INPUTS = 32, 3
+#: The inputs that are tried before a `wrong` is called a false alarm.
+_MORE_INPUTS = 1000
 
 
 class Disagreement(NamedTuple):
@@ -55,9 +57,12 @@ class Judge:
         self._proved = []
 
     def try_seed(self, seed):
-        pairs = pairs_of(seed)
+        self.try_pairs(seed, pairs_of(seed))
+
+    def try_pairs(self, seed, pairs):
+        """`pairs` are some of those of the seed."""
         if not is_narrow(seed):
-            runs = _defined_runs(pairs[0].source, Random(f"inputs {seed}"))
+            runs = _defined_runs(pairs[0].source, Random(f"inputs {seed}"), _INPUTS)
             self._note(seed, pairs[0], self._undefined_in_model(pairs[0].source, runs))
         # These inputs have no `undef`, and allowing for it doubles the time. So only some do.
         limits = self.limits._replace(no_undef=not is_narrow(seed) and seed % 5 != 0)
@@ -69,7 +74,7 @@ class Judge:
             elif proof.verdict is Verdict.PROVED:
                 self._note(seed, pair, self._against_proof(seed, pair, proof, runs))
             elif proof.verdict is Verdict.WRONG:
-                self._note(seed, pair, self._against_refutation(pair, proof, runs))
+                self._note(seed, pair, self._against_refutation(seed, pair, proof, runs))
 
     def compile_and_run(self):
         """LLVM's code for either side must do what the interpreter saw the source do."""
@@ -129,24 +134,29 @@ class Judge:
         self._proved.append((seed, pair, runs))
         return None
 
-    def _against_refutation(self, pair, proof, runs):
+    def _against_refutation(self, seed, pair, proof, runs):
         """The inputs may miss a fault, so a `wrong` is doubted only of a pair meant to be right."""
         if _difference(pair, _comparable(runs)):
             self.checks["wrong pairs that a run confirms"] += 1
             return None
         if not pair.is_right or proof.counterexample.is_replayed:
             return None
-        # LLVM's passes have faults that only `undef` shows, and the runs have little of that.
+        # LLVM's passes have faults that only rare inputs show, such as one poison byte of a word.
+        more = _defined_runs(pair.source, Random(f"more inputs {seed}"), _MORE_INPUTS)
+        if _difference(pair, _comparable(more)):
+            self.checks["wrong pairs that a run confirms"] += 1
+            return None
+        # They also have some that only `undef` shows, which the inputs lack.
         if pair.proof(self.limits._replace(no_undef=True)).verdict is not Verdict.WRONG:
             return None
         return f"wrong ({proof.reason}), but it is meant to be right and no run differs"
 
 
-def _defined_runs(text, chance):
+def _defined_runs(text, chance, count):
     # `argmem` allows only accesses that are based on an argument. The interpreter allows any to an
     # object that an argument points into, and so would miss a forbidden one to `@g`.
     may_pass_global = not re.search(r"^define .*argmem", text, re.MULTILINE)
-    inputs = [random_input(chance, may_pass_global) for _ in range(_INPUTS)]
+    inputs = [random_input(chance, may_pass_global) for _ in range(count)]
     source = Interpreted(text)
     return {each: run for each in inputs if not (run := source.run(each)).fault}
 

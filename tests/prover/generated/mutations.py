@@ -83,6 +83,11 @@ DOUBTFUL = {
         _GAP,
         [f"%new = load i8, ptr {each}\nstore i8 %new, ptr {each}\n" for each in _OUTSIDE],
     ),
+    # Unlike a load and a store, this keeps a byte that is part of a pointer as it is.
+    "copy a byte onto itself": (
+        _GAP,
+        [f"call void @llvm.memmove.p0.p0.i64(ptr {e}, ptr {e}, i64 1, i1 0)\n" for e in _OUTSIDE],
+    ),
     "annotate a load": (r"load i8, .*align 1$", [rf"\g<0>, {each}" for each in ON_LOAD]),
     "annotate a store": (r"^store .*align 1$", [rf"\g<0>, {each}" for each in ON_ACCESS]),
     "annotate a pointer": (r"(@f\(|@take\(|@peek\()ptr", [rf"\1ptr {e}" for e in ON_POINTER]),
@@ -97,8 +102,7 @@ AROUND = {
     "change a type": ("%T", r"\{ i8, i8, i16 \}", ["{ i16, i8, i16 }", "{ i8, i8, i32 }"]),
     "change a range": ("!0", "i8 0, i8 100", ["i8 0, i8 4", "i8 0, i8 120"]),
     "change a group": ("#0", r"\{ nounwind \}", [f"{{ {each} }}" for each in ON_FUNCTION]),
-    "change a global": ("@g", r"@g = global", ["@g = constant", "@g = weak global"]),
-    "shrink a global": ("@g", r"(?<=@g = global )\[8", ["[1"]),
+    "change a global": ("@g", r"global \[8", ["constant [8", "weak global [8", "global [1"]),
     "annotate a callee": ("@take", r"@take\(ptr\) $", [rf"\g<0>{each}" for each in ON_FUNCTION]),
     "annotate its parameter": ("@take", r"@take\(ptr\)", [f"@take(ptr {e})" for e in ON_POINTER]),
 }
@@ -106,7 +110,7 @@ AROUND = {
 
 def mutant(source, chance):
     """A `Pair` with a valid target that differs from the source."""
-    kinds = {_right: 3, _doubtful: 5, _around: 1.2, _optimized: 2}
+    kinds = {_right: 3, _doubtful: 5, _around: 2.5, _optimized: 2}
     while True:
         (mutate,) = chance.choices([*kinds], kinds.values())
         pair = mutate(source, chance)
