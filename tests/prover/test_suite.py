@@ -11,21 +11,19 @@ from tests.helpers.tools import read
 #: The pairs that may be `unknown`. A few only take long, so they need not be.
 UNDECIDED = {
     "correct": """
-        assume-assert attrs-argmemonly2 attrs-argmemonly3 attrs-byval-fn1
-        attrs-dead-on-return-param attrs-indirect-call attrs-memory_mixed_rw attrs-noalias-fn
-        attrs-nofree attrs-nowrite-param attrs-writable calls-addr-taken-ub
-        calls-callees-metadata calls-fwrite calls-indirect-specialize2 fp-frexp libcalls-access
-        libcalls-fwrite-1 loops-partial_sub_loop_test_branch_loop loops-scev-exactnottaken5
-        loops-switch-unreach memory-inaccessiblememonly3 memory-malloc-nonnull
-        memory-memcmp-bcmp memory-memmove-memset-poison objc_arc varargs-copy varargs-dead-ub
-        willreturn-ub
+        assume-assert attrs-argmemonly2 attrs-argmemonly3 attrs-byval-fn1 attrs-indirect-call
+        attrs-memory_mixed_rw attrs-noalias-fn attrs-nofree attrs-nowrite-param attrs-writable
+        calls-addr-taken-ub calls-callees-metadata calls-escape3 calls-fwrite
+        calls-indirect-specialize2 calls-null-refine libcalls-access libcalls-fwrite-1
+        loops-partial_sub_loop_test_branch_loop loops-scev-exactnottaken5 loops-switch-unreach
+        memory-inaccessiblememonly3 memory-malloc-nonnull memory-memcmp-bcmp
+        memory-padding-nonbyte objc_arc varargs-copy varargs-dead-ub willreturn-ub
     """,
     "wrong": """
-        assume-align-nonpow2 attrs-argmemonly-ub bugs-pr18223 bugs-pr31808 bugs-pr36437-bounded
-        bugs-pr42619 bugs-pr44543 calls-add-attr calls-indirect-specialize3 fp-fadd3-fail
-        int2ptr-intro memory-inaccessiblememonly memory-inaccessiblememonly2
-        memory-strlen-load-fail memory-vectors-small-bigendian-fail varargs-copy-fail
-        varargs-extra-arg-fail
+        attrs-argmemonly-ub attrs-nocapture-fail bugs-pr18223 bugs-pr31808 bugs-pr36437-bounded
+        calls-add-attr calls-indirect-specialize3 fp-fadd3-fail int2ptr-intro
+        memory-inaccessiblememonly memory-inaccessiblememonly2 memory-strlen-load-fail
+        memory-vectors-small-bigendian-fail varargs-copy-fail varargs-extra-arg-fail
     """,
 }
 

@@ -227,8 +227,11 @@ class Refinement:
         return _all_refine(*(self.initial.observed((byte,), each.state) for byte, each in seen))
 
 
-def _callee(event: CallEvent) -> str | None:
-    return event.at.callee_name if isinstance(event.at, CallBase) else None
+def _callee(event: CallEvent) -> tuple[object, ...]:
+    """Whom it calls directly, and with arguments of which types. Empty for any other event."""
+    if isinstance(op := event.at, CallBase) and op.callee_name:
+        return op.callee_name, *(each.type for each in op.arguments)
+    return ()
 
 
 def _never(block: Term) -> Term:

@@ -106,4 +106,7 @@ def _preferences(refinement: Refinement) -> Iterator[Term]:
                 == (1 << type_.exponent_bits - 1) - 1
             )
         else:
+            yield each.lane.block != 0
             yield bits == refinement.initial.extent(z3.simplify(each.lane.block)).base
+    if refinement.compared:
+        yield z3.ULT(refinement.address - refinement.initial.extent(refinement.block).base, 16)
