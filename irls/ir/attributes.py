@@ -161,7 +161,31 @@ class Attributes(Mapping[str, Attribute]):
         return "ccc"
 
 
-_CONVENTIONS = {0: "ccc", 8: "fastcc", 9: "coldcc", 10: "ghccc", 18: "tailcc"}
+#: The names of the conventions that `cc N` can stand for, in runs from the number of the first.
+_CONVENTION_RUNS = {
+    0: "ccc",
+    8: "fastcc coldcc ghccc",
+    13: """anyregcc preserve_mostcc preserve_allcc swiftcc cxx_fast_tlscc tailcc cfguard_checkcc
+        swifttailcc preserve_nonecc""",
+    64: """x86_stdcallcc x86_fastcallcc arm_apcscc arm_aapcscc arm_aapcs_vfpcc msp430_intrcc
+        x86_thiscallcc ptx_kernel ptx_device""",
+    75: """spir_func spir_kernel intel_ocl_bicc x86_64_sysvcc win64cc x86_vectorcallcc hhvmcc
+        hhvm_ccc x86_intrcc avr_intrcc avr_signalcc""",
+    87: "amdgpu_vs amdgpu_gs amdgpu_ps amdgpu_cs amdgpu_kernel x86_regcallcc amdgpu_hs",
+    95: "amdgpu_ls amdgpu_es aarch64_vector_pcs aarch64_sve_vector_pcs",
+    100: "amdgpu_gfx",
+    102: """aarch64_sme_preservemost_from_x0 aarch64_sme_preservemost_from_x2 amdgpu_cs_chain
+        amdgpu_cs_chain_preserve m68k_rtdcc graalcc""",
+    110: "riscv_vector_cc aarch64_sme_preservemost_from_x1",
+    112: " ".join(f"riscv_vls_cc({32 << n})" for n in range(12)),
+    124: """amdgpu_gfx_whole_wave cheriot_compartmentcallcc cheriot_compartmentcalleecc
+        cheriot_librarycallcc""",
+}
+_CONVENTIONS = {
+    number: name
+    for first, names in _CONVENTION_RUNS.items()
+    for number, name in enumerate(names.split(), first)
+}
 
 
 def read_attributes(statement: Statement, nodes: Iterable[Node]) -> Attributes:

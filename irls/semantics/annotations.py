@@ -14,7 +14,7 @@ from irls.ir.attributes import Attributes
 from irls.ir.constants import Integer
 from irls.ir.instructions import FastMath, Instruction
 from irls.ir.module import Module
-from irls.ir.types import Type, scalar
+from irls.ir.types import Type, read_integer, scalar
 from irls.ir.values import Value
 from irls.semantics.domain import Context, Result, Truth, negation
 from irls.semantics.float_intrinsics import FLOAT_CLASSES, is_in_classes
@@ -64,8 +64,8 @@ def _class_mask(word: str) -> int:
 
     A word without a sign, such as `inf`, covers both.
     """
-    if word.isdigit():
-        return int(word)
+    if word[-1].isdigit() or "0x" in word:
+        return read_integer(word)
     return sum(1 << n for n, name in enumerate(FLOAT_CLASSES) if word in (name, name[1:], "all"))
 
 

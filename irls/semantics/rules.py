@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from irls.ir.instructions import AtomicRMW, CallBase, Compare, FastMath, Instruction
-from irls.ir.types import FloatType, IntegerType, Type, scalar
+from irls.ir.types import FloatType, IntegerType, StructType, Type, scalar
 from irls.ir.values import Value
 from irls.semantics.domain import Context, Real, Result
 from irls.semantics.flags import POISON_FAST_MATH, POISON_FLAGS
@@ -107,8 +107,9 @@ def meaning_of(op: Instruction) -> Meaning | None:
                 for lane in value if isinstance(value, tuple) else [value]:
                     _check_fast_math(flags, ctx, lane, "is given")
         result: Any = entry.rule(op, ctx, *values)
-        if flags and isinstance(scalar(op.type), FloatType):
-            _check_fast_math(flags, ctx, result, "gives")
+        if flags and gives_floats(op):
+            for each in result if isinstance(result, tuple) else [result]:
+                _check_fast_math(flags, ctx, each, "gives")
         return result  # type: ignore[no-any-return]
 
     def subject(shown: Sequence[str]) -> str:
@@ -122,6 +123,13 @@ def meaning_of(op: Instruction) -> Meaning | None:
         if not traits["gather"](0):
             return None
     return Meaning(apply, operands, op.type, subject, **traits)
+
+
+def gives_floats(op: Instruction) -> bool:
+    """Whether the result has only floats. `llvm.sincos` gives a struct of them."""
+    type_ = op.types.resolve(op.type)
+    parts = type_.fields if isinstance(type_, StructType) else [type_]
+    return all(isinstance(scalar(each), FloatType) for each in parts)
 
 
 def _check_fast_math(flags: FastMath, ctx: Context, value: Real, verb: str) -> None:

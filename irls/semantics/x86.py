@@ -5,6 +5,7 @@ Many of them mix lanes. So each rule is registered with a `gather` function, whi
 """
 
 import operator
+import re
 from collections.abc import Callable, Sequence
 from functools import reduce
 
@@ -16,12 +17,16 @@ from irls.semantics.rules import Rule, result_width, rule, stem
 
 Lanes = Sequence[tuple[int, int]]
 _FAMILIES = ("sse2", "ssse3", "sse41", "avx2", "avx512")
+#: What may follow a name: the width of a lane, and that of the vector.
+_WIDTHS = re.compile(r"(\.[bwdq])?(\.(128|256|512))?")
 
 
 def _x86(names: str, gather: Callable[[CallBase, int], Lanes]) -> Callable[[Rule], Rule]:
     def of_vectors(op: CallBase, lane: int) -> Lanes:
-        """Decline the MMX operations, which share these names but do not work on vectors."""
-        return gather(op, lane) if isinstance(op.type, VectorType) and op.type.length > 1 else ()
+        """Decline those of MMX, and others such as `psll.dq` that only start with these names."""
+        is_vector = isinstance(op.type, VectorType) and op.type.length > 1
+        is_meant = _WIDTHS.fullmatch(op.intrinsic.removeprefix(stem(op)))
+        return gather(op, lane) if is_vector and is_meant else ()
 
     return rule(*(f"x86.{f}.{n}" for f in _FAMILIES for n in names.split()), gather=of_vectors)
 

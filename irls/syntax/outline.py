@@ -57,7 +57,11 @@ _IN_BODY = (
     rf"[ \t]*+(?:{NAME}:|%{NAME}\s*+=|#dbg_"
     rf"|(?:store|call|\w*tail|invoke|br|ret|switch|unreachable){_WORD_END})"
 )
-_FUNCTION_NAME = regex(rf'(?:[^@;"/\n]++|\n(?!{_IN_BODY})|{COMMENT}|"[^"]*+")*+(@{NAME})', re.ASCII)
+#: A global in the metadata that may stand before a declaration's name.
+_IN_A_NODE = rf"(?>@{NAME})(?=[ \t]*+[,}}])"
+_FUNCTION_NAME = regex(
+    rf'(?:[^@;"/\n]++|\n(?!{_IN_BODY})|{COMMENT}|"[^"]*+"|{_IN_A_NODE})*+(@{NAME})', re.ASCII
+)
 _BODY_END = regex(r"\n[ \t]*\}(?:\s++|;[^\r\n]*+)*+\Z")
 _NODE_DEFINITION = regex(rf"\n[ \t]*+({_METADATA_NAME})\s*+=", re.ASCII)
 # One pattern for each closing bracket, since a search for a single character is far faster.

@@ -185,10 +185,26 @@ def test_an_old_intrinsic_means_what_llvm_upgrades_it_to(predicate, verdict):
 
 
 def test_fmin_may_give_either_zero():
-    target = returning("float @llvm.minnum(float %x, float %y)").replace("call", "call nsz")
-    source = returning("float @fminf(float %x, float %y)")
-    text = pair("float @f(float noundef %x, float noundef %y)", source, target, ABOVE)
-    assert proofs(text)[0].verdict == "proved"
+    source = returning("float @fminf(float 0.0, float -0.0)")
+    for zero in ("0.0", "-0.0"):
+        assert proofs(pair("float @f()", source, f"ret float {zero}", ABOVE))[0].verdict == "proved"
+
+
+def test_an_intrinsic_does_not_take_the_rule_of_one_whose_name_it_starts_with():
+    name = "@llvm.x86.sse2.psrl.dq"
+    source = f"%r = call <2 x i64> {name}(<2 x i64> %x, i32 8); ret <2 x i64> %r"
+    target = "%r = lshr <2 x i64> %x, splat (i64 8); ret <2 x i64> %r"
+    above = f"declare <2 x i64> {name}(<2 x i64>, i32)"
+    assert proofs(pair("<2 x i64> @f(<2 x i64> %x)", source, target, above))[0].verdict == "unknown"
+
+
+def test_a_flag_applies_to_each_field_of_a_result():
+    both = "{ half, half }"
+    source, target = (
+        f"%r = call {flag} {both} @llvm.sincos.f16(half 0xH7C00); ret {both} %r"
+        for flag in ("", "nnan")
+    )
+    assert proofs(pair(f"{both} @f()", source, target))[0].verdict != "proved"
 
 
 def test_a_signalling_nan_is_no_counterexample_to_a_maximum():

@@ -16,7 +16,10 @@ declare void @fill(ptr) memory(argmem: write) nofree nounwind willreturn
 declare i8 @peek({ ptr }) memory(argmem: read) nounwind willreturn
 declare void @one() memory(none); declare void @two() memory(none)
 declare i32 @vote(i1) convergent nounwind willreturn memory(none); declare i32 @log(ptr, ...)
-declare i32 @gxx(...); declare i32 @seh(...)
+declare i32 @gxx(...); declare i32 @seh(...); declare i32 @fls(i32); declare i1 @ask(i1) nounwind willreturn
+declare i8 @pure() memory(none) nounwind willreturn; declare i8 @safe(i8) memory(none) speculatable
+declare float @fmaxf(float, float); declare i32 @bcmp(ptr, ptr, i64); declare swiftcc void @swift()
+@near = addrspace(1) global i8 0; @far = addrspace(2) global i8 0
 @cell = global i8 0; @slot = global ptr null; @five = constant i8 5; @pair = global [2 x i32] zeroinitializer
 @yes = unnamed_addr constant i8 1; @also = unnamed_addr constant i8 1
 %then = type { i8 }; %else = type { i8 }
@@ -45,7 +48,13 @@ WRONG = {
     "i8 @f(): {%p = getelementptr i8, ptr @any, i64 -1; %v = load i8, ptr %p|}; ret i8 {%v|9}": "returns 9",
     "i8 @f(ptr %p): %s = insertvalue { ptr } poison, ptr %p, 0; {store i8 1, ptr %p|}; %r = call i8 @peek({ ptr } %s); store i8 1, ptr %p; ret i8 %r": "at the call",
     f"i1 @f(): {ALLOCAS}; {{|{SHARE}}}; %c = icmp eq ptr %a, %b; ret i1 %c": "can return true",
+    "ptr @f(): %p = call ptr @malloc(i64 0); {|call void @free(ptr %p)}; ret ptr %p": "freed",
+    "i8 @f([1 x ptr] %s) {|memory(argmem: read)}: %p = extractvalue [1 x ptr] %s, 0; %v = load i8, ptr %p; ret i8 %v": "`memory`",
+    "i32 @f(): %r = {call i32 @bcmp(ptr @five, ptr @yes, i64 1)|or i32 undef, 1}; ret i32 %r": "each use",
+    "half @f(half {|nofpclass(u0x204)} %x): ret half %x": "poison",
     # Control.
+    "i8 @f(): call cc 16 void @swift(); ret i8 {1|2}": "returns 2",
+    "i8 @f(): {%f = freeze i1 undef; %y = call i1 @ask(i1 %f); %d = xor i1 %y, %f; call void @llvm.assume(i1 %d)|}; ret i8 0": "all the calls",
     "void @f(): {call void @one(); call void @two()|call void @two(); call void @one()}; ret void": "@two",
     "i8 @f(i1 %c): br i1 %c, label %then, label %else; {then|else}:; ret i8 1; {else|then}:; ret i8 2": "returns",
     f"void @f(): {{ret void|{SPIN}}}": "@tgt loops for ever",
@@ -89,6 +98,21 @@ UNKNOWN = {
     "void @f() memory(none): {|%p = call ptr @malloc(i64 1); call void @free(ptr %p)}; ret void": "heap",
     "i8 @f(ptr initializes((0, 1)) %p, ptr %q): load i8, ptr %p; store i8 1, ptr {%p|%q}; store i8 1, ptr %q; ret i8 0": "initializes",
     "i8 @f(): %v = load i8, ptr {addrspace(1)|addrspace(2)} null; ret i8 %v": "null",
+    "i1 @f(): %a = ptrtoint ptr addrspace(1) @near to i64; %b = ptrtoint ptr addrspace(2) @far to i64; %c = icmp ne i64 %a, %b; ret i1 {%c|true}": "",
+    "ptr @f(ptr %p) null_pointer_is_valid: %c = icmp eq ptr %p, null; %r = select i1 %c, ptr {null|%p}, ptr @cell; ret ptr %r": "null",
+    "nofpclass(nan) float @f(float %x): %v = call {|nnan} float @sinf(float %x); ret float %v": "nnan",
+    "float @f(): %v = call float @fmaxf(float 0.0, float -1.0); ret float {%v|-0.0}": "zero",
+    "i16 @f(): %v = call i16 @llvm.lround(half 0xH7E00); ret i16 {%v|0}": "out of range",
+    "half @f(half noundef %x): %d = fdiv {|arcp} half %x, 3.0; %r = fmul {arcp|} half %d, 1.0; ret half %r": "arcp",
+    "void @f(): {call i32 @fls(i32 1)|}; ret void": "@fls",
+    "i64 @f(ptr %p): %i = {ptrtoint|ptrtoaddr} ptr %p to i64; ret i64 %i": "exposed",
+    "ptr @f(i64 %i): %p = inttoptr i64 %i to ptr{|, !dereferenceable_or_null !5}; ret ptr %p": "dereferenceable",
+    "i1 @f(i64 noundef %i): %p = inttoptr i64 %i to ptr; call void @free(ptr %p); call void @any(); %q = inttoptr i64 %i to ptr; store i8 0, ptr %q; ret i1 {true|false}": "",
+    "void @f(ptr %p): {load i8, ptr %p|}; fence release; {|load i8, ptr %p}; ret void": "fence",
+    "void @f(ptr %p): {load i8, ptr %p|}; call void @any() nofree; {|load i8, ptr %p}; ret void": "thread",
+    "void @f(): %s = call ptr @llvm.stacksave(); %a = alloca i8; call void @llvm.stackrestore(ptr %s); {|store i8 1, ptr %a}; ret void": "",
+    "i64 @f(): %a = alloca {i8|i32}, align 4; %r = call i64 @llvm.objectsize.i64.p0(ptr %a, i1 0, i1 0, i1 0); ret i64 %r": "size of an object",
+    "i1 @f(): %a = call noundef i8 @pure(); %b = call noundef i8 @pure(); %c = icmp eq i8 %a, %b; ret i1 {true|%c}": "equal calls",
 }
 #: These are right, and must not be `wrong`.
 NOT_WRONG = [
@@ -110,13 +134,17 @@ PROVED = [
     f"i8 @f(ptr %p): {PUN}; %v = load i8, ptr %q; %r = {{mul i8 %v, 2|shl i8 %v, 1}}; ret i8 %r",
     f"i1 @f(): {ALLOCAS}; {SHARE}; %c = icmp {{eq ptr %a, %b|eq ptr %b, %a}}; ret i1 %c",
     f"void @f() mustprogress: {{{SPIN}|ret void}}",
+    "void @f(i8 %x): {|call i8 @safe(i8 %x)}; ret void",
+    "i8 @f(): %a = call noundef i8 @pure(); {%b = call noundef i8 @pure()|}; %r = sub i8 %a, {%b|%a}; ret i8 %r",
+    "i8 @f(i8 %x): %f = freeze i8 %x; call void @use(i8 %f); %q = udiv i8 8, %f; %r = {mul i8 %q, 2|shl i8 %q, 1}; ret i8 %r",
+    "i8 @f(i64 %i): %p = inttoptr i64 %i to ptr; %v = load i8, ptr %p; %r = {mul i8 %v, 2|shl i8 %v, 1}; ret i8 %r",
     "i32 @f(i1 %c): %a = call i32 @vote(i1 %c); %r = {mul i32 %a, 2|shl i32 %a, 1}; ret i32 %r",
     'void @f() {|noinline "frame-pointer"="all" "no-nans-fp-math"="false"}: ret void',
 ]
 
 
 def proof_of(case, **options):
-    text = pair_of(case, f"{ABOVE}; !4 = !{{i32 7}}")
+    text = pair_of(case, f"{ABOVE}; !4 = !{{i32 7}}; !5 = !{{i64 8}}")
     assert not [each.message for each in diagnostics(text) if each.is_error]
     (proof,) = proofs(text, **options)
     return proof

@@ -47,6 +47,9 @@ CASES = {
     f'!llvm.module.flags = !{{!0}}; !0 = !{{i32 1, !"wchar_size", i32 {{2|4}}}}; {EMPTY}': ("unknown", "wchar_size"),
     f'!llvm.module.flags = !{{!0}}; !0 = !{{i32 7, !"Dwarf Version", i32 {{4|5}}}}; {EMPTY}': ("proved", ""),
     "define {|internal} void @f() {; ret void; }": ("unknown", "change to @f"),
+    "define void @f() align {16|2} {; ret void; }": ("unknown", "change to @f"),
+    f"@g = constant ptr @h; define internal void @h() {{|unnamed_addr}} {{; ret void; }}; {PASS}": ("unknown", "change to @h"),
+    "declare !callees !{ptr @f} void @h() {|noreturn}; define void @f() {; call void @h(); ret void; }": ("unknown", "@h"),
     "define i8 @g() {; ret i8 {1|2}; }; define i8 @f() {; %v = call i8 @g(); ret i8 %v; }": ("unknown", "only if @g does, which is wrong"),
     "define i8 @g(i8 %x) {; %r = {mul i8 %x, 2|shl i8 %x, 1}; ret i8 %r; }; define i8 @f() {; %v = call i8 @g(i8 1); ret i8 %v; }": ("proved", ""),
 }  # fmt: skip

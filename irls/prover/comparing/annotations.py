@@ -150,10 +150,13 @@ def unchecked_on_arguments(arguments: Iterable[Attributes], content: Content) ->
 
 
 def unchecked_metadata(
-    attachments: Mapping[str, Metadata], module: Module, content: Content
+    attachments: Mapping[str, Metadata], module: Module, content: Content, of_global: bool = False
 ) -> set[Unchecked]:
+    """LLVM may drop any metadata from an instruction, so only a global's is fixed."""
     return {
-        Unchecked(kind, content.node(module.node(node)), treatment(kind) is Treatment.FIXED)
+        Unchecked(
+            kind, content.node(module.node(node)), of_global and treatment(kind) is Treatment.FIXED
+        )
         for kind, node in attachments.items()
         if treatment(kind) in (Treatment.DROPPABLE, Treatment.FIXED)
     }

@@ -87,11 +87,13 @@ class Globals:
         """The globals that have one name in both modules, but another meaning in the target's."""
         source, target = self._subjects
         taken = {name for each in self._subjects for name in _addresses_in(each.function)}
+        for subject in () if self._is_one_module else self._subjects:
+            taken.update(*(_data(subject.module, each) for each in reached_by(subject).values()))
         found = []
         for name in {} if self._is_one_module else self.keys[0] | self.keys[1]:
             old, new = source.module.symbol(name), target.module.symbol(name)
             if old and new and name in (self.keys[0].get(name), self.keys[1].get(name)):
-                is_only_called = isinstance(old, Function) and name not in taken
+                is_only_called = isinstance(old, Function) and old.is_internal and name not in taken
                 if not self._is_kept(old, new, is_only_called):
                     found.append(Difference(name, False))
                 elif self._initializer(old, 0) != self._initializer(new, 1):
@@ -105,12 +107,12 @@ class Globals:
         if is_only_called:
             now = {each for each in now if each.name != "unnamed_addr"}
         alignments = [each.attributes.integer("align") or 0 for each in (old, new)]
-        # Whoever defines a variable may align it more. For a declaration, that would be a claim.
-        is_aligned = isinstance(old, Function) or (
-            alignments[0] == alignments[1]
-            or (has_final_definition(old) and self._alignment(old) <= alignments[1])
-        )
-        return is_aligned and not objection(was, now)
+        # Whoever defines a global may align it more. For a declaration, that would be a claim.
+        if isinstance(old, Function):
+            is_raised = old.is_definition and alignments[0] <= alignments[1]
+        else:
+            is_raised = has_final_definition(old) and self._alignment(old) <= alignments[1]
+        return (alignments[0] == alignments[1] or is_raised) and not objection(was, now)
 
     def _alignment(self, variable: Symbol) -> int:
         assert variable.stated_type
@@ -140,7 +142,7 @@ def _facts(symbol: Symbol, module: Module) -> Iterator[Unchecked]:
     assert type_
     convention = symbol.attributes.calling_convention
     yield Unchecked(f"{kind} {convention} {content.type(type_)} at {symbol.type}", is_fixed=True)
-    yield from unchecked_metadata(symbol.attachments, module, content)
+    yield from unchecked_metadata(symbol.attachments, module, content, of_global=True)
     listed: list[Attributes] = [module.expand(symbol.attributes)]
     if isinstance(symbol, Function):
         listed += [each.attributes for each in symbol.parameters]

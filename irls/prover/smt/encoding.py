@@ -111,7 +111,10 @@ def _pointer(data: Sequence[Byte], type_: PointerType, memory: Memory) -> Lane:
     has_own = any_of(part(each.extra, *high) != 0 for each in data)
     is_guessed = logic.simplified(logic.both(negated(is_whole), has_own, negated(lane.poison)))
     provenance = ite(logic.simplified(is_whole), first, NO_PROVENANCE)
-    if is_guessed is not FALSE:
+    is_number = logic.simplified(any_of(logic.is_set(e.extra, PROVENANCE_BITS - 1) for e in data))
+    if is_number is logic.TRUE:
+        provenance = memory.guess_provenance(lane.bits, type_)
+    elif is_guessed is not FALSE:
         provenance = ite(
             is_guessed, memory.guess_provenance(lane.bits, type_, is_guessed), provenance
         )

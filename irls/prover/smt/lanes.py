@@ -199,14 +199,19 @@ def merged(alternatives: Sequence[tuple[Term, Lanes]]) -> Lanes:
     return result
 
 
-def refines(source: Lane, target: Lane) -> Term:
+def refines(source: Lane, target: Lane, null_is_valid: bool) -> Term:
     """Whether `target` may replace `source`: the source is poison, or both have the same value.
 
-    Pointers must also have the same provenance, unless the source has none.
+    Pointers must also have the same provenance, unless the source has none. With `null_is_valid`,
+    null has that of an object.
     """
     is_kept = TRUE
     if isinstance(source.extra, z3.BitVecRef):
-        is_kept = logic.either(equal(source.extra, target.extra), source.block == 0)
+        has_none = source.block == 0
+        if null_is_valid:
+            is_number = logic.is_set(source.extra, PROVENANCE_BITS - 1)
+            has_none = logic.both(has_none, logic.either(is_number, target.block == 0))
+        is_kept = logic.either(equal(source.extra, target.extra), has_none)
     return logic.either(source.poison, logic.both(has_bits_of(source, target), is_kept))
 
 

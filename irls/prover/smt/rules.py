@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import z3
 
-from irls.ir.instructions import FastMath
+from irls.ir.instructions import CallBase, FastMath, Instruction
 from irls.ir.types import FloatType, PointerType, StructType, Type, VectorType
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import (
@@ -19,7 +19,7 @@ from irls.prover.smt.lanes import (
 from irls.prover.smt.logic import Term, any_of, ite
 from irls.prover.smt.numbers import Bits, Number, Truth, chosen, lift, term_of
 from irls.prover.smt.reals import Real, from_number
-from irls.semantics.rules import Meaning
+from irls.semantics.rules import Meaning, stem
 
 if TYPE_CHECKING:
     from irls.prover.symbolic.memory import Memory
@@ -117,10 +117,12 @@ class _SymbolicEvaluator:
                 return _Address(lane.bits, lane.extra, self.memory)
         return Bits(lane.bits)
 
-    def result(self, scalar: ScalarSlot, outcome: Any, flags: FastMath) -> Lane:
+    def result(
+        self, scalar: ScalarSlot, outcome: Any, flags: FastMath, operands: Sequence[object]
+    ) -> Lane:
         match outcome:
             case Real():
-                real = _with_either_zero(self._rewritten(outcome, flags), flags)
+                real = _with_either_zero(self._rewritten(outcome, flags, operands), flags)
                 return Lane(real.bits, self.poison, real.number)
             case _Address():
                 return outcome.lane._replace(poison=self.poison)
@@ -129,8 +131,11 @@ class _SymbolicEvaluator:
         number = outcome.number if isinstance(outcome, Bits) else lift(outcome)
         return Lane(number.bits(scalar.width), self.poison)
 
-    def _rewritten(self, exact: Real, flags: FastMath) -> Real:
-        """Model what `flags` and `!fpmath` allow as an uninterpreted function of `exact`."""
+    def _rewritten(self, exact: Real, flags: FastMath, operands: Sequence[object]) -> Real:
+        """Model what `flags` and `!fpmath` allow as an uninterpreted function of the operation.
+
+        The order and the signs of the operands count only as far as they change `exact`.
+        """
         words = [each.name or "" for each in flags & REWRITING]
         if self.state.at and (accuracy := self.state.at.attachments.get("!fpmath")):
             words.append(f"!fpmath {self.memory.content.node(self.memory.module.node(accuracy))}")
@@ -139,8 +144,22 @@ class _SymbolicEvaluator:
         self.state.approximate(f"the rewrites that `{names}` allows")
         if not self.memory.target_rewrites:
             return exact
-        other = self.state.apply(names, [exact.number], exact.type.bits)
+        lanes = (e for each in operands for e in (each if isinstance(each, tuple) else [each]))
+        sizes = [z3.fpAbs(each.number) for each in lanes if isinstance(each, Real)]
+        if len(sizes) > 1 and sizes[0].sort() == sizes[1].sort():
+            a, b = sizes[:2]
+            sizes[:2] = ite(b < a, b, a), ite(b < a, a, b)
+        other = self.state.apply(
+            f"{names} {_operation(self.state.at)}", [exact.number, *sizes], exact.type.bits
+        )
         return self.choose(exact.is_nan, exact, Real(exact.type, other, None, self.state))  # type: ignore[no-any-return]
+
+
+def _operation(op: Instruction | None) -> str:
+    """Name what an instruction computes, alike for `fadd` and `fsub`, or `floorf` and `floor`."""
+    if isinstance(op, CallBase):
+        return (stem(op) or (op.callee_name or "")[1:]).removesuffix("f")
+    return op.opcode.replace("fsub", "fadd") if op else ""
 
 
 def _with_either_zero(real: Real, flags: FastMath) -> Real:
@@ -188,7 +207,7 @@ def applied(
             step.state.undefined_if(lanes[meaning.noundef_operand].poison, "is given poison")
         is_pair = isinstance(layout.types.resolve(meaning.type), StructType)
         parts = zip(results[lane::count], outcome if is_pair else [outcome], strict=False)  # type: ignore[arg-type]
-        made = [step.result(scalar, each, flags) for scalar, each in parts]
+        made = [step.result(scalar, each, flags, operands) for scalar, each in parts]
         columns.append([each._replace(undefs=undefs_of(lanes)) for each in made])
     return tuple(each for row in zip(*columns, strict=True) for each in row)
 

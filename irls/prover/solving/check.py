@@ -12,13 +12,14 @@ from irls.prover.comparing.identical import are_identical
 from irls.prover.comparing.interfaces import why_incomparable
 from irls.prover.pairs import Subject
 from irls.prover.proof import Limits, NotModelled, OutOfTime, Proof, Verdict
-from irls.prover.smt.logic import TRUE, both, negated
+from irls.prover.smt.logic import both, negated
 from irls.prover.solving import vacuity
 from irls.prover.solving.failures import Kind
 from irls.prover.solving.refinement import Refinement
 from irls.prover.solving.refutation import find_quickly, refutation
 from irls.prover.solving.search import Model, Search, solve
-from irls.prover.symbolic.state import MEMORY, RESULTS
+from irls.prover.symbolic.calls import CallEvent
+from irls.prover.symbolic.state import MEMORY, OUTCOMES, RESULTS
 from irls.semantics.annotations import attribute_annotations
 
 _UNLESS_UNDEF = ". It holds unless an input has `undef`, which `noundef` or --no-undef rules out"
@@ -88,6 +89,8 @@ class _Check:
             with_undef := with_undef or self._with_undef(plain, self.deadline)
         ):
             return None
+        if with_undef.refinement.may_be_undef == {OUTCOMES}:
+            self.progress = ""
         if not is_plain_open:
             with suppress(OutOfTime):
                 return self._refuted(with_undef, find_quickly)
@@ -104,8 +107,6 @@ class _Check:
         unchecked = [each for each in refinement.failures if each.kind is Kind.UNCHECKED]
         if not unchecked:
             return
-        if certain := next((each for each in unchecked if each.condition is TRUE), None):
-            raise NotModelled(certain.subject)
         search = Search(refinement, unchecked)
         if (model := search.find(self.deadline)) is not None:
             raise NotModelled(
@@ -169,13 +170,23 @@ class _Check:
         Returns None if there are none. A single read of `undef` is just an ordinary value.
         """
         is_abstract = plain.refinement.source.state.is_abstract
-        if self.limits.no_undef or not (names := _may_be_undef(plain.refinement)):
+        names = set() if self.limits.no_undef else _may_be_undef(plain.refinement)
+        pure = Counter(
+            e.signature for e in plain.refinement.target.calls.events if _is_pure_call(e)
+        )
+        if max(pure.values(), default=0) > 1:
+            names.add(OUTCOMES)
+        if not names:
             return None
         search = self._search(names, is_abstract, deadline)
         readings = Counter(each.input for each in search.others)
         if not (repeated := {name for name in names if readings[name] > 1}):
             return None
         return search if repeated == names else self._search(repeated, is_abstract, deadline)
+
+
+def _is_pure_call(event: CallEvent) -> bool:
+    return isinstance(event.at, CallBase) and bool(event.at.name) and not event.has_side_effects
 
 
 def _may_be_undef(refinement: Refinement) -> set[str]:

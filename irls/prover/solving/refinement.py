@@ -1,10 +1,11 @@
 """Encodes refinement as a list of failures: conditions under which the target differs wrongly."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 import z3
 
-from irls.ir.instructions import CallBase
+from irls.ir.instructions import Alloca, CallBase
 from irls.prover.comparing.annotations import objection
 from irls.prover.comparing.globals import Globals
 from irls.prover.pairs import Subject
@@ -16,7 +17,6 @@ from irls.prover.smt.lanes import (
     Lanes,
     has_bits_of,
     merged,
-    refines,
 )
 from irls.prover.smt.logic import (
     FALSE,
@@ -25,6 +25,7 @@ from irls.prover.smt.logic import (
     any_of,
     both,
     equal,
+    implies,
     negated,
     variable,
 )
@@ -38,7 +39,7 @@ from irls.prover.symbolic.frame import Frame
 from irls.prover.symbolic.initial_state import LOCAL, SHARED, InitialState
 from irls.prover.symbolic.memory import Memory, is_visible
 from irls.prover.symbolic.placement import placement
-from irls.prover.symbolic.state import Approximation, State
+from irls.prover.symbolic.state import OUTCOMES, Approximation, State
 from irls.semantics.calls import Ending
 
 #: The lengths of a memory's log of writes and of its log of lifetimes.
@@ -76,8 +77,11 @@ class Refinement:
         self.target = Execution(frame_of(target, False), self.source, unroll)
         self.executions = self.source, self.target
         self._share_constants()
-        for each in self.executions:
-            each.run()
+        self.source.run()
+        self._read_twice_if_needed()
+        self.target.run()
+        #: For the `id` of each source call, the conditions under which the target makes it too.
+        self._made_too: dict[int, list[Term]] = defaultdict(list)
         #: The one byte of memory that is compared. The solver picks it, so this covers all bytes.
         self.block, self.address = variable("block", BLOCK_BITS), variable("address", initial.width)
         self.approximations: list[Approximation] = []
@@ -94,7 +98,7 @@ class Refinement:
         #: Whether either function runs past the unrolling limit.
         self.is_cut = any_of([*self.source.cuts, *self.target.cuts])
         self.is_defined = negated(any_of(each.condition for each in self.source.state.undefined))
-        self.source_completes = both(self.is_defined, negated(any_of(self.source.cuts)))
+        self.source_completes = negated(any_of([*self._excuses(), *self.source.cuts]))
         #: The constraints on the addresses of the source's allocations. It may choose any that meet
         #: them.
         self.placement = placement(self.source.memory)
@@ -116,6 +120,39 @@ class Refinement:
                 if number not in one.memory.constants:
                     own = [one.memory.uninitialized() if e.undefs else e for e in contents]
                     one.memory.constants[number] = own
+
+    def _read_twice_if_needed(self) -> None:
+        """See `InitialState.observed`.
+
+        A float's choices are everywhere, so they count only against `undef` of the target's own.
+        """
+        state, events = self.source.state, self.source.calls.events
+        kinds = {each.kind for each in state.lasting_choices if each.input != OUTCOMES}
+        ops = self.target.function.instructions
+        has_undef = any(isinstance(e, Alloca) or "undef" in e.statement.tokens for e in ops)
+        self.initial.reads_twice = bool(kinds if has_undef else kinds - {"nan", "sign", "way"})
+        events[:] = (
+            e._replace(arguments=self.initial.observed(e.arguments, state)) for e in events
+        )
+
+    def _excuses(self) -> Iterator[Term]:
+        """Yield the conditions under which the source is undefined, so that any target will do.
+
+        The model fixes what a callee answers before the source makes its choices, though a real
+        one could answer differently once it has seen them. So undefined behaviour that rests on a
+        choice counts only if the target makes the same calls up to there.
+        """
+        source = self.source
+        lasting = {each.name for each in source.state.lasting_choices}
+        for condition, _, step, _ in source.state.undefined:
+            earlier = [e for e in source.calls.events if e.has_side_effects and e.step <= step]
+            if earlier and lasting and lasting & logic.choices_in(condition):
+                made = all_of(implies(e.guard, any_of(self._made_too[id(e)])) for e in earlier)
+                reason = "how a callee responds to a choice of the source"
+                self.approximations.append(Approximation(both(condition, negated(made)), reason))
+                yield both(condition, made)
+            else:
+                yield condition
 
     def _layout(self, reuses: bool) -> Term:
         """Where the target's blocks and those from outside may lie."""
@@ -144,7 +181,7 @@ class Refinement:
             all_of(each.ends(ending) for each in self.executions)
             for ending in (Ending.RETURNS, Ending.UNWINDS)
         )
-        yield Failure(Kind.RESULT, both(returns, negated(_all_refine(*self.results))))
+        yield Failure(Kind.RESULT, both(returns, negated(self.initial.refines(*self.results))))
         self._approximate_provenance(*self.results)
         versions = [(len(e.memory.log), len(e.memory.lifetime_log)) for e in self.executions]
         if self._may_differ(*versions):
@@ -159,9 +196,14 @@ class Refinement:
             is_matched = both(is_open, match)
             is_read = other.footprint.reads(self.block)
             is_used = logic.either(is_read, (other.footprint.writes or _never)(self.block))
+            changed = FALSE
             if is_used is not FALSE and self._may_differ(other.version, event.version):
-                changed = self._memory_differs(other.version, event.version, is_read)
-                differs.append(both(is_matched, is_used, changed))
+                changed = both(is_used, self._memory_differs(other.version, event.version, is_read))
+                differs.append(both(is_matched, changed))
+            self._made_too[id(other)].append(both(is_matched, negated(changed)))
+            subject = f"how {event.at.description} depends on the size of an object"
+            is_resized = self._is_resized(other, event)
+            objections.append(Failure(Kind.UNCHECKED, both(is_matched, is_resized), subject))
             if found := objection(other.unchecked, event.unchecked):
                 subject = f"whether the target may {found} for {event.at.description}"
                 objections.append(Failure(Kind.UNCHECKED, is_matched, subject))
@@ -180,14 +222,34 @@ class Refinement:
         yield Failure(Kind.MEMORY, any_of(differs), event)
         yield from objections
 
+    def _is_resized(self, old: CallEvent, new: CallEvent) -> Term:
+        """Whether an argument's object has shrunk, or for a call without side effects, grown.
+
+        Even a callee that accesses no memory can tell, by `inbounds` or `llvm.objectsize`.
+        """
+        source, target = (each.memory for each in self.executions)
+        sizes = (
+            (source.extent(one).size, target.extent(other).size, one.block != 0)
+            for one, other in zip(old.arguments, new.arguments, strict=True)
+            if source.locals and isinstance(one.extra, z3.BitVecRef)
+            if logic.simplified(one.block & LOCAL != 0) is not FALSE
+        )
+        return any_of(
+            logic.simplified(both(has, z3.UGT(was, now) if old.has_side_effects else was != now))
+            for was, now, has in sizes
+        )
+
     def _approximate_provenance(self, source: Lanes, target: Lanes) -> None:
         """LLVM itself puts null for a pointer that equals it, and forgets what one is based on."""
         for old, new in zip(source, target, strict=False):
             if isinstance(old.extra, z3.BitVecRef) and not old.extra.eq(new.extra):
                 is_loose = logic.either(old.bits == 0, old.block == new.block)
-                differs = both(has_bits_of(old, new), negated(refines(old, new)), is_loose)
+                differs = both(self._only_provenance_differs(old, new), is_loose)
                 reason = "the provenance of a pointer that equals another, or null"
                 self.approximations.append(Approximation(differs, reason))
+
+    def _only_provenance_differs(self, old: Lane, new: Lane) -> Term:
+        return both(has_bits_of(old, new), negated(self.initial.refines((old,), (new,))))
 
     def _may_differ(self, *versions: Version) -> bool:
         has_shared = any(n & SHARED for each in self.executions for n in each.memory.locals)
@@ -196,35 +258,44 @@ class Refinement:
     def _memory_differs(self, before: Version, after: Version, is_read: Term = logic.TRUE) -> Term:
         """Whether the compared byte fails to refine, given a version of each function's memory.
 
-        Unless `is_read`, only its presence matters, and not its value.
+        Unless `is_read`, only its presence matters, and not its value. That goes for the address
+        just past a block too, so that an empty block is compared.
         """
-        block, one = self.block, logic.constant(1, self.initial.width)
+        block, (zero, one) = self.block, (logic.constant(n, self.initial.width) for n in (0, 1))
         pointer = Lane(self.address, FALSE, logic.resized(block, PROVENANCE_BITS))
         source, target = (each.memory for each in self.executions)
         was_alive, is_alive = source.is_alive(block, before[1]), target.is_alive(block, after[1])
         is_kept = is_alive
         if source.locals or target.locals:
             is_alike = equal(source.is_heap(block), target.is_heap(block))
-            is_kept = both(is_alive, is_alike, target.is_within(pointer, one))
+            is_kept = both(is_alive, is_alike, target.is_within(pointer, zero))
         if is_read is not FALSE:
-            has_value = logic.either(negated(is_read), self._byte_refines(before[0], after[0]))
+            is_seen = both(is_read, source.is_within(pointer, one))
+            has_value = implies(is_seen, self._byte_refines(before[0], after[0]))
             is_kept = both(is_kept, logic.either(source.is_constant(block), has_value))
         is_leaked = FALSE
         if self.source.frame.uses_heap:
             is_leaked = both(negated(was_alive), is_alive, block & LOCAL == 0)
             self.approximations.append(Approximation(is_leaked, "whether a `free` may be left out"))
         is_lost = both(was_alive, negated(is_kept))
-        is_there = both(source.is_allocated(block), source.is_within(pointer, one))
+        is_there = (
+            both(block != 0, source.is_allocated(block))
+            if not self.initial.null_is_valid
+            else source.is_allocated(block)
+        )
+        is_there = both(is_there, source.is_within(pointer, zero))
         return both(is_there, logic.either(is_leaked, is_lost))
 
     def _byte_refines(self, *versions: int) -> Term:
         timed = zip(self.executions, versions, strict=True)
         old, new = [each.memory.read(self.block, self.address, 1, at)[0] for each, at in timed]
         self.compared.append((old, new))
-        differs = both(has_bits_of(old, new), negated(refines(old, new)))
+        differs = self._only_provenance_differs(old, new)
         self.approximations.append(Approximation(differs, "the provenance of a byte in memory"))
         seen = zip((old, new), self.executions, strict=True)
-        return _all_refine(*(self.initial.observed((byte,), each.state) for byte, each in seen))
+        return self.initial.refines(
+            *(self.initial.observed((byte,), each.state) for byte, each in seen)
+        )
 
 
 def _callee(event: CallEvent) -> tuple[object, ...]:
@@ -241,7 +312,3 @@ def _never(block: Term) -> Term:
 def _result(execution: Execution) -> Lanes:
     returns = [(e.guard, e.value) for e in execution.exits if e.ending is Ending.RETURNS]
     return execution.frame.initial.observed(merged(returns), execution.state) if returns else ()
-
-
-def _all_refine(source: Lanes, target: Lanes) -> Term:
-    return all_of(map(refines, source, target))

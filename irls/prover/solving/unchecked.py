@@ -109,5 +109,5 @@ def _always(
     merged = [e.name for e in symbols if isinstance(e, Variable) and "unnamed_addr" in e.attributes]
     if len(merged) > 1 and source.module is target.module:
         yield f"whether {merged[0]} is merged with another global"
-    if any(each.function.spells("addrspace") for each in (source, target)):
+    if frame.initial.has_address_spaces:
         yield "address spaces"

@@ -149,6 +149,8 @@ class CallSites:
             Ending.HALTS: ending == Ending.HALTS.value,
             Ending.UNWINDS: z3.UGE(ending, Ending.UNWINDS.value),
         }
+        if "speculatable" in attributes:
+            endings = {each: logic.truth(each is Ending.RETURNS) for each in Ending}
         for each, attribute in FORBIDDING.items():
             if attribute in attributes:
                 state.undefined_if(endings[each], f"breaks its `{attribute}`")

@@ -19,8 +19,15 @@ from irls.analysis.library import is_known_to_llvm
 from irls.ir.attributes import Attributes
 from irls.ir.constants import Metadata
 from irls.ir.effects import Access, Effects
-from irls.ir.instructions import CallBase, Instruction
-from irls.ir.types import PointerType
+from irls.ir.instructions import (
+    CallBase,
+    FastMath,
+    Fence,
+    Instruction,
+    MemoryAccess,
+    calls_intrinsic,
+)
+from irls.ir.types import FloatType, PointerType, scalar
 from irls.prover.comparing.annotations import (
     Unchecked,
     abi_of,
@@ -38,14 +45,13 @@ from irls.prover.smt.lanes import (
     Lane,
     Lanes,
     ScalarSlot,
-    refines,
     scalars_of,
 )
 from irls.prover.smt.logic import FALSE, TRUE, Term, both, constant, equal, ite, part
 from irls.prover.symbolic.frame import Capture, Frame
-from irls.prover.symbolic.initial_state import seen_from_outside
+from irls.prover.symbolic.initial_state import InitialState, seen_from_outside
 from irls.prover.symbolic.memory import is_visible
-from irls.prover.symbolic.state import EPOCH_BITS, RESULTS, reading
+from irls.prover.symbolic.state import EPOCH_BITS, OUTCOMES, RESULTS, reading
 from irls.semantics.accesses import allowed_through
 from irls.semantics.calls import forbids_callers_frame
 
@@ -69,6 +75,7 @@ class CallEvent(NamedTuple):
     """A call to unknown code, or an instruction that is treated as one."""
 
     at: Instruction
+    step: int
     guard: Term
     #: The convention and the types. Only events with the same signature can match.
     signature: str
@@ -91,15 +98,14 @@ class CallEvent(NamedTuple):
     def has_side_effects(self) -> bool:
         return self.footprint.writes is not None
 
-    def accepts(self, target: "CallEvent") -> Term:
+    def accepts(self, target: "CallEvent", initial: InitialState) -> Term:
         """Whether the target's call matches this source call. Memory is compared elsewhere."""
         if (self.signature, self.has_side_effects) != (target.signature, target.has_side_effects):
             return FALSE
-        pairs = zip(self.arguments, target.arguments, strict=True)
         return both(
             self.guard,
             TRUE if self.is_stateless else equal(self.epoch, target.epoch),
-            *(refines(*each) for each in pairs),
+            initial.refines(self.arguments, target.arguments),
         )
 
 
@@ -141,13 +147,19 @@ class Calls:
         stated = module.callee(op)
         is_fresh = any("noalias" in each.result_attributes for each in (op, stated) if each)
         is_unique = "convergent" in attributes or is_fresh
+        may_synchronize = effects.other is Access.ANY and "nosync" not in attributes
         footprint = Footprint(
             may(Access.READ),
             may(Access.WRITE) if Access.WRITE in effects.overall or is_unique else None,
-            may_free="nofree" not in attributes,
+            # It may hand an object to another thread, which frees it.
+            may_free="nofree" not in attributes or may_synchronize,
             reads_inaccessible=Access.READ in effects.inaccessible,
-            may_synchronize=effects.other is Access.ANY and "nosync" not in attributes,
+            may_synchronize=may_synchronize,
         )
+        if may_synchronize and "nofree" in attributes:
+            self.state.approximate("whether another thread frees something during a `nofree` call")
+        if calls_intrinsic(op, "stackrestore"):
+            self.memory.pop()
         lanes = (Lane(callee.bits), *(lane for value in arguments for lane in value))
         unchecked = self._unchecked(op, effects)
         return self._record(
@@ -189,6 +201,10 @@ class Calls:
             self.frame.module.callee(op),
         )
         found = unchecked_metadata(op.attachments, module, content)
+        # The model applies these to the result, but they also bear on the arguments.
+        if any(isinstance(scalar(each.type), FloatType) for each in op.arguments):
+            flags = op.fast_math & (FastMath.nnan | FastMath.ninf | FastMath.nsz)
+            found |= {Unchecked(each.name or "") for each in flags}
         # These are modelled as far as they bear on the caller.
         modelled = "nofree", "returned"
         assumed = set(found)
@@ -230,7 +246,10 @@ class Calls:
         self.state.approximate(f"what {signature} does")
         footprint = Footprint(lambda _: FALSE, None)
         if has_side_effects:
-            footprint = Footprint(is_visible, is_visible, may_synchronize=True)
+            is_atomic = isinstance(op, Fence) or (
+                isinstance(op, MemoryAccess) and bool(op.ordering)
+            )
+            footprint = Footprint(is_visible, is_visible, may_free=is_atomic, may_synchronize=True)
         metadata = unchecked_metadata(op.attachments, frame.module, frame.content)
         signature = f"{signature} {frame.content.type(op.type)}"
         return self._record(op, signature, lanes, footprint, metadata, not has_side_effects).value
@@ -264,6 +283,7 @@ class Calls:
         answer = state.apply(signature, keys, width)
         event = CallEvent(
             op,
+            state.step,
             state.guard,
             signature,
             lanes,
@@ -278,20 +298,30 @@ class Calls:
         for match, other in reversed(() if footprint.writes else self.counterparts(event)):
             answer = ite(match, other.answer, answer)
         self.events.append(event._replace(answer=answer))
+        if not footprint.writes and OUTCOMES in state.may_be_undef:
+            answer = self._one_outcome(answer)
         thrown = part(answer, 2, EPOCH_BITS)
         if footprint.writes:
             memory.havoc(state.epoch, footprint.writes, footprint.may_free)
             thrown = state.epoch = z3.simplify(state.epoch + 1)
         return CallResult(tuple(self._unpacked(answer, scalars)), part(answer, 0, 2), thrown)
 
+    def _one_outcome(self, answer: Term) -> Term:
+        """A callee without side effects may still use `freeze`, so equal calls need not agree."""
+        state, signature = self.state, self.events[-1].signature
+        rank = sum(each.signature == signature for each in self.events)
+        selector = state.selector(OUTCOMES, (signature, rank))
+        state.frozen.add(id(selector))
+        outcome = reading([answer], selector, answer)
+        state.approximate("whether equal calls give equal results", outcome != answer)
+        return outcome
+
     def _unpacked(self, answer: Term, scalars: Sequence[ScalarSlot]) -> Iterator[Lane]:
         state, start = self.state, 2 + EPOCH_BITS
-        for index, scalar in enumerate(scalars):
-            lane = Lane(
-                part(answer, start, scalar.width), logic.is_set(answer, start + scalar.width)
-            )
-            if isinstance(scalar.type, PointerType):
-                provenance = part(answer, start + scalar.width + 1, PROVENANCE_BITS - 1)
+        for index, slot in enumerate(scalars):
+            lane = Lane(part(answer, start, slot.width), logic.is_set(answer, start + slot.width))
+            if isinstance(slot.type, PointerType):
+                provenance = part(answer, start + slot.width + 1, PROVENANCE_BITS - 1)
                 lane = lane._replace(extra=seen_from_outside(provenance))
             if RESULTS in state.may_be_undef:
                 event = self.events[-1]
@@ -300,7 +330,7 @@ class Calls:
                 bits = reading([answer, constant(index, 16)], selector, lane.bits)
                 lane = lane._replace(bits=bits, undefs=(selector,))
             yield lane
-            start += scalar.width + PROVENANCE_BITS
+            start += slot.width + PROVENANCE_BITS
 
     def counterparts(self, event: CallEvent) -> list[tuple[Term, CallEvent]]:
         """List the source calls that `event` may match, each with the condition that it does.
@@ -314,7 +344,8 @@ class Calls:
         ]
         earlier = next((n for n, each in enumerate(self.events) if each is event), len(self.events))
         rank = sum(each.signature == event.signature for each in self.events[:earlier])
-        matches = ((each.accepts(event), each) for each in (*alike[rank:], *alike[:rank]))
+        initial = self.frame.initial
+        matches = ((each.accepts(event, initial), each) for each in (*alike[rank:], *alike[:rank]))
         return [(match, each) for match, each in matches if match is not FALSE]
 
     def _note_approximations(self, op: CallBase, effects: Effects) -> None:

@@ -8,7 +8,7 @@ import z3
 from irls.ir.attributes import Attributes
 from irls.ir.effects import Access
 from irls.ir.function import Parameter
-from irls.ir.types import PointerType, Type
+from irls.ir.types import PointerType, Type, scalar
 from irls.ir.values import Local
 from irls.prover.comparing.annotations import (
     Unchecked,
@@ -58,7 +58,7 @@ class Frame:
         found = unchecked_attributes(self.attributes, content) | finer_effects(
             self.attributes, content
         )
-        found |= unchecked_metadata(function.attachments, self.module, content)
+        found |= unchecked_metadata(function.attachments, self.module, content, of_global=True)
         if self.initial.null_is_valid and "null_pointer_is_valid" not in self.attributes:
             found.add(Unchecked("that null is not valid"))
         for each in function.parameters:
@@ -93,7 +93,8 @@ class Frame:
         """Return the parameter's value on entry. A pointer is tagged with its position."""
         attributes, initial = parameter.attributes, self.initial
         value = tuple(initial.argument(e, self.state) for e in initial.inputs[parameter.index])
-        if any(isinstance(each.extra, z3.BitVecRef) for each in value):
+        # A pointer inside a struct or an array is no pointer argument, so it gets no tag.
+        if is_pointer := isinstance(scalar(parameter.type), PointerType):
             if (tag := parameter.index + 1) >> TAG_BITS:
                 raise NotModelled("so many parameters")
             if "byval" in attributes:
@@ -102,8 +103,8 @@ class Frame:
         value = self.apply_annotations(
             attribute_annotations(attributes), value, parameter.type, parameter.name
         )
-        pointers = [each for each in value if isinstance(each.extra, z3.BitVecRef)]
-        self.accesses.parameters += [PointerParameter(each, attributes) for each in pointers[:1]]
+        if is_pointer:
+            self.accesses.parameters.append(PointerParameter(value[0], attributes))
         if isinstance(parameter.type, PointerType) and "writable" in attributes:
             self._write_back(value[0], attributes)
         return value
@@ -151,6 +152,4 @@ class Frame:
 
 
 def _tagged(lane: Lane, tag: int) -> Lane:
-    if not isinstance(lane.extra, z3.BitVecRef):
-        return lane
     return lane._replace(extra=logic.joined([lane.block, constant(tag, TAG_BITS + 1)]))

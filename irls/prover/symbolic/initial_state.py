@@ -3,18 +3,18 @@
 `memory.py` describes blocks and how they are numbered.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import combinations
 from typing import NamedTuple
 
 import z3
 
-from irls.ir.function import Function
-from irls.ir.instructions import Freeze, Load
+from irls.ir.instructions import Load
 from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.module import Module
 from irls.ir.symbol import Symbol, Variable
-from irls.ir.types import PTR, FloatType, PointerType, scalar
+from irls.ir.types import PTR, PointerType
 from irls.prover.comparing.globals import Globals, has_final_definition
 from irls.prover.pairs import Subject
 from irls.prover.proof import NotModelled
@@ -26,6 +26,7 @@ from irls.prover.smt.lanes import (
     Lane,
     Lanes,
     ScalarSlot,
+    refines,
     reread,
     scalars_of,
 )
@@ -79,14 +80,18 @@ class InitialState:
         self.extents: dict[int, tuple[Term, Extent]] = {}
         #: The globals in use, by block number.
         self.symbols: dict[int, Symbol] = {}
+        #: For each type of pointer, the source's conversions from integers: the guard, the address
+        #: and the provenance of each.
+        self.conversions: dict[str, list[tuple[Term, Term, Term]]] = defaultdict(list)
         self._addresses: dict[str, Lane] = {}
         self._places: dict[int, Term] = {}
-        self.null_is_valid = any(
+        self.has_address_spaces = any(each.function.spells("addrspace") for each in self.subjects)
+        self.null_is_valid = self.has_address_spaces or any(
             "null_pointer_is_valid" in module.expand(function.attributes)
-            or function.spells("addrspace")
             for function, module in self.subjects
         )
-        self._reads_twice = _fixes_a_choice(source.function, target.function)
+        #: Whether the source makes a choice that lasts. It is known once the source has run.
+        self.reads_twice = False
         #: Whether each byte of a load picks its `undef` bits on its own. One choice for the whole
         #: load is much cheaper, and serves unless the target cuts up memory in another way.
         self.reads_bytewise = not _load_sizes(target) <= _load_sizes(source)
@@ -126,7 +131,12 @@ class InitialState:
         If the source makes a choice that lasts, as `freeze` does, the value is read twice. It is
         then the same both times, so a target that gives `undef` in its place is caught.
         """
-        return (*value, *(reread(value, state) if self._reads_twice else ()))
+        return (*value, *(reread(value, state) if self.reads_twice else ()))
+
+    def refines(self, source: Lanes, target: Lanes) -> Term:
+        return logic.all_of(
+            refines(*each, self.null_is_valid) for each in zip(source, target, strict=False)
+        )
 
     def extent(self, block: Term) -> Extent:
         """The extent of a block that the function did not allocate itself."""
@@ -151,10 +161,16 @@ class InitialState:
         holds = []
         for (a, x), (b, y) in combinations(self.extents.values(), 2) if self.sees_addresses else ():
             ways = [a == b, a == 0, b == 0, x.is_apart_from(y)]
+            if self.has_address_spaces and not self._are_in_one_space(a, b):
+                continue
             if is_gone:
                 ways += is_gone(a), is_gone(b), logic.truth(self._may_be_merged(a, b))
             holds.append(logic.either(*ways))
         return logic.all_of(holds)
+
+    def _are_in_one_space(self, *blocks: Term) -> bool:
+        one, other = (self.symbols.get(logic.number_of(each) or 0) for each in blocks)
+        return bool(one and other and one.type == other.type)
 
     def _may_be_merged(self, *blocks: Term) -> bool:
         symbols = [self.symbols.get(logic.number_of(each) or 0) for each in blocks]
@@ -209,14 +225,6 @@ class InitialState:
         if size >> self.width - 1:
             raise NotModelled(f"{symbol.name}, which is too large for its addresses")
         return size, alignment
-
-
-def _fixes_a_choice(source: Function, target: Function) -> bool:
-    """Whether the source makes a choice for all uses, where the target might give `undef`."""
-    if any(isinstance(each, Freeze) for each in source.instructions):
-        return True
-    has_floats = any(isinstance(scalar(each.type), FloatType) for each in source.instructions)
-    return has_floats and any("undef" in each.statement.tokens for each in target.instructions)
 
 
 def _load_sizes(subject: Subject) -> set[int]:

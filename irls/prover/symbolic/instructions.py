@@ -80,12 +80,13 @@ from irls.prover.symbolic.library import model_of
 from irls.semantics import meaning_of
 from irls.semantics.annotations import fast_math_annotations, metadata_annotations
 from irls.semantics.denormals import BITWISE
-from irls.semantics.rules import Meaning, stem
+from irls.semantics.rules import Meaning, gives_floats, stem
 
 #: The size in bytes of the largest constant global whose contents are encoded.
 _LARGEST_TABLE = 1024
 #: LLVM's passes and its reference disagree on what these make of a signalling NaN.
 _DISPUTED_ON_SIGNALLING_NAN = "minnum", "maxnum", "vector.reduce.fmin", "vector.reduce.fmax"
+_UNSPECIFIED_OUT_OF_RANGE = "lrint", "llrint", "lround", "llround"
 
 
 class Instructions:
@@ -167,6 +168,12 @@ class Instructions:
     def claim_metadata(self, op: Instruction, operands: Sequence[Lanes]) -> None:
         """Record the metadata of an instruction other than an access, as a claim on operands."""
         claimed = unchecked_metadata(op.attachments, self.frame.module, self.frame.content)
+        # Metadata such as `!dereferenceable` is modelled only on a load or a call.
+        if not isinstance(op, CallBase):
+            claimed |= {
+                Unchecked(f"!{e}", str(e.numbers))
+                for e in metadata_annotations(op, self.frame.module)
+            }
         self.claim(op, operands, {each for each in claimed if each.name != "!fpmath"})
 
     def claim(self, op: Instruction, operands: Sequence[Lanes], claimed: set[Unchecked]) -> None:
@@ -272,8 +279,28 @@ class Instructions:
             self.frame.capture([e for value in operands for e in value], Capture.INSPECTED)
         if isinstance(op, CallBase) and stem(op) in _DISPUTED_ON_SIGNALLING_NAN:
             self._approximate_signalling_nans(types[0], operands)
-        flags = op.fast_math if isinstance(types[0], FloatType) else FastMath.NONE
-        return applied(meaning, operands, self.memory, flags)
+        if isinstance(op, PtrToAddr):
+            # It does not expose the object as `ptrtoint` does, which the model cannot tell.
+            claimed = Unchecked("that nothing needs the object to be exposed", is_assumed=False)
+            for lane in operands[0]:
+                self.state.claim("ptrtoaddr", [lane.block], {claimed})
+        flags = op.fast_math if gives_floats(op) else FastMath.NONE
+        result = applied(meaning, operands, self.memory, flags)
+        if isinstance(op, CallBase) and stem(op) in _UNSPECIFIED_OUT_OF_RANGE:
+            pairs = zip(operands[0], result, strict=True)
+            return tuple(self._if_in_range(stem(op), types[1], *each) for each in pairs)
+        return result
+
+    def _if_in_range(self, name: str, type_: Type, given: Lane, result: Lane) -> Lane:
+        """Make the result of `lrint` or its kin arbitrary, unless it certainly fits."""
+        assert isinstance(type_, FloatType)
+        real, width = Real(type_, given.bits, given.extra, self.state), result.bits.size()
+        most = (1 << width - 1) - 1
+        fits = logic.both((real.truncated < most).term, (real.truncated > -most).term)
+        fits = logic.both(fits, logic.negated(real.is_nan.term))
+        self.state.approximate(f"what llvm.{name} gives out of range", logic.negated(fits))
+        other = self.state.apply(name, [given.bits], width)
+        return result._replace(bits=logic.ite(fits, result.bits, other))
 
     def _approximate_signalling_nans(self, type_: Type, operands: Sequence[Lanes]) -> None:
         assert isinstance(type_, FloatType)

@@ -12,7 +12,7 @@ from irls.analysis.library import is_external, library_entry, library_function
 from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES
 from irls.ir.constants import Float, Integer
 from irls.ir.effects import Access, Effects
-from irls.ir.instructions import CallBase, FastMath, Instruction
+from irls.ir.instructions import CallBase, Instruction
 from irls.ir.module import Module
 from irls.ir.operation import read_operation
 from irls.ir.types import VOID, IntegerType, PointerType, read_integer
@@ -36,6 +36,8 @@ _EXACT = {"fmin": "minnum", "fmax": "maxnum"} | {
     for name in ("fabs", "copysign", "floor", "ceil", "trunc", "round", "rint", "nearbyint")
 }
 _BIT_SEARCH = re.compile(r"@f[fl]sl{0,2}")
+#: The targets whose C library has `fls`, and those that have no C library.
+_WITH_FLS, _WITHOUT_LIBC = re.compile("freebsd|apple"), re.compile("(amdgcn|r600|nvptx|spir|bpf)")
 
 
 def model_of(op: CallBase, frame: Frame) -> Model | None:
@@ -53,6 +55,8 @@ def model_of(op: CallBase, frame: Frame) -> Model | None:
         size = op.arguments[2].unsigned
         return _compare if size is not None and size <= _LONGEST_COMPARISON else None
     if _BIT_SEARCH.fullmatch(op.callee_name or "") and is_external(op.callee_name, frame.module):
+        if "fls" in str(op.callee_name) and not _WITH_FLS.search(frame.module.triple or ""):
+            return None
         types = [op.type, *(each.type for each in op.arguments)]
         return (
             _search_bit
@@ -93,7 +97,8 @@ def _has_standard_abi(op: CallBase, module: Module) -> bool:
     is_plain = not any(each.first_of(unusual) for each in passed)
     signature = library_entry(op, module).signature
     is_plain &= op.function_type.vararg == bool(signature and signature.is_variadic)
-    return is_plain and not module.flag("NumRegisterParameters")
+    is_hosted = not _WITHOUT_LIBC.match(module.triple or "")
+    return is_plain and is_hosted and not module.flag("NumRegisterParameters")
 
 
 def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
@@ -111,10 +116,14 @@ def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
 
 
 def _compute(meaning: Meaning, frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
-    # C lets `fmin` and `fmax` return either zero when given both.
-    is_loose = (op.callee_name or "").startswith(("@fmin", "@fmax"))
-    flags = op.fast_math | (FastMath.nsz if is_loose else FastMath.NONE)
-    return applied(meaning, [(each,) for each in arguments], frame.memory, flags)
+    (result,) = applied(meaning, [(each,) for each in arguments], frame.memory, op.fast_math)
+    if not (op.callee_name or "").startswith(("@fmin", "@fmax")):
+        return (result,)
+    # C lets `fmin` and `fmax` return either zero when given both. LLVM takes them for `nsz`.
+    zeros = [logic.part(each.bits, 0, each.bits.size() - 1) == 0 for each in arguments]
+    frame.state.approximate("the sign of a zero from `fmin` or `fmax`", logic.any_of(zeros))
+    either = selected(logic.is_set(frame.state.choose("sign", 1)), *arguments)
+    return (selected(both(*zeros), either._replace(poison=result.poison), result),)
 
 
 def _absolute(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:

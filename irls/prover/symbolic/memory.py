@@ -27,6 +27,7 @@ newest write to the oldest, builds an if-then-else of those that may alias, and 
 initial contents. An earlier version of memory is thus just a prefix of the log.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -106,6 +107,7 @@ class Memory:
         #: Each start of an own block's lifetime: its guard, the block's number, and the length that
         #: `lifetime_log` had.
         self.births: list[tuple[Term, int, int]] = []
+        self._conversions = Counter[str]()
         #: Stands for the selector in a byte from outside, until `read` makes one for its use.
         self._selector = state.selector(MEMORY) if MEMORY in state.may_be_undef else None
 
@@ -128,14 +130,27 @@ class Memory:
         self.births.append((self.state.guard, number, len(self.lifetime_log)))
         return Lane(base, FALSE, constant(number, PROVENANCE_BITS))
 
-    def guess_provenance(self, address: Term, type_: Type, condition: Term = TRUE) -> Term:
-        """The provenance of a pointer that is made from an integer, where `condition` holds.
+    def guess_provenance(self, address: Term, type_: Type, condition: Term | None = None) -> Term:
+        """The provenance of a pointer that is made from an integer.
 
-        It is an uninterpreted function of the address, so a proof covers whichever is right.
+        It is unconstrained, so a proof covers whichever is right. One address may mean several
+        objects, so each conversion in the source has a guess of its own, which the target's
+        conversions of that address take over in order. A load that converts only under a
+        `condition` could not be merged with another then, so its guess depends on the address.
         """
-        self.state.guesses_provenance = True
-        self.state.approximate("the provenance of an `inttoptr`", both(condition, address != 0))
-        guess = self.state.apply(f"exposed {scalar(type_)}", [address], PROVENANCE_BITS - 1)
+        state, space = self.state, f"exposed {scalar(type_)}"
+        state.guesses_provenance = True
+        is_made = both(TRUE if condition is None else condition, address != 0)
+        state.approximate("the provenance of an `inttoptr`", is_made)
+        guess = state.apply(space, [address], PROVENANCE_BITS - 1)
+        if condition is None:
+            made, rank = self.initial.conversions[space], self._conversions[space]
+            self._conversions[space] += 1
+            if state.is_source:
+                guess = logic.variable("provenance", PROVENANCE_BITS - 1)
+                made.append((state.guard, address, guess))
+            for guard, other, its in () if state.is_source else reversed(made[rank:] + made[:rank]):
+                guess = ite(both(guard, equal(other, address)), its, guess)
         return ite(address == 0, NO_PROVENANCE, seen_from_outside(guess))
 
     def _among_locals(
@@ -312,6 +327,19 @@ class Memory:
             ]
 
         self.log.append((self.state.guard, write_at))
+
+    def pop(self) -> None:
+        """Let `llvm.stackrestore` end the life of any alloca that `escapes.py` says it may."""
+        epoch, popped = (
+            self.state.epoch,
+            [n for n, e in self.locals.items() if n & SHARED and not e.is_heap],
+        )
+
+        def ends(block: Term) -> Term:
+            is_chosen = is_set(self.state.apply("pops", [epoch, block], 1))
+            return both(logic.any_of(simplified(block == each) for each in popped), is_chosen)
+
+        self.lifetime_log.append((self.state.guard, ends, FALSE))
 
     def havoc(self, epoch: Term, may_write: Callable[[Term], Term], may_free: bool) -> None:
         """Let an unknown callee overwrite the blocks that `may_write` selects, and perhaps free

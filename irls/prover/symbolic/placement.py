@@ -24,7 +24,8 @@ def placement(memory: Memory, reuses: bool = False, ignored: Container[int] = ()
         implies(each.guard, both(each.extent.fits, each.extent.base != 0, *_alignment(each)))
         for each in blocks.values()
     ]
-    if not memory.initial.sees_addresses:
+    # Objects of different address spaces may have one address, and blocks do not know their space.
+    if not memory.initial.sees_addresses or memory.initial.has_address_spaces:
         return all_of(holds)
     for number, own in blocks.items():
         is_kept = memory.is_alive(constant(number, BLOCK_BITS)) if reuses and own.is_heap else TRUE

@@ -19,6 +19,8 @@ SELECTOR_BITS = 12
 EPOCH_BITS = 12
 #: The names of the two inputs that are not arguments.
 MEMORY, RESULTS = "memory", "the result of a call"
+#: Not `undef`, but handled alike: a call without side effects may end differently each time.
+OUTCOMES = "the outcome of a call"
 
 
 class Choice(NamedTuple):
@@ -138,6 +140,11 @@ class State:
         """Whether all uses of a value share this choice. An unfrozen `undef` is chosen per use."""
         is_reading = choice.kind.startswith(("undef", "blank", "input"))
         return not is_reading or id(choice.variable) in self.frozen
+
+    @property
+    def lasting_choices(self) -> list[Choice]:
+        """The choices that all uses share, apart from addresses."""
+        return [e for e in self.choices.values() if e.kind != "address" and self.is_persistent(e)]
 
     def undefined_if(self, condition: Term, reason: str) -> None:
         if (condition := both(self.guard, condition)) is not FALSE:
