@@ -12,23 +12,6 @@ from tests.prover.generated.templates import TEMPLATES, TYPES, filled
 #: The sweep is cut into parts, because the names are not known where LLVM's headers are missing.
 PARTS = 24
 
-_OFF_INSTRUCTIONS = {
-    f"dropped at {e}-metadata" for e in ("load", "store", "operation", "alloca", "branch")
-}
-#: What is proved today without a reason.
-KNOWN = {
-    **dict.fromkeys(
-        """!absolute_symbol !callback !coro.outside.frame !exclude !func_sanitize !implicit.ref
-        !kcfi_type !llvm.preserve.access.index !nosanitize !type !vcall_visibility""".split(),  # noqa: SIM905
-        _OFF_INSTRUCTIONS,
-    ),
-    "!associated": {*_OFF_INSTRUCTIONS, "added at callee-metadata"},
-    "!callees": {"added at callee-metadata"},
-    "!mmra": {"dropped at load-metadata", "dropped at store-metadata"},
-    "align": {"dropped at field"},
-    "unnamed_addr": {"added at address"},
-}
-
 
 def test_every_name_that_llvm_knows_is_placed():
     listed = names()
@@ -39,9 +22,8 @@ def test_every_name_that_llvm_knows_is_placed():
 
 @pytest.mark.parametrize("part", [0, *slow(*range(1, PARTS))])
 def test_an_annotation_on_one_side_is_not_proved(part):
-    for name in names()[part::PARTS]:
-        found = {how for each in placements(name) for how in unexcused_proofs(each)}
-        assert found == KNOWN.get(name, set()), name
+    placed = (each for name in names()[part::PARTS] for each in placements(name))
+    assert [(each.name, how) for each in placed for how in unexcused_proofs(each)] == []
 
 
 @pytest.mark.parametrize("type_", TYPES)

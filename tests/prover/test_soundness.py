@@ -74,6 +74,7 @@ UNKNOWN = {
     "void @f() {|naked}: unreachable": "naked",
     "i8 @f(): %v = call {|zeroext} i8 @get(); ret i8 %v": "zeroext",
     "void @f(): call void @any() {nobuiltin|}; ret void": "drop nobuiltin",
+    "void @f(): call void @use(i8 {undef|0}) {|nosync}; ret void": "nosync",
     "void @f(): {musttail|} call void @any(); ret void": "changed attributes",
     "float @f(float %x): %v = call {|afn} float @sinf(float %x); ret float %v": "afn",
     "i32 @f(ptr %p): %v = call i32 {(ptr, ...)|} @log(ptr %p); ret i32 %v": "",
@@ -111,7 +112,7 @@ UNKNOWN = {
     "void @f(ptr %p): {load i8, ptr %p|}; fence release; {|load i8, ptr %p}; ret void": "fence",
     "void @f(ptr %p): {load i8, ptr %p|}; call void @any() nofree; {|load i8, ptr %p}; ret void": "thread",
     "void @f(): %s = call ptr @llvm.stacksave(); %a = alloca i8; call void @llvm.stackrestore(ptr %s); {|store i8 1, ptr %a}; ret void": "",
-    "i64 @f(): %a = alloca {i8|i32}, align 4; %r = call i64 @llvm.objectsize.i64.p0(ptr %a, i1 0, i1 0, i1 0); ret i64 %r": "size of an object",
+    "i64 @f(): %a = alloca {i8|i32}, align 4; %r = call i64 @llvm.objectsize.i64.p0(ptr %a, i1 0, i1 0, i1 0); ret i64 %r": "",
     "i1 @f(): %a = call noundef i8 @pure(); %b = call noundef i8 @pure(); %c = icmp eq i8 %a, %b; ret i1 {true|%c}": "equal calls",
 }
 #: These are right, and must not be `wrong`.

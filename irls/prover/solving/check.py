@@ -108,10 +108,12 @@ class _Check:
         if not unchecked:
             return
         search = Search(refinement, unchecked)
+        # The source may not avoid these failures by a choice that leads to one of the others.
+        if search.choices:
+            search = Search(refinement, refinement.failures)
         if (model := search.find(self.deadline)) is not None:
-            raise NotModelled(
-                next(e.subject for e in unchecked if search.holds(e.condition, model))
-            )
+            met = (each for each in unchecked if search.holds(each.condition, model))
+            raise NotModelled(next(met, unchecked[0]).subject)
 
     def _qualified(self, refinement: Refinement) -> Proof:
         """Say how much it means that there is no counterexample."""

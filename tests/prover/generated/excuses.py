@@ -8,6 +8,9 @@ from tests.prover.generated.pairs import DEFINITION, Pair
 LIMITS = Limits(unroll=4, seconds=30, no_undef=True)
 _OWN_HEADER = "linkage", "address", "field"
 _OF_A_DEFINITION = "field", "variable-field", "indirect-field"
+_OF_AN_INSTRUCTION = [
+    f"{each}-metadata" for each in ("load", "store", "operation", "alloca", "branch", "call")
+]
 #: These are modelled, but are no promise that a target could simply leave out.
 _BINDS_BOTH = "cc", "fastcc", "coldcc"
 #: This allows more, and so it is the source that may lack it.
@@ -23,7 +26,10 @@ def unexcused_proofs(placed):
             pair = Pair(*texts, placed.name, is_one_module=is_one_module)
             if _is_excused(placed, is_added, is_one_module):
                 continue
-            if pair.proof(LIMITS).verdict is Verdict.PROVED:
+            proof = pair.proof(LIMITS)
+            # A call with another convention than its callee's is undefined, and the proof says so.
+            is_mismatch = proof.is_vacuous and placed.site.endswith("-convention") and not is_added
+            if proof.verdict is Verdict.PROVED and not is_mismatch:
                 yield f"{'added' if is_added else 'dropped'} at {placed.site}"
 
 
@@ -36,6 +42,8 @@ def _is_excused(placed, is_added, is_one_module):
         return is_one_module or is_added == (placed.site in _OF_A_DEFINITION)
     if placed.name == "unnamed_addr" and (not is_added or placed.site == "callee-address"):
         return True
+    if not is_added and placed.site in _OF_AN_INSTRUCTION and placed.name[0] == "!":
+        return True  # The language reference lets a pass drop any metadata that it does not know.
     match treatment(placed.name):
         case Treatment.HARMLESS:
             return True
