@@ -16,28 +16,26 @@ _LIBRARY = "declare ptr @malloc(i64)\ndeclare ptr @calloc(i64, i64)\ndeclare voi
 
 
 def compiled_runs(jobs, level):
-    """Each job is a module's text and an input. Returns a list of `Seen` for each."""
+    """Map each job, which is a module's text and an input, to a list of `Seen`.
+
+    A module on which LLVM itself crashes is left out.
+    """
     numbers = {text: n for n, text in enumerate(dict.fromkeys(text for text, _ in jobs))}
     records = b"".join(_record(numbers[text], given) for text, given in jobs)
     driver = object_file(Path(__file__).with_name("driver.c"))
     with TemporaryDirectory() as folder:
         program = Path(folder, "program")
-        run(
-            need("clang-22"),
-            "-w",
-            level,
-            driver,
-            "-xir",
-            "-",
-            "-o",
-            program,
-            stdin=_joined(numbers),
-        )
+        command = need("clang-22"), "-w", "-fno-crash-diagnostics", level, driver, "-xir", "-"
+        built = run(*command, "-o", program, stdin=_joined(numbers), check=False)
+        if crash := re.search(r"Running pass .* on function '@f\.(\d+)'", built.stderr):
+            rest = [each for each in jobs if numbers[each[0]] != int(crash[1])]
+            return compiled_runs(rest, level)
+        assert built.returncode == 0, built.stderr
         done = subprocess.run([program], input=records, capture_output=True, check=True)
-    return [
-        [Seen(what, int(value)) for what, value in re.findall(r"(\w+) (\d+)", line)]
-        for line in done.stdout.decode().splitlines()
-    ]
+    return {
+        job: [Seen(what, int(value)) for what, value in re.findall(r"(\w+) (\d+)", line)]
+        for job, line in zip(jobs, done.stdout.decode().splitlines(), strict=True)
+    }
 
 
 def _joined(texts):

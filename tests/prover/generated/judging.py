@@ -87,10 +87,12 @@ class Judge:
         ]
         distinct = [*dict.fromkeys((getattr(pair, side), e) for _, pair, side, e, _ in jobs)]
         for level in ("-O0", "-O2") if jobs else ():
-            seen, found = dict(zip(distinct, compiled_runs(distinct, level), strict=True)), {}
-            self.checks["compiled runs"] += len(distinct)
+            seen, found = compiled_runs(distinct, level), {}
+            self.checks["compiled runs"] += len(seen)
+            self.checks["runs lost to a crash of clang"] += len(distinct) - len(seen)
             for seed, pair, side, given, run in jobs:
-                if difference := first_difference(run.seen, seen[getattr(pair, side), given]):
+                compiled = seen.get((getattr(pair, side), given))
+                if compiled and (difference := first_difference(run.seen, compiled)):
                     where = f"in the {side} at {level}"
                     found[seed, pair] = f"proved, but {where} {difference} on {given}"
             for (seed, pair), what in found.items():
