@@ -136,6 +136,7 @@ PROVED = [
     f"i1 @f(): {ALLOCAS}; {SHARE}; %c = icmp {{eq ptr %a, %b|eq ptr %b, %a}}; ret i1 %c",
     f"void @f() mustprogress: {{{SPIN}|ret void}}",
     "void @f(i8 %x): {|call i8 @safe(i8 %x)}; ret void",
+    "void @f(): {%p = call ptr @malloc(i64 4)|}; call void @any(); ret void",
     "i8 @f(): %a = call noundef i8 @pure(); {%b = call noundef i8 @pure()|}; %r = sub i8 %a, {%b|%a}; ret i8 %r",
     "i8 @f(i8 %x): %f = freeze i8 %x; call void @use(i8 %f); %q = udiv i8 8, %f; %r = {mul i8 %q, 2|shl i8 %q, 1}; ret i8 %r",
     "i8 @f(i64 %i): %p = inttoptr i64 %i to ptr; %v = load i8, ptr %p; %r = {mul i8 %v, 2|shl i8 %v, 1}; ret i8 %r",

@@ -278,12 +278,13 @@ class Refinement:
             is_leaked = both(negated(was_alive), is_alive, block & LOCAL == 0)
             self.approximations.append(Approximation(is_leaked, "whether a `free` may be left out"))
         is_lost = both(was_alive, negated(is_kept))
-        is_there = (
-            both(block != 0, source.is_allocated(block))
-            if not self.initial.null_is_valid
-            else source.is_allocated(block)
+        # If the target has no such allocation, no pointer to it can have left the source either.
+        is_there = both(
+            logic.TRUE if self.initial.null_is_valid else block != 0,
+            source.is_allocated(block),
+            target.is_allocated(block),
+            source.is_within(pointer, zero),
         )
-        is_there = both(is_there, source.is_within(pointer, zero))
         return both(is_there, logic.either(is_leaked, is_lost))
 
     def _byte_refines(self, *versions: int) -> Term:

@@ -70,10 +70,16 @@ class Search:
             id(each.variable) for each in self.choices if source.is_persistent(each)
         }
         self._places = [(refinement.block, refinement.address)]
-        self.first = self._first_guess()
+        self.first = self._first_guess(by_route=True)
         # Assuming the first guess's placement is safe. It is free wherever the target's addresses
         # would not do, and a valid one always exists unless the address space is full.
         self._known = [_with(whole, self.first)]
+        if any(each.route for each in self.choices):
+            second = self._first_guess(by_route=False)
+            if not all(
+                one.eq(other) for (_, one), (_, other) in zip(self.first, second, strict=True)
+            ):
+                self._learn(second)
 
     @staticmethod
     def soon(deadline: float, share: float = 1) -> float:
@@ -95,14 +101,14 @@ class Search:
         alike = [each.variable for each in self.others if each.input == choice.input]
         return alike or [constant(0, choice.variable.size())]
 
-    def _first_guess(self) -> Guess:
+    def _first_guess(self, by_route: bool) -> Guess:
         """Pair each source choice with a target choice of its kind, preferably in its role."""
         guessed: dict[int, Term] = {}
         for own, other in self._roles() if self.choices and self.others else ():
             names = logic.choices_in(own), logic.choices_in(other)
             mine = [e for e in self.choices if e.name in names[0] and id(e.variable) not in guessed]
-            guessed |= _paired(mine, [each for each in self.others if each.name in names[1]])
-        guessed = _paired(self.choices, self.others) | guessed
+            guessed |= _paired(mine, [e for e in self.others if e.name in names[1]], by_route)
+        guessed = _paired(self.choices, self.others, by_route) | guessed
         guess, ranks = [], Counter[int]()
         guessed |= self._addresses()
         for choice in reversed(self.choices):
@@ -287,14 +293,15 @@ class Search:
             return False
 
 
-def _paired(choices: Sequence[Choice], others: Sequence[Choice]) -> dict[int, Term]:
+def _paired(choices: Sequence[Choice], others: Sequence[Choice], by_route: bool) -> dict[int, Term]:
     """Pair source and target choices of the same kind and width.
 
-    The best are those whose routes agree the longest. Among equals, they are spread evenly.
+    They are spread evenly, in order. With `by_route`, those whose routes agree longest come first,
+    which suits a target that keeps the source's names but swaps operands.
     """
 
     def keys(choice: Choice) -> Iterator[Hashable]:
-        ends = range(len(choice.route), -1, -1)
+        ends = range(len(choice.route) if by_route else 0, -1, -1)
         return ((choice.kind, choice.variable.size(), choice.route[:end]) for end in ends)
 
     theirs, mine = defaultdict(list), defaultdict(list)
