@@ -19,13 +19,17 @@ declare i32 @vote(i1) convergent nounwind willreturn memory(none); declare i32 @
 declare i32 @gxx(...); declare i32 @seh(...); declare i32 @fls(i32); declare i1 @ask(i1) nounwind willreturn
 declare i8 @pure() memory(none) nounwind willreturn; declare i8 @safe(i8) memory(none) speculatable
 declare float @fmaxf(float, float); declare i32 @bcmp(ptr, ptr, i64); declare swiftcc void @swift()
-@near = addrspace(1) global i8 0; @far = addrspace(2) global i8 0
+declare void @note() memory(inaccessiblemem: readwrite) nofree nounwind willreturn
+declare ptr @memmove(ptr noalias, ptr, i64); declare void @raise() memory(none) willreturn
+@near = addrspace(1) global i8 0; @far = addrspace(2) global i8 0; @junk = constant i16 undef
+%number = type half; !6 = !{!7, !7, i64 0}; !7 = !{!"char", !8, i64 0}; !8 = !{!"root"}
 @cell = global i8 0; @slot = global ptr null; @five = constant i8 5; @pair = global [2 x i32] zeroinitializer
 @yes = unnamed_addr constant i8 1; @also = unnamed_addr constant i8 1
 %then = type { i8 }; %else = type { i8 }
 !0 = !{}; !1 = !{float 2.5}; !2 = distinct !{!2, !3}; !3 = !{!"llvm.loop.mustprogress"}"""
 TWICE = "%r = {mul i8 %v, 2|add i8 %v, %v}; ret i8 %r"
 SPIN = "br label %l; l:; br label %l"
+COUNT = "br label %l; l:; %i = phi i8 [ 0, %0 ], [ %n, %l ]; %n = add i8 %i, 1; %c = icmp ult i8 %n, %k; br i1 %c, label %l, label %e; e:"
 MARK = "call void @llvm.lifetime"
 SHARE = f"{MARK}.start(ptr %a); {MARK}.end(ptr %a); {MARK}.start(ptr %b)"
 ALLOCAS = "%a = alloca i8; %b = alloca i8"
@@ -52,6 +56,7 @@ WRONG = {
     "i8 @f([1 x ptr] %s) {|memory(argmem: read)}: %p = extractvalue [1 x ptr] %s, 0; %v = load i8, ptr %p; ret i8 %v": "`memory`",
     "i32 @f(): %r = {call i32 @bcmp(ptr @five, ptr @yes, i64 1)|or i32 undef, 1}; ret i32 %r": "each use",
     "half @f(half {|nofpclass(u0x204)} %x): ret half %x": "poison",
+    "i16 @f(): {%z = fneg nsz half 0.0; %b = bitcast half %z to i16|%b = load i16, ptr @junk}; %r = lshr i16 %b, 15; ret i16 %r": "",
     # Control.
     "i8 @f(): call cc 16 void @swift(); ret i8 {1|2}": "returns 2",
     "i8 @f(): {%f = freeze i1 undef; %y = call i1 @ask(i1 %f); %d = xor i1 %y, %f; call void @llvm.assume(i1 %d)|}; ret i8 0": "all the calls",
@@ -74,6 +79,19 @@ UNKNOWN = {
     "void @f() {|naked}: unreachable": "naked",
     "i8 @f(): %v = call {|zeroext} i8 @get(); ret i8 %v": "zeroext",
     "void @f(): call void @any() {nobuiltin|}; ret void": "drop nobuiltin",
+    "i8 @f(ptr %p): load i8, ptr %p, !tbaa !6; call void @any(); %v = load i8, ptr %p{|, !tbaa !6}; ret i8 %v": "!tbaa",
+    "void @f(): {call void @note(); call void @raise()|call void @raise(); call void @note()}; ret void": "",
+    f"i8 @f(): {{%k = freeze i8 undef; {COUNT}|}}; ret i8 {{0|1}}": "rounds depend on `freeze`",
+    "i8 @f(i8 %x): {|%r = call i8 @safe(i8 returned %x)}; ret i8 {%x|%r}": "",
+    "void @f(i1 %x): {|%a = freeze i1 %x; %b = freeze i1 %x; %c = xor i1 %a, %b; br i1 %c, label %t, label %e; t:; call void @any() nosync; ret void; e:}; call void @any(); ret void": "nosync",
+    "void @f(ptr %p, ptr %q): call {void @llvm.memmove|ptr @memmove}(ptr %p, ptr %q, i64 2{, i1 0|}); ret void": "noalias",
+    "void @f(): %p = call ptr @malloc(i64 {16|2}); store i8 0, ptr %p, align 16; call void @free(ptr %p); ret void": "",
+    "void @f(): %p = call ptr @malloc(i64 {1|99999999999}); store i8 0, ptr %p; ret void": "allocation that fails",
+    "void @f(): %p = call ptr @malloc(i64 1); call void @take(ptr %p); {call void @free(ptr %p)|}; ret void": "`free`",
+    "void @f(i8 noundef %n): {%a = alloca i8, i8 %n|}; %s = call ptr @llvm.stacksave(); {|%a = alloca i8, i8 %n}; call void @llvm.stackrestore(ptr %s); store i8 0, ptr %a; ret void": "",
+    "i1 @f(i8 %x): {%c = call i1 @llvm.is.constant.i8(i8 %x)|}; ret i1 {%c|true}": "is.constant",
+    'i1 @f() "denormal-fp-math"="preserve-sign": %c = fcmp oeq %number 0xH0001, 0.0; ret i1 {%c|false}': "%number",
+    "i1 @f(i64 noundef %i): %p = inttoptr i64 %i to ptr; %q = getelementptr i8, ptr %p, i64 1; %c = icmp eq ptr %q, @cell; store i8 0, ptr %p; store i8 0, ptr %q; store i8 0, ptr @cell; ret i1 {%c|false}": "",
     "void @f(): call void @use(i8 {undef|0}) {|nosync}; ret void": "nosync",
     "void @f(): {musttail|} call void @any(); ret void": "changed attributes",
     "float @f(float %x): %v = call {|afn} float @sinf(float %x); ret float %v": "afn",
@@ -193,9 +211,33 @@ def test_a_proof_says_when_it_is_vacuous(body, words):
 
 
 def test_bounded_needs_a_run_within_the_bound():
-    loop = "br label %l; l:; %i = phi i8 [ 0, %0 ], [ %n, %l ]; %n = add i8 %i, 1; %c = icmp ult i8 %n, 50; br i1 %c, label %l, label %e; e:"
-    proof = proof_of(f"i8 @f(): {loop}; ret i8 {{%n|7}}")
+    proof = proof_of(f"i8 @f(): {COUNT.replace('%k', '50')}; ret i8 {{%n|7}}")
     assert proof[:2] == ("unknown", "there is no run on which no loop goes round more than 8 times")
+
+
+def test_a_loop_that_only_undef_makes_long_is_not_taken_to_end():
+    target = f"%a = freeze i8 %x; %b = freeze i8 %x; %k = sub i8 %a, %b; {COUNT}"
+    case = f"void @f(i8 %x): udiv i8 1, %x; {{|{target}}}; ret void".replace("udiv", "%q = udiv")
+    assert proof_of(case).verdict == "bounded"
+    assert proof_of(case, no_undef=True).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("triple", "case"),
+    [
+        (
+            "sparc64-linux",
+            "i16 @f(): {|%n = fdiv half 0.0, 0.0; %b = bitcast half %n to i16; %r = and i16 %b, 1}; ret i16 {0|%r}",
+        ),
+        ("x86_64-pc-windows-msvc", "i32 @f(): {%r = call i32 @ffs(i32 2)|}; ret i32 {%r|2}"),
+    ],
+)
+def test_what_holds_on_linux_for_x86_may_not_elsewhere(triple, case):
+    verdicts = [
+        proofs(pair_of(case, f'target triple = "{each}"; declare i32 @ffs(i32)'))[0].verdict
+        for each in ("x86_64-linux", triple)
+    ]
+    assert verdicts == ["proved", "unknown"]
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ CASES = {
     "%{A|B} = type { i8 }; define %{A|B} @f(%{A|B} %x) {; ret %{A|B} %x; }": ("proved", ""),
     "define void @f() #0 {; call void @f(); ret void; }; attributes #0 = { {noinline|norecurse} }": ("unknown", "norecurse"),
     f"{SCOPED}; !1 = !{{!{{3|2}}}}": ("unknown", "!noalias"),
-    "declare void @use(i8) {|noreturn}; define void @f() {; call void @use(i8 0); ret void; }": ("unknown", "@use"),
+    "declare void @use(i8) {|noreturn}; define void @f() {; call void @use(i8 0); ret void; }": ("wrong", "noreturn"),
     f'target triple = "{{x86_64|aarch64}}-unknown-linux-gnu"; target datalayout = "e"; {EMPTY}': ("unknown", "triples"),
     f'module asm "{{nop|ud2}}"; {EMPTY}': ("unknown", "assembly"),
     f'!llvm.module.flags = !{{!0}}; !0 = !{{i32 1, !"wchar_size", i32 {{2|4}}}}; {EMPTY}': ("unknown", "wchar_size"),
@@ -49,7 +49,7 @@ CASES = {
     "define {|internal} void @f() {; ret void; }": ("unknown", "change to @f"),
     "define void @f() align {16|2} {; ret void; }": ("unknown", "change to @f"),
     f"@g = constant ptr @h; define internal void @h() {{|unnamed_addr}} {{; ret void; }}; {PASS}": ("unknown", "change to @h"),
-    "declare !callees !{ptr @f} void @h() {|noreturn}; define void @f() {; call void @h(); ret void; }": ("unknown", "@h"),
+    "declare !callees !{ptr @f} void @h() {|noreturn}; define void @f() {; call void @h(); ret void; }": ("wrong", "noreturn"),
     "define i8 @g() {; ret i8 {1|2}; }; define i8 @f() {; %v = call i8 @g(); ret i8 %v; }": ("unknown", "only if @g does, which is wrong"),
     "define i8 @g(i8 %x) {; %r = {mul i8 %x, 2|shl i8 %x, 1}; ret i8 %r; }; define i8 @f() {; %v = call i8 @g(i8 1); ret i8 %v; }": ("proved", ""),
 }  # fmt: skip
@@ -74,6 +74,13 @@ def proofs_between(case, prover):
 def test_a_function_is_compared_with_all_that_it_reaches(case, prover):
     proof, (verdict, words) = proofs_between(case, prover)["@f"], CASES[case]
     assert (proof.verdict, words in proof.reason) == (verdict, True), proof.reason
+
+
+def test_main_depends_on_a_constructor_that_only_one_module_has(prover):
+    case = """define i32 @main() {; ret i32 0; }
+    {|@llvm.global_dtors = appending global [0 x %entry] zeroinitializer}"""
+    case = f"%entry = type {{ i32, ptr, ptr }}; {case}"
+    assert "@llvm.global_dtors" in proofs_between(case, prover)["@main"].reason
 
 
 def test_main_reaches_the_constructors(prover):

@@ -92,8 +92,12 @@ class Globals:
         found = []
         for name in {} if self._is_one_module else self.keys[0] | self.keys[1]:
             old, new = source.module.symbol(name), target.module.symbol(name)
-            if old and new and name in (self.keys[0].get(name), self.keys[1].get(name)):
-                is_only_called = isinstance(old, Function) and old.is_internal and name not in taken
+            if not old or not new:
+                is_exported = old and has_final_definition(old) and not old.is_internal
+                if is_exported or name.startswith("@llvm.global_"):
+                    found.append(Difference(name, False))
+            elif name in (self.keys[0].get(name), self.keys[1].get(name)):
+                is_only_called = isinstance(old, Function) and name not in taken
                 if not self._is_kept(old, new, is_only_called):
                     found.append(Difference(name, False))
                 elif self._initializer(old, 0) != self._initializer(new, 1):
@@ -104,8 +108,17 @@ class Globals:
         """Whether everything but the initializer is the same, or has changed as it may."""
         modules = [each.module for each in self._subjects]
         was, now = ({*_facts(*each)} for each in zip((old, new), modules, strict=True))
-        if is_only_called:
+        if is_only_called and old.is_internal:
             now = {each for each in now if each.name != "unnamed_addr"}
+        # What a declaration newly promises is checked at each of its calls.
+        if is_only_called and isinstance(old, Function) and not old.is_definition:
+            now = {
+                e
+                for e in now
+                if e in was
+                or e.is_fixed
+                or e.name.startswith(("!", "unnamed_addr", "speculatable"))
+            }
         alignments = [each.attributes.integer("align") or 0 for each in (old, new)]
         # Whoever defines a global may align it more. For a declaration, that would be a claim.
         if isinstance(old, Function):

@@ -209,6 +209,9 @@ def _rounded(number: Term, type_: FloatType, operands: Sequence[Real], state: St
             equal(wanted, payload | quiet), both(equal(wanted, payload), wanted != 0)
         )
         allowed.append(both(each.is_nan.term, is_taken))
+    if state.has_own_nans:
+        allowed.append(is_own := equal(wanted, z3.BitVec(f"payload of {type_}", size) | quiet))
+        state.approximate("this target's NaNs", both(z3.fpIsNaN(number), is_own, wanted != quiet))
     payload = ite(logic.any_of(allowed), wanted, quiet)
     nan = joined([payload, constant(-1, type_.exponent_bits), part(pick, type_.bits - 1, 1)])
     return Real(type_, ite(z3.fpIsNaN(number), nan, z3.fpToIEEEBV(number)), number, state)

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from irls.ir.instructions import CallBase, FloatBinary
+from irls.ir.instructions import CallBase, FloatBinary, Freeze
 from irls.ir.layout import UnsizedError
 from irls.ir.types import FloatType, scalar
 from irls.prover.comparing.identical import are_identical
 from irls.prover.comparing.interfaces import why_incomparable
 from irls.prover.pairs import Subject
 from irls.prover.proof import Limits, NotModelled, OutOfTime, Proof, Verdict
+from irls.prover.smt import logic
 from irls.prover.smt.logic import both, negated
 from irls.prover.solving import vacuity
 from irls.prover.solving.failures import Kind
@@ -62,8 +63,15 @@ class _Check:
             if proof := self._refute(plain):
                 return proof
         self.progress = ""
-        self._require_checked(plain.refinement)
-        return self._qualified(plain.refinement)
+        encodings = [plain.refinement]
+        # With `undef` in its inputs, a target that has a `freeze` can take paths of its own.
+        has_freeze = any(isinstance(each, Freeze) for each in self.target.function.instructions)
+        if has_freeze and (names := self._varying_inputs(plain.refinement)):
+            is_abstract = plain.refinement.source.state.is_abstract
+            encodings.append(self._search(names, is_abstract, self.deadline).refinement)
+        for each in encodings:
+            self._require_checked(each)
+        return self._qualified(plain.refinement, all(map(self._is_complete, encodings)))
 
     def _refute(self, plain: Search) -> Proof | None:
         """Look for a counterexample, first without `undef` in the inputs and then with it.
@@ -79,7 +87,7 @@ class _Check:
         if is_plain_open:
             with suppress(OutOfTime, NotModelled):
                 with_undef = self._with_undef(plain, Search.soon(self.deadline, 1 / 3))
-                if with_undef and (proof := self._refuted(with_undef, find_quickly)):
+                if with_undef and (proof := self._refuted(with_undef, find_quickly, False)):
                     return proof
                 is_undef_open = False
             if proof := self._refuted(plain, Search.find):
@@ -97,10 +105,11 @@ class _Check:
         return self._refuted(with_undef, Search.find)
 
     def _refuted(
-        self, search: Search, find: Callable[[Search, float], Model | None]
+        self, search: Search, find: Callable[[Search, float], Model | None], is_needed: bool = True
     ) -> Proof | None:
+        """`is_needed` says that there is no counterexample without the search's `undef`, if any."""
         model = find(search, self.deadline)
-        return None if model is None else refutation(search, model, self.deadline)
+        return None if model is None else refutation(search, model, self.deadline, is_needed)
 
     def _require_checked(self, refinement: Refinement) -> None:
         """Raise NotModelled if the target may rely on something that the source does not."""
@@ -115,14 +124,21 @@ class _Check:
             met = (each for each in unchecked if search.holds(each.condition, model))
             raise NotModelled(next(met, unchecked[0]).subject)
 
-    def _qualified(self, refinement: Refinement) -> Proof:
-        """Say how much it means that there is no counterexample."""
-        is_run = both(refinement.is_defined, refinement.premises, refinement.placement)
-        assumed = [_WITHOUT_UNDEF] if self.limits.no_undef else []
-        is_complete = False
+    def _is_complete(self, refinement: Refinement) -> bool:
+        """Whether every defined run is known to end within the unrolling limit."""
         with suppress(OutOfTime):
-            is_complete = solve(both(is_run, refinement.is_cut), self._halfway()) is None
+            return solve(both(refinement.is_run, refinement.is_cut), self._halfway()) is None
+        return False
+
+    def _qualified(self, refinement: Refinement, is_complete: bool) -> Proof:
+        """Say how much it means that there is no counterexample."""
+        is_run, source = refinement.is_run, refinement.source
+        assumed = [_WITHOUT_UNDEF] if self.limits.no_undef else []
         if not is_complete:
+            # The search would pick a choice that runs past the limit, and compare nothing.
+            chosen = {e.name for e in source.state.choices.values() if e.kind != "address"}
+            if chosen and chosen & logic.choices_in(logic.any_of(source.cuts)):
+                raise NotModelled("a loop whose rounds depend on `freeze` or `undef`")
             rounds = f"no loop goes round more than {self.limits.unroll} times"
             if solve(both(is_run, negated(refinement.is_cut)), self.deadline) is None:
                 return Proof(Verdict.UNKNOWN, f"there is no run on which {rounds}")
@@ -172,19 +188,19 @@ class _Check:
         Returns None if there are none. A single read of `undef` is just an ordinary value.
         """
         is_abstract = plain.refinement.source.state.is_abstract
-        names = set() if self.limits.no_undef else _may_be_undef(plain.refinement)
-        pure = Counter(
-            e.signature for e in plain.refinement.target.calls.events if _is_pure_call(e)
-        )
-        if max(pure.values(), default=0) > 1:
-            names.add(OUTCOMES)
-        if not names:
+        if not (names := self._varying_inputs(plain.refinement)):
             return None
         search = self._search(names, is_abstract, deadline)
         readings = Counter(each.input for each in search.others)
         if not (repeated := {name for name in names if readings[name] > 1}):
             return None
         return search if repeated == names else self._search(repeated, is_abstract, deadline)
+
+    def _varying_inputs(self, refinement: Refinement) -> set[str]:
+        """Name the inputs that may give another value each time that they are read."""
+        names = set() if self.limits.no_undef else _may_be_undef(refinement)
+        pure = Counter(e.signature for e in refinement.target.calls.events if _is_pure_call(e))
+        return names | {OUTCOMES} if max(pure.values(), default=0) > 1 else names
 
 
 def _is_pure_call(event: CallEvent) -> bool:

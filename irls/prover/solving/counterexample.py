@@ -154,11 +154,13 @@ class CounterexampleBuilder:
                     break
         return found
 
-    @property
-    def reason(self) -> str:
-        if not self.refinement.may_be_undef:
-            return self._difference
-        return f"{self._difference}. This needs `undef`, in {' or '.join(self._undefs())}"
+    def remark_on_undef(self, is_needed: bool) -> str:
+        """Say which inputs are `undef`. `is_needed` says that every counterexample has some."""
+        found, may_be = self._undefs(), self.refinement.may_be_undef
+        if is_needed and may_be:
+            others = [each for each in (MEMORY, RESULTS) if each in may_be] or ["an argument"]
+            return f". This needs `undef`, in {' or '.join(found or others)}"
+        return f". This uses `undef`, in {' and '.join(found)}" if found else ""
 
     def _undefs(self) -> list[str]:
         """Describe the inputs whose uses get different values."""
@@ -172,11 +174,10 @@ class CounterexampleBuilder:
                 values = [*dict.fromkeys(self._scalar(each.scalar.type, e, source) for e in lanes)]
                 if len(values) > 1:
                     found.append(f"{parameter.name}, whose uses get {' and '.join(values)}")
-        others = [each for each in (MEMORY, RESULTS) if each in self.refinement.may_be_undef]
-        return found or others or ["an argument"]
+        return found
 
     @property
-    def _difference(self) -> str:
+    def reason(self) -> str:
         failure, source, target = self._failure, self.source, self.target
         match failure.kind:
             case Kind.UNDEFINED:

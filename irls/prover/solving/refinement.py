@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 import z3
 
-from irls.ir.instructions import Alloca, CallBase
+from irls.ir.instructions import CallBase
 from irls.prover.comparing.annotations import objection
 from irls.prover.comparing.globals import Globals
 from irls.prover.pairs import Subject
@@ -44,6 +44,8 @@ from irls.semantics.calls import Ending
 
 #: The lengths of a memory's log of writes and of its log of lifetimes.
 Version = tuple[int, int]
+#: For these, the language reference allows more NaNs than the preferred and the propagated ones.
+_WITH_OWN_NANS = "sparc", "wasm", "nvptx", "mips"
 
 
 class Refinement:
@@ -70,7 +72,8 @@ class Refinement:
         )
 
         def frame_of(subject: Subject, is_source: bool) -> Frame:
-            state = State(deadline, is_abstract, may_be_undef, is_source)
+            has_own_nans = (subject.module.triple or "").startswith(_WITH_OWN_NANS)
+            state = State(deadline, is_abstract, may_be_undef, is_source, has_own_nans)
             return Frame(subject, Memory(initial, subject.module, state, rewrites))
 
         self.source = Execution(frame_of(source, True), None, unroll)
@@ -104,6 +107,8 @@ class Refinement:
         self.placement = placement(self.source.memory)
         possible, certain = (self._layout(reuses) for reuses in (True, False))
         self.premises = both(possible, *initial.axioms)
+        #: Whether the inputs and the source's choices make a run that is possible and defined.
+        self.is_run = both(self.is_defined, self.premises, self.placement)
         self.approximations += [e for each in self.executions for e in each.state.approximations]
         self.approximations += accesses.approximations
         self.approximations += header_approximations(self.source, self.target, differences)
@@ -124,13 +129,12 @@ class Refinement:
     def _read_twice_if_needed(self) -> None:
         """See `InitialState.observed`.
 
-        A float's choices are everywhere, so they count only against `undef` of the target's own.
+        A float's choices are everywhere, so they count only against `undef` that is not an input's.
         """
         state, events = self.source.state, self.source.calls.events
         kinds = {each.kind for each in state.lasting_choices if each.input != OUTCOMES}
-        ops = self.target.function.instructions
-        has_undef = any(isinstance(e, Alloca) or "undef" in e.statement.tokens for e in ops)
-        self.initial.reads_twice = bool(kinds if has_undef else kinds - {"nan", "sign", "way"})
+        of_floats = {"nan", "sign", "way"} if self.may_be_undef else set()
+        self.initial.reads_twice = bool(kinds - of_floats)
         events[:] = (
             e._replace(arguments=self.initial.observed(e.arguments, state)) for e in events
         )
@@ -275,7 +279,7 @@ class Refinement:
             is_kept = both(is_kept, logic.either(source.is_constant(block), has_value))
         is_leaked = FALSE
         if self.source.frame.uses_heap:
-            is_leaked = both(negated(was_alive), is_alive, block & LOCAL == 0)
+            is_leaked = both(negated(was_alive), is_alive, negated(source.is_stack(block)))
             self.approximations.append(Approximation(is_leaked, "whether a `free` may be left out"))
         is_lost = both(was_alive, negated(is_kept))
         # If the target has no such allocation, no pointer to it can have left the source either.

@@ -42,7 +42,7 @@ def _sample(random: Random, round_: int, width: int) -> Term:
     return constant(round_ if round_ < 2 else number, width)
 
 
-def refutation(search: Search, model: Model, deadline: float) -> Proof:
+def refutation(search: Search, model: Model, deadline: float, needs_undef: bool) -> Proof:
     """Turn a model into a verdict, or raise NotModelled.
 
     It is `wrong` only for a counterexample that avoids every approximation, and that the
@@ -72,7 +72,8 @@ def refutation(search: Search, model: Model, deadline: float) -> Proof:
     if is_shown is False and not (search.others or refinement.initial.sees_addresses):
         reason = f"the solver says that {builder.reason}, but a run does not show it"
         return Proof(Verdict.UNKNOWN, reason)
-    return Proof(Verdict.WRONG, builder.reason, counterexample._replace(is_replayed=bool(is_shown)))
+    reason = builder.reason + builder.remark_on_undef(needs_undef)
+    return Proof(Verdict.WRONG, reason, counterexample._replace(is_replayed=bool(is_shown)))
 
 
 def _simplest(search: Search, model: Model, required: Term, deadline: float) -> Model:

@@ -149,8 +149,6 @@ class Search:
         """Put the source's blocks where the target's are, if that is a valid placement."""
         own = [each.variable for each in self.choices if each.kind == "address"]
         tied = [(each, self._address_for(each)) for each in own]
-        if not self.refinement.initial.sees_addresses:
-            return {id(each): term for each, term in tied}
         # Blocks that only the source has lie anywhere, so they are left out of the test.
         source = self.refinement.source.memory
         ignored = {

@@ -9,6 +9,7 @@ from irls.ir.symbol import Variable
 from irls.prover.comparing.annotations import Unchecked, excluded_effects, objection
 from irls.prover.comparing.globals import Difference
 from irls.prover.smt import logic
+from irls.prover.smt.lanes import has_bits_of
 from irls.prover.smt.logic import TRUE, Term, all_of, any_of, both, equal, negated
 from irls.prover.solving.failures import Failure, Kind
 from irls.prover.symbolic.execution import Execution
@@ -44,7 +45,11 @@ def _backs(source: Claim, target: Claim) -> Term:
     is_alike = source.subject == target.subject and sorts[0] == sorts[1]
     if not is_alike or not target.annotations <= source.annotations:
         return logic.FALSE
-    return both(source.guard, all_of(map(equal, source.terms, target.terms)))
+    has_data = (
+        logic.either(a.poison, has_bits_of(a, b))
+        for a, b in zip(source.data, target.data, strict=True)
+    )
+    return both(source.guard, all_of(map(equal, source.terms, target.terms)), *has_data)
 
 
 def _access_attributes(frame: Frame) -> set[Unchecked]:

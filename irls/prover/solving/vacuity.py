@@ -49,12 +49,11 @@ def _has_outcome(refinement: Refinement) -> Term:
 
 def _happens(refinement: Refinement, condition: Term, deadline: float) -> bool:
     """Whether on some input the source is defined and meets `condition`, whatever it chooses."""
-    is_run = both(refinement.premises, refinement.placement, refinement.is_defined, condition)
-    if solve(is_run, deadline) is None:
+    if solve(both(refinement.is_run, condition), deadline) is None:
         return False
     # A use of `undef` may be what is undefined, as in a division by it.
     kinds = {each.kind for each in refinement.source.state.choices.values()}
-    if kinds & {"undef", "blank", "freeze"} and not refinement.source.cuts:
+    if kinds - {"address", "nan"} and not refinement.source.cuts:
         with suppress(OutOfTime, NotModelled):
             search = Search(refinement, [Failure(Kind.UNDEFINED, condition)])
             return search.find(Search.soon(deadline)) is not None

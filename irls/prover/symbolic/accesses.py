@@ -30,8 +30,8 @@ from irls.prover.symbolic.memory import Byte, Memory
 from irls.semantics import accesses as rules
 from irls.semantics.calls import Ending, forbids_callers_frame
 
-#: These describe an address, whatever it holds and whenever the access happens.
-_OF_THE_ADDRESS = "!tbaa", "!tbaa.struct", "!invariant.load", "!noalias.addrspace"
+#: An access keeps these if it moves past a call.
+_ACROSS_CALLS = "!tbaa", "!tbaa.struct", "!invariant.load", "!noalias.addrspace"
 
 
 class RecordedAccess(NamedTuple):
@@ -171,16 +171,15 @@ class Accesses:
     ) -> None:
         """Record the current instruction's metadata as a claim about this access.
 
-        Metadata such as `!invariant.group` also depends on when the access happens and on `data`.
+        Memory may change its type or its invariants, so the claim is also about `data`.
         """
         state, memory = self.state, self.memory
         assert state.at
         if claimed := unchecked_metadata(state.at.attachments, memory.module, memory.content):
             subject, terms = f"{access} of {len(data)}", [pointer.block, pointer.bits, size]
-            of_address = {each for each in claimed if each.name in _OF_THE_ADDRESS}
-            state.claim(subject, terms, of_address)
-            terms = [*terms, state.epoch, *(term for e in data for term in (e.bits, e.poison))]
-            state.claim(f"{subject} with its data", terms, claimed - of_address)
+            timeless = {each for each in claimed if each.name in _ACROSS_CALLS}
+            state.claim(subject, terms, timeless, data)
+            state.claim(subject, [*terms, state.epoch], claimed - timeless, data)
 
     def reader(self, pointer: Lane) -> Callable[[Term, int], list[Byte]]:
         """Return a function that reads, at an offset from `pointer`, memory as it is now."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import z3
 
-from irls.ir.attributes import Attributes
+from irls.ir.attributes import EXTENSION_ATTRIBUTES, Attributes
 from irls.ir.instructions import CallBase, calls_intrinsic
 from irls.ir.opcodes import FAST_MATH_FLAGS
 from irls.ir.types import PointerType
@@ -22,6 +22,7 @@ from irls.prover.smt import logic
 from irls.prover.smt.lanes import Lane, Lanes
 from irls.prover.smt.logic import FALSE, TRUE, Term, constant, negated
 from irls.prover.smt.rules import applied
+from irls.prover.symbolic.declarations import Declaration, true_declaration
 from irls.prover.symbolic.instructions import Instructions
 from irls.prover.symbolic.library import is_builtin, model_of
 from irls.prover.symbolic.masked import is_masked, run_masked
@@ -87,7 +88,7 @@ class CallSites:
         return self.frame.apply_annotations(annotations, value, use.value.type, what)
 
     def _claim_annotations(self, op: CallBase, arguments: Sequence[Lanes]) -> None:
-        """Record what a call to a modelled function says beyond its callee's declaration."""
+        """Record what a call to a modelled function says beyond what is known to be true."""
         module, content, callee = self.module, self.frame.content, self.module.callee(op)
         if FORBIDDING[Ending.RETURNS] in module.call_attributes(op):
             self.state.undefined_if(TRUE, "is `noreturn`, but returns")
@@ -104,10 +105,14 @@ class CallSites:
         own = [each.attributes for each in op.argument_uses]
         added = unchecked_on_arguments(own, content) | of_function(module.expand(op.attributes))
         added |= unchecked_attributes(op.result_attributes, content, but=["fast", *FAST_MATH_FLAGS])
-        added -= of_function(module.callee_attributes(op))
-        if callee:
-            added -= unchecked_on_arguments((e.attributes for e in callee.parameters), content)
-            added -= unchecked_attributes(callee.result_attributes, content)
+        declared = [module.parameter_attributes(op, n) for n in range(len(own))]
+        # An intrinsic has LLVM's attributes, whatever its declaration says.
+        known = Declaration(module.callee_attributes(op), declared)
+        if callee and not op.intrinsic:
+            added |= of_function(known.function) | unchecked_on_arguments(declared, content)
+            known = true_declaration(callee.name[1:])
+        added -= of_function(known.function) | unchecked_on_arguments(known.parameters, content)
+        added = {each for each in added if not each.name.startswith(EXTENSION_ATTRIBUTES)}
         named = {each._replace(name=f"`{each.name}` for {op.callee_name}") for each in added}
         self.instructions.claim(op, arguments, named)
         self.instructions.claim_metadata(op, arguments)

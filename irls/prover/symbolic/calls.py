@@ -154,7 +154,8 @@ class Calls:
             # It may hand an object to another thread, which frees it.
             may_free="nofree" not in attributes or may_synchronize,
             reads_inaccessible=Access.READ in effects.inaccessible,
-            may_synchronize=may_synchronize,
+            # An intrinsic such as `llvm.invariant.start` may forbid later stores, as a lock does.
+            may_synchronize=may_synchronize or bool(op.intrinsic and _may_reveal_frame(op)),
         )
         if may_synchronize and "nofree" in attributes:
             self.state.approximate("whether another thread frees something during a `nofree` call")
@@ -168,8 +169,26 @@ class Calls:
             lanes,
             footprint,
             unchecked,
-            "speculatable" in attributes,
+            self._may_be_added(op, unchecked),
         )
+
+    def _may_be_added(self, op: CallBase, unchecked: set[Unchecked]) -> bool:
+        """Whether it is `speculatable`, and promises only what the source knows of its callee."""
+        module, content = self.frame.module, self.frame.content
+        declared = module.callee_attributes(op)
+        parameters = (module.parameter_attributes(op, n) for n in range(len(op.arguments)))
+        known = unchecked_attributes(declared, content) | excluded_effects(declared.memory)
+        known |= unchecked_on_arguments(parameters, content)
+        old = self.frame.initial.subjects[0].module.function(op.callee_name)
+        was_so = op.intrinsic or (
+            old and "speculatable" in self.frame.initial.subjects[0].module.expand(old.attributes)
+        )
+        may_be_added = bool(was_so) and unchecked <= known
+        if "speculatable" in declared and not may_be_added:
+            self.state.approximate(
+                f"whether {op.description} is `speculatable` with its attributes"
+            )
+        return "speculatable" in declared and may_be_added
 
     def _signature(self, op: CallBase, passed: Sequence[Attributes]) -> str:
         """Describe all that says how the call is made."""
@@ -300,7 +319,7 @@ class Calls:
         self.events.append(event._replace(answer=answer))
         if not footprint.writes and OUTCOMES in state.may_be_undef:
             answer = self._one_outcome(answer)
-        thrown = part(answer, 2, EPOCH_BITS)
+        thrown = state.apply("throws", [state.epoch, part(answer, 2, EPOCH_BITS)], EPOCH_BITS)
         if footprint.writes:
             memory.havoc(state.epoch, footprint.writes, footprint.may_free)
             thrown = state.epoch = z3.simplify(state.epoch + 1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import Loop, loop_forest
-from irls.ir.function import Block
+from irls.ir.function import Block, Function
 from irls.ir.instructions import (
     Br,
     CallBase,
@@ -21,6 +21,7 @@ from irls.ir.instructions import (
     Terminator,
     Unreachable,
 )
+from irls.ir.types import ArrayType, NamedType, StructType
 from irls.ir.values import Value
 from irls.prover.comparing.annotations import Unchecked
 from irls.prover.proof import NotModelled
@@ -39,6 +40,7 @@ from irls.prover.symbolic.loops import (
 )
 from irls.semantics.annotations import attribute_annotations
 from irls.semantics.calls import FORBIDDING, Ending
+from irls.syntax.names import canonical
 
 _MAX_STEPS = 4000
 #: Identifies a block in the unrolled function. For each enclosing loop, outermost first, it has the
@@ -93,6 +95,8 @@ class Execution:
         self._shape = convergence_shape(self.function, self.module)
 
     def run(self) -> None:
+        if alias := _scalar_alias(self.function):
+            raise NotModelled(f"{alias}, which is another name for a type that is no aggregate")
         if stated := self.frame.attributes.first_of(("naked", "presplitcoroutine")):
             raise NotModelled(f"a `{stated}` function")
         if self.function.body.broken or self._loops.irreducible:
@@ -288,3 +292,13 @@ class Execution:
             self.state.undefined_if(condition, f"breaks the function's `{attribute}`")
         if (guard := both(self.state.guard, condition)) is not FALSE:
             self.exits.append(Exit(guard, ending, self.state.epoch, value))
+
+
+def _scalar_alias(function: Function) -> str | None:
+    """Find a name such as that of `%F = type float`. The prover tests types without resolving."""
+    for statement in (function.statement, *(each.statement for each in function.instructions)):
+        for node in statement.tree.descendants("named_type"):
+            body = function.types.resolve(NamedType(name := canonical(statement.token(node))))
+            if not isinstance(body, StructType | ArrayType | NamedType):
+                return name
+    return None

@@ -30,6 +30,7 @@ from irls.ir.instructions import (
     Fence,
     FNeg,
     Freeze,
+    Gep,
     ICmp,
     InsertElement,
     InsertValue,
@@ -211,7 +212,8 @@ class Instructions:
     ) -> Lanes:
         types = (self.frame.content.type(each.type) for each in op.operands)
         words = [op.opcode, *op.syntax.flags, *types]
-        words += [f"align {op.alignment}"] if isinstance(op, MemoryAccess) else []
+        if isinstance(op, MemoryAccess):
+            words.append(f"align {op.alignment or self.layout.alignment(op.accessed_type)}")
         if isinstance(op, LandingPad):
             words.append(str(op.statement.tokens.count("catch")))
         words += [token for token in op.statement.tokens if token[0] == '"']
@@ -286,6 +288,8 @@ class Instructions:
                 self.state.claim("ptrtoaddr", [lane.block], {claimed})
         flags = op.fast_math if gives_floats(op) else FastMath.NONE
         result = applied(meaning, operands, self.memory, flags)
+        if isinstance(op, Gep) and not op.inbounds:
+            return tuple(self.memory.guess_again(each, op.type) for each in result)
         if isinstance(op, CallBase) and stem(op) in _UNSPECIFIED_OUT_OF_RANGE:
             pairs = zip(operands[0], result, strict=True)
             return tuple(self._if_in_range(stem(op), types[1], *each) for each in pairs)

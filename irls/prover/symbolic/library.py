@@ -25,6 +25,7 @@ from irls.prover.smt.numbers import Bits
 from irls.prover.smt.rules import applied
 from irls.prover.symbolic.bulk import byte_count, copy, fill
 from irls.prover.symbolic.frame import Frame
+from irls.prover.symbolic.initial_state import is_aligned
 from irls.prover.symbolic.strings import signed_by, string_model
 from irls.semantics.rules import Meaning, meaning_of
 from irls.syntax.statements import parse_statement
@@ -36,6 +37,7 @@ _EXACT = {"fmin": "minnum", "fmax": "maxnum"} | {
     for name in ("fabs", "copysign", "floor", "ceil", "trunc", "round", "rint", "nearbyint")
 }
 _BIT_SEARCH = re.compile(r"@f[fl]sl{0,2}")
+_NOT_IN_ISO_C = "@ffs", "@bcmp", "@stp", "@mempcpy", "@memrchr"
 #: The targets whose C library has `fls`, and those that have no C library.
 _WITH_FLS, _WITHOUT_LIBC = re.compile("freebsd|apple"), re.compile("(amdgcn|r600|nvptx|spir|bpf)")
 
@@ -50,7 +52,11 @@ def model_of(op: CallBase, frame: Frame) -> Model | None:
         is_plain = op.arguments[-1].unsigned == 0 and not {"element", "pattern"} & {*family}
         return _MODELS[name] if is_plain else None
     if op.intrinsic.startswith("is.constant"):
-        return _is_constant
+        return _true if isinstance(op.arguments[0], Integer | Float) else None
+    if (op.callee_name or "").startswith(_NOT_IN_ISO_C) and "windows" in (
+        frame.module.triple or ""
+    ):
+        return None
     if name in ("memcmp", "bcmp"):
         size = op.arguments[2].unsigned
         return _compare if size is not None and size <= _LONGEST_COMPARISON else None
@@ -166,10 +172,8 @@ def _vscale(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     return (Lane(logic.resized(scale, width), z3.LShR(scale, width) != 0 if width < 32 else FALSE),)
 
 
-def _is_constant(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
-    """Any value may turn out to be a constant, once LLVM has optimized enough."""
-    is_plain = isinstance(op.arguments[0], Integer | Float)
-    return (Lane(constant(1, 1) if is_plain else frame.state.choose("constant", 1)),)
+def _true(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    return (Lane(constant(1, 1)),)
 
 
 def _lifetime(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
@@ -200,15 +204,15 @@ def _allocate(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     _use_heap(frame, [])
     sizes = [z3.ZeroExt(width, byte_count(frame, each)) for each in arguments]
     total = z3.simplify(sizes[0] * sizes[1] if len(sizes) == 2 else sizes[0])
-    is_refused = logic.is_set(
-        state.apply(
-            "refuses", [constant(sum(each.is_heap for each in memory.locals.values()), 16)], 1
-        )
-    )
+    rank = constant(sum(each.is_heap for each in memory.locals.values()), 16)
+    is_refused = logic.is_set(state.apply("refuses", [rank, total], 1))
     state.approximate("an allocation that fails, which LLVM may remove", is_refused)
     fails = logic.either(is_refused, simplified(z3.LShR(total, width - 1) != 0))
     size = z3.simplify(ite(fails, constant(0, width), logic.part(total, 0, width)))
     pointer = memory.allocate(size, 1, is_shared=True, is_heap=True)
+    # C does not promise this for a small size, but most allocators give it.
+    is_usual = is_aligned(pointer.bits, max(width // 4, 1))
+    state.approximate("the alignment of a small allocation", negated(is_usual))
     if len(sizes) == 2:
         memory.write_range(pointer, size, lambda _: Lane(constant(0, 8), FALSE, NO_PROVENANCE))
     return (selected(fails, Lane(constant(0, width), FALSE, NO_PROVENANCE), pointer),)

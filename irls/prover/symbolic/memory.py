@@ -87,6 +87,7 @@ class Allocation(NamedTuple):
     #: The nondeterministic choice that gives the base address its bits above the alignment.
     base_choice: Term
     is_heap: bool
+    epoch: Term
 
 
 class Memory:
@@ -126,11 +127,28 @@ class Memory:
             raise NotModelled("so many allocations")
         top = self.state.choose("address", self.initial.width - zeros)
         base = logic.joined([constant(0, zeros), top]) if zeros else top
-        self.locals[number] = Allocation(self.state.guard, Extent(base, size), top, is_heap)
+        extent = Extent(base, size)
+        self.locals[number] = Allocation(self.state.guard, extent, top, is_heap, self.state.epoch)
         self.births.append((self.state.guard, number, len(self.lifetime_log)))
         return Lane(base, FALSE, constant(number, PROVENANCE_BITS))
 
-    def guess_provenance(self, address: Term, type_: Type, condition: Term | None = None) -> Term:
+    def guess_again(self, pointer: Lane, type_: Type) -> Lane:
+        """A pointer from an integer is based on all that went into that. So if it has moved, other
+        than by `inbounds`, it may have reached another object.
+        """
+        if not self.state.guesses_provenance or "provenance!" not in pointer.extra.sexpr():  # type: ignore[union-attr]
+            return pointer
+        return pointer._replace(
+            extra=self.guess_provenance(pointer.bits, type_, otherwise=pointer.extra)
+        )
+
+    def guess_provenance(
+        self,
+        address: Term,
+        type_: Type,
+        condition: Term | None = None,
+        otherwise: Term | None = None,
+    ) -> Term:
         """The provenance of a pointer that is made from an integer.
 
         It is unconstrained, so a proof covers whichever is right. One address may mean several
@@ -142,7 +160,10 @@ class Memory:
         state.guesses_provenance = True
         is_made = both(TRUE if condition is None else condition, address != 0)
         state.approximate("the provenance of an `inttoptr`", is_made)
-        guess = state.apply(space, [address], PROVENANCE_BITS - 1)
+        width = PROVENANCE_BITS - 1
+        guess = (
+            state.apply(space, [address], width) if otherwise is None else part(otherwise, 0, width)
+        )
         if condition is None:
             made, rank = self.initial.conversions[space], self._conversions[space]
             self._conversions[space] += 1
@@ -329,15 +350,18 @@ class Memory:
         self.log.append((self.state.guard, write_at))
 
     def pop(self) -> None:
-        """Let `llvm.stackrestore` end the life of any alloca that `escapes.py` says it may."""
-        epoch, popped = (
-            self.state.epoch,
-            [n for n, e in self.locals.items() if n & SHARED and not e.is_heap],
-        )
+        """Let `llvm.stackrestore` end the life of any alloca that `escapes.py` says it may.
+
+        Whether it does depends on which calls, such as `llvm.stacksave`, came before the alloca.
+        """
+        popped = [
+            (number, is_set(self.state.apply("pops", [self.state.epoch, each.epoch], 1)))
+            for number, each in self.locals.items()
+            if number & SHARED and not each.is_heap
+        ]
 
         def ends(block: Term) -> Term:
-            is_chosen = is_set(self.state.apply("pops", [epoch, block], 1))
-            return both(logic.any_of(simplified(block == each) for each in popped), is_chosen)
+            return logic.any_of(both(simplified(block == n), does) for n, does in popped)
 
         self.lifetime_log.append((self.state.guard, ends, FALSE))
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import z3
 
@@ -12,6 +12,9 @@ from irls.ir.instructions import Instruction
 from irls.prover.comparing.annotations import Unchecked
 from irls.prover.proof import NotModelled, OutOfTime
 from irls.prover.smt.logic import FALSE, TRUE, Term, both, constant, ite, variable
+
+if TYPE_CHECKING:
+    from irls.prover.smt.lanes import Lane
 
 _MAX_CHOICES = 3000
 #: Enough for each use of an input to pick a value of its own.
@@ -50,6 +53,8 @@ class Claim(NamedTuple):
     subject: str
     terms: Sequence[Term]
     annotations: Set[Unchecked]
+    #: The bytes that an access reads or writes. The target's need only refine the source's.
+    data: Sequence["Lane"] = ()
 
 
 class Approximation(NamedTuple):
@@ -82,6 +87,8 @@ class State:
     #: The inputs that may be `undef` in some of their bits, or in all.
     may_be_undef: Collection[str] = ()
     is_source: bool = False
+    #: Whether the target machine makes NaNs with payloads of its own.
+    has_own_nans: bool = False
     #: The current instruction, its index in the trace, and the path condition that reaches it.
     at: Instruction | None = None
     step: int = 0
@@ -132,9 +139,15 @@ class State:
         """
         return self.choose(f"input {input_}\n{place}", SELECTOR_BITS)
 
-    def claim(self, subject: str, terms: Sequence[Term], annotations: Set[Unchecked]) -> None:
+    def claim(
+        self,
+        subject: str,
+        terms: Sequence[Term],
+        annotations: Set[Unchecked],
+        data: Sequence["Lane"] = (),
+    ) -> None:
         if annotations and self.guard is not FALSE:
-            self.claims.append(Claim(self.guard, subject, terms, annotations))
+            self.claims.append(Claim(self.guard, subject, terms, annotations, data))
 
     def is_persistent(self, choice: Choice) -> bool:
         """Whether all uses of a value share this choice. An unfrozen `undef` is chosen per use."""
