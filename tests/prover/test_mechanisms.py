@@ -13,7 +13,7 @@ from irls.prover.comparing.globals import Globals
 from irls.prover.smt.lanes import NO_PROVENANCE
 from irls.prover.solving import check, vacuity
 from irls.prover.solving.new_accesses import NewAccesses
-from irls.prover.symbolic.memory import Memory
+from irls.prover.symbolic.conversions import Conversions
 from tests.prover.generated.excuses import unexcused_proofs
 from tests.prover.generated.functions import DOOM
 from tests.prover.generated.judging import Judge, pairs_of
@@ -22,7 +22,7 @@ from tests.prover.generated.one_sided import placements
 #: Each has the replacement, a test for the pairs that are worth trying, and the complaint.
 SAFEGUARDS = {
     "provenance is guessed": (
-        (Memory, "guess_provenance", lambda *_: NO_PROVENANCE),
+        (Conversions, "_unless_null", lambda *_: NO_PROVENANCE),
         lambda pair: "inttoptr" in pair.source,
         "only the prover finds the source undefined",
     ),

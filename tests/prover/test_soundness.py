@@ -131,7 +131,7 @@ UNKNOWN = {
     "void @f(ptr %p): {load i8, ptr %p|}; call void @any() nofree; {|load i8, ptr %p}; ret void": "thread",
     "void @f(): %s = call ptr @llvm.stacksave(); %a = alloca i8; call void @llvm.stackrestore(ptr %s); {|store i8 1, ptr %a}; ret void": "",
     "i64 @f(): %a = alloca {i8|i32}, align 4; %r = call i64 @llvm.objectsize.i64.p0(ptr %a, i1 0, i1 0, i1 0); ret i64 %r": "",
-    "i1 @f(): %a = call noundef i8 @pure(); %b = call noundef i8 @pure(); %c = icmp eq i8 %a, %b; ret i1 {true|%c}": "equal calls",
+    "i1 @f(): %a = call noundef i8 @pure(); %b = call noundef i8 @pure(); %c = icmp eq i8 %a, %b; ret i1 {true|%c}": "calls",
 }
 #: These are right, and must not be `wrong`.
 NOT_WRONG = [

@@ -113,10 +113,10 @@ def _pointer(data: Sequence[Byte], type_: PointerType, memory: Memory) -> Lane:
     provenance = ite(logic.simplified(is_whole), first, NO_PROVENANCE)
     is_number = logic.simplified(any_of(logic.is_set(e.extra, PROVENANCE_BITS - 1) for e in data))
     if is_number is logic.TRUE:
-        provenance = memory.guess_provenance(lane.bits, type_)
+        provenance = memory.conversions.guess(lane.bits, type_)
     elif is_guessed is not FALSE:
         provenance = ite(
-            is_guessed, memory.guess_provenance(lane.bits, type_, is_guessed), provenance
+            is_guessed, memory.conversions.guess_if(is_guessed, lane.bits, type_), provenance
         )
     return lane._replace(extra=provenance)
 

@@ -105,7 +105,7 @@ class _SymbolicEvaluator:
         term = address.bits(self.memory.initial.width)
         if address.low == address.high == 0:
             return _Address(term, NO_PROVENANCE, self.memory)
-        return _Address(term, self.memory.guess_provenance(term, type_), self.memory)
+        return _Address(term, self.memory.conversions.guess(term, type_), self.memory)
 
     def operand(self, scalar: ScalarSlot, lane: Lane, flags: FastMath) -> object:
         match scalar.type:

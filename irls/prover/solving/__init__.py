@@ -3,7 +3,8 @@
 `host.py` receives the requests. For one pair of functions, `check.py` drives the rest:
 
 - `refinement.py` executes both functions, and lists the ways in which refinement can fail.
-  `new_accesses.py` adds races, and `unchecked.py` the annotations that have no model.
+  `memories.py` compares memory, `new_accesses.py` adds races, and `unchecked.py` adds the
+  annotations that have no model.
 - `search.py` looks for an input on which it does fail, whatever the source chooses.
 - `refutation.py` decides whether that input shows a real difference.
 - `counterexample.py` turns the solver's model into values and a sentence for the user.

@@ -97,7 +97,7 @@ class _Check:
             with_undef := with_undef or self._with_undef(plain, self.deadline)
         ):
             return None
-        if with_undef.refinement.may_be_undef == {OUTCOMES}:
+        if OUTCOMES in with_undef.refinement.may_be_undef:
             self.progress = ""
         if not is_plain_open:
             with suppress(OutOfTime):

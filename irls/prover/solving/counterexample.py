@@ -199,7 +199,9 @@ class CounterexampleBuilder:
                 return self._of_memory(failure)
             case Kind.RACE:
                 refinement = self.refinement
-                place = self._pointer(refinement.block, refinement.address, refinement.source)
+                place = self._pointer(
+                    refinement.memory.block, refinement.memory.address, refinement.source
+                )
                 return (
                     f"{target} writes the byte at {place}, which {source} leaves to other threads"
                 )
@@ -244,13 +246,13 @@ class CounterexampleBuilder:
 
     def _of_memory(self, failure: Failure) -> str:
         refinement, execution = self.refinement, self.refinement.source
-        place = self._pointer(refinement.block, refinement.address, execution)
+        place = self._pointer(refinement.memory.block, refinement.memory.address, execution)
         when = (
             f"at {failure.subject.at.description}"
             if isinstance(failure.subject, CallEvent)
             else "at the end"
         )
-        pairs = ([self._byte(each) for each in pair] for pair in refinement.compared)
+        pairs = ([self._byte(each) for each in pair] for pair in refinement.memory.compared)
         old, new = next((pair for pair in pairs if pair[0] not in (pair[1], "poison")), ("", ""))
         if not old:
             return f"{when}, {self.target} has freed or changed {place}, and {self.source} has not"

@@ -11,11 +11,7 @@ from irls.prover.comparing.globals import Globals
 from irls.prover.pairs import Subject
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import (
-    BLOCK_BITS,
-    PROVENANCE_BITS,
-    Lane,
     Lanes,
-    has_bits_of,
     merged,
 )
 from irls.prover.smt.logic import (
@@ -27,23 +23,21 @@ from irls.prover.smt.logic import (
     equal,
     implies,
     negated,
-    variable,
 )
 from irls.prover.smt.rules import REWRITING
 from irls.prover.solving.failures import Failure, Kind
+from irls.prover.solving.memories import MemoryComparison
 from irls.prover.solving.new_accesses import NewAccesses
 from irls.prover.solving.unchecked import annotation_failures, header_approximations
 from irls.prover.symbolic.calls import CallEvent
 from irls.prover.symbolic.execution import Execution
 from irls.prover.symbolic.frame import Frame
-from irls.prover.symbolic.initial_state import LOCAL, SHARED, InitialState
+from irls.prover.symbolic.initial_state import LOCAL, InitialState
 from irls.prover.symbolic.memory import Memory, is_visible
 from irls.prover.symbolic.placement import placement
 from irls.prover.symbolic.state import OUTCOMES, Approximation, State
 from irls.semantics.calls import Ending
 
-#: The lengths of a memory's log of writes and of its log of lifetimes.
-Version = tuple[int, int]
 #: For these, the language reference allows more NaNs than the preferred and the propagated ones.
 _WITH_OWN_NANS = "sparc", "wasm", "nvptx", "mips"
 
@@ -85,13 +79,11 @@ class Refinement:
         self.target.run()
         #: For the `id` of each source call, the conditions under which the target makes it too.
         self._made_too: dict[int, list[Term]] = defaultdict(list)
-        #: The one byte of memory that is compared. The solver picks it, so this covers all bytes.
-        self.block, self.address = variable("block", BLOCK_BITS), variable("address", initial.width)
         self.approximations: list[Approximation] = []
         self.results = [_result(each) for each in self.executions]
-        self.compared: list[tuple[Lane, Lane]] = []
+        self.memory = MemoryComparison(self.source, self.target)
         differences = globals_.differences()
-        accesses = NewAccesses(self.source, self.target, self.block, self.address)
+        accesses = NewAccesses(self.source, self.target, self.memory.block, self.memory.address)
         failures = (
             *self._failures(),
             *accesses.failures(),
@@ -110,7 +102,7 @@ class Refinement:
         #: Whether the inputs and the source's choices make a run that is possible and defined.
         self.is_run = both(self.is_defined, self.premises, self.placement)
         self.approximations += [e for each in self.executions for e in each.state.approximations]
-        self.approximations += accesses.approximations
+        self.approximations += [*self.memory.approximations, *accesses.approximations]
         self.approximations += header_approximations(self.source, self.target, differences)
         if not possible.eq(certain):
             reason = "two objects at one address, after a `free` or a merge of constants"
@@ -188,21 +180,23 @@ class Refinement:
         yield Failure(Kind.RESULT, both(returns, negated(self.initial.refines(*self.results))))
         self._approximate_provenance(*self.results)
         versions = [(len(e.memory.log), len(e.memory.lifetime_log)) for e in self.executions]
-        if self._may_differ(*versions):
-            is_left = both(is_visible(self.block), negated(source.memory.is_stack(self.block)))
+        if self.memory.may_differ(*versions):
+            is_left = both(
+                is_visible(self.memory.block), negated(source.memory.is_stack(self.memory.block))
+            )
             is_seen = both(logic.either(returns, unwinds), is_left)
-            yield Failure(Kind.MEMORY, both(is_seen, self._memory_differs(*versions)))
+            yield Failure(Kind.MEMORY, both(is_seen, self.memory.differs(*versions)))
 
     def _of_event(self, event: CallEvent) -> Iterator[Failure]:
         """A target call fails if no source call matches it, or if the callee sees other memory."""
         is_open, differs, objections = event.guard, [], []
         for match, other in self.target.calls.counterparts(event):
             is_matched = both(is_open, match)
-            is_read = other.footprint.reads(self.block)
-            is_used = logic.either(is_read, (other.footprint.writes or _never)(self.block))
+            is_read = other.footprint.reads(self.memory.block)
+            is_used = logic.either(is_read, (other.footprint.writes or _never)(self.memory.block))
             changed = FALSE
-            if is_used is not FALSE and self._may_differ(other.version, event.version):
-                changed = both(is_used, self._memory_differs(other.version, event.version, is_read))
+            if is_used is not FALSE and self.memory.may_differ(other.version, event.version):
+                changed = both(is_used, self.memory.differs(other.version, event.version, is_read))
                 differs.append(both(is_matched, changed))
             self._made_too[id(other)].append(both(is_matched, negated(changed)))
             subject = f"how {event.at.description} depends on the size of an object"
@@ -248,59 +242,9 @@ class Refinement:
         for old, new in zip(source, target, strict=False):
             if isinstance(old.extra, z3.BitVecRef) and not old.extra.eq(new.extra):
                 is_loose = logic.either(old.bits == 0, old.block == new.block)
-                differs = both(self._only_provenance_differs(old, new), is_loose)
+                differs = both(self.initial.only_provenance_differs(old, new), is_loose)
                 reason = "the provenance of a pointer that equals another, or null"
                 self.approximations.append(Approximation(differs, reason))
-
-    def _only_provenance_differs(self, old: Lane, new: Lane) -> Term:
-        return both(has_bits_of(old, new), negated(self.initial.refines((old,), (new,))))
-
-    def _may_differ(self, *versions: Version) -> bool:
-        has_shared = any(n & SHARED for each in self.executions for n in each.memory.locals)
-        return has_shared or any(map(any, versions))
-
-    def _memory_differs(self, before: Version, after: Version, is_read: Term = logic.TRUE) -> Term:
-        """Whether the compared byte fails to refine, given a version of each function's memory.
-
-        Unless `is_read`, only its presence matters, and not its value. That goes for the address
-        just past a block too, so that an empty block is compared.
-        """
-        block, (zero, one) = self.block, (logic.constant(n, self.initial.width) for n in (0, 1))
-        pointer = Lane(self.address, FALSE, logic.resized(block, PROVENANCE_BITS))
-        source, target = (each.memory for each in self.executions)
-        was_alive, is_alive = source.is_alive(block, before[1]), target.is_alive(block, after[1])
-        is_kept = is_alive
-        if source.locals or target.locals:
-            is_alike = equal(source.is_heap(block), target.is_heap(block))
-            is_kept = both(is_alive, is_alike, target.is_within(pointer, zero))
-        if is_read is not FALSE:
-            is_seen = both(is_read, source.is_within(pointer, one))
-            has_value = implies(is_seen, self._byte_refines(before[0], after[0]))
-            is_kept = both(is_kept, logic.either(source.is_constant(block), has_value))
-        is_leaked = FALSE
-        if self.source.frame.uses_heap:
-            is_leaked = both(negated(was_alive), is_alive, negated(source.is_stack(block)))
-            self.approximations.append(Approximation(is_leaked, "whether a `free` may be left out"))
-        is_lost = both(was_alive, negated(is_kept))
-        # If the target has no such allocation, no pointer to it can have left the source either.
-        is_there = both(
-            logic.TRUE if self.initial.null_is_valid else block != 0,
-            source.is_allocated(block),
-            target.is_allocated(block),
-            source.is_within(pointer, zero),
-        )
-        return both(is_there, logic.either(is_leaked, is_lost))
-
-    def _byte_refines(self, *versions: int) -> Term:
-        timed = zip(self.executions, versions, strict=True)
-        old, new = [each.memory.read(self.block, self.address, 1, at)[0] for each, at in timed]
-        self.compared.append((old, new))
-        differs = self._only_provenance_differs(old, new)
-        self.approximations.append(Approximation(differs, "the provenance of a byte in memory"))
-        seen = zip((old, new), self.executions, strict=True)
-        return self.initial.refines(
-            *(self.initial.observed((byte,), each.state) for byte, each in seen)
-        )
 
 
 def _callee(event: CallEvent) -> tuple[object, ...]:

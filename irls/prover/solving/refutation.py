@@ -109,5 +109,7 @@ def _preferences(refinement: Refinement) -> Iterator[Term]:
         else:
             yield each.lane.block != 0
             yield bits == refinement.initial.extent(z3.simplify(each.lane.block)).base
-    if refinement.compared:
-        yield z3.ULT(refinement.address - refinement.initial.extent(refinement.block).base, 16)
+    if refinement.memory.compared:
+        yield z3.ULT(
+            refinement.memory.address - refinement.initial.extent(refinement.memory.block).base, 16
+        )

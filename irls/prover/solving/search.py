@@ -69,7 +69,7 @@ class Search:
         self._persistent = {
             id(each.variable) for each in self.choices if source.is_persistent(each)
         }
-        self._places = [(refinement.block, refinement.address)]
+        self._places = [(refinement.memory.block, refinement.memory.address)]
         self.first = self._first_guess(by_route=True)
         # Assuming the first guess's placement is safe. It is free wherever the target's addresses
         # would not do, and a valid one always exists unless the address space is full.
@@ -133,7 +133,7 @@ class Search:
                 for run in (source, target)
             )
             yield from zip(*alike, strict=False)
-        lanes = [*zip(*refinement.results, strict=False), *refinement.compared]
+        lanes = [*zip(*refinement.results, strict=False), *refinement.memory.compared]
         for signature in dict.fromkeys(each.signature for each in target.calls.events):
             events = (
                 [e for e in run.calls.events if e.signature == signature]
@@ -172,7 +172,9 @@ class Search:
         lanes = [*self.refinement.results[1]]
         lanes += [e for event in self.refinement.target.calls.events for e in event.arguments[1:]]
         lanes += [
-            byte for _, byte in self.refinement.compared if id(choice) not in self._persistent
+            byte
+            for _, byte in self.refinement.memory.compared
+            if id(choice) not in self._persistent
         ]
         return [each.bits for each in lanes]
 
@@ -271,9 +273,12 @@ class Search:
         persists = any(
             id(e.variable) in self._persistent and e.kind != "address" for e in self.choices
         )
-        if persists and self.refinement.compared:
+        if persists and self.refinement.memory.compared:
             self._places.append(
-                (logic.fresh_like(self.refinement.block), logic.fresh_like(self.refinement.address))
+                (
+                    logic.fresh_like(self.refinement.memory.block),
+                    logic.fresh_like(self.refinement.memory.address),
+                )
             )
             known = _with(known, [*zip(self._places[0], self._places[-1], strict=True)])
         self._known.append(known)

@@ -80,7 +80,7 @@ class Accesses:
     def check(self, pointer: Lane, size: Term, access: Access, alignment: int) -> None:
         """Record an access, and each condition under which it is undefined behaviour."""
         state, memory = self.state, self.memory
-        self.follow_a_guess |= state.guesses_provenance
+        self.follow_a_guess |= memory.conversions.have_guessed
         with state.where(simplified(size != 0)):
             self.require_defined(pointer)
             location = self._at(pointer, size, access, alignment)

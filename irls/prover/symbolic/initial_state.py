@@ -14,7 +14,7 @@ from irls.ir.instructions import Load
 from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.module import Module
 from irls.ir.symbol import Symbol, Variable
-from irls.ir.types import PTR, PointerType
+from irls.ir.types import PTR, PointerType, Type
 from irls.prover.comparing.globals import Globals, has_final_definition
 from irls.prover.pairs import Subject
 from irls.prover.proof import NotModelled
@@ -26,6 +26,7 @@ from irls.prover.smt.lanes import (
     Lane,
     Lanes,
     ScalarSlot,
+    has_bits_of,
     refines,
     reread,
     scalars_of,
@@ -82,7 +83,7 @@ class InitialState:
         self.symbols: dict[int, Symbol] = {}
         #: For each type of pointer, the source's conversions from integers: the guard, the address
         #: and the provenance of each.
-        self.conversions: dict[str, list[tuple[Term, Term, Term]]] = defaultdict(list)
+        self.conversions: dict[Type, list[tuple[Term, Term, Term]]] = defaultdict(list)
         self._addresses: dict[str, Lane] = {}
         self._places: dict[int, Term] = {}
         self.has_address_spaces = any(each.function.spells("addrspace") for each in self.subjects)
@@ -137,6 +138,10 @@ class InitialState:
         return logic.all_of(
             refines(*each, self.null_is_valid) for each in zip(source, target, strict=False)
         )
+
+    def only_provenance_differs(self, source: Lane, target: Lane) -> Term:
+        is_refined = refines(source, target, self.null_is_valid)
+        return logic.both(has_bits_of(source, target), logic.negated(is_refined))
 
     def extent(self, block: Term) -> Extent:
         """The extent of a block that the function did not allocate itself."""

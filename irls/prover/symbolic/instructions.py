@@ -21,28 +21,20 @@ from irls.ir.effects import Access
 from irls.ir.instructions import (
     Alloca,
     AtomicRMW,
-    BitCast,
     CallBase,
     CmpXchg,
-    ExtractElement,
-    ExtractValue,
     FastMath,
     Fence,
     FNeg,
-    Freeze,
     Gep,
     ICmp,
-    InsertElement,
-    InsertValue,
     Instruction,
     LandingPad,
     Load,
     MemoryAccess,
-    OnAggregate,
     PtrToAddr,
     PtrToInt,
     Select,
-    ShuffleVector,
     Store,
     VaArg,
     calls_intrinsic,
@@ -58,26 +50,23 @@ from irls.prover.comparing.annotations import (
 from irls.prover.comparing.globals import has_final_definition, named_by
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
-from irls.prover.smt.encoding import as_type, from_bytes, to_bytes
+from irls.prover.smt.encoding import from_bytes, to_bytes
 from irls.prover.smt.lanes import (
-    NO_PROVENANCE,
     Lane,
     Lanes,
     plain,
     poisoned,
-    reread,
     scalars_of,
-    selected,
     undef,
-    undefs_of,
 )
-from irls.prover.smt.logic import FALSE, TRUE, Term, constant, is_set
+from irls.prover.smt.logic import Term, constant, is_set
 from irls.prover.smt.reals import Real
 from irls.prover.smt.rules import REWRITING, applied
 from irls.prover.symbolic.calls import Calls, as_keys
 from irls.prover.symbolic.escapes import may_escape
 from irls.prover.symbolic.frame import Capture, Frame
 from irls.prover.symbolic.library import model_of
+from irls.prover.symbolic.moves import moved
 from irls.semantics import meaning_of
 from irls.semantics.annotations import fast_math_annotations, metadata_annotations
 from irls.semantics.denormals import BITWISE
@@ -289,7 +278,7 @@ class Instructions:
         flags = op.fast_math if gives_floats(op) else FastMath.NONE
         result = applied(meaning, operands, self.memory, flags)
         if isinstance(op, Gep) and not op.inbounds:
-            return tuple(self.memory.guess_again(each, op.type) for each in result)
+            return tuple(self.memory.conversions.guess_again(each, op.type) for each in result)
         if isinstance(op, CallBase) and stem(op) in _UNSPECIFIED_OUT_OF_RANGE:
             pairs = zip(operands[0], result, strict=True)
             return tuple(self._if_in_range(stem(op), types[1], *each) for each in pairs)
@@ -324,45 +313,8 @@ class Instructions:
                 if meaning.is_simplified
                 else self.apply(meaning, op, operands)
             )
-        match op:
-            case Select():
-                return self.with_fast_math(op, self._select(*operands))
-            case Freeze():
-                return tuple(map(self._frozen, operands[0]))
-            case BitCast():
-                return as_type(operands[0], op.type, self.layout)
-            case ExtractValue():
-                return operands[0][self._span(op)]
-            case InsertValue():
-                span = self._span(op)
-                return (*operands[0][: span.start], *operands[1], *operands[0][span.stop :])
-            case ExtractElement():
-                hits, is_bad = _lane_tests(operands[1][0], len(operands[0]))
-                picked = operands[0][0]
-                for hit, lane in zip(hits, operands[0], strict=True):
-                    picked = selected(hit, lane, picked)
-                return (_propagate_poison(picked, is_bad, operands[1][0]),)
-            case InsertElement():
-                hits, is_bad = _lane_tests(operands[2][0], len(operands[0]))
-                lanes = (
-                    selected(hit, operands[1][0], old)
-                    for hit, old in zip(hits, operands[0], strict=True)
-                )
-                return tuple(_propagate_poison(each, is_bad, operands[2][0]) for each in lanes)
-            case ShuffleVector():
-                both, hole = (
-                    operands[0] + operands[1],
-                    poisoned(scalars_of(op.type, self.layout)[0]),
-                )
-                picks = (
-                    None if e.poison is TRUE or e.undefs else logic.number_of(e.bits)
-                    for e in operands[2]
-                )
-                # Each element of the result is a use of its own.
-                return tuple(
-                    hole if pick is None else reread([both[pick]], self.state)[0] for pick in picks
-                )
-        raise NotModelled(f"`{op.opcode}`")
+        value = moved(op, operands, self.state, self.layout)
+        return self.with_fast_math(op, value) if isinstance(op, Select) else value
 
     def with_fast_math(self, op: Instruction, value: Lanes) -> Lanes:
         """Apply the fast-math flags of a phi, select or unknown call, which have no rule."""
@@ -374,56 +326,3 @@ class Instructions:
             same = Meaning(lambda _, each: each, [Local(slot.type, "%")], slot.type, str)
             lanes += applied(same, [(lane,)], self.memory, FastMath.nsz)
         return tuple(lanes)
-
-    def _select(self, conditions: Lanes, if_true: Lanes, if_false: Lanes) -> Lanes:
-        if len(conditions) == 1:
-            conditions *= len(if_true)
-        return tuple(
-            _propagate_poison(
-                selected(logic.simplified(is_set(condition.bits)), one, other), FALSE, condition
-            )
-            for condition, one, other in zip(conditions, if_true, if_false, strict=True)
-        )
-
-    def _frozen(self, lane: Lane) -> Lane:
-        """Freeze a lane: fix its `undef` choices, and replace poison by an arbitrary value.
-
-        A frozen poison pointer has no provenance.
-        """
-        self.state.frozen.update(map(id, lane.undefs))
-        if lane.poison is FALSE:
-            return lane._replace(undefs=())
-        is_pointer = isinstance(lane.extra, z3.BitVecRef)
-        other = Lane(
-            self.state.choose("freeze", lane.bits.size()),
-            FALSE,
-            NO_PROVENANCE if is_pointer else None,
-        )
-        return selected(lane.poison, other, lane)._replace(poison=FALSE, undefs=())
-
-    def _span(self, op: OnAggregate) -> slice:
-        """The lanes of the aggregate that the instruction's indices select."""
-        type_, start = op.aggregate.type, 0
-        for index in op.indices:
-            *before, type_ = (
-                self.layout.types.element(type_, n) or type_ for n in range(index + 1)
-            )
-            start += sum(len(scalars_of(each, self.layout)) for each in before)
-        return slice(start, start + len(scalars_of(type_, self.layout)))
-
-
-def _lane_tests(index: Lane, count: int) -> tuple[list[Term], Term]:
-    """Return, for each lane, whether `index` selects it, and also whether it is out of range."""
-    width = index.bits.size()
-    hits = [
-        logic.equal(index.bits, constant(n, width)) if n >> width == 0 else FALSE
-        for n in range(count)
-    ]
-    return hits, logic.negated(logic.any_of(hits))
-
-
-def _propagate_poison(lane: Lane, is_poison: Term, by: Lane) -> Lane:
-    """Make `lane` poison where `is_poison` holds, and let it inherit poison and undef from `by`."""
-    return lane._replace(
-        poison=logic.either(lane.poison, is_poison, by.poison), undefs=undefs_of([lane, by])
-    )

@@ -237,7 +237,7 @@ def _compare(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     for pointer in arguments[:2]:
         frame.accesses.check(pointer, size, Access.READ, 1)
     ones, others = (frame.accesses.reader(each)(0, count) for each in arguments[:2])
-    if any(each.undefs for each in (*ones, *others)):
+    if state.may_be_undef and any(each.undefs for each in (*ones, *others)):
         state.approximate("a comparison of bytes that may be `undef`")
     pick, result = state.choose("order", width), Lane(constant(0, width))
     is_ordered = library_function(op, frame.module) == "memcmp"

@@ -27,7 +27,6 @@ newest write to the oldest, builds an if-then-else of those that may alias, and 
 initial contents. An earlier version of memory is thus just a prefix of the log.
 """
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -35,7 +34,6 @@ import z3
 
 from irls.ir.instructions import Ret
 from irls.ir.module import Module
-from irls.ir.types import Type, scalar
 from irls.prover.comparing.content import Content
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
@@ -62,6 +60,7 @@ from irls.prover.smt.logic import (
     part,
     simplified,
 )
+from irls.prover.symbolic.conversions import Conversions
 from irls.prover.symbolic.initial_state import (
     LOCAL,
     SHARED,
@@ -108,7 +107,7 @@ class Memory:
         #: Each start of an own block's lifetime: its guard, the block's number, and the length that
         #: `lifetime_log` had.
         self.births: list[tuple[Term, int, int]] = []
-        self._conversions = Counter[str]()
+        self.conversions = Conversions(initial, state)
         #: Stands for the selector in a byte from outside, until `read` makes one for its use.
         self._selector = state.selector(MEMORY) if MEMORY in state.may_be_undef else None
 
@@ -131,48 +130,6 @@ class Memory:
         self.locals[number] = Allocation(self.state.guard, extent, top, is_heap, self.state.epoch)
         self.births.append((self.state.guard, number, len(self.lifetime_log)))
         return Lane(base, FALSE, constant(number, PROVENANCE_BITS))
-
-    def guess_again(self, pointer: Lane, type_: Type) -> Lane:
-        """A pointer from an integer is based on all that went into that. So if it has moved, other
-        than by `inbounds`, it may have reached another object.
-        """
-        if not self.state.guesses_provenance or "provenance!" not in pointer.extra.sexpr():  # type: ignore[union-attr]
-            return pointer
-        return pointer._replace(
-            extra=self.guess_provenance(pointer.bits, type_, otherwise=pointer.extra)
-        )
-
-    def guess_provenance(
-        self,
-        address: Term,
-        type_: Type,
-        condition: Term | None = None,
-        otherwise: Term | None = None,
-    ) -> Term:
-        """The provenance of a pointer that is made from an integer.
-
-        It is unconstrained, so a proof covers whichever is right. One address may mean several
-        objects, so each conversion in the source has a guess of its own, which the target's
-        conversions of that address take over in order. A load that converts only under a
-        `condition` could not be merged with another then, so its guess depends on the address.
-        """
-        state, space = self.state, f"exposed {scalar(type_)}"
-        state.guesses_provenance = True
-        is_made = both(TRUE if condition is None else condition, address != 0)
-        state.approximate("the provenance of an `inttoptr`", is_made)
-        width = PROVENANCE_BITS - 1
-        guess = (
-            state.apply(space, [address], width) if otherwise is None else part(otherwise, 0, width)
-        )
-        if condition is None:
-            made, rank = self.initial.conversions[space], self._conversions[space]
-            self._conversions[space] += 1
-            if state.is_source:
-                guess = logic.variable("provenance", PROVENANCE_BITS - 1)
-                made.append((state.guard, address, guess))
-            for guard, other, its in () if state.is_source else reversed(made[rank:] + made[:rank]):
-                guess = ite(both(guard, equal(other, address)), its, guess)
-        return ite(address == 0, NO_PROVENANCE, seen_from_outside(guess))
 
     def _among_locals(
         self, block: Term, of_local: Callable[[Allocation], Term], other: Callable[[], Term]

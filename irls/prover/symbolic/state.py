@@ -103,8 +103,6 @@ class State:
     #: For the choice that a later use of a value makes, the `id` of the one that it replaces.
     replaced: dict[int, int] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
-    #: Whether some pointer's provenance is a guess, because it was made from an integer.
-    guesses_provenance: bool = False
     undefined: list[Undefined] = field(default_factory=list)
     approximations: list[Approximation] = field(default_factory=list)
     #: The `id` of each `undef` choice that a `freeze` has fixed.
