@@ -54,7 +54,7 @@ class Prover:
     ) -> list[Proof]:
         """Return one result for each pair, in order."""
         proofs = list(self._each_alone(pairs, before, after, limits))
-        return proofs if after is before else with_callees(pairs, proofs, after)
+        return proofs if after is before else with_callees(pairs, proofs, before, after)
 
     def _each_alone(
         self, pairs: Sequence[Pair], before: Module, after: Module, limits: Limits

@@ -151,6 +151,12 @@ def test_a_choice_is_made_once_for_all_its_users(first):
     assert verdict([body.format("%a", "%a"), body.format(first, "-0.0")], {}) != "proved"
 
 
+def test_a_choice_is_not_made_anew_in_each_round():
+    choose = "%a = fadd nsz half 0.0, 0.0"
+    body = "{}; br label %loop; loop: {}; store volatile half %a, ptr %p; br i1 %c, label %loop, label %out; out: ret i32 0"  # noqa: E501
+    assert verdict([body.format(choose, ""), body.format("", choose)], {}) != "proved"
+
+
 @pytest.mark.parametrize("kinds", [("load volatile", "load"), ("load", "load volatile")])
 def test_a_volatile_load_may_neither_come_nor_go(kinds):
     assert verdict(loads("", *kinds), {}) in ("wrong", "unknown")

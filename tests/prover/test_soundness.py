@@ -21,6 +21,7 @@ declare i8 @pure() memory(none) nounwind willreturn; declare i8 @safe(i8) memory
 declare float @fmaxf(float, float); declare i32 @bcmp(ptr, ptr, i64); declare swiftcc void @swift()
 declare void @note() memory(inaccessiblemem: readwrite) nofree nounwind willreturn
 declare ptr @memmove(ptr noalias, ptr, i64); declare void @raise() memory(none) willreturn
+declare range(i8 0, 2) i8 @llvm.umax.i8(i8 range(i8 0, 2), i8)
 @near = addrspace(1) global i8 0; @far = addrspace(2) global i8 0; @junk = constant i16 undef
 %number = type half; !6 = !{!7, !7, i64 0}; !7 = !{!"char", !8, i64 0}; !8 = !{!"root"}
 @cell = global i8 0; @slot = global ptr null; @five = constant i8 5; @pair = global [2 x i32] zeroinitializer
@@ -56,6 +57,7 @@ WRONG = {
     "i8 @f([1 x ptr] %s) {|memory(argmem: read)}: %p = extractvalue [1 x ptr] %s, 0; %v = load i8, ptr %p; ret i8 %v": "`memory`",
     "i32 @f(): %r = {call i32 @bcmp(ptr @five, ptr @yes, i64 1)|or i32 undef, 1}; ret i32 %r": "each use",
     "half @f(half {|nofpclass(u0x204)} %x): ret half %x": "poison",
+    "i8 @f(): %r = call i8 @llvm.umax.i8(i8 5, i8 1); ret i8 {%r|0}": "returns 0",
     "i16 @f(): {%z = fneg nsz half 0.0; %b = bitcast half %z to i16|%b = load i16, ptr @junk}; %r = lshr i16 %b, 15; ret i16 %r": "",
     # Control.
     "i8 @f(): call cc 16 void @swift(); ret i8 {1|2}": "returns 2",
@@ -86,7 +88,7 @@ UNKNOWN = {
     "void @f(i1 %x): {|%a = freeze i1 %x; %b = freeze i1 %x; %c = xor i1 %a, %b; br i1 %c, label %t, label %e; t:; call void @any() nosync; ret void; e:}; call void @any(); ret void": "nosync",
     "void @f(ptr %p, ptr %q): call {void @llvm.memmove|ptr @memmove}(ptr %p, ptr %q, i64 2{, i1 0|}); ret void": "noalias",
     "void @f(): %p = call ptr @malloc(i64 {16|2}); store i8 0, ptr %p, align 16; call void @free(ptr %p); ret void": "",
-    "void @f(): %p = call ptr @malloc(i64 {1|99999999999}); store i8 0, ptr %p; ret void": "allocation that fails",
+    "void @f(): %p = call ptr @malloc(i64 {1|99999999999}); store i8 0, ptr %p; ret void": "allocation",
     "void @f(): %p = call ptr @malloc(i64 1); call void @take(ptr %p); {call void @free(ptr %p)|}; ret void": "`free`",
     "void @f(i8 noundef %n): {%a = alloca i8, i8 %n|}; %s = call ptr @llvm.stacksave(); {|%a = alloca i8, i8 %n}; call void @llvm.stackrestore(ptr %s); store i8 0, ptr %a; ret void": "",
     "i1 @f(i8 %x): {%c = call i1 @llvm.is.constant.i8(i8 %x)|}; ret i1 {%c|true}": "is.constant",
@@ -106,6 +108,9 @@ UNKNOWN = {
     "i8 @f(ptr noalias %p): %i = ptrtoint ptr %p to i64; %q = inttoptr i64 %i to ptr; store i8 1, ptr %p; store i8 2, ptr %q; ret i8 {0|9}": "",
     "i8 @f(ptr captures(none) %p): store ptr %p, ptr @slot; store ptr null, ptr @slot; ret i8 {0|9}": "captures",
     "ptr @f(ptr captures(none) %p): ret ptr {poison|%p}": "captures",
+    "ptr @f(ptr captures(address) %p): ret ptr {poison|%p}": "captures",
+    "noalias ptr @f(): ret ptr {poison|@cell}": "noalias",
+    "void @f() {|nounwind} personality ptr @gxx: invoke void @any() to label %e unwind label %l; l:; %x = landingpad ptr catch ptr @cell; ret void; e:; ret void": "",
     "i8 @f(ptr writable %p): ret i8 {0|9}": "writable",
     "ptr @f(ptr noundef %p): %c = icmp eq ptr %p, null; %r = select i1 %c, ptr {%p|null}, ptr @cell; ret ptr %r": "null",
     "i1 @f(): %c = icmp eq ptr @yes, @also; ret i1 {%c|false}": "merge",
@@ -154,6 +159,7 @@ PROVED = [
     f"i1 @f(): {ALLOCAS}; {SHARE}; %c = icmp {{eq ptr %a, %b|eq ptr %b, %a}}; ret i1 %c",
     f"void @f() mustprogress: {{{SPIN}|ret void}}",
     "void @f(i8 %x): {|call i8 @safe(i8 %x)}; ret void",
+    "void @f() {|nounwind} personality ptr @gxx: invoke void @any() to label %e unwind label %l; l:; %x = landingpad ptr catch ptr null; ret void; e:; ret void",
     "void @f(): {%p = call ptr @malloc(i64 4)|}; call void @any(); ret void",
     "i8 @f(): %a = call noundef i8 @pure(); {%b = call noundef i8 @pure()|}; %r = sub i8 %a, {%b|%a}; ret i8 %r",
     "i8 @f(i8 %x): %f = freeze i8 %x; call void @use(i8 %f); %q = udiv i8 8, %f; %r = {mul i8 %q, 2|shl i8 %q, 1}; ret i8 %r",

@@ -48,6 +48,8 @@ CASES = {
     f'!llvm.module.flags = !{{!0}}; !0 = !{{i32 7, !"Dwarf Version", i32 {{4|5}}}}; {EMPTY}': ("proved", ""),
     "define {|internal} void @f() {; ret void; }": ("unknown", "change to @f"),
     "define void @f() align {16|2} {; ret void; }": ("unknown", "change to @f"),
+    "@g = global i8 0; define void @h() {; {|load i8, ptr @g}; ret void; }; define void @f(ptr noalias %p) {; call void @h(); ret void; }": ("unknown", "the new @h may read"),
+    f"$g = comdat {{any|largest}}; @g = global i8 0, comdat; {LOAD}": ("unknown", "change to @g"),
     f"@g = constant ptr @h; define internal void @h() {{|unnamed_addr}} {{; ret void; }}; {PASS}": ("unknown", "change to @h"),
     "declare !callees !{ptr @f} void @h() {|noreturn}; define void @f() {; call void @h(); ret void; }": ("wrong", "noreturn"),
     "define i8 @g() {; ret i8 {1|2}; }; define i8 @f() {; %v = call i8 @g(); ret i8 %v; }": ("unknown", "only if @g does, which is wrong"),

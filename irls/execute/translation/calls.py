@@ -101,8 +101,13 @@ def _left_to_check(
     return attribute_annotations(own) | attribute_annotations(stated)
 
 
+def _declaration(source: Source, op: CallBase) -> Function | None:
+    """The callee whose attributes bind the call. LLVM discards those of an intrinsic."""
+    return None if op.intrinsic else source.machine.module.callee(op)
+
+
 def _arguments(source: Source, op: CallBase) -> Iterator[str]:
-    callee = source.machine.module.callee(op)
+    callee = _declaration(source, op)
     for index, use in enumerate(op.argument_uses):
         if use.value.type == METADATA:
             yield "None"
@@ -152,7 +157,7 @@ def _argument_name(op: CallBase, index: int) -> str:
 
 def _check_result(source: Source, op: CallBase) -> None:
     if op.type != VOID:
-        callee = source.machine.module.callee(op)
+        callee = _declaration(source, op)
         stated = callee.result_attributes if callee else Attributes()
         annotations = _left_to_check(source, op, op.result_attributes, stated)
         annotations |= metadata_annotations(op, source.machine.module)

@@ -155,6 +155,8 @@ def _facts(symbol: Symbol, module: Module) -> Iterator[Unchecked]:
     assert type_
     convention = symbol.attributes.calling_convention
     yield Unchecked(f"{kind} {convention} {content.type(type_)} at {symbol.type}", is_fixed=True)
+    if symbol.comdat:
+        yield Unchecked(f"comdat {module.comdat_selection(symbol.comdat)}", is_fixed=True)
     yield from unchecked_metadata(symbol.attachments, module, content, of_global=True)
     listed: list[Attributes] = [module.expand(symbol.attributes)]
     if isinstance(symbol, Function):

@@ -151,7 +151,8 @@ def _may_match(old: Instruction, new: Instruction, is_in_place: bool) -> bool:
     if isinstance(old, Phi):
         is_like = isinstance(new, Phi) and shape(old) == shape(new)
         return is_in_place and (is_like or is_pure(new) or is_movable(new))
-    return (is_pure(old) and is_pure(new)) or (
+    may_move = is_in_place or not (makes_choice(old) or makes_choice(new))
+    return (is_pure(old) and is_pure(new) and may_move) or (
         is_in_place and is_movable(old) and shape(old) == shape(new)
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
-from irls.ir.instructions import Division, Instruction
+from irls.ir.instructions import Division, Instruction, Phi
 from irls.ir.values import Value
 from irls.prover.proof import NotModelled
 from irls.prover.regions.alignment import is_pure, makes_choice
@@ -55,10 +55,11 @@ class RegionWriter:
         return self._names[value]
 
     def _is_shared(self, op: Instruction) -> bool:
-        """Whether the instruction may be copied into several regions."""
-        users = {use.user for use in op.uses if not use.user.is_debug}
+        """Whether the instruction may be copied into several regions, or into one of a loop."""
+        users = [use.user for use in op.uses if not use.user.is_debug]
         passing = (each for each in users if is_pure(each) and each not in self._matches.old_of)
-        return len(users) > 1 or any(map(self._is_shared, passing))
+        may_repeat = any(each.block is not op.block and not isinstance(each, Phi) for each in users)
+        return len(users) > 1 or may_repeat or any(map(self._is_shared, passing))
 
     def input(self, key: Value) -> str:
         return self._inputs.setdefault(key, f"%in{len(self._inputs)}")

@@ -67,13 +67,13 @@ class CallSites:
         else:
             result = self.instructions.with_fast_math(op, self._call_unknown(op, arguments))
         annotations = attribute_annotations(op.result_attributes) | metadata_annotations(op, module)
-        annotations |= attribute_annotations(callee.result_attributes) if callee else frozenset()
+        # LLVM discards the attributes that an intrinsic is declared with.
+        if callee and not op.intrinsic:
+            annotations |= attribute_annotations(callee.result_attributes)
         return frame.apply_annotations(annotations, result, op.type, "its result")
 
     def _argument(self, op: CallBase, index: int, has_model: bool) -> Lanes:
-        use, callee = op.use(1 + index), self.module.callee(op)
-        is_fixed = callee and index < len(callee.parameters)
-        stated = callee.parameters[index].attributes if callee and is_fixed else Attributes()
+        use, stated = op.use(1 + index), self.module.parameter_attributes(op, index)
         annotations = attribute_annotations(use.attributes) | attribute_annotations(stated)
         if is_builtin(op, self.frame):
             annotations |= required_of_argument(op, index, self.module)

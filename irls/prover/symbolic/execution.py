@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import Loop, loop_forest
+from irls.ir.constants import Null
 from irls.ir.function import Block, Function
 from irls.ir.instructions import (
     Br,
@@ -13,6 +14,7 @@ from irls.ir.instructions import (
     CallBr,
     Instruction,
     Invoke,
+    LandingPad,
     Phi,
     Resume,
     Ret,
@@ -179,7 +181,10 @@ class Execution:
         elif isinstance(op, Terminator):
             self.instructions.claim_metadata(op, [])
         else:
-            value = self.instructions.run(op, [*map(self._use, op.operands)])
+            operands = [*map(self._use, op.operands)]
+            if isinstance(op, LandingPad):
+                self._unwind_past(op, operands)
+            value = self.instructions.run(op, operands)
         # A volatile store may trap on purpose, so execution need not continue after it.
         if isinstance(op, Store) and op.is_volatile:
             traps = logic.is_set(self.state.apply("traps", [self.state.epoch], 1))
@@ -199,6 +204,18 @@ class Execution:
         if ending is Ending.UNWINDS:
             self.state.approximate("a call that unwinds", condition)
         self._stop(condition, ending)
+
+    def _unwind_past(self, pad: LandingPad, clauses: Sequence[Lanes]) -> None:
+        """An exception that no clause matches leaves the function, unless the pad is a cleanup."""
+        kinds = [each for each in pad.statement.tokens if each in ("cleanup", "catch", "filter")]
+        if "cleanup" in kinds or any(isinstance(each, Null) for each in pad.operands):
+            return
+        keys = [self.state.epoch, *(lane.bits for each in clauses for lane in each)]
+        name = f"uncaught by {kinds} of {[*map(len, clauses)]}"
+        is_uncaught = logic.is_set(self.state.apply(name, keys, 1))
+        self.state.approximate("which exceptions a `landingpad` catches", is_uncaught)
+        self._stop(is_uncaught, Ending.UNWINDS)
+        self.state.advance(negated(is_uncaught))
 
     def _leave(self, op: Terminator) -> None:
         if "llvm.loop.parallel_accesses" in loop_properties(op, self.module):
@@ -284,6 +301,7 @@ class Execution:
             annotations = attribute_annotations(self.function.result_attributes)
             value = self.frame.apply_annotations(annotations, value, op.value.type, "the result")
             self.frame.capture(value, Capture.RETURNED)
+            self.frame.claim_result(value)
         self._stop(TRUE, Ending.RETURNS, value)
 
     def _stop(self, condition: Term, ending: Ending, value: Lanes = ()) -> None:

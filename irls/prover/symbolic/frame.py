@@ -25,6 +25,9 @@ from irls.prover.smt.rules import applied
 from irls.prover.symbolic.accesses import Accesses, PointerParameter, RecordedAccess
 from irls.prover.symbolic.memory import Memory
 from irls.semantics.annotations import Annotations, attribute_annotations, meaning_of_annotations
+from irls.semantics.calls import Captures
+
+_OF_THE_RESULT = "returned", "allocsize", "allockind", "allocalign"
 
 
 class Capture(Enum):
@@ -135,17 +138,33 @@ class Frame:
             )
 
     def capture(self, lanes: Sequence[Lane], how: Capture, place: Sequence[Term] = ()) -> None:
-        """Note each `captures(none)` pointer among `lanes`. A store gives its address as `place`.
+        """Note each pointer in `lanes` that has `captures`. A store gives its address as `place`.
 
         Whether that breaks the attribute depends on what happens later, so it is not taken as
         undefined behaviour. The target may do it only where the source does.
         """
-        state, claimed = self.state, Unchecked("`captures(none)`", is_assumed=False)
+        state, claimed = self.state, Unchecked("`captures`", is_assumed=False)
+        subject = state.at.opcode if how is Capture.INSPECTED and state.at else how.name
         for each in (each for each in lanes if isinstance(each.extra, z3.BitVecRef)):
-            with state.where(self.accesses.is_based_on(each, lambda e: e.captures_nothing)):
-                self.captures.append((how, state.guard))
-                with state.where(logic.negated(each.poison)):
-                    state.claim(how.name, [each.tag, *place], {claimed})
+            is_uncaptured = self.accesses.is_based_on(each, lambda e: e.captures_nothing)
+            self.captures.append((how, logic.both(state.guard, is_uncaptured)))
+            is_limited = self.accesses.is_based_on(each, lambda e: Captures.of(e) != Captures())
+            with state.where(logic.both(is_limited, logic.negated(each.poison))):
+                state.claim(subject, [each.tag, *place], {claimed})
+
+    def claim_result(self, value: Lanes) -> None:
+        """An attribute such as `noalias` may hold of poison, and not of a value that refines it."""
+        listed = self.attributes, *(each.attributes for each in self.function.parameters)
+        stated = self.function.result_attributes.first_of(["noalias"]) or next(
+            filter(None, (each.first_of(_OF_THE_RESULT) for each in listed)), None
+        )
+        claimed = (
+            {Unchecked(f"`{stated.name}` of this result", is_assumed=False)} if stated else set()
+        )
+        for lane in value:
+            with self.state.where(logic.negated(lane.poison)):
+                block = [lane.block] if isinstance(lane.extra, z3.BitVecRef) else []
+                self.state.claim("the result", block, claimed)
 
     def captured(self, *ways: Capture) -> Term:
         return any_of(guard for how, guard in self.captures if how in ways)
