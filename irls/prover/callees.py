@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from irls.analysis.effects import memory_access
+from irls.ir.effects import Access
 from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.prover.comparing.globals import reached_by
@@ -28,7 +29,7 @@ def with_callees(
     for source, callee, _ in pairs:
         if callee and users[callee.name] and _may_add_a_load(source, callee, before, after):
             for user in _all_users(callee.name, users):
-                if found[user.name].verdict is not Verdict.WRONG and _limits(user, callee, after):
+                if found[user.name].verdict is not Verdict.WRONG and _forbids_a_load(user, after):
                     reason = f"the new {callee.name} may read what its attributes forbid"
                     found[user.name] = Proof(Verdict.UNKNOWN, reason)
     for causes, lowered, stronger in (
@@ -59,8 +60,15 @@ def _may_add_a_load(source: Function, target: Function, before: Module, after: M
     return has_access and not are_identical(Subject(source, before), Subject(target, after))
 
 
-def _limits(caller: Function, callee: Function, module: Module) -> bool:
-    """Whether the caller promises more about memory than the callee's own proof has checked."""
-    own, its = (module.expand(each.attributes).memory for each in (caller, callee))
-    has_noalias = any("noalias" in each.attributes for each in caller.parameters)
-    return has_noalias or caller.spells("!noalias") or its.within(own) != its
+def _forbids_a_load(caller: Function, module: Module) -> bool:
+    """Whether it or one of its calls has an annotation that a load in a callee could break."""
+    calls = [each for each in caller.calls if not each.intrinsic]
+    stated = caller.attributes, *(each.attributes for each in calls)
+    of_calls = (module.expand(each).memory for each in stated)
+    passed = [each.attributes for each in caller.parameters]
+    passed += (use.attributes for each in calls for use in each.argument_uses)
+    return (
+        any(Access.READ not in each.arguments & each.other for each in of_calls)
+        or any(each.first_of(("noalias", "readnone")) for each in passed)
+        or any(each.attachments.keys() & {"!noalias", "!alias.scope", "!tbaa"} for each in calls)
+    )

@@ -166,6 +166,15 @@ def test_a_call_is_proved_to_give_its_result_and_no_other(header, source, right,
     assert bad.verdict in ("wrong", "unknown")
 
 
+@pytest.mark.parametrize(
+    ("type_", "right", "narrow"), [("i64", "llabs", "abs"), ("double", "floor", "floorf")]
+)
+def test_a_call_with_the_type_of_another_variant_has_no_model(type_, right, narrow):
+    above = f"declare {type_} @{right}({type_}); declare {type_} @{narrow}({type_})"
+    bodies = (returning(f"{type_} @{each}({type_} %x)") for each in (right, narrow))
+    assert proofs(pair(f"{type_} @f({type_} %x)", *bodies, above))[0].verdict == "unknown"
+
+
 def test_a_function_of_the_programs_own_is_not_libcs():
     own = '@s = constant [1 x i8] c"\\00"; define i64 @strlen(ptr %p) {; ret i64 7; }'
     text = pair("i64 @f()", returning("i64 @strlen(ptr @s)"), "ret i64 0", own)

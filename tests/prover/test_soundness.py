@@ -110,6 +110,9 @@ UNKNOWN = {
     "ptr @f(ptr captures(none) %p): ret ptr {poison|%p}": "captures",
     "ptr @f(ptr captures(address) %p): ret ptr {poison|%p}": "captures",
     "noalias ptr @f(): ret ptr {poison|@cell}": "noalias",
+    "i1 @f(): %u = freeze i1 undef; %z = zext i1 %u to i8; store i8 %z, ptr @cell; {%v = call noundef i8 @get() memory(read) nounwind willreturn; %c = icmp eq i8 %v, %z; call void @llvm.assume(i1 %c)|}; store i8 0, ptr @cell; ret i1 {true|false}": "",
+    "i32 @f(i16 noundef %x): %v = bitcast i16 %x to {half|bfloat}; %r = call { {half|bfloat}, i32 } @llvm.frexp({half|bfloat} %v); %e = extractvalue { {half|bfloat}, i32 } %r, 1; ret i32 %e": "frexp",
+    "void @f(i32 %n): {|call <2 x i8> @llvm.vp.add(<2 x i8> poison, <2 x i8> poison, <2 x i1> poison, i32 %n)}; ret void": "vp.add",
     "void @f() {|nounwind} personality ptr @gxx: invoke void @any() to label %e unwind label %l; l:; %x = landingpad ptr catch ptr @cell; ret void; e:; ret void": "",
     "i8 @f(ptr writable %p): ret i8 {0|9}": "writable",
     "ptr @f(ptr noundef %p): %c = icmp eq ptr %p, null; %r = select i1 %c, ptr {%p|null}, ptr @cell; ret ptr %r": "null",
@@ -140,6 +143,7 @@ UNKNOWN = {
 }
 #: These are right, and must not be `wrong`.
 NOT_WRONG = [
+    "i1 @f(ptr %p): %q = getelementptr nuw i8, ptr %p, i64 2; store i8 0, ptr %q; %c = icmp ne ptr %p, null; ret i1 {%c|true}",
     "i8 @f(ptr %p) memory(readwrite, argmem: none): {%v = load i8, ptr %p; ret i8 %v|unreachable}",
     "ptr @f(ptr captures(none) %p): {ret ptr %p|unreachable}",
     "i64 @f(ptr captures(none) %p): {%i = ptrtoint ptr %p to i64; ret i64 %i|unreachable}",

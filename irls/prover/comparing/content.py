@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from hashlib import sha256
 
 from irls.ir.attributes import Attribute, Attributes
-from irls.ir.constants import Constant
+from irls.ir.constants import Constant, Metadata
+from irls.ir.instructions import CallBase
 from irls.ir.metadata import Element, MetadataNode
 from irls.ir.module import Module
 from irls.ir.types import (
@@ -86,6 +87,10 @@ class Content:
             self._nodes[node] = _shortened(f"{label}{{{listed}}}")
         return self._nodes[node]
 
+    @property
+    def has_met_distinct_node(self) -> bool:
+        return bool(self._numbers)
+
     def _number(self, node: MetadataNode) -> str:
         return f"^{self._numbers.setdefault(node, len(self._numbers))}"
 
@@ -116,6 +121,20 @@ class Content:
         function = self._module.function(canonical(function_name))
         block = function.block(canonical(label)) if function else None
         return f"block {function.blocks.index(block)}" if function and block else label
+
+
+def passes_distinct_node(call: CallBase, module: Module) -> bool:
+    """Whether it passes a node that means something by its identity, such as a type's id.
+
+    `Content` numbers such nodes within one function, which is right only for alias scopes.
+    """
+    if call.is_debug or call.intrinsic == "experimental.noalias.scope.decl":
+        return False
+    content = Content(module)
+    for each in call.operands:
+        if isinstance(each, Metadata):
+            content.node(module.node(each))
+    return content.has_met_distinct_node
 
 
 def _shortened(description: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from irls.ir.function import Function
 from irls.ir.instructions import IndirectBr
-from irls.prover.comparing.content import Content
+from irls.prover.comparing.content import Content, passes_distinct_node
 from irls.prover.comparing.globals import Globals, differing_property
 from irls.prover.pairs import Subject
 
@@ -15,6 +15,8 @@ def are_identical(source: Subject, target: Subject) -> bool:
     # The address of a block belongs to one function, so a copy of the code cannot jump to it.
     is_copy = source.function.name != target.function.name
     if is_copy and any(isinstance(each, IndirectBr) for each in target.function.instructions):
+        return False
+    if any(passes_distinct_node(each, target.module) for each in target.function.calls):
         return False
     globals_ = Globals(source, target)
     old, new = (

@@ -64,7 +64,8 @@ class Real:
     @property
     def exponent(self) -> Number:
         self.state.note_uninterpreted("llvm.frexp")
-        return Number.of(self.state.apply("exponent", [self.bits], 16), is_signed=True)
+        exponent = self.state.apply(f"exponent of {self.type}", [self.bits], 16)
+        return Number.of(exponent, is_signed=True)
 
     def with_sign(self, sign: Term) -> "Real":
         """Replace the sign by `sign`, which is a bit-vector of width 1."""

@@ -1,7 +1,8 @@
 """Decides whether a solver's model shows a real difference, and makes it easy to read."""
 
 import time
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from random import Random
 
@@ -15,6 +16,7 @@ from irls.prover.smt.logic import FALSE, Term, both, constant, negated
 from irls.prover.solving.counterexample import CounterexampleBuilder
 from irls.prover.solving.refinement import Refinement
 from irls.prover.solving.search import QUICK_SECONDS, Model, Search
+from irls.prover.symbolic.state import Approximation
 
 _SAMPLES = 6
 
@@ -52,8 +54,7 @@ def refutation(search: Search, model: Model, deadline: float, needs_undef: bool)
     approximations = [each for each in refinement.approximations if each.condition is not FALSE]
     is_certain = negated(logic.any_of(each.condition for each in approximations))
     if (certain := search.find(deadline, is_certain) if approximations else model) is None:
-        met = (each for each in approximations if search.holds(each.condition, model))
-        raise NotModelled(next(met, approximations[0]).reason)
+        raise NotModelled(_unavoidable(approximations, search, model, deadline).reason)
     builder = CounterexampleBuilder(search, _simplest(search, certain, is_certain, deadline))
     counterexample, executions = builder.counterexample, refinement.executions
     uninterpreted = [what for each in executions for what in each.state.uninterpreted]
@@ -73,7 +74,26 @@ def refutation(search: Search, model: Model, deadline: float, needs_undef: bool)
         reason = f"the solver says that {builder.reason}, but a run does not show it"
         return Proof(Verdict.UNKNOWN, reason)
     reason = builder.reason + builder.remark_on_undef(needs_undef)
+    if uninterpreted:
+        reason += (
+            f". A run confirms a difference, but these values of {uninterpreted[0]} are made up"
+        )
     return Proof(Verdict.WRONG, reason, counterexample._replace(is_replayed=bool(is_shown)))
+
+
+def _unavoidable(
+    approximations: Sequence[Approximation], search: Search, model: Model, deadline: float
+) -> Approximation:
+    """Find the first that no counterexample avoids along with those before it."""
+
+    def rules_out(count: int) -> bool:
+        avoided = negated(logic.any_of(each.condition for each in approximations[: count + 1]))
+        return search.find(Search.soon(deadline, 1 / 4), avoided) is None
+
+    with suppress(OutOfTime, NotModelled):
+        return approximations[bisect_left(range(len(approximations) - 1), True, key=rules_out)]
+    met = (each for each in approximations if search.holds(each.condition, model))
+    return next(met, approximations[0])
 
 
 def _simplest(search: Search, model: Model, required: Term, deadline: float) -> Model:

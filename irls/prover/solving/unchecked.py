@@ -81,6 +81,11 @@ def header_approximations(
         both(source.frame.captured(Capture.INSPECTED), gives_up),
     )
     yield Approximation(is_broken, "whether the source keeps to `captures(none)`")
+    initial = source.frame.initial
+    for lane in (each.lane for listed in initial.inputs for each in listed):
+        if lane.extra is not None and not initial.null_is_valid:
+            is_odd = both(lane.bits == 0, lane.block != 0)
+            yield Approximation(is_odd, "an argument that is null, but has an object's provenance")
     for claim in source.state.claims:
         for each in sorted(e for e in claim.annotations if e.is_assumed)[:1]:
             yield Approximation(claim.guard, f"what {each.name} promises")

@@ -145,6 +145,10 @@ class Calls:
             keys += [each for lane in lanes for each in as_keys(lane)]
             if reads:
                 keys += [constant(version[0], 16), logic.truth(self.source is None)]
+                # What it reads may hold the source's choices, which must not foresee its answer.
+                if version[0] and state.is_source and (chosen := state.lasting_choices):
+                    keys += (each.variable for each in chosen)
+                    state.approximate("how a callee responds to a choice of the source")
         width = 2 + EPOCH_BITS + sum(each.width + PROVENANCE_BITS for each in scalars)
         answer = state.apply(signature, keys, width)
         event = CallEvent(

@@ -292,7 +292,7 @@ class Instructions:
         fits = logic.both((real.truncated < most).term, (real.truncated > -most).term)
         fits = logic.both(fits, logic.negated(real.is_nan.term))
         self.state.approximate(f"what llvm.{name} gives out of range", logic.negated(fits))
-        other = self.state.apply(name, [given.bits], width)
+        other = self.state.apply(f"{name} of {type_}", [given.bits], width)
         return result._replace(bits=logic.ite(fits, result.bits, other))
 
     def _approximate_signalling_nans(self, type_: Type, operands: Sequence[Lanes]) -> None:

@@ -8,14 +8,14 @@ import z3
 
 from irls.analysis.libc.entry import CType
 from irls.analysis.libc.table import TABLE
-from irls.analysis.library import is_external, library_entry, library_function
+from irls.analysis.library import is_external, library_entry, library_function, library_type
 from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES
 from irls.ir.constants import Float, Integer
 from irls.ir.effects import Access, Effects
 from irls.ir.instructions import CallBase, Instruction
 from irls.ir.module import Module
 from irls.ir.operation import read_operation
-from irls.ir.types import VOID, IntegerType, PointerType, read_integer
+from irls.ir.types import FloatType, FunctionType, read_integer
 from irls.prover.comparing.annotations import Unchecked, float_environment
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
@@ -36,7 +36,7 @@ _EXACT = {"fmin": "minnum", "fmax": "maxnum"} | {
     name: name
     for name in ("fabs", "copysign", "floor", "ceil", "trunc", "round", "rint", "nearbyint")
 }
-_BIT_SEARCH = re.compile(r"@f[fl]sl{0,2}")
+_BIT_SEARCH = re.compile(r"@f[fl]s(l{0,2})")
 _NOT_IN_ISO_C = "@ffs", "@bcmp", "@stp", "@mempcpy", "@memrchr"
 #: The targets whose C library has `fls`, and those that have no C library.
 _WITH_FLS, _WITHOUT_LIBC = re.compile("freebsd|apple"), re.compile("(amdgcn|r600|nvptx|spir|bpf)")
@@ -60,28 +60,32 @@ def model_of(op: CallBase, frame: Frame) -> Model | None:
     if name in ("memcmp", "bcmp"):
         size = op.arguments[2].unsigned
         return _compare if size is not None and size <= _LONGEST_COMPARISON else None
-    if _BIT_SEARCH.fullmatch(op.callee_name or "") and is_external(op.callee_name, frame.module):
-        if "fls" in str(op.callee_name) and not _WITH_FLS.search(frame.module.triple or ""):
-            return None
-        types = [op.type, *(each.type for each in op.arguments)]
-        return (
-            _search_bit
-            if len(types) == 2 and all(isinstance(t, IntegerType) for t in types)
-            else None
-        )
+    if _is_bit_search(op, frame.module):
+        return _search_bit
     if name and (meaning := _as_intrinsic(name, op, frame)):
         return partial(_compute, meaning)
     return _MODELS.get(name or "") or string_model(name or "", op, frame.module)
 
 
 def _standard_name(op: CallBase, module: Module) -> str | None:
-    """The library function that is called, unless by another name or for another kind of result."""
+    """The library function that is called, by its own name and with exactly its type."""
     name = library_function(op, module)
-    signature = TABLE[name].signature if name and op.callee_name == f"@{name}" else None
-    is_void = op.type == VOID
-    if not signature or is_void != (signature.result is CType.VOID):
+    if op.callee_name != f"@{name}" or op.function_type != library_type(f"@{name}", [op], module):
         return None
-    return name if isinstance(op.type, PointerType) == (signature.result is CType.POINTER) else None
+    # The table cannot say what `long double` is on each target.
+    is_long = TABLE[name or ""].takes(CType.ANY_FLOAT)
+    return None if is_long and op.type != FloatType("fp128") else name
+
+
+def _is_bit_search(op: CallBase, module: Module) -> bool:
+    """Whether it calls `ffs`, `fls` or a wider one. Each takes what `abs` of its width takes."""
+    match = _BIT_SEARCH.fullmatch(op.callee_name or "")
+    if not match or not is_external(op.callee_name, module):
+        return False
+    if "fls" in match[0] and not _WITH_FLS.search(module.triple or ""):
+        return False
+    like, plain = (library_type(f"@{each}abs", [], module) for each in (match[1], ""))
+    return bool(like and plain and op.function_type == FunctionType(plain.result, like.parameters))
 
 
 def is_builtin(op: CallBase, frame: Frame) -> bool:

@@ -22,6 +22,7 @@ from irls.prover.comparing.annotations import (
     unchecked_metadata,
     unchecked_on_arguments,
 )
+from irls.prover.comparing.content import passes_distinct_node
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import Lanes
@@ -120,6 +121,8 @@ class UnknownCall:
         ]
         for tag, inputs in op.bundles:
             kinds += tag, *(content.type(each.type) for each in inputs)
+        if passes_distinct_node(op, self._module):
+            raise NotModelled("distinct metadata as an argument")
         for each in op.operands:
             if isinstance(each, Metadata):
                 if each.names_local:
@@ -176,8 +179,10 @@ class UnknownCall:
         known |= unchecked_on_arguments(parameters, content)
         older = self._frame.initial.subjects[0].module
         old = older.function(op.callee_name)
-        was_so = op.intrinsic or (old and "speculatable" in older.expand(old.attributes))
-        if was_so and unchecked <= known:
+        # A defined callee may be the very function that is changed, and so recur for ever. The
+        # `llvm.vp` intrinsics are undefined for too long a length, despite their attribute.
+        was_so = old and not old.is_definition and "speculatable" in older.expand(old.attributes)
+        if (not op.intrinsic.startswith("vp.") if op.intrinsic else was_so) and unchecked <= known:
             return True
         self._state.approximate(f"whether {op.description} is `speculatable` with its attributes")
         return False
