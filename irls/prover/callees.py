@@ -11,10 +11,12 @@ from irls.analysis.effects import memory_access
 from irls.ir.effects import Access
 from irls.ir.function import Function
 from irls.ir.module import Module
+from irls.ir.types import PointerType
 from irls.prover.comparing.globals import reached_by
 from irls.prover.comparing.identical import are_identical
 from irls.prover.pairs import Pair, Subject
 from irls.prover.proof import Proof, Verdict
+from irls.semantics.calls import forbids_callers_frame
 
 
 def with_callees(
@@ -27,10 +29,12 @@ def with_callees(
         for name in reached_by(Subject(target, after)).keys() - {target.name}:
             users[name].append(target)
     for source, callee, _ in pairs:
-        if callee and users[callee.name] and _may_add_a_load(source, callee, before, after):
+        if callee and users[callee.name] and _may_do_more(source, callee, before, after):
             for user in _all_users(callee.name, users):
-                if found[user.name].verdict is not Verdict.WRONG and _forbids_a_load(user, after):
-                    reason = f"the new {callee.name} may read what its attributes forbid"
+                if found[user.name].verdict is not Verdict.WRONG and _could_break(
+                    user, callee, after
+                ):
+                    reason = f"the new {callee.name} may do what its attributes forbid"
                     found[user.name] = Proof(Verdict.UNKNOWN, reason)
     for causes, lowered, stronger in (
         ((Verdict.WRONG, Verdict.UNKNOWN), Verdict.UNKNOWN, (Verdict.PROVED, Verdict.BOUNDED)),
@@ -54,10 +58,23 @@ def _all_users(name: str, users: Mapping[str, Sequence[Function]]) -> Iterator[F
                 yield user
 
 
-def _may_add_a_load(source: Function, target: Function, before: Module, after: Module) -> bool:
-    """A target may add a load that nothing uses, which only its callers' attributes can forbid."""
-    has_access = any(memory_access(each, after) for each in target.instructions)
+def _may_do_more(source: Function, target: Function, before: Module, after: Module) -> bool:
+    """A target may add an unused load, or put a pointer in place of poison.
+
+    Its own proof allows both, but its callers' attributes may not.
+    """
+    has_access = _may_capture(target) or any(memory_access(e, after) for e in target.instructions)
     return has_access and not are_identical(Subject(source, before), Subject(target, after))
+
+
+def _may_capture(callee: Function) -> bool:
+    pointers = (each for each in callee.parameters if isinstance(each.type, PointerType))
+    return any(not each.attributes.captures_nothing for each in pointers)
+
+
+def _could_break(caller: Function, callee: Function, module: Module) -> bool:
+    limits_captures = caller.spells("captures(") or caller.spells("nocapture")
+    return _forbids_a_load(caller, module) or (limits_captures and _may_capture(callee))
 
 
 def _forbids_a_load(caller: Function, module: Module) -> bool:
@@ -70,5 +87,6 @@ def _forbids_a_load(caller: Function, module: Module) -> bool:
     return (
         any(Access.READ not in each.arguments & each.other for each in of_calls)
         or any(each.first_of(("noalias", "readnone")) for each in passed)
+        or (caller.spells("alloca") and any(map(forbids_callers_frame, calls)))
         or any(each.attachments.keys() & {"!noalias", "!alias.scope", "!tbaa"} for each in calls)
     )

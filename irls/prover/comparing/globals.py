@@ -93,7 +93,11 @@ class Globals:
         for name in {} if self._is_one_module else self.keys[0] | self.keys[1]:
             old, new = source.module.symbol(name), target.module.symbol(name)
             if not old or not new:
-                is_exported = old and has_final_definition(old) and not old.is_internal
+                is_exported = (
+                    old
+                    and has_final_definition(old, self._subjects[0].module)
+                    and not old.is_internal
+                )
                 if is_exported or name.startswith("@llvm.global_"):
                     found.append(Difference(name, False))
             elif name in (self.keys[0].get(name), self.keys[1].get(name)):
@@ -124,7 +128,10 @@ class Globals:
         if isinstance(old, Function):
             is_raised = old.is_definition and alignments[0] <= alignments[1]
         else:
-            is_raised = has_final_definition(old) and self._alignment(old) <= alignments[1]
+            is_raised = (
+                has_final_definition(old, self._subjects[0].module)
+                and self._alignment(old) <= alignments[1]
+            )
         return (alignments[0] == alignments[1] or is_raised) and not objection(was, now)
 
     def _alignment(self, variable: Symbol) -> int:
@@ -137,10 +144,14 @@ class Globals:
         return [keys.get(each, each) for each in _data(self._subjects[side].module, symbol)]
 
 
-def has_final_definition(symbol: Symbol) -> bool:
+def has_final_definition(symbol: Symbol, module: Module) -> bool:
     """Whether it is a variable whose size and initializer are those that the program will have."""
     is_defined = isinstance(symbol, Variable) and not symbol.is_alias and symbol.initializer_syntax
-    return bool(is_defined) and not symbol.is_replaceable
+    is_bound = symbol.is_internal or symbol.attributes.first_of(
+        ("dso_local", "hidden", "protected")
+    )
+    may_be_interposed = module.flag("SemanticInterposition") and not is_bound
+    return bool(is_defined) and not symbol.is_replaceable and not may_be_interposed
 
 
 def _facts(symbol: Symbol, module: Module) -> Iterator[Unchecked]:
@@ -155,6 +166,8 @@ def _facts(symbol: Symbol, module: Module) -> Iterator[Unchecked]:
     assert type_
     convention = symbol.attributes.calling_convention
     yield Unchecked(f"{kind} {convention} {content.type(type_)} at {symbol.type}", is_fixed=True)
+    if module.flag("SemanticInterposition") and "dso_local" in symbol.attributes:
+        yield Unchecked("dso_local", is_fixed=True)
     if symbol.comdat:
         yield Unchecked(f"comdat {module.comdat_selection(symbol.comdat)}", is_fixed=True)
     yield from unchecked_metadata(symbol.attachments, module, content, of_global=True)

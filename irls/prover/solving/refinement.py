@@ -86,6 +86,7 @@ class Refinement:
         accesses = NewAccesses(self.source, self.target, self.memory.block, self.memory.address)
         failures = (
             *self._failures(),
+            self._leak(),
             *accesses.failures(),
             *annotation_failures(self.source, self.target, differences),
         )
@@ -186,6 +187,18 @@ class Refinement:
             )
             is_seen = both(logic.either(returns, unwinds), is_left)
             yield Failure(Kind.MEMORY, both(is_seen, self.memory.differs(*versions)))
+
+    def _leak(self) -> Failure:
+        """Where the source's output is open, the target's could reveal what it may not capture."""
+        pairs = [*zip(*self.results, strict=False), *self.memory.compared]
+        for event in self.target.calls.events if self.target.frame.may_leak else ():
+            for _, other in self.target.calls.counterparts(event):
+                pairs += zip(other.arguments, event.arguments, strict=True)
+        is_open = any_of(both(old.poison, negated(new.poison)) for old, new in pairs)
+        if any(each.kind in ("undef", "freeze") for each in self.source.state.choices.values()):
+            is_open = logic.TRUE
+        condition = both(any_of(self.target.frame.may_leak), is_open)
+        return Failure(Kind.UNCHECKED, condition, "whether the target keeps to `captures`")
 
     def _of_event(self, event: CallEvent) -> Iterator[Failure]:
         """A target call fails if no source call matches it, or if the callee sees other memory."""

@@ -201,8 +201,13 @@ class Execution:
         if ending is Ending.UNWINDS and isinstance(op := self.state.at, Invoke):
             self._go(op, op.unwind, condition)
             return
+        assert self.state.at
         if ending is Ending.UNWINDS:
             self.state.approximate("a call that unwinds", condition)
+        elif must_progress(self._loops.innermost(self.state.at.block), self.module):
+            with self.state.where(condition):
+                claimed = Unchecked("that its loop makes progress", is_assumed=False)
+                self.state.claim("a call that does not return", [], {claimed})
         self._stop(condition, ending)
 
     def _unwind_past(self, pad: LandingPad, clauses: Sequence[Lanes]) -> None:

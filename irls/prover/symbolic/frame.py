@@ -51,6 +51,8 @@ class Frame:
         self.uses_heap = False
         #: What it does with `captures(none)` pointers, and under which condition.
         self.captures: list[tuple[Capture, Term]] = []
+        #: The conditions under which it stores or inspects a pointer whose `captures` is limited.
+        self.may_leak: list[Term] = []
         #: The stores that `writable` lets it make on entry.
         self.writable: list[RecordedAccess] = []
 
@@ -151,6 +153,8 @@ class Frame:
             is_limited = self.accesses.is_based_on(each, lambda e: Captures.of(e) != Captures())
             with state.where(logic.both(is_limited, logic.negated(each.poison))):
                 state.claim(subject, [each.tag, *place], {claimed})
+                if how in (Capture.STORED, Capture.INSPECTED):
+                    self.may_leak.append(state.guard)
 
     def claim_result(self, value: Lanes) -> None:
         """An attribute such as `noalias` may hold of poison, and not of a value that refines it."""

@@ -209,7 +209,7 @@ class InitialState:
             self.axioms += z3.ULT(entry - base, size), self.has("constant", block)
             return Lane(entry, FALSE, constant(number, PROVENANCE_BITS))
         least, natural = self._measure(symbol, module.layout)
-        is_exact = has_final_definition(symbol)
+        is_exact = has_final_definition(symbol, module)
         self.axioms.append(size == least if is_exact else z3.UGE(size, least))
         if symbol.is_constant or is_exact:
             self.axioms.append(self.has("constant", block) == symbol.is_constant)

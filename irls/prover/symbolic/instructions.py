@@ -29,6 +29,7 @@ from irls.ir.instructions import (
     Gep,
     ICmp,
     Instruction,
+    IntToPtr,
     LandingPad,
     Load,
     MemoryAccess,
@@ -137,7 +138,7 @@ class Instructions:
         if name not in self._named and variable and variable.is_constant and variable.initializer:
             self._named.add(name)
             is_final = (
-                has_final_definition(variable)
+                has_final_definition(variable, module)
                 and "externally_initialized" not in variable.attributes
             )
             contents = self._contents(variable.initializer) if is_final else None
@@ -270,6 +271,8 @@ class Instructions:
             self.frame.capture([e for value in operands for e in value], Capture.INSPECTED)
         if isinstance(op, CallBase) and stem(op) in _DISPUTED_ON_SIGNALLING_NAN:
             self._approximate_signalling_nans(types[0], operands)
+        if isinstance(op, PtrToInt | PtrToAddr | IntToPtr) and self.initial.has_address_spaces:
+            self._require_stable_addresses()
         if isinstance(op, PtrToAddr):
             # It does not expose the object as `ptrtoint` does, which the model cannot tell.
             claimed = Unchecked("that nothing needs the object to be exposed", is_assumed=False)
@@ -283,6 +286,11 @@ class Instructions:
             pairs = zip(operands[0], result, strict=True)
             return tuple(self._if_in_range(stem(op), types[1], *each) for each in pairs)
         return result
+
+    def _require_stable_addresses(self) -> None:
+        """A collector may move the objects of a non-integral address space at any time."""
+        if any(each.startswith(("ni:", "pu", "pe")) for each in self.layout.description.split("-")):
+            raise NotModelled("the address of a non-integral pointer")
 
     def _if_in_range(self, name: str, type_: Type, given: Lane, result: Lane) -> Lane:
         """Make the result of `lrint` or its kin arbitrary, unless it certainly fits."""

@@ -153,6 +153,8 @@ class UnknownCall:
             found |= unchecked_attributes(each, content) | finer_effects(each, content)
         for listed in (own, self._passed):
             found |= unchecked_on_arguments(listed, content)
+        if op.is_notail:
+            found.add(Unchecked("`notail`", is_fixed=True))
         if forbids_callers_frame(op) and self._frame_may_have_escaped():
             found.add(Unchecked("`tail`"))
             self._state.approximate("what a `tail` call may not access")
@@ -182,7 +184,9 @@ class UnknownCall:
         # A defined callee may be the very function that is changed, and so recur for ever. The
         # `llvm.vp` intrinsics are undefined for too long a length, despite their attribute.
         was_so = old and not old.is_definition and "speculatable" in older.expand(old.attributes)
-        if (not op.intrinsic.startswith("vp.") if op.intrinsic else was_so) and unchecked <= known:
+        fits = op.intrinsic or (self._callee and self._callee.function_type == op.function_type)
+        is_safe = not op.intrinsic.startswith("vp.") if op.intrinsic else was_so
+        if fits and is_safe and unchecked <= known:
             return True
         self._state.approximate(f"whether {op.description} is `speculatable` with its attributes")
         return False
