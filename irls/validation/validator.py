@@ -18,6 +18,7 @@ from irls.validation.evidence import Evidence, Validation
 from irls.validation.runs import Baseline
 
 _REFERRED_TO = Kind.ATTRIBUTES, Kind.METADATA, Kind.TYPE, Kind.DECLARE
+_LEFT_TO_LLVM = "@llvm.is.constant", "@llvm.objectsize"
 
 
 class Validator:
@@ -69,7 +70,13 @@ class Validator:
             if not differs(last):
                 return compare(last)
             first = bisect_left(range(last), True, 1, key=differs)
-            return compare(first - 1 if index < first else first)
+            if index < first:
+                return compare(first - 1)
+            if index > first:
+                return Validation(Evidence.NONE, f"step {first} already changed what @main does")
+            if _makes_a_choice(preview.stages[first - 1], texts[first - 1]):
+                return Validation(Evidence.NONE, f"{compare(first).reason}, which LLVM may choose")
+            return compare(first)
 
         versions = pairwise(map(Module.of, texts))
         for index, stage in enumerate(preview.stages, 1):
@@ -106,6 +113,12 @@ class Validator:
                 proofs.close()
                 return proof._replace(reason=f"in {change.name}, {proof.reason}")
         return Proof(Verdict.PROVED)
+
+
+def _makes_a_choice(stage: Stage, before: str) -> bool:
+    """Whether a step settles something that a program can see, but that is left to LLVM."""
+    is_settled = any(stage.text.count(each) < before.count(each) for each in _LEFT_TO_LLVM)
+    return is_settled or stage.name in ("constmerge", "mergefunc")
 
 
 def _changed(before: Module, after: Module) -> list[str]:

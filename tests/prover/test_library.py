@@ -175,6 +175,13 @@ def test_a_call_with_the_type_of_another_variant_has_no_model(type_, right, narr
     assert proofs(pair(f"{type_} @f({type_} %x)", *bodies, above))[0].verdict == "unknown"
 
 
+def test_only_the_intrinsic_may_copy_a_range_onto_itself():
+    above = "declare ptr @memcpy(ptr, ptr, i64)"
+    source, target = f"{copy('cpy', '%p', 2)}; ret ptr %p", "ptr @memcpy(ptr %p, ptr %p, i64 2)"
+    (proof,) = proofs(pair("ptr @f(ptr %p)", source, returning(target), above))
+    assert (proof.verdict, "overlap" in proof.reason) == ("wrong", True)
+
+
 def test_a_function_of_the_programs_own_is_not_libcs():
     own = '@s = constant [1 x i8] c"\\00"; define i64 @strlen(ptr %p) {; ret i64 7; }'
     text = pair("i64 @f()", returning("i64 @strlen(ptr @s)"), "ret i64 0", own)

@@ -70,8 +70,9 @@ class Content:
     def node(self, node: Element) -> str:
         """Describe metadata. A specialized node is debug info, so only its kind is given.
 
-        A distinct node, such as an alias scope, differs from others with the same elements. It gets
-        a number, in the order in which this object meets such nodes.
+        A distinct node differs from others with the same elements. One that refers to itself, such
+        as an alias scope, matters within one function, and is numbered in the order of meeting.
+        Any other, such as a type for `!tbaa`, matters across functions, so it equals only itself.
         """
         if not isinstance(node, MetadataNode):
             return f"{self.type(node.type)} {node}" if isinstance(node, Constant) else repr(node)
@@ -83,7 +84,10 @@ class Content:
             self._open.add(node)
             listed = ", ".join(map(self.node, node.elements))
             self._open.remove(node)
-            label = self._number(node) if node.is_distinct or node in self._numbers else ""
+            label = self._number(node) if node in self._numbers else ""
+            if node.is_distinct and not label:
+                self._number(node)
+                label = f"{node.reference} of module {id(self._module)}"
             self._nodes[node] = _shortened(f"{label}{{{listed}}}")
         return self._nodes[node]
 

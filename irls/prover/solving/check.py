@@ -64,9 +64,10 @@ class _Check:
                 return proof
         self.progress = ""
         encodings = [plain.refinement]
-        # With `undef` in its inputs, a target that has a `freeze` can take paths of its own.
-        has_freeze = any(isinstance(each, Freeze) for each in self.target.function.instructions)
-        if has_freeze and (names := self._varying_inputs(plain.refinement)):
+        # A `freeze` of an input with `undef` opens more paths, and so do calls that disagree.
+        names = self._varying_inputs(plain.refinement)
+        ops = (op for each in (self.source, self.target) for op in each.function.instructions)
+        if OUTCOMES in names or (names and any(isinstance(op, Freeze) for op in ops)):
             is_abstract = plain.refinement.source.state.is_abstract
             encodings.append(self._search(names, is_abstract, self.deadline).refinement)
         for each in encodings:

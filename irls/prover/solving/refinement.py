@@ -34,7 +34,7 @@ from irls.prover.symbolic.execution import Execution
 from irls.prover.symbolic.frame import Frame
 from irls.prover.symbolic.initial_state import LOCAL, InitialState
 from irls.prover.symbolic.memory import Memory, is_visible
-from irls.prover.symbolic.placement import placement
+from irls.prover.symbolic.placement import may_newly_share, placement
 from irls.prover.symbolic.state import OUTCOMES, Approximation, State
 from irls.semantics.calls import Ending
 
@@ -180,6 +180,10 @@ class Refinement:
         )
         yield Failure(Kind.RESULT, both(returns, negated(self.initial.refines(*self.results))))
         self._approximate_provenance(*self.results)
+        may_share = may_newly_share(source.memory, target.memory, self.memory.block)
+        yield Failure(
+            Kind.UNCHECKED, may_share, "who sees that two objects may now share an address"
+        )
         versions = [(len(e.memory.log), len(e.memory.lifetime_log)) for e in self.executions]
         if self.memory.may_differ(*versions):
             is_left = both(

@@ -154,6 +154,9 @@ def _copy(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     copy(frame, to, source, size, alignments, may_overlap="memmove" in str(op.callee_name))
     if op.intrinsic:
         return ()
+    if op.callee_name != "@memmove":  # Only the intrinsic may copy a range onto itself.
+        is_same = both(to.block == source.block, to.bits == source.bits, size != 0)
+        frame.state.undefined_if(simplified(is_same), "copies between ranges that overlap")
     return (to._replace(bits=to.bits + size) if op.callee_name == "@mempcpy" else to,)
 
 

@@ -8,7 +8,7 @@ import z3
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import BLOCK_BITS
 from irls.prover.smt.logic import TRUE, Term, all_of, any_of, both, constant, implies
-from irls.prover.symbolic.initial_state import LOCAL, is_aligned
+from irls.prover.symbolic.initial_state import LOCAL, SHARED, is_aligned
 from irls.prover.symbolic.memory import Allocation, Memory
 
 
@@ -38,6 +38,32 @@ def placement(memory: Memory, reuses: bool = False, ignored: Container[int] = ()
         is_apart = one.extent.is_apart_from(other.extent)
         holds.append(implies(both(one.guard, other.guard, coexist), is_apart))
     return all_of(holds)
+
+
+def may_newly_share(source: Memory, target: Memory, block: Term) -> Term:
+    """Whether only the target lets `block` have the address of an allocation that may escape.
+
+    Other code can compare the two, even if neither function looks at an address.
+    """
+    if not target.lifetime_log:
+        return logic.FALSE
+    escaping = [n for n in source.locals if n & SHARED and n in target.locals]
+
+    def coexist(memory: Memory, number: int) -> Term:
+        others = (
+            both(block == n, _outlives(memory, constant(a, BLOCK_BITS), b))
+            for n in escaping
+            if n != number
+            for a, b in ((n, number), (number, n))
+        )
+        outside = both(block & LOCAL == 0, _outlives(memory, block, number))
+        return logic.either(outside if memory.locals[number].is_heap else logic.FALSE, *others)
+
+    exists = both(source.is_allocated(block), target.is_allocated(block))
+    return any_of(
+        both(exists, target.locals[n].guard, coexist(source, n), logic.negated(coexist(target, n)))
+        for n in escaping
+    )
 
 
 def _outlives(memory: Memory, block: Term, number: int) -> Term:

@@ -168,6 +168,29 @@ def test_a_run_finds_the_pass_that_a_proof_cannot(tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("passes", "above", "body", "words"),
+    [
+        (
+            "instcombine,function-attrs",
+            "",
+            "%z = freeze i32 poison; %r = or i32 %z, 1",
+            "step 1 already changed what @main does",
+        ),
+        (
+            "constmerge",
+            "@a = private unnamed_addr constant i8 7; @b = private unnamed_addr constant i8 7",
+            "%c = icmp ne ptr @a, @b; %r = zext i1 %c to i32",
+            "which LLVM may choose",
+        ),
+    ],
+)
+def test_no_pass_is_blamed_for_a_choice_that_llvm_may_make(passes, above, body, words):
+    text = f"{above}; define i32 @main() {{; {body}; ret i32 %r; }}".replace("; ", "\n")
+    done = irls("--passes", passes, "--validate", "-", stdin=text)
+    assert (done.returncode, words in done.stderr) == (0, True), done.stderr
+
+
 def test_a_large_file_is_refused_before_any_pass_runs():
     done = irls("--passes", "O2", "--validate", "-", stdin=DOUBLE + "; padding\n" * 30_000)
     assert (done.returncode, "up to 256 KiB" in done.stderr) == (2, True)
