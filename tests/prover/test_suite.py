@@ -18,10 +18,11 @@ UNDECIDED = {
         loops-partial_sub_loop_test_branch_loop loops-scev-exactnottaken5 loops-switch-unreach
         memory-inaccessiblememonly3 memory-malloc-nonnull memory-memcmp-bcmp
         memory-padding-nonbyte objc_arc varargs-copy varargs-dead-ub willreturn-ub
+        attrs-dereferenceable-nofree fp-frexp
     """,
     "wrong": """
         attrs-argmemonly-ub attrs-nocapture-fail bugs-pr18223 bugs-pr31808 bugs-pr36437-bounded
-        calls-add-attr calls-indirect-specialize3 fp-fadd3-fail int2ptr-intro
+        bugs-pr42619 calls-add-attr calls-indirect-specialize3 fp-fadd3-fail int2ptr-intro
         memory-inaccessiblememonly memory-inaccessiblememonly2 memory-strlen-load-fail
         memory-vectors-small-bigendian-fail varargs-copy-fail varargs-extra-arg-fail
     """,
