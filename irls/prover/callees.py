@@ -8,15 +8,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from irls.analysis.effects import memory_access
-from irls.ir.effects import Access
+from irls.ir.effects import Effects
 from irls.ir.function import Function
 from irls.ir.module import Module
-from irls.ir.types import PointerType
 from irls.prover.comparing.globals import reached_by
 from irls.prover.comparing.identical import are_identical
 from irls.prover.pairs import Pair, Subject
 from irls.prover.proof import Proof, Verdict
 from irls.semantics.calls import forbids_callers_frame
+
+_ON_POINTERS = "noalias", "readnone", "captures", "nocapture"
 
 
 def with_callees(
@@ -31,8 +32,8 @@ def with_callees(
     for source, callee, _ in pairs:
         if callee and users[callee.name] and _may_do_more(source, callee, before, after):
             for user in _all_users(callee.name, users):
-                if found[user.name].verdict is not Verdict.WRONG and _could_break(
-                    user, callee, after
+                if found[user.name].verdict is not Verdict.WRONG and _restricts_callees(
+                    user, after
                 ):
                     reason = f"the new {callee.name} may do what its attributes forbid"
                     found[user.name] = Proof(Verdict.UNKNOWN, reason)
@@ -59,34 +60,23 @@ def _all_users(name: str, users: Mapping[str, Sequence[Function]]) -> Iterator[F
 
 
 def _may_do_more(source: Function, target: Function, before: Module, after: Module) -> bool:
-    """A target may add an unused load, or put a pointer in place of poison.
+    """A target may add an unused load or allocation, or put a pointer in place of poison.
 
-    Its own proof allows both, but its callers' attributes may not.
+    Its own proof allows all that, but its callers' annotations may not.
     """
-    has_access = _may_capture(target) or any(memory_access(e, after) for e in target.instructions)
-    return has_access and not are_identical(Subject(source, before), Subject(target, after))
+    uses_memory = target.spells("ptr") or any(memory_access(e, after) for e in target.instructions)
+    return uses_memory and not are_identical(Subject(source, before), Subject(target, after))
 
 
-def _may_capture(callee: Function) -> bool:
-    pointers = (each for each in callee.parameters if isinstance(each.type, PointerType))
-    return any(not each.attributes.captures_nothing for each in pointers)
-
-
-def _could_break(caller: Function, callee: Function, module: Module) -> bool:
-    limits_captures = caller.spells("captures(") or caller.spells("nocapture")
-    return _forbids_a_load(caller, module) or (limits_captures and _may_capture(callee))
-
-
-def _forbids_a_load(caller: Function, module: Module) -> bool:
-    """Whether it or one of its calls has an annotation that a load in a callee could break."""
+def _restricts_callees(caller: Function, module: Module) -> bool:
+    """Whether it, or one of its calls, has an annotation about memory or pointers."""
     calls = [each for each in caller.calls if not each.intrinsic]
-    stated = caller.attributes, *(each.attributes for each in calls)
-    of_calls = (module.expand(each).memory for each in stated)
+    stated = [module.expand(e) for e in (caller.attributes, *(each.attributes for each in calls))]
     passed = [each.attributes for each in caller.parameters]
     passed += (use.attributes for each in calls for use in each.argument_uses)
     return (
-        any(Access.READ not in each.arguments & each.other for each in of_calls)
-        or any(each.first_of(("noalias", "readnone")) for each in passed)
+        any(each.memory != Effects() for each in stated)
+        or any(each.first_of(_ON_POINTERS) for each in (*stated, *passed))
         or (caller.spells("alloca") and any(map(forbids_callers_frame, calls)))
         or any(each.attachments.keys() & {"!noalias", "!alias.scope", "!tbaa"} for each in calls)
     )

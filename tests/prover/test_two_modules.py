@@ -48,6 +48,7 @@ CASES = {
     f'!llvm.module.flags = !{{!0}}; !0 = !{{i32 7, !"Dwarf Version", i32 {{4|5}}}}; {EMPTY}': ("proved", ""),
     "define {|internal} void @f() {; ret void; }": ("unknown", "change to @f"),
     "define void @f() align {16|2} {; ret void; }": ("unknown", "change to @f"),
+    "@g = global i8 0; define ptr @h() {; ret ptr {poison|@g}; }; define noalias ptr @f() {; %r = call ptr @h(); ret ptr %r; }": ("unknown", "the new @h may"),
     'define void @f(ptr %p) {; store i8 0, ptr %p, !tbaa !{1|2}; ret void; }; !0 = !{!"root"}; !1 = !{!3, !3, i64 0}; !2 = !{!4, !4, i64 0}; !3 = distinct !{!"t", !0, i64 0}; !4 = distinct !{!"t", !0, i64 0}': ("unknown", "!tbaa"),
     "define ptr @h(ptr %p) {; ret ptr {poison|%p}; }; define ptr @f(ptr captures(none) %p) {; %r = call ptr @h(ptr %p); ret ptr %r; }": ("unknown", "the new @h may"),
     "define void @h(ptr captures(none) dereferenceable(1) %p) {; {|load i8, ptr %p}; ret void; }; define void @f() {; %a = alloca i8; tail call void @h(ptr %a); ret void; }": ("unknown", "the new @h may"),

@@ -56,7 +56,7 @@ class MemoryComparison:
             has_value = implies(is_seen, self._byte_refines(before[0], after[0]))
             is_kept = both(is_kept, logic.either(source.is_constant(block), has_value))
         is_leaked = FALSE
-        if self.executions[0].frame.uses_heap:
+        if self.executions[0].frame.heap_calls:
             is_leaked = both(negated(was_alive), is_alive, negated(source.is_stack(block)))
             self.approximations.append(Approximation(is_leaked, "whether a `free` may be left out"))
         is_lost = both(was_alive, negated(is_kept))

@@ -66,7 +66,12 @@ class CallSites:
             result = model(frame, op, [value[0] for value in arguments])
         else:
             result = self.instructions.with_fast_math(op, self._call_unknown(op, arguments))
-        annotations = attribute_annotations(op.result_attributes) | metadata_annotations(op, module)
+        # Of the metadata on values, the language reference gives only `!range` a meaning on a call.
+        attached = metadata_annotations(op, module)
+        others = {Unchecked(f"!{e}", str(e.numbers)) for e in attached if e.name != "range"}
+        self.instructions.claim(op, arguments, others)
+        annotations = attribute_annotations(op.result_attributes)
+        annotations |= {each for each in attached if each.name == "range"}
         # LLVM discards the attributes that an intrinsic is declared with.
         if callee and not op.intrinsic:
             annotations |= attribute_annotations(callee.result_attributes)

@@ -140,6 +140,8 @@ class Calls:
         version = len(memory.log), len(memory.lifetime_log)
         reads = footprint.reads(logic.variable("block", BLOCK_BITS)) is not FALSE
         is_stateless = not (footprint.writes or reads or footprint.reads_inaccessible)
+        if footprint.reads_inaccessible and not footprint.writes:  # That may be the heap's state.
+            signature += f" after {self.frame.heap_calls} calls of the allocator"
         keys = [constant(0, 1) if is_stateless else state.epoch]
         if not footprint.writes:
             keys += [each for lane in lanes for each in as_keys(lane)]

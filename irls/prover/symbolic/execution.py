@@ -133,7 +133,7 @@ class Execution:
     @property
     def hides_accesses(self) -> bool:
         """Whether memory may be accessed through pointers whose origin the model cannot track."""
-        return bool(self.calls.events or self.frame.uses_heap or self.function.spells("inttoptr"))
+        return bool(self.calls.events or self.frame.heap_calls or self.function.spells("inttoptr"))
 
     def _arrive(self, position: Position, block: Block, arrival: IncomingState) -> None:
         if position not in self._pending:

@@ -47,8 +47,8 @@ class Frame:
         self.layout, self.content = memory.layout, memory.content
         self.attributes = self.module.expand(self.function.attributes)
         self.accesses = Accesses(memory, self.attributes)
-        #: Whether the function calls `malloc` or `free`. Its attributes cover those calls too.
-        self.uses_heap = False
+        #: The number of calls of `malloc` or `free` so far. Its attributes cover those calls too.
+        self.heap_calls = 0
         #: What it does with `captures(none)` pointers, and under which condition.
         self.captures: list[tuple[Capture, Term]] = []
         #: The conditions under which it stores or inspects a pointer whose `captures` is limited.
@@ -70,6 +70,11 @@ class Frame:
             captures = ["captures", "nocapture"] if each.attributes.captures_nothing else []
             where = f" on parameter {each.index + 1}"
             found |= unchecked_attributes(each.attributes, content, where, ["noalias", *captures])
+        # The stores that `writable` implies may grow with its range, or break a new `noalias`.
+        restricted = [each.index for each in function.parameters if "noalias" in each.attributes]
+        for store in self.writable:
+            detail = f"{store.size} bytes of {logic.simplified(store.pointer.tag)}, {restricted}"
+            found.add(Unchecked("writable", detail))
         return found
 
     def apply_annotations(

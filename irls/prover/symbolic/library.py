@@ -198,7 +198,7 @@ def _nothing(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
 
 def _use_heap(frame: Frame, freed: Sequence[Term]) -> None:
     """The function's attributes may forbid this call, so the source must make such a call too."""
-    frame.uses_heap = True
+    frame.heap_calls += 1
     is_limited = frame.attributes.memory != Effects() or "nofree" in frame.attributes
     if is_limited or (freed and any(each.attributes for each in frame.accesses.parameters)):
         claimed = Unchecked("that its attributes allow this use of the heap", is_assumed=False)

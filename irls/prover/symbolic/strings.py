@@ -12,6 +12,7 @@ from irls.ir.instructions import CallBase, Gep, Select
 from irls.ir.layout import UnsizedError
 from irls.ir.module import Module
 from irls.ir.values import Value
+from irls.prover.comparing.globals import has_final_definition
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import NO_PROVENANCE, Lane, Lanes, selected
 from irls.prover.smt.logic import FALSE, Term, both, constant, ite, negated, simplified
@@ -39,7 +40,8 @@ def string_model(
         return None
     count, is_limited = _shape(name)
     bounds = [_constant_size_bound(each, module) for each in op.arguments[:count]]
-    if is_limited:
+    # `memrchr` is modelled by a forward scan, which would trip over undef before the last match.
+    if is_limited and name != "memrchr":
         bounds.append(op.arguments[-1].unsigned)
     most = min((each for each in bounds if each is not None), default=_LONGEST + 1)
     if most > _LONGEST:
@@ -69,7 +71,8 @@ def _constant_size_bound(pointer: Value, module: Module, depth: int = 8) -> int 
             sizes = [_constant_size_bound(each, module, depth - 1) for each in arms]
             return None if None in sizes else max(filter(None, sizes), default=0)
     variable = None if pointer.is_local else module.variable(pointer.name)
-    if variable and variable.is_constant and variable.initializer and not variable.is_replaceable:
+    if variable and variable.is_constant and has_final_definition(variable, module):
+        assert variable.initializer
         try:
             return module.layout.size(variable.initializer.type)
         except UnsizedError:
