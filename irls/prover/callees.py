@@ -29,14 +29,16 @@ def with_callees(
     for target in (each.target for each in pairs if each.target):
         for name in reached_by(Subject(target, after)).keys() - {target.name}:
             users[name].append(target)
-    for source, callee, _ in pairs:
-        if callee and users[callee.name] and _may_do_more(source, callee, before, after):
-            for user in _all_users(callee.name, users):
-                if found[user.name].verdict is not Verdict.WRONG and _restricts_callees(
-                    user, after
-                ):
-                    reason = f"the new {callee.name} may do what its attributes forbid"
-                    found[user.name] = Proof(Verdict.UNKNOWN, reason)
+    changed_callees = {
+        user: callee
+        for source, callee, _ in pairs
+        if callee and users[callee.name] and _may_do_more(source, callee, before, after)
+        for user in _all_users(callee.name, users)
+    }
+    for user, callee in changed_callees.items():
+        if found[user.name].verdict is not Verdict.WRONG and _restricts_callees(user, after):
+            reason = f"the new {callee.name} may do what its attributes forbid"
+            found[user.name] = Proof(Verdict.UNKNOWN, reason)
     for causes, lowered, stronger in (
         ((Verdict.WRONG, Verdict.UNKNOWN), Verdict.UNKNOWN, (Verdict.PROVED, Verdict.BOUNDED)),
         ((Verdict.BOUNDED,), Verdict.BOUNDED, (Verdict.PROVED,)),
