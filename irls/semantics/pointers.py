@@ -1,6 +1,8 @@
 """Pointer arithmetic, and casts to and from pointers."""
 
 from irls.ir.instructions import AddrSpaceCast, CallBase, Gep, IntToPtr, PtrToAddr, PtrToInt
+from irls.ir.instructions.memory import GepIndex
+from irls.ir.layout import DataLayout
 from irls.ir.types import PointerType, scalar
 from irls.semantics.domain import (
     Address,
@@ -14,8 +16,27 @@ from irls.semantics.domain import (
 )
 from irls.semantics.rules import rule
 
+_OUT_OF_BOUNDS = "goes out of bounds"
 
-@rule(Gep)
+
+def _idle_indices(op: Gep, ctx: Context, base: Address, *indices: Bits) -> None:
+    """`inbounds` applies once an index is not zero, even one that moves by no bytes.
+
+    Rust indexes dangling pointers to types of no size in this way, and LLVM folds that away.
+    """
+    for step, index in zip(op.steps, indices, strict=True) if op.inbounds else ():
+        if not _stride(step, ctx.layout):
+            ctx.poison_if((index.number != 0) & negation(base.stays_in_bounds(0)), _OUT_OF_BOUNDS)
+
+
+def _stride(step: GepIndex, layout: DataLayout) -> int:
+    """The size of an element, or the offset of a field."""
+    if step.container and step.is_field:
+        return layout.field_offsets(step.container)[step.by.signed or 0]
+    return layout.size(step.unit(layout))
+
+
+@rule(Gep, in_proofs=_idle_indices)
 def gep(op: Gep, ctx: Context, base: Address, *indices: Bits) -> Address:
     """Add up the offset index by index, because the flags constrain every partial sum too."""
     pointer, layout = scalar(op.type), ctx.layout
@@ -24,19 +45,13 @@ def gep(op: Gep, ctx: Context, base: Address, *indices: Bits) -> Address:
     signed, unsigned = signed_range(width), unsigned_range(width)
     total = unsigned_total = ctx.bits(0, width).number
     for step, index in zip(op.steps, indices, strict=True):
-        if step.container and step.is_field:
-            count, stride = (
-                ctx.bits(1, width),
-                layout.field_offsets(step.container)[step.by.signed or 0],
-            )
-        else:
-            count, stride = ctx.bits(index.signed, width), layout.size(step.unit(layout))
+        count, stride = ctx.bits(1 if step.is_field else index.signed, width), _stride(step, layout)
         distance = count.signed * stride
         total += distance
         unsigned_total += count.unsigned * stride
         if op.inbounds:
             is_in_bounds = base.stays_in_bounds(0) & base.stays_in_bounds(total)
-            ctx.poison_if((distance != 0) & negation(is_in_bounds), "goes out of bounds")
+            ctx.poison_if((distance != 0) & negation(is_in_bounds), _OUT_OF_BOUNDS)
         if op.nusw:
             overflows = outside(index.signed, signed) | outside(distance, signed)
             ctx.poison_if(overflows | outside(total, signed), "overflows")

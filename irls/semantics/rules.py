@@ -49,6 +49,9 @@ class Meaning(NamedTuple):
     gather: Callable[[int], Sequence[tuple[int, int]]] | None = None
     #: Whether the rule is accurate enough for a run, but omits something that a proof needs.
     is_simplified: bool = False
+    #: More conditions for poison, which a run leaves out because real programs meet them unharmed.
+    #: It takes what `apply` takes.
+    in_proofs: Callable[..., None] | None = None
 
     @property
     def inputs(self) -> Sequence[Value]:
@@ -117,6 +120,8 @@ def meaning_of(op: Instruction) -> Meaning | None:
         return f"`{_spelling(op)}` of {', '.join(others)}{' and ' if others else ''}{last}"
 
     traits = dict(entry.traits)
+    if "in_proofs" in traits:
+        traits["in_proofs"] = partial(traits["in_proofs"], op)
     # `gather` returns no lanes for a form of the call that the rule does not support.
     if "gather" in traits:
         traits["gather"] = partial(traits["gather"], op)

@@ -26,11 +26,15 @@ declare range(i8 0, 2) i8 @llvm.umax.i8(i8 range(i8 0, 2), i8)
 %number = type half; !6 = !{!7, !7, i64 0}; !7 = !{!"char", !8, i64 0}; !8 = !{!"root"}
 @cell = global i8 0; @slot = global ptr null; @five = constant i8 5; @pair = global [2 x i32] zeroinitializer
 @yes = unnamed_addr constant i8 1; @also = unnamed_addr constant i8 1
-%then = type { i8 }; %else = type { i8 }
+%empty = type { [0 x i8], i8 }; %then = type { i8 }; %else = type { i8 }
 !0 = !{}; !1 = !{float 2.5}; !2 = distinct !{!2, !3}; !3 = !{!"llvm.loop.mustprogress"}"""
 TWICE = "%r = {mul i8 %v, 2|add i8 %v, %v}; ret i8 %r"
 SPIN = "br label %l; l:; br label %l"
 COUNT = "br label %l; l:; %i = phi i8 [ 0, %0 ], [ %n, %l ]; %n = add i8 %i, 1; %c = icmp ult i8 %n, %k; br i1 %c, label %l, label %e; e:"
+#: It goes round either not at all, or at least 64 times.
+PRINTING = """%k = and i8 %j, 64; %z = icmp eq i8 %k, 0; br i1 %z, label %e, label %l
+l:; %i = phi i8 [ 0, %0 ], [ %n, %l ]; call void @use(i8 WHAT) willreturn nounwind; %n = add i8 %i, 1
+%c = icmp ult i8 %n, %k; br i1 %c, label %l, label %e; e:; ret void"""
 MARK = "call void @llvm.lifetime"
 SHARE = f"{MARK}.start(ptr %a); {MARK}.end(ptr %a); {MARK}.start(ptr %b)"
 ALLOCAS = "%a = alloca i8; %b = alloca i8"
@@ -59,7 +63,11 @@ WRONG = {
     "half @f(half {|nofpclass(u0x204)} %x): ret half %x": "poison",
     "i8 @f(): %r = call i8 @llvm.umax.i8(i8 5, i8 1); ret i8 {%r|0}": "returns 0",
     "i16 @f(): {%z = fneg nsz half 0.0; %b = bitcast half %z to i16|%b = load i16, ptr @junk}; %r = lshr i16 %b, 15; ret i16 %r": "",
+    "ptr @f(ptr %p): {|%q = getelementptr inbounds [0 x i8], ptr %p, i64 1}; ret ptr {%p|%q}": "poison",
+    "ptr @f(ptr %p): {|%q = getelementptr inbounds %empty, ptr %p, i64 0, i32 1}; ret ptr {%p|%q}": "poison",
+    "void @f(ptr %p): %o = load ptr, ptr @slot; %c = icmp eq ptr %o, %p; br i1 %c, label %s, label %e; s:; {store ptr %p, ptr @slot|}; br label %e; e:; ret void": "has the same address",
     # Control.
+    f"i8 @f(): {COUNT.replace('%k', '50')}; ret i8 {{%n|7}}": "returns 7 where @src returns 50",
     "i8 @f(): call cc 16 void @swift(); ret i8 {1|2}": "returns 2",
     "i8 @f(): {%f = freeze i1 undef; %y = call i1 @ask(i1 %f); %d = xor i1 %y, %f; call void @llvm.assume(i1 %d)|}; ret i8 0": "all the calls",
     "void @f(): {call void @one(); call void @two()|call void @two(); call void @one()}; ret void": "@two",
@@ -71,6 +79,10 @@ WRONG = {
 }
 #: These are wrong too, but the model cannot show it. The words are those of the reason.
 UNKNOWN = {
+    "void @f(i64 %x): {store i64 %x|%q = getelementptr i8, ptr null, i64 %x; store ptr %q}, ptr @slot; ret void": "provenance",
+    "void @f(ptr noundef %p): %i = ptrtoint ptr %p to i64; %j = ptrtoint ptr @cell to i64; %d = sub i64 %i, %j; %q = getelementptr i8, ptr @cell, i64 %d; store {i64 %i|ptr %q}, ptr @slot; ret void": "provenance",
+    f"void @f(i8 noundef %j): {PRINTING.replace('WHAT', '{1|2}')}": "the calls differ",
+    f"void @f(i8 noundef %j): {PRINTING.replace('WHAT', '1').replace('%n, %k', '%n, {%k|2}')}": "",
     'void @f() {|"probe-stack"="probe"}: ret void': "probe-stack",
     'void @f() {"target-features"="+avx"|}: ret void': 'drop "target-features"',
     'i1 @f(half %x) "no-nans-fp-math"="true": {%b = bitcast half %x to i16; %m = and i16 %b, 32767; %r = icmp ugt i16 %m, 31744|%r = fcmp uno half %x, %x}; ret i1 %r': "no-nans",
@@ -160,6 +172,10 @@ NOT_WRONG = [
     f"i1 @f(): {ALLOCAS}; {SHARE}; %c = icmp eq ptr %a, %b; ret i1 {{%c|true}}",
 ]
 PROVED = [
+    "void @f(): store {i64 0|ptr null}, ptr @slot, align 8; ret void",
+    "void @f(ptr %p): {%v = load i64, ptr %p; store i64 %v, ptr %p|}; ret void",
+    "ptr @f(ptr %p, i64 %i): %q = getelementptr inbounds [0 x i8], ptr %p, i64 %i; ret ptr {%q|%p}",
+    f"i8 @f(): {COUNT.replace('%k', '50')}; ret i8 {{%n|50}}",
     f"i8 @f(ptr noundef %p): %v = load i8, ptr %p, !noundef !0; {TWICE}",
     f"i8 @f(): %v = call noundef i8 @get(); {TWICE}",
     "i8 @f(ptr %p): %v = load i8, ptr %p; %r = {add i8 %v, %v|shl i8 %v, 1}; ret i8 %r",
@@ -231,7 +247,7 @@ def test_a_proof_says_when_it_is_vacuous(body, words):
 
 
 def test_bounded_needs_a_run_within_the_bound():
-    proof = proof_of(f"i8 @f(): {COUNT.replace('%k', '50')}; ret i8 {{%n|7}}")
+    proof = proof_of(f"i8 @f(i8 %j): %k = or i8 %j, 64; {COUNT}; ret i8 {{%n|7}}")
     assert proof[:2] == ("unknown", "there is no run on which no loop goes round more than 8 times")
 
 

@@ -63,6 +63,7 @@ def to_bytes(value: Lanes, type_: Type, memory: Memory) -> list[Byte]:
         size = layout.store_size(piece)
         if isinstance(scalars[0].type, PointerType):
             provenances = [each.extra for each in lanes for _ in range(size // len(lanes))]
+            memory.stored_pointers += ((memory.state.guard, each) for each in lanes)
         else:
             provenances = [of_number(_odd_width(piece, layout))] * size
         if spare := -layout.bits(piece) % 8:
@@ -105,13 +106,14 @@ def _pointer(data: Sequence[Byte], type_: PointerType, memory: Memory) -> Lane:
     (lane,) = regrouped(data, 8 * len(data), memory.layout.big_endian)
     first = data[0].extra
     is_one = all_of(equal(first, each.extra) for each in data[1:])
-    is_whole = logic.both(is_one, negated(logic.is_set(first, PROVENANCE_BITS - 1)))
+    is_whole = logic.both(is_one, negated(data[0].is_number))
     # The caller's bytes may have any provenance already, so a guess would add nothing to them.
     high = BLOCK_BITS - 1, PROVENANCE_BITS - BLOCK_BITS + 1
-    has_own = any_of(part(each.extra, *high) != 0 for each in data)
+    is_mixed = logic.truth(logic.simplified(is_one) is FALSE)
+    has_own = logic.either(is_mixed, *(part(each.extra, *high) != 0 for each in data))
     is_guessed = logic.simplified(logic.both(negated(is_whole), has_own, negated(lane.poison)))
     provenance = ite(logic.simplified(is_whole), first, NO_PROVENANCE)
-    is_number = logic.simplified(any_of(logic.is_set(e.extra, PROVENANCE_BITS - 1) for e in data))
+    is_number = logic.simplified(any_of(each.is_number for each in data))
     if is_number is logic.TRUE:
         provenance = memory.conversions.guess(lane.bits, type_)
     elif is_guessed is not FALSE:

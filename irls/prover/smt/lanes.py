@@ -49,6 +49,11 @@ class Lane(NamedTuple):
     def tag(self) -> Term:
         return logic.part(self.extra, BLOCK_BITS, TAG_BITS)
 
+    @property
+    def is_number(self) -> Term:
+        """Whether a byte was stored as part of a number, and not of a pointer."""
+        return logic.is_set(self.extra, PROVENANCE_BITS - 1)
+
 
 Lanes = tuple[Lane, ...]
 
@@ -209,8 +214,7 @@ def refines(source: Lane, target: Lane, null_is_valid: bool) -> Term:
     if isinstance(source.extra, z3.BitVecRef):
         has_none = source.block == 0
         if null_is_valid:
-            is_number = logic.is_set(source.extra, PROVENANCE_BITS - 1)
-            has_none = logic.both(has_none, logic.either(is_number, target.block == 0))
+            has_none = logic.both(has_none, logic.either(source.is_number, target.block == 0))
         is_kept = logic.either(equal(source.extra, target.extra), has_none)
     return logic.either(source.poison, logic.both(has_bits_of(source, target), is_kept))
 

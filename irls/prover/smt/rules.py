@@ -203,6 +203,8 @@ def applied(
         if meaning.is_across_lanes:  # Only the last operand is a vector.
             operands = [*operands[: len(values) - 1], tuple(operands[len(values) - 1 :])]
         outcome = meaning.apply(step, *operands)
+        if meaning.in_proofs:
+            meaning.in_proofs(step, *operands)
         if meaning.noundef_operand is not None:
             step.state.undefined_if(lanes[meaning.noundef_operand].poison, "is given poison")
         is_pair = isinstance(layout.types.resolve(meaning.type), StructType)

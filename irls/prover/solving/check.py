@@ -36,15 +36,7 @@ def check(source: Subject, target: Subject, limits: Limits, needs_evidence: bool
         return Proof(Verdict.PROVED)
     if reason := why_incomparable(source, target):
         return Proof(Verdict.UNKNOWN, reason)
-    check = _Check(source, target, limits, needs_evidence)
-    try:
-        return check.verdict()
-    except (NotModelled, UnsizedError) as missing:
-        return Proof(Verdict.UNKNOWN, f"irls has no model of {missing}{check.progress}")
-    except OutOfTime:
-        return Proof(
-            Verdict.UNKNOWN, f"the solver found no answer in {limits.seconds:g} s{check.progress}"
-        )
+    return _Check(source, target, limits, needs_evidence).proof()
 
 
 class _Check:
@@ -56,8 +48,29 @@ class _Check:
         self.deadline = time.monotonic() + limits.seconds
         #: What has been shown so far, for the message if no verdict is reached.
         self.progress = ""
+        #: Whether a loop with a constant count was cut short, and whether those are now followed.
+        self._cuts_a_count = self._follows_counts = False
 
-    def verdict(self) -> Proof:
+    def proof(self) -> Proof:
+        """Unroll up to the limit first, since a count may be too large to follow."""
+        proof = self._attempt()
+        if self._cuts_a_count and proof.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN):
+            self._follows_counts = True
+            if (longer := self._attempt()).verdict is not Verdict.UNKNOWN:
+                return longer
+        return proof
+
+    def _attempt(self) -> Proof:
+        self.progress = ""
+        try:
+            return self._verdict()
+        except (NotModelled, UnsizedError) as missing:
+            reason = f"irls has no model of {missing}"
+        except OutOfTime:
+            reason = f"the solver found no answer in {self.limits.seconds:g} s"
+        return Proof(Verdict.UNKNOWN, reason + self.progress)
+
+    def _verdict(self) -> Proof:
         if not (plain := self._prove_abstractly()):
             plain = self._search(set(), False, self.deadline)
             if proof := self._refute(plain):
@@ -72,7 +85,17 @@ class _Check:
             encodings.append(self._search(names, is_abstract, self.deadline).refinement)
         for each in encodings:
             self._require_checked(each)
-        return self._qualified(plain.refinement, all(map(self._is_complete, encodings)))
+        is_complete = all(map(self._is_complete, encodings))
+        if not is_complete and any(map(self._differs_before_cut, encodings)):
+            # That is not `wrong`, since the source may yet be undefined in a later round.
+            rounds = f"a loop goes round more than {self.limits.unroll} times"
+            return Proof(Verdict.UNKNOWN, f"the calls differ on a run where {rounds}")
+        return self._qualified(plain.refinement, is_complete)
+
+    def _differs_before_cut(self, refinement: Refinement) -> bool:
+        if not (failures := refinement.failures_before_cuts()):
+            return False
+        return Search(refinement, failures, includes_cuts=True).find(self.deadline) is not None
 
     def _refute(self, plain: Search) -> Proof | None:
         """Look for a counterexample, first without `undef` in the inputs and then with it.
@@ -138,7 +161,7 @@ class _Check:
         if not is_complete:
             # The search would pick a choice that runs past the limit, and compare nothing.
             chosen = {e.name for e in source.state.choices.values() if e.kind != "address"}
-            if chosen and chosen & logic.choices_in(logic.any_of(source.cuts)):
+            if chosen and chosen & logic.choices_in(source.is_cut):
                 raise NotModelled("a loop whose rounds depend on `freeze` or `undef`")
             rounds = f"no loop goes round more than {self.limits.unroll} times"
             if solve(both(is_run, negated(refinement.is_cut)), self.deadline) is None:
@@ -180,7 +203,10 @@ class _Check:
 
     def _search(self, may_be_undef: set[str], is_abstract: bool, deadline: float) -> Search:
         subjects, unroll = (self.source, self.target), self.limits.unroll
-        refinement = Refinement(*subjects, unroll, may_be_undef, is_abstract, deadline)
+        refinement = Refinement(
+            *subjects, unroll, may_be_undef, is_abstract, deadline, self._follows_counts
+        )
+        self._cuts_a_count |= any(e.is_counted for run in refinement.executions for e in run.cuts)
         return Search(refinement, [e for e in refinement.failures if e.kind is not Kind.UNCHECKED])
 
     def _with_undef(self, plain: Search, deadline: float) -> Search | None:

@@ -244,6 +244,9 @@ class CounterexampleBuilder:
             return "undef"
         return self._scalar(I8, byte, self.refinement.source)
 
+    def _has_other_object(self, pair: tuple[Lane, Lane]) -> bool:
+        return self.holds(self.initial.only_provenance_differs(*pair))
+
     def _of_memory(self, failure: Failure) -> str:
         refinement, execution = self.refinement, self.refinement.source
         place = self._pointer(refinement.memory.block, refinement.memory.address, execution)
@@ -254,6 +257,9 @@ class CounterexampleBuilder:
         )
         pairs = ([self._byte(each) for each in pair] for pair in refinement.memory.compared)
         old, new = next((pair for pair in pairs if pair[0] not in (pair[1], "poison")), ("", ""))
+        if not old and any(map(self._has_other_object, refinement.memory.compared)):
+            objects = f"one object in {self.target}, and another in {self.source}"
+            return f"{when}, the pointer at {place} has the same address, but {objects}"
         if not old:
             return f"{when}, {self.target} has freed or changed {place}, and {self.source} has not"
         return f"{when}, the byte at {place} is {new} in {self.target}, and {old} in {self.source}"

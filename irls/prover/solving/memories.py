@@ -5,6 +5,7 @@ from irls.prover.smt.lanes import (
     BLOCK_BITS,
     PROVENANCE_BITS,
     Lane,
+    has_bits_of,
 )
 from irls.prover.smt.logic import (
     FALSE,
@@ -73,9 +74,29 @@ class MemoryComparison:
         timed = zip(self.executions, versions, strict=True)
         old, new = [each.memory.read(self.block, self.address, 1, at)[0] for each, at in timed]
         self.compared.append((old, new))
-        differs = self.initial.only_provenance_differs(old, new)
+        # LLVM copies pointers as numbers, puts null for a pointer that equals it, and forgets what
+        # one is based on.
+        is_loose = logic.either(
+            old.is_number, new.is_number, new.block == 0, new.block == old.block, old.bits == 0
+        )
+        is_stray = both(negated(old.poison), old.is_number, self._is_of_stray_pointer(new))
+        differs = logic.either(
+            both(self.initial.only_provenance_differs(old, new), is_loose),
+            both(is_stray, has_bits_of(old, new)),
+        )
         self.approximations.append(Approximation(differs, "the provenance of a byte in memory"))
         seen = zip((old, new), self.executions, strict=True)
-        return self.initial.refines(
-            *(self.initial.observed((byte,), each.state) for byte, each in seen)
+        values = (self.initial.observed((byte,), each.state) for byte, each in seen)
+        return both(self.initial.refines(*values), negated(is_stray))
+
+    def _is_of_stray_pointer(self, byte: Lane) -> Term:
+        """Whether the target's byte may be part of a pointer that lies outside its own object.
+
+        A number in its place, once loaded as a pointer, could reach the object that is there.
+        """
+        memory, one = self.executions[1].memory, logic.constant(1, self.initial.width)
+        return logic.any_of(
+            both(guard, each.extra == byte.extra, each.bits != 0, negated(is_inside))
+            for guard, each in memory.stored_pointers
+            for is_inside in [both(memory.is_within(each, one), memory.is_alive(each.block))]
         )

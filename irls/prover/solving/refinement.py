@@ -56,6 +56,7 @@ class Refinement:
         may_be_undef: Collection[str],
         is_abstract: bool,
         deadline: float,
+        follows_counts: bool = False,
     ) -> None:
         globals_ = Globals(source, target)
         self.initial = initial = InitialState(source, target, globals_)
@@ -70,8 +71,8 @@ class Refinement:
             state = State(deadline, is_abstract, may_be_undef, is_source, has_own_nans)
             return Frame(subject, Memory(initial, subject.module, state, rewrites))
 
-        self.source = Execution(frame_of(source, True), None, unroll)
-        self.target = Execution(frame_of(target, False), self.source, unroll)
+        self.source = Execution(frame_of(source, True), None, unroll, follows_counts)
+        self.target = Execution(frame_of(target, False), self.source, unroll, follows_counts)
         self.executions = self.source, self.target
         self._share_constants()
         self.source.run()
@@ -92,9 +93,11 @@ class Refinement:
         )
         self.failures = [each for each in failures if each.condition is not FALSE]
         #: Whether either function runs past the unrolling limit.
-        self.is_cut = any_of([*self.source.cuts, *self.target.cuts])
+        self.is_cut = logic.either(self.source.is_cut, self.target.is_cut)
         self.is_defined = negated(any_of(each.condition for each in self.source.state.undefined))
-        self.source_completes = negated(any_of([*self._excuses(), *self.source.cuts]))
+        #: Whether the source has done nothing undefined, as far as it was followed.
+        self.source_binds = negated(any_of(self._excuses()))
+        self.source_completes = both(self.source_binds, negated(self.source.is_cut))
         #: The constraints on the addresses of the source's allocations. It may choose any that meet
         #: them.
         self.placement = placement(self.source.memory)
@@ -108,6 +111,21 @@ class Refinement:
         if not possible.eq(certain):
             reason = "two objects at one address, after a `free` or a merge of constants"
             self.approximations.append(Approximation(negated(certain), reason))
+
+    def failures_before_cuts(self) -> list[Failure]:
+        """The differences in the calls that the source makes before it runs past the limit."""
+
+        def is_early(epoch: Term) -> Term:
+            cuts = self.source.cuts
+            return logic.simplified(any_of(both(e.guard, z3.ULT(epoch, e.epoch)) for e in cuts))
+
+        found = [
+            each._replace(condition=both(each.condition, is_early(each.subject.epoch)))
+            for each in self.failures
+            if isinstance(each.subject, CallEvent) and each.subject.has_side_effects
+        ]
+        found += (Failure(Kind.ENDING, both(e.guard, is_early(e.epoch))) for e in self.target.exits)
+        return [each for each in found if each.condition is not FALSE]
 
     def _share_constants(self) -> None:
         """Let each side know the constants that either names, since a pointer may lead to one."""
@@ -159,7 +177,7 @@ class Refinement:
 
     def _failures(self) -> Iterator[Failure]:
         source, target = self.executions
-        ends = negated(any_of(target.cuts))
+        ends = negated(target.is_cut)
         yield Failure(Kind.UNDEFINED, any_of(each.condition for each in target.state.undefined))
         for event in target.calls.events:
             yield from self._of_event(event)

@@ -52,10 +52,14 @@ def solve(formula: Term, deadline: float) -> Model | None:
 
 
 class Search:
-    def __init__(self, refinement: Refinement, failures: Sequence[Failure]) -> None:
+    def __init__(
+        self, refinement: Refinement, failures: Sequence[Failure], includes_cuts: bool = False
+    ) -> None:
+        """`includes_cuts` adds the runs on which the source goes past the unrolling limit."""
         self.refinement, self.failures = refinement, failures
         failed = logic.any_of(each.condition for each in failures)
-        broken = logic.simplified(both(refinement.source_completes, failed))
+        binds = refinement.source_binds if includes_cuts else refinement.source_completes
+        broken = logic.simplified(both(binds, failed))
         self._broken, self._placement = both(refinement.premises, broken), refinement.placement
         whole = both(self._broken, self._placement)
         source, target = (each.state for each in refinement.executions)

@@ -22,6 +22,12 @@ class Conversions:
         self._counts = Counter[Type]()
         #: Whether any guess has been made.
         self.have_guessed = False
+        #: Stands for the last call that may have freed an object, and reused its address.
+        self._era = state.epoch
+
+    def forget_addresses(self) -> None:
+        """Note that after the current call, an address may mean another object."""
+        self._era = ite(self._state.guard, self._state.epoch + 1, self._era)
 
     def guess(self, address: Term, type_: Type, otherwise: Term | None = None) -> Term:
         """Guess for one conversion.
@@ -45,7 +51,7 @@ class Conversions:
     def guess_if(self, condition: Term, address: Term, type_: Type) -> Term:
         """Guess for a load that converts only if, say, an integer store aliases it.
 
-        This depends on the address alone, or else no two loads of a pointer could be merged.
+        Between two calls this depends on the address alone, or else no two loads could be merged.
         """
         return self._unless_null(address, self._by_address(address, type_), condition)
 
@@ -60,7 +66,7 @@ class Conversions:
         return moved._replace(extra=self.guess(moved.bits, type_, moved.extra))
 
     def _by_address(self, address: Term, type_: Type) -> Term:
-        return self._state.apply(f"exposed {type_}", [address], _WIDTH)
+        return self._state.apply(f"exposed {type_}", [address, self._era], _WIDTH)
 
     def _unless_null(self, address: Term, guess: Term, condition: Term) -> Term:
         self.have_guessed = True

@@ -69,6 +69,15 @@ class Exit(NamedTuple):
     value: Lanes
 
 
+class Cut(NamedTuple):
+    """One way in which a loop runs past the unrolling limit."""
+
+    guard: Term
+    epoch: Term
+    #: Whether a test that could have left the loop in that round folded to a constant.
+    is_counted: bool
+
+
 class Execution:
     """The symbolic execution of one function.
 
@@ -76,18 +85,22 @@ class Execution:
     matched with the source's.
     """
 
-    def __init__(self, frame: Frame, source: "Execution | None", unroll: int) -> None:
+    def __init__(
+        self, frame: Frame, source: "Execution | None", unroll: int, follows_counts: bool = False
+    ) -> None:
+        """With `follows_counts`, a loop that `Cut.is_counted` is followed beyond `unroll`."""
         self.frame, self.state, self.memory = frame, frame.state, frame.memory
         self.function, self.module = frame.function, frame.module
         self.calls: Calls = Calls(frame, source.calls if source else None)
         self.instructions = Instructions(frame, self.calls)
         self._call_sites = CallSites(self.instructions, self._use, self._leave_call)
         self.exits: list[Exit] = []
-        #: The guards under which a loop runs past the unrolling limit.
-        self.cuts: list[Term] = []
+        self.cuts: list[Cut] = []
         #: Each executed instruction, with its guard and its result.
         self.trace: list[tuple[Instruction, Term, Lanes]] = []
-        self._unroll = unroll
+        self._unroll, self._follows_counts = unroll, follows_counts
+        #: For each loop, the last round in which the test of an exit folded to a constant.
+        self._counted: dict[Loop, int] = {}
         self._values: dict[Value, Lanes] = {}
         self._pending: dict[Position, tuple[Block, list[IncomingState]]] = {}
         self._queue: list[Position] = []
@@ -131,6 +144,10 @@ class Execution:
         return any_of(each.guard for each in self.exits if each.ending is ending)
 
     @property
+    def is_cut(self) -> Term:
+        return any_of(each.guard for each in self.cuts)
+
+    @property
     def hides_accesses(self) -> bool:
         """Whether memory may be accessed through pointers whose origin the model cannot track."""
         return bool(self.calls.events or self.frame.heap_calls or self.function.spells("inttoptr"))
@@ -171,6 +188,7 @@ class Execution:
     def _step(self, op: Instruction) -> None:
         if len(self.trace) > _MAX_STEPS:
             raise NotModelled(f"a run of more than {_MAX_STEPS:,} instructions")
+        self.state.check_time()
         self.state.at, self.state.step, guard = op, len(self.trace), self.state.guard
         value: Lanes = ()
         if isinstance(op, Phi):
@@ -247,6 +265,9 @@ class Execution:
                         op.if_false if isinstance(op, Br) else op.default,
                     )
                 )
+                loop = self._loops.innermost(op.block)
+                if loop and any(hit is FALSE and block not in loop for hit, block in hits):
+                    self._counted[loop] = self._position[-2]
                 for target in dict.fromkeys(block for _, block in hits):
                     self._go(op, target, any_of(hit for hit, block in hits if block is target))
             case Ret():
@@ -278,8 +299,9 @@ class Execution:
             is_back = loop.header is target and header in rounds
             iteration = rounds[header] + 1 if is_back else rounds.get(header, 0)
             place[:0] = header, iteration
-            if iteration > self._unroll:
-                self.cuts.append(guard)
+            is_counted = self._counted.get(loop) == iteration - 1
+            if is_back and iteration > self._unroll and not (is_counted and self._follows_counts):
+                self.cuts.append(Cut(guard, self.state.epoch, is_counted))
                 return
             loop = loop.parent
         arrival = IncomingState(

@@ -107,6 +107,8 @@ class Memory:
         #: Each start of an own block's lifetime: its guard, the block's number, and the length that
         #: `lifetime_log` had.
         self.births: list[tuple[Term, int, int]] = []
+        #: Each pointer that the function stores, with the guard of the store.
+        self.stored_pointers: list[tuple[Term, Lane]] = []
         self.conversions = Conversions(initial, state)
         #: Stands for the selector in a byte from outside, until `read` makes one for its use.
         self._selector = state.selector(MEMORY) if MEMORY in state.may_be_undef else None
@@ -353,6 +355,7 @@ class Memory:
         self.log.append((self.state.guard, write_at))
         if may_free:
             self.lifetime_log.append((self.state.guard, frees, FALSE))
+            self.conversions.forget_addresses()
 
 
 def is_visible(block: Term) -> Term:

@@ -111,12 +111,15 @@ class State:
     #: model.
     uninterpreted: list[str] = field(default_factory=list)
 
+    def check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+
     def choose(self, kind: str, width: int = 0) -> Term:
         """Make a new nondeterministic choice of `width` bits, or a Boolean one if that is 0."""
         if len(self.choices) > _MAX_CHOICES:
             raise NotModelled("so many uses of `undef`")
-        if time.monotonic() > self.deadline:
-            raise OutOfTime
+        self.check_time()
         made = variable("choice", width)
         self.choices[id(made)] = Choice(kind, made, made.decl().name())
         return made
