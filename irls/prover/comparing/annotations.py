@@ -172,12 +172,18 @@ def excluded_effects(effects: Effects) -> set[Unchecked]:
     }
 
 
-def finer_effects(attributes: Attributes, content: Content) -> set[Unchecked]:
-    """A `memory(...)` that names a location, such as `errnomem`, which `Effects` lumps together."""
+def finer_effects(
+    attributes: Attributes, content: Content, has_calls: bool = True
+) -> set[Unchecked]:
+    """A `memory(...)` that names a location, such as `errnomem`, which `Effects` lumps together.
+
+    Only a call can reach a location such as `target_mem0`, which is state of the processor.
+    """
     stated = attributes.get("memory")
     places = {
         each.rpartition(":")[0] for each in "".join(stated.words if stated else ()).split(",")
     }
+    places = {each for each in places if has_calls or not each.startswith("target_mem")}
     is_finer = stated and places - {"", "argmem", "inaccessiblemem"}
     return {unchecked_attribute(stated, content)} if stated and is_finer else set()
 

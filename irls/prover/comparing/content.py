@@ -60,12 +60,22 @@ class Content:
         return NamedType(self.type(type_))
 
     def attribute(self, attribute: Attribute) -> str:
+        if attribute.name == "nocapture":
+            return "captures(none)"
+        if attribute.name == '"target-features"':
+            return f'{attribute.name}="{self._features(attribute.string or "")}"'
         if attribute.name[0] == '"':
             return "=".join([attribute.name, *attribute.words])
         if attribute.type and attribute.name != "range":
             return f"{attribute.name}({self.type(attribute.type)})"
         words = " ".join(attribute.words).replace(" ,", ",").replace(" :", ":")
         return f"{attribute.name}({words})" if words else attribute.name
+
+    def _features(self, listed: str) -> str:
+        """Every x86-64 has `cmov`, which only newer compilers spell out."""
+        if (self._module.triple or "").startswith(("x86_64", "amd64")) and "-cmov" not in listed:
+            return ",".join(each for each in listed.split(",") if each != "+cmov")
+        return listed
 
     def node(self, node: Element) -> str:
         """Describe metadata. A specialized node is debug info, so only its kind is given.

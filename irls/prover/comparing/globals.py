@@ -8,7 +8,6 @@ from irls.ir.attributes import Attributes
 from irls.ir.constants import Constant
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
-from irls.ir.metadata import MetadataNode
 from irls.ir.module import Module, per_module
 from irls.ir.symbol import Symbol, Variable
 from irls.prover.comparing.annotations import (
@@ -23,43 +22,6 @@ from irls.prover.comparing.annotations import (
 from irls.prover.comparing.content import Content
 from irls.prover.pairs import Subject
 from irls.syntax.names import canonical
-
-#: These module flags concern debug info, profiles, or how addresses are relocated.
-_HARMLESS_FLAGS = (
-    "Debug Info Version",
-    "Dwarf Version",
-    "CodeView",
-    "debug-info-assignment-tracking",
-    "CG Profile",
-    "ProfileSummary",
-    "PIC Level",
-    "PIE Level",
-    "uwtable",
-    "frame-pointer",
-)
-
-
-def differing_property(source: Module, target: Module) -> str | None:
-    """Name something that holds for the whole of one module, and not of the other."""
-    old, new = (
-        (_properties(each) for each in (source, target)) if source is not target else ({}, {})
-    )
-    return next((name for name in old | new if old.get(name) != new.get(name)), None)
-
-
-@per_module
-def _properties(module: Module) -> dict[str, object]:
-    found: dict[str, object] = {
-        "data layouts": module.layout.description,
-        "triples": module.triple,
-        "module-level assembly": [code for code, _ in module.assembly],
-    }
-    flags = module.metadata("!llvm.module.flags")
-    for flag in flags.elements if flags else ():
-        match flag:
-            case MetadataNode(elements=[_, str(key), value]) if key not in _HARMLESS_FLAGS:
-                found[f'values of the flag "{key}"'] = Content(module).node(value)
-    return found
 
 
 class Difference(NamedTuple):

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from irls.ir.function import Function
 from irls.ir.instructions import IndirectBr
 from irls.prover.comparing.content import Content, passes_distinct_node
-from irls.prover.comparing.globals import Globals, differing_property
+from irls.prover.comparing.globals import Globals
+from irls.prover.comparing.platforms import differing_property
 from irls.prover.pairs import Subject
 
 
 def are_identical(source: Subject, target: Subject) -> bool:
-    if differing_property(source.module, target.module):
+    if differing_property(source, target):
         return False
     # The address of a block belongs to one function, so a copy of the code cannot jump to it.
     is_copy = source.function.name != target.function.name

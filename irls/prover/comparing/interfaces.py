@@ -2,12 +2,13 @@
 
 from irls.prover.comparing.annotations import abi_of
 from irls.prover.comparing.content import Content
-from irls.prover.comparing.globals import Globals, differing_property, header_data
+from irls.prover.comparing.globals import Globals, header_data
+from irls.prover.comparing.platforms import differing_property
 from irls.prover.pairs import Subject
 
 
 def why_incomparable(source: Subject, target: Subject) -> str | None:
-    if differing := differing_property(source.module, target.module):
+    if differing := differing_property(source, target):
         return f"the two modules have different {differing}"
     if _type(source) != _type(target):
         return "the two functions have different types"

@@ -41,7 +41,7 @@ class NewAccesses:
         if is_restricted and self._target.hides_accesses:
             subject = "whether a new access keeps to `noalias`"
             yield Failure(Kind.UNCHECKED, self._lacks_any(added, old), subject)
-        if finer_effects(frame.attributes, frame.content):
+        if finer_effects(frame.attributes, frame.content, has_calls=False):
             subject = "whether a new access keeps to `memory`"
             yield Failure(Kind.UNCHECKED, self._lacks_any(added, old), subject)
 

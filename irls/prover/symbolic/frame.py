@@ -24,6 +24,7 @@ from irls.prover.smt.logic import Term, any_of, constant
 from irls.prover.smt.rules import applied
 from irls.prover.symbolic.accesses import Accesses, PointerParameter, RecordedAccess
 from irls.prover.symbolic.memory import Memory
+from irls.semantics import meaning_of
 from irls.semantics.annotations import Annotations, attribute_annotations, meaning_of_annotations
 from irls.semantics.calls import Captures
 
@@ -60,9 +61,9 @@ class Frame:
     def unchecked(self) -> set[Unchecked]:
         """The annotations of the function and its parameters that the model cannot check."""
         function, content = self.function, self.content
-        found = unchecked_attributes(self.attributes, content) | finer_effects(
-            self.attributes, content
-        )
+        has_calls = any(not (each.is_debug or meaning_of(each)) for each in function.calls)
+        found = unchecked_attributes(self.attributes, content)
+        found |= finer_effects(self.attributes, content, has_calls)
         found |= unchecked_metadata(function.attachments, self.module, content, of_global=True)
         if self.initial.null_is_valid and "null_pointer_is_valid" not in self.attributes:
             found.add(Unchecked("that null is not valid"))
