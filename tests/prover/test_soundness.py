@@ -247,7 +247,7 @@ def test_a_proof_says_when_it_is_vacuous(body, words):
 
 
 def test_bounded_needs_a_run_within_the_bound():
-    proof = proof_of(f"i8 @f(i8 %j): %k = or i8 %j, 64; {COUNT}; ret i8 {{%n|7}}")
+    proof = proof_of(f"i8 @f(i8 range(i8 64, 99) %k): {COUNT}; ret i8 {{%n|7}}")
     assert proof[:2] == ("unknown", "there is no run on which no loop goes round more than 8 times")
 
 

@@ -209,6 +209,10 @@ class CounterexampleBuilder:
         if old != new and not any(each.calls.events for each in self.refinement.executions):
             stuck, other = (target, source) if old else (source, target)
             return f"{stuck} loops for ever where {other} returns"
+        old, new = (self.holds(each.ends(Ending.UNWINDS)) for each in self.refinement.executions)
+        if old != new and self.initial.expects_exceptions:
+            thrower, other = (source, target) if old else (target, source)
+            return f"an exception leaves {thrower}, but not {other}"
         return f"{target} does not make all the calls that {source} makes"
 
     def _of_results(self) -> str:

@@ -14,5 +14,6 @@ which execution reaches some point. The other files are, from the bottom up:
   `declarations.py` has the attributes that are true of those functions.
 - `instructions.py` and `moves.py`: constants, and instructions other than calls and terminators.
 - `call_sites.py`: a call's attributes, and the choice among a rule, a model and unknown code.
+- `denormals.py`: arithmetic that flushes. `exceptions.py`: landing pads and `resume`.
 - `loops.py`: facts about loops and control flow, for `execution.py`.
 """

@@ -120,6 +120,11 @@ class Calls:
         signature = f"{signature} {frame.content.type(op.type)}"
         return self._record(op, signature, lanes, footprint, metadata, not has_side_effects).value
 
+    def announce(self, op: Instruction, signature: str, lanes: Lanes) -> None:
+        """Record an event that both functions must have, and that touches no memory."""
+        nothing = Footprint(lambda _: FALSE, lambda _: FALSE)
+        self._record(op, signature, lanes, nothing, set(), False)
+
     def _record(
         self,
         op: Instruction,

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
 from irls.analysis.loops import Loop, loop_forest
-from irls.ir.constants import Null
 from irls.ir.function import Block, Function
 from irls.ir.instructions import (
     Br,
@@ -32,6 +31,7 @@ from irls.prover.smt.lanes import Lane, Lanes, is_same, merged, reread
 from irls.prover.smt.logic import FALSE, TRUE, Term, any_of, both, constant, negated, simplified
 from irls.prover.symbolic.call_sites import CallSites
 from irls.prover.symbolic.calls import Calls
+from irls.prover.symbolic.exceptions import Exceptions
 from irls.prover.symbolic.frame import Capture, Frame
 from irls.prover.symbolic.instructions import Instructions
 from irls.prover.symbolic.loops import (
@@ -94,6 +94,7 @@ class Execution:
         self.calls: Calls = Calls(frame, source.calls if source else None)
         self.instructions = Instructions(frame, self.calls)
         self._call_sites = CallSites(self.instructions, self._use, self._leave_call)
+        self._exceptions = Exceptions(self.calls)
         self.exits: list[Exit] = []
         self.cuts: list[Cut] = []
         #: Each executed instruction, with its guard and its result.
@@ -198,11 +199,10 @@ class Execution:
             value = self._call_sites.run(op)
         elif isinstance(op, Terminator):
             self.instructions.claim_metadata(op, [])
+        elif isinstance(op, LandingPad):
+            value = self._land(op)
         else:
-            operands = [*map(self._use, op.operands)]
-            if isinstance(op, LandingPad):
-                self._unwind_past(op, operands)
-            value = self.instructions.run(op, operands)
+            value = self.instructions.run(op, [*map(self._use, op.operands)])
         # A volatile store may trap on purpose, so execution need not continue after it.
         if isinstance(op, Store) and op.is_volatile:
             traps = logic.is_set(self.state.apply("traps", [self.state.epoch], 1))
@@ -221,24 +221,23 @@ class Execution:
             return
         assert self.state.at
         if ending is Ending.UNWINDS:
-            self.state.approximate("a call that unwinds", condition)
+            # People leave `nounwind` out of code that was never meant to meet an exception.
+            if not self.frame.initial.expects_exceptions:
+                self.state.approximate("a call that unwinds", condition)
         elif must_progress(self._loops.innermost(self.state.at.block), self.module):
             with self.state.where(condition):
                 claimed = Unchecked("that its loop makes progress", is_assumed=False)
                 self.state.claim("a call that does not return", [], {claimed})
         self._stop(condition, ending)
 
-    def _unwind_past(self, pad: LandingPad, clauses: Sequence[Lanes]) -> None:
+    def _land(self, pad: LandingPad) -> Lanes:
         """An exception that no clause matches leaves the function, unless the pad is a cleanup."""
-        kinds = [each for each in pad.statement.tokens if each in ("cleanup", "catch", "filter")]
-        if "cleanup" in kinds or any(isinstance(each, Null) for each in pad.operands):
-            return
-        keys = [self.state.epoch, *(lane.bits for each in clauses for lane in each)]
-        name = f"uncaught by {kinds} of {[*map(len, clauses)]}"
-        is_uncaught = logic.is_set(self.state.apply(name, keys, 1))
-        self.state.approximate("which exceptions a `landingpad` catches", is_uncaught)
+        clauses = [*map(self._use, pad.operands)]
+        self.instructions.claim_metadata(pad, clauses)
+        value, is_uncaught = self._exceptions.land(pad, clauses)
         self._stop(is_uncaught, Ending.UNWINDS)
         self.state.advance(negated(is_uncaught))
+        return value
 
     def _leave(self, op: Terminator) -> None:
         if "llvm.loop.parallel_accesses" in loop_properties(op, self.module):
@@ -273,8 +272,7 @@ class Execution:
             case Ret():
                 self._return(op)
             case Resume():
-                signature = f"`resume {self.frame.content.type(op.exception.type)}`"
-                self.calls.opaque(op, signature, self._use(op.exception))
+                self._exceptions.resume(op, self._use(op.exception))
                 self._stop(TRUE, Ending.UNWINDS)
             case Unreachable():
                 self.state.undefined_if(TRUE, "is reached")

@@ -87,6 +87,7 @@ class InitialState:
         self._addresses: dict[str, Lane] = {}
         self._places: dict[int, Term] = {}
         self.has_address_spaces = any(each.function.spells("addrspace") for each in self.subjects)
+        self.expects_exceptions = source.function.spells("landingpad")
         self.null_is_valid = self.has_address_spaces or any(
             "null_pointer_is_valid" in module.expand(function.attributes)
             for function, module in self.subjects

@@ -64,13 +64,14 @@ from irls.prover.smt.logic import Term, constant, is_set
 from irls.prover.smt.reals import Real
 from irls.prover.smt.rules import REWRITING, applied
 from irls.prover.symbolic.calls import Calls, as_keys
+from irls.prover.symbolic.denormals import applied_in_mode
 from irls.prover.symbolic.escapes import may_escape
 from irls.prover.symbolic.frame import Capture, Frame
 from irls.prover.symbolic.library import model_of
 from irls.prover.symbolic.moves import moved
 from irls.semantics import meaning_of
 from irls.semantics.annotations import fast_math_annotations, metadata_annotations
-from irls.semantics.denormals import BITWISE
+from irls.semantics.denormals import BITWISE, obeys_mode
 from irls.semantics.rules import Meaning, gives_floats, stem
 
 #: The size in bytes of the largest constant global whose contents are encoded.
@@ -261,8 +262,9 @@ class Instructions:
         types = [scalar(each.type) for each in (op, *meaning.operands)]
         has_floats = any(isinstance(each, FloatType) for each in types)
         is_bitwise = isinstance(op, FNeg) or (isinstance(op, CallBase) and stem(op) in BITWISE)
-        if has_floats and not is_bitwise and (mode := float_environment(self.frame.attributes)):
-            raise NotModelled(f"floating point under {mode}")
+        mode = has_floats and not is_bitwise and float_environment(self.frame.attributes)
+        if mode and "strictfp" in self.frame.attributes:
+            raise NotModelled("floating point under strictfp")
         for name in FAST_MATH_ATTRIBUTES if has_floats else ():
             if self.frame.attributes.string(name) == "true":
                 self.skip(f"floating point under {name}")
@@ -279,7 +281,10 @@ class Instructions:
             for lane in operands[0]:
                 self.state.claim("ptrtoaddr", [lane.block], {claimed})
         flags = op.fast_math if gives_floats(op) else FastMath.NONE
-        result = applied(meaning, operands, self.memory, flags)
+        if mode and obeys_mode(op):
+            result = applied_in_mode(self.frame, meaning, op, operands, flags)
+        else:
+            result = applied(meaning, operands, self.memory, flags)
         if isinstance(op, Gep) and not op.inbounds:
             return tuple(self.memory.conversions.guess_again(each, op.type) for each in result)
         if isinstance(op, CallBase) and stem(op) in _UNSPECIFIED_OUT_OF_RANGE:
