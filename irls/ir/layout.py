@@ -40,8 +40,9 @@ class _Struct(NamedTuple):
 
 
 class DataLayout:
-    def __init__(self, description: str, types: TypeTable) -> None:
-        self.description, self.types = description, types
+    def __init__(self, description: str, types: TypeTable, vscale: int | None = None) -> None:
+        """Without a `vscale`, a scalable vector has no size."""
+        self.description, self.types, self.vscale = description, types, vscale
         self._structs: dict[StructType, _Struct | None] = {}
         # LLVM's defaults, from a width in bits to an alignment in bytes.
         self._alignments = {
@@ -89,6 +90,12 @@ class DataLayout:
         """The width in which `getelementptr` computes."""
         return self._pointer(pointer).index_bits
 
+    def length(self, vector: VectorType) -> int:
+        """The number of its lanes."""
+        if vector.scalable and not self.vscale:
+            raise UnsizedError(f"{vector} has no fixed size")
+        return vector.length * (self.vscale if vector.scalable and self.vscale else 1)
+
     def bits(self, type_: Type) -> int:
         match resolved := self.types.resolve(type_):
             case IntegerType() | FloatType():
@@ -97,6 +104,9 @@ class DataLayout:
                 return self._pointer(resolved).bits
             case VectorType(scalable=False):
                 return self._least_bits(resolved)
+            # Memory pads each multiple of the least length, so lanes with a gap have no one place.
+            case VectorType() if self.vscale and self._is_dense(resolved):
+                return self.vscale * self._least_bits(resolved)
             case ArrayType():
                 count, element = self.flattened(resolved)
                 return 8 * count * self.size(element)
@@ -156,6 +166,9 @@ class DataLayout:
         if not isinstance(element, IntegerType | FloatType | PointerType):
             raise UnsizedError(f"{vector} is not a valid vector")
         return vector.length * self.bits(element)
+
+    def _is_dense(self, vector: VectorType) -> bool:
+        return self._least_bits(vector) % (8 * self.alignment(vector)) == 0
 
     def _pointer(self, pointer: PointerType) -> _Pointer:
         return self._pointers.get(self.address_space(pointer), self._pointers[0])

@@ -218,7 +218,6 @@ def test_a_loop_without_a_bound():
             "!invariant.load",
         ),
         (ONE, "call void @use(i8 0); ret i8 0", "call void @use(i8 0) nosync; ret i8 0", "nosync"),
-        ("i8 @f(<vscale x 1 x i8> %v)", "ret i8 0", "ret i8 1", "vscale"),
     ],
 )
 def test_what_is_not_modelled_is_named(header, source, target, missing):

@@ -134,7 +134,9 @@ def unchecked_attributes(
 def unchecked_attribute(attribute: Attribute, content: Content, where: str = "") -> Unchecked:
     name = attribute.name
     is_fixed = treatment(name) is Treatment.FIXED
-    is_assumed = name in _ASSUMED if is_fixed else name not in IRRELEVANT_TO_BODY
+    # A counterexample keeps to the source's `vscale_range`.
+    is_obeyed = name in IRRELEVANT_TO_BODY or name == "vscale_range"
+    is_assumed = name in _ASSUMED if is_fixed else not is_obeyed
     return Unchecked(f"{content.attribute(attribute)}{where}", "", is_fixed, is_assumed)
 
 

@@ -84,8 +84,8 @@ def _scalars(type_: Type, layout: DataLayout, offset: int) -> Iterator[ScalarSlo
             raise NotModelled("pointers of several widths")
         case IntegerType() | FloatType() | PointerType():
             yield ScalarSlot(resolved, offset, layout.bits(resolved))
-        case VectorType(length, element, scalable=False):
-            for index in range(length):
+        case VectorType(_, element) if layout.vscale or not resolved.scalable:
+            for index in range(layout.length(resolved)):
                 yield from _scalars(element, layout, offset + index * layout.bits(element))
         case ArrayType(length, element):
             for index in range(length if layout.size(element) else 0):

@@ -18,6 +18,7 @@ from irls.prover.solving import vacuity
 from irls.prover.solving.failures import Kind
 from irls.prover.solving.refinement import Refinement
 from irls.prover.solving.refutation import find_quickly, refutation
+from irls.prover.solving.scales import Scales, scales_for
 from irls.prover.solving.search import Model, Search, solve
 from irls.prover.symbolic.calls import CallEvent
 from irls.prover.symbolic.state import MEMORY, OUTCOMES, RESULTS
@@ -36,7 +37,22 @@ def check(source: Subject, target: Subject, limits: Limits, needs_evidence: bool
         return Proof(Verdict.PROVED)
     if reason := why_incomparable(source, target):
         return Proof(Verdict.UNKNOWN, reason)
-    return _Check(source, target, limits, needs_evidence).proof()
+    check = _Check(source, target, limits, needs_evidence)
+    scales = scales_for(source, target)
+    return _at_each(scales, check) if scales else check.proof()
+
+
+def _at_each(scales: Scales, check: "_Check") -> Proof:
+    proofs = []
+    for check.vscale in scales.values:
+        proofs.append(proof := check.proof())
+        if proof.verdict in (Verdict.WRONG, Verdict.UNKNOWN):
+            return proof
+    if not scales.are_enough:
+        tried = ", ".join(map(str, scales.values))
+        reason = f"irls has no model of code that depends on vscale. It holds where that is {tried}"
+        return Proof(Verdict.UNKNOWN, reason)
+    return min(proofs, key=lambda each: (each.verdict is Verdict.PROVED, each.is_vacuous))
 
 
 class _Check:
@@ -50,9 +66,11 @@ class _Check:
         self.progress = ""
         #: Whether a loop with a constant count was cut short, and whether those are now followed.
         self._cuts_a_count = self._follows_counts = False
+        self.vscale: int | None = None
 
     def proof(self) -> Proof:
         """Unroll up to the limit first, since a count may be too large to follow."""
+        self._follows_counts = False
         proof = self._attempt()
         if self._cuts_a_count and proof.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN):
             self._follows_counts = True
@@ -204,7 +222,13 @@ class _Check:
     def _search(self, may_be_undef: set[str], is_abstract: bool, deadline: float) -> Search:
         subjects, unroll = (self.source, self.target), self.limits.unroll
         refinement = Refinement(
-            *subjects, unroll, may_be_undef, is_abstract, deadline, self._follows_counts
+            *subjects,
+            unroll,
+            may_be_undef,
+            is_abstract,
+            deadline,
+            self._follows_counts,
+            self.vscale,
         )
         self._cuts_a_count |= any(e.is_counted for run in refinement.executions for e in run.cuts)
         return Search(refinement, [e for e in refinement.failures if e.kind is not Kind.UNCHECKED])

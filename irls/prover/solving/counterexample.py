@@ -101,9 +101,10 @@ class CounterexampleBuilder:
 
     def _format(self, type_: Type, scalars: Iterator[str], execution: Execution) -> str:
         match resolved := execution.frame.layout.types.resolve(type_):
-            case VectorType(length, element) | ArrayType(length, element):
-                types = [element] * length
-                ends = "<>" if isinstance(resolved, VectorType) else "[]"
+            case VectorType(_, element):
+                types, ends = [element] * execution.frame.layout.length(resolved), "<>"
+            case ArrayType(length, element):
+                types, ends = [element] * length, "[]"
             case StructType(fields):
                 types, ends = list(fields), "{}"
             case _:

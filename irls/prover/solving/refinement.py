@@ -57,9 +57,10 @@ class Refinement:
         is_abstract: bool,
         deadline: float,
         follows_counts: bool = False,
+        vscale: int | None = None,
     ) -> None:
         globals_ = Globals(source, target)
-        self.initial = initial = InitialState(source, target, globals_)
+        self.initial = initial = InitialState(source, target, globals_, vscale)
         self.may_be_undef = may_be_undef
         rewrites = any(
             each.fast_math & REWRITING or "!fpmath" in each.attachments

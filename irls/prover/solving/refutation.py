@@ -59,7 +59,8 @@ def refutation(search: Search, model: Model, deadline: float, needs_undef: bool)
     counterexample, executions = builder.counterexample, refinement.executions
     uninterpreted = [what for each in executions for what in each.state.uninterpreted]
     is_shown = None
-    if uninterpreted or not any(each.calls.events for each in executions):
+    vscale = refinement.initial.vscale
+    if not vscale and (uninterpreted or not any(each.calls.events for each in executions)):
         is_shown = shows_difference(*refinement.initial.subjects, counterexample)
     # The interpreter may make other choices and start from other memory than the solver's
     # model. A run that shows no difference then refutes nothing.
@@ -74,6 +75,8 @@ def refutation(search: Search, model: Model, deadline: float, needs_undef: bool)
         reason = f"the solver says that {builder.reason}, but a run does not show it"
         return Proof(Verdict.UNKNOWN, reason)
     reason = builder.reason + builder.remark_on_undef(needs_undef)
+    if vscale:
+        reason = f"with a vscale of {vscale}, {reason}"
     if uninterpreted:
         reason += (
             f". A run confirms a difference, but these values of {uninterpreted[0]} are made up"

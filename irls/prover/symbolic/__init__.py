@@ -11,6 +11,7 @@ which execution reaches some point. The other files are, from the bottom up:
 - `accesses.py`: the checks on each access. `frame.py`: the parameters, and annotations on values.
 - `calls.py`: calls to unknown code. `unknown_call.py` reads their attributes.
 - `library.py`, `strings.py`, `bulk.py` and `masked.py`: models of intrinsics and of some of libc.
+  `vectors.py` and `sve.py` have those for vectors.
   `declarations.py` has the attributes that are true of those functions.
 - `instructions.py` and `moves.py`: constants, and instructions other than calls and terminators.
 - `call_sites.py`: a call's attributes, and the choice among a rule, a model and unknown code.

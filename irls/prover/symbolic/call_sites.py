@@ -26,6 +26,8 @@ from irls.prover.symbolic.declarations import Declaration, true_declaration
 from irls.prover.symbolic.instructions import Instructions
 from irls.prover.symbolic.library import is_builtin, model_of
 from irls.prover.symbolic.masked import is_masked, run_masked
+from irls.prover.symbolic.sve import sve_model
+from irls.prover.symbolic.vectors import rearrangement
 from irls.semantics import meaning_of
 from irls.semantics.annotations import Annotation, attribute_annotations, metadata_annotations
 from irls.semantics.assumptions import HINTS, meaning_of_bundle
@@ -58,9 +60,12 @@ class CallSites:
             self._assume_bundles(op)
             self._claim_annotations(op, arguments)
             result = self.instructions.apply(meaning, op, arguments)
-        elif is_masked(op):
+        elif on_vectors := run_masked if is_masked(op) else rearrangement(op):
             self._claim_annotations(op, arguments)
-            result = self.instructions.with_fast_math(op, run_masked(frame, op, arguments))
+            result = self.instructions.with_fast_math(op, on_vectors(frame, op, arguments))
+        elif predicated := sve_model(op):
+            self._claim_annotations(op, arguments)
+            result = predicated(self.instructions, op, arguments)
         elif model:
             self._claim_annotations(op, arguments)
             result = model(frame, op, [value[0] for value in arguments])

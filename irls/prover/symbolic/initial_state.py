@@ -69,9 +69,12 @@ class Input(NamedTuple):
 
 
 class InitialState:
-    def __init__(self, source: Subject, target: Subject, globals_: Globals) -> None:
+    def __init__(
+        self, source: Subject, target: Subject, globals_: Globals, vscale: int | None = None
+    ) -> None:
         self.subjects, self._globals = (source, target), globals_
-        self.layout = source.module.layout
+        self.vscale = vscale
+        self.layout = self.layout_of(source.module)
         self.width = self.layout.bits(PTR)
         #: Constraints that every real initial state satisfies.
         self.axioms: list[Term] = []
@@ -96,7 +99,7 @@ class InitialState:
         self.reads_twice = False
         #: Whether each byte of a load picks its `undef` bits on its own. One choice for the whole
         #: load is much cheaper, and serves unless the target cuts up memory in another way.
-        self.reads_bytewise = not _load_sizes(target) <= _load_sizes(source)
+        self.reads_bytewise = not self._load_sizes(target) <= self._load_sizes(source)
         self.inputs = [
             [
                 self._input(f"{parameter.name}.{n}", each, parameter.index << 16 | n)
@@ -104,6 +107,14 @@ class InitialState:
             ]
             for parameter in source.function.parameters
         ]
+
+    def layout_of(self, module: Module) -> DataLayout:
+        stated = module.layout
+        return DataLayout(stated.description, stated.types, self.vscale) if self.vscale else stated
+
+    def _load_sizes(self, subject: Subject) -> set[int]:
+        loads = (each for each in subject.function.instructions if isinstance(each, Load))
+        return set(map(self.layout_of(subject.module).store_size, (each.type for each in loads)))
 
     def _input(self, name: str, slot: ScalarSlot, number: int) -> Input:
         provenance = None
@@ -231,11 +242,6 @@ class InitialState:
         if size >> self.width - 1:
             raise NotModelled(f"{symbol.name}, which is too large for its addresses")
         return size, alignment
-
-
-def _load_sizes(subject: Subject) -> set[int]:
-    loads = (each for each in subject.function.instructions if isinstance(each, Load))
-    return {subject.module.layout.store_size(each.type) for each in loads}
 
 
 def is_aligned(address: Term, alignment: int) -> Term:

@@ -112,10 +112,12 @@ class Instructions:
         raise NotModelled(f"the constant {value}")
 
     def _elements(self, value: Composite) -> list[Constant]:
-        match self.layout.types.resolve(value.type):
+        match resolved := self.layout.types.resolve(value.type):
             case StructType(fields):
                 return [*map(value.element, range(len(fields)))]
-            case ArrayType(length) | VectorType(length):
+            case VectorType():
+                return [*map(value.element, range(self.layout.length(resolved)))]
+            case ArrayType(length):
                 return [*map(value.element, range(length))]
         raise NotModelled(f"the type {value.type}")
 

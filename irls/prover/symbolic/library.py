@@ -9,7 +9,7 @@ import z3
 from irls.analysis.libc.entry import CType
 from irls.analysis.libc.table import TABLE
 from irls.analysis.library import is_external, library_entry, library_function, library_type
-from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES
+from irls.ir.attributes import ABI_ATTRIBUTES, EXTENSION_ATTRIBUTES, Attributes
 from irls.ir.constants import Float, Integer
 from irls.ir.effects import Access, Effects
 from irls.ir.instructions import CallBase, Instruction
@@ -167,14 +167,25 @@ def _fill(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     return () if op.intrinsic else (to,)
 
 
+def vscale_range(function: Attributes) -> tuple[int, int] | None:
+    """The least and the greatest power of two that `vscale` may be. A greatest of 0 is no limit."""
+    if not (stated := function.get("vscale_range")):
+        return None
+    numbers = [read_integer(each) for each in stated.words if each != ","]
+    return numbers[0], numbers[-1]
+
+
 def _vscale(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     """It is the same throughout a program. A type that is too narrow for it gets poison."""
     scale, width = z3.BitVec("vscale", 32), frame.layout.bits(op.type)
+    if frame.initial.vscale:
+        scale = constant(frame.initial.vscale, 32)
     frame.initial.axioms.append(scale != 0)
-    if stated := frame.attributes.get("vscale_range"):
-        low, *rest = (read_integer(each) for each in stated.words if each != ",")
-        high = rest[0] if rest else low
-        is_outside = logic.either(z3.ULT(scale, low), z3.UGT(scale, high) if high else FALSE)
+    if stated := vscale_range(frame.attributes):
+        low, high = stated
+        is_outside = logic.either(
+            z3.ULT(scale, low), z3.UGT(scale, high) if high else FALSE, scale & scale - 1 != 0
+        )
         frame.state.undefined_if(is_outside, "breaks the function's `vscale_range`")
     return (Lane(logic.resized(scale, width), z3.LShR(scale, width) != 0 if width < 32 else FALSE),)
 

@@ -94,7 +94,7 @@ class Memory:
         self, initial: InitialState, module: Module, state: State, target_rewrites: bool
     ) -> None:
         self.initial, self.state = initial, state
-        self.module, self.layout, self.content = module, module.layout, Content(module)
+        self.module, self.layout, self.content = module, initial.layout_of(module), Content(module)
         #: Whether the target has a fast-math flag that allows rewrites.
         self.target_rewrites = target_rewrites
         self.locals: dict[int, Allocation] = {}

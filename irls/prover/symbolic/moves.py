@@ -37,7 +37,7 @@ from irls.prover.symbolic.state import State
 def moved(op: Instruction, operands: Sequence[Lanes], state: State, layout: DataLayout) -> Lanes:
     match op:
         case Select():
-            return _select(*operands)
+            return select(*operands)
         case Freeze():
             return tuple(_frozen(each, state) for each in operands[0])
         case BitCast():
@@ -74,7 +74,7 @@ def moved(op: Instruction, operands: Sequence[Lanes], state: State, layout: Data
     raise NotModelled(f"`{op.opcode}`")
 
 
-def _select(conditions: Lanes, if_true: Lanes, if_false: Lanes) -> Lanes:
+def select(conditions: Lanes, if_true: Lanes, if_false: Lanes) -> Lanes:
     if len(conditions) == 1:
         conditions *= len(if_true)
     return tuple(
