@@ -1,9 +1,10 @@
 """The state of one run of one module: its memory, globals, call stack and streams."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from typing import BinaryIO, NamedTuple, Protocol
 
-from irls.execute.calls.signature import Callee
+from irls.execute.calls.signature import Callee, Signature
 from irls.execute.calls.unwinding import Unwinder
 from irls.execute.concrete import Concrete
 from irls.execute.faults import Code, Fault
@@ -20,6 +21,7 @@ from irls.ir.instructions import Instruction
 from irls.ir.layout import LIKELY_LAYOUTS, DataLayout
 from irls.ir.module import Module
 from irls.ir.types import Type
+from irls.ir.values import Value
 from irls.support.caches import Cache, kept
 
 
@@ -43,6 +45,13 @@ class Watcher(Protocol):
         """Called only after an instruction that has a result."""
 
 
+class Probe(NamedTuple):
+    """A function to call before an instruction, with the values of some of its operands."""
+
+    see: Callable[..., None]
+    operands: Sequence[Value]
+
+
 class Machine(ABC):
     """The state that translated code and the library work on.
 
@@ -60,12 +69,12 @@ class Machine(ABC):
         self.triple = module.triple or "x86_64-unknown-linux-gnu"
         is_known = module.layout.is_known
         self.layout = module.layout if is_known else DataLayout(LIKELY_LAYOUTS[0], module.types)
-        self.memory = Memory(self.layout)
+        self.memory = self.new_memory()
         #: The size of a pointer, in bytes.
         self.word = self.memory.width // 8
         self.shapes = Shapes(self.layout, self.memory)
         self.concrete = Concrete(self.shapes, self.triple.startswith(("aarch64", "arm64")))
-        self.globals = Globals(module, self.concrete, self)
+        self.globals = self.new_globals()
         self.call_stack = CallStack()
         self.unwinder = Unwinder(module, self.shapes, self.globals, self.call_stack)
         #: The function whose result is the exit status.
@@ -91,6 +100,26 @@ class Machine(ABC):
 
     @abstractmethod
     def library_variable(self, name: str) -> LibraryVariable | None: ...
+
+    # What a machine overrides if it runs one function in made-up surroundings
+
+    def new_memory(self) -> Memory:
+        return Memory(self.layout)
+
+    def new_globals(self) -> Globals:
+        return Globals(self.module, self.concrete, self)
+
+    def stand_in(self, signature: Signature, target: Pointer) -> Callee | None:
+        """What to call in place of a target that the module does not define."""
+        return None
+
+    def probe(self, instruction: Instruction) -> Probe | None:
+        """Only with a watcher may it ask for the address of a load or a store."""
+        return None
+
+    def filter(self, instruction: Instruction) -> Callable[[Datum], Datum] | None:
+        """A function that the result passes through. Only a machine with a watcher is asked."""
+        return None
 
     def out_of_steps(self) -> None:
         message = f"the program has not ended after {self.max_steps:,} steps"

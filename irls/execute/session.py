@@ -17,6 +17,7 @@ from irls.execute.interpreter import Interpreter
 from irls.execute.library import process
 from irls.execute.library.streams import files
 from irls.execute.machine import Machine, Streams, Watcher
+from irls.execute.replay import Replay
 from irls.execute.values.datum import Datum, UseOfUndefOrPoison, undef_or_poison_parts
 from irls.execute.written_call import WrittenCall, defined_function
 from irls.ir.function import Function
@@ -32,6 +33,8 @@ MAX_DEPTH = 200_000
 _EXACT_STEPS = 1_000_000
 #: On Windows, Python refuses 256 MiB or more.
 _STACK_BYTES = (255 if sys.platform == "win32" else 512) << 20
+#: What stops a run, other than the program's own exit.
+FAULTS = Fault, UseOfUndefOrPoison, RecursionError, MemoryError, UnsizedError
 
 
 class Request(NamedTuple):
@@ -64,7 +67,7 @@ class Outcome(NamedTuple):
     stop: Stop | None = None
 
 
-class _Counter:
+class StepCounter:
     """A watcher that does nothing. Having one makes the translator count every step separately."""
 
     def before(self, machine: Machine, instruction: Instruction) -> None: ...
@@ -76,9 +79,12 @@ def run(
 ) -> Outcome:
     """The module must be valid. This takes over the process's limits, so give it one of its own."""
     steps = request.max_steps or MAX_STEPS
-    machine = Interpreter(
-        module, streams, steps, watcher or (_Counter() if steps <= _EXACT_STEPS else None)
-    )
+    watcher = watcher or (StepCounter() if steps <= _EXACT_STEPS else None)
+    machine: Machine
+    if request.call and request.call.scene:
+        machine = Replay(module, streams, steps, watcher, request.call.scene)
+    else:
+        machine = Interpreter(module, streams, steps, watcher)
     machine.memory.spread = request.spread
     outcome: Future[Outcome] = Future()
 
@@ -116,11 +122,11 @@ def _run(machine: Machine, request: Request) -> Outcome:
             return _call(machine, request.call)
         process.exit_(machine, _main(machine, argv))
     except Exit as end:
-        stop = Stop(None, end.cause, (), _stack(machine, end)) if end.cause else None
+        stop = Stop(None, end.cause, (), stack_of(machine, end)) if end.cause else None
         return Outcome(end.status % 256, machine, stop=stop)
-    except (Fault, UseOfUndefOrPoison, RecursionError, MemoryError, UnsizedError) as error:
-        stack = _stack(machine, error)
-        fault = _as_fault(error, stack)
+    except FAULTS as error:
+        stack = stack_of(machine, error)
+        fault = fault_of(error, stack)
         stop = Stop(fault.code, fault.message, fault.remarks, stack)
         return Outcome(fault.code.verdict, machine, stop=stop)
     finally:
@@ -146,20 +152,24 @@ def _main(machine: Machine, argv: Sequence[Datum]) -> int:
 def _call(machine: Machine, call: WrittenCall) -> Outcome:
     function: Function = call.function
     type_ = function.stated_type or VOID
-    signature = Signature(type_, tuple(each.type for each in call.arguments))
-    values = [machine.globals.value(each, None) for each in call.arguments]
+    if isinstance(machine, Replay):
+        signature = Signature(type_, tuple(each.type for each in function.parameters))
+        values = machine.set_up(signature.arguments)
+    else:
+        signature = Signature(type_, tuple(each.type for each in call.arguments))
+        values = [machine.globals.value(each, None) for each in call.arguments]
     result = link(machine, signature, machine.globals.address(function.name))(*values)
     shown = "void" if type_ == VOID else f"{type_} {machine.shapes[type_].show(result)}"
     origins = {id(part.origin): part.origin for part in undef_or_poison_parts(result)}
     return Outcome(0, machine, shown, list(origins.values()))
 
 
-def _stack(machine: Machine, error: BaseException) -> list[Frame]:
+def stack_of(machine: Machine, error: BaseException) -> list[Frame]:
     frames = (machine.call_stack.frame_of(*each) for each in walk_tb(error.__traceback__))
     return [each for each in frames if each][::-1]
 
 
-def _as_fault(error: Exception, stack: Sequence[Frame]) -> Fault:
+def fault_of(error: Exception, stack: Sequence[Frame]) -> Fault:
     match error:
         case Fault():
             return error

@@ -1,9 +1,13 @@
-"""A call as a user types it, such as `@f(i8 127, ptr null)` or just `f(127, null)`."""
+"""A call as a user types it, such as `@f(i8 127, ptr null)` or just `f(127, null)`.
+
+A counterexample with memory or calls is `@f given {...}`, which `scene` explains.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from irls.execute.scene import Scene, read_scene
 from irls.ir.constants import Aggregate, Constant, Global, Integer, Null
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase, Instruction
@@ -16,7 +20,7 @@ from irls.syntax.names import NAME, canonical
 from irls.syntax.statements import parse_statements
 from irls.syntax.tokens import split_tokens
 
-_CALL = re.compile(rf"@?({NAME})\s*(?:\((.*))?", re.DOTALL)
+_CALL = re.compile(rf"@?({NAME})\s*(?:\((.*)|given\b(.*))?", re.DOTALL)
 
 
 class CallError(Exception):
@@ -26,6 +30,8 @@ class CallError(Exception):
 class WrittenCall(NamedTuple):
     function: Function
     arguments: Sequence[Value]
+    #: If there is one, it has the arguments.
+    scene: Scene | None = None
 
 
 def defined_function(module: Module, name: str) -> Function | None:
@@ -50,6 +56,11 @@ def read_call(text: str, module: Module) -> WrittenCall:
     function = defined_function(module, name)
     if not (function and (stated := function.function_type)):
         raise CallError(f"the module defines no function {name}")
+    if match[3] is not None:
+        try:
+            return WrittenCall(function, (), read_scene(match[3]))
+        except ValueError as error:
+            raise CallError(f"what follows `given` is not a counterexample: {error}") from None
     if rest and not rest.endswith(")"):
         raise CallError("the call lacks its closing parenthesis")
     written, count = list(_split(rest[:-1])), len(stated.parameters)
@@ -87,6 +98,12 @@ def _argument(text: str, type_: Type | None, module: Module) -> Value:
         if not module.symbol(name):
             raise CallError(f"the module has no {name}")
     return value
+
+
+def read_constant(typed: str, module: Module) -> Value | None:
+    value = _constant(typed, module)
+    is_valid = value and all(_is_valid(each, module) for each in value.walk())
+    return value if value and is_valid and all(map(module.symbol, value.globals)) else None
 
 
 def _constant(typed: str, module: Module) -> Constant | None:

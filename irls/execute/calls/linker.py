@@ -33,11 +33,14 @@ def link(machine: Machine, signature: Signature, target: Datum) -> Callee:
     if type(target) is UndefOrPoison:
         raise target.fault("the address that this calls")
     site = target[0].site
+    function = machine.module.function(site.name) if site.storage is Storage.FUNCTION else None
+    is_defined = function and function.is_definition
+    if not is_defined and (stand_in := machine.stand_in(signature, target)):
+        return stand_in
     if site.storage is not Storage.FUNCTION or target[0].size:
         message = f"this calls {describe(target)}, which is not a function"
         raise Fault(Code.BAD_CALL, message, target[0].provenance.history)
-    function = machine.module.function(site.name)
-    if function and function.is_definition:
+    if function and is_defined:
         return _to_definition(machine, signature, function)
     if (model := function_model(site.name)) is None:
         raise cannot_run(f"{site.name}: the module does not define it, and irls has no model of it")

@@ -155,7 +155,7 @@ def describe(pointer: Pointer) -> str:
     home, offset = located(pointer)
     if home.site.storage is Storage.NONE:
         return f"{offset:#x}" if offset else "null"
-    name = f"heap#{home.base:x}" if home.site.storage is Storage.HEAP else home.site.name
+    name = f"heap#{home.base:x}" if home.site.name == "heap object" else home.site.name
     if offset >> 63 > 0:
         offset -= 1 << 64
     return f"{name} {'+' if offset > 0 else '-'} {abs(offset)}" if offset else name

@@ -120,6 +120,11 @@ class Monitors:
             self._set_guard()
             monitor.on_stop()
 
+    def reset(self) -> None:
+        """Stop those that have outlived their calls, so that the machine can run again."""
+        self.stop_all(self._active)
+        self.set_effects(None)
+
     def set_effects(self, monitor: Monitor | None) -> None:
         self.effects = monitor
         self._set_guard()

@@ -29,7 +29,7 @@ class Account:
     def __init__(self, budget: Budget, most: float = math.inf) -> None:
         self._budget, self._left, self._most = budget, _TURN, most
         self._name = f"due{len(budget.namespace)}"
-        budget.namespace[self._name] = budget.namespace["steps"]
+        budget.namespace[self._name] = math.inf
         #: Code for the condition that it is this place's turn.
         self.is_due = f"steps <= {self._name}"
 

@@ -189,6 +189,8 @@ class _Flow:
                 source.instruction, steps = instruction, steps + 1
                 self._notify_watcher("before")
                 with source.deferring_faults():
+                    if probe := self.machine.probe(instruction):
+                        source.add(f"{source.name(probe.see)}({source.listed(probe.operands)})")
                     if not isinstance(instruction, Terminator) and not self._leaves(instruction):
                         self._instruction(instruction)
                         continue
@@ -237,8 +239,11 @@ class _Flow:
                 pass
             case _:
                 raise cannot_run(op.description)
-        if op.type != VOID:
-            self._notify_watcher("after", source.variable(op))
+        if op.type != VOID and self.machine.watcher:
+            result = source.variable(op)
+            if filter_ := self.machine.filter(op):
+                source.add(f"{result} = {source.name(filter_)}({result})")
+            self._notify_watcher("after", result)
 
     # Leaving a block
 

@@ -1,7 +1,7 @@
 """A shape is the interpreter's view of an IR type: how to load, store and print its values."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from irls.execute.faults import cannot_run
 from irls.execute.memory.address_space import Memory
@@ -272,3 +272,18 @@ class Shapes(dict[Type, Shape]):
         made = [joined(pieces[n : n + count], width) for n in range(0, len(pieces), count)]
         result = tuple(map(target.from_bits, made[::order]))
         return result if isinstance(new, Vector) else result[0]
+
+
+def assembled(shape: Shape, scalar: Callable[[Scalar], Datum]) -> Datum:
+    """Build a value from its scalars, in order."""
+    if isinstance(shape, Composite):
+        return tuple([assembled(part, scalar) for part in shape.parts])
+    return scalar(shape) if isinstance(shape, Scalar) else None
+
+
+def scalars_in(shape: Shape, value: Datum) -> Iterator[tuple[Scalar, Datum]]:
+    if isinstance(shape, Composite):
+        for part, each in zip(shape.parts, value, strict=True):
+            yield from scalars_in(part, each)
+    elif isinstance(shape, Scalar):
+        yield shape, value
