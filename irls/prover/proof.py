@@ -56,6 +56,10 @@ class Counterexample(NamedTuple):
     target: Sequence[Executed]
     #: Whether the interpreter ran these arguments and showed the difference, as `--call` will.
     is_replayed: bool = False
+    #: What memory held and what callees answered, in a line for each object or call.
+    surroundings: Sequence[str] = ()
+    #: For the source and for the target, an argument for `--call` that sets all that up.
+    calls: tuple[str, str] | None = None
 
 
 class Proof(NamedTuple):

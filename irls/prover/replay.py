@@ -13,8 +13,10 @@ from irls.prover.proof import Counterexample
 _STEPS = 100_000
 
 
-def call_of(function: str, counterexample: Counterexample) -> str:
+def call_of(function: str, counterexample: Counterexample, of_source: bool = False) -> str:
     """Spell the counterexample as an argument for `--call`."""
+    if counterexample.calls:
+        return counterexample.calls[0 if of_source else 1]
     return f"{function}({', '.join(counterexample.arguments.values())})"
 
 

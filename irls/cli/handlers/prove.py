@@ -115,7 +115,12 @@ def _record(result: _Result) -> dict[str, object]:
     }
     record |= {"verdict": verdict, **({"reason": reason} if reason else {})}
     record |= {"warning": VACUOUS} if is_vacuous else {}
-    return record | ({"counterexample": counterexample.arguments} if counterexample else {})
+    if counterexample:
+        record["counterexample"] = counterexample.arguments
+    if counterexample and counterexample.calls:
+        record["surroundings"] = counterexample.surroundings
+        record["calls"] = dict(zip(("source", "target"), counterexample.calls, strict=True))
+    return record
 
 
 def _print(result: _Result) -> None:
@@ -129,12 +134,15 @@ def _print(result: _Result) -> None:
         return
     print_finding(Finding(target, "error", verdict, reason, []), sys.stdout)
     lines = [f"  {name} = {value}" for name, value in counterexample.arguments.items()]
+    lines += (f"  {each}" for each in counterexample.surroundings)
     lines = ["With", *lines] if lines else []
     for function, at, executed in (
         (pair.source, source, counterexample.source),
         (pair.target, target, counterexample.target),
     ):
         lines += [f"{function.name} ({at.file}:{at.line}) runs", *_lines(function, executed)]
+    if counterexample.calls:
+        lines.append("To run or debug either side, --format json gives the argument for --call")
     print(*map(printable, lines), "", sep="\n")
 
 

@@ -14,6 +14,8 @@ from irls.verify.diagnostic import Diagnostic, Note, error, warning
 WRONG = "wrong"
 #: How many of its values an instruction in a loop shows.
 _MOST_ROUNDS = 10
+#: How many objects and calls of a counterexample its diagnostic describes.
+_MOST_NOTES = 12
 _AFTER_A_CRASH = "If that repeats, lower irls.unroll or use narrower types"
 
 
@@ -36,6 +38,7 @@ def diagnostic_of(rewrite: Rewrite, finding: Finding) -> Diagnostic:
     pairs = zip(target.parameters, _arguments(target, counterexample), strict=True)
     listed = ", ".join(f"{parameter.name} = {value}" for parameter, value in pairs)
     notes = [Note(source.name_place, f"{target.name} is to replace this function")]
+    notes += (Note(target.name_place, each) for each in counterexample.surroundings[:_MOST_NOTES])
     notes += (
         Note(cure.place(target), f"it is proved if you {cure}") for cure in finding.cures or ()
     )

@@ -7,6 +7,7 @@ from lsprotocol import types as lsp
 from irls.ide.annotations.inlay_hints import Hint
 from irls.ide.proving.findings import finding_for, rewrites_in
 from irls.ide.proving.showing import WRONG, diagnostic_of, hints_of, title_of
+from irls.ir.function import Function
 from irls.prover.replay import call_of
 from irls.server.view import View
 from irls.syntax.outline import Place
@@ -22,7 +23,7 @@ def verdict_lenses(view: View, commands: Container[str]) -> Iterator[lsp.CodeLen
     replay = next((each for each in _REPLAYS if each in commands), None)
     for rewrite in rewrites_in(view.module):
         target = rewrite.target
-        range_ = view.positions.range(Place(target.entity, 0, target.entity.name_span.end))
+        range_ = _header(view, target)
         found = finding_for(rewrite, view.findings, view.module, view.limits)
         title = title_of(rewrite, found, view.snapshot.has_errors)
         if found and found.is_crash and _PROVE_AGAIN in commands:
@@ -31,10 +32,16 @@ def verdict_lenses(view: View, commands: Container[str]) -> Iterator[lsp.CodeLen
             )
         yield lsp.CodeLens(range_, lsp.Command(title, ""))
         if replay and found and (example := found.proof.counterexample) and example.is_replayed:
-            call = call_of(target.name, example)
-            entry = {"function": target.name, "parameters": "", "call": call}
-            command = lsp.Command(_REPLAYS[replay], replay, arguments=[view.uri, entry])
-            yield lsp.CodeLens(range_, command)
+            # The source's calls get other answers than the target's, so it needs its own lens.
+            for function in (target, rewrite.source) if example.calls else (target,):
+                call = call_of(function.name, example, of_source=function is not target)
+                entry = {"function": function.name, "parameters": "", "call": call}
+                command = lsp.Command(_REPLAYS[replay], replay, arguments=[view.uri, entry])
+                yield lsp.CodeLens(_header(view, function), command)
+
+
+def _header(view: View, function: Function) -> lsp.Range:
+    return view.positions.range(Place(function.entity, 0, function.entity.name_span.end))
 
 
 def counterexample_hints(view: View, span: Span) -> Iterator[Hint]:

@@ -1,0 +1,107 @@
+"""Notes how each comparison and branch of a run came out, and how often."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from irls.execute.machine import Probe
+from irls.execute.memory.objects import address_of
+from irls.execute.values.datum import Datum
+from irls.ir.instructions import Br, FCmp, ICmp, Instruction, Select, Switch
+from irls.ir.types import I1, PTR, FloatType, IntegerType
+from irls.prover.pairs import Subject
+from irls.prover.running.stage import Outside, Stage
+from irls.prover.running.variables import Directory
+from irls.prover.running.world import World
+
+#: The operands of each comparison are kept for this many of its executions, and for its last.
+_KEPT = 3
+#: Counts from each of these up to the next are alike.
+_BUCKETS = 1, 2, 3, 5, 9, 18, 36, 130, 270, 1030
+
+
+class Compared(NamedTuple):
+    """The operands of a comparison. Pointers are given by their addresses."""
+
+    op: Instruction
+    one: int
+    other: int
+
+
+class Covered(Stage):
+    def __init__(self, subject: Subject, directory: Directory) -> None:
+        super().__init__(subject, directory)
+        self.counts = defaultdict[tuple[Instruction, Hashable], int](int)
+        self._operands: dict[tuple[Instruction, Hashable, int], tuple[int, int]] = {}
+
+    def begin(self, world: World, outside: Outside, steps: int) -> None:
+        super().begin(world, outside, steps)
+        self.forget()
+
+    def forget(self) -> None:
+        self.counts.clear()
+        self._operands.clear()
+
+    @property
+    def features(self) -> list[Hashable]:
+        return [(key, bisect(_BUCKETS, count)) for key, count in self.counts.items()]
+
+    @property
+    def compared(self) -> list[Compared]:
+        return [Compared(key[0], *pair) for key, pair in self._operands.items()]
+
+    def probe(self, instruction: Instruction) -> Probe | None:
+        match instruction:
+            case ICmp(lhs=lhs) if isinstance(lhs.type, IntegerType):
+                return Probe(self._of_integers(instruction), instruction.operands)
+            case ICmp(lhs=lhs) if lhs.type == PTR:
+                return Probe(self._of_pointers(instruction), instruction.operands)
+            case FCmp(lhs=lhs) if isinstance(lhs.type, FloatType):
+                return Probe(self._of_floats(instruction), instruction.operands)
+            case Switch():
+                cases = {value.signed for value, _ in instruction.cases}
+                return Probe(self._of_choice(instruction, cases), [instruction.condition])
+            case Br(condition=condition) | Select(condition=condition) if condition:
+                if condition.type == I1 and not isinstance(condition, ICmp | FCmp):
+                    return Probe(self._of_choice(instruction, {0, 1}), [condition])
+        return None
+
+    def _of_integers(self, op: Instruction) -> Callable[[Datum, Datum], None]:
+        counts, operands = self.counts, self._operands
+
+        def see(one: Datum, other: Datum) -> None:
+            if isinstance(one, int) and isinstance(other, int):
+                # A bound that is off by one shows only where the operands are next to each other.
+                gap = one - other
+                outcome = gap if -2 < gap < 2 else (2 if gap > 0 else -2) * (1 + (one ^ other < 0))
+                counts[op, outcome] = count = counts[op, outcome] + 1
+                operands[op, outcome, count if count < _KEPT else 0] = one, other
+
+        return see
+
+    def _of_pointers(self, op: Instruction) -> Callable[[Datum, Datum], None]:
+        of_integers = self._of_integers(op)
+
+        def see(one: Datum, other: Datum) -> None:
+            if isinstance(one, tuple) and isinstance(other, tuple):
+                of_integers(address_of(one), address_of(other))
+
+        return see
+
+    def _of_floats(self, op: Instruction) -> Callable[[Datum, Datum], None]:
+        def see(one: Datum, other: Datum) -> None:
+            if isinstance(one, float) and isinstance(other, float):
+                self.counts[op, (one < other, one > other, one == other)] += 1
+
+        return see
+
+    def _of_choice(self, op: Instruction, cases: set[int | None]) -> Callable[[Datum], None]:
+        def see(value: Datum) -> None:
+            if isinstance(value, int):
+                outcome = value if value in cases else None
+                self.counts[op, outcome] += 1
+                if isinstance(op, Switch):
+                    self._operands[op, outcome, 0] = value, value
+
+        return see

@@ -1,0 +1,52 @@
+"""Finds accesses that overlap although their `!tbaa` or their alias scopes say that none do."""
+
+from irls.execute.faults import Code, Fault, cannot_run
+from irls.execute.machine import Machine, per_machine
+from irls.execute.monitors.base import Event, Monitor
+from irls.execute.monitors.log import AccessLog
+from irls.ir.effects import Access
+from irls.ir.instructions import Instruction
+from irls.semantics.accesses import Scopes
+from irls.semantics.alias_tags import Tags, type_tag
+
+_KINDS = frozenset({"!tbaa", "!tbaa.struct", "!alias.scope", "!noalias"})
+
+
+class Overlaps(Monitor):
+    """It takes a claim to hold for the whole run, so it may object to a run that is defined."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._log = machine, AccessLog[Tags]()
+
+    def see(self, event: Event) -> None:
+        if event.at is None or event.frees or _KINDS.isdisjoint(event.at.attachments):
+            return
+        target, start = event.pointer
+        for offset, size, tags in _claims(self._machine, event.at):
+            part = event._replace(pointer=(target, start + offset), size=size or event.size)
+            for earlier, other in self._log.overlapping(part):
+                if Access.WRITE in (earlier.access, part.access) and self._exclude(
+                    earlier, other, part, tags
+                ):
+                    raise Fault(Code.BROKEN_PROMISE, f"this {event}, against its metadata")
+            self._log.add(part, tags, tags)
+
+    def _exclude(self, one: Event, its: Tags, other: Event, tags: Tags) -> bool:
+        assert one.at
+        assert other.at
+        return _exclude(self._machine, one.at, other.at, its, tags)
+
+
+@per_machine
+def _exclude(machine: Machine, one: Instruction, other: Instruction, its: Tags, tags: Tags) -> bool:
+    first, second = (Scopes.of(each, machine.module) for each in (one, other))
+    return its.exclude(tags) or next(first.separating(second), None) is not None
+
+
+@per_machine
+def _claims(machine: Machine, op: Instruction) -> list[tuple[int, int, Tags]]:
+    """The ranges of an access, each with its type. A size of 0 stands for all of it."""
+    tag = type_tag(op, machine.module)
+    if "!tbaa.struct" in op.attachments or ("!tbaa" in op.attachments and tag is None):
+        raise cannot_run("code with this form of `!tbaa`")
+    return [(0, 0, Tags(tag))]

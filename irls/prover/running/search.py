@@ -1,0 +1,171 @@
+"""Tries one input after another, preferring mutations of those that have reached something rare."""
+
+import time
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from random import Random
+
+from irls.execute.faults import Fault
+from irls.ir.function import Function
+from irls.ir.layout import UnsizedError
+from irls.ir.module import Module
+from irls.ir.types import PTR
+from irls.prover.comparing.globals import named_by
+from irls.prover.comparing.interfaces import why_incomparable
+from irls.prover.pairs import Subject
+from irls.prover.proof import Limits, Proof
+from irls.prover.running.audit import Auditor
+from irls.prover.running.callees import ALLOCATORS
+from irls.prover.running.coverage import Covered
+from irls.prover.running.drawing import Vocabulary, any_style, long_style
+from irls.prover.running.mutation import Parent, lengthened, mutated
+from irls.prover.running.report import refutation
+from irls.prover.running.shrinking import shrunk
+from irls.prover.running.trial import Trial, try_world
+from irls.prover.running.variables import Directory
+from irls.prover.running.world import Plan, Universe, World
+
+_STEPS, _STEPS_PER_ROUND = 4000, 70
+_ROUNDS = 24, 40, 70, 135, 140, 280, 1100, 1100
+#: The share of all steps that long runs may take, and the steps that setting up a run is worth.
+_LONG_SHARE, _OVERHEAD = 0.4, 250
+#: The search ends after this many runs in a row that reach nothing new.
+_PATIENCE = 4000
+_MOST_CALLEES = 30
+_SHRINKING_SECONDS = 0.15
+
+
+def compare_runs(source: Subject, target: Subject, limits: Limits, deadline: float) -> Proof | int:
+    """Return a refutation, or else the number of inputs on which the two functions agreed.
+
+    No input holds undef or poison. The inputs are the same each time, as far as the search gets.
+    """
+    if why_incomparable(source, target) or source.module.layout.bits(PTR) < 32:
+        return 0
+    try:
+        return _Search(source, target, deadline).run()
+    except (Fault, UnsizedError):
+        return 0
+
+
+class _Search:
+    def __init__(self, source: Subject, target: Subject, deadline: float) -> None:
+        self._subjects, self._deadline, self._random = (source, target), deadline, Random(0)
+        reached = [list(_reached(*each)) for each in self._subjects]
+        room = max(
+            (e.attributes.integer("dereferenceable") or 0 for e in source.function.parameters),
+            default=0,
+        )
+        self._directory = Directory(source.module, target.module)
+        self._source, self._target = (Covered(each, self._directory) for each in self._subjects)
+        vocabulary = Vocabulary([*reached[0], *reached[1]])
+        self._universe = Universe(vocabulary, room + 512, self._source.layout.big_endian)
+        self._may_fail = len({*map(_allocations, reached)}) == 1
+        self._auditor: Auditor | None = None
+        #: For each feature, the quickest input that has it, and how many runs had it.
+        self._best: dict[Hashable, Parent] = {}
+        self._seen = Counter[Hashable]()
+        self._features: list[Hashable] = []
+        self._dismissed = Counter[str]()
+        self._steps = Counter[bool]()
+
+    def run(self) -> Proof | int:
+        agreed, idle = set[int](), 0
+        while time.monotonic() < self._deadline and idle < _PATIENCE:
+            plan, steps = self._next()
+            world = World(self._universe, plan)
+            self._target.forget()
+            trial = try_world(self._source, self._target, world, steps)
+            idle = 0 if self._learn(world, trial) else idle + 1
+            if trial.difference:
+                if proof := self._examine(world, trial, steps):
+                    return proof
+            elif trial.counts:
+                agreed.add(hash((world.last_call, *(e.value for e in world.decisions.values()))))
+            if not world.decisions:
+                break
+        return len(agreed)
+
+    def _next(self) -> tuple[Plan, int]:
+        random, runs = self._random, self._seen.total()
+        is_long = self._steps[True] < _LONG_SHARE * (self._steps.total() - 30 * _OVERHEAD)
+        parent = self._parent(is_long) if runs and random.random() < 0.9 else None
+        if not is_long:
+            plan = Plan({}, any_style(random), random.getrandbits(32))
+            plan = mutated(parent, random) if parent else plan
+        elif parent and parent.world.style.rounds and random.random() < 0.4:
+            plan = mutated(parent, random)
+        else:
+            rounds = random.choice(_ROUNDS)
+            plan = Plan({}, long_style(random, rounds), random.getrandbits(32))
+            plan = lengthened(parent, rounds, random) if parent else plan
+        return plan, _STEPS + _STEPS_PER_ROUND * plan.style.rounds
+
+    def _parent(self, is_long: bool) -> Parent | None:
+        """The input with the rarest of a few features. For a long run, it should have a loop."""
+        features = self._random.choices(self._features, k=6)
+        if is_long:
+            features = sorted(features, key=lambda each: -each[0][1])[:2]  # type: ignore[index]
+        else:
+            features = [e for e in features if not self._best[e].world.style.rounds][:3]
+        return self._best[min(features, key=self._seen.__getitem__)] if features else None
+
+    def _learn(self, world: World, trial: Trial) -> bool:
+        """Keep the input for each feature that it is the best for. Return whether any is new."""
+        source, target, known = self._source, self._target, len(self._best)
+        steps = source.steps_taken + 8 * len(world.decisions)
+        self._steps[world.style.rounds > 0] += steps + _OVERHEAD
+        features = [(each, trial.is_whole) for each in (*source.features, *target.features)]
+        self._seen.update(features)
+        parent = None
+        for each in features:
+            best = self._best.get(each)
+            # Now and then an equal one takes over, so that the other values drift.
+            if not best or steps < best.steps * (1.3 if self._random.random() < 0.02 else 0.7):
+                compared = () if parent else (*source.compared, *target.compared)
+                parent = parent or Parent(world, compared, steps, trial.is_whole)
+                self._features += [] if best else [each]
+                self._best[each] = parent
+        return len(self._best) > known
+
+    def _examine(self, world: World, trial: Trial, steps: int) -> Proof | None:
+        assert trial.difference
+        kind = "".join(each for each in trial.difference.description if not each.isdigit())
+        # An audit is slow, and one that has failed is apt to fail again.
+        if self._random.random() * self._dismissed[kind] ** 2 > 4:
+            return None
+        if self._auditor is None:
+            self._auditor = Auditor(*self._subjects, self._directory, self._universe)
+        auditor, plan = self._auditor, world.plan
+        if trial.last_call is not None:
+            plan = plan._replace(last_call=trial.last_call)
+
+        def differs(tried: Plan) -> Plan | None:
+            other = World(self._universe, tried)
+            found = try_world(self._source, self._target, other, steps).difference
+            return other.plan if found else None
+
+        until = min(self._deadline, time.monotonic() + _SHRINKING_SECONDS)
+        plans = [plan] if self._dismissed else [shrunk(plan, differs, until), plan]
+        for each in plans:
+            if (finding := auditor.confirm(each, steps, self._may_fail)) and (
+                auditor.holds_without_undef(self._source, finding.world.plan, steps)
+            ):
+                return refutation(finding)
+        self._dismissed[kind] += 1
+        return None
+
+
+def _reached(function: Function, module: Module) -> Iterator[tuple[Function, Module]]:
+    """The function and the nearest of the definitions that it names."""
+    found = [function]
+    for each in found:
+        yield each, module
+        for named in map(module.function, named_by(each)):
+            if named and named.is_definition and named not in found and len(found) < _MOST_CALLEES:
+                found.append(named)
+
+
+def _allocations(functions: list[tuple[Function, Module]]) -> int:
+    calls = (op for function, _ in functions for op in function.calls)
+    return sum((op.callee_name or "@")[1:] in ALLOCATORS for op in calls)
