@@ -1,16 +1,19 @@
 """The prover's public interface. Queries run in a worker that is killed on timeout or cancel."""
 
+import math
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from irls.ir.module import Module
 from irls.prover.callees import with_callees
 from irls.prover.pairs import Pair
+from irls.prover.pool import Pool
 from irls.prover.proof import Change, Limits, Proof, Verdict
+from irls.support.parallel import in_order
 from irls.support.process import LateError, NoAnswerError
 from irls.support.serving import Request
-from irls.support.worker import Worker
 
 if TYPE_CHECKING:
     from irls.prover.solving.host import Host
@@ -46,8 +49,10 @@ class _ProveChanges(NamedTuple):
 class Prover:
     """Proves refinement between functions. The caller must have verified the modules."""
 
-    def __init__(self) -> None:
-        self._worker: Worker[Host] = Worker("irls.prover.solving.host:Host")
+    def __init__(self, jobs: int | None = None) -> None:
+        """Up to `jobs` proofs run at once, from any threads. The default is one a core."""
+        self._pool = Pool(jobs)
+        self.jobs = self._pool.size
 
     def prove(
         self, pairs: Sequence[Pair], before: Module, after: Module, limits: Limits
@@ -62,7 +67,7 @@ class Prover:
         other = None if after is before else after.source.text
         names = [(each.source.name, each.target.name) for each in pairs if each.target]
         ask = partial(_Prove, before.source.text, other, limits)
-        proofs = self._answers(ask, names, before, limits)
+        proofs = self._shared_out(ask, names, before, limits)
         for pair in pairs:
             missing = Proof(Verdict.UNKNOWN, f"there is no definition of {pair.target_name}")
             yield next(proofs) if pair.target else missing
@@ -74,7 +79,25 @@ class Prover:
     ) -> Generator[Proof, None, None]:
         """Yield a result for each changed function. If possible, prove only the changed regions."""
         ask = partial(_ProveChanges, before.source.text, after.source.text, limits)
-        return self._answers(ask, changes, before, limits)
+        return self._shared_out(ask, changes, before, limits)
+
+    def _shared_out(
+        self,
+        ask: Callable[[Sequence[Question]], Request["Host", Proof | None]],
+        questions: Sequence[Question],
+        module: Module,
+        limits: Limits,
+    ) -> Generator[Proof, None, None]:
+        if len(questions) < 2 or self.jobs < 2:
+            yield from self._answers(ask, questions, module, limits)
+            return
+
+        def answer(batch: Sequence[Question]) -> list[Proof]:
+            return list(self._answers(ask, batch, module, limits))
+
+        with closing(in_order(answer, _batches(questions, self.jobs), self.jobs)) as answers:
+            for batch in answers:
+                yield from batch
 
     def _answers(
         self,
@@ -91,7 +114,10 @@ class Prover:
         seconds = limits.seconds + _GRACE + len(module.source) / _BYTES_A_SECOND
         while questions:
             try:
-                with self._worker.stream(ask(questions), seconds=seconds) as replies:
+                with (
+                    self._pool.worker() as worker,
+                    worker.stream(ask(questions), seconds=seconds) as replies,
+                ):
                     for answer in (each for each in replies if each is not None):
                         questions = questions[1:]
                         yield answer
@@ -102,4 +128,12 @@ class Prover:
                 questions = questions[1:]
 
     def close(self) -> None:
-        self._worker.close()
+        self._pool.close()
+
+
+def _batches(questions: Sequence[Question], jobs: int) -> Iterator[Sequence[Question]]:
+    """Few, since each has the modules read anew. The last are small, so that all end together."""
+    while questions:
+        size = math.ceil(len(questions) / (3 * jobs))
+        yield questions[:size]
+        questions = questions[size:]

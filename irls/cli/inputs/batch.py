@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
@@ -13,14 +12,15 @@ from typing import TypeVar
 from irls.cli.commands import Invocation
 from irls.cli.inputs.jobs import Failure, Helper, Job
 from irls.cli.inputs.projects import settings_of
+from irls.cli.output.progress import Progress
 from irls.llvm.verifier import Verifier, open_verifier
 from irls.settings.options import Settings
 from irls.support.cancellation import on_behalf_of
+from irls.support.parallel import cores
 from irls.support.worker import Worker
 
 T = TypeVar("T")
 
-_PATIENCE = 1.0  # Seconds before a progress bar appears.
 #: So many small files take as long as a helper takes to load.
 _WORTH_A_HELPER = 100
 
@@ -61,7 +61,7 @@ def each_file(
 
     has_helpers = can_be_sent and len(paths) >= _WORTH_A_HELPER and not any(map(_is_ours, paths))
     is_parallel = verifier or starts_programs or has_helpers
-    jobs = min(settings.jobs or _cores(), len(paths)) if is_parallel else 1
+    jobs = min(settings.jobs or cores(), len(paths)) if is_parallel else 1
     with ExitStack() as stack:
         pool = ThreadPoolExecutor(jobs)
         stack.callback(pool.shutdown, wait=starts_programs, cancel_futures=True)
@@ -74,7 +74,7 @@ def each_file(
                     verifier and stack.enter_context(closing(open_verifier(settings.llvm)))
                 )
         results = pool.map(attempt, paths)
-        yield from _with_progress(results, len(paths)) if sys.stderr.isatty() else results
+        yield from _with_progress(results, len(paths))
 
 
 def _is_ours(path: str) -> bool:
@@ -82,18 +82,10 @@ def _is_ours(path: str) -> bool:
     return path == "-" or os.path.abspath(path).startswith(("/dev/", "/proc/"))
 
 
-def _cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def _with_progress(results: Iterator[T], total: int) -> Iterator[T]:
-    from tqdm import tqdm
-
-    with tqdm(total=total, unit="file", delay=_PATIENCE, leave=False) as bar:
-        for result in results:
-            if result and bar.format_dict["elapsed"] >= _PATIENCE:  # The caller will print.
-                bar.clear()
+    with Progress("", "file", total) as progress:
+        for count, result in enumerate(results, 1):
+            if result:  # The caller will print.
+                progress.clear()
             yield result
-            bar.update()
+            progress.reach(count)
