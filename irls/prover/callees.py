@@ -8,8 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from irls.analysis.effects import memory_access
+from irls.analysis.libc.entry import Trait
+from irls.analysis.library import library_entry
 from irls.ir.effects import Effects
 from irls.ir.function import Function
+from irls.ir.instructions import CallBase
 from irls.ir.module import Module
 from irls.prover.comparing.globals import reached_by
 from irls.prover.comparing.identical import are_identical
@@ -36,7 +39,7 @@ def with_callees(
         for user in _all_users(callee.name, users)
     }
     for user, callee in changed_callees.items():
-        if found[user.name].verdict is not Verdict.WRONG and _restricts_callees(user, after):
+        if found[user.name].verdict is not Verdict.WRONG and restricts_callees(user, after):
             reason = f"the new {callee.name} may do what its attributes forbid"
             found[user.name] = Proof(Verdict.UNKNOWN, reason)
     for causes, lowered, stronger in (
@@ -70,9 +73,9 @@ def _may_do_more(source: Function, target: Function, before: Module, after: Modu
     return uses_memory and not are_identical(Subject(source, before), Subject(target, after))
 
 
-def _restricts_callees(caller: Function, module: Module) -> bool:
+def restricts_callees(caller: Function, module: Module) -> bool:
     """Whether it, or one of its calls, has an annotation about memory or pointers."""
-    calls = [each for each in caller.calls if not each.intrinsic]
+    calls = [e for e in caller.calls if not (e.intrinsic or _is_self_contained(e, module))]
     stated = [module.expand(e) for e in (caller.attributes, *(each.attributes for each in calls))]
     passed = [each.attributes for each in caller.parameters]
     passed += (use.attributes for each in calls for use in each.argument_uses)
@@ -82,3 +85,10 @@ def _restricts_callees(caller: Function, module: Module) -> bool:
         or (caller.spells("alloca") and any(map(forbids_callers_frame, calls)))
         or any(each.attachments.keys() & {"!noalias", "!alias.scope", "!tbaa"} for each in calls)
     )
+
+
+def _is_self_contained(call: CallBase, module: Module) -> bool:
+    """Whether it calls a library function that calls nothing of the program's."""
+    entry = library_entry(call, module)
+    is_known = entry.behaviour is not None or Trait.ALLOCATES in entry.traits
+    return is_known and Trait.REPLACEABLE not in entry.traits
