@@ -128,7 +128,7 @@ COMMANDS = (
         "Explore",
         "Show as a diff what O1 to O3 or a pass does",
         "irls.cli.handlers.passes",
-        (*_SCOPE, "each", "step", "format", "output", "opt", *_VALIDATE, *_VERIFIER),
+        (*_SCOPE, "each", "step", "format", "output", "opt", *_VALIDATE, "jobs", *_VERIFIER),
         operand="PIPELINE",
         paths="FILE",
         checks_input=False,

@@ -20,7 +20,7 @@ from irls.syntax.outline import Entity, Kind
 from irls.syntax.passages import Passage, passage_of, passage_of_node
 from irls.syntax.tokens import COMMENT
 
-_REFERENCE = re.compile(
+REFERENCE = re.compile(
     rf'([@%]{NAME}|[!#][0-9]++|\$(?<![-\w$.]\$){NAME})|"[^"]*+"|{COMMENT}', re.ASCII
 )
 _OWN_COMDAT = re.compile(r"\bcomdat\b(?!\s*\()")
@@ -57,7 +57,7 @@ def extract(
 
 def references(code: str) -> Iterator[str]:
     """The globals, types, comdats, groups and nodes that it names, and its own values."""
-    return map(canonical, filter(None, set(_REFERENCE.findall(code))))
+    return map(canonical, filter(None, set(REFERENCE.findall(code))))
 
 
 class _Extract:
@@ -162,7 +162,7 @@ class _Extract:
             found = self._look_up(name)
             assert found
             place, passage = found
-            elements = list(filter(None, _REFERENCE.findall(passage.code)))
+            elements = list(filter(None, REFERENCE.findall(passage.code)))
             kept = self._units if name == _UNITS else [e for e in elements if self._stays(name, e)]
             if kept:
                 self._reach(kept)
@@ -180,7 +180,7 @@ class _Extract:
     def _trim(self, field: re.Match[str]) -> str:
         """Of its lists, a unit keeps just the variables that are still there."""
         code = self._nodes.passage(field[2]).code if is_numbered(field[2]) else field[2]
-        kept = [each for each in _REFERENCE.findall(code.rpartition("=")[2]) if each in self._kept]
+        kept = [each for each in REFERENCE.findall(code.rpartition("=")[2]) if each in self._kept]
         return f", globals: !{{{', '.join(kept)}}}" if field[1] == "globals" and kept else ""
 
     def _joined(self) -> str:

@@ -42,7 +42,7 @@ class Run(NamedTuple):
     unit: str
     #: For `-print-before-pass-number`, if this LLVM has that.
     number: int | None = None
-    #: How many passes have had a number so far. The embedded LLVM starts anew for each in a list.
+    #: Unique, unlike `number`: the embedded LLVM counts anew for each pass of a list.
     ordinal: int = 0
     #: The name of its function, if `unit` may have an alias in its place.
     real_name: str | None = None
@@ -91,7 +91,8 @@ def read_events(lines: Iterable[str]) -> Iterator[Event]:
         name, named = named, None
         if match := _BISECT.fullmatch(heading):
             named = match.groups()
-            yield (run := Run(_name_of(match[1]), match[2]))
+            ordinal += 1
+            yield (run := Run(_name_of(match[1]), match[2], None, ordinal))
         elif match := _RUNNING.fullmatch(heading):
             # A pass that cannot be skipped has no line of the other kind.
             said = name[0] if name and name[1] == match[3] else match[2]
@@ -99,7 +100,7 @@ def read_events(lines: Iterable[str]) -> Iterator[Event]:
             yield (run := Run(_name_of(said), match[3], int(match[1]), ordinal))
         elif (match := _BANNER.fullmatch(heading)) and not match[3].endswith(_NO_DUMP):
             is_known = run and (run.number or run.name == _name_of(match[2]))
-            run = run if run and is_known else Run(_name_of(match[2]), match[3])
+            run = run if run and is_known else Run(_name_of(match[2]), match[3], None, ordinal)
             yield Dump(run, match[1], re.sub(r"\A.*\(loop: .*\)\n", "", body))
             continue
         elif run and _NUMBERED.match(heading):

@@ -27,7 +27,7 @@ from irls.syntax.source import Source
 #: Characters. To print one function, LLVM numbers the metadata of the whole module.
 LARGEST_MODULE = 1 << 20
 #: Stands for a pass that changed the function while it ran on another.
-_UNREPORTED = Run("(a pass on a callee)", "[module]")
+UNREPORTED = Run("(a pass on a callee)", "[module]")
 
 
 class Step(NamedTuple):
@@ -56,7 +56,7 @@ def steps_of(subject: Subject, optimizer: Optimizer) -> Generator[Step, None, No
         )
     scope = "-print-loop-func-scope" if optimizer.version >= 20 else "-print-module-scope"
     tracing = "-print-changed", "-print-before-changed", scope, *optimizer.naming
-    events = optimizer.tool.events(optimizer.options(*tracing, *_filter(subject)), subject.text)
+    events = optimizer.tool.events(optimizer.options(*tracing, *filter_for(subject)), subject.text)
     history, before = _History(subject.function), ""
     with naming_the_culprit(optimizer, subject), closing(events):
         for event in events:
@@ -75,9 +75,9 @@ def steps_of(subject: Subject, optimizer: Optimizer) -> Generator[Step, None, No
 
 def step_as_test(step: Step, subject: Subject, optimizer: Optimizer) -> str:
     """The input of that pass, with a RUN line. Raises ExploreError."""
-    if step.run is _UNREPORTED:
+    if step.run is UNREPORTED:
         raise RequestError("LLVM does not say which pass made this change")
-    whole = input_of(step.run, optimizer, subject, *_filter(subject))
+    whole = input_of(step.run, optimizer, subject, *filter_for(subject))
 
     def distance(passes: str) -> float:
         """Of what that spelling does from what the step did, in lines."""
@@ -92,7 +92,7 @@ def step_as_test(step: Step, subject: Subject, optimizer: Optimizer) -> str:
     return as_test(step.run, whole, step.function, passes)
 
 
-def _filter(subject: Subject) -> list[str]:
+def filter_for(subject: Subject) -> list[str]:
     """For a function that has only a number, we do the filtering."""
     name = subject.function
     return [] if name is None or is_numbered(name) else [FILTER + bare_name(name)]
@@ -114,7 +114,7 @@ class _History:
 
     def catch_up(self, dump: str) -> Iterator[Step]:
         for name, text in self._functions_in(dump).items():
-            run = self._suspects.pop(name, _UNREPORTED if self._followed else None)
+            run = self._suspects.pop(name, UNREPORTED if self._followed else None)
             last, self._functions[name] = self._functions.get(name, text), text
             if run and last != text and (step := Step(run, name, last, text)).changes:
                 yield step

@@ -9,7 +9,7 @@ from irls.explore.aliases import Aliases
 from irls.explore.errors import CrashError, ExploreError, UnreadableError
 from irls.explore.log import Event, Message, read_events
 from irls.llvm.worker import time_limit
-from irls.support.process import LateError, StartError, as_text, describe_death, started
+from irls.support.process import LateError, Running, StartError, as_text, describe_death, started
 from irls.support.scratch import scratch_folder
 
 #: Optimizing takes far longer than verifying.
@@ -27,8 +27,13 @@ class Tool(NamedTuple):
     #: Whether it prints IR, in which an alias can be turned back into a name.
     prints_ir: bool = True
 
-    def events(self, options: Sequence[str], text: str) -> Generator[Event | Output, None, None]:
-        """As they come, and its output last. Closing this kills the process."""
+    def events(
+        self, options: Sequence[str], text: str, is_paced: bool = False
+    ) -> Generator[Event | Output, None, None]:
+        """As they come, and its output last. Closing this kills the process.
+
+        If the caller `is_paced` by slow work, the time limit is for each event and not for all.
+        """
         seconds = _SLOWDOWN * time_limit(len(text))
         last_words: deque[str] = deque(maxlen=200)
         aliases = Aliases(text if self.prints_ir else "")
@@ -38,7 +43,8 @@ class Tool(NamedTuple):
             try:
                 with started(command, given, seconds=seconds, folder=str(folder)) as running:
                     events = read_events(_noting(running.error_lines(), last_words))
-                    yield from map(aliases.restore_event, events)
+                    paced = _each_in_time(events, running) if is_paced else events
+                    yield from map(aliases.restore_event, paced)
                     status, output = running.finish()
             except LateError as late:
                 raise CrashError(f"{self.name} {late}") from None
@@ -65,6 +71,15 @@ class Tool(NamedTuple):
         for own in (self.command[0], os.path.basename(self.command[0]), "opt", "llc"):
             cause = cause.removeprefix(f"{own}: ")
         return cause
+
+
+def _each_in_time(events: Iterator[Event], running: Running) -> Iterator[Event]:
+    while True:
+        with running.watch.limit(running.seconds):
+            event = next(events, None)
+        if event is None:
+            return
+        yield event
 
 
 def _noting(lines: Iterator[str], last: deque[str]) -> Iterator[str]:

@@ -214,7 +214,11 @@ class Settings(Options):
 
     jobs: Annotated[
         int | None,
-        About("Files to work on at once. The default is one a core.", "N", parse=read_positive),
+        About(
+            "Files or proofs to work on at once. The default is one a core.",
+            "N",
+            parse=read_positive,
+        ),
     ] = None
     llvm: Annotated[
         str | None,

@@ -28,7 +28,7 @@ def _passes(request: Request) -> Status:
     subject = subject_of(request.module, request.function)
     preview = None
     if settings.validate or not (settings.each or settings.step):
-        preview = preview_passes(subject, optimizer, in_stages=settings.validate)
+        preview = preview_passes(subject, optimizer)
     if settings.step:
         has_changed = _print_test(request, subject, optimizer, settings.step)
     elif settings.each or preview is None:
@@ -53,10 +53,10 @@ def _passes(request: Request) -> Status:
         tell(printable(f"{request.path}: {request.operand} changes {what}"))
     for note in notes_on(subject):
         tell(printable(note))
-    if preview and preview.stages and (has_changed or not subject.function):
-        from irls.cli.handlers.validate import validate_stages
+    if settings.validate and preview and (has_changed or not subject.function):
+        from irls.cli.handlers.validate import validate_passes
 
-        return validate_stages(preview, subject.function, request.path, settings)
+        return validate_passes(subject, optimizer, preview, request.path, settings)
     return Status.OK
 
 

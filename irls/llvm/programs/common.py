@@ -19,7 +19,9 @@ class Program:
         """Both map a flag to its field. LLVM itself gets the flags that are in neither."""
         self.name = name
         self.llvm = Library()
-        parser = argparse.ArgumentParser(name, add_help=False, allow_abbrev=False)
+        parser = argparse.ArgumentParser(
+            name, add_help=False, allow_abbrev=False, fromfile_prefix_chars="@"
+        )
         parser.add_argument("input", nargs="?", default="-")
         for flag, field in (options | {"o": "output", "mtriple": "triple"}).items():
             parser.add_argument(f"--{flag}", dest=field)

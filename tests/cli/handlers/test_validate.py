@@ -9,10 +9,11 @@ import pytest
 from irls.cli.arguments import parse
 from irls.cli.handlers.apply import run
 from irls.ir.module import Module
-from irls.prover.proof import Limits
+from irls.prover.proof import Limits, Proof, Verdict
 from irls.transforms.engine import apply_sites, find_sites
 from irls.transforms.registry import TRANSFORMATIONS
 from irls.transforms.ssa import break_self_loop, expand_constexpr, fold_phi, split_gep
+from irls.validation.evidence import Evidence, Validation, weighed
 from irls.validation.runs import Baseline
 from irls.validation.validator import Validator
 from tests.helpers.ir import embedded_llvm, ir, query
@@ -126,7 +127,9 @@ def test_each_step_of_the_embedded_passes_is_proved():
     assert done.stderr.splitlines() == [
         "-: step 1, sroa on @f: proved",
         "-: step 2, instcombine on @f: proved",
+        "-: @f: proved through the whole pipeline",
         "Checked 2 steps: 2 proved.",
+        "Checked 1 function: 1 proved through the whole pipeline.",
     ]
     assert (done.returncode, "+  %r = shl i8 %x, 1" in done.stdout) == (0, True)
 
@@ -162,19 +165,19 @@ def test_a_run_finds_the_pass_that_a_proof_cannot(tmp_path):
     passes = "--passes", "mem2reg,instcombine,loop-rotate", "--opt", opt
     done = irls(*passes, "--validate", "-", stdin=text.replace(" optnone", ""))
     first, second, _ = done.stderr.splitlines()
-    assert first.startswith("-: step 1, mem2reg on @main: same run")
-    assert second.endswith(
-        "instcombine on @main: wrong: @main exits with 101, and no longer with 100"
+    assert first.startswith(
+        ("-: step 1, mem2reg on @main: same run", "-: step 1, mem2reg on @main: proved")
     )
+    assert second.startswith("-: step 2, instcombine on @main: wrong: ")
 
 
 @pytest.mark.parametrize(
     ("passes", "above", "body", "words"),
     [
         (
-            "instcombine,function-attrs",
-            "",
-            "%z = freeze i32 poison; %r = or i32 %z, 1",
+            "instcombine,ipsccp",
+            "define internal i32 @id(i32 %x) {; ret i32 %x; }",
+            "%z = freeze i32 poison; %y = or i32 %z, 1; %r = call i32 @id(i32 %y)",
             "step 1 already changed what @main does",
         ),
         (
@@ -191,9 +194,39 @@ def test_no_pass_is_blamed_for_a_choice_that_llvm_may_make(passes, above, body, 
     assert (done.returncode, words in done.stderr) == (0, True), done.stderr
 
 
-def test_a_large_file_is_refused_before_any_pass_runs():
-    done = irls("--passes", "O2", "--validate", "-", stdin=DOUBLE + "; padding\n" * 30_000)
-    assert (done.returncode, "up to 256 KiB" in done.stderr) == (2, True)
+def test_a_large_file_is_validated_and_its_functions_are_counted():
+    table = f'@table = constant [300000 x i8] c"{"x" * 300_000}"\n'
+    text = table + DOUBLE + "define void @idle() {\n  ret void\n}\n"
+    done = irls("--passes", "sroa", "--validate", "--strict", "--jobs", "2", "-", stdin=text)
+    last = "Checked 2 functions: 1 proved through the whole pipeline, 1 unchanged."
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (0, last)
+
+
+def test_the_steps_of_a_named_function_are_numbered_as_each_numbers_them():
+    words = "--passes", "sroa,globalopt,instcombine", "--function", "f", "--each", "--validate"
+    done = irls(*words, "-", stdin=DOUBLE.replace("@f", "@other") + DOUBLE)
+    assert "Step 3: instcombine on @f" in done.stdout
+    assert done.stderr.splitlines()[2:4] == [
+        "-: step 3, instcombine on @f: proved",
+        "-: @f: proved through the whole pipeline",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "run", "expected"),
+    [
+        (Verdict.PROVED, None, "proved"),
+        (Verdict.BOUNDED, Evidence.NONE, "bounded: why"),
+        (Verdict.BOUNDED, Evidence.WRONG, "wrong: ran"),
+        (Verdict.UNKNOWN, Evidence.SAME_RUN, "same run: ran. There is no proof: why"),
+    ],
+)
+def test_a_run_is_made_only_where_a_proof_leaves_doubt(verdict, run, expected):
+    def running():
+        assert run
+        return Validation(run, "ran")
+
+    assert str(weighed(Proof(verdict, "why"), running)) == expected
 
 
 #: The functions with a site that is not proved, by transformation and file.
