@@ -38,6 +38,9 @@ return {
     require("irls.trust").declare(params)
   end,
   handlers = {
+    ["irls/stepVerdict"] = function(_, verdict)
+      require("irls.steps").receive_verdict(verdict)
+    end,
     ["irls/step"] = function(_, step)
       require("irls.steps").receive(step)
     end,

@@ -59,6 +59,13 @@ export interface Step extends Sides {
   fate?: string;
 }
 
+export interface StepVerdict {
+  token: string;
+  number: number;
+  verdict: string;
+  summary: string;
+}
+
 interface Remark {
   range: Range;
   pass: string;
@@ -172,6 +179,11 @@ export const ExtractRequest = request<InDocument & { range: Range }, { text: str
 export const StepsRequest = request<InPipeline & { token: string; tracks: boolean }, Noted>(
   "steps",
 );
+export const ValidateStepsRequest = request<
+  InPipeline & { version: number; token: string },
+  { summary: string }
+>("validateSteps");
+export const StepVerdictNotification = new NotificationType<StepVerdict>("irls/stepVerdict");
 export const StepNotification = new NotificationType<Step>("irls/step");
 export const StepTestRequest = request<
   InPipeline & { version: number; number: number },

@@ -1,11 +1,29 @@
-/** The list of the passes that change a function, or one instruction. It fills as they run. */
+/**
+ * The list of the passes that change a function, or one instruction. It fills as they run,
+ * and then each step gets its verdict.
+ */
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { Diffs } from "./diffs";
 import type { Cursor } from "./editors";
 import { cancellably, type Explorer, openAsNewFile } from "./exploring";
-import { type Step, StepNotification, StepsRequest, StepTestRequest } from "./protocol";
+import {
+  type Step,
+  StepNotification,
+  StepsRequest,
+  StepTestRequest,
+  type StepVerdict,
+  StepVerdictNotification,
+  ValidateStepsRequest,
+} from "./protocol";
 import { messageOf } from "./support";
+
+const ICONS: Record<string, vscode.ThemeIcon> = {
+  proved: new vscode.ThemeIcon("pass", new vscode.ThemeColor("testing.iconPassed")),
+  bounded: new vscode.ThemeIcon("pass", new vscode.ThemeColor("testing.iconQueued")),
+  wrong: new vscode.ThemeIcon("error", new vscode.ThemeColor("testing.iconFailed")),
+  unchanged: new vscode.ThemeIcon("dash"),
+};
 
 export class StepItem extends vscode.TreeItem {
   constructor(
@@ -21,11 +39,18 @@ export class StepItem extends vscode.TreeItem {
     this.description = step.fate?.replace(/^changed it to: (%\S+ = )?/, "→ ") ?? size;
     this.tooltip = `${step.pass}: ${size}${step.fate ? `\nIt ${step.fate}` : ""}`;
     this.command = { command: "irls.showStep", title: "Show the Diff", arguments: [this] };
+    this.iconPath = new vscode.ThemeIcon("circle-small");
+  }
+
+  judge({ verdict, summary }: StepVerdict): void {
+    this.description = `${this.description} · ${verdict}`;
+    this.tooltip = `${this.tooltip}\n${summary}`;
+    this.iconPath = ICONS[verdict] ?? new vscode.ThemeIcon("question");
   }
 }
 
 export class Steps implements vscode.TreeDataProvider<StepItem>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<StepItem | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView("irls.steps", { treeDataProvider: this });
   private readonly subscriptions: vscode.Disposable;
@@ -80,7 +105,8 @@ export class Steps implements vscode.TreeDataProvider<StepItem>, vscode.Disposab
         const count = this.items.length;
         const passes = count > 1 ? `${count} passes` : count ? "1 pass" : "No pass";
         const what = `change${count > 1 ? "" : "s"} ${instruction ?? result.function}`;
-        ending = `${passes} of ${pipeline} ${what}. ${result.note ?? ""}`;
+        const listed = `${passes} of ${pipeline} ${what}. ${result.note ?? ""}`.trim();
+        ending = `${listed} ${await this.validate(listed, ours)}`;
       }
     } catch (error) {
       ending = messageOf(error);
@@ -90,6 +116,32 @@ export class Steps implements vscode.TreeDataProvider<StepItem>, vscode.Disposab
         this.running = undefined;
         this.report(ending, "done");
       }
+    }
+  }
+
+  /** Gives what the verdicts add up to, or why there are none. */
+  private async validate(listed: string, ours: vscode.CancellationTokenSource): Promise<string> {
+    const [client, items] = [await this.explorer.server.running(), this.items];
+    if (!items[0] || this.running !== ours) {
+      return "";
+    }
+    const { step, document, pipeline } = items[0];
+    this.report(`${listed} Proving…`, "running");
+    client.onNotification(StepVerdictNotification, (verdict) => {
+      const item = items.find((each) => each.step.number === verdict.number);
+      if (item && verdict.token === step.token && this.running === ours) {
+        item.judge(verdict);
+        this.changed.fire(item);
+      }
+    });
+    const params = { pipeline, function: step.function, version: step.version, token: step.token };
+    try {
+      const result = await vscode.window.withProgress({ location: { viewId: "irls.steps" } }, () =>
+        this.explorer.ask(ValidateStepsRequest, document, params, ours.token),
+      );
+      return result?.summary ?? "Stopped.";
+    } catch (error) {
+      return messageOf(error);
     }
   }
 
@@ -139,6 +191,6 @@ export class Steps implements vscode.TreeDataProvider<StepItem>, vscode.Disposab
 
   private setItems(items: StepItem[]): void {
     this.items = items;
-    this.changed.fire();
+    this.changed.fire(undefined);
   }
 }

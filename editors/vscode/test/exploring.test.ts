@@ -89,7 +89,8 @@ describe("exploring", () => {
   it("lists the steps, and opens one's diff", async () => {
     await runAt("%eight = ", "Show the Passes That Change This Function", "O2");
     await shows(steps(), "4 passes of O2 change @scale.");
-    await shows(step("sroa"), "+1 −4");
+    await shows(step("sroa"), "+1 −4 · proved");
+    await shows(steps(), ". @scale is ");
     await code.click(step("instcombine"), code.tab("@scale after instcombine (step 3)"));
     await code.has("shl i32 %x, 3", modified());
     await modified().locator(".line-insert").first().waitFor({ state: "attached" });

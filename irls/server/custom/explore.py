@@ -24,7 +24,7 @@ from irls.explore.optimizer import Optimizer
 from irls.explore.preview import notes_on, preview_passes
 from irls.explore.remarks import remarks_on
 from irls.explore.steps import Step, step_as_test, steps_of
-from irls.explore.subject import subject_of
+from irls.explore.subject import Subject, subject_of
 from irls.ide.navigation.reachable import code_of
 from irls.ir.function import Function
 from irls.llvm.installed import opt_on_path
@@ -34,6 +34,9 @@ from irls.server.parameters import Json, answer, field, offset_of, optional
 from irls.server.view import View
 from irls.syntax.passages import owner_at
 from irls.syntax.text import Span
+from irls.validation.listing import validate_listed
+
+_Send = Callable[[Json], None]
 
 _NO_FUNCTION = "Put the cursor in the definition of a function."
 
@@ -54,16 +57,25 @@ def register(server: Server) -> None:
     def passes(*_: object) -> list[Json]:
         return [{"name": each.name, "summary": each.summary} for each in PASSES.values()]
 
-    @server.feature("irls/steps")
-    async def steps(params: Any) -> object:
+    _streaming(server, "irls/steps", _steps, "irls/step")
+    _streaming(server, "irls/validateSteps", _validate_steps, "irls/stepVerdict")
+
+
+def _streaming(
+    server: Server, method: str, handler: Callable[[_Send | None, View, Any], Json], news: str
+) -> None:
+    """If the request has a token, each part of its result is sent at once, as `news`."""
+
+    @server.feature(method)
+    async def _(params: Any) -> object:
         view = server.view(field(params, "textDocument.uri", str))
         token = optional(params, "token", str)
 
-        def send(step: Json) -> None:
-            server.notify_from_thread("irls/step", {"token": token} | step)
+        def send(part: Json) -> None:
+            server.notify_from_thread(news, {"token": token} | part)
 
-        handler = partial(_steps, send if token else None)
-        return await server.in_thread(partial(_explaining, handler, view, params)) if view else None
+        work = partial(handler, send if token else None)
+        return await server.in_thread(partial(_explaining, work, view, params)) if view else None
 
 
 def _explaining(handler: Callable[[View, Any], object], view: View, params: Any) -> object:
@@ -139,7 +151,7 @@ def _run_passes(view: View, params: Any) -> Json:
     return _with_notes(result, notes_on(subject))
 
 
-def _steps(send: Callable[[Json], None] | None, view: View, params: Any) -> Json:
+def _steps(send: _Send | None, view: View, params: Any) -> Json:
     function, optimizer = _required_function(view, params), _optimizer(view, params)
     tracker = _tracker(view, params, function) if optional(params, "tracks", bool) else None
     subject = subject_of(view.module, function)
@@ -182,10 +194,24 @@ def _step(step: Step) -> Json:
     }
 
 
-def _step_test(view: View, params: Any) -> Json:
+def _subject_of_steps(view: View, params: Any) -> Subject:
     if field(params, "version", int) != view.snapshot.version:
         raise RequestError("The file has changed since these steps were made. Ask for them again.")
-    subject = subject_of(view.module, _required_function(view, params))
+    return subject_of(view.module, _required_function(view, params))
+
+
+def _validate_steps(send: _Send | None, view: View, params: Any) -> Json:
+    subject, listed = _subject_of_steps(view, params), list[Json]()
+
+    def note(number: int, verdict: str, summary: str) -> None:
+        (send or listed.append)({"number": number, "verdict": verdict, "summary": summary})
+
+    summary = validate_listed(subject, _optimizer(view, params), view.limits, note)
+    return {"verdicts": listed, "summary": summary}
+
+
+def _step_test(view: View, params: Any) -> Json:
+    subject = _subject_of_steps(view, params)
     optimizer, number = _optimizer(view, params), field(params, "number", int)
     with closing(steps_of(subject, optimizer)) as steps:
         step = next(islice(steps, number - 1, None), None) if number else None

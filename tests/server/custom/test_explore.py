@@ -136,6 +136,22 @@ def test_steps_are_listed_or_sent(client):
     assert sent == [each | {"token": "t"} for each in listed]
 
 
+def test_steps_get_their_verdicts(client):
+    client.open(TEXT)
+    about = {"pipeline": "sroa,globalopt,instcombine", "function": "@scale"}
+    about["version"] = ask(client, "steps", **about)["version"]
+    result = ask(client, "validateSteps", **about)
+    assert result == {
+        "verdicts": [{"number": n, "verdict": "proved", "summary": "proved"} for n in (1, 2, 3)],
+        "summary": "3 proved. @scale is proved through the whole pipeline.",
+    }
+    assert ask(client, "validateSteps", **about, token="t")["verdicts"] == []
+    sent = [e["params"] for e in client.unclaimed if e.get("method") == "irls/stepVerdict"]
+    assert sent == [each | {"token": "t"} for each in result["verdicts"]]
+    with pytest.raises(ResponseError, match="The file has changed"):
+        ask(client, "validateSteps", **about | {"version": 99})
+
+
 @pytest.mark.slow
 def test_steps_come_before_the_result_and_cancelling_kills_the_process(tmp_path):
     need("opt-22")

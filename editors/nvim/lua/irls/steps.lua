@@ -1,4 +1,5 @@
 --- The passes that change a function, or one instruction, in a window that fills as they run.
+--- Then each step gets its verdict.
 local diff = require("irls.diff")
 local exploring = require("irls.exploring")
 local server = require("irls.server")
@@ -7,7 +8,7 @@ local side = require("irls.side")
 local M = {}
 
 local HEIGHT = 12
-local KEYS = "<CR> diff   t as a test   s stop   q close"
+local KEYS = "<CR> diff   K reason   t as a test   s stop   q close"
 
 --- Line 1 says how far it is, and line N + 1 stands for `steps[N]`.
 ---@class irls.StepsView
@@ -28,14 +29,38 @@ local function report(view, status)
   end
 end
 
+--- The verdict comes before the size, since what a step did to an instruction can be long.
+local function line_of(step)
+  local size = step.added + step.removed > 0 and ("+%d -%d"):format(step.added, step.removed) or "metadata only"
+  return ("%3d %-28s %-13s %s"):format(step.number, step.pass, step.verdict or "", step.fate or size)
+end
+
+local function running_view(token)
+  return current and current.is_running and current.token == token and current or nil
+end
+
 --- The server's notification `irls/step`.
 function M.receive(step)
-  local view = current
-  if view and view.is_running and view.token == step.token and (step.fate or not view.tracks) then
-    local size = step.added + step.removed > 0 and ("+%d -%d"):format(step.added, step.removed) or "metadata only"
+  local view = running_view(step.token)
+  if view and (step.fate or not view.tracks) then
     table.insert(view.steps, step)
-    side.fill(view.buffer, { ("%3d %-28s %s"):format(step.number, step.pass, step.fate or size) }, -1, -1)
+    side.fill(view.buffer, { line_of(step) }, -1, -1)
   end
+end
+
+--- The server's notification `irls/stepVerdict`.
+function M.receive_verdict(found)
+  local view = running_view(found.token)
+  for index, step in ipairs(view and view.steps or {}) do
+    if step.number == found.number then
+      step.verdict, step.summary = found.verdict, found.summary
+      side.fill(view.buffer, { line_of(step) }, index, index + 1)
+    end
+  end
+end
+
+local function explain(_, step)
+  server.tell(step.summary or "This step has no verdict yet.")
 end
 
 local function show_diff(_, step)
@@ -56,6 +81,23 @@ local function summary(view, subject)
   local count = #view.steps
   local passes = count > 1 and count .. " passes" or count == 1 and "1 pass" or "No pass"
   return ("%s of %s change%s %s."):format(passes, view.pipeline, count > 1 and "" or "s", subject)
+end
+
+--- Returns a function that cancels it.
+local function validate(view, origin, finish)
+  local params = { ["function"] = origin["function"], version = origin.version }
+  params.pipeline, params.token = view.pipeline, view.token
+  return exploring.ask(view.source, "irls/validateSteps", params, {
+    receive = function(result)
+      finish(result.summary)
+    end,
+    fail = function(failure)
+      finish(failure.message)
+    end,
+    stopped = function()
+      finish("Stopped.")
+    end,
+  })
 end
 
 --- With `tracks`, only the steps that touch the instruction at the cursor are listed.
@@ -79,9 +121,21 @@ function M.list(pipeline, tracks)
     end)
   end
   local params = { pipeline = pipeline, position = position, token = view.token, tracks = tracks }
-  local cancel = exploring.ask(source, "irls/steps", params, {
+  local cancel_request
+  local function cancel()
+    cancel_request()
+  end
+  cancel_request = exploring.ask(source, "irls/steps", params, {
     receive = function(result)
-      finish(summary(view, tracks and "line " .. position.line + 1 or result["function"]) .. " " .. (result.note or ""))
+      local subject = tracks and "line " .. position.line + 1 or result["function"]
+      local listed = summary(view, subject) .. " " .. (result.note or "")
+      if #view.steps == 0 then
+        return finish(listed)
+      end
+      report(view, listed .. " Proving…")
+      cancel_request = validate(view, result, function(ending)
+        finish(listed .. " " .. ending)
+      end)
     end,
     fail = function(failure)
       finish(failure.message)
@@ -99,8 +153,9 @@ function M.list(pipeline, tracks)
     end
   end
   side.map(buffer, "<CR>", "Show this step's diff", on_step(show_diff))
+  side.map(buffer, "K", "Explain this step's verdict", on_step(explain))
   side.map(buffer, "t", "Open this step as a new test", on_step(open_as_test))
-  side.map(buffer, "s", "Stop the passes", cancel)
+  side.map(buffer, "s", "Stop the passes or the proofs", cancel)
   vim.api.nvim_create_autocmd("BufWipeout", { buffer = buffer, callback = cancel })
 end
 
