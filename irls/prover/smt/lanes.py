@@ -67,6 +67,18 @@ class ScalarSlot(NamedTuple):
     width: int
 
 
+class ProofLayout(DataLayout):
+    """A module's layout for one proof, in which all addresses are as wide as a `pointer`."""
+
+    def __init__(self, stated: DataLayout, vscale: int | None, pointer: PointerType) -> None:
+        super().__init__(stated.description, stated.types, vscale)
+        self.pointer = pointer
+
+
+def address_width(layout: DataLayout) -> int:
+    return layout.bits(layout.pointer if isinstance(layout, ProofLayout) else PTR)
+
+
 def scalars_of(type_: Type, layout: DataLayout) -> list[ScalarSlot]:
     found: list[ScalarSlot] = []
     for each in _scalars(type_, layout, 0):
@@ -78,8 +90,8 @@ def scalars_of(type_: Type, layout: DataLayout) -> list[ScalarSlot]:
 
 def _scalars(type_: Type, layout: DataLayout, offset: int) -> Iterator[ScalarSlot]:
     match resolved := layout.types.resolve(type_):
-        case PointerType() if (
-            not layout.bits(resolved) == layout.index_bits(resolved) == layout.bits(PTR)
+        case PointerType() if not (
+            layout.bits(resolved) == layout.index_bits(resolved) == address_width(layout)
         ):
             raise NotModelled("pointers of several widths")
         case IntegerType() | FloatType() | PointerType():

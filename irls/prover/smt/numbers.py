@@ -53,6 +53,12 @@ class Number:
         if isinstance(term, z3.BitVecNumRef):
             value = int(term.as_binary_string(), 2)
             return lift(signed(value, width) if is_signed else value)
+        # An extension keeps its operand's range, which may show that a product cannot overflow.
+        kind = term.decl().kind()
+        if kind == z3.Z3_OP_ZERO_EXT or (kind == z3.Z3_OP_SIGN_EXT and is_signed):
+            inner = term.arg(0)
+            if inner.size() < width:
+                return Number.of(inner, kind == z3.Z3_OP_SIGN_EXT)
         low, high = signed_range(width) if is_signed else unsigned_range(width)
         return Number(low, high, lambda wanted: resized(term, wanted, is_signed))
 

@@ -8,6 +8,7 @@ import z3
 from irls.ir.types import FloatType
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
+from irls.prover.smt.float_identities import narrowed, power, reduced
 from irls.prover.smt.logic import Term, both, constant, equal, ite, joined, part
 from irls.prover.smt.numbers import Bits, Number, Truth, chosen, lift
 from irls.prover.symbolic.state import State
@@ -15,7 +16,6 @@ from irls.prover.symbolic.state import State
 _NEAREST = z3.RNE()
 _EXACT: dict[str, Callable[..., Term]] = {
     "add": lambda a, b: z3.fpAdd(_NEAREST, a, b),
-    "sub": lambda a, b: z3.fpAdd(_NEAREST, a, z3.fpNeg(b)),
     "mul": lambda a, b: z3.fpMul(_NEAREST, a, b),
     "div": lambda a, b: z3.fpDiv(_NEAREST, a, b),
     "fma": lambda a, b, c: z3.fpFMA(_NEAREST, a, b, c),
@@ -25,10 +25,13 @@ _EXACT: dict[str, Callable[..., Term]] = {
     "floor": lambda a: z3.fpRoundToIntegral(z3.RTN(), a),
     "ceil": lambda a: z3.fpRoundToIntegral(z3.RTP(), a),
     "trunc": lambda a: z3.fpRoundToIntegral(z3.RTZ(), a),
+    "same": lambda a: a,
     "nan": lambda a, *_: z3.fpNaN(a.sort()),
 }
 _COMMUTATIVE = ("add", "mul", "fma")
-_HEAVY = ("add", "sub", "mul", "div", "fma", "sqrt")
+_EVEN, _ODD = ("cos", "cosh"), ("sin", "tan", "sinh", "tanh", "asin", "atan")
+_IDENTITIES = {"add": -0.0, "mul": 1.0, "div": 1.0}
+_HEAVY = ("add", "mul", "div", "fma", "sqrt")
 
 
 @cache
@@ -86,10 +89,7 @@ class Real:
         if operation == "copysign":
             return self.with_sign(reals[1].sign)
         numbers = [each.number for each in reals]
-        # Sort the operands, so that `a + b` in the source and `b + a` in the target are one term.
-        if operation in _COMMUTATIVE:
-            numbers[:2] = sorted(numbers[:2], key=lambda each: each.get_id())
-        if operation in _EXACT:
+        if operation in _EXACT or operation == "sub":
             number = _distributed(partial(self._operate, operation), [*map(z3.simplify, numbers)])
             return _rounded(number, self.type, reals, self.state)
         if operation == "canonicalize":
@@ -106,10 +106,22 @@ class Real:
             and (folded := _folded_remainder(*map(z3.simplify, numbers))) is not None
         ):
             return _rounded(folded, self.type, reals, self.state)
-        self.state.note_uninterpreted(f"the function {operation}")
         wholes = [each.bits(64) for each in others if isinstance(each, Number)]
-        result = self.state.apply(operation, [*numbers, *wholes], self.type.bits)
-        return _rounded(z3.fpBVToFP(result, sort_of(self.type)), self.type, reals, self.state)
+        number = self._function(operation, [*map(z3.simplify, numbers)], wholes)
+        return _rounded(number, self.type, reals, self.state)
+
+    def _function(self, name: str, numbers: Sequence[Term], wholes: Sequence[Term]) -> Term:
+        """A function of libm is uninterpreted, apart from its symmetry and the easiest powers."""
+        if name == "pow" and (simpler := power(*numbers)):
+            name, numbers = simpler
+            if name in _EXACT:
+                return self._operate(name, *numbers)
+        self.state.note_uninterpreted(f"the function {name}")
+        keys = [z3.fpAbs(numbers[0])] if name in (*_EVEN, *_ODD) else [*numbers, *wholes]
+        result = z3.fpBVToFP(self.state.apply(name, keys, self.type.bits), sort_of(self.type))
+        return (
+            ite(z3.fpIsNegative(numbers[0]), z3.fpNeg(result), result) if name in _ODD else result
+        )
 
     def _scaled(self, exponent: Number) -> Term:
         """Multiply by a power of two. Where that is a normal number, this is a plain product."""
@@ -132,6 +144,14 @@ class Real:
 
     def _operate(self, operation: str, *numbers: Term) -> Term:
         """Compute exactly. In abstract mode, leave the costly operations uninterpreted."""
+        if operation == "sub":
+            operation, numbers = "add", (numbers[0], z3.simplify(z3.fpNeg(numbers[1])))
+        while simpler := reduced(operation, *numbers):
+            operation, numbers = simpler
+        # Sort the operands, so that `a + b` in the source and `b + a` in the target are one term.
+        if operation in _COMMUTATIVE:
+            pair = sorted(map(z3.simplify, numbers[:2]), key=lambda each: each.get_id())
+            numbers = (*pair, *numbers[2:])
         if (
             not self.state.is_abstract
             or operation not in _HEAVY
@@ -139,24 +159,26 @@ class Real:
         ):
             return z3.simplify(_EXACT[operation](*numbers))
         sort, is_negative = sort_of(self.type), logic.FALSE
-        if operation == "sub":
-            operation, numbers = "add", (numbers[0], z3.fpNeg(numbers[1]))
         # The sign of a product or quotient is easy to compute, so only the magnitude is
         # uninterpreted.
-        elif operation in ("mul", "div", "fma"):
+        if operation in ("mul", "div", "fma"):
             is_negative = z3.Xor(*map(z3.fpIsNegative, numbers[:2]))
             numbers = (*map(z3.fpAbs, numbers[:2]), *numbers[2:])
-        if operation in _COMMUTATIVE:
-            a, b, *rest = numbers
-            numbers = (ite(b < a, b, a), ite(b < a, a, b), *rest)
-        keys = [*numbers, is_negative] if operation == "fma" else numbers
-        result = z3.fpBVToFP(self.state.apply(operation, keys, self.type.bits), sort)
+        keys = [*map(z3.fpToIEEEBV, numbers), *([is_negative] if operation == "fma" else [])]
+        bits = self.state.apply(operation, keys, self.type.bits)
+        if operation in _COMMUTATIVE:  # This is symmetric, and can be any function that is.
+            bits |= self.state.apply(operation, [keys[1], keys[0], *keys[2:]], self.type.bits)
+        result = z3.fpBVToFP(bits, sort)
+        # LLVM moves a `select` into an operand, with the identity in its other arm.
+        if operation in _IDENTITIES:
+            for one, other in (numbers[::-1], numbers)[: 1 + (operation != "div")]:
+                result = ite(one == z3.FPVal(_IDENTITIES[operation], sort), other, result)
         if operation in ("mul", "div"):
             result = ite(is_negative, z3.fpNeg(z3.fpAbs(result)), z3.fpAbs(result))
         return ite(logic.any_of(map(z3.fpIsNaN, numbers)), z3.fpNaN(sort), result)
 
     def converted(self, to: FloatType) -> "Real":
-        return _rounded(z3.fpFPToFP(_NEAREST, self.number, sort_of(to)), to, [self], self.state)
+        return _rounded(narrowed(self.number, sort_of(to)), to, [self], self.state)
 
     def equals(self, other: "Real") -> Truth:
         return Truth(z3.fpEQ(self.number, other.number))

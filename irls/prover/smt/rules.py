@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 #: The fast-math flags that let LLVM rewrite an expression so that its value changes.
 REWRITING = FastMath.reassoc | FastMath.arcp | FastMath.contract | FastMath.afn
+#: These only pick an operand or set its sign, which leaves those flags nothing to allow.
+_NEVER_ROUNDED = "fneg fabs copysign minnum maxnum minimum maximum fmin fmax".split()  # noqa: SIM905
 
 
 class _Address(Bits):
@@ -139,7 +141,7 @@ class _SymbolicEvaluator:
         words = [each.name or "" for each in flags & REWRITING]
         if self.state.at and (accuracy := self.state.at.attachments.get("!fpmath")):
             words.append(f"!fpmath {self.memory.content.node(self.memory.module.node(accuracy))}")
-        if not (names := " ".join(words)):
+        if not (names := " ".join(words)) or _operation(self.state.at) in _NEVER_ROUNDED:
             return exact
         self.state.approximate(f"the rewrites that `{names}` allows")
         if not self.memory.target_rewrites:

@@ -6,6 +6,8 @@
   `memories.py` compares memory, `new_accesses.py` adds races, and `unchecked.py` adds the
   annotations that have no model.
 - `search.py` looks for an input on which it does fail, whatever the source chooses.
+  `nans.py` guesses the source's NaNs for it.
+- `scales.py` picks the values of `vscale` to check.
 - `refutation.py` decides whether that input shows a real difference.
 - `counterexample.py` turns the solver's model into values and a sentence for the user.
 - `vacuity.py` detects a proof that holds only because the source is undefined.

@@ -109,6 +109,7 @@ class Refinement:
         self.approximations += [e for each in self.executions for e in each.state.approximations]
         self.approximations += [*self.memory.approximations, *accesses.approximations]
         self.approximations += header_approximations(self.source, self.target, differences)
+        self._approximate_nans()
         if not possible.eq(certain):
             reason = "two objects at one address, after a `free` or a merge of constants"
             self.approximations.append(Approximation(negated(certain), reason))
@@ -272,6 +273,14 @@ class Refinement:
             logic.simplified(both(has, z3.UGT(was, now) if old.has_side_effects else was != now))
             for was, now, has in sizes
         )
+
+    def _approximate_nans(self) -> None:
+        """The model picks a NaN's bits once, though each use of an `undef` could give others."""
+        if self.may_be_undef and any(e.kind == "nan" for e in self.source.state.choices.values()):
+            passed = (lane for event in self.target.calls.events for lane in event.arguments)
+            floats = (e for e in (*self.results[1], *passed) if isinstance(e.extra, z3.FPRef))
+            is_nan = any_of(z3.fpIsNaN(each.extra) for each in floats)
+            self.approximations.append(Approximation(is_nan, "the NaNs that come from `undef`"))
 
     def _approximate_provenance(self, source: Lanes, target: Lanes) -> None:
         """LLVM itself puts null for a pointer that equals it, and forgets what one is based on."""

@@ -22,9 +22,12 @@ _SAMPLES = 6
 
 
 def find_quickly(search: Search, deadline: float) -> Model | None:
-    """Search briefly, then try a few concrete inputs. Raises OutOfTime if neither decides."""
+    """Search briefly, hide products, then try a few inputs. Raises OutOfTime if none decides."""
     with suppress(OutOfTime):
         return search.find(Search.soon(deadline))
+    with suppress(OutOfTime):
+        if search.is_proved_without_products(Search.soon(deadline)):
+            return None
     random = Random(0)
     inputs = [each for listed in search.refinement.initial.inputs for each in listed]
     numbers = [each.lane for each in inputs if each.lane.extra is None]

@@ -19,8 +19,11 @@ import z3
 
 from irls.prover.proof import NotModelled, OutOfTime
 from irls.prover.smt import logic
+from irls.prover.smt.lanes import Lane
 from irls.prover.smt.logic import FALSE, Term, both, constant, implies, negated
+from irls.prover.smt.products import without_products
 from irls.prover.solving.failures import Failure
+from irls.prover.solving.nans import guess_nans
 from irls.prover.solving.refinement import Refinement
 from irls.prover.symbolic.placement import placement
 from irls.prover.symbolic.state import Choice
@@ -84,6 +87,10 @@ class Search:
                 one.eq(other) for (_, one), (_, other) in zip(self.first, second, strict=True)
             ):
                 self._learn(second)
+        if any(each.kind == "nan" for each in self.choices):
+            first = {id(variable): term for variable, term in self.first}
+            revised = guess_nans(self.choices, self._paired_outputs(), first)
+            self._learn([(variable, revised[id(variable)]) for variable, _ in self.first])
 
     @staticmethod
     def soon(deadline: float, share: float = 1) -> float:
@@ -130,13 +137,19 @@ class Search:
 
     def _roles(self) -> Iterator[tuple[Term, Term]]:
         """Yield source and target terms that are likely to correspond, such as the two results."""
-        refinement, (source, target) = self.refinement, self.refinement.executions
+        source, target = self.refinement.executions
         for reason in dict.fromkeys(each.reason for each in target.state.undefined):
             alike = (
                 [e.condition for e in run.state.undefined if e.reason == reason]
                 for run in (source, target)
             )
             yield from zip(*alike, strict=False)
+        for pair in self._paired_outputs():
+            own, other = (logic.joined([lane.bits, logic.as_bit(lane.poison)]) for lane in pair)
+            yield own, other
+
+    def _paired_outputs(self) -> list[tuple[Lane, Lane]]:
+        refinement, (source, target) = self.refinement, self.refinement.executions
         lanes = [*zip(*refinement.results, strict=False), *refinement.memory.compared]
         for signature in dict.fromkeys(each.signature for each in target.calls.events):
             events = (
@@ -145,9 +158,7 @@ class Search:
             )
             for one, other in zip(*events, strict=False):
                 lanes += zip(one.arguments, other.arguments, strict=True)
-        for pair in lanes:
-            own, other = (logic.joined([lane.bits, logic.as_bit(lane.poison)]) for lane in pair)
-            yield own, other
+        return lanes
 
     def _addresses(self) -> dict[int, Term]:
         """Put the source's blocks where the target's are, if that is a valid placement."""
@@ -212,6 +223,11 @@ class Search:
             ):
                 return None
         return None
+
+    def is_proved_without_products(self, deadline: float) -> bool:
+        """Whether there is no counterexample, whatever multiplication and division give."""
+        weaker = without_products(logic.simplified(both(*self._known)))
+        return weaker is not None and solve(weaker, deadline) is None
 
     @property
     def _refines(self) -> Term:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import z3
 
+from irls.analysis.library import library_function
 from irls.ir.attributes import EXTENSION_ATTRIBUTES, Attributes
 from irls.ir.instructions import CallBase, calls_intrinsic
 from irls.ir.opcodes import FAST_MATH_FLAGS
@@ -120,7 +121,7 @@ class CallSites:
         known = Declaration(module.callee_attributes(op), declared)
         if callee and not op.intrinsic:
             added |= of_function(known.function) | unchecked_on_arguments(declared, content)
-            known = true_declaration(callee.name[1:])
+            known = true_declaration(library_function(op, module) or callee.name[1:])
         added -= of_function(known.function) | unchecked_on_arguments(known.parameters, content)
         added = {each for each in added if not each.name.startswith(EXTENSION_ATTRIBUTES)}
         named = {each._replace(name=f"`{each.name}` for {op.callee_name}") for each in added}

@@ -14,7 +14,7 @@ from irls.ir.instructions import Load
 from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.module import Module
 from irls.ir.symbol import Symbol, Variable
-from irls.ir.types import PTR, PointerType, Type
+from irls.ir.types import PTR, PointerType, Type, scalar
 from irls.prover.comparing.globals import Globals, has_final_definition
 from irls.prover.pairs import Subject
 from irls.prover.proof import NotModelled
@@ -25,7 +25,9 @@ from irls.prover.smt.lanes import (
     PROVENANCE_BITS,
     Lane,
     Lanes,
+    ProofLayout,
     ScalarSlot,
+    address_width,
     has_bits_of,
     refines,
     reread,
@@ -73,9 +75,11 @@ class InitialState:
         self, source: Subject, target: Subject, globals_: Globals, vscale: int | None = None
     ) -> None:
         self.subjects, self._globals = (source, target), globals_
+        self.has_address_spaces = any(each.function.spells("addrspace") for each in self.subjects)
         self.vscale = vscale
+        self._pointer = _first_pointer(source) if self.has_address_spaces else PTR
         self.layout = self.layout_of(source.module)
-        self.width = self.layout.bits(PTR)
+        self.width = address_width(self.layout)
         #: Constraints that every real initial state satisfies.
         self.axioms: list[Term] = []
         #: Whether either function observes addresses, as `ptrtoint` does. If neither does, the
@@ -89,7 +93,6 @@ class InitialState:
         self.conversions: dict[Type, list[tuple[Term, Term, Term]]] = defaultdict(list)
         self._addresses: dict[str, Lane] = {}
         self._places: dict[int, Term] = {}
-        self.has_address_spaces = any(each.function.spells("addrspace") for each in self.subjects)
         self.expects_exceptions = source.function.spells("landingpad")
         self.null_is_valid = self.has_address_spaces or any(
             "null_pointer_is_valid" in module.expand(function.attributes)
@@ -109,8 +112,9 @@ class InitialState:
         ]
 
     def layout_of(self, module: Module) -> DataLayout:
-        stated = module.layout
-        return DataLayout(stated.description, stated.types, self.vscale) if self.vscale else stated
+        if self.vscale or self._pointer != PTR:
+            return ProofLayout(module.layout, self.vscale, self._pointer)
+        return module.layout
 
     def _load_sizes(self, subject: Subject) -> set[int]:
         loads = (each for each in subject.function.instructions if isinstance(each, Load))
@@ -242,6 +246,14 @@ class InitialState:
         if size >> self.width - 1:
             raise NotModelled(f"{symbol.name}, which is too large for its addresses")
         return size, alignment
+
+
+def _first_pointer(subject: Subject) -> PointerType:
+    """The model has addresses of one width. A pointer of any other gives `unknown`."""
+    function = subject.function
+    operands = (each for op in function.instructions for each in (*op.operands, op))
+    types = (scalar(each.type) for each in (*function.parameters, *operands))
+    return next((each for each in types if isinstance(each, PointerType)), PTR)
 
 
 def is_aligned(address: Term, alignment: int) -> Term:

@@ -23,6 +23,7 @@ from irls.ir.instructions import (
     AtomicRMW,
     CallBase,
     CmpXchg,
+    Combiner,
     FastMath,
     Fence,
     FNeg,
@@ -211,7 +212,24 @@ class Instructions:
             words.append(str(op.statement.tokens.count("catch")))
         words += [token for token in op.statement.tokens if token[0] == '"']
         lanes = tuple(lane for value in operands for lane in value)
+        if isinstance(op, AtomicRMW) and (stored := self._stored_by(op, operands[1])):
+            words.remove(op.combiner or "")
+            lanes = (*operands[0], *stored)
         return self.calls.opaque(op, f"`{' '.join(words)}`", lanes, has_side_effects)
+
+    def _stored_by(self, op: AtomicRMW, value: Lanes) -> Lanes | None:
+        """What it stores over an arbitrary old value, so that `add 0` matches `or 0`.
+
+        A choice in its operand could be made to suit that old value, so there may be none.
+        """
+        if op.is_volatile or not op.combiner or len(value) != 1 or isinstance(op.type, PointerType):
+            return None
+        if logic.choices_in(value[0].bits) or float_environment(self.frame.attributes):
+            return None
+        if op.combiner is Combiner.XCHG:
+            return value
+        old, meaning = Lane(z3.BitVec("old value", value[0].bits.size())), meaning_of(op)
+        return meaning and applied(meaning, [(old,), value], self.memory)
 
     def _check_access(self, op: MemoryAccess, pointer: Lane, access: Access) -> Term:
         """Check a load or a store, and return its size."""

@@ -36,6 +36,9 @@ _EXACT = {"fmin": "minnum", "fmax": "maxnum"} | {
     name: name
     for name in ("fabs", "copysign", "floor", "ceil", "trunc", "round", "rint", "nearbyint")
 }
+#: These may set `errno`, so only a call that accesses no memory is the same as the intrinsic.
+_WITH_ERRNO = "sqrt pow exp exp2 log log2 log10 sin cos tan asin acos atan sinh cosh tanh".split()  # noqa: SIM905
+_FORTIFIED = re.compile(r"@__(mem(?:p?cpy|move|set)|st[rp]n?cpy)_chk")
 _BIT_SEARCH = re.compile(r"@f[fl]s(l{0,2})")
 _NOT_IN_ISO_C = "@ffs", "@bcmp", "@stp", "@mempcpy", "@memrchr"
 #: The targets whose C library has `fls`, and those that have no C library.
@@ -48,6 +51,9 @@ def model_of(op: CallBase, frame: Frame) -> Model | None:
         return None
     family = op.intrinsic.split(".")
     name = f"llvm.{family[0]}" if op.intrinsic else _standard_name(op, frame.module)
+    if plain := _unchecked_name(op, frame.module):
+        model = _MODELS.get(plain) or string_model(plain, op, frame.module)
+        return model and partial(_without_limit, model)
     if name in ("llvm.memcpy", "llvm.memmove", "llvm.memset"):
         is_plain = op.arguments[-1].unsigned == 0 and not {"element", "pattern"} & {*family}
         return _MODELS[name] if is_plain else None
@@ -75,6 +81,28 @@ def _standard_name(op: CallBase, module: Module) -> str | None:
     # The table cannot say what `long double` is on each target.
     is_long = TABLE[name or ""].takes(CType.ANY_FLOAT)
     return None if is_long and op.type != FloatType("fp128") else name
+
+
+def _unchecked_name(op: CallBase, module: Module) -> str | None:
+    """For a call such as `__memcpy_chk` whose check cannot fail, the function that it guards."""
+    if not (match := _FORTIFIED.fullmatch(op.callee_name or "")):
+        return None
+    plain, limit = (
+        library_type(f"@{match[1]}", [], module),
+        op.arguments[-1] if op.arguments else None,
+    )
+    if not plain or not limit or not library_function(op, module) or limit.unsigned is None:
+        return None
+    if op.function_type != FunctionType(plain.result, (*plain.parameters, limit.type)):
+        return None
+    count = op.arguments[2].unsigned if len(plain.parameters) == 3 else None
+    is_safe = limit.signed == -1 or (count is not None and count <= limit.unsigned)
+    is_size = module.layout.bits(limit.type) == module.layout.bits(plain.result)
+    return match[1] if is_safe and is_size else None
+
+
+def _without_limit(model: Model, frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
+    return model(frame, op, arguments[:-1])
 
 
 def _is_bit_search(op: CallBase, module: Module) -> bool:
@@ -112,16 +140,19 @@ def _has_standard_abi(op: CallBase, module: Module) -> bool:
 
 
 def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
-    """Return the equivalent intrinsic's rule for an exact libm function, which sets no `errno`."""
-    stem = name if name in _EXACT else name[:-1]
+    """Return the equivalent intrinsic's rule for a call of libm that sets no `errno`."""
+    known = _EXACT
+    if frame.module.call_attributes(op).memory.overall is Access.NONE:
+        known = known | {each: each for each in _WITH_ERRNO}
+    stem = name if name in known else name[:-1]
     is_strict = "strictfp" in frame.module.call_attributes(op)
-    if stem not in _EXACT or is_strict or float_environment(frame.attributes):
+    if stem not in known or is_strict or float_environment(frame.attributes):
         return None
     if op.callee_name != f"@{name}" or any(each.type != op.type for each in op.arguments):
         return None
     given = ", ".join(f"{op.type} poison" for _ in op.arguments)
     flags = " ".join(each.name or "" for each in op.fast_math)
-    text = f"call {flags} {op.type} @llvm.{_EXACT[stem]}({given})"
+    text = f"call {flags} {op.type} @llvm.{known[stem]}({given})"
     return meaning_of(Instruction.unplaced(read_operation(parse_statement(text)), op.types))
 
 
@@ -154,10 +185,10 @@ def _copy(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     copy(frame, to, source, size, alignments, may_overlap="memmove" in str(op.callee_name))
     if op.intrinsic:
         return ()
-    if op.callee_name != "@memmove":  # Only the intrinsic may copy a range onto itself.
+    if "memmove" not in str(op.callee_name):  # Only the intrinsic may copy a range onto itself.
         is_same = both(to.block == source.block, to.bits == source.bits, size != 0)
         frame.state.undefined_if(simplified(is_same), "copies between ranges that overlap")
-    return (to._replace(bits=to.bits + size) if op.callee_name == "@mempcpy" else to,)
+    return (to._replace(bits=to.bits + size) if "mempcpy" in str(op.callee_name) else to,)
 
 
 def _fill(frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
