@@ -22,6 +22,7 @@ ABOVE = r"""
 declare void @use(ptr); declare i32 @next(); declare void @show(i32)
 declare void @peek(ptr captures(none)) memory(argmem: read, inaccessiblemem: readwrite)
 declare i32 @pure(i32) memory(none) nounwind willreturn; declare void @exit(i32) noreturn
+declare void @set(ptr captures(none), i32) memory(argmem: write) nounwind willreturn
 declare noalias ptr @malloc(i64); declare void @free(ptr); declare noalias ptr @make()
 declare i32 @printf(ptr, ...); declare i32 @puts(ptr); declare i64 @strlen(ptr)
 declare i32 @strcmp(ptr, ptr); declare double @pow(double, double)
@@ -78,6 +79,7 @@ WRONG = {
     "void @f(ptr %g): call void %g(i32 {1|2}); ret void": "calls object1(i32 2) where",
     "i32 @f(): %a = call i32 @next(); %b = call i32 @next(); ret i32 {%a|%b}": "returns",
     "void @f(): {call void @show(i32 1)|}; ret void": "returns where @src calls @show(i32 1)",
+    "void @f(ptr %p): call void @set(ptr %p, i32 {1|2}); ret void": "at the end",
     "void @f(): call void @exit(i32 {1|2}); unreachable": "calls @exit(i32 2)",
     "i32 @f(): %p = alloca i32; call void @use(ptr %p); %x = load i32, ptr %p; ret i32 {%x|0}": (
         "returns 0"
@@ -140,6 +142,10 @@ SOUND = [
     "; {call void @twice(ptr %p, ptr %q)|call void @use(ptr %q); store i8 2, ptr %p}; ret void",
     "void @f(ptr %p): {store i32 1, ptr @count|}; call void @peek(ptr null)"
     "; store i32 2, ptr @count; ret void",
+    "void @f(): {%p = alloca i32; call void @set(ptr %p, i32 1)|}; ret void",
+    "void @f(ptr %p): {%t = alloca i32; call void @set(ptr %t, i32 1); %x = load i32, ptr %t"
+    "; store i32 %x, ptr %p|call void @set(ptr %p, i32 1)}; ret void",
+    "void @f(ptr %p): {store i32 1, ptr %p|}; call void @use(ptr initializes((0, 4)) %p); ret void",
     "void @f(): %p = call ptr @make(); {store i8 1, ptr %p|}; ret void",
     "void @f(ptr byval(i32) %p): {store i32 1, ptr %p|}; ret void",
     "i32 @f(i32 %x): %a = call i32 @pure(i32 %x); {%b = call i32 @pure(i32 %x)|}"
@@ -173,6 +179,14 @@ SOUND = [
 @pytest.mark.parametrize("case", SOUND)
 def test_it_does_not_refute_a_refinement(case, impatient):
     assert not isinstance(outcome(case)[0], Proof)
+
+
+def test_a_loop_that_never_ends_is_told_from_a_slow_one(impatient):
+    case = "void @f(): e:; br label %l; l:; %i = phi i32 [0, %e], [%j, %l]; %j = add i32 %i, STEP"
+    case += "; %c = icmp ult i32 %j, BOUND; br i1 %c, label %l, label %x; x:; ret void"
+    proof, _ = outcome(case.replace("STEP", "{1|0}").replace("BOUND", "5"))
+    assert proof.reason == "@tgt loops for ever in %l of @tgt, and @src does not"
+    assert outcome(case.replace("STEP", "1").replace("BOUND", "{5|999999}"))[0] == 0
 
 
 def test_it_counts_the_inputs_on_which_the_source_is_defined(impatient):

@@ -18,8 +18,10 @@ from irls.ir.instructions import CallBase, Instruction, Load
 from irls.ir.types import PTR, VOID
 from irls.prover.pairs import Subject
 from irls.prover.proof import Executed
+from irls.prover.running.callees import initialized_ranges
 from irls.prover.running.choices import Choices
 from irls.prover.running.overlaps import Overlaps
+from irls.prover.running.spinning import Spinning
 from irls.prover.running.stage import Outside, Stage
 from irls.prover.running.trial import Trial, try_world
 from irls.prover.running.variables import Directory
@@ -98,8 +100,7 @@ class _Source(Watched):
         ranges = [
             (each.index, *pair)
             for each in function.parameters
-            if "initializes" in each.attributes
-            for pair in _initialized(each.attributes["initializes"].words)
+            for pair in initialized_ranges(each.attributes)
         ]
         if ranges or "noalias" in function.result_attributes:
             return partial(self._with_claims, function, ranges, entry)
@@ -132,11 +133,6 @@ class _Source(Watched):
         return home.site.storage is Storage.NONE or home.base >= first_address
 
 
-def _initialized(words: tuple[str, ...]) -> list[tuple[int, int]]:
-    numbers = [int(each) for each in words if each.lstrip("-").isdigit()]
-    return list(zip(numbers[::2], numbers[1::2], strict=False))
-
-
 class _Resolved(Stage):
     """Picks a value for each undef. The interpreter spreads undef further than LLVM does."""
 
@@ -166,9 +162,10 @@ class Finding(NamedTuple):
 
 
 class Auditor:
-    def __init__(
-        self, source: Subject, target: Subject, directory: Directory, universe: Universe
-    ) -> None:
+    def __init__(self, source: Subject, target: Subject, plain: Stage, universe: Universe) -> None:
+        """`plain` runs the source without watching it."""
+        self._plain, directory = plain, plain.directory
+        self._spinning = Spinning(target, directory)
         self._source, self._target = _Source(source, directory), Watched(target, directory)
         self._resolved, self._universe = _Resolved(target, directory), universe
 
@@ -176,18 +173,22 @@ class Auditor:
         """`may_fail` says that neither side has lost an allocation, so one may fail in both."""
         source, target, world = self._source, self._target, World(self._universe, plan)
         trial = try_world(source, target, world, steps)
+        if trial.is_endless:
+            again = World(self._universe, world.plan)
+            trial = try_world(self._plain, self._spinning, again, steps)._replace(is_endless=True)
         if not (trial.difference and source.is_certain):
             return None
         if source.choices.inexact and source.choices.inexact != target.choices.inexact:
             return None
         if not _fail_alike(source, target, may_fail):
             return None
-        return Finding(world, trial, source, target)
+        is_confirmed = trial.is_endless or self._differs_without_undef(world.plan, steps)
+        return Finding(world, trial, source, target) if is_confirmed else None
 
-    def holds_without_undef(self, plain: Stage, plan: Plan, steps: int) -> bool:
-        """Whether the target also differs with some values for its undef. `plain` is the source."""
+    def _differs_without_undef(self, plan: Plan, steps: int) -> bool:
         for self._resolved.fill in _FILLS:
-            if try_world(plain, self._resolved, World(self._universe, plan), steps).difference:
+            world = World(self._universe, plan)
+            if try_world(self._plain, self._resolved, world, steps).difference:
                 return True
         return False
 

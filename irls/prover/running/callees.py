@@ -1,10 +1,12 @@
 """How a function that is only declared behaves in a run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
+from types import MappingProxyType
 from typing import NamedTuple
 
+from irls.analysis.libc.entry import Trait
 from irls.analysis.libc.table import TABLE
 from irls.analysis.library import is_known_to_llvm
 from irls.execute.faults import cannot_run
@@ -14,6 +16,7 @@ from irls.ir.effects import Access, Effects
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
+from irls.ir.types import PTR
 from irls.semantics.accesses import allowed_through
 from irls.semantics.annotations import Annotation, attribute_annotations
 
@@ -25,7 +28,7 @@ class Role(Enum):
     ALLOCATOR = auto()
     #: Only the text and the stream count, since LLVM turns one such function into another.
     PRINTER = auto()
-    #: LLVM may drop, merge or move the call. So it writes nothing, and answers by its arguments.
+    #: LLVM may drop, merge or move the call. So what it does depends only on its arguments.
     PURE = auto()
     #: Both sides must make the call at the same point, with the same arguments and memory.
     EVENT = auto()
@@ -68,6 +71,8 @@ class Callee(NamedTuple):
     is_noalias: bool = False
     #: The indices of the arguments whose product is the size of the object that it returns.
     sizes: Sequence[int] = ()
+    #: How many bytes it must write, by the index of the argument.
+    initialized: Mapping[int, int] = MappingProxyType({})
 
 
 def is_observable(effects: Effects) -> bool:
@@ -80,10 +85,14 @@ def is_reserved(name: str) -> bool:
     name = name[1:].strip('"')
     plain = name.removesuffix("64").removesuffix("_unlocked")
     if plain in TABLE:
-        return is_known_to_llvm(name) and not _ONLY_ANNOTATED.fullmatch(plain)
+        return _is_listed(plain) and not _ONLY_ANNOTATED.fullmatch(plain)
     if name.startswith(("_Z", "__")):
         return name.endswith(("_chk", "_finite")) or name.startswith(("_Zn", "_Zd", "__str"))
     return is_known_to_llvm(name)
+
+
+def _is_listed(name: str) -> bool:
+    return name in TABLE and Trait.UNKNOWN_TO_LLVM not in TABLE[name].traits
 
 
 def callee_of(name: str, call: CallBase, module: Module, modules: Sequence[Module]) -> Callee:
@@ -94,9 +103,7 @@ def callee_of(name: str, call: CallBase, module: Module, modules: Sequence[Modul
     if role := _role_by_name(name[1:]):
         return Callee(name, role)
     # With the declaration have gone the attributes that a pass gave it, and by which it was dead.
-    is_dropped = (
-        len(declarations) < len(modules) and name[1:] in TABLE and is_known_to_llvm(name[1:])
-    )
+    is_dropped = len(declarations) < len(modules) and _is_listed(name[1:])
     stated = [owner.expand(each.attributes) for each, owner in declarations]
     stated.append(module.expand(call.attributes))
     if (
@@ -138,7 +145,7 @@ def _unknown(
     effects = declared.within(stated[-1].memory)
     may_return = not any("noreturn" in each for each in stated)
     # Another call of the same function may lack this one's attributes, and be merged with it.
-    if is_observable(declared) != is_observable(effects):
+    if declared != effects and not is_observable(effects):
         raise cannot_run(f"a call of {name} with a `memory` attribute of its own")
     role = Role.EVENT if is_observable(effects) or not may_return else Role.PURE
     # `Effects` counts these locations as all other memory, which would show a callee too much.
@@ -152,16 +159,27 @@ def _unknown(
     passed = []
     for index, use in enumerate(call.argument_uses):
         taken = (e.parameters[index].attributes for e in declarations if index < len(e.parameters))
-        passed.append([use.attributes, *taken])
+        # The monitors hold a pure callee to the call's own attributes, which LLVM may drop.
+        passed.append([*taken] if role is Role.PURE else [use.attributes, *taken])
+        if role is Role.PURE and use.attributes.first_of(("initializes", "byval")):
+            raise cannot_run(f"this call of {name}")
+    # It may be called with any pointers.
+    if any("speculatable" in each for each in stated):
+        effects = effects._replace(arguments=Access.NONE)
+    accesses = [
+        _through(each) & effects.arguments if value.type == PTR else Access.NONE
+        for value, each in zip(call.arguments, passed, strict=True)
+    ]
     results = call.result_attributes, *(each.result_attributes for each in declarations)
     return Callee(
         name,
         role,
         effects,
-        [_through(each) & effects.arguments for each in passed],
+        accesses,
         may_return,
         may_halt=not any("willreturn" in each for each in stated),
         returned=next((n for n, e in enumerate(passed) if any("returned" in a for a in e)), None),
+        initialized={n: end for n, each in enumerate(passed) if (end := _initialized(each))},
         is_noalias=any("noalias" in each for each in results),
         sizes=[
             int(w) for e in stated if "allocsize" in e for w in e["allocsize"].words if w.isdigit()
@@ -172,7 +190,18 @@ def _unknown(
 def _through(stated: Sequence[Attributes]) -> Access:
     allowed = Access.ANY
     for each in stated:
-        if each.first_of(("initializes", "noalias", "dead_on_return")) and "sret" not in each:
-            raise cannot_run("a call that says how its callee uses an argument's memory")
-        allowed &= Access.WRITE if "sret" in each else allowed_through(each)
+        allowed &= Access.WRITE if each.first_of(("sret", "initializes")) else allowed_through(each)
     return allowed
+
+
+def _initialized(stated: Sequence[Attributes]) -> int:
+    ranges = [pair for each in stated for pair in initialized_ranges(each)]
+    if any(start < 0 for start, _ in ranges) or any("dead_on_return" in each for each in stated):
+        raise cannot_run("a call that says this of an argument's memory")
+    return max((end for _, end in ranges), default=0)
+
+
+def initialized_ranges(parameter: Attributes) -> list[tuple[int, int]]:
+    words = parameter["initializes"].words if "initializes" in parameter else ()
+    numbers = [int(each) for each in words if each.lstrip("-").isdigit()]
+    return list(zip(numbers[::2], numbers[1::2], strict=False))

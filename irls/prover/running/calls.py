@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irls.execute.faults import Code, Fault, cannot_run
 from irls.execute.memory.objects import Allocation, Pointer, Site, Storage, describe
 from irls.execute.scene import Answer, Write
-from irls.execute.values.datum import Datum, UndefOrPoison, undef_or_poison_parts
+from irls.execute.values.datum import Datum, UndefOrPoison, require_noundef, undef_or_poison_parts
 from irls.execute.values.shapes import PointerShape, Shape, scalars_in
 from irls.ir.effects import Access
 from irls.ir.instructions import CallBase
@@ -25,6 +25,8 @@ from irls.prover.running.stage import Stage
 _VIEWED, _MOST = 24, 60
 #: The chances that a callee overwrites a local object that it is given, an input, and a variable.
 _WRITES_LOCAL, _WRITES_INPUT, _WRITES_VARIABLE = 0.85, 0.2, 0.05
+#: The chances that a pure callee reads a byte through an argument, and that it writes some.
+_READS, _WRITES_PURE, _PURE_BYTES = 0.4, 0.7, 64
 #: The most bytes that a callee with `allocsize` may be asked for. Every object has more.
 _LARGEST = 3000
 _PRINTS = "the output"
@@ -53,7 +55,7 @@ class _Calls:
     def call(self, callee: Callee, op: CallBase, arguments: Sequence[Datum]) -> Datum:
         stage = self.stage
         if callee.role is Role.PURE:
-            return self._answer(callee, op, arguments, self._key(op, arguments), {})
+            return self._pure(callee, op, arguments)
         if callee.role is Role.PRINTER:
             return self._print(callee, op, arguments)
         passed = [self._passed(op, index, each) for index, each in enumerate(arguments)]
@@ -63,11 +65,22 @@ class _Calls:
         if not callee.may_return or index == stage.world.last_call:
             stage.note(callee.name, lambda: Answer(halts=True))
             raise Halted
-        for to, size in writes.items():
-            pointer = arguments[to] if isinstance(to, int) else stage.globals.address(to)
-            place = stage.memory.check_access(pointer, size, Access.WRITE, at=op)
-            stage.memory.cells.overwrite(*place, size, stage.world.region((index, to)))
         return self._answer(callee, op, arguments, index, writes)
+
+    def _pure(self, callee: Callee, op: CallBase, arguments: Sequence[Datum]) -> Datum:
+        """Its accesses are real ones, so that it is a function that LLVM has to allow for."""
+        world, key = self.stage.world, self._key(callee, op, arguments)
+        writes = dict[int | str, int]()
+        for index, access in enumerate(callee.accesses):
+            is_written = index in callee.initialized or (
+                Access.WRITE in access and world.toss((callee.name, index, "writes"), _WRITES_PURE)
+            )
+            if is_written:
+                require_noundef(pointer := arguments[index], f"an argument of {callee.name}")
+                size = min(len(pointer[0].writable) - pointer[1], _PURE_BYTES)
+                size = max(size, callee.initialized.get(index, 1))
+                writes[index] = world.write_sizes.setdefault((key, index), size)
+        return self._answer(callee, op, arguments, key, writes)
 
     @contextmanager
     def _ending_at_difference(self, callee: Callee) -> Iterator[None]:
@@ -94,9 +107,12 @@ class _Calls:
             stage.memory.copy(value, original, size)
         return stage.shapes[use.value.type], value
 
-    def _key(self, op: CallBase, arguments: Sequence[Datum]) -> object:
+    def _key(self, callee: Callee, op: CallBase, arguments: Sequence[Datum]) -> object:
         """The part of the arguments that is sure to be the same on both sides."""
-        stage, key = self.stage, list[object]()
+        stage, key = self.stage, list[object]([callee.name])
+        for index, access in enumerate(callee.accesses):
+            if Access.READ in access and stage.world.toss((callee.name, index, "reads"), _READS):
+                key.append(stage.memory.read_bytes(arguments[index], 1))
         for use, argument in zip(op.argument_uses, arguments, strict=True):
             for shape, value in scalars_in(stage.shapes[use.value.type], argument):
                 if type(value) is UndefOrPoison:
@@ -118,6 +134,10 @@ class _Calls:
         writes: dict[int | str, int],
     ) -> Datum:
         stage, shape = self.stage, self.stage.shapes[op.type]
+        for to, size in writes.items():
+            pointer = arguments[to] if isinstance(to, int) else stage.globals.address(to)
+            place = stage.memory.check_access(pointer, size, Access.WRITE, at=op)
+            stage.memory.cells.overwrite(*place, size, stage.world.region((key, to)))
         if callee.returned is not None and op.arguments[callee.returned].type == op.type:
             result, returned = arguments[callee.returned], callee.returned
         elif callee.returned is not None or (callee.is_noalias and callee.role is Role.PURE):
@@ -128,7 +148,7 @@ class _Calls:
             raise Fault(Code.RUN_LIMIT, "the object is too large")
         else:
             is_new = callee.is_noalias or bool(callee.sizes)
-            result, returned = stage.input(callee.name, key, shape, is_new), None
+            result, returned = stage.input((callee.name, key), shape, is_new), None
         stage.note(callee.name, partial(self._noted, shape, result, returned, key, writes))
         return result
 
@@ -187,6 +207,10 @@ class Recorder(_Calls):
         if not (may_halt or callee.may_return):
             raise Fault(Code.BROKEN_PROMISE, "a call that must return does not")
         writes = self._writes(callee, op, arguments, allowed) if allowed.uses_memory else {}
+        for index, size in callee.initialized.items():
+            if not allowed.uses_memory:
+                raise cannot_run(f"a call of {callee.name} that must write, and may not")
+            writes[index] = max(size, writes.get(index, 0))
         view = self._view(callee, arguments, allowed)
         self.events.append(Event(callee.name, arguments, view, writes, may_halt))
         return writes

@@ -29,6 +29,15 @@ class Compared(NamedTuple):
     other: int
 
 
+class Feature(NamedTuple):
+    #: An instruction, and how it came out.
+    outcome: tuple[Instruction, Hashable]
+    #: The higher, the more often.
+    bucket: int
+    #: Whether the source ran to its end.
+    is_whole: bool
+
+
 class Covered(Stage):
     def __init__(self, subject: Subject, directory: Directory) -> None:
         super().__init__(subject, directory)
@@ -43,9 +52,8 @@ class Covered(Stage):
         self.counts.clear()
         self._operands.clear()
 
-    @property
-    def features(self) -> list[Hashable]:
-        return [(key, bisect(_BUCKETS, count)) for key, count in self.counts.items()]
+    def features(self, is_whole: bool) -> list[Feature]:
+        return [Feature(key, bisect(_BUCKETS, n), is_whole) for key, n in self.counts.items()]
 
     @property
     def compared(self) -> list[Compared]:

@@ -31,7 +31,7 @@ class Style(NamedTuple):
     alias: float
     #: The chance that a byte ends a string.
     end: float
-    #: The chance that a value is the same as in the last round of a loop.
+    #: The chance that an instruction in a long loop gets the same input in each round.
     repeat: float = 0
     #: How often loops are meant to go round, if that is more than a few times.
     rounds: int = 0
@@ -43,13 +43,11 @@ def any_style(random: Random) -> Style:
         null=random.choice((0, 0.1, 0.1, 0.3)),
         alias=random.choice((0, 0, 0.05, 0.3)),
         end=random.choice((0.03, 0.1, 0.25)),
-        repeat=random.choice((0, 0, 0.3)),
     )
 
 
 def long_style(random: Random, rounds: int) -> Style:
-    rare = 0.5 / rounds
-    return Style(random.choice(_MIXES[:3]), rare, 0, rare, random.choice((0, 1 - rare)), rounds)
+    return Style(random.choice(_MIXES[:3]), 0.15, 0, 0, random.choice((0, 0.6, 1, 1)), rounds)
 
 
 class Vocabulary:

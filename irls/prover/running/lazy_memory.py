@@ -132,6 +132,8 @@ class LazyMemory(Memory):
         self.shared: dict[str, Allocation] = {}
         #: They are used again in each world, because translated code caches callees by pointer.
         self._inputs: dict[int, Allocation] = {}
+        #: The live objects that the run has allocated.
+        self.own: set[Allocation] = set()
         #: Those of `shared` that have been freed.
         self.freed: list[str] = []
         #: Is shown each pointer whose address is turned into an integer or into bytes.
@@ -142,7 +144,7 @@ class LazyMemory(Memory):
         self.cells.world, self.cells.byte_shape = world, byte_shape
         self.cells.written.clear()
         self.stack.clear()
-        self.freed = []
+        self.own, self.freed = set(), []
         self.shared = {name: each for name, each in self.shared.items() if name[0] == "@"}
         self._used, self.next_address = 0, self._first_address
         self._exposed = {b: e for b, e in self._exposed.items() if b < self._first_address}
@@ -179,7 +181,10 @@ class LazyMemory(Memory):
         if size > _LARGEST_ALLOCATION:
             raise Fault(Code.RUN_LIMIT, "the object is too large")
         self._spend(size // 8)
-        return super().allocate(site, size)
+        made = super().allocate(site, size)
+        if site.storage in (Storage.STACK, Storage.HEAP):
+            self.own.add(made)
+        return made
 
     def grow(self, old: Allocation, site: Site, size: int, ending: LifetimeEnd) -> Allocation:
         made = self.allocate(site, size)
@@ -190,6 +195,7 @@ class LazyMemory(Memory):
     def release(self, target: Allocation, ending: LifetimeEnd) -> None:
         if target.site.storage is Storage.HEAP and self.is_shared(target):
             self.freed.append(target.site.name)
+        self.own.discard(target)
         super().release(target, ending)
 
     def string(self, pointer: Pointer, limit: int | None = None, stop: int = 0) -> bytes:

@@ -37,26 +37,21 @@ def mutated(parent: Parent, random: Random) -> Plan:
     return Plan(decisions, style, random.getrandbits(32))
 
 
-def lengthened(parent: Parent, rounds: int, random: Random) -> Plan:
-    """Make a loop go round more often: raise what may be its bound, or drop what has ended it."""
-    decisions = dict(parent.world.decisions)
-    bounds = {value for each in parent.compared for value in (each.one, each.other)}
+def lengthened(parent: Parent | None, rounds: int, seed: int) -> Plan:
+    """Make loops go round more often. With one seed, it does so in one way for any `rounds`."""
+    random = Random(seed)
+    decisions = dict(parent.world.decisions) if parent else {}
+    bounds = {value for e in parent.compared for value in (e.one, e.other)} if parent else set()
     counts = [
         k for k, e in decisions.items() if type(e.shape) is IntegerShape and e.shape.width > 8
     ]
     likely = [key for key in counts if decisions[key].value in bounds]
-    if counts and random.random() < 0.7:
-        for _ in range(random.choice((1, 1, 2, 3))):
-            among = likely if likely and random.random() < 0.7 else counts
-            key = among[int(random.random() ** 2 * len(among))]
-            decisions[key] = _with_number(decisions[key], rounds * random.choice((1, 1, 1, 2, 8)))
-    if decisions and random.random() < 0.6:
-        decisions = _first(decisions, random.randint(len(decisions) // 3, len(decisions)))
-    if random.random() < 0.5:
-        zeros = [key for key, each in decisions.items() if each.shape and not each.value]
-        for key in zeros[-random.randint(1, 3) :]:
-            del decisions[key]
-    return Plan(decisions, long_style(random, rounds), random.getrandbits(32))
+    for _ in range(random.choice((0, 1, 1, 1, 2, 3)) if counts else 0):
+        among = likely if likely and random.random() < 0.7 else counts
+        key = among[int(random.random() ** 2 * len(among))]
+        number = rounds * random.choice((1, 1, 1, 1, 2, 8)) + random.randrange(4)
+        decisions[key] = _with_number(decisions[key], number)
+    return Plan(decisions, long_style(random, rounds), seed, keeps_first_round=True)
 
 
 def _first(decisions: Decisions, count: int) -> Decisions:

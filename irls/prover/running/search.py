@@ -16,8 +16,8 @@ from irls.prover.pairs import Subject
 from irls.prover.proof import Limits, Proof
 from irls.prover.running.audit import Auditor
 from irls.prover.running.callees import ALLOCATORS
-from irls.prover.running.coverage import Covered
-from irls.prover.running.drawing import Vocabulary, any_style, long_style
+from irls.prover.running.coverage import Covered, Feature
+from irls.prover.running.drawing import Vocabulary, any_style
 from irls.prover.running.mutation import Parent, lengthened, mutated
 from irls.prover.running.report import refutation
 from irls.prover.running.shrinking import shrunk
@@ -25,10 +25,15 @@ from irls.prover.running.trial import Trial, try_world
 from irls.prover.running.variables import Directory
 from irls.prover.running.world import Plan, Universe, World
 
-_STEPS, _STEPS_PER_ROUND = 4000, 70
-_ROUNDS = 24, 40, 70, 135, 140, 280, 1100, 1100
-#: The share of all steps that long runs may take, and the steps that setting up a run is worth.
-_LONG_SHARE, _OVERHEAD = 0.4, 250
+_STEPS, _STEPS_PER_ROUND = 4000, 150
+#: A long run that takes a loop further than before is tried again with the next of these.
+_ROUNDS = {24: 140, 140: 1100}
+#: The share of all work that the search for such runs may take.
+_LONG_SHARE = 0.3
+#: The steps that setting up a run is worth, and making up a value.
+_OVERHEAD, _STEPS_PER_VALUE = 250, 25
+#: Roughly, with the audit of a difference.
+_STEPS_PER_SECOND = 300_000
 #: The search ends after this many runs in a row that reach nothing new.
 _PATIENCE = 4000
 _MOST_CALLEES = 30
@@ -63,21 +68,30 @@ class _Search:
         self._may_fail = len({*map(_allocations, reached)}) == 1
         self._auditor: Auditor | None = None
         #: For each feature, the quickest input that has it, and how many runs had it.
-        self._best: dict[Hashable, Parent] = {}
-        self._seen = Counter[Hashable]()
-        self._features: list[Hashable] = []
+        self._best: dict[Feature, Parent] = {}
+        self._seen = Counter[Feature]()
+        self._features: list[Feature] = []
         self._dismissed = Counter[str]()
-        self._steps = Counter[bool]()
+        #: For long runs and for others, in steps.
+        self._work = Counter[bool]()
+        #: How often an outcome in a loop has been tried with some number of rounds.
+        self._tries = Counter[tuple[Hashable, int]]()
+        #: Whether the latest run counted.
+        self._is_counted = False
 
     def run(self) -> Proof | int:
         agreed, idle = set[int](), 0
+        plans = self._plans()
         while time.monotonic() < self._deadline and idle < _PATIENCE:
-            plan, steps = self._next()
-            world = World(self._universe, plan)
+            plan = next(plans)
+            world, steps = (
+                World(self._universe, plan),
+                _STEPS + _STEPS_PER_ROUND * plan.style.rounds,
+            )
             self._target.forget()
             trial = try_world(self._source, self._target, world, steps)
             idle = 0 if self._learn(world, trial) else idle + 1
-            if trial.difference:
+            if trial.difference or trial.is_endless:
                 if proof := self._examine(world, trial, steps):
                     return proof
             elif trial.counts:
@@ -86,26 +100,40 @@ class _Search:
                 break
         return len(agreed)
 
-    def _next(self) -> tuple[Plan, int]:
-        random, runs = self._random, self._seen.total()
-        is_long = self._steps[True] < _LONG_SHARE * (self._steps.total() - 30 * _OVERHEAD)
-        parent = self._parent(is_long) if runs and random.random() < 0.9 else None
-        if not is_long:
-            plan = Plan({}, any_style(random), random.getrandbits(32))
-            plan = mutated(parent, random) if parent else plan
-        elif parent and parent.world.style.rounds and random.random() < 0.4:
-            plan = mutated(parent, random)
-        else:
-            rounds = random.choice(_ROUNDS)
-            plan = Plan({}, long_style(random, rounds), random.getrandbits(32))
-            plan = lengthened(parent, rounds, random) if parent else plan
-        return plan, _STEPS + _STEPS_PER_ROUND * plan.style.rounds
+    def _plans(self) -> Iterator[Plan]:
+        """Each is run before the next is asked for."""
+        random = self._random
+        while True:
+            is_long = self._work[True] < _LONG_SHARE * (self._work.total() - 30 * _OVERHEAD)
+            parent = self._parent(is_long) if self._features and random.random() < 0.9 else None
+            if parent and (not is_long or (parent.world.style.rounds and random.random() < 0.3)):
+                yield mutated(parent, random)
+            elif is_long:
+                yield from self._ever_longer(parent, random.getrandbits(32))
+            else:
+                yield Plan({}, any_style(random), random.getrandbits(32))
+
+    def _ever_longer(self, parent: Parent | None, seed: int) -> Iterator[Plan]:
+        rounds = min(_ROUNDS)
+        while True:
+            yield lengthened(parent, rounds, seed)
+            if (more := _ROUNDS.get(rounds)) is None or not self._is_counted:
+                return
+            looping = [e for e, count in self._target.counts.items() if count > rounds // 5 + 2]
+            steps = self._source.steps_taken * more // rounds
+            is_in_time = time.monotonic() + steps / _STEPS_PER_SECOND < self._deadline
+            tries = min((self._tries[each, more] for each in looping), default=0)
+            if self._random.random() * tries**2 > 1 or not looping or not is_in_time:
+                return
+            self._tries.update((each, more) for each in looping)
+            rounds = more
 
     def _parent(self, is_long: bool) -> Parent | None:
         """The input with the rarest of a few features. For a long run, it should have a loop."""
         features = self._random.choices(self._features, k=6)
         if is_long:
-            features = sorted(features, key=lambda each: -each[0][1])[:2]  # type: ignore[index]
+            features = [e for e in features if self._best[e].world.style.rounds <= min(_ROUNDS)]
+            features = sorted(features, key=lambda each: -min(each.bucket, 3))[:2]
         else:
             features = [e for e in features if not self._best[e].world.style.rounds][:3]
         return self._best[min(features, key=self._seen.__getitem__)] if features else None
@@ -113,9 +141,10 @@ class _Search:
     def _learn(self, world: World, trial: Trial) -> bool:
         """Keep the input for each feature that it is the best for. Return whether any is new."""
         source, target, known = self._source, self._target, len(self._best)
-        steps = source.steps_taken + 8 * len(world.decisions)
-        self._steps[world.style.rounds > 0] += steps + _OVERHEAD
-        features = [(each, trial.is_whole) for each in (*source.features, *target.features)]
+        steps = source.steps_taken + _STEPS_PER_VALUE * len(world.decisions)
+        self._is_counted = trial.counts
+        self._work[world.style.rounds > 0] += steps + _OVERHEAD
+        features = [*source.features(trial.is_whole), *target.features(trial.is_whole)]
         self._seen.update(features)
         parent = None
         for each in features:
@@ -129,13 +158,13 @@ class _Search:
         return len(self._best) > known
 
     def _examine(self, world: World, trial: Trial, steps: int) -> Proof | None:
-        assert trial.difference
-        kind = "".join(each for each in trial.difference.description if not each.isdigit())
+        description = trial.difference.description if trial.difference else ""
+        kind = "".join(each for each in description if not each.isdigit())
         # An audit is slow, and one that has failed is apt to fail again.
         if self._random.random() * self._dismissed[kind] ** 2 > 4:
             return None
         if self._auditor is None:
-            self._auditor = Auditor(*self._subjects, self._directory, self._universe)
+            self._auditor = Auditor(*self._subjects, self._source, self._universe)
         auditor, plan = self._auditor, world.plan
         if trial.last_call is not None:
             plan = plan._replace(last_call=trial.last_call)
@@ -146,11 +175,10 @@ class _Search:
             return other.plan if found else None
 
         until = min(self._deadline, time.monotonic() + _SHRINKING_SECONDS)
-        plans = [plan] if self._dismissed else [shrunk(plan, differs, until), plan]
+        is_worth_shrinking = trial.difference and not self._dismissed
+        plans = [shrunk(plan, differs, until), plan] if is_worth_shrinking else [plan]
         for each in plans:
-            if (finding := auditor.confirm(each, steps, self._may_fail)) and (
-                auditor.holds_without_undef(self._source, finding.world.plan, steps)
-            ):
+            if finding := auditor.confirm(each, steps, self._may_fail):
                 return refutation(finding)
         self._dismissed[kind] += 1
         return None

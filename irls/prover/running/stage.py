@@ -35,6 +35,9 @@ _FAILURES = 0.03
 class Outside(Protocol):
     """Answers the calls of unknown functions."""
 
+    #: How many calls there have been that others could notice.
+    count: int
+
     def call(self, callee: Callee, op: CallBase, arguments: Sequence[Datum]) -> Datum: ...
 
 
@@ -57,6 +60,7 @@ class Stage(Interpreter):
     def begin(self, world: World, outside: Outside, steps: int) -> None:
         self.world, self.outside, self.allocations = world, outside, []
         self.max_steps = self.namespace["steps"] = steps
+        world.asker = self._running
         self.monitors.reset()
         self.memory.begin(world, self.shapes.scalar(I8))
         self.globals.begin()
@@ -65,16 +69,18 @@ class Stage(Interpreter):
     def steps_taken(self) -> int:
         return self.max_steps - self.namespace["steps"]  # type: ignore[operator]
 
+    def _running(self) -> object:
+        frame = next(self.call_stack.frames(), None)
+        return frame and frame.instruction
+
     def _spend(self, size: int) -> None:
         self.namespace["steps"] -= size // _BYTES_PER_STEP  # type: ignore[operator]
 
-    def input(self, owner: Hashable, position: Hashable, shape: Shape, is_exclusive: bool) -> Datum:
+    def input(self, path: Hashable, shape: Shape, is_exclusive: bool) -> Datum:
         lanes = count()
         return assembled(
             shape,
-            lambda each: each.from_bits(
-                self.world.scalar((owner, next(lanes)), position, each, is_exclusive)
-            ),
+            lambda each: each.from_bits(self.world.scalar((path, next(lanes)), each, is_exclusive)),
         )
 
     def region_of(self, shared: Allocation) -> Region:

@@ -34,6 +34,8 @@ class Trial(NamedTuple):
     undefined_at: Instruction | None = None
     #: The index of a call after which nothing matters to the difference, and which need not return.
     last_call: int | None = None
+    #: Whether the target has run out of steps.
+    is_endless: bool = False
 
 
 class _Run(NamedTuple):
@@ -47,7 +49,7 @@ def arguments_of(stage: Stage, source: Stage) -> list[tuple[Shape, Datum]]:
     found = []
     for own, stated in zip(stage.function.parameters, source.function.parameters, strict=True):
         shape, is_exclusive = stage.shapes[own.type], bool(stated.attributes.first_of(_EXCLUSIVE))
-        found.append((shape, stage.input("arguments", own.index, shape, is_exclusive)))
+        found.append((shape, stage.input(own.index, shape, is_exclusive)))
     return found
 
 
@@ -88,7 +90,7 @@ def try_world(source: Stage, target: Stage, world: World, steps: int) -> Trial:
         stack = stack_of(target, error)
         fault = fault_of(error, stack)
         if fault.code.verdict is not Verdict.UNDEFINED or fault.code is Code.BAD_CALL:
-            return Trial(False, is_whole)
+            return Trial(False, is_whole, is_endless=target.steps_taken > target.max_steps)
         undefined_at = stack[-1].instruction if stack else None
         what = (
             f"`{' '.join(stack[0].instruction.statement.text.split())}`" if stack else "its header"

@@ -4,7 +4,8 @@ Each value is decided once, under a key that says how it is reached, such as "8 
 first argument". So both sides get the same, and a mutated input keeps the rest of its shape.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from irls.execute.scene import (
     object_index,
     object_name,
 )
-from irls.execute.values.shapes import PointerShape, Scalar
+from irls.execute.values.shapes import IntegerShape, PointerShape, Scalar
 from irls.prover.running.drawing import Style, Vocabulary, draw
 
 _LEAST_ROOM = 4096
@@ -50,6 +51,9 @@ class Plan(NamedTuple):
     seed: int
     #: The index of the call that does not return.
     last_call: int | None = None
+    #: Whether only the first input of each instruction is taken from `decisions`. That has let a
+    #: loop go on, where a later one has ended it.
+    keeps_first_round: bool = False
 
 
 class Region:
@@ -77,6 +81,15 @@ class Token:
         self.region, self.shift = region, shift
 
 
+@dataclass
+class _Habit:
+    """The inputs of one instruction in a long run."""
+
+    first: int | Aim
+    repeats: bool
+    count: int = 1
+
+
 class Universe:
     """What all the worlds of one search share."""
 
@@ -100,7 +113,12 @@ class World:
         self.objects: list[Region] = []
         self._indices: dict[int, int] = {}
         self._regions: dict[Hashable, Region] = {}
-        self._latest: dict[Hashable, int] = {}
+        self._keeps_first_round = plan.keeps_first_round
+        #: Gives the instruction that is running.
+        self.asker: Callable[[], object] = lambda: None
+        self._habits: dict[Hashable, _Habit] = {}
+        #: How many bytes a pure callee writes. The first call with some arguments settles that.
+        self.write_sizes: dict[Hashable, int] = {}
 
     @property
     def plan(self) -> Plan:
@@ -127,47 +145,59 @@ class World:
             return None
         return Aim(self.objects[index].key, address - object_address(index))
 
-    def bits(self, value: int | Aim) -> int:
-        return value if isinstance(value, int) else self._address(value, False)
-
     def toss(self, key: Hashable, chance: float) -> bool:
         if key not in self.decisions:
-            drawn = Decision(None, self._random.random() < chance)
+            # A rare mishap would end almost every long run.
+            drawn = Decision(None, (0.5 if self.style.rounds else self._random.random()) < chance)
             self.decisions[key] = self._planned.get(key, drawn)
         return bool(self.decisions[key].value)
 
-    def scalar(
-        self, owner: Hashable, position: Hashable, shape: Scalar, is_exclusive: bool = False
-    ) -> int:
-        """The bits of an input. Those of one owner, or at one position, are apt to be alike."""
-        is_pointer = type(shape) is PointerShape
-        key = owner, position, shape.width, type(shape).__name__
-        if (decision := self.decisions.get(key) or self._planned.get(key)) is None:
-            value = self._pointer(key) if is_pointer else self._number(owner, position, shape)
-            decision = Decision(shape, value)
-        self.decisions[key], value = decision, decision.value
-        if isinstance(value, int):
-            if not is_pointer:
-                self._latest[owner, shape.width] = self._latest[position, shape.width, 0] = value
+    def scalar(self, path: Hashable, shape: Scalar, is_exclusive: bool = False) -> int:
+        """The bits of an input."""
+        key = path, shape.width, type(shape).__name__
+        if (decision := self.decisions.get(key)) is None:
+            decide = self._in_long_run if self.style.rounds else self._decide
+            decision = self.decisions[key] = decide(key, shape)
+        if isinstance(value := decision.value, int):
             return value
         if is_exclusive:
             value = Aim(self.universe.key((key, "alone")), value.offset)
         return self._address(value, is_exclusive)
 
-    def _number(self, owner: Hashable, position: Hashable, shape: Scalar) -> int:
-        style, random, width = self.style, self._random, shape.width
-        if style.rounds and width > 8 and len(self.decisions) < _COUNTS and random.random() < 0.4:
-            return style.rounds % (1 << width)
-        if style.repeat and random.random() < style.repeat:
-            latest = self._latest.get((position, width, 0), self._latest.get((owner, width)))
-            if latest is not None:
-                return latest
-        return draw(shape, style, self.universe.vocabulary, random)
+    def _decide(self, key: Hashable, shape: Scalar) -> Decision:
+        if planned := self._planned.get(key):
+            return planned
+        if type(shape) is PointerShape:
+            return Decision(shape, self._pointer(key))
+        return Decision(shape, draw(shape, self.style, self.universe.vocabulary, self._random))
+
+    def _in_long_run(self, key: Hashable, shape: Scalar) -> Decision:
+        """Keep each loop going as it began, and after enough rounds try to end it with a zero."""
+        style, random, asker = self.style, self._random, self.asker()
+        if asker is None or (habit := self._habits.get((asker, shape.type))) is None:
+            decision = self._decide(key, shape)
+            is_free = key not in self._planned and type(shape) is IntegerShape and shape.width > 8
+            if is_free and len(self.decisions) < _COUNTS and random.random() < 0.3:
+                decision = Decision(shape, style.rounds)
+            self._habits[asker, shape.type] = _Habit(decision.value, random.random() < style.repeat)
+            return decision
+        habit.count += 1
+        if key in self._planned and not self._keeps_first_round:
+            return self._planned[key]
+        if habit.count > style.rounds and habit.count % style.rounds < 3:
+            return (
+                self._decide(key, shape) if habit.count % style.rounds > 1 else Decision(shape, 0)
+            )
+        if type(shape) is PointerShape:
+            return Decision(shape, Aim(self.universe.key(key), 0) if habit.first else 0)
+        drawn = None if habit.repeats else draw(shape, style, self.universe.vocabulary, random)
+        return Decision(shape, habit.first if drawn is None else drawn)
 
     def _pointer(self, key: Hashable) -> int | Aim:
         random, share = self._random, self._random.random()
         # With many objects, the walk of a list or a tree has gone on for long enough.
-        if share < self.style.null or len(self.objects) > 40 + 2 * self.style.rounds:
+        crowding = 0 if self.style.rounds else max(len(self.objects) - 8, 0) / 16
+        if share < self.style.null + crowding:
             return 0
         if share > 1 - self.style.alias and self.objects:
             other = random.choice(self.objects)
@@ -193,7 +223,7 @@ class World:
         span = range(offset, offset + shape.size)
         if not region.bytes.keys().isdisjoint(span):
             return None
-        bits = self.scalar(region.key, offset, shape)
+        bits = self.scalar((region.key, offset), shape)
         region.cells[offset] = shape, bits
         data = bits.to_bytes(shape.size, "big" if self.universe.is_big_endian else "little")
         region.bytes.update(zip(span, data, strict=True))
