@@ -147,6 +147,8 @@ SOUND = [
     "; store i32 %x, ptr %p|call void @set(ptr %p, i32 1)}; ret void",
     "void @f(ptr %p): {store i32 1, ptr %p|}; call void @use(ptr initializes((0, 4)) %p); ret void",
     "void @f(): %p = call ptr @make(); {store i8 1, ptr %p|}; ret void",
+    "void @f(ptr readonly byval(i8) %p): {store i8 1, ptr %p; ret void|unreachable}",
+    "dereferenceable(4) ptr @f(): {%p = alloca i32; ret ptr %p|unreachable}",
     "void @f(ptr byval(i32) %p): {store i32 1, ptr %p|}; ret void",
     "i32 @f(i32 %x): %a = call i32 @pure(i32 %x); {%b = call i32 @pure(i32 %x)|}"
     "; %c = sub i32 %a, {%b|%a}; ret i32 %c",

@@ -28,6 +28,7 @@ from irls.prover.running.variables import Directory
 from irls.prover.running.world import Plan, Universe, World
 
 _MOST_LINES = 200
+_ON_RESULTS = "noalias", "dereferenceable", "dereferenceable_or_null"
 #: What the target's loads get for uninitialized bits.
 _FILLS = 0x5A5A_5A5A_5A5A_5A5A, 0
 
@@ -102,7 +103,7 @@ class _Source(Watched):
             for each in function.parameters
             for pair in initialized_ranges(each.attributes)
         ]
-        if ranges or "noalias" in function.result_attributes:
+        if ranges or function.result_attributes.first_of(_ON_RESULTS):
             return partial(self._with_claims, function, ranges, entry)
         return entry
 
@@ -113,7 +114,7 @@ class _Source(Watched):
         entry: signatures.Callee,
         *arguments: Datum,
     ) -> Datum:
-        """Check `initializes` and a `noalias` result, which the interpreter does not."""
+        """Check `initializes`, and what the interpreter does not check of a result."""
         for index, start, end in ranges:
             if isinstance(pointer := arguments[index], tuple):
                 target, offset = pointer
@@ -122,8 +123,9 @@ class _Source(Watched):
                     self.memory.cells.fill(target, offset + start, undef, end - start)
         first = self.memory.next_address
         result = entry(*arguments)
-        if "noalias" in function.result_attributes and function.stated_type == PTR:
-            self.choices.is_open |= isinstance(result, tuple) and not self._is_new(result, first)
+        if function.stated_type == PTR and isinstance(result, tuple):
+            is_old = "noalias" in function.result_attributes and not self._is_new(result, first)
+            self.choices.is_open |= is_old or bool(result[0].provenance.end)
         return result
 
     def _is_new(self, pointer: Pointer, first_address: int) -> bool:

@@ -19,6 +19,7 @@ from irls.ir.module import Module
 from irls.ir.types import PTR
 from irls.semantics.accesses import allowed_through
 from irls.semantics.annotations import Annotation, attribute_annotations
+from irls.semantics.calls import byval_differs
 
 
 class Role(Enum):
@@ -110,7 +111,7 @@ def callee_of(name: str, call: CallBase, module: Module, modules: Sequence[Modul
         is_reserved(name)
         or is_dropped
         or call.bundles
-        or ((own := module.function(name)) and own.function_type != call.function_type)
+        or ((own := module.function(name)) and not _fits(call, own))
         or any(each.first_of(_UNSUPPORTED) for each in stated)
         or any(each.spells("allocalign") for each, _ in declarations)
         or len({_claims(each) for each, _ in declarations}) > 1
@@ -128,6 +129,15 @@ def _role_by_name(name: str) -> Role | None:
         return Role.MODEL
     model = None if name.startswith(("_Z", "strtok")) else function_model(f"@{name}")
     return Role.MODEL if model and model.__module__.rpartition(".")[2] in _STATELESS else None
+
+
+def _fits(call: CallBase, callee: Function) -> bool:
+    pairs = zip(call.argument_uses, callee.parameters, strict=False)
+    return (
+        callee.function_type == call.function_type
+        and callee.attributes.calling_convention == call.convention
+        and not any(byval_differs(use.attributes, e.attributes, callee.types) for use, e in pairs)
+    )
 
 
 def _claims(function: Function) -> object:

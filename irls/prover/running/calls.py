@@ -44,6 +44,8 @@ class Event(NamedTuple):
     writes: dict[int | str, int]
     may_halt: bool = False
     text: bytes | None = None
+    #: Whether its callee returns, and uses only its own memory and that of its arguments.
+    is_aloof: bool = False
 
 
 class _Calls:
@@ -212,7 +214,9 @@ class Recorder(_Calls):
                 raise cannot_run(f"a call of {callee.name} that must write, and may not")
             writes[index] = max(size, writes.get(index, 0))
         view = self._view(callee, arguments, allowed)
-        self.events.append(Event(callee.name, arguments, view, writes, may_halt))
+        self.events.append(
+            Event(callee.name, arguments, view, writes, may_halt, None, _is_aloof(callee))
+        )
         return writes
 
     def _view(
@@ -270,6 +274,9 @@ class Follower(_Calls):
     def _event(
         self, callee: Callee, op: CallBase, arguments: Sequence[tuple[Shape, Datum]]
     ) -> dict[int | str, int]:
+        for event in self._events[self.count : self.count + 1]:
+            if event.name != callee.name and (event.is_aloof or _is_aloof(callee)):
+                raise cannot_run("calls whose order may not matter")
         return self._match(callee.name, arguments, None).writes
 
     def _match(
@@ -304,6 +311,10 @@ def _doing(name: str, arguments: Sequence[tuple[Shape, Datum]], text: bytes | No
         return f"calls {spell_call(name, arguments)}"
     stream = "".join(f" to {describe(pointer)}" for _, pointer in arguments)
     return f"prints {repr(text[:200])[1:]}{stream}"
+
+
+def _is_aloof(callee: Callee) -> bool:
+    return not callee.effects.other and not callee.may_halt
 
 
 def _is_pointer(argument: tuple[Shape, Datum]) -> bool:

@@ -1,14 +1,17 @@
 """What the callers on the stack have promised, and so what an unknown callee may do."""
 
+from itertools import islice
 from typing import NamedTuple
 
-from irls.execute.faults import cannot_run
+from irls.execute.faults import Code, Fault, cannot_run
 from irls.execute.machine import Machine, per_machine
 from irls.ir.effects import Effects
 from irls.ir.instructions import CallBase
 from irls.prover.running.callees import is_observable
 from irls.semantics.calls import forbids_callers_frame
 
+#: Each unknown call looks at the whole stack, which would take quadratic time.
+_DEEPEST = 32
 _ON_POINTERS = "noalias", "readnone", "writeonly", "initializes"
 _ON_ACCESSES = frozenset({"!noalias", "!alias.scope", "!tbaa"})
 
@@ -21,7 +24,9 @@ class Circumstances(NamedTuple):
 
 def circumstances(machine: Machine) -> Circumstances:
     """Those of the call that is being made."""
-    calls = [each.instruction for each in machine.call_stack.frames()]
+    calls = [each.instruction for each in islice(machine.call_stack.frames(), _DEEPEST)]
+    if len(calls) == _DEEPEST:
+        raise Fault(Code.RUN_LIMIT, "calls nest too deeply")
     found = [
         _of_frame(machine, op, depth == 0, depth == len(calls) - 1)
         for depth, op in enumerate(calls)

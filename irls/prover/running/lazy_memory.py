@@ -4,6 +4,7 @@ Only a load says whether eight bytes are a number or a pointer. Until then they 
 `memcpy` moves like any other bytes. A load leaves the tokens in place, so the rest was written.
 """
 
+import re
 from collections.abc import Callable, Sequence
 
 from irls.execute.faults import Code, Fault
@@ -27,6 +28,7 @@ from irls.prover.running.world import Region, Token, World
 
 #: The value in `Allocation.kinds` of a byte whose slot holds a token.
 LAZY = 253
+_TOKENS = re.compile(b"%c+" % LAZY)
 _LARGEST_ALLOCATION = 1 << 20
 
 
@@ -96,10 +98,11 @@ class LazyCells(Cells):
         super().copy(target, to, source, start, size)
         if (first := target.kinds.find(LAZY, to, to + size)) >= 0:
             _keep_tokens_private(target)
-            target.slots[first : to + size] = [
-                each.region.token(each.shift + to - start) if type(each) is Token else each
-                for each in target.slots[first : to + size]
-            ]
+            for run in _TOKENS.finditer(bytes(target.kinds[first : to + size])):
+                span = slice(first + run.start(), first + run.end())
+                tokens = target.slots[span]
+                moved = {each: each.region.token(each.shift + to - start) for each in {*tokens}}
+                target.slots[span] = map(moved.__getitem__, tokens)
 
     def overwrite(self, target: Allocation, offset: int, size: int, region: Region) -> None:
         """Replace some bytes by those of a region."""

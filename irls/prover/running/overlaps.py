@@ -5,8 +5,9 @@ from irls.execute.machine import Machine, per_machine
 from irls.execute.monitors.base import Event, Monitor
 from irls.execute.monitors.log import AccessLog
 from irls.ir.effects import Access
+from irls.ir.function import Parameter
 from irls.ir.instructions import Instruction
-from irls.semantics.accesses import Scopes
+from irls.semantics.accesses import Scopes, allowed_through
 from irls.semantics.alias_tags import Tags, type_tag
 
 _KINDS = frozenset({"!tbaa", "!tbaa.struct", "!alias.scope", "!noalias"})
@@ -19,6 +20,11 @@ class Overlaps(Monitor):
         self._machine, self._log = machine, AccessLog[Tags]()
 
     def see(self, event: Event) -> None:
+        if isinstance(copied := event.pointer[0].site.at, Parameter):
+            # The interpreter lets a function do anything with its copy of a `byval` argument.
+            effects = self._machine.module.expand(copied.function.attributes).memory
+            if event.access not in allowed_through(copied.attributes) & effects.arguments:
+                raise Fault(Code.BROKEN_PROMISE, f"this {event}, against an attribute")
         if event.at is None or event.frees or _KINDS.isdisjoint(event.at.attachments):
             return
         target, start = event.pointer

@@ -37,7 +37,8 @@ _STEPS_PER_SECOND = 300_000
 #: The search ends after this many runs in a row that reach nothing new.
 _PATIENCE = 4000
 _MOST_CALLEES = 30
-_SHRINKING_SECONDS = 0.15
+#: The time for shrinking a counterexample, and how far an audit may run past the deadline.
+_SHRINKING_SECONDS, _AUDIT_SECONDS = 0.15, 1
 
 
 def compare_runs(source: Subject, target: Subject, limits: Limits, deadline: float) -> Proof | int:
@@ -89,6 +90,7 @@ class _Search:
                 _STEPS + _STEPS_PER_ROUND * plan.style.rounds,
             )
             self._target.forget()
+            self._universe.deadline = self._deadline
             trial = try_world(self._source, self._target, world, steps)
             idle = 0 if self._learn(world, trial) else idle + 1
             if trial.difference or trial.is_endless:
@@ -165,6 +167,7 @@ class _Search:
             return None
         if self._auditor is None:
             self._auditor = Auditor(*self._subjects, self._source, self._universe)
+        self._universe.deadline = self._deadline + _AUDIT_SECONDS
         auditor, plan = self._auditor, world.plan
         if trial.last_call is not None:
             plan = plan._replace(last_call=trial.last_call)

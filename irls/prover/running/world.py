@@ -4,6 +4,8 @@ Each value is decided once, under a key that says how it is reached, such as "8 
 first argument". So both sides get the same, and a mutated input keeps the rest of its shape.
 """
 
+import math
+import time
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from random import Random
@@ -96,6 +98,8 @@ class Universe:
     def __init__(self, vocabulary: Vocabulary, least_room: int, is_big_endian: bool) -> None:
         self.vocabulary, self.is_big_endian = vocabulary, is_big_endian
         self.room = min(max(_LEAST_ROOM, least_room, vocabulary.reach + 2048), LARGEST_OBJECT)
+        #: A run that makes up many values stops then. Its steps do not tell how long it takes.
+        self.deadline = math.inf
         self._keys: dict[Hashable, int] = {}
 
     def key(self, path: Hashable) -> int:
@@ -156,6 +160,8 @@ class World:
         """The bits of an input."""
         key = path, shape.width, type(shape).__name__
         if (decision := self.decisions.get(key)) is None:
+            if len(self.decisions) % 128 == 127 and time.monotonic() > self.universe.deadline:
+                raise Fault(Code.RUN_LIMIT, "the time is up")
             decide = self._in_long_run if self.style.rounds else self._decide
             decision = self.decisions[key] = decide(key, shape)
         if isinstance(value := decision.value, int):
