@@ -1,7 +1,7 @@
 """What `!tbaa` and alias scopes say about two accesses, of which at least one is a write.
 
-If they exclude each other and yet overlap, the behaviour is undefined. Tags are plain data, so those
-of two modules can be compared.
+If they exclude each other and yet overlap, the behaviour is undefined. Tags are plain data, so
+those of two modules can be compared.
 """
 
 from collections.abc import Callable, Iterator
@@ -89,8 +89,11 @@ def has_plain_scopes(op: Instruction, module: Module) -> bool:
 
 
 def type_tag(op: Instruction, module: Module) -> TypeTag | None:
+    return read_type_tag(module.node(op.attachments.get("!tbaa")), module)
+
+
+def read_type_tag(node: MetadataNode | None, module: Module) -> TypeTag | None:
     """None also for a tag in another format, or one that marks the memory as constant."""
-    node = module.node(op.attachments.get("!tbaa"))
     match node.elements if node else ():
         case [base, access, Integer(unsigned=offset)]:
             outer, inner = _type_node(module, base), _type_node(module, access)

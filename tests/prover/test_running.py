@@ -80,6 +80,8 @@ WRONG = {
     "i32 @f(): %a = call i32 @next(); %b = call i32 @next(); ret i32 {%a|%b}": "returns",
     "void @f(): {call void @show(i32 1)|}; ret void": "returns where @src calls @show(i32 1)",
     "void @f(ptr %p): call void @set(ptr %p, i32 {1|2}); ret void": "at the end",
+    "i1 @f(ptr %s): %n = call i32 @strcmp(ptr %s, ptr @line); %c = icmp eq i32 %n, 0"
+    "; ret i1 {%c|false}": "returns false",
     "void @f(): call void @exit(i32 {1|2}); unreachable": "calls @exit(i32 2)",
     "i32 @f(): %p = alloca i32; call void @use(ptr %p); %x = load i32, ptr %p; ret i32 {%x|0}": (
         "returns 0"
@@ -134,6 +136,8 @@ SOUND = [
     "; %x = load i32, ptr %p, !tbaa !3; ret i32 {%x|1}",
     "i32 @f(ptr %p, ptr %q): store i32 1, ptr %p, !alias.scope !7; store i32 2, ptr %q, !noalias !7"
     "; %x = load i32, ptr %p, !alias.scope !7; ret i32 {%x|1}",
+    f"i32 @f(ptr %p, ptr %q): store i32 1, ptr %p, !tbaa !3; {COPY}(ptr %q, ptr @line, i64 4, i1 0)"
+    ", !tbaa.struct !{i64 0, i64 4, !4}; %x = load i32, ptr %p, !tbaa !3; ret i32 {%x|1}",
     "i32 @f(ptr noalias %p, ptr %q): store i32 1, ptr %p; store i32 2, ptr %q"
     "; %x = load i32, ptr %p; ret i32 {%x|1}",
     "void @f(ptr noalias %p): {store i8 1, ptr %p|}; call void @show(i32 0); store i8 2, ptr %p"

@@ -10,6 +10,6 @@
   a choice. `report` then describes it.
 """
 
-from irls.prover.running.search import compare_runs
+from irls.prover.running.search import Runs, compare_runs
 
-__all__ = ["compare_runs"]
+__all__ = ["Runs", "compare_runs"]

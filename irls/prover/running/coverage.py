@@ -1,22 +1,26 @@
 """Notes how each comparison and branch of a run came out, and how often."""
 
+import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from irls.execute.machine import Probe
 from irls.execute.memory.objects import address_of
 from irls.execute.values.datum import Datum
-from irls.ir.instructions import Br, FCmp, ICmp, Instruction, Select, Switch
+from irls.ir.instructions import Br, CallBase, FCmp, ICmp, Instruction, Select, Switch
 from irls.ir.types import I1, PTR, FloatType, IntegerType
 from irls.prover.pairs import Subject
 from irls.prover.running.stage import Outside, Stage
 from irls.prover.running.variables import Directory
-from irls.prover.running.world import World
+from irls.prover.running.world import Token, World
 
 #: The operands of each comparison are kept for this many of its executions, and for its last.
 _KEPT = 3
+_COMPARES = re.compile(r"@(memcmp|bcmp|strn?(case)?cmp|strstr)")
+_MOST_TEXTS, _LONGEST_TEXT = 16, 24
 #: Counts from each of these up to the next are alike.
 _BUCKETS = 1, 2, 3, 5, 9, 18, 36, 130, 270, 1030
 
@@ -27,6 +31,17 @@ class Compared(NamedTuple):
     op: Instruction
     one: int
     other: int
+
+
+class Texts(NamedTuple):
+    """Two pointers whose bytes the library has compared."""
+
+    op: Instruction
+    #: The region and offset of one, which is an input.
+    region: int
+    offset: int
+    #: The bytes at the other.
+    other: Sequence[int]
 
 
 class Feature(NamedTuple):
@@ -42,6 +57,7 @@ class Covered(Stage):
     def __init__(self, subject: Subject, directory: Directory) -> None:
         super().__init__(subject, directory)
         self.counts = defaultdict[tuple[Instruction, Hashable], int](int)
+        self.texts: list[Texts] = []
         self._operands: dict[tuple[Instruction, Hashable, int], tuple[int, int]] = {}
 
     def begin(self, world: World, outside: Outside, steps: int) -> None:
@@ -51,6 +67,7 @@ class Covered(Stage):
     def forget(self) -> None:
         self.counts.clear()
         self._operands.clear()
+        self.texts = []
 
     def features(self, is_whole: bool) -> list[Feature]:
         return [Feature(key, bisect(_BUCKETS, n), is_whole) for key, n in self.counts.items()]
@@ -73,7 +90,18 @@ class Covered(Stage):
             case Br(condition=condition) | Select(condition=condition) if condition:
                 if condition.type == I1 and not isinstance(condition, ICmp | FCmp):
                     return Probe(self._of_choice(instruction, {0, 1}), [condition])
+            case CallBase(callee_name=str(name)) if _COMPARES.fullmatch(name):
+                if [each.type for each in instruction.arguments[:2]] == [PTR, PTR]:
+                    return Probe(partial(self._see_texts, instruction), instruction.arguments[:2])
         return None
+
+    def _see_texts(self, op: Instruction, *pointers: Datum) -> None:
+        if len(self.texts) > _MOST_TEXTS or not all(isinstance(e, tuple) for e in pointers):
+            return
+        for (home, offset), other in (pointers, pointers[::-1]):
+            if offset < len(home.kinds) and type(token := home.slots[offset]) is Token:
+                text = self.memory.peek_string(other, _LONGEST_TEXT)
+                self.texts.append(Texts(op, token.region.key, offset - token.shift, text))
 
     def _of_integers(self, op: Instruction) -> Callable[[Datum, Datum], None]:
         counts, operands = self.counts, self._operands

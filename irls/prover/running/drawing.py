@@ -35,6 +35,8 @@ class Style(NamedTuple):
     repeat: float = 0
     #: How often loops are meant to go round, if that is more than a few times.
     rounds: int = 0
+    #: The chance that a number is the same as at its offset in another object.
+    echo: float = 0
 
 
 def any_style(random: Random) -> Style:
@@ -43,6 +45,7 @@ def any_style(random: Random) -> Style:
         null=random.choice((0, 0.1, 0.1, 0.3)),
         alias=random.choice((0, 0, 0.05, 0.3)),
         end=random.choice((0.03, 0.1, 0.25)),
+        echo=random.choice((0, 0, 0, 0.9)),
     )
 
 

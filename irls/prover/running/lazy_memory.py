@@ -23,7 +23,6 @@ from irls.execute.scene import object_address, object_name
 from irls.execute.values import shapes
 from irls.execute.values.datum import Byte, Datum
 from irls.ir.layout import DataLayout
-from irls.ir.types import I8
 from irls.prover.running.world import Region, Token, World
 
 #: The value in `Allocation.kinds` of a byte whose slot holds a token.
@@ -34,7 +33,6 @@ _LARGEST_ALLOCATION = 1 << 20
 
 class LazyCells(Cells):
     world: World
-    byte_shape: shapes.Scalar
 
     def __init__(self, big_endian: bool, spend: Callable[[int], None]) -> None:
         """`spend` is told the size of each write of many bytes."""
@@ -46,7 +44,7 @@ class LazyCells(Cells):
     def byte(self, token: Token, offset: int) -> int:
         region, offset = token.region, offset - token.shift
         if offset not in region.bytes:
-            self.world.read(region, offset, self.byte_shape)
+            self.world.read(region, offset, self.world.universe.byte_shape)
         return (region.bytes[offset] ^ 128) - 128
 
     def load(self, scalar: Scalar, target: Allocation, offset: int) -> Datum:
@@ -142,9 +140,8 @@ class LazyMemory(Memory):
         #: Is shown each pointer whose address is turned into an integer or into bytes.
         self.on_exposure: Callable[[Pointer], None] | None = None
 
-    def begin(self, world: World, byte_shape: shapes.Scalar) -> None:
-        assert byte_shape.type == I8
-        self.cells.world, self.cells.byte_shape = world, byte_shape
+    def begin(self, world: World) -> None:
+        self.cells.world = world
         self.cells.written.clear()
         self.stack.clear()
         self.own, self.freed = set(), []
@@ -201,12 +198,19 @@ class LazyMemory(Memory):
         self.own.discard(target)
         super().release(target, ending)
 
+    def peek_string(self, pointer: Pointer, limit: int | None, stop: int = 0) -> list[int]:
+        """The bytes up to and with the first `stop`, as far as they can be read."""
+        (target, start), found = pointer, list[int]()
+        while start + len(found) < len(target.kinds) and len(found) != limit:
+            (byte,) = self.cells.read(target, start + len(found), 1)
+            if type(byte) is not int:
+                break
+            found.append(byte)
+            if byte == stop:
+                break
+        return found
+
     def string(self, pointer: Pointer, limit: int | None = None, stop: int = 0) -> bytes:
         """Read no further than needed, since what follows may not be characters."""
-        (target, start), length = pointer, 0
-        while start + length < len(target.kinds) and length != limit:
-            (byte,) = self.cells.read(target, start + length, 1)
-            length += 1
-            if type(byte) is not int or byte == stop:
-                return super().string(pointer, length, stop)
-        return super().string(pointer, limit, stop)
+        found = self.peek_string(pointer, limit, stop)
+        return super().string(pointer, len(found) if found[-1:] == [stop] else limit, stop)

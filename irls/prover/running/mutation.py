@@ -7,9 +7,9 @@ from typing import NamedTuple
 from irls.execute.values.shapes import IntegerShape, PointerShape
 from irls.ir.instructions import Switch
 from irls.ir.types import signed
-from irls.prover.running.coverage import Compared
+from irls.prover.running.coverage import Compared, Texts
 from irls.prover.running.drawing import any_style, draw, long_style
-from irls.prover.running.world import Aim, Decision, Plan, World
+from irls.prover.running.world import Aim, Decision, Plan, World, key_of
 
 Decisions = dict[Hashable, Decision]
 
@@ -17,6 +17,7 @@ Decisions = dict[Hashable, Decision]
 class Parent(NamedTuple):
     world: World
     compared: Sequence[Compared]
+    texts: Sequence[Texts]
     steps: int
     #: Whether the source ran to its end. If not, one of the last values is probably why.
     is_whole: bool
@@ -27,6 +28,8 @@ def mutated(parent: Parent, random: Random) -> Plan:
     share = random.random()
     if decisions and share < 0.1:
         decisions = _first(decisions, random.randrange(len(decisions)))
+    elif parent.texts and share > 0.85:
+        _match(random.choice(parent.texts), parent.world, decisions, random)
     elif decisions:
         is_steered = share < 0.55 and _steer(parent, decisions, random)
         for _ in range(random.choice((0, 0, 0, 1) if is_steered else (1, 1, 2, 3, 5))):
@@ -88,6 +91,13 @@ def _pointer(world: World, key: Hashable, old: int | Aim, random: Random) -> int
     if others and share > 0.75:
         return Aim(random.choice(others).key, random.choice((0, 0, 0, 1, 2, 4, 8, 16, 512, 520)))
     return Aim(world.universe.key(key), 512 if isinstance(old, Aim) and not old.offset else 0)
+
+
+def _match(texts: Texts, world: World, decisions: Decisions, random: Random) -> None:
+    """Make one string equal to the other, or start with it."""
+    shape, length = world.universe.byte_shape, len(texts.other) - (random.random() < 0.3)
+    for offset, byte in enumerate(texts.other[:length], texts.offset):
+        decisions[key_of((texts.region, offset), shape)] = Decision(shape, byte % 256)
 
 
 def _steer(parent: Parent, decisions: Decisions, random: Random) -> bool:

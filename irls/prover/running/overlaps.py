@@ -1,14 +1,18 @@
 """Finds accesses that overlap although their `!tbaa` or their alias scopes say that none do."""
 
+from collections.abc import Iterator
+
 from irls.execute.faults import Code, Fault, cannot_run
 from irls.execute.machine import Machine, per_machine
 from irls.execute.monitors.base import Event, Monitor
 from irls.execute.monitors.log import AccessLog
+from irls.ir.constants import Integer
 from irls.ir.effects import Access
 from irls.ir.function import Parameter
 from irls.ir.instructions import Instruction
+from irls.ir.metadata import MetadataNode
 from irls.semantics.accesses import Scopes, allowed_through
-from irls.semantics.alias_tags import Tags, type_tag
+from irls.semantics.alias_tags import Tags, TypeTag, read_type_tag
 
 _KINDS = frozenset({"!tbaa", "!tbaa.struct", "!alias.scope", "!noalias"})
 
@@ -52,7 +56,23 @@ def _exclude(machine: Machine, one: Instruction, other: Instruction, its: Tags, 
 @per_machine
 def _claims(machine: Machine, op: Instruction) -> list[tuple[int, int, Tags]]:
     """The ranges of an access, each with its type. A size of 0 stands for all of it."""
-    tag = type_tag(op, machine.module)
-    if "!tbaa.struct" in op.attachments or ("!tbaa" in op.attachments and tag is None):
+    tag, fields = (machine.module.node(op.attachments.get(e)) for e in ("!tbaa", "!tbaa.struct"))
+    whole = Tags(_tag(machine, tag) if tag else None)
+    return [(0, 0, whole), *(_fields(machine, fields) if fields else ())]
+
+
+def _fields(machine: Machine, node: MetadataNode) -> Iterator[tuple[int, int, Tags]]:
+    listed = node.elements
+    for offset, size, tag in zip(listed[::3], listed[1::3], listed[2::3], strict=False):
+        if (
+            isinstance(offset, Integer)
+            and isinstance(size, Integer)
+            and isinstance(tag, MetadataNode)
+        ):
+            yield offset.unsigned, size.unsigned, Tags(_tag(machine, tag))
+
+
+def _tag(machine: Machine, node: MetadataNode) -> TypeTag:
+    if (tag := read_type_tag(node, machine.module)) is None:
         raise cannot_run("code with this form of `!tbaa`")
-    return [(0, 0, Tags(tag))]
+    return tag

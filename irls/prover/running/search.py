@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from functools import cache, partial
 from random import Random
 
 from irls.execute.faults import Fault
@@ -46,17 +47,28 @@ def compare_runs(source: Subject, target: Subject, limits: Limits, deadline: flo
 
     No input holds undef or poison. The inputs are the same each time, as far as the search gets.
     """
-    if why_incomparable(source, target) or source.module.layout.bits(PTR) < 32:
-        return 0
-    try:
-        return _Search(source, target, deadline).run()
-    except (Fault, UnsizedError):
-        return 0
+    return Runs(source, target).until(deadline)
+
+
+class Runs:
+    """Like `compare_runs`, but each call of `until` goes on where the last one stopped."""
+
+    def __init__(self, source: Subject, target: Subject) -> None:
+        self._subjects, self._search = (source, target), cache(partial(_Search, source, target))
+
+    def until(self, deadline: float) -> Proof | int:
+        source, target = self._subjects
+        if why_incomparable(source, target) or source.module.layout.bits(PTR) < 32:
+            return 0
+        try:
+            return self._search().run(deadline)
+        except (Fault, UnsizedError):
+            return 0
 
 
 class _Search:
-    def __init__(self, source: Subject, target: Subject, deadline: float) -> None:
-        self._subjects, self._deadline, self._random = (source, target), deadline, Random(0)
+    def __init__(self, source: Subject, target: Subject) -> None:
+        self._subjects, self._deadline, self._random = (source, target), 0.0, Random(0)
         reached = [list(_reached(*each)) for each in self._subjects]
         room = max(
             (e.attributes.integer("dereferenceable") or 0 for e in source.function.parameters),
@@ -65,13 +77,14 @@ class _Search:
         self._directory = Directory(source.module, target.module)
         self._source, self._target = (Covered(each, self._directory) for each in self._subjects)
         vocabulary = Vocabulary([*reached[0], *reached[1]])
-        self._universe = Universe(vocabulary, room + 512, self._source.layout.big_endian)
+        self._universe = Universe(vocabulary, room + 512, self._source.shapes)
         self._may_fail = len({*map(_allocations, reached)}) == 1
         self._auditor: Auditor | None = None
         #: For each feature, the quickest input that has it, and how many runs had it.
         self._best: dict[Feature, Parent] = {}
         self._seen = Counter[Feature]()
         self._features: list[Feature] = []
+        self._agreed = set[int]()
         self._dismissed = Counter[str]()
         #: For long runs and for others, in steps.
         self._work = Counter[bool]()
@@ -80,9 +93,8 @@ class _Search:
         #: Whether the latest run counted.
         self._is_counted = False
 
-    def run(self) -> Proof | int:
-        agreed, idle = set[int](), 0
-        plans = self._plans()
+    def run(self, deadline: float) -> Proof | int:
+        self._deadline, agreed, idle, plans = deadline, self._agreed, 0, self._plans()
         while time.monotonic() < self._deadline and idle < _PATIENCE:
             plan = next(plans)
             world, steps = (
@@ -154,7 +166,9 @@ class _Search:
             # Now and then an equal one takes over, so that the other values drift.
             if not best or steps < best.steps * (1.3 if self._random.random() < 0.02 else 0.7):
                 compared = () if parent else (*source.compared, *target.compared)
-                parent = parent or Parent(world, compared, steps, trial.is_whole)
+                parent = parent or Parent(
+                    world, compared, source.texts + target.texts, steps, trial.is_whole
+                )
                 self._features += [] if best else [each]
                 self._best[each] = parent
         return len(self._best) > known

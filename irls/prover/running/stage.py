@@ -20,7 +20,7 @@ from irls.execute.values.datum import Datum
 from irls.execute.values.shapes import Shape, assembled
 from irls.ir.function import Function
 from irls.ir.instructions import CallBase
-from irls.ir.types import I8, PTR
+from irls.ir.types import PTR
 from irls.prover.pairs import Subject
 from irls.prover.running.callees import Callee, Role, callee_of, is_reserved
 from irls.prover.running.claims import unchecked_claim
@@ -62,7 +62,7 @@ class Stage(Interpreter):
         self.max_steps = self.namespace["steps"] = steps
         world.asker = self._running
         self.monitors.reset()
-        self.memory.begin(world, self.shapes.scalar(I8))
+        self.memory.begin(world)
         self.globals.begin()
 
     @property

@@ -19,7 +19,8 @@ from irls.execute.scene import (
     object_index,
     object_name,
 )
-from irls.execute.values.shapes import IntegerShape, PointerShape, Scalar
+from irls.execute.values.shapes import IntegerShape, PointerShape, Scalar, Shapes
+from irls.ir.types import I8
 from irls.prover.running.drawing import Style, Vocabulary, draw
 
 _LEAST_ROOM = 4096
@@ -27,6 +28,14 @@ _LEAST_ROOM = 4096
 _ARRAYS, _ELEMENT = 12, 56
 #: In a long run, this many of the first values may be the number of rounds.
 _COUNTS = 16
+
+
+#: The owner of an input, its offset or index in that, its width, and its kind.
+Key = tuple[Hashable, int, int, str]
+
+
+def key_of(path: tuple[Hashable, int], shape: Scalar) -> Key:
+    return *path, shape.width, type(shape).__name__
 
 
 class Aim(NamedTuple):
@@ -95,8 +104,9 @@ class _Habit:
 class Universe:
     """What all the worlds of one search share."""
 
-    def __init__(self, vocabulary: Vocabulary, least_room: int, is_big_endian: bool) -> None:
-        self.vocabulary, self.is_big_endian = vocabulary, is_big_endian
+    def __init__(self, vocabulary: Vocabulary, least_room: int, shapes: Shapes) -> None:
+        self.vocabulary, self.is_big_endian = vocabulary, shapes.layout.big_endian
+        self.byte_shape = shapes.scalar(I8)
         self.room = min(max(_LEAST_ROOM, least_room, vocabulary.reach + 2048), LARGEST_OBJECT)
         #: A run that makes up many values stops then. Its steps do not tell how long it takes.
         self.deadline = math.inf
@@ -120,6 +130,7 @@ class World:
         self._keeps_first_round = plan.keeps_first_round
         #: Gives the instruction that is running.
         self.asker: Callable[[], object] = lambda: None
+        self._latest: dict[Hashable, Decision] = {}
         self._habits: dict[Hashable, _Habit] = {}
         #: How many bytes a pure callee writes. The first call with some arguments settles that.
         self.write_sizes: dict[Hashable, int] = {}
@@ -156,28 +167,31 @@ class World:
             self.decisions[key] = self._planned.get(key, drawn)
         return bool(self.decisions[key].value)
 
-    def scalar(self, path: Hashable, shape: Scalar, is_exclusive: bool = False) -> int:
-        """The bits of an input."""
-        key = path, shape.width, type(shape).__name__
+    def scalar(self, path: tuple[Hashable, int], shape: Scalar, is_exclusive: bool = False) -> int:
+        """The bits of an input. The path is its owner, and its offset or index in that."""
+        key = key_of(path, shape)
         if (decision := self.decisions.get(key)) is None:
             if len(self.decisions) % 128 == 127 and time.monotonic() > self.universe.deadline:
                 raise Fault(Code.RUN_LIMIT, "the time is up")
             decide = self._in_long_run if self.style.rounds else self._decide
             decision = self.decisions[key] = decide(key, shape)
+            self._latest[key[1:]] = decision
         if isinstance(value := decision.value, int):
             return value
         if is_exclusive:
             value = Aim(self.universe.key((key, "alone")), value.offset)
         return self._address(value, is_exclusive)
 
-    def _decide(self, key: Hashable, shape: Scalar) -> Decision:
+    def _decide(self, key: Key, shape: Scalar) -> Decision:
         if planned := self._planned.get(key):
             return planned
         if type(shape) is PointerShape:
             return Decision(shape, self._pointer(key))
+        if self._random.random() < self.style.echo and key[1:] in self._latest:
+            return self._latest[key[1:]]
         return Decision(shape, draw(shape, self.style, self.universe.vocabulary, self._random))
 
-    def _in_long_run(self, key: Hashable, shape: Scalar) -> Decision:
+    def _in_long_run(self, key: Key, shape: Scalar) -> Decision:
         """Keep each loop going as it began, and after enough rounds try to end it with a zero."""
         style, random, asker = self.style, self._random, self.asker()
         if asker is None or (habit := self._habits.get((asker, shape.type))) is None:
