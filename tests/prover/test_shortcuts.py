@@ -9,7 +9,7 @@ from tests.helpers.ir import diagnostics
 from tests.helpers.proving import pair, proofs, sides
 
 ABOVE = """target datalayout = "p1:16:16"; declare double @pow(double, double)
-declare ptr @__memset_chk(ptr, i32, i64, i64)"""
+declare double @atan2(double, double); declare ptr @__memset_chk(ptr, i32, i64, i64)"""
 DOUBLE, FLOATS = "double @f(double noundef %x)", "float @f(float noundef %x, float noundef %y)"
 WORDS = "i64 @f(i64 noundef %a, i64 noundef %b)"
 WIDENED = "%a = fpext float %x to double; %b = fpext float %y to double"
@@ -24,6 +24,8 @@ CASES = [
     (DOUBLE, "%r = call double @llvm.pow(double %x, double -0.0); ret double %r", "ret double {1.0|0.0}"),
     (DOUBLE, "%r = call double @pow(double %x, double 1.0) memory(none); ret double %r", "ret double {%x|1.0}"),
     (DOUBLE, "%n = fneg double %x; %r = call double @llvm.cos(double %n); ret double %r", "%r = call double @llvm.{cos|sin}(double %x); ret double %r"),
+    (DOUBLE, "%r = call double @atan2(double %x, double 1.0) memory(none); ret double %r", "%y = fadd double 0.5, {0.5|1.5}; %r = call double @atan2(double %x, double %y) memory(none); ret double %r"),
+    (DOUBLE, "%r = call double @llvm.pow(double %x, double 7.0); ret double %r", "%y = fadd double 3.0, 4.0; %r = call double @{llvm.|}pow(double %x, double %y) memory(none); ret double %r"),
     (FLOATS, f"{WIDENED}; %w = call double @llvm.ceil(double %a); {NARROWED}", "%r = call float @llvm.{ceil|floor}(float %x); ret float %r"),
     (FLOATS, "%r = call reassoc float @llvm.fabs(float %x); ret float %r", "%r = call float @llvm.copysign(float %x, float {1.0|%y}); ret float %r"),
     (WORDS, "%x = call i64 @llvm.umax(i64 %a, i64 %b); %y = call i64 @llvm.umin(i64 %a, i64 %b); %r = mul i64 %x, %y; ret i64 %r", "%r = mul i64 %a, {%b|%a}; ret i64 %r"),
@@ -43,6 +45,12 @@ def test_a_right_and_a_wrong_rewrite(case):
     assert not [e.message for text in (right, wrong) for e in diagnostics(text) if e.is_error]
     assert proofs(right) == [("proved", "", None, False)]
     assert proofs(wrong, seconds=2)[0].verdict != "proved"
+
+
+def test_a_narrow_pointer_does_not_limit_the_size_of_other_objects():
+    source = "%a = alloca i8, i32 %n; %c = icmp ult i32 %n, 40000; ret i1 %c"
+    text = pair(f"i1 @f({NEAR} %p, i32 %n)", source, "ret i1 true", ABOVE)
+    assert "several widths" in proofs(text)[0].reason
 
 
 def test_a_sum_is_not_narrowed_if_its_constant_needs_the_wider_type():

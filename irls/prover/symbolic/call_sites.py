@@ -20,7 +20,7 @@ from irls.prover.comparing.annotations import (
 )
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
-from irls.prover.smt.lanes import Lane, Lanes
+from irls.prover.smt.lanes import Lane, Lanes, scalars_of
 from irls.prover.smt.logic import FALSE, TRUE, Term, constant, negated
 from irls.prover.smt.rules import applied
 from irls.prover.symbolic.declarations import Declaration, true_declaration
@@ -68,6 +68,7 @@ class CallSites:
             self._claim_annotations(op, arguments)
             result = predicated(self.instructions, op, arguments)
         elif model:
+            scalars_of(op.type, frame.layout)  # This checks the width of an address.
             self._claim_annotations(op, arguments)
             result = model(frame, op, [value[0] for value in arguments])
         else:

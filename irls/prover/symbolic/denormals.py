@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import z3
 
 from irls.ir.constants import Constant
-from irls.ir.instructions import CallBase, FastMath, FCmp, FloatBinary, Instruction
+from irls.ir.instructions import CallBase, FastMath, FCmp, FloatBinary, Instruction, calls_intrinsic
 from irls.ir.types import FloatType, StructType, scalar
 from irls.ir.values import Value
 from irls.prover.proof import NotModelled
@@ -22,7 +22,9 @@ _FLUSHING = [each for each in Treatment if each.flushes]
 def applied_in_mode(
     frame: Frame, meaning: Meaning, op: Instruction, operands: Sequence[Lanes], flags: FastMath
 ) -> Lanes:
-    if isinstance(op.type, StructType):
+    # These have several results, or one in the middle that could be flushed too.
+    has_steps = meaning.is_across_lanes or calls_intrinsic(op, "fmuladd")
+    if has_steps or isinstance(op.type, StructType):
         raise NotModelled(f"denormal modes for {op.description}")
     read = [_flushed(frame, *each, False) for each in zip(meaning.operands, operands, strict=True)]
     if _may_be_folded_away(op):

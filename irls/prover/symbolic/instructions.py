@@ -257,6 +257,7 @@ class Instructions:
     def _alloca(self, op: Alloca, operands: Sequence[Lanes]) -> Lane:
         if flags := op.syntax.flags:
             raise NotModelled(f"`alloca {' '.join(flags)}`")
+        scalars_of(op.type, self.layout)  # This checks the width of its address.
         width, each = self.initial.width, self.layout.size(op.allocated_type)
         size = constant(each, width)
         if operands:

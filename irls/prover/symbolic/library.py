@@ -144,7 +144,7 @@ def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
     known = _EXACT
     if frame.module.call_attributes(op).memory.overall is Access.NONE:
         known = known | {each: each for each in _WITH_ERRNO}
-    stem = name if name in known else name[:-1]
+    stem = name[:-1] if name not in known and name.endswith(("f", "l")) else name
     is_strict = "strictfp" in frame.module.call_attributes(op)
     if stem not in known or is_strict or float_environment(frame.attributes):
         return None
@@ -158,6 +158,8 @@ def _as_intrinsic(name: str, op: CallBase, frame: Frame) -> Meaning | None:
 
 def _compute(meaning: Meaning, frame: Frame, op: CallBase, arguments: Sequence[Lane]) -> Lanes:
     (result,) = applied(meaning, [(each,) for each in arguments], frame.memory, op.fast_math)
+    if (op.callee_name or "@")[1:].startswith(tuple(_WITH_ERRNO)):
+        frame.state.claim("libm", [], {Unchecked("that libm sets no `errno`", is_assumed=False)})
     if not (op.callee_name or "").startswith(("@fmin", "@fmax")):
         return (result,)
     # C lets `fmin` and `fmax` return either zero when given both. LLVM takes them for `nsz`.
