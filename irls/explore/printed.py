@@ -6,7 +6,7 @@ a pipeline, and two excerpts have the same text if they differ only in LLVM's nu
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import count
 
@@ -101,9 +101,11 @@ class Printed:
                 pending.append(f"${name[1:]}")
         return parts, [name for name in left_out if name not in parts]
 
-    def headers(self, functions: Iterable[str]) -> Parts:
+    def headers(
+        self, functions: Iterable[str], line_of: Callable[[str], str] | None = None
+    ) -> Parts:
         """Defined functions as declarations, with their attribute groups and types."""
-        parts = {name: _declared(self.first_line(name)) for name in functions}
+        parts = {name: _declared((line_of or self.first_line)(name)) for name in functions}
         pending = list(parts.values())
         for code in pending:
             for name in REFERENCE.findall(code):

@@ -1,9 +1,9 @@
 """Validates the steps of a pipeline: proofs on all cores, and the results in order."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import count
+from itertools import count, groupby
 from typing import NamedTuple
 
 from irls.explore.log import Run
@@ -12,11 +12,14 @@ from irls.explore.trace import Trace
 from irls.ir.module import Module
 from irls.prover.proof import Change, Limits, Proof, Verdict
 from irls.prover.prover import Prover
+from irls.support.graphs import closure
 from irls.support.parallel import in_order
 from irls.validation.blame import Blame
 from irls.validation.evidence import Evidence, Validation, weighed
 from irls.validation.standings import Standings
 from irls.validation.steps import Cutter, Step
+
+_STRENGTH = Verdict.WRONG, Verdict.UNKNOWN, Verdict.BOUNDED, Verdict.PROVED
 
 
 class Checked(NamedTuple):
@@ -48,7 +51,7 @@ class Pipeline:
             closing(self._cutter.steps()) as steps,
             closing(in_order(self._proved, steps, self._prover.jobs)) as proofs,
         ):
-            for step, proof in proofs:
+            for step, proof in _with_callers(proofs):
                 # That another function's pass has aligned a variable, say, is not worth a line.
                 if step.run is UNREPORTED and not step.is_own and proof.verdict is Verdict.PROVED:
                     self.standings.add(step, Evidence.PROVED, step.run.name)
@@ -86,6 +89,28 @@ class Pipeline:
         if proof.verdict is Verdict.WRONG and is_partial:
             return step, Proof(Verdict.UNKNOWN, "it may rest on what the rest of the module does")
         return step, proof
+
+
+def _with_callers(proofs: Iterable[tuple[Step, Proof]]) -> Iterator[tuple[Step, Proof]]:
+    """A step that assumes something of its arguments waits for its callers', and is no better."""
+    for _, of_moment in groupby(proofs, lambda each: each[0].moment):
+        found: dict[str | None, Proof] = {}
+        held: list[tuple[Step, Proof]] = []
+        for step, proof in of_moment:
+            if step.function not in found or proof.verdict is not Verdict.PROVED:
+                found[step.function] = proof
+            if held or step.callers:
+                held.append((step, proof))
+            else:
+                yield step, proof
+        callers = {step.function: step.callers for step, _ in held}
+        for step, proof in held:
+            for caller in closure(step.callers, lambda each: callers.get(each, ())):  # noqa: B023
+                verdict = found.get(caller, proof).verdict
+                if _STRENGTH.index(verdict) < _STRENGTH.index(proof.verdict):
+                    reason = f"it rests on what {caller} passes, whose step is {verdict}"
+                    proof = Proof(max(verdict, Verdict.UNKNOWN, key=_STRENGTH.index), reason)
+            yield step, proof
 
 
 def _title(number: int | None, step: Step) -> str:

@@ -46,6 +46,8 @@ class Standings:
         self._users: dict[str, dict[str, None]] = defaultdict(dict)
         self._changed: set[str] = set()
         self._calling: set[str] = set()
+        #: The callees that count once the steps of this moment are over.
+        self._moment, self._relinked = 0, dict[str, Sequence[str]]()
         self._lowered: dict[str, Standing] = {}
         self._restricts: dict[str, bool] = {}
         for name, listed in callees.items():
@@ -53,7 +55,14 @@ class Standings:
 
     def add(self, step: Step, evidence: Evidence, title: str) -> None:
         name = step.function or "@main"
-        self._link(name, step.callees if step.function else self._callees.get(name, ()))
+        # A step may drop a call because of what the same pass claims about the callee.
+        if step.moment != self._moment:
+            self._moment = step.moment
+            while self._relinked:
+                self._link(*self._relinked.popitem())
+        if step.function:
+            self._link(name, [*self._callees.get(name, ()), *step.callees])
+            self._relinked[name] = step.callees
         if step.is_own and step.function:
             self._changed.add(name)
         if any(map(self._restricts_callees, step.inlined)):

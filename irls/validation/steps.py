@@ -20,6 +20,7 @@ from irls.explore.trace import Moment, Trace
 from irls.prover.proof import Proof, Verdict
 from irls.support.cancellation import checkpoint
 from irls.syntax.names import spell
+from irls.validation.contracts import Contracts
 from irls.validation.declarations import accepted, set_apart
 from irls.validation.whole_module import Facts, is_dead, is_gone, without_local_unnamed_addr
 
@@ -53,6 +54,8 @@ class Step(NamedTuple):
     inlined: Sequence[str] = ()
     #: The library functions that are taken to have the attributes that the pass gives them.
     assumed: Sequence[str] = ()
+    #: The functions whose steps, at this moment, prove what it assumes of its arguments.
+    callers: Sequence[str] = ()
 
 
 class _Version(NamedTuple):
@@ -79,6 +82,13 @@ class _Version(NamedTuple):
     def named(self) -> list[str]:
         """All the defined functions that it names, itself included."""
         return [*self.callees, *self.bodies]
+
+
+class _Sweep(NamedTuple):
+    """What is known of a pass that may have changed any function."""
+
+    facts: Facts
+    contracts: Contracts
 
 
 class Cutter:
@@ -115,14 +125,14 @@ class Cutter:
         names = _functions_of(run)
         if is_sweep := not names or not all(map(before.defines, names)):
             names = [*dict.fromkeys([*self._latest, *self._defined(before), *self._defined(after)])]
-        facts = Facts(before, after) if is_sweep else None
+        sweep = _Sweep(Facts(before, after), Contracts(before, after)) if is_sweep else None
         for name in (each for each in names if self._only in (None, each)):
             checkpoint()
             yield from self._catch_up(name, before, index)
             if name not in self._latest:
                 yield from self._catch_up(name, after, index, run)
             elif before is not after:
-                step = self._step(name, moment, index, facts)
+                step = self._step(name, moment, index, sweep)
                 # A pass on just this function is listed even if it has changed only debug info.
                 if step.is_own or step.question != _PROVED or step.assumed or not run.is_wide:
                     yield step
@@ -148,13 +158,13 @@ class Cutter:
         elif old.parts != new.parts and as_module(old.parts) != as_module(new.parts):
             headers = module.headers(filter(module.defines, [*old.callees, *new.callees]))
             target = new.parts | module.excerpt([name, *_globals(old)], [name])[0]
-            question, _ = _question(old.parts, target, headers, {}, is_partial=True)
+            question, _ = _question([old.parts, headers], [target, headers], is_partial=True)
             if any(each not in module for each in old.callees):
                 question = Proof(Verdict.UNKNOWN, "a function that it called is gone")
             is_own = own_text(name, old.parts) != own_text(name, new.parts)
             yield Step(UNREPORTED, index, name, question, is_own, new.named)
 
-    def _step(self, name: str, moment: Moment, index: int, facts: Facts | None) -> Step:
+    def _step(self, name: str, moment: Moment, index: int, sweep: _Sweep | None) -> Step:
         run, before, after = moment.run, self._printed(moment.before), self._printed(moment.after)
         old = self._latest.pop(name)
         if is_gone(name, after):
@@ -168,10 +178,16 @@ class Cutter:
         (source, called), (target, calls) = (
             each.excerpt(roots, bodies) for each in (before, after)
         )
-        if facts:
-            source, target = facts.in_source(source), facts.in_target(target)
         # What a callee's header gains is for the callee's own step to prove.
-        headers = before.headers(filter(before.defines, [*called, *calls]))
+        callees = list(filter(before.defines, [*called, *calls]))
+        headers = promised = before.headers(callees)
+        callers: list[str] = []
+        if sweep:
+            facts, contracts = sweep
+            source, target = facts.in_source(source), facts.in_target(target)
+            source, callers = contracts.assuming(name, source, target)
+            headers = before.headers(callees, lambda each: contracts.of_callee(each)[0])
+            promised = before.headers(callees, lambda each: contracts.of_callee(each)[1])
         added = after.headers(each for each in calls if not before.defines(each))
         is_partial = (
             run.is_wide
@@ -179,11 +195,11 @@ class Cutter:
             or (self._sees_callees and bool(called))
             or any(map(_INTERNAL_VARIABLE.match, source.values()))
         )
-        question, assumed = _question(source, target, headers, added, is_partial)
+        question, assumed = _question([source, headers], [target, promised, added], is_partial)
         if run.is_wide and (retyped := _retyped([name, *new.callees], before, after)):
             reason = f"it changes the type of {retyped}, which rests on all the calls of that"
             question = Proof(Verdict.UNKNOWN, reason)
-        return Step(run, index, name, question, is_own, new.named, inlined, assumed)
+        return Step(run, index, name, question, is_own, new.named, inlined, assumed, callers)
 
 
 def _functions_of(run: Run) -> list[str]:
@@ -198,15 +214,14 @@ def _globals(version: _Version) -> list[str]:
 
 
 def _question(
-    source: Parts, target: Parts, headers: Parts, added: Parts, is_partial: bool
+    source: list[Parts], target: list[Parts], is_partial: bool
 ) -> tuple[Question | Proof, list[str]]:
-    """Also the library functions whose new attributes it assumes."""
-    source, target, headers = map(without_local_unnamed_addr, (source, target, headers))
+    """Also the library functions whose new attributes it assumes. Headers follow the code."""
+    (old, *called), (new, *calls) = (map(without_local_unnamed_addr, e) for e in (source, target))
     declared: Parts = {}
-    if changed := accepted(source, target):
-        (source, _), (target, declared) = (set_apart([*changed], e) for e in (source, target))
-    before = as_module(source, declared, headers)
-    after = as_module(target, declared, headers, added)
+    if changed := accepted(old, new):
+        (old, _), (new, declared) = (set_apart([*changed], each) for each in (old, new))
+    before, after = as_module(old, declared, *called), as_module(new, declared, *calls)
     question = _PROVED if before == after else Question(before, after, is_partial)
     return question, [name for name, is_assumed in changed.items() if is_assumed]
 

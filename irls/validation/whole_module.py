@@ -89,8 +89,8 @@ class Facts:
                 is_marked
                 and _INTERNAL.search(was)
                 and old in ("", new)
-                and _is_only_called(name, old, self._before)
-                and _is_only_called(name, new, self._after)
+                and is_only_called(name, old, self._before)
+                and is_only_called(name, new, self._after)
             ):
                 found[name] = "" if old else new
         return found
@@ -129,7 +129,7 @@ def _without(word: str, code: str) -> str:
     return re.sub(rf'("[^"]*")| {word}\b(?![-$.])', r"\1", line) + newline + rest
 
 
-def _is_only_called(name: str, convention: str, module: Printed) -> bool:
+def is_only_called(name: str, convention: str, module: Printed) -> bool:
     """Whether every mention of it, but for its header, is a call with that convention."""
     stated = rf"(?=[^@\n]* {convention} )" if convention else r"(?![^@\n]* (?:\w+cc|cc ?\d+) )"
     call = rf'(?m)^(?:define|  (?:\S+ = )?(?:tail |notail )?(?:call|invoke)){stated} [^@\n"]*'

@@ -167,13 +167,47 @@ def test_such_a_mark_is_checked_against_every_use(other, changes):
     assert not settled(planted(text, ("[module]", *changes)))["@get"]
 
 
-def test_what_rests_on_the_callers_is_never_wrong(prover):
-    text = ir(INTERNAL).replace("@get(i64 %i)\n", "@get(i64 1)\n")
-    for passes in "ipsccp", "deadargelim,ipsccp,deadargelim":
-        steps, standings = report(traced(text, passes), prover)
-        assert ("ipsccp", "@get", "not validated") in steps
-        assert "wrong" not in {evidence for *_, evidence in steps}
-        assert standings["@get"].startswith("not proved")
+CALLED = """
+    define internal i8 @half(i8 %x, i8 %by) {
+      %h = lshr i8 %x, %by
+      ret i8 %h
+    }
+    define i8 @outer(i8 noundef %x) {
+      %low = and i8 %x, 15
+      %r = call i8 @half(i8 %low, i8 1)
+      %s = and i8 %r, 7
+      ret i8 %s
+    }
+    """
+
+
+def test_what_ipsccp_finds_is_proved_on_both_sides_of_a_call(prover):
+    trace = traced(ir(CALLED), "ipsccp")
+    assert "range(i8 0, 8) i8 @half(i8 range(i8 0, 16) %x" in trace.ends.after
+    assert "lshr i8 %x, 1" in trace.ends.after
+    assert report(trace, prover)[1] == {"@half": THROUGHOUT, "@outer": THROUGHOUT}
+
+
+@pytest.mark.parametrize(
+    ("more", "change"),
+    [
+        ("", ("(i8 %x, i8 %by", "(i8 range(i8 0, 15) %x, i8 %by")),
+        ("", ("%x, %by", "%x, 2")),
+        ("", ("internal i8", "internal range(i8 0, 7) i8")),
+        ("@p = global ptr @half", ("(i8 %x, i8 %by", "(i8 range(i8 0, 16) %x, i8 %by")),
+        ("define void @o() {\ncall i8 @half(i8 0, i8 2)\nret void\n}", ("%x, %by", "%x, 1")),
+    ],
+)
+def test_a_false_fact_about_a_call_is_neither_proved_nor_wrong(more, change, prover):
+    steps, standings = report(planted(CALLED + more, ("[module]", change)), prover)
+    assert ("pass", "@half", "not validated") in steps
+    assert standings["@half"].startswith("not proved")
+
+
+def test_a_new_signature_has_no_proof(prover):
+    trace = traced(ir(CALLED).replace("%x, %by", "%x, 1"), "deadargelim")
+    reasons = [each.validation.reason for each in Pipeline(trace, prover, LIMITS).steps()]
+    assert ["it changes the type of @half" in each for each in reasons] == [True, True]
 
 
 def test_only_what_nobody_can_use_may_go():
