@@ -54,7 +54,7 @@ class Contracts:
         return "".join(old), "".join(promised)
 
     def assuming(self, name: str, source: Parts, target: Parts) -> tuple[Parts, list[str]]:
-        """The source of a function's own step with the facts about its arguments, and who must prove those."""
+        """A function's source with the facts about its arguments, and who must prove those."""
         old, new = (each[name].partition("\n") for each in (source, target))
         parameters, constants = self._new_parameters(name), self._constants(name, old[2], new[2])
         if not parameters and not constants:

@@ -125,6 +125,7 @@ class Cutter:
         names = _functions_of(run)
         if is_sweep := not names or not all(map(before.defines, names)):
             names = [*dict.fromkeys([*self._latest, *self._defined(before), *self._defined(after)])]
+        is_alone = not (is_sweep or run.is_wide)
         sweep = _Sweep(Facts(before, after), Contracts(before, after)) if is_sweep else None
         for name in (each for each in names if self._only in (None, each)):
             checkpoint()
@@ -134,7 +135,7 @@ class Cutter:
             elif before is not after:
                 step = self._step(name, moment, index, sweep)
                 # A pass on just this function is listed even if it has changed only debug info.
-                if step.is_own or step.question != _PROVED or step.assumed or not run.is_wide:
+                if step.is_own or step.question != _PROVED or step.assumed or is_alone:
                     yield step
         if is_sweep and not self._only:
             was, self._exports = self._exports, _exports(after)
@@ -206,7 +207,7 @@ def _functions_of(run: Run) -> list[str]:
     """Those that it ran on, as far as LLVM's words tell."""
     if run.function:
         return [run.function]
-    return [spell("@", each) for each in run.unit[1:-1].split(", ") if run.unit[0] == "("]
+    return [spell("@", each) for each in run.unit[1:-1].split(", ") if run.unit.startswith("(")]
 
 
 def _globals(version: _Version) -> list[str]:

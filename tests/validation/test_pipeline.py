@@ -247,6 +247,11 @@ def test_only_the_inliner_gets_the_bodies_of_callees():
     assert not any("@first" in each for each in questions.values())
 
 
+def test_a_function_without_a_name_has_its_steps():
+    text = ir(LOADS).replace("@caller", "@0")
+    assert [each.function for each in Cutter(traced(text, "instcombine")).steps()][-1:] == ["@0"]
+
+
 def test_no_other_function_is_looked_at_when_one_is_named():
     assert {e.function for e in Cutter(traced(ir(LOADS), "O2", None, "@caller")).steps()} == {
         "@caller"
