@@ -55,6 +55,8 @@ def planted(text, *changes):
         optimizer=SimpleNamespace(passes="pass"),
         ends=Preview(texts[0], texts[-1]),
         moments=lambda: (each for each in moments),
+        count=moments.__len__,
+        moment=moments.__getitem__,
     )
 
 
@@ -123,6 +125,19 @@ def test_a_changed_callee_may_break_what_its_caller_promised(prover):
     _, standings = report(planted(text, TIDY, ("second", (", !range !1", ""))), prover)
     assert standings["@second"] == THROUGHOUT
     assert "may do what the attributes of @caller forbid" in standings["@caller"]
+
+
+def test_runs_are_bisected_where_proofs_give_out():
+    undecided = SimpleNamespace(jobs=1, prove_changes=lambda *_: [Proof(Verdict.UNKNOWN)])
+    sums = "1, 5", "2, 4", "3, 3", "3, 4", "4, 3"
+    text = "define i32 @main() {\n%r = add i32 1, 5\nret i32 %r\n}"
+    steps, _ = report(planted(text, *(("main", each) for each in pairwise(sums))), undecided)
+    assert [evidence for *_, evidence in steps] == [
+        "same run",
+        "same run",
+        "wrong",
+        "not validated",
+    ]
 
 
 INTERNAL = """
