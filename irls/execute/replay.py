@@ -11,14 +11,14 @@ from irls.execute.faults import Exit, Fault, cannot_run
 from irls.execute.interpreter import Interpreter
 from irls.execute.machine import Streams, Watcher
 from irls.execute.memory.globals import Globals
-from irls.execute.memory.objects import NULL, Allocation, Pointer, Site, Storage
+from irls.execute.memory.objects import NULL, Pointer, Storage
 from irls.execute.models import function_model
 from irls.execute.scene import (
     VARIABLE_ALIGNMENT,
     Answer,
     Contents,
     Scene,
-    object_address,
+    new_object,
     object_name,
     variable_size,
 )
@@ -47,11 +47,7 @@ class Replay(Interpreter):
         """Make the objects, and return the arguments."""
         for index, size in enumerate(self.scene.objects):
             self.memory.account("an object", size)
-            site = Site(Storage.HEAP, object_name(index), None, 16, "free")
-            made = self._objects[site.name] = (
-                Allocation(site, object_address(index), size).renewed(),
-                0,
-            )
+            made = self._objects[object_name(index)] = new_object(index, size).renewed(), 0
             self.memory.expose(made)
         for name, made in self._objects.items():
             self.overwrite(made, made[0].size, self.scene.memory.get(name, {}))

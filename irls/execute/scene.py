@@ -8,6 +8,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from irls.execute.memory.objects import Allocation, Site, Storage
 from irls.ir.layout import DataLayout, UnsizedError
 from irls.ir.symbol import Variable
 
@@ -55,6 +56,19 @@ def object_name(index: int) -> str:
 
 def object_address(index: int) -> int:
     return _FIRST_ADDRESS + 2 * LARGEST_OBJECT * index
+
+
+class _AnyFamily:
+    """Nothing says which allocator an input has come from, so each may free it."""
+
+    def __eq__(self, other: object) -> bool:
+        return True
+
+
+def new_object(index: int, size: int) -> Allocation:
+    """It has no contents yet."""
+    site = Site(Storage.HEAP, object_name(index), None, 16, _AnyFamily())
+    return Allocation(site, object_address(index), size)
 
 
 def object_index(address: int) -> int:

@@ -25,6 +25,7 @@ declare i32 @pure(i32) memory(none) nounwind willreturn; declare void @exit(i32)
 declare void @set(ptr captures(none), i32) memory(argmem: write) nounwind willreturn
 declare noalias ptr @malloc(i64); declare void @free(ptr); declare noalias ptr @make()
 declare i32 @printf(ptr, ...); declare i32 @puts(ptr); declare i64 @strlen(ptr)
+@stdout = external global ptr; declare i32 @putchar(i32); declare i32 @putc(i32, ptr)
 declare i32 @strcmp(ptr, ptr); declare double @pow(double, double)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 define internal i32 @double(i32 %x) {; %y = shl i32 %x, 1; ret i32 %y; }
@@ -82,6 +83,9 @@ WRONG = {
     "void @f(ptr %p): call void @set(ptr %p, i32 {1|2}); ret void": "at the end",
     "i1 @f(ptr %s): %n = call i32 @strcmp(ptr %s, ptr @line); %c = icmp eq i32 %n, 0"
     "; ret i1 {%c|false}": "returns false",
+    "void @f(ptr %a): e:; br label %l; l:; %i = phi i32 [0, %e], [%j, %l]; %j = add i32 %i, 1"
+    "; %p = getelementptr i32, ptr %a, i32 %i; store i32 0, ptr %p"
+    "; %c = icmp ult i32 %j, {5000|4999}; br i1 %c, label %l, label %x; x:; ret void": "at the end",
     "void @f(): call void @exit(i32 {1|2}); unreachable": "calls @exit(i32 2)",
     "i32 @f(): %p = alloca i32; call void @use(ptr %p); %x = load i32, ptr %p; ret i32 {%x|0}": (
         "returns 0"
@@ -168,6 +172,8 @@ SOUND = [
     "void @f(): {|%pad = alloca i64}; %p = alloca i8; store i8 1, ptr %p; call void @use(ptr %p)"
     "; ret void",
     "void @f(): {call i32 (ptr, ...) @printf(ptr @line)|call i32 @puts(ptr @word)}; ret void",
+    "void @f(): %s = load ptr, ptr @stdout"
+    "; {call i32 @putchar(i32 65)|call i32 @putc(i32 65, ptr %s)}; ret void",
     "i64 @f(): %n = call i64 @strlen(ptr @word); ret i64 {%n|2}",
     "i32 @f(): {%n = call i32 @strcmp(ptr @line, ptr @word)|}; ret i32 {%n|1}",
     "double @f(double %x): %y = {call double @pow(double %x, double 0.5)"

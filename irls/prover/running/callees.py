@@ -92,6 +92,11 @@ def is_reserved(name: str) -> bool:
     return is_known_to_llvm(name)
 
 
+def is_from_header(definition: Function) -> bool:
+    """Whether it is only there to be inlined, as glibc's `putchar` and `atoi` are."""
+    return definition.linkage == "available_externally"
+
+
 def _is_listed(name: str) -> bool:
     return name in TABLE and Trait.UNKNOWN_TO_LLVM not in TABLE[name].traits
 
@@ -99,9 +104,10 @@ def _is_listed(name: str) -> bool:
 def callee_of(name: str, call: CallBase, module: Module, modules: Sequence[Module]) -> Callee:
     """`module` has the call. Raises `Fault` if a run could not be trusted."""
     declarations = [(each, owner) for owner in modules if (each := owner.function(name))]
-    if any(each.is_definition for each, _ in declarations):
+    role = _role_by_name(name[1:])
+    if any(e.is_definition and not (role and is_from_header(e)) for e, _ in declarations):
         raise cannot_run(f"{name}, which only one module defines")
-    if role := _role_by_name(name[1:]):
+    if role:
         return Callee(name, role)
     # With the declaration have gone the attributes that a pass gave it, and by which it was dead.
     is_dropped = len(declarations) < len(modules) and _is_listed(name[1:])

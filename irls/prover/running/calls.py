@@ -286,7 +286,9 @@ class Follower(_Calls):
             raise Difference(f"{TARGET} {_doing(name, arguments, text)} where {SOURCE} returns")
         event = self._events[self.count]
         comparison = Comparison(self._source, self.stage, event.view)
-        if (name, text, len(arguments)) != (
+        # The C library's own `putchar` may be inlined, and it names the stream.
+        count = len(arguments if text is None else event.arguments)
+        if (name, text, count) != (
             event.name,
             event.text,
             len(event.arguments),

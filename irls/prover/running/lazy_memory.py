@@ -19,7 +19,7 @@ from irls.execute.memory.objects import (
     Site,
     Storage,
 )
-from irls.execute.scene import object_address, object_name
+from irls.execute.scene import new_object, object_address, object_name
 from irls.execute.values import shapes
 from irls.execute.values.datum import Byte, Datum
 from irls.ir.layout import DataLayout
@@ -157,8 +157,7 @@ class LazyMemory(Memory):
         name = object_name(index)
         if name not in self.shared:
             if index not in self._inputs:
-                site = Site(Storage.HEAP, name, None, 16, "free")
-                self._inputs[index] = Allocation(site, object_address(index), 0)
+                self._inputs[index] = new_object(index, 0)
             made, region = self._inputs[index], self.cells.world.objects[index]
             self.shared[name], made.size = made, region.size
             restart(made, region)

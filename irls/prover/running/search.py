@@ -29,6 +29,7 @@ from irls.prover.running.world import Plan, Universe, World
 _STEPS, _STEPS_PER_ROUND = 4000, 150
 #: A long run that takes a loop further than before is tried again with the next of these.
 _ROUNDS = {24: 140, 140: 1100}
+_ALLOWANCE = 1200
 #: The share of all work that the search for such runs may take.
 _LONG_SHARE = 0.3
 #: The steps that setting up a run is worth, and making up a value.
@@ -90,8 +91,7 @@ class _Search:
         self._work = Counter[bool]()
         #: How often an outcome in a loop has been tried with some number of rounds.
         self._tries = Counter[tuple[Hashable, int]]()
-        #: Whether the latest run counted.
-        self._is_counted = False
+        self._latest = Trial(False)
 
     def run(self, deadline: float) -> Proof | int:
         self._deadline, agreed, idle, plans = deadline, self._agreed, 0, self._plans()
@@ -99,7 +99,7 @@ class _Search:
             plan = next(plans)
             world, steps = (
                 World(self._universe, plan),
-                _STEPS + _STEPS_PER_ROUND * plan.style.rounds,
+                _STEPS + _STEPS_PER_ROUND * plan.most_rounds,
             )
             self._target.forget()
             self._universe.deadline = self._deadline
@@ -110,7 +110,7 @@ class _Search:
                     return proof
             elif trial.counts:
                 agreed.add(hash((world.last_call, *(e.value for e in world.decisions.values()))))
-            if not world.decisions:
+            if not world.decisions and (trial.is_whole or idle > 2):
                 break
         return len(agreed)
 
@@ -121,26 +121,35 @@ class _Search:
             is_long = self._work[True] < _LONG_SHARE * (self._work.total() - 30 * _OVERHEAD)
             parent = self._parent(is_long) if self._features and random.random() < 0.9 else None
             if parent and (not is_long or (parent.world.style.rounds and random.random() < 0.3)):
-                yield mutated(parent, random)
+                yield (plan := mutated(parent, random))
             elif is_long:
                 yield from self._ever_longer(parent, random.getrandbits(32))
+                continue
             else:
-                yield Plan({}, any_style(random), random.getrandbits(32))
+                yield (plan := Plan({}, any_style(random), random.getrandbits(32)))
+            # A loop with a fixed count may have run out of steps, or off the end of its object.
+            if not self._latest.is_whole and self._is_due(self._source, 50, _ALLOWANCE, 20_000):
+                yield plan._replace(allowance=_ALLOWANCE)
 
     def _ever_longer(self, parent: Parent | None, seed: int) -> Iterator[Plan]:
         rounds = min(_ROUNDS)
-        while True:
-            yield lengthened(parent, rounds, seed)
-            if (more := _ROUNDS.get(rounds)) is None or not self._is_counted:
-                return
-            looping = [e for e, count in self._target.counts.items() if count > rounds // 5 + 2]
+        yield lengthened(parent, rounds, seed)
+        while (more := _ROUNDS.get(rounds)) and self._latest.counts:
             steps = self._source.steps_taken * more // rounds
-            is_in_time = time.monotonic() + steps / _STEPS_PER_SECOND < self._deadline
-            tries = min((self._tries[each, more] for each in looping), default=0)
-            if self._random.random() * tries**2 > 1 or not looping or not is_in_time:
+            if not self._is_due(self._target, rounds // 5 + 2, more, steps):
                 return
-            self._tries.update((each, more) for each in looping)
-            rounds = more
+            yield lengthened(parent, rounds := more, seed)
+
+    def _is_due(self, stage: Covered, least: int, rounds: int, steps: int) -> bool:
+        """Whether to spend `steps` on more rounds for what has just run over `least` times."""
+        looping = [each for each, count in stage.counts.items() if count > least]
+        if not looping or time.monotonic() + steps / _STEPS_PER_SECOND > self._deadline:
+            return False
+        tries = min(self._tries[each, rounds] for each in looping)
+        if self._random.random() * tries ** (4 if rounds == _ALLOWANCE else 2) > 1:
+            return False
+        self._tries.update((each, rounds) for each in looping)
+        return True
 
     def _parent(self, is_long: bool) -> Parent | None:
         """The input with the rarest of a few features. For a long run, it should have a loop."""
@@ -156,8 +165,8 @@ class _Search:
         """Keep the input for each feature that it is the best for. Return whether any is new."""
         source, target, known = self._source, self._target, len(self._best)
         steps = source.steps_taken + _STEPS_PER_VALUE * len(world.decisions)
-        self._is_counted = trial.counts
-        self._work[world.style.rounds > 0] += steps + _OVERHEAD
+        self._latest = trial
+        self._work[world.plan.most_rounds > 0] += steps + _OVERHEAD
         features = [*source.features(trial.is_whole), *target.features(trial.is_whole)]
         self._seen.update(features)
         parent = None

@@ -22,7 +22,7 @@ from irls.ir.function import Function
 from irls.ir.instructions import CallBase
 from irls.ir.types import PTR
 from irls.prover.pairs import Subject
-from irls.prover.running.callees import Callee, Role, callee_of, is_reserved
+from irls.prover.running.callees import Callee, Role, callee_of, is_from_header, is_reserved
 from irls.prover.running.claims import unchecked_claim
 from irls.prover.running.lazy_memory import LazyMemory
 from irls.prover.running.variables import Directory, Variables
@@ -109,11 +109,8 @@ class Stage(Interpreter):
     def entry(self, function: Function) -> signatures.Callee:
         if claim := unchecked_claim(self.module, function):
             raise cannot_run(f"code with {claim}")
-        if (
-            function is not self.function
-            and not function.is_internal
-            and is_reserved(function.name)
-        ):
+        is_exempt = function is self.function or function.is_internal or is_from_header(function)
+        if not is_exempt and is_reserved(function.name):
             raise cannot_run(f"{function.name}, which LLVM takes for the library's")
         return super().entry(function)
 

@@ -65,6 +65,12 @@ class Plan(NamedTuple):
     #: Whether only the first input of each instruction is taken from `decisions`. That has let a
     #: loop go on, where a later one has ended it.
     keeps_first_round: bool = False
+    #: The rounds that the run has room and time for, if a loop with a fixed count needs more.
+    allowance: int = 0
+
+    @property
+    def most_rounds(self) -> int:
+        return max(self.style.rounds, self.allowance)
 
 
 class Region:
@@ -127,7 +133,7 @@ class World:
         self.objects: list[Region] = []
         self._indices: dict[int, int] = {}
         self._regions: dict[Hashable, Region] = {}
-        self._keeps_first_round = plan.keeps_first_round
+        self._keeps_first_round, self._rounds = plan.keeps_first_round, plan.most_rounds
         #: Gives the instruction that is running.
         self.asker: Callable[[], object] = lambda: None
         self._latest: dict[Hashable, Decision] = {}
@@ -138,7 +144,7 @@ class World:
     @property
     def plan(self) -> Plan:
         """The plan that gives this world again."""
-        return Plan(self.decisions, self.style, self._seed, self.last_call)
+        return Plan(self.decisions, self.style, self._seed, self.last_call, allowance=self._rounds)
 
     def region(self, path: Hashable) -> Region:
         if path not in self._regions:
@@ -230,7 +236,7 @@ class World:
         if (index := self._indices.get(aim.key)) is None:
             if (index := len(self.objects)) >= MOST_OBJECTS:
                 raise Fault(Code.RUN_LIMIT, "there are too many objects")
-            size = self.universe.room + (_ELEMENT * self.style.rounds if index < _ARRAYS else 0)
+            size = self.universe.room + (_ELEMENT * self._rounds if index < _ARRAYS else 0)
             region = Region(aim.key, object_name(index), min(size, LARGEST_OBJECT))
             region.is_exclusive, self._indices[aim.key] = is_exclusive, index
             self.objects.append(region)
