@@ -157,6 +157,8 @@ SOUND = [
     "void @f(): %p = call ptr @make(); {store i8 1, ptr %p|}; ret void",
     "void @f(ptr readonly byval(i8) %p): {store i8 1, ptr %p; ret void|unreachable}",
     "dereferenceable(4) ptr @f(): {%p = alloca i32; ret ptr %p|unreachable}",
+    f"void @f(ptr %p, ptr %q): store i8 poison, ptr %q; {{{COPY}(ptr %p, ptr %q, i64 2, i1 0)"
+    "|%x = load i16, ptr %q, align 1; store i16 %x, ptr %p, align 1}; ret void",
     "void @f(ptr byval(i32) %p): {store i32 1, ptr %p|}; ret void",
     "i32 @f(i32 %x): %a = call i32 @pure(i32 %x); {%b = call i32 @pure(i32 %x)|}"
     "; %c = sub i32 %a, {%b|%a}; ret i32 %c",

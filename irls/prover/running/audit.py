@@ -180,6 +180,8 @@ class Auditor:
             trial = try_world(self._plain, self._spinning, again, steps)._replace(is_endless=True)
         if not (trial.difference and source.is_certain):
             return None
+        if source.choices.has_stored_poison and trial.difference.is_about_poison:
+            return None
         if source.choices.inexact and source.choices.inexact != target.choices.inexact:
             return None
         if not _fail_alike(source, target, may_fail):

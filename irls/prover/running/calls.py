@@ -21,7 +21,8 @@ from irls.prover.running.printing import printed
 from irls.prover.running.spelling import contents_of, spell_call, spelled_scalars
 from irls.prover.running.stage import Stage
 
-#: Memory is compared at this many calls. A run has this many, besides those of a long loop.
+#: After this many calls, a callee sees only the objects that it is given. A run has at most this
+#: many, besides those of a long loop.
 _VIEWED, _MOST = 24, 60
 #: The chances that a callee overwrites a local object that it is given, an input, and a variable.
 _WRITES_LOCAL, _WRITES_INPUT, _WRITES_VARIABLE = 0.85, 0.2, 0.05
@@ -202,7 +203,7 @@ class Recorder(_Calls):
     ) -> dict[int | str, int]:
         for _ in undef_or_poison_parts(tuple(value for _, value in arguments)):
             self._see_undefined_argument()
-        if self.count > _MOST + 4 * self.stage.world.style.rounds:
+        if self.count > _MOST + 8 * self.stage.world.style.rounds:
             raise Fault(Code.RUN_LIMIT, "there are too many calls")
         allowed = circumstances(self.stage)
         may_halt = callee.may_halt and allowed.may_halt
@@ -223,12 +224,13 @@ class Recorder(_Calls):
         self, callee: Callee, arguments: Sequence[tuple[Shape, Datum]], allowed: Circumstances
     ) -> View:
         memory = self.stage.memory
-        if not allowed.uses_memory or self.count >= _VIEWED:
+        if not allowed.uses_memory:
             return view_of(memory, (), _objects(arguments))
         pairs = zip(arguments, callee.accesses, strict=True)
         readable = _objects([e for e, access in pairs if Access.READ in access and _is_pointer(e)])
         # Other memory may lead to an object that the callee has promised not to read.
         is_wide = Access.READ in callee.effects.other and len(readable) == len(_objects(arguments))
+        is_wide &= self.count < _VIEWED
         readable += open_objects(memory, is_end=False) if is_wide else ()
         return view_of(memory, readable, _objects(arguments), is_wide, allowed.uses_stack)
 

@@ -54,6 +54,8 @@ class Choices:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self.is_open = False
+        #: LLVM may then copy several bytes as one integer, and so spread the poison.
+        self.has_stored_poison = False
         #: The library calls whose results LLVM may compute in another way than the library does.
         #: They leave no choice if the target makes the same ones.
         self.inexact: list[str] = []
@@ -61,7 +63,8 @@ class Choices:
         self._is_subtracting = False
 
     def begin(self) -> None:
-        self.is_open, self.inexact, self._subtracted = False, [], {}
+        self.is_open = self.has_stored_poison = self._is_subtracting = False
+        self.inexact, self._subtracted = [], {}
 
     def probe(self, op: Instruction) -> Probe | None:
         match op:
@@ -94,8 +97,7 @@ class Choices:
         self.is_open |= any(True for _ in undef_or_poison_parts(value))
 
     def _store(self, value: Datum) -> None:
-        """LLVM may copy bytes as one integer, which one byte of poison would spoil."""
-        self.is_open |= any(each.is_poison for each in undef_or_poison_parts(value))
+        self.has_stored_poison |= any(each.is_poison for each in undef_or_poison_parts(value))
 
     # Addresses
 

@@ -16,7 +16,7 @@ SOURCE, TARGET = "\0source", "\0target"
 
 class Difference(Exception):
     def __init__(self, description: str) -> None:
-        self.description = description
+        self.description, self.is_about_poison = description, "poison" in description
 
 
 class Comparison:

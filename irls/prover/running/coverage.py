@@ -21,6 +21,7 @@ from irls.prover.running.world import Token, World
 _KEPT = 3
 _COMPARES = re.compile(r"@(memcmp|bcmp|strn?(case)?cmp|strstr)")
 _MOST_TEXTS, _LONGEST_TEXT = 16, 24
+_STEPS_PER_CALL = 12
 #: Counts from each of these up to the next are alike.
 _BUCKETS = 1, 2, 3, 5, 9, 18, 36, 130, 270, 1030
 
@@ -93,7 +94,15 @@ class Covered(Stage):
             case CallBase(callee_name=str(name)) if _COMPARES.fullmatch(name):
                 if [each.type for each in instruction.arguments[:2]] == [PTR, PTR]:
                     return Probe(partial(self._see_texts, instruction), instruction.arguments[:2])
+            case CallBase() if not instruction.intrinsic:
+                return Probe(self._see_call, ())
         return None
+
+    def _see_call(self) -> None:
+        """Translated code tests the limit only at jumps and returns, so a recursion could go on."""
+        self.spend(_STEPS_PER_CALL)
+        if self.steps_taken > self.max_steps:
+            self.out_of_steps()
 
     def _see_texts(self, op: Instruction, *pointers: Datum) -> None:
         if len(self.texts) > _MOST_TEXTS or not all(isinstance(e, tuple) for e in pointers):

@@ -52,7 +52,7 @@ def lengthened(parent: Parent | None, rounds: int, seed: int) -> Plan:
     for _ in range(random.choice((0, 1, 1, 1, 2, 3)) if counts else 0):
         among = likely if likely and random.random() < 0.7 else counts
         key = among[int(random.random() ** 2 * len(among))]
-        number = rounds * random.choice((1, 1, 1, 1, 2, 8)) + random.randrange(4)
+        number = rounds * random.choice((1, 1, 1, 1, 2, 8)) + random.randrange(-3, 3)
         decisions[key] = _with_number(decisions[key], number)
     return Plan(decisions, long_style(random, rounds), seed, keeps_first_round=True)
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Set
 from functools import cache, partial
 from random import Random
 
@@ -29,7 +29,8 @@ from irls.prover.running.world import Plan, Universe, World
 _STEPS, _STEPS_PER_ROUND = 4000, 150
 #: A long run that takes a loop further than before is tried again with the next of these.
 _ROUNDS = {24: 140, 140: 1100}
-_ALLOWANCE = 1200
+#: The rounds that a loop with a fixed count may get, and the steps for a target that does not end.
+_ALLOWANCE, _RUNAWAY = 1200, 100_000
 #: The share of all work that the search for such runs may take.
 _LONG_SHARE = 0.3
 #: The steps that setting up a run is worth, and making up a value.
@@ -91,6 +92,8 @@ class _Search:
         self._work = Counter[bool]()
         #: How often an outcome in a loop has been tried with some number of rounds.
         self._tries = Counter[tuple[Hashable, int]]()
+        #: The outcomes that the source has had in a whole run.
+        self._completed = set[Hashable]()
         self._latest = Trial(False)
 
     def run(self, deadline: float) -> Proof | int:
@@ -110,7 +113,7 @@ class _Search:
                     return proof
             elif trial.counts:
                 agreed.add(hash((world.last_call, *(e.value for e in world.decisions.values()))))
-            if not world.decisions and (trial.is_whole or idle > 2):
+            if not world.decisions and (trial.is_whole or idle > 6):
                 break
         return len(agreed)
 
@@ -128,7 +131,9 @@ class _Search:
             else:
                 yield (plan := Plan({}, any_style(random), random.getrandbits(32)))
             # A loop with a fixed count may have run out of steps, or off the end of its object.
-            if not self._latest.is_whole and self._is_due(self._source, 50, _ALLOWANCE, 20_000):
+            looping = {each for each, count in self._source.counts.items() if count > 50}
+            is_stuck = self._work.total() > 4 * _STEPS and not looping <= self._completed
+            if is_stuck and self._is_due(looping, _ALLOWANCE, 5 * _STEPS):
                 yield plan._replace(allowance=_ALLOWANCE)
 
     def _ever_longer(self, parent: Parent | None, seed: int) -> Iterator[Plan]:
@@ -136,13 +141,13 @@ class _Search:
         yield lengthened(parent, rounds, seed)
         while (more := _ROUNDS.get(rounds)) and self._latest.counts:
             steps = self._source.steps_taken * more // rounds
-            if not self._is_due(self._target, rounds // 5 + 2, more, steps):
+            looping = {e for e, count in self._target.counts.items() if count > rounds // 5 + 2}
+            if not self._is_due(looping, more, steps):
                 return
             yield lengthened(parent, rounds := more, seed)
 
-    def _is_due(self, stage: Covered, least: int, rounds: int, steps: int) -> bool:
-        """Whether to spend `steps` on more rounds for what has just run over `least` times."""
-        looping = [each for each, count in stage.counts.items() if count > least]
+    def _is_due(self, looping: Set[Hashable], rounds: int, steps: int) -> bool:
+        """Whether to spend `steps` on more rounds for these outcomes."""
         if not looping or time.monotonic() + steps / _STEPS_PER_SECOND > self._deadline:
             return False
         tries = min(self._tries[each, rounds] for each in looping)
@@ -164,8 +169,11 @@ class _Search:
     def _learn(self, world: World, trial: Trial) -> bool:
         """Keep the input for each feature that it is the best for. Return whether any is new."""
         source, target, known = self._source, self._target, len(self._best)
-        steps = source.steps_taken + _STEPS_PER_VALUE * len(world.decisions)
+        steps = source.steps_taken + _STEPS_PER_VALUE * (
+            len(world.decisions) + 2 * source.outside.count
+        )
         self._latest = trial
+        self._completed.update(source.counts if trial.is_whole else ())
         self._work[world.plan.most_rounds > 0] += steps + _OVERHEAD
         features = [*source.features(trial.is_whole), *target.features(trial.is_whole)]
         self._seen.update(features)
@@ -195,19 +203,26 @@ class _Search:
         if trial.last_call is not None:
             plan = plan._replace(last_call=trial.last_call)
 
-        def differs(tried: Plan) -> Plan | None:
-            other = World(self._universe, tried)
-            found = try_world(self._source, self._target, other, steps).difference
-            return other.plan if found else None
-
-        until = min(self._deadline, time.monotonic() + _SHRINKING_SECONDS)
-        is_worth_shrinking = trial.difference and not self._dismissed
-        plans = [shrunk(plan, differs, until), plan] if is_worth_shrinking else [plan]
-        for each in plans:
-            if finding := auditor.confirm(each, steps, self._may_fail):
+        for each, limit in self._candidates(plan, trial, steps):
+            if finding := auditor.confirm(each, limit, self._may_fail):
                 return refutation(finding)
         self._dismissed[kind] += 1
         return None
+
+    def _candidates(self, plan: Plan, trial: Trial, steps: int) -> Iterator[tuple[Plan, int]]:
+        """What to audit, each with its limit on steps."""
+        if trial.difference and not self._dismissed:
+            until = min(self._deadline, time.monotonic() + _SHRINKING_SECONDS)
+            yield shrunk(plan, partial(self._differs, steps), until), steps
+        yield plan, steps
+        # A loop that misses its end may yet run off its object.
+        if trial.is_endless and steps < _RUNAWAY and self._differs(_RUNAWAY, plan):
+            yield plan, _RUNAWAY
+
+    def _differs(self, steps: int, plan: Plan) -> Plan | None:
+        world = World(self._universe, plan)
+        found = try_world(self._source, self._target, world, steps).difference
+        return world.plan if found else None
 
 
 def _reached(function: Function, module: Module) -> Iterator[tuple[Function, Module]]:

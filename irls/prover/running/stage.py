@@ -73,8 +73,8 @@ class Stage(Interpreter):
         frame = next(self.call_stack.frames(), None)
         return frame and frame.instruction
 
-    def _spend(self, size: int) -> None:
-        self.namespace["steps"] -= size // _BYTES_PER_STEP  # type: ignore[operator]
+    def spend(self, steps: int) -> None:
+        self.namespace["steps"] -= steps  # type: ignore[operator]
 
     def input(self, path: Hashable, shape: Shape, is_exclusive: bool) -> Datum:
         lanes = count()
@@ -101,7 +101,7 @@ class Stage(Interpreter):
     # The machine's hooks
 
     def new_memory(self) -> LazyMemory:
-        return LazyMemory(self.layout, self._spend)
+        return LazyMemory(self.layout, lambda size: self.spend(size // _BYTES_PER_STEP))
 
     def new_globals(self) -> Variables:
         return Variables(self, self.memory, self.directory)

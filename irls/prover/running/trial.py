@@ -20,8 +20,8 @@ from irls.prover.running.stage import Stage
 from irls.prover.running.world import World
 
 _EXCLUSIVE = "noalias", "byval", "sret"
-#: The target may take this many times the source's steps, and this many more.
-_SLOWER, _LONGER = 5, 3000
+#: The target may take this many times the source's steps, besides the limit for a run.
+_SLOWER = 4
 
 
 class Trial(NamedTuple):
@@ -70,7 +70,7 @@ def try_world(source: Stage, target: Stage, world: World, steps: int) -> Trial:
     if run is None:
         return Trial(False)
     follower = Follower(target, source, run.events)
-    target.begin(world, follower, _SLOWER * source.steps_taken + _LONGER)
+    target.begin(world, follower, _SLOWER * source.steps_taken + steps)
     undefined_at = None
     try:
         result = _call(target, arguments_of(target, source))
