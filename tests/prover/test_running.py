@@ -12,8 +12,9 @@ from irls.ir.module import Module
 from irls.prover.pairs import Subject
 from irls.prover.proof import Limits, Proof, Verdict
 from irls.prover.replay import call_of
-from irls.prover.running import compare_runs, search
-from tests.helpers.proving import pair_of, sides
+from irls.prover.running import Runs, compare_runs, search
+from tests.helpers.dap import Session
+from tests.helpers.proving import pair_of, proofs, sides
 
 ABOVE = r"""
 @count = global i32 0; @line = private constant [4 x i8] c"hi\0A\00"
@@ -26,6 +27,8 @@ declare void @set(ptr captures(none), i32) memory(argmem: write) nounwind willre
 declare noalias ptr @malloc(i64); declare void @free(ptr); declare noalias ptr @make()
 declare i32 @printf(ptr, ...); declare i32 @puts(ptr); declare i64 @strlen(ptr)
 @stdout = external global ptr; declare i32 @putchar(i32); declare i32 @putc(i32, ptr)
+%padded = type { i8, i32 }; @format = private constant [4 x i8] c"%s\0A\00"
+declare i32 @abs(i32); declare i32 @isdigit(i32)
 declare i32 @strcmp(ptr, ptr); declare double @pow(double, double)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 define internal i32 @double(i32 %x) {; %y = shl i32 %x, 1; ret i32 %y; }
@@ -159,6 +162,16 @@ SOUND = [
     "dereferenceable(4) ptr @f(): {%p = alloca i32; ret ptr %p|unreachable}",
     f"void @f(ptr %p, ptr %q): store i8 poison, ptr %q; {{{COPY}(ptr %p, ptr %q, i64 2, i1 0)"
     "|%x = load i16, ptr %q, align 1; store i16 %x, ptr %p, align 1}; ret void",
+    "i32 @f(): %y = {call i32 @abs(i32 -2147483648)|add i32 poison, 0}; ret i32 %y",
+    "i32 @f(): %y = {call i32 @isdigit(i32 48)|add i32 1, 0}; ret i32 %y",
+    "void @f(ptr %s): {call i32 (ptr, ...) @printf(ptr @format, ptr %s)|call i32 @puts(ptr %s)}"
+    "; ret void",
+    "void @f(ptr %p): store {%padded zeroinitializer|i64 0}, ptr %p, align 4; ret void",
+    "void @f(ptr %p): store i32 2139095041, ptr %p; %x = load {float|i32}, ptr %p"
+    "; store {float|i32} %x, ptr @count; ret void",
+    "void @f(ptr %p): store i80 18446744073709551617, ptr %p, align 4"
+    "; %x = load {x86_fp80|i80}, ptr %p, align 4; store {x86_fp80|i80} %x, ptr %p, align 4"
+    "; ret void",
     "void @f(ptr byval(i32) %p): {store i32 1, ptr %p|}; ret void",
     "i32 @f(i32 %x): %a = call i32 @pure(i32 %x); {%b = call i32 @pure(i32 %x)|}"
     "; %c = sub i32 %a, {%b|%a}; ret i32 %c",
@@ -219,6 +232,38 @@ def test_it_counts_the_inputs_on_which_the_source_is_defined(impatient):
 )
 def test_a_pass_may_use_facts_about_the_whole_module(text, impatient):
     assert compared(*map(Module.of, sides(text)), names=("@f", "@f")) > 0
+
+
+def test_a_counterexample_of_the_solver_becomes_one_that_can_be_run():
+    text = pair_of(
+        "void @f(ptr %p, i32 noundef %x): %y = mul i32 %x, 1234567; %c = icmp eq i32 %y, 7654321"
+        "; %z = select i1 %c, i8 {1|2}, i8 0; store i8 %z, ptr %p; ret void"
+    )
+    (proof,), module = proofs(text), Module.of(text)
+    assert not proof.counterexample.is_replayed
+    runs = Runs(*(Subject(module.function(each), module) for each in ("@src", "@tgt")))
+    example = runs.replayable(proof, time.monotonic() + 60).counterexample
+    assert example.arguments["%x"] == proof.counterexample.arguments["%x"]
+    assert replayed(module, call_of("@tgt", example)).result == "void"
+
+
+@pytest.mark.parametrize("side", ["@src", "@tgt"])
+def test_the_debugger_steps_through_memory_and_calls(side, tmp_path):
+    proof, module = outcome(
+        "i32 @f(ptr %s): %p = load ptr, ptr %s; %t = alloca i32; call void @use(ptr %t)"
+        "; %x = load i32, ptr %t; %y = load i32, ptr %p; %g = load i32, ptr @count"
+        "; %xy = and i32 %x, %y; %all = and i32 %xy, %g; %r = and i32 %all, {1|0}; ret i32 %r"
+    )
+    with Session(tmp_path) as dap:
+        call = call_of(side, proof.counterexample, of_source=side == "@src")
+        dap.launch(module.text, call=call, stopOnEntry=True)
+        dap.start()
+        while not dap.here.startswith("ret"):
+            dap.go("next")
+        values = {name: each["value"] for name, each in dap.scope().items()}
+        assert (values["%all"], values["%r"]) == ("1", "1" if side == "@src" else "0")
+        assert values["%p"].startswith("object2")
+        assert dap.go() == {"event": "exited", "exitCode": 0}
 
 
 def test_the_counterexample_has_memory_and_answers():

@@ -5,7 +5,8 @@
 - `stage` is the machine of one side. `callees` says how a declared function behaves, and `calls`
   records the source's calls and checks the target's against them.
 - `images` and `comparison` compare what the two sides pass, return and leave in memory.
-- `search` keeps the inputs that add to `coverage`, and gets new ones from them by `mutation`.
+- `search` gives each input a `trial`. The `planner` keeps those that add to `coverage`, and gets
+  new ones from them by `mutation`.
 - A difference counts only after `audit` has watched the source, and found it defined and without
   a choice. `report` then describes it.
 """

@@ -13,6 +13,7 @@ from irls.execute.values.datum import Datum, UndefOrPoison, undef_or_poison_part
 from irls.execute.values.shapes import FloatShape, scalars_in
 from irls.ir.instructions import (
     AtomicRMW,
+    BitCast,
     CallBase,
     CmpXchg,
     FastMath,
@@ -22,6 +23,7 @@ from irls.ir.instructions import (
     Freeze,
     ICmp,
     Instruction,
+    Load,
     PtrToAddr,
     PtrToInt,
     Store,
@@ -47,7 +49,11 @@ _EXACT = re.compile(
     r"@(llvm\.)?(sqrt|fabs|copysign|fma|fmuladd|floor|ceil|trunc|round|roundeven|rint|nearbyint|fmod"
     r"|ldexp|frexp|modf|f?m(in|ax)(num|imum|imumnum)?|vector|masked)([fl]|\..*)?"
 )
-_ORDERS = re.compile(r"@(memcmp|bcmp|strn?(case)?cmp|strcoll)")
+#: C specifies only the sign of their results.
+_SIGNS = re.compile(r"@(memcmp|bcmp|strn?(case)?cmp|strcoll|isdigit|isascii)")
+#: Where the result does not fit, these give the least integer. C leaves that open.
+_OVERFLOWING = re.compile(r"@(l{0,2}abs|(llvm\.)?l?l(rint|round)([fl]|\..*)?)")
+_PRINTF = re.compile(r"@(f|s|sn)?printf")
 
 
 class Choices:
@@ -70,6 +76,12 @@ class Choices:
         match op:
             case Freeze():
                 return Probe(self._freeze, op.operands)
+            case Store() if self._has_padding(op):
+                return Probe(self._open, ())
+            case Load() | BitCast() if self._is_long_float(op):
+                return Probe(self._open, ())
+            case CallBase() if _PRINTF.fullmatch(op.callee_name or ""):
+                return Probe(self._format, op.arguments[len(op.function_type.parameters) :])
             case Store():
                 return Probe(self._store, [op.value])
             case PtrToInt() | PtrToAddr():
@@ -92,6 +104,20 @@ class Choices:
 
     def _open(self) -> None:
         self.is_open = True
+
+    def _has_padding(self, op: Store) -> bool:
+        """The store makes that undef, where the interpreter leaves it alone."""
+        shape = self._stage.shapes[op.accessed_type]
+        return sum(each.size for each, _ in scalars_in(shape, shape.zero)) < shape.size
+
+    def _is_long_float(self, op: Instruction) -> bool:
+        """The interpreter does not keep all the bits of each NaN, or of each `x86_fp80`."""
+        shape = self._stage.shapes[op.type]
+        return any(type(e) is FloatShape and e.width > 64 for e, _ in scalars_in(shape, shape.zero))
+
+    def _format(self, *values: Datum) -> None:
+        """glibc prints `(null)` for a null string, but C does not require that."""
+        self.is_open |= any(isinstance(each, tuple) and each[0] is NULL[0] for each in values)
 
     def _freeze(self, value: Datum) -> None:
         self.is_open |= any(True for _ in undef_or_poison_parts(value))
@@ -175,7 +201,10 @@ class Choices:
             self.is_open |= any(type(e) is not UndefOrPoison and e != e for e in floats)
             if library and floats and not _EXACT.fullmatch(library):
                 self.inexact.append(library)
-        if library and _ORDERS.fullmatch(library) and not _only_sign_is_used(op):
+        if library and _OVERFLOWING.fullmatch(library):
+            scalars = scalars_in(self._stage.shapes[op.type], value)
+            self.is_open |= any(type(e) is int and e == -1 << s.width - 1 for s, e in scalars)
+        if library and _SIGNS.fullmatch(library) and not _only_sign_is_used(op):
             self.inexact.append(library)
 
 

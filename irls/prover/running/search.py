@@ -1,12 +1,15 @@
-"""Tries one input after another, preferring mutations of those that have reached something rare."""
+"""Tries one input after another, until a difference passes its audit or the time is up."""
 
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterator, Set
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from random import Random
 
 from irls.execute.faults import Fault
+from irls.execute.written_call import read_constant
+from irls.ir.constants import Float, Integer
 from irls.ir.function import Function
 from irls.ir.layout import UnsizedError
 from irls.ir.module import Module
@@ -17,26 +20,17 @@ from irls.prover.pairs import Subject
 from irls.prover.proof import Limits, Proof
 from irls.prover.running.audit import Auditor
 from irls.prover.running.callees import ALLOCATORS
-from irls.prover.running.coverage import Covered, Feature
-from irls.prover.running.drawing import Vocabulary, any_style
-from irls.prover.running.mutation import Parent, lengthened, mutated
+from irls.prover.running.coverage import Covered
+from irls.prover.running.drawing import Vocabulary
+from irls.prover.running.planner import Planner, steps_for
 from irls.prover.running.report import refutation
 from irls.prover.running.shrinking import shrunk
 from irls.prover.running.trial import Trial, try_world
 from irls.prover.running.variables import Directory
-from irls.prover.running.world import Plan, Universe, World
+from irls.prover.running.world import Decision, Plan, Universe, World, key_of
 
-_STEPS, _STEPS_PER_ROUND = 4000, 150
-#: A long run that takes a loop further than before is tried again with the next of these.
-_ROUNDS = {24: 140, 140: 1100}
-#: The rounds that a loop with a fixed count may get, and the steps for a target that does not end.
-_ALLOWANCE, _RUNAWAY = 1200, 100_000
-#: The share of all work that the search for such runs may take.
-_LONG_SHARE = 0.3
-#: The steps that setting up a run is worth, and making up a value.
-_OVERHEAD, _STEPS_PER_VALUE = 250, 25
-#: Roughly, with the audit of a difference.
-_STEPS_PER_SECOND = 300_000
+#: The steps for a target that seems not to end.
+_RUNAWAY = 100_000
 #: The search ends after this many runs in a row that reach nothing new.
 _PATIENCE = 4000
 _MOST_CALLEES = 30
@@ -67,6 +61,18 @@ class Runs:
         except (Fault, UnsizedError):
             return 0
 
+    def replayable(self, proof: Proof, deadline: float) -> Proof:
+        """Swap a counterexample that cannot be run for one that can, if the search finds one.
+
+        The numbers among its arguments are tried first, since the solver finds what runs do not.
+        """
+        if not proof.counterexample or proof.counterexample.is_replayed:
+            return proof
+        with suppress(Fault, UnsizedError):
+            self._search().suggest(proof.counterexample.arguments.values())
+        found = self.until(deadline)
+        return found if isinstance(found, Proof) else proof
+
 
 class _Search:
     def __init__(self, source: Subject, target: Subject) -> None:
@@ -82,32 +88,36 @@ class _Search:
         self._universe = Universe(vocabulary, room + 512, self._source.shapes)
         self._may_fail = len({*map(_allocations, reached)}) == 1
         self._auditor: Auditor | None = None
-        #: For each feature, the quickest input that has it, and how many runs had it.
-        self._best: dict[Feature, Parent] = {}
-        self._seen = Counter[Feature]()
-        self._features: list[Feature] = []
+        self._planner = Planner(self._source, self._target, self._random)
+        self._suggested: dict[Hashable, Decision] = {}
         self._agreed = set[int]()
         self._dismissed = Counter[str]()
-        #: For long runs and for others, in steps.
-        self._work = Counter[bool]()
-        #: How often an outcome in a loop has been tried with some number of rounds.
-        self._tries = Counter[tuple[Hashable, int]]()
-        #: The outcomes that the source has had in a whole run.
-        self._completed = set[Hashable]()
-        self._latest = Trial(False)
+
+    def suggest(self, arguments: Iterable[str]) -> None:
+        source = self._source
+        for index, text in enumerate(arguments):
+            constant = read_constant(text, source.module)
+            if isinstance(constant, Integer | Float):
+                shape = source.shapes.scalar(constant.type)
+                bits = shape.encode(source.globals.value(constant, None))
+                self._suggested[key_of((index, 0), shape)] = Decision(shape, bits)
 
     def run(self, deadline: float) -> Proof | int:
-        self._deadline, agreed, idle, plans = deadline, self._agreed, 0, self._plans()
+        self._deadline, agreed, idle, plans = (
+            deadline,
+            self._agreed,
+            0,
+            self._planner.plans(deadline),
+        )
         while time.monotonic() < self._deadline and idle < _PATIENCE:
             plan = next(plans)
-            world, steps = (
-                World(self._universe, plan),
-                _STEPS + _STEPS_PER_ROUND * plan.most_rounds,
-            )
+            if self._suggested and self._random.random() < 0.5:
+                plan = plan._replace(decisions={**plan.decisions, **self._suggested})
+            world, steps = (World(self._universe, plan), steps_for(plan))
             self._target.forget()
             self._universe.deadline = self._deadline
             trial = try_world(self._source, self._target, world, steps)
-            idle = 0 if self._learn(world, trial) else idle + 1
+            idle = 0 if self._planner.learn(world, trial) else idle + 1
             if trial.difference or trial.is_endless:
                 if proof := self._examine(world, trial, steps):
                     return proof
@@ -116,79 +126,6 @@ class _Search:
             if not world.decisions and (trial.is_whole or idle > 6):
                 break
         return len(agreed)
-
-    def _plans(self) -> Iterator[Plan]:
-        """Each is run before the next is asked for."""
-        random = self._random
-        while True:
-            is_long = self._work[True] < _LONG_SHARE * (self._work.total() - 30 * _OVERHEAD)
-            parent = self._parent(is_long) if self._features and random.random() < 0.9 else None
-            if parent and (not is_long or (parent.world.style.rounds and random.random() < 0.3)):
-                yield (plan := mutated(parent, random))
-            elif is_long:
-                yield from self._ever_longer(parent, random.getrandbits(32))
-                continue
-            else:
-                yield (plan := Plan({}, any_style(random), random.getrandbits(32)))
-            # A loop with a fixed count may have run out of steps, or off the end of its object.
-            looping = {each for each, count in self._source.counts.items() if count > 50}
-            is_stuck = self._work.total() > 4 * _STEPS and not looping <= self._completed
-            if is_stuck and self._is_due(looping, _ALLOWANCE, 5 * _STEPS):
-                yield plan._replace(allowance=_ALLOWANCE)
-
-    def _ever_longer(self, parent: Parent | None, seed: int) -> Iterator[Plan]:
-        rounds = min(_ROUNDS)
-        yield lengthened(parent, rounds, seed)
-        while (more := _ROUNDS.get(rounds)) and self._latest.counts:
-            steps = self._source.steps_taken * more // rounds
-            looping = {e for e, count in self._target.counts.items() if count > rounds // 5 + 2}
-            if not self._is_due(looping, more, steps):
-                return
-            yield lengthened(parent, rounds := more, seed)
-
-    def _is_due(self, looping: Set[Hashable], rounds: int, steps: int) -> bool:
-        """Whether to spend `steps` on more rounds for these outcomes."""
-        if not looping or time.monotonic() + steps / _STEPS_PER_SECOND > self._deadline:
-            return False
-        tries = min(self._tries[each, rounds] for each in looping)
-        if self._random.random() * tries ** (4 if rounds == _ALLOWANCE else 2) > 1:
-            return False
-        self._tries.update((each, rounds) for each in looping)
-        return True
-
-    def _parent(self, is_long: bool) -> Parent | None:
-        """The input with the rarest of a few features. For a long run, it should have a loop."""
-        features = self._random.choices(self._features, k=6)
-        if is_long:
-            features = [e for e in features if self._best[e].world.style.rounds <= min(_ROUNDS)]
-            features = sorted(features, key=lambda each: -min(each.bucket, 3))[:2]
-        else:
-            features = [e for e in features if not self._best[e].world.style.rounds][:3]
-        return self._best[min(features, key=self._seen.__getitem__)] if features else None
-
-    def _learn(self, world: World, trial: Trial) -> bool:
-        """Keep the input for each feature that it is the best for. Return whether any is new."""
-        source, target, known = self._source, self._target, len(self._best)
-        steps = source.steps_taken + _STEPS_PER_VALUE * (
-            len(world.decisions) + 2 * source.outside.count
-        )
-        self._latest = trial
-        self._completed.update(source.counts if trial.is_whole else ())
-        self._work[world.plan.most_rounds > 0] += steps + _OVERHEAD
-        features = [*source.features(trial.is_whole), *target.features(trial.is_whole)]
-        self._seen.update(features)
-        parent = None
-        for each in features:
-            best = self._best.get(each)
-            # Now and then an equal one takes over, so that the other values drift.
-            if not best or steps < best.steps * (1.3 if self._random.random() < 0.02 else 0.7):
-                compared = () if parent else (*source.compared, *target.compared)
-                parent = parent or Parent(
-                    world, compared, source.texts + target.texts, steps, trial.is_whole
-                )
-                self._features += [] if best else [each]
-                self._best[each] = parent
-        return len(self._best) > known
 
     def _examine(self, world: World, trial: Trial, steps: int) -> Proof | None:
         description = trial.difference.description if trial.difference else ""
