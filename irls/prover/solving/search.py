@@ -186,11 +186,10 @@ class Search:
         """The target's observable values, which a source choice may have to reproduce."""
         lanes = [*self.refinement.results[1]]
         lanes += [e for event in self.refinement.target.calls.events for e in event.arguments[1:]]
-        lanes += [
-            byte
-            for _, byte in self.refinement.memory.compared
-            if id(choice) not in self._persistent
-        ]
+        if id(choice) in self._persistent:
+            lanes += self.refinement.target.instructions.stored
+        else:
+            lanes += [byte for _, byte in self.refinement.memory.compared]
         return [each.bits for each in lanes]
 
     @staticmethod

@@ -87,6 +87,8 @@ class Instructions:
         self.frame, self.calls = frame, calls
         self.memory, self.state, self.initial = frame.memory, frame.state, frame.initial
         self.layout = frame.layout
+        #: The values that it has stored, which a choice of the source may have to reproduce.
+        self.stored: list[Lane] = []
         self._named: set[str] = set()
 
     def constant(self, value: Value) -> Lanes:
@@ -196,6 +198,7 @@ class Instructions:
                 self.frame.accesses.claim_metadata(pointer, size, Access.WRITE, data)
                 self.frame.capture(operands[0], Capture.STORED, [pointer.bits])
                 self.memory.write(pointer, data)
+                self.stored += operands[0]
                 return ()
             case Alloca():
                 return (self._alloca(op, operands),)
