@@ -1,0 +1,89 @@
+"""Guesses where the source should be whenever the target is at the head of a loop.
+
+That place is the source's *anchor*. It is the header of the corresponding loop or, if the target's
+loop is rotated, the block after the header's test. A bad guess costs a proof and nothing else.
+"""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from irls.analysis.loops import Loop
+from irls.ir.function import Block
+from irls.prover.simulation.side import Side
+
+
+class Anchor(NamedTuple):
+    block: Block
+    #: The source's loop.
+    loop: Loop
+
+
+def open_loop(block: Block, source: Side, taken: Collection[Anchor]) -> Loop | None:
+    """The outermost loop around a block of the source that has no counterpart yet."""
+    loop, found = source.loops.innermost(block), None
+    while loop and not any(each.loop.header in loop for each in taken):
+        loop, found = loop.parent, loop
+    return found
+
+
+def anchor_in(old: Loop, new: Loop, source: Side, target: Side, may_be_rotated: bool) -> Anchor:
+    while _nesting(old, source) > _nesting(new, target):
+        old = next(_inner(old, source))
+    if may_be_rotated and _tests_last(new, target) and not _tests_last(old, source):
+        test = [*_straight(old.header, source)][-1]
+        successors = source.cfg.successors[test]
+        inside = {each for each in successors if each in old}
+        if len(inside) == 1 and len({*successors}) > 1:
+            return Anchor(inside.pop(), old)
+    return Anchor(old.header, old)
+
+
+def is_split(outer: Anchor, new: Loop, source: Side, target: Side) -> bool:
+    """Whether the target has two nested loops for the one of `outer`."""
+    is_first = new.parent and new in _inner(new.parent, target)
+    return (
+        bool(is_first)
+        and outer.block is outer.loop.header
+        and not _nesting(outer.loop, source)
+        and len(outer.loop.latches) > 1
+    )
+
+
+def starts_with_loop(loop: Loop, side: Side) -> bool:
+    return bool(_nesting(loop, side))
+
+
+def _straight(block: Block, side: Side) -> Iterator[Block]:
+    """The blocks that follow without a choice."""
+    seen = set()
+    while block not in seen:
+        seen.add(block)
+        yield block
+        if len(successors := side.cfg.successors[block]) != 1:
+            return
+        block = successors[0]
+
+
+def _inner(loop: Loop, side: Side) -> Iterator[Loop]:
+    """The loops that start as soon as this one does."""
+    headed = map(side.loops.headed_by, _straight(loop.header, side))
+    return (each for each in headed if each and each is not loop and each.header in loop)
+
+
+def _nesting(loop: Loop, side: Side) -> int:
+    return len([*_inner(loop, side)])
+
+
+def _tests_last(loop: Loop, side: Side) -> bool:
+    """Whether a round ends with a branch that may leave the loop."""
+
+    def ends_in_test(block: Block) -> bool:
+        if any(each not in loop for each in side.cfg.successors[block]):
+            return True
+        before = side.cfg.predecessors[block]
+        is_empty = all(each.is_debug for each in block.instructions[:-1])
+        return (
+            is_empty and block is not loop.header and len(before) == 1 and ends_in_test(before[0])
+        )
+
+    return any(map(ends_in_test, loop.latches))

@@ -1,0 +1,140 @@
+"""Candidates for a loop invariant: what each changing value equals, and which facts hold of it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from irls.analysis.loops import Loop
+from irls.ir.constants import Null
+from irls.ir.instructions import Add, Cast, ICmp, IntPredicate, Load, Phi, Sub
+from irls.ir.types import I1, PTR, IntegerType, Type
+from irls.ir.values import Value
+from irls.prover.simulation.graph import By, Kind, Node
+from irls.prover.simulation.joint import Joint, Slot, Thread
+
+
+class Held(NamedTuple):
+    """A slot of one of the two threads."""
+
+    by: By
+    slot: Slot
+
+    def thread(self, joint: Joint) -> Thread:
+        return joint.source if self.by is By.SOURCE else joint.target
+
+    @property
+    def type(self) -> Type:
+        return self.slot.type
+
+
+class Equation(NamedTuple):
+    """The guess that a slot has the value of `other`, or the value that it had on entry.
+
+    `other` may be an instruction of the loop that has not run yet, and is then evaluated early.
+    """
+
+    other: Held | None = None
+    cast: str = ""
+    #: Whether the two differ by as much as they did on entry.
+    is_shifted: bool = False
+
+
+class Bound(NamedTuple):
+    """The guess that a slot is poison, or else compares like this with a value that is fixed."""
+
+    held: Held
+    predicate: IntPredicate
+    limit: Node
+
+
+def equations(held: Held, slots: Sequence[Held]) -> Iterator[Equation]:
+    """`slots` starts with the source's. Each is guessed to equal only one before it."""
+    yield Equation()
+    before = slots[: slots.index(held)]
+    is_target = held.by is By.TARGET
+    before = [each for each in before if each.by is By.SOURCE]
+    yield from (Equation(each) for each in before if each.type == held.type)
+    if is_target and isinstance(held.type, IntegerType):
+        for each in (e for e in before if isinstance(e.type, IntegerType) and e.type != I1):
+            assert isinstance(each.type, IntegerType)
+            if each.type.bits < held.type.bits:
+                yield from (Equation(each, cast) for cast in ("sext", "zext"))
+            elif each.type.bits > held.type.bits:
+                yield Equation(each, "trunc")
+    if is_target and isinstance(held.type, IntegerType) and held.type != I1:
+        yield from (Equation(each, is_shifted=True) for each in before if each.type == held.type)
+
+
+def bounds(
+    held: Held,
+    entry: Node,
+    loops: Sequence[tuple[Thread, Loop]],
+    fixed: Callable[[Thread, Value], Node | None],
+) -> Iterator[Bound]:
+    """`fixed` gives the value of an operand that the loop does not change."""
+    graph = loops[0][0].side.graph
+    if held.type == PTR:
+        yield Bound(held, IntPredicate.NE, graph.constant(Null()))
+    if not isinstance(held.type, IntegerType) or held.type == I1:
+        return
+    yield Bound(held, IntPredicate.SGE, graph.integer(held.type, 0))
+    for predicate in (IntPredicate.SGE, IntPredicate.SLE, IntPredicate.UGE, IntPredicate.ULE):
+        yield Bound(held, predicate, entry)
+    for thread, loop in loops:
+        for op in (e for block in loop.blocks for e in block.instructions if isinstance(e, ICmp)):
+            for moving, other in (op.operands, op.operands[::-1]):
+                if _follows(moving, held.slot) and (limit := fixed(thread, other)):
+                    yield from _against(held, limit, op.predicate, thread)
+
+
+def _against(held: Held, limit: Node, tested: IntPredicate, thread: Thread) -> Iterator[Bound]:
+    assert isinstance(held.type, IntegerType)
+    if not isinstance(limit.type, IntegerType):
+        return
+    if limit.type != held.type:
+        cast = (
+            "trunc"
+            if limit.type.bits > held.type.bits
+            else "zext"
+            if tested.is_unsigned
+            else "sext"
+        )
+        limit = thread.side.operations.cast(cast, limit, held.type)
+    signs = "su" if tested.is_equality else tested[0]
+    for each in (f"{sign}{order}" for sign in signs for order in ("lt", "le", "gt", "ge")):
+        yield Bound(held, IntPredicate(each), limit)
+    if tested.is_equality:
+        yield Bound(held, IntPredicate.NE, limit)
+
+
+def _follows(value: Value, slot: Slot) -> bool:
+    """Whether a value is the slot's, give or take a step and a cast."""
+    if value is slot or (
+        isinstance(slot, Phi) and any(value is e and e.is_local for e in slot.inputs)
+    ):
+        return True
+    if isinstance(value, Load):
+        return value.address is getattr(slot, "alloca", None)
+    return isinstance(value, Add | Sub | Cast) and _follows(value.operands[0], slot)
+
+
+def early_values(thread: Thread, loop: Loop) -> Iterator[Held]:
+    """The instructions of a loop that could be evaluated at its head."""
+    side = thread.side
+    for op in (each for block in loop.blocks for each in block.instructions):
+        is_read = isinstance(op, Load) and not (
+            op.is_volatile or op.ordering or op.address in side.places
+        )
+        if is_read or (not op.is_debug and op.name and side.is_repeatable(op)):
+            yield Held(side.by, op)
+
+
+def is_made_in(loop: Loop, node: Node, known: dict[Node, bool]) -> bool:
+    """Whether a node may stand for another value in each round of the target's loop."""
+    if node not in known:
+        own = node.kind in (Kind.VARIABLE, Kind.LOOP) and node.data[1] in loop
+        known[node] = (
+            own
+            or node.kind is Kind.CHOICE
+            or any(is_made_in(loop, e, known) for e in node.operands)
+        )
+    return known[node]

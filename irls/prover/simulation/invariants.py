@@ -1,0 +1,380 @@
+"""Finds what holds each time that the target is at the head of a loop, and the source at its anchor.
+
+All guesses are assumed at first. Those that fail on entry, or after one round, are dropped until
+the rest are inductive. The invariant says: there are values for the *free* slots such that each
+other slot is related to its `Equation`. The source's slot must be refined by the equation's value,
+and the target's must refine it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from irls.analysis.loops import Loop
+from irls.ir.instructions import CallBase, Instruction, Load, Store
+from irls.ir.values import Value
+from irls.prover.simulation.addresses import Address, Location
+from irls.prover.simulation.alignment import Anchor
+from irls.prover.simulation.facts import Clock, Facts
+from irls.prover.simulation.graph import By, Kind, Node
+from irls.prover.simulation.guesses import (
+    Bound,
+    Equation,
+    Held,
+    bounds,
+    early_values,
+    equations,
+    is_made_in,
+)
+from irls.prover.simulation.joint import Joint, Slot, Stuck, Thread, is_available
+from irls.prover.simulation.memory import Clobber, clobber_of, writes_between
+from irls.prover.simulation.operations import literal
+from irls.prover.simulation.reasoner import Reasoner
+from irls.prover.simulation.side import Side
+from irls.semantics.alias_tags import Tags
+
+
+@dataclass
+class Lessons:
+    """What earlier rounds have shown about a loop. It is kept for the next entry into it."""
+
+    changing: set[Held] = field(default_factory=set)
+    failed: set[object] = field(default_factory=set)
+    #: None if the loop has no stores and no events.
+    clobber: Clobber | None = None
+    #: Which parts of the `Clock` change.
+    ticks: set[int] = field(default_factory=set)
+    #: Where the target's memory is out of date, because it keeps the value in a register.
+    holes: dict[Location, Node] = field(default_factory=dict)
+
+
+class _Unavailable(Exception):
+    """An equation cannot be evaluated here, or depends on itself."""
+
+
+class _Values:
+    """Evaluates slots by their equations, on an edge or at the head."""
+
+    def __init__(self, invariant: "Invariant", joint: Joint, free: Callable[[Held], Node]) -> None:
+        self._invariant, self._joint, self._free = invariant, joint, free
+        self._open: set[Held] = set()
+
+    def of(self, held: Held) -> Node:
+        invariant = self._invariant
+        if held in self._open:
+            raise _Unavailable
+        self._open.add(held)
+        try:
+            if held in invariant.slots:
+                equation = invariant.chosen.get(held)
+                return self.by_equation(held, equation) if equation else self._free(held)
+            return self._evaluated(held)
+        finally:
+            self._open.remove(held)
+
+    def by_equation(self, held: Held, equation: Equation) -> Node:
+        entry, operations = self._invariant.entry, self._joint.source.side.operations
+        if not equation.other:
+            return held.thread(entry).values[held.slot]
+        value = self.of(equation.other)
+        if equation.is_shifted:
+            own, other = (each.thread(entry).values[each.slot] for each in (held, equation.other))
+            if own.signed is None or other.signed is None:
+                raise _Unavailable
+            return operations.binary("add", value, own.signed - other.signed)
+        return operations.cast(equation.cast, value, held.type) if equation.cast else value
+
+    def _evaluated(self, held: Held) -> Node:
+        thread, op = held.thread(self._invariant.entry), held.slot
+        side = thread.side
+        assert isinstance(op, Value)
+        if not op.is_local:
+            return thread.value(op)
+        if side.is_repeatable(op):
+            assert isinstance(op, Instruction)
+            how = side.computing(op)
+            assert how
+            return side.computed(op, [self.of(Held(held.by, op.operands[n])) for n in how.inputs])
+        if op in thread.values:
+            return thread.values[op]
+        if isinstance(op, Load) and op.address not in side.places:
+            return self.read(op, held.by)
+        raise _Unavailable
+
+    def read(self, op: Load, by: By) -> Node:
+        """Load early from the source's memory, with the tags of an access that is known of."""
+        memories, type_ = self._joint.source.side.memories, literal(op.type, op.types)
+        at = memories.location(self.of(Held(by, op.address)), type_, Tags())
+        return memories.load(self._joint.source.memory, with_known_tags(at, self._joint), type_)
+
+
+def with_known_tags(at: Location, joint: Joint) -> Location:
+    addresses = joint.source.side.memories.addresses
+    for each in joint.facts.known:
+        if each.kind is Kind.ACCESS and each.data.tags.type and each.data.size == at.size:
+            if addresses.of(each.operands[0]) == at.address:
+                return at._replace(tags=each.data.tags.without_scopes())
+    return at
+
+
+class Invariant:
+    def __init__(
+        self,
+        entry: Joint,
+        loop: Loop,
+        anchor: Anchor,
+        lessons: Lessons,
+        reasoner: Reasoner,
+        has_bounds: bool,
+    ) -> None:
+        """Without `has_bounds`, no facts about numbers are guessed, which saves most queries."""
+        self.entry, self._loop, self._lessons = entry, loop, lessons
+        self._reasoner, self._has_bounds = reasoner, has_bounds
+        self._graph, self._memories = reasoner.graph, reasoner.memories
+        self._loops = (entry.source, anchor.loop), (entry.target, loop)
+        for thread, own in self._loops:
+            thread.values = {k: v for k, v in thread.values.items() if is_available(k, thread)}
+            written = {*_written_in(own, thread.side)}
+            lessons.changing |= {Held(thread.side.by, e) for e in thread.values if e in written}
+        self._early = [each for thread, own in self._loops for each in early_values(thread, own)]
+        self.slots: list[Held] = []
+        self.chosen: dict[Held, Equation] = {}
+        self._facts: list[Bound | Held] = []
+        self._head = entry
+
+    def head(self) -> Joint:
+        """The state at the head, under the guesses that hold on entry and have not failed yet."""
+        entry, lessons = self.entry, self._lessons
+        listed = (Held(e.side.by, slot) for e in (entry.source, entry.target) for slot in e.values)
+        self.slots = [each for each in listed if each in lessons.changing]
+        self._settle(entry)
+        head = self._head = entry.copy()
+        moments = (
+            self._variable(n) if n in lessons.ticks else e for n, e in enumerate(entry.clock)
+        )
+        head.clock, head.laps = Clock(*moments), 0
+        self._set_memories(head)
+        values = _Values(self, head, self._variable)
+        for held in self.slots:
+            held.thread(head).values[held.slot] = held.thread(head).side.marked(values.of(held))
+        for thread in (head.source, head.target):
+            for op in [each for each in thread.values if thread.side.is_repeatable(each)]:
+                assert isinstance(op, Instruction)
+                if again := thread.recomputed(op, thread.values):
+                    thread.values[op] = again
+                else:
+                    del thread.values[op]
+        self._facts = [e for e in self._guessed_facts() if self._keeps(e, entry)]
+        head.assume(*(self._fact(each, self._variable) for each in self._facts))
+        return head.copy()
+
+    def _variable(self, name: Held | int) -> Node:
+        value = name.thread(self.entry).values[name.slot] if isinstance(name, Held) else None
+        return self._graph.node(Kind.VARIABLE, value and value.type, data=(name, self._loop.header))
+
+    def _set_memories(self, head: Joint) -> None:
+        if (clobber := self._lessons.clobber) is None:
+            return
+        if not self._has_memory(self.entry):
+            raise Stuck(f"memory agrees on entry to {self._loop.header.name}")
+        memory = self._graph.node(
+            Kind.LOOP, None, self.entry.source.memory, data=(clobber, self._loop.header)
+        )
+        head.source.memory, head.target.memory = memory, self._with_holes(memory, head, "head")
+
+    def _with_holes(self, memory: Node, joint: Joint, name: str) -> Node:
+        for at, value in self._lessons.holes.items():
+            unknown = self._graph.node(
+                Kind.VARIABLE, value.type, data=((name, at), self._loop.header)
+            )
+            memory = self._memories.store(memory, with_known_tags(at, self.entry), unknown)
+        return memory
+
+    def _has_memory(self, joint: Joint) -> bool:
+        old, new = (self._with_holes(e.memory, joint, "edge") for e in (joint.source, joint.target))
+        return self._reasoner.has_memory(old, new, joint.facts)
+
+    # Equations
+
+    def _settle(self, joint: Joint) -> bool:
+        """Give each slot its first equation that holds on an edge. Return whether any changed."""
+        before, self.chosen = self.chosen, {}
+        values = _Values(self, joint, lambda held: held.thread(joint).values[held.slot])
+        for held in self.slots:
+            self._choose(held, equations(held, self.slots), values, joint)
+        # A slot that has no counterpart may be what the other function computes in each round.
+        related = {*self.chosen, *(each.other for each in self.chosen.values())}
+        for held in (each for each in reversed(self.slots) if each not in related):
+            early = (e for e in self._early if e.type == held.type and e.by is not held.by)
+            self._choose(held, map(Equation, early), values, joint)
+        return self.chosen != before
+
+    def _choose(
+        self, held: Held, guesses: Iterable[Equation], values: _Values, joint: Joint
+    ) -> None:
+        failed, actual = self._lessons.failed, held.thread(joint).values[held.slot]
+        found: dict[Equation, Node] = {}
+        for equation in guesses:
+            if (held, equation) not in failed:
+                self.chosen[held] = equation
+                try:
+                    found[equation] = values.of(held)
+                except _Unavailable:
+                    failed.add((held, equation))
+        self.chosen.pop(held, None)
+        is_spelt = any(each is actual for each in found.values())
+        for equation, value in found.items():
+            pair = (actual, value) if held.by is By.SOURCE else (value, actual)
+            is_worth_a_query = not is_spelt and self._is_promising(held, equation, actual, value)
+            if value is actual or (is_worth_a_query and self._reasoner.refines(*pair, joint.facts)):
+                self.chosen[held] = equation
+                return
+            failed.add((held, equation))
+
+    def _is_promising(self, held: Held, equation: Equation, actual: Node, value: Node) -> bool:
+        """Whether an equation that is not plainly true is worth a query."""
+        if Kind.CONSTANT is actual.kind is value.kind and not (actual.is_poison or value.is_poison):
+            return False
+        if not equation.other or actual.kind is Kind.UNDEF:
+            return False
+        if equation.other in self.slots:
+            return held.by is By.TARGET or self._has_bounds
+        return actual.kind is value.kind or (
+            Kind.LOAD in (actual.kind, value.kind) and isinstance(equation.other.slot, Load)
+        )
+
+    # Facts
+
+    def _guessed_facts(self) -> Iterator[Bound | Held]:
+        """A slot by itself stands for the guess that it has no `undef`."""
+        free = [each for each in self.slots if each not in self.chosen]
+        yield from free
+        for held in free if self._has_bounds else ():
+            entry = held.thread(self.entry).values[held.slot]
+            yield from dict.fromkeys(bounds(held, entry, self._loops, self._fixed))
+
+    def _fixed(self, thread: Thread, operand: Value) -> Node | None:
+        held = Held(thread.side.by, operand)
+        if isinstance(operand, Load) and (place := thread.side.places.get(operand.address)):
+            held = Held(thread.side.by, place.variable.overlapping(place.offset, 1)[0])
+            value = held.thread(self._head).values.get(held.slot)
+        else:
+            try:
+                value = _Values(self, self._head, self._variable).of(held)
+            except _Unavailable:
+                return None
+        return None if not value or is_made_in(self._loop, value, {}) else value
+
+    def _fact(self, guess: Bound | Held, value: Callable[[Held], Node]) -> Node:
+        if isinstance(guess, Held):
+            return self._graph.fact(Kind.SINGLE, value(guess))
+        holds = self._memories.operations.compare(guess.predicate, value(guess.held), guess.limit)
+        return self._graph.fact(Kind.UNLESS_POISON, holds)
+
+    def _keeps(self, guess: Bound | Held, joint: Joint) -> bool:
+        if guess not in self._lessons.failed:
+            fact = self._fact(guess, lambda held: held.thread(joint).values[held.slot])
+            if _is_true(fact, joint.facts, self._reasoner):
+                return True
+        self._lessons.failed.add(guess)
+        return False
+
+    # One round
+
+    def survives(self, backs: Sequence[Joint]) -> bool:
+        """Check the states that come back to the head. If a guess fails there, it is dropped."""
+        changes = [self._learn_changes(each) for each in backs]
+        if any(changes):
+            self._settle_all(backs)
+            return False
+        if self._settle_all(backs):
+            return False
+        kept = [all([self._keeps(guess, each) for each in backs]) for guess in self._facts]  # noqa: C419
+        return all(kept) and all(map(self._keeps_memory, backs))
+
+    def _settle_all(self, backs: Sequence[Joint]) -> bool:
+        return any([self._settle(each) for each in backs])  # noqa: C419
+
+    def _learn_changes(self, back: Joint) -> bool:
+        """Note what else a round changes. Return whether there is anything."""
+        head, lessons = self._head, self._lessons
+        before = len(lessons.changing), len(lessons.ticks), lessons.clobber
+        for old, new in ((head.source, back.source), (head.target, back.target)):
+            for slot, value in old.values.items():
+                if slot not in new.values:
+                    raise Stuck(f"what {slot} is after a round")
+                if new.values[slot] is not value and not old.side.is_repeatable(slot):
+                    lessons.changing.add(Held(old.side.by, slot))
+        lessons.ticks |= {n for n, each in enumerate(head.clock) if back.clock[n] is not each}
+        if (
+            back.source.memory is not head.source.memory
+            or back.target.memory is not head.target.memory
+        ):
+            clobber, known = lessons.clobber or Clobber(), dict[Node, bool]()
+            for write in writes_between(head.source.memory, back.source.memory):
+                own = clobber_of(write)
+                locations = frozenset(
+                    e for at in own.locations for e in self._in_any_round(at, known)
+                )
+                clobber = clobber.joined(own._replace(locations=locations))
+            lessons.clobber = clobber
+        return before != (len(lessons.changing), len(lessons.ticks), lessons.clobber)
+
+    def _in_any_round(self, at: Location, known: dict[Node, bool]) -> Iterator[Location]:
+        """Forget what changes from round to round about a place."""
+        if not at.address or self._is_fixed(at.address, known):
+            yield at
+            return
+        for root in self._memories.addresses.roots(at.address):
+            yield Location(
+                None if is_made_in(self._loop, root, known) else Address(root), None, at.tags
+            )
+
+    def _is_fixed(self, address: Address, known: dict[Node, bool]) -> bool:
+        parts = address.root, *(index for index, _ in address.terms)
+        return not any(is_made_in(self._loop, each, known) for each in parts)
+
+    def _keeps_memory(self, back: Joint) -> bool:
+        if self._lessons.clobber is None or self._has_memory(back):
+            return True
+        old, new = (
+            {
+                e.data._replace(tags=Tags()): e.operands[1]
+                for e in writes_between(self._head.source.memory, each.memory)
+                if e.kind is Kind.STORE
+            }
+            for each in (back.source, back.target)
+        )
+        sunk = {
+            at: e
+            for at, e in old.items()
+            if at not in new and at.address and self._is_fixed(at.address, {})
+        }
+        if sunk.keys() <= self._lessons.holes.keys():
+            raise Stuck(f"memory agrees after a round of {self._loop.header.name}")
+        self._lessons.holes |= sunk
+        return False
+
+
+def _is_true(fact: Node, facts: Facts, reasoner: Reasoner) -> bool:
+    (subject,) = fact.operands
+    if fact.kind is Kind.SINGLE:
+        return facts.is_single(subject)
+    if subject.kind is Kind.CONSTANT:
+        return subject.signed != 0
+    return reasoner.holds(fact, facts)
+
+
+def _written_in(loop: Loop, side: Side) -> Iterator[Slot]:
+    """The slots that a round is likely to change. Others are noticed when they do."""
+    for op in (each for block in loop.blocks for each in block.instructions):
+        written = (
+            op.address
+            if isinstance(op, Store)
+            else op.operands[1]
+            if isinstance(op, CallBase) and op.arguments
+            else None
+        )
+        if written and (place := side.places.get(written)):
+            yield from place.variable.cells
+        elif not side.is_repeatable(op):
+            yield op

@@ -1,0 +1,158 @@
+"""The state of the two functions together, and how the states of several paths are merged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from irls.ir.constants import Constant
+from irls.ir.function import Block
+from irls.ir.instructions import Instruction
+from irls.ir.values import Value
+from irls.prover.simulation.facts import Clock, Facts
+from irls.prover.simulation.graph import Node
+from irls.prover.simulation.side import Side
+from irls.prover.simulation.variables import Cell
+
+#: What a thread keeps a value for.
+Slot = Value | Cell
+#: The index of a thread that has come to a block and set its phis, but not yet entered it.
+ARRIVED = -1
+
+
+class Stuck(Exception):
+    """The simulation cannot go on. The message says what it could not show."""
+
+
+@dataclass
+class Thread:
+    """Where one function is, and what it holds."""
+
+    side: Side
+    block: Block
+    index: int
+    values: dict[Slot, Node]
+    memory: Node
+    #: How often it has made each `Kind.CHOICE`.
+    choices: dict[Any, int]
+
+    def copy(self) -> "Thread":
+        return replace(self, values=self.values.copy(), choices=self.choices.copy())
+
+    @property
+    def op(self) -> Instruction:
+        return self.block.instructions[self.index]
+
+    @property
+    def has_arrived(self) -> bool:
+        return self.index == ARRIVED
+
+    def value(self, operand: Value) -> Node:
+        if isinstance(operand, Constant):
+            return self.side.constant(operand)
+        if operand not in self.values:
+            raise Stuck(f"what {operand} is")
+        return self.values[operand]
+
+    def recomputed(self, op: Instruction, values: dict[Slot, Node]) -> Node | None:
+        """In SSA form, an instruction's operands still have the values that it was given."""
+        how = self.side.computing(op)
+        assert how
+        inputs = [op.operands[n] for n in how.inputs]
+        if any(each.is_local and each not in values for each in inputs):
+            return None
+        operands = [values[each] if each.is_local else self.value(each) for each in inputs]
+        return self.side.marked(self.side.computed(op, operands))
+
+
+@dataclass
+class Joint:
+    source: Thread
+    target: Thread
+    facts: Facts
+    #: The guards that tell this path from every other.
+    path: frozenset[Node]
+    clock: Clock
+    #: The facts without which the target is undefined, and that are still to be shown.
+    demands: tuple[tuple[Node, Instruction | None], ...] = ()
+    #: The back edges that the source has taken since the target took one.
+    laps: int = 0
+    #: The loops of the target at whose head the source still is.
+    idle: frozenset[Block] = frozenset()
+
+    def copy(self) -> "Joint":
+        return replace(self, source=self.source.copy(), target=self.target.copy())
+
+    def assume(self, *facts: Node) -> None:
+        self.facts = self.facts.assuming(facts)
+
+    def require(self, thread: Thread, *facts: Node) -> None:
+        """Say that the thread's function is undefined unless these hold."""
+        if thread.side.is_source:
+            self.assume(*facts)
+        else:
+            at = None if thread.has_arrived else thread.op
+            self.demands += tuple((each, at) for each in facts if each not in self.facts)
+
+    def branched(self, guard: Node, *facts: Node) -> "Joint":
+        other = self.copy()
+        other.path |= {guard}
+        other.assume(guard, *facts)
+        return other
+
+    @property
+    def position(self) -> tuple[int, int, int, int]:
+        """Of two states, the one with the lower position may still catch up with the other."""
+        source, target = self.source, self.target
+        blocks = target.side.order[target.block], source.side.order[source.block]
+        return blocks[0], target.index, blocks[1], source.index
+
+
+def merged(arms: Sequence[Joint]) -> Joint:
+    """Join states that are at one position, and have no demands left."""
+    if len(arms) == 1:
+        return arms[0]
+    graph = arms[0].source.side.graph
+    common = frozenset.intersection(*(each.path for each in arms))
+    guards = [graph.all_of(each.path - common) for each in arms]
+    moments = zip(*(each.clock for each in arms), strict=True)
+    return Joint(
+        _merged_thread(guards, [each.source for each in arms]),
+        _merged_thread(guards, [each.target for each in arms]),
+        Facts.merged(guards, [each.facts for each in arms]),
+        common | {graph.any_of(guards)},
+        Clock(*(graph.merged(guards, each) for each in moments)),
+        laps=max(each.laps for each in arms),
+        idle=frozenset().union(*(each.idle for each in arms)),
+    )
+
+
+def _merged_thread(guards: Sequence[Node], arms: Sequence[Thread]) -> Thread:
+    first, side = arms[0], arms[0].side
+    values: dict[Slot, Node] = {}
+    for slot, value in first.values.items():
+        each_arm = [node for each in arms if (node := each.values.get(slot))]
+        if len(each_arm) < len(arms):
+            continue
+        if all(each is value for each in each_arm):
+            values[slot] = value
+        elif not is_available(slot, first):
+            continue
+        elif isinstance(slot, Instruction) and side.is_repeatable(slot):
+            if again := first.recomputed(slot, values):
+                values[slot] = again
+        else:
+            values[slot] = side.marked(side.graph.merged(guards, each_arm))
+    choices: dict[Any, int] = {}
+    for arm in arms:
+        choices |= {key: max(count, choices.get(key, 0)) for key, count in arm.choices.items()}
+    memory = side.graph.merged(guards, [each.memory for each in arms])
+    return Thread(side, first.block, first.index, values, memory, choices)
+
+
+def is_available(slot: Slot, thread: Thread) -> bool:
+    """Whether its definition dominates the thread's position. If not, nothing can use it."""
+    if not isinstance(slot, Instruction):
+        return True
+    if slot.block is thread.block:
+        return slot.index < thread.index or slot in slot.block.phis
+    return thread.side.dominators.dominates(slot.block, thread.block)

@@ -1,0 +1,376 @@
+"""Explores the product of the two functions, path by path, and merges paths where they meet.
+
+Each function runs on to its next stop. At an event both must be at the same one. At a branch the
+state is split, and a branch of the other function that is thereby decided is taken too. So the two
+need not have the same blocks. A loop of the target is explored one round at a time, under an
+invariant. Both functions move in each round, so one runs for ever only if the other does.
+"""
+
+import heapq
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from irls.analysis.loops import Loop
+from irls.ir.function import Block
+from irls.ir.instructions import Instruction, Ret
+from irls.prover.proof import OutOfTime
+from irls.prover.simulation.alignment import (
+    Anchor,
+    anchor_in,
+    is_split,
+    open_loop,
+    starts_with_loop,
+)
+from irls.prover.simulation.backing import Backing
+from irls.prover.simulation.facts import Facts
+from irls.prover.simulation.foresight import is_foreseen
+from irls.prover.simulation.graph import Kind, Node
+from irls.prover.simulation.invariants import Invariant, Lessons
+from irls.prover.simulation.joint import Joint, Stuck, Thread, merged
+from irls.prover.simulation.matching import Match, after_event, matches, outputs, start
+from irls.prover.simulation.reasoner import Reasoner
+from irls.prover.simulation.side import Side
+from irls.prover.simulation.stepping import Stepper, Stop, condition_of, edges_of, go, stop_of
+from irls.prover.symbolic.loops import must_progress
+
+#: How often the source may go round while the target does not, as when a loop is unrolled.
+_MOST_LAPS, _MOST_OPEN_LAPS = 300, 8
+
+
+class Tactic(NamedTuple):
+    has_bounds: bool = False
+    may_be_rotated: bool = True
+
+
+class Demand(NamedTuple):
+    """A fact that the target needs, with the state in which it first does."""
+
+    fact: Node
+    at: Instruction | None
+    joint: Joint
+
+
+class _Region(NamedTuple):
+    """The ways out of one round of a loop."""
+
+    exits: list[Joint]
+    backs: list[Joint]
+
+
+class Product:
+    def __init__(self, source: Side, target: Side, reasoner: Reasoner, tactic: Tactic) -> None:
+        self._source, self._target, self._reasoner, self._tactic = source, target, reasoner, tactic
+        self._graph = reasoner.graph
+        has_noalias = any("noalias" in each.attributes for each in target.function.parameters)
+        self._backing = Backing(reasoner, has_noalias)
+        #: What is left to show. It is put off, since a guess that fails makes most of it moot.
+        self._goals: list[Match | Demand] = []
+        self._anchors: list[Anchor] = []
+        self._lessons: dict[tuple[Block, Block], Lessons] = {}
+        #: The states in which an event happens, with what leaves the function there.
+        self.outcomes: list[tuple[Joint, list[Node]]] = []
+        self.has_rotation = False
+
+    @property
+    def has_loops(self) -> bool:
+        return bool(self._lessons)
+
+    def prove(self) -> None:
+        """Raises `Stuck` if it cannot."""
+        self._explore([start(self._source, self._target)], None)
+        for goal in self._goals:
+            if isinstance(goal, Match):
+                if not self._reasoner.refines(goal.source, goal.target, goal.facts):
+                    self._give_up(goal.subject, goal.facts)
+            elif not self._is_met(goal):
+                where = goal.at.description if goal.at else "the entry"
+                self._give_up(f"{where} is defined", goal.joint.facts)
+
+    def _is_met(self, demand: Demand) -> bool:
+        fact, _, joint = demand
+        return self._backing.meets(fact, joint.facts) or is_foreseen(
+            fact, joint.copy(), self._backing
+        )
+
+    def _give_up(self, subject: str, facts: Facts) -> None:
+        """Unless no run comes here."""
+        if not self._reasoner.is_impossible(facts):
+            raise Stuck(subject)
+
+    def _settle(self, joint: Joint) -> None:
+        """Turn the target's demands into goals. From here on they may be assumed."""
+        demands, joint.demands = [e for e in joint.demands if e[0] not in joint.facts], ()
+        if demands:
+            snapshot = joint.copy()
+            self._goals += (Demand(fact, at, snapshot) for fact, at in demands)
+            joint.assume(*(fact for fact, _ in demands))
+
+    # Regions
+
+    def _explore(self, joints: Sequence[Joint], loop: Loop | None) -> _Region:
+        """Follow states until the target returns, leaves `loop`, or comes back to its header."""
+        region, waiting = _Region([], []), dict[tuple[int, ...], list[Joint]]()
+        queue: list[tuple[int, ...]] = []
+
+        def route(joint: Joint) -> None:
+            self._advance(joint)
+            if joint.facts.are_contradictory or stop_of(joint.source) is Stop.UNREACHABLE:
+                return
+            self._settle(joint)
+            if loop and joint.target.block not in loop:
+                region.exits.append(joint)
+            elif loop and joint.target.block is loop.header and joint.target.has_arrived:
+                region.backs.append(joint)
+            else:
+                if joint.position not in waiting:
+                    heapq.heappush(queue, joint.position)
+                waiting.setdefault(joint.position, []).append(joint)
+
+        for each in joints:
+            route(each)
+        while queue:
+            if time.monotonic() > self._reasoner.deadline:
+                raise OutOfTime
+            for each in self._step(self._merged(waiting.pop(heapq.heappop(queue)))):
+                route(each)
+        return region
+
+    def _merged(self, arms: Sequence[Joint]) -> Joint:
+        for each in arms:
+            self._unify_memories(each)
+        return merged(arms)
+
+    def _unify_memories(self, joint: Joint) -> None:
+        """Weaken the target's memory to the source's, so that later loads are one node again."""
+        old, new = joint.source.memory, joint.target.memory
+        if (
+            old is not new
+            and old.kind is new.kind
+            and self._reasoner.has_memory(old, new, joint.facts)
+        ):
+            joint.target.memory = old
+
+    def _advance(self, joint: Joint) -> None:
+        """Run both functions to their next stops. The source waits if the target enters a loop."""
+        self._run(joint, joint.target)
+        if not self._loop_at(joint.target):
+            self._run(joint, joint.source)
+
+    def _run(self, joint: Joint, thread: Thread) -> None:
+        while not (thread.has_arrived and self._is_stop(thread)):
+            self._enter(joint, thread)
+            if stop_of(thread) is not Stop.BRANCH:
+                return
+            ways = [b for b, e in edges_of(thread).items() if joint.facts.truth(e) is not False]
+            if len(ways) != 1:
+                return
+            joint.require(thread, condition_of(thread))
+            self._go(joint, thread, ways[0])
+
+    def _is_stop(self, thread: Thread) -> bool:
+        is_anchor = thread.side.is_source and any(thread.block is e.block for e in self._anchors)
+        return is_anchor or thread.block in thread.side.joins
+
+    def _enter(self, joint: Joint, thread: Thread) -> None:
+        if thread.side.is_source and thread.has_arrived:
+            joint.idle = frozenset()
+        Stepper(joint, thread).finish_block()
+
+    def _go(self, joint: Joint, thread: Thread, block: Block) -> None:
+        loop = thread.side.loops.headed_by(block)
+        if thread.side.is_source and loop and thread.block in loop:
+            joint.laps += 1
+            if joint.laps > _MOST_LAPS:
+                raise Stuck(f"the loop at {block.name} ends")
+            self._require_progress(loop)
+        go(thread, block)
+
+    def _require_progress(self, old: Loop) -> None:
+        """If the target must not go round for ever, then neither may the source."""
+        source = self._source
+        is_bound = source.attributes.first_of(("mustprogress", "willreturn"))
+        if self._is_progressing and not (is_bound or must_progress(old, source.module)):
+            raise Stuck(f"the loop at {old.header.name} makes progress")
+
+    _is_progressing = False
+
+    def _loop_at(self, thread: Thread) -> Loop | None:
+        return thread.side.loops.headed_by(thread.block) if thread.has_arrived else None
+
+    # Steps
+
+    def _step(self, joint: Joint) -> Iterator[Joint]:
+        source, target = joint.source, joint.target
+        if loop := self._loop_at(target):
+            yield from self._through_loop(joint, loop)
+            return
+        old, new = stop_of(source), stop_of(target)
+        is_waiting = self._loop_at(source) or any(source.block is e.block for e in self._anchors)
+        if new is Stop.JOIN:
+            self._enter(joint, target)
+            if old is Stop.JOIN and not is_waiting:
+                self._enter(joint, source)
+            yield joint
+        elif old is Stop.JOIN and (
+            not is_waiting or new is not Stop.BRANCH or self._tests_next(joint)
+        ):
+            self._enter(joint, source)
+            yield joint
+        elif old is Stop.BRANCH:
+            yield from self._branch_source(joint)
+        elif new is Stop.BRANCH:
+            yield from self._branch_target(joint)
+        elif new is Stop.UNREACHABLE:
+            joint.require(target, self._graph.false)
+            self._settle(joint)
+        else:
+            yield from self._event(joint)
+
+    def _event(self, joint: Joint) -> Iterator[Joint]:
+        try:
+            found = matches(joint)
+        except Stuck as stuck:
+            self._give_up(str(stuck), joint.facts)
+            return
+        self._goals += (each for each in found if each.source is not each.target)
+        self._settle(joint)
+        self.outcomes.append(
+            (joint.copy(), outputs(joint, joint.source) if isinstance(joint.source.op, Ret) else [])
+        )
+        yield from after_event(joint, [joint.source, joint.target], self._settle)
+
+    def _tests_next(self, joint: Joint) -> bool:
+        """Whether the source's next branch is on what the target is about to test."""
+        ahead = joint.copy()
+        self._enter(ahead, ahead.source)
+        self._run(ahead, ahead.source)
+        if stop_of(ahead.source) is not Stop.BRANCH:
+            return stop_of(ahead.source) is Stop.JOIN
+        ways = edges_of(ahead.source).values()
+        return any(self._decided(ahead.branched(e), e) for e in ways)
+
+    def _branch_source(self, joint: Joint) -> Iterator[Joint]:
+        source, target = joint.source, joint.target
+        joint.assume(condition_of(source))
+        edges = edges_of(source)
+        is_branching = stop_of(target) is Stop.BRANCH
+        is_alike = is_branching and {*edges.values()} == {*edges_of(target).values()}
+        ways = {
+            b: (e, joint.branched(e)) for b, e in edges.items() if joint.facts.truth(e) is not False
+        }
+        taken = {
+            b: self._decided(way, guard) if is_branching else None
+            for b, (guard, way) in ways.items()
+        }
+        if not is_alike and (None in taken.values() or len({*taken.values()}) < len(taken)):
+            ways = {
+                b: e for b, e in ways.items() if not self._reasoner.is_impossible(e[1].facts, e[0])
+            }
+            if len(ways) > 1 and joint.laps > _MOST_OPEN_LAPS:
+                raise Stuck(f"the loop around {source.block.name} ends")
+        for block, (_, way) in ways.items():
+            if len(ways) == 1:
+                way.path = joint.path
+            if decided := taken[block]:
+                way.assume(edges_of(target)[decided])
+                way.require(way.target, condition_of(target))
+                self._go(way, way.target, decided)
+            self._go(way, way.source, block)
+            yield way
+
+    def _decided(self, joint: Joint, hint: Node | None = None) -> Block | None:
+        """The way that the target's branch is certain to take. `hint` has just become known."""
+        reasoner, facts = self._reasoner, joint.facts
+        edges = {b: e for b, e in edges_of(joint.target).items() if facts.truth(e) is not False}
+        if len(edges) == 1:
+            return next(iter(edges))
+        tests: list[Callable[[Node], bool]] = [
+            lambda guard: bool(facts.truth(guard)),
+            lambda guard: bool(
+                hint and _is_alike(hint, guard) and reasoner.refines(hint, guard, facts)
+            ),
+            lambda guard: reasoner.holds(guard, facts),
+        ]
+        return next((b for test in tests for b, guard in edges.items() if test(guard)), None)
+
+    def _branch_target(self, joint: Joint) -> Iterator[Joint]:
+        target = joint.target
+        edges, decided = edges_of(target), self._decided(joint)
+        if decided:
+            joint.assume(edges[decided])
+        joint.require(target, condition_of(target))
+        self._settle(joint)
+        for block, guard in edges.items():
+            if block is decided or not (decided or joint.facts.truth(guard) is False):
+                way = joint if decided else joint.branched(guard)
+                self._go(way, way.target, block)
+                yield way
+
+    # Loops
+
+    def _through_loop(self, joint: Joint, loop: Loop) -> Iterator[Joint]:
+        """Bring the source to its anchor, and yield the states that leave the loop."""
+        source, anchors = joint.source, self._anchors
+        if joint.idle and is_split(anchors[-1], loop, self._source, self._target):
+            anchor = anchors[-1]
+        elif old := open_loop(source.block, self._source, anchors):
+            anchor = anchor_in(old, loop, self._source, self._target, self._tactic.may_be_rotated)
+            self.has_rotation |= anchor.block is not anchor.loop.header
+        else:
+            anchor = None
+        if not anchor or not (source.has_arrived and source.block is anchor.block):
+            yield from self._source_alone(joint, loop)
+            return
+        self._unify_memories(joint)
+        lessons = self._lessons.setdefault((loop.header, anchor.block), Lessons())
+        invariant = Invariant(joint, loop, anchor, lessons, self._reasoner, self._tactic.has_bounds)
+        marks, was_progressing = (len(self._goals), len(self.outcomes)), self._is_progressing
+        anchors.append(anchor)
+        self._is_progressing = must_progress(loop, self._target.module)
+        while True:
+            del self._goals[marks[0] :], self.outcomes[marks[1] :]
+            head = invariant.head()
+            head.idle |= {loop.header}
+            self._enter(head, head.target)
+            if not starts_with_loop(loop, self._target):
+                self._enter(head, head.source)
+            region = self._explore([head], loop)
+            if invariant.survives(self._at_anchor(region.backs, loop, anchor)):
+                break
+        anchors.pop()
+        self._is_progressing = was_progressing
+        yield from region.exits
+
+    def _at_anchor(self, backs: Sequence[Joint], loop: Loop, anchor: Anchor) -> list[Joint]:
+        """Let the source catch up, while the target waits at the header."""
+        found, pending = [], [*backs]
+        for joint in pending:
+            source = joint.source
+            if (
+                source.has_arrived
+                and source.block is anchor.block
+                and loop.header not in joint.idle
+            ):
+                found.append(joint)
+            elif len(pending) > _MOST_LAPS:
+                raise Stuck(f"the source keeps up with the loop at {loop.header.name}")
+            else:
+                pending += self._source_alone(joint, loop)
+        return found
+
+    def _source_alone(self, joint: Joint, loop: Loop) -> Iterator[Joint]:
+        """Take the source to the start of its next block."""
+        self._enter(joint, joint.source)
+        if (stop := stop_of(joint.source)) is Stop.BRANCH:
+            yield from (e for e in self._branch_source(joint) if not e.facts.are_contradictory)
+        elif stop is Stop.EVENT:
+            self._give_up(f"the loop at {loop.header.name} has a counterpart", joint.facts)
+
+
+def _is_alike(one: Node, other: Node) -> bool:
+    while one.kind is Kind.NOT and other.kind is Kind.NOT:
+        one, other = one.operands[0], other.operands[0]
+    if one.kind is Kind.APPLY is other.kind:
+        return bool(one.data.text == other.data.text)
+    return one.kind is other.kind and (one.kind is not Kind.AMONG or one.data == other.data)
