@@ -6,6 +6,7 @@ from math import gcd
 from typing import NamedTuple
 
 from irls.ir.types import IntegerType, signed
+from irls.prover.simulation.facts import Facts
 from irls.prover.simulation.graph import Kind, Node
 from irls.prover.simulation.operations import Operations
 from irls.prover.simulation.origins import Origin, Storage
@@ -38,6 +39,8 @@ class Location(NamedTuple):
     #: None if it is any part of the object.
     size: int | None = None
     tags: Tags = Tags()
+    #: Whether the address is a multiple of the size, so that two such places never half overlap.
+    is_aligned: bool = False
 
 
 class Addresses:
@@ -84,6 +87,15 @@ class Addresses:
         else:
             yield self._operations.cast(cast, index, IntegerType(self._width)), stride
 
+    def given(self, pointer: Node, facts: Facts) -> Address:
+        """The address, without the phis whose input is known."""
+        root, terms, offset = address = self.of(pointer)
+        if (base := facts.resolved(root)) is root and all(facts.resolved(e) is e for e, _ in terms):
+            return address
+        for index, stride in terms:
+            base = self._operations.offset(base, facts.resolved(index), stride)
+        return self.given(base, facts).moved(offset)
+
     def pointer(self, address: Address) -> Node:
         """The one node that stands for an address."""
         pointer, operations = address.root, self._operations
@@ -114,7 +126,7 @@ class Addresses:
             for each in root.operands[1:]:
                 yield from self.roots(self.of(each), depth - 1)
         else:
-            yield root
+            yield root.operands[0] if root.kind is Kind.VARIABLE and root.operands else root
 
     def is_in(self, location: Location, storage: Storage) -> bool:
         """Whether it certainly lies in an object of that kind."""
@@ -139,6 +151,8 @@ def _excludes(one: Node, other: Node) -> bool:
         return False
     if own.storage is Storage.PRIVATE and other.kind in (Kind.LOAD, Kind.RESULT):
         return True
-    if other.kind is Kind.PARAMETER and own.storage not in (Storage.GLOBAL, Storage.CONSTANT):
+    is_loaded_first = other.kind is Kind.LOAD and other.operands[0].kind is Kind.ENTRY
+    is_older = is_loaded_first or other.kind is Kind.PARAMETER
+    if is_older and own.storage not in (Storage.GLOBAL, Storage.CONSTANT):
         return True
     return its is not None and its.storage is not Storage.UNKNOWN

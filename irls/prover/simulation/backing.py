@@ -16,29 +16,31 @@ from irls.semantics.alias_tags import Tags
 class Backing:
     def __init__(self, reasoner: Reasoner, has_noalias: bool) -> None:
         """`has_noalias` says that a new read, even of valid memory, could break a `noalias`."""
-        self._reasoner, self._has_noalias = reasoner, has_noalias
+        self.reasoner, self._has_noalias = reasoner, has_noalias
         self._graph, self._addresses = reasoner.graph, reasoner.memories.addresses
 
     def meets(self, demand: Node, facts: Facts) -> bool:
         if demand in facts or facts.are_contradictory:
             return True
+        if demand.kind is Kind.SINGLE:
+            return facts.is_single(demand.operands[0])
         if demand.kind is Kind.WHEN:
             return self.meets(demand.operands[1], facts.assuming(demand.operands[:1]))
         if demand.kind is Kind.ACCESS:
             is_met = self._is_accessible(demand, facts)
         elif demand.kind is Kind.MADE:
             is_met = any(
-                self._is_made_by(e, demand, facts) for e in self._reasoner.alike(demand, facts)
+                self._is_made_by(e, demand, facts) for e in self.reasoner.alike(demand, facts)
             )
         else:
-            return self._reasoner.holds(demand, facts)
+            return self.reasoner.holds(demand, facts)
         if is_met or not (guard := self._deciding_guard(demand, facts)):
             return is_met
-        cases = self._reasoner.cases(guard, facts)
+        cases = self.reasoner.cases(guard, facts)
         return all(self.meets(demand, e) or self.is_ruled_out(guard, e) for e in cases)
 
     def is_ruled_out(self, guard: Node, facts: Facts) -> bool:
-        return self._reasoner.is_impossible(facts, guard)
+        return self.reasoner.is_impossible(facts, guard)
 
     def _deciding_guard(self, demand: Node, facts: Facts) -> Node | None:
         """The latest join on whose ways in the source has done something of the kind."""
@@ -63,7 +65,7 @@ class Backing:
             return False
         *pairs, heaps = zip(known.operands, demand.operands, strict=True)
         is_then = facts.resolved(heaps[0]) is facts.resolved(heaps[1])
-        return is_then and all(self._reasoner.refines(*each, facts) for each in pairs)
+        return is_then and all(self.reasoner.refines(*each, facts) for each in pairs)
 
     def _is_accessible(self, demand: Node, facts: Facts) -> bool:
         pointer, wanted = facts.resolved(demand.operands[0]), demand.data
@@ -72,12 +74,12 @@ class Backing:
         near = [each for each in known if inside(at, self._location(each)) is not None]
         if self._is_valid(at, wanted, near):
             if any(
-                self._reasoner.refines(e.operands[0], pointer, facts)
+                self.reasoner.refines(e.operands[0], pointer, facts)
                 for e in near
                 if self._location(e) == at
             ):
                 return True
-            return self._reasoner.holds(self._graph.defined(pointer), facts)
+            return self.reasoner.holds(self._graph.defined(pointer), facts)
         others = (e for e in known if e not in near and e.data.size == wanted.size)
         others = (
             e
@@ -87,7 +89,7 @@ class Backing:
         ranked = sorted(others, key=lambda each: (each.by is not By.SOURCE, -each.number))
         return any(
             self._is_aligned(at, wanted, each.data.alignment)
-            and self._reasoner.refines(each.operands[0], pointer, facts)
+            and self.reasoner.refines(each.operands[0], pointer, facts)
             for each in ranked[:4]
         )
 

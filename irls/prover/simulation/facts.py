@@ -11,6 +11,7 @@ from irls.semantics.alias_tags import Tags
 #: If the result of one of these has no `undef`, then its operands have none.
 _INJECTIVE = "add", "sub", "xor", "sext", "zext", "bitcast", "ptrtoint"
 _FIXED = Kind.CONSTANT, Kind.OBJECT, Kind.AMONG, Kind.ALL
+_INPUTS = Kind.PARAMETER, Kind.LOAD, Kind.RESULT, Kind.CHOICE
 _COMPUTED = Kind.APPLY, Kind.OFFSET, Kind.ANNOTATED, Kind.SELECT, Kind.NOT, Kind.UNLESS_POISON
 
 
@@ -46,27 +47,41 @@ class Facts:
         return self._graph.false in self.known
 
     def assuming(self, facts: Iterable[Node]) -> "Facts":
-        added, pending = set[Node](), [*facts]
+        if not (pending := [each for each in facts if each not in self.known]):
+            return self
+        known = {*self.known}
         while pending:
-            if (fact := pending.pop()) not in self.known and fact not in added:
-                added.add(fact)
-                pending += self._consequences(fact)
-        return Facts(self._graph, self.known | added) if added else self
+            if (fact := pending.pop()) not in known:
+                known.add(fact)
+                pending += self._consequences(fact, known)
+        return Facts(self._graph, frozenset(known))
 
-    def _consequences(self, fact: Node) -> Iterator[Node]:
+    def _consequences(self, fact: Node, known: set[Node]) -> Iterator[Node]:
         graph, operands = self._graph, fact.operands
         if fact.kind is Kind.DEFINED:
             yield from map(graph.defined, _revealed(operands[0]))
         elif fact.kind is Kind.ACCESS:
             yield graph.defined(operands[0])
         elif fact.kind is Kind.WHEN:
-            yield from operands[1:] if operands[0] in self.known else ()
+            yield from operands[1:] if operands[0] in known else ()
         elif fact.kind not in (Kind.SINGLE, Kind.UNLESS_POISON, Kind.SAFE, Kind.MADE):
-            yield graph.false if graph.negated(fact) in self.known else graph.defined(fact)
+            yield graph.false if graph.negated(fact) in known else graph.defined(fact)
             yield from self._parts(fact)
-            for each in self.known:
+            for each in known:
                 if each.kind is Kind.WHEN and each.operands[0] is fact:
                     yield each.operands[1]
+                elif each.kind is Kind.NOT and each.operands[0].kind is Kind.ALL:
+                    yield from self._last_way(each.operands[0].operands, known)
+
+    def _last_way(self, guards: Sequence[Node], known: set[Node]) -> Iterator[Node]:
+        """Not all of these guards hold. If all but one do, that one does not."""
+        if len(left := [each for each in guards if not self._is_plainly_true(each, known)]) < 2:
+            yield self._graph.negated(left[0]) if left else self._graph.false
+
+    def _is_plainly_true(self, guard: Node, known: set[Node]) -> bool:
+        is_denial = guard.kind is Kind.NOT and guard.operands[0].kind is Kind.ALL
+        denied = guard.operands[0].operands if is_denial else ()
+        return guard in known or any(self._graph.negated(each) in known for each in denied)
 
     def _parts(self, fact: Node) -> Iterable[Node]:
         """What follows from a true conjunction, a false disjunction or an equation."""
@@ -120,6 +135,7 @@ class Facts:
             is_operation = kind is Kind.CHOICE and not isinstance(value.data[0], str)
             self._single[value] = (
                 kind in _FIXED
+                or (graph.has_no_undef and kind in _INPUTS)
                 or is_freeze(value)
                 or graph.defined(value) in self.known
                 or graph.fact(Kind.SINGLE, value) in self.known

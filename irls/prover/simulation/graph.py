@@ -15,7 +15,8 @@ class Kind(Enum):
     UNDEF = auto()  # ; `undef`, or a constant with some
     PARAMETER = auto()  # ; an `Origin`
     OBJECT = auto()  # ; the `Origin` of a global or an alloca
-    VARIABLE = auto()  # ; the loop at whose head it is unknown, and a name
+    #: A value at the head of a loop. A pointer may have the one that it is based on as an operand.
+    VARIABLE = auto()  # ; a name, and the header of the target's loop
     RESULT = auto()  # the memory after a call; an `Origin`
     LOAD = auto()  # memory, address
     #: An operation that may give another result each time, such as `freeze` or a pure call.
@@ -83,7 +84,9 @@ class Node:
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, has_no_undef: bool) -> None:
+        """`has_no_undef` takes arguments, memory and the results of calls to hold no `undef`."""
+        self.has_no_undef = has_no_undef
         self._nodes: dict[Hashable, Node] = {}
         self.true, self.false = self.integer(I1, 1), self.integer(I1, 0)
 

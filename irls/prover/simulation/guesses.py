@@ -1,6 +1,7 @@
 """Candidates for a loop invariant: what each changing value equals, and which facts hold of it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from irls.analysis.loops import Loop
@@ -10,6 +11,14 @@ from irls.ir.types import I1, PTR, IntegerType, Type
 from irls.ir.values import Value
 from irls.prover.simulation.graph import By, Kind, Node
 from irls.prover.simulation.joint import Joint, Slot, Thread
+
+
+class Effort(IntEnum):
+    """What is guessed. Each fact about a number costs queries, and most steps need none."""
+
+    EQUATIONS = 0
+    SIGNS = 1
+    BOUNDS = 2
 
 
 class Held(NamedTuple):
@@ -46,19 +55,31 @@ class Bound(NamedTuple):
     limit: Node
 
 
-def equations(held: Held, slots: Sequence[Held]) -> Iterator[Equation]:
-    """`slots` starts with the source's. Each is guessed to equal only one before it."""
+class Readable(NamedTuple):
+    """The guess that a load in the target's header is backed already, as when two were merged."""
+
+    load: Load
+
+
+class Based(NamedTuple):
+    """The guess that a pointer stays in the object that it points into on entry."""
+
+    held: Held
+
+
+def equations(held: Held, slots: Sequence[Held], effort: Effort) -> Iterator[Equation]:
+    """`slots` starts with the source's. No slot is guessed to depend on one that depends on it."""
     yield Equation()
-    before = slots[: slots.index(held)]
     is_target = held.by is By.TARGET
-    before = [each for each in before if each.by is By.SOURCE]
+    old = [each for each in slots if each.by is By.SOURCE]
+    before = old if is_target else old[: old.index(held)]
     yield from (Equation(each) for each in before if each.type == held.type)
-    if is_target and isinstance(held.type, IntegerType):
-        for each in (e for e in before if isinstance(e.type, IntegerType) and e.type != I1):
+    if (is_target or effort is Effort.BOUNDS) and isinstance(held.type, IntegerType):
+        for each in (e for e in old if isinstance(e.type, IntegerType) and e.type != I1):
             assert isinstance(each.type, IntegerType)
             if each.type.bits < held.type.bits:
                 yield from (Equation(each, cast) for cast in ("sext", "zext"))
-            elif each.type.bits > held.type.bits:
+            elif each.type.bits > held.type.bits and is_target:
                 yield Equation(each, "trunc")
     if is_target and isinstance(held.type, IntegerType) and held.type != I1:
         yield from (Equation(each, is_shifted=True) for each in before if each.type == held.type)
@@ -77,8 +98,10 @@ def bounds(
     if not isinstance(held.type, IntegerType) or held.type == I1:
         return
     yield Bound(held, IntPredicate.SGE, graph.integer(held.type, 0))
-    for predicate in (IntPredicate.SGE, IntPredicate.SLE, IntPredicate.UGE, IntPredicate.ULE):
+    for predicate in (IntPredicate.SGE, IntPredicate.SLE, IntPredicate.ULE):
         yield Bound(held, predicate, entry)
+    if entry.signed != 0:
+        yield Bound(held, IntPredicate.UGE, entry)
     for thread, loop in loops:
         for op in (e for block in loop.blocks for e in block.instructions if isinstance(e, ICmp)):
             for moving, other in (op.operands, op.operands[::-1]):

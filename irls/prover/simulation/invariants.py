@@ -18,6 +18,7 @@ from irls.prover.simulation.facts import Clock, Facts
 from irls.prover.simulation.graph import By, Kind, Node
 from irls.prover.simulation.guesses import (
     Bound,
+    Effort,
     Equation,
     Held,
     bounds,
@@ -28,7 +29,11 @@ from irls.prover.simulation.guesses import (
 from irls.prover.simulation.joint import Joint, Slot, Stuck, Thread, is_available
 from irls.prover.simulation.memory import Clobber, clobber_of, writes_between
 from irls.prover.simulation.operations import literal
-from irls.prover.simulation.reasoner import Reasoner
+from irls.prover.simulation.backing import Backing
+from irls.prover.simulation.stepping import Stepper, accessed_by
+from irls.prover.simulation.guesses import Based, Readable
+from irls.prover.simulation.addresses import origin_of
+from irls.ir.types import PTR
 from irls.prover.simulation.side import Side
 from irls.semantics.alias_tags import Tags
 
@@ -45,6 +50,9 @@ class Lessons:
     ticks: set[int] = field(default_factory=set)
     #: Where the target's memory is out of date, because it keeps the value in a register.
     holes: dict[Location, Node] = field(default_factory=dict)
+
+
+_Guess = Bound | Based | Readable | Held
 
 
 class _Unavailable(Exception):
@@ -123,13 +131,12 @@ class Invariant:
         loop: Loop,
         anchor: Anchor,
         lessons: Lessons,
-        reasoner: Reasoner,
-        has_bounds: bool,
+        backing: Backing,
+        effort: Effort,
     ) -> None:
-        """Without `has_bounds`, no facts about numbers are guessed, which saves most queries."""
         self.entry, self._loop, self._lessons = entry, loop, lessons
-        self._reasoner, self._has_bounds = reasoner, has_bounds
-        self._graph, self._memories = reasoner.graph, reasoner.memories
+        self._backing, self._reasoner, self._effort = backing, backing.reasoner, effort
+        self._graph, self._memories = self._reasoner.graph, self._reasoner.memories
         self._loops = (entry.source, anchor.loop), (entry.target, loop)
         for thread, own in self._loops:
             thread.values = {k: v for k, v in thread.values.items() if is_available(k, thread)}
@@ -138,7 +145,7 @@ class Invariant:
         self._early = [each for thread, own in self._loops for each in early_values(thread, own)]
         self.slots: list[Held] = []
         self.chosen: dict[Held, Equation] = {}
-        self._facts: list[Bound | Held] = []
+        self._facts: list[_Guess] = []
         self._head = entry
 
     def head(self) -> Joint:
@@ -164,12 +171,25 @@ class Invariant:
                 else:
                     del thread.values[op]
         self._facts = [e for e in self._guessed_facts() if self._keeps(e, entry)]
-        head.assume(*(self._fact(each, self._variable) for each in self._facts))
+        head.assume(*(self._fact(each, head, self._variable) for each in self._facts))
         return head.copy()
 
     def _variable(self, name: Held | int) -> Node:
         value = name.thread(self.entry).values[name.slot] if isinstance(name, Held) else None
-        return self._graph.node(Kind.VARIABLE, value and value.type, data=(name, self._loop.header))
+        base = self._base(name) if isinstance(name, Held) else []
+        type_ = value.type if value else None
+        return self._graph.node(Kind.VARIABLE, type_, *base, data=(name, self._loop.header))
+
+    def _base(self, held: Held) -> list[Node]:
+        """The object that a pointer is guessed to stay in, if there is one."""
+        if held.type != PTR or Based(held) in self._lessons.failed:
+            return []
+        roots = self._roots(held, self.entry)
+        return [*roots] if len(roots) == 1 and origin_of(*roots) else []
+
+    def _roots(self, held: Held, joint: Joint) -> set[Node]:
+        addresses = self._memories.addresses
+        return {*addresses.roots(addresses.of(held.thread(joint).values[held.slot]))}
 
     def _set_memories(self, head: Joint) -> None:
         if (clobber := self._lessons.clobber) is None:
@@ -200,7 +220,7 @@ class Invariant:
         before, self.chosen = self.chosen, {}
         values = _Values(self, joint, lambda held: held.thread(joint).values[held.slot])
         for held in self.slots:
-            self._choose(held, equations(held, self.slots), values, joint)
+            self._choose(held, equations(held, self.slots, self._effort), values, joint)
         # A slot that has no counterpart may be what the other function computes in each round.
         related = {*self.chosen, *(each.other for each in self.chosen.values())}
         for held in (each for each in reversed(self.slots) if each not in related):
@@ -212,12 +232,13 @@ class Invariant:
         self, held: Held, guesses: Iterable[Equation], values: _Values, joint: Joint
     ) -> None:
         failed, actual = self._lessons.failed, held.thread(joint).values[held.slot]
+        actual = joint.facts.resolved(actual)
         found: dict[Equation, Node] = {}
         for equation in guesses:
             if (held, equation) not in failed:
                 self.chosen[held] = equation
                 try:
-                    found[equation] = values.of(held)
+                    found[equation] = joint.facts.resolved(values.of(held))
                 except _Unavailable:
                     failed.add((held, equation))
         self.chosen.pop(held, None)
@@ -237,20 +258,25 @@ class Invariant:
         if not equation.other or actual.kind is Kind.UNDEF:
             return False
         if equation.other in self.slots:
-            return held.by is By.TARGET or self._has_bounds
+            return held.by is By.TARGET or self._effort is Effort.BOUNDS
         return actual.kind is value.kind or (
             Kind.LOAD in (actual.kind, value.kind) and isinstance(equation.other.slot, Load)
         )
 
     # Facts
 
-    def _guessed_facts(self) -> Iterator[Bound | Held]:
+    def _guessed_facts(self) -> Iterator[_Guess]:
         """A slot by itself stands for the guess that it has no `undef`."""
         free = [each for each in self.slots if each not in self.chosen]
         yield from free
-        for held in free if self._has_bounds else ():
+        yield from (Based(each) for each in free if self._base(each))
+        for equation in self.chosen.values():
+            if (other := equation.other) and other.by is By.TARGET and isinstance(other.slot, Load):
+                yield Readable(other.slot)
+        for held in free if self._effort else ():
             entry = held.thread(self.entry).values[held.slot]
-            yield from dict.fromkeys(bounds(held, entry, self._loops, self._fixed))
+            guesses = dict.fromkeys(bounds(held, entry, self._loops, self._fixed))
+            yield from guesses if self._effort is Effort.BOUNDS else [*guesses][:1]
 
     def _fixed(self, thread: Thread, operand: Value) -> Node | None:
         held = Held(thread.side.by, operand)
@@ -264,16 +290,25 @@ class Invariant:
                 return None
         return None if not value or is_made_in(self._loop, value, {}) else value
 
-    def _fact(self, guess: Bound | Held, value: Callable[[Held], Node]) -> Node:
+    def _fact(self, guess: _Guess, joint: Joint, value: Callable[[Held], Node]) -> Node:
+        """State a guess, given the values of the free slots."""
+        graph = self._graph
         if isinstance(guess, Held):
-            return self._graph.fact(Kind.SINGLE, value(guess))
+            return graph.fact(Kind.SINGLE, value(guess))
+        if isinstance(guess, Based):
+            is_kept = self._roots(guess.held, joint) == {*self._base(guess.held)}
+            return graph.true if is_kept else graph.false
+        if isinstance(guess, Readable):
+            pointer = _Values(self, joint, value).of(Held(By.TARGET, guess.load.address))
+            accessed = accessed_by(joint.target.side, guess.load)
+            return Stepper(joint, joint.target).access_fact(pointer, accessed)
         holds = self._memories.operations.compare(guess.predicate, value(guess.held), guess.limit)
-        return self._graph.fact(Kind.UNLESS_POISON, holds)
+        return holds if holds.signed is not None else graph.fact(Kind.UNLESS_POISON, holds)
 
-    def _keeps(self, guess: Bound | Held, joint: Joint) -> bool:
+    def _keeps(self, guess: _Guess, joint: Joint) -> bool:
         if guess not in self._lessons.failed:
-            fact = self._fact(guess, lambda held: held.thread(joint).values[held.slot])
-            if _is_true(fact, joint.facts, self._reasoner):
+            fact = self._fact(guess, joint, lambda held: held.thread(joint).values[held.slot])
+            if fact is not self._graph.false and self._backing.meets(fact, joint.facts):
                 return True
         self._lessons.failed.add(guess)
         return False
@@ -353,15 +388,6 @@ class Invariant:
             raise Stuck(f"memory agrees after a round of {self._loop.header.name}")
         self._lessons.holes |= sunk
         return False
-
-
-def _is_true(fact: Node, facts: Facts, reasoner: Reasoner) -> bool:
-    (subject,) = fact.operands
-    if fact.kind is Kind.SINGLE:
-        return facts.is_single(subject)
-    if subject.kind is Kind.CONSTANT:
-        return subject.signed != 0
-    return reasoner.holds(fact, facts)
 
 
 def _written_in(loop: Loop, side: Side) -> Iterator[Slot]:

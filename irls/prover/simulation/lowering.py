@@ -32,6 +32,8 @@ from irls.prover.symbolic.state import State
 from irls.semantics import meaning_of
 from irls.semantics.annotations import meaning_of_annotations
 
+#: On these queries, this takes less than half the time of the default solver.
+_TACTIC = z3.Then("simplify", "solve-eqs", "simplify", "smt")
 _FACTS = Kind.DEFINED, Kind.SINGLE, Kind.UNLESS_POISON, Kind.SAFE, Kind.ACCESS, Kind.MADE, Kind.WHEN
 
 
@@ -225,7 +227,7 @@ def _is_same(own: Lane, value: Lane) -> Term:
 
 def is_satisfiable(formulas: Iterable[Term], seconds: float) -> bool | None:
     """None if the solver runs out of time."""
-    solver = z3.SolverFor("QF_UFBV")
+    solver = _TACTIC.solver()
     solver.set(timeout=int(seconds * 1000) + 1)
     solver.add(all_of(formulas))
     outcome = solver.check()

@@ -81,6 +81,11 @@ class Memories:
                 for n, arm in enumerate(arms, 1)
             ]
             return self.graph.merged([guard, self.graph.true], values)
+        if memory.kind is Kind.STORE and at.is_aligned and memory.data.is_aligned:
+            # If it stores what is here already, it does not matter whether it stores it here.
+            earlier, value = memory.operands
+            if value.type == type_ and value is self.load(earlier, at, type_):
+                return value
         if memory.kind is Kind.STORE and (start := inside(at, memory.data)) is not None:
             if value := self.operations.reinterpreted(memory.operands[1], start, type_):
                 return value

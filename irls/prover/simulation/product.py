@@ -26,6 +26,7 @@ from irls.prover.simulation.backing import Backing
 from irls.prover.simulation.facts import Facts
 from irls.prover.simulation.foresight import is_foreseen
 from irls.prover.simulation.graph import Kind, Node
+from irls.prover.simulation.guesses import Effort
 from irls.prover.simulation.invariants import Invariant, Lessons
 from irls.prover.simulation.joint import Joint, Stuck, Thread, merged
 from irls.prover.simulation.matching import Match, after_event, matches, outputs, start
@@ -39,7 +40,7 @@ _MOST_LAPS, _MOST_OPEN_LAPS = 300, 8
 
 
 class Tactic(NamedTuple):
-    has_bounds: bool = False
+    effort: Effort = Effort.EQUATIONS
     may_be_rotated: bool = True
 
 
@@ -71,10 +72,6 @@ class Product:
         #: The states in which an event happens, with what leaves the function there.
         self.outcomes: list[tuple[Joint, list[Node]]] = []
         self.has_rotation = False
-
-    @property
-    def has_loops(self) -> bool:
-        return bool(self._lessons)
 
     def prove(self) -> None:
         """Raises `Stuck` if it cannot."""
@@ -324,7 +321,7 @@ class Product:
             return
         self._unify_memories(joint)
         lessons = self._lessons.setdefault((loop.header, anchor.block), Lessons())
-        invariant = Invariant(joint, loop, anchor, lessons, self._reasoner, self._tactic.has_bounds)
+        invariant = Invariant(joint, loop, anchor, lessons, self._backing, self._tactic.effort)
         marks, was_progressing = (len(self._goals), len(self.outcomes)), self._is_progressing
         anchors.append(anchor)
         self._is_progressing = must_progress(loop, self._target.module)

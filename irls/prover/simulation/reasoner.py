@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+from irls.ir.types import PTR
 from irls.prover.proof import NotModelled, OutOfTime
 from irls.prover.simulation.addresses import Location
 from irls.prover.simulation.facts import Facts, is_freeze
@@ -18,6 +19,8 @@ from irls.prover.smt.logic import TRUE, Term, negated
 _SHARE = 0.3
 _MOST_SPLITS = 100
 _OPAQUE = Kind.LOAD, Kind.CHOICE
+_WITHOUT_PROVENANCE = Kind.CONSTANT, Kind.UNDEF
+_MOVING = {Kind.SELECT, Kind.APPLY, Kind.CHOICE}
 _Claim = tuple[object, ...]
 
 
@@ -98,6 +101,8 @@ class Reasoner:
             return self.refines(old, new, facts)
         if source.kind is Kind.UNDEF and source.data is None:
             return self._solve([target], target, facts, lambda: self._is_not_poison(target))
+        if source.type == PTR and not self._may_be_one_pointer(source, target, facts):
+            return False
         if self._by_shape(source, target, facts):
             return True
         if self._solve(
@@ -114,6 +119,29 @@ class Reasoner:
                     self.refines(source, target, e) for e in self.cases(each.operands[0], facts)
                 )
         return False
+
+    def _may_be_one_pointer(self, source: Node, target: Node, facts: Facts) -> bool:
+        """A pointer keeps its provenance, which rules out most pairs without a query."""
+        addresses = self.memories.addresses
+        one, other = (addresses.given(each, facts) for each in (source, target))
+        if one.root is other.root:
+            return addresses.may_overlap(Location(one, 1), Location(other, 1))
+
+        def may_refine(old: Node, new: Node) -> bool:
+            if old is new or old.kind in _WITHOUT_PROVENANCE or {old.kind, new.kind} & _MOVING:
+                return True
+            return old.kind is new.kind and self._leaves_alike(old, new, facts)
+
+        return any(may_refine(a, b) for a in addresses.roots(one) for b in addresses.roots(other))
+
+    def _leaves_alike(self, source: Node, target: Node, facts: Facts) -> bool:
+        claim = source, target, "by shape"
+        if not self._decide(claim, facts, lambda: self._by_shape(source, target, facts)):
+            return False
+        if source not in self._refined[target]:
+            self._refined[target].append(source)
+            self._proofs[source, target] += self._proofs[claim]
+        return True
 
     def _is_not_poison(self, value: Node) -> Term:
         return self._lowering.truth(self.graph.fact(Kind.DEFINED, value))
@@ -260,9 +288,7 @@ class Reasoner:
             for old in leaves:
                 is_apart = old.by & By.SOURCE and (old.by, new.by) != (By.BOTH, By.BOTH)
                 if old is not new and is_apart and (old.kind, old.type) == (new.kind, new.type):
-                    claim = old, new
-                    if self._decide(claim, facts, lambda: self._by_shape(*claim, facts)):  # noqa: B023
-                        self._refined[new].append(old)
+                    if self._leaves_alike(old, new, facts):
                         is_found = True
                         break
         return is_found

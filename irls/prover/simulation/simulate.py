@@ -1,6 +1,10 @@
 """The entry to this rung."""
 
+from collections import Counter
+
 from irls.ir.layout import UnsizedError
+from irls.ir.types import PTR
+from irls.prover.simulation.guesses import Effort
 from irls.prover.comparing.globals import Globals
 from irls.prover.pairs import Subject
 from irls.prover.promises.headers import unkept_promise
@@ -40,7 +44,7 @@ def _simulate(source: Subject, target: Subject, deadline: float) -> None:
     if initial.null_is_valid:
         raise NotModelled("address spaces")
     lowering = Lowering(source, initial)
-    memories = Memories(Operations(Graph(), source.module.layout, lowering.folded))
+    memories = Memories(Operations(Graph(False), source.module.layout, lowering.folded))
     old = Side(source, By.SOURCE, memories, initial, globals_)
     new = Side(target, By.TARGET, memories, initial, globals_)
     for side in (old, new):
@@ -59,19 +63,34 @@ def _simulate(source: Subject, target: Subject, deadline: float) -> None:
 
 def _search(source: Side, target: Side, reasoner: Reasoner) -> Product:
     """Try the cheapest tactic first. The error of the last is reported."""
-    tactics = [Tactic()]
+    tactics = [first := Tactic(_likely_effort(source, target))]
     while True:
         product = Product(source, target, reasoner, tactic := tactics.pop(0))
         try:
             product.prove()
         except Stuck:
-            if tactic == Tactic() and product.has_loops:
-                tactics += [Tactic(may_be_rotated=False)] if product.has_rotation else []
-                tactics += [Tactic(has_bounds=True)]
+            if tactic == first and target.loops.loops:
+                tactics += [first._replace(may_be_rotated=False)] if product.has_rotation else []
+                tactics += [] if first.effort is Effort.BOUNDS else [Tactic(Effort.BOUNDS)]
             if not tactics:
                 raise
         else:
             return product
+
+
+def _likely_effort(source: Side, target: Side) -> Effort:
+    """A wider counter usually comes with a new exit test, and a new flag rests on a sign."""
+    old, new = (
+        Counter(e.type for loop in side.loops.loops for e in loop.header.phis if e.type != PTR)
+        for side in (source, target)
+    )
+    if old - new and new - old:
+        return Effort.BOUNDS
+    was, now = (
+        sum(each in ("nuw", "nneg", "samesign", "zext") for op in side.function.instructions for each in op.statement.tokens)
+        for side in (source, target)
+    )
+    return Effort.SIGNS if now > was else Effort.EQUATIONS
 
 
 def _says_something(reasoner: Reasoner, joint: Joint, results: list[Node]) -> bool:

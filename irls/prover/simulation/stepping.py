@@ -222,7 +222,8 @@ class Stepper:
         else:
             pointer, accessed = thread.value(op.address), accessed_by(self.side, op)
             self.joint.require(thread, self.access_fact(pointer, accessed))
-            at = memories.location(pointer, type_, accessed.tags)
+            address, size = memories.addresses.given(pointer, self.joint.facts), accessed.size
+            at = Location(address, size, accessed.tags, accessed.alignment % size == 0)
             if isinstance(op, Store):
                 thread.memory = memories.store(thread.memory, at, thread.value(op.value))
                 return
