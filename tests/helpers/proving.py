@@ -1,17 +1,20 @@
 """The prover, in this process."""
 
 import re
+import time
 
 from irls.ir.module import Module
+from irls.prover.comparing.interfaces import why_incomparable
+from irls.prover.ladder import decide
 from irls.prover.pairs import Subject, pairs_in
 from irls.prover.proof import Limits
-from irls.prover.solving.check import check
+from irls.prover.simulation.simulate import Simulation
 
 
 def proofs(text, unroll=8, seconds=30, no_undef=False):
     module = Module.of(text)
     return [
-        check(
+        decide(
             Subject(pair.source, module),
             Subject(pair.target, module),
             Limits(unroll, seconds, no_undef),
@@ -19,6 +22,14 @@ def proofs(text, unroll=8, seconds=30, no_undef=False):
         for pair in pairs_in(module)
         if pair.target
     ]
+
+
+def is_simulated(source, target, limits):
+    """Whether that rung proves the pair by itself."""
+    deadline = time.monotonic() + limits.seconds
+    return not why_incomparable(source, target) and Simulation(source, target, limits).proves(
+        deadline
+    )
 
 
 def pair(header, source, target, above=""):

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 from irls.analysis.cfg import control_flow
 from irls.ir.function import Block, Function, Parameter
-from irls.ir.instructions import Alloca, CallBase, Instruction, calls_intrinsic
+from irls.ir.instructions import (
+    Alloca,
+    CallBase,
+    Gep,
+    Instruction,
+    Load,
+    Phi,
+    Select,
+    calls_intrinsic,
+)
 from irls.ir.module import Module, per_module
 from irls.ir.types import PointerType
 from irls.prover.promises.pointers import is_kept_private, usage_of
@@ -22,10 +31,8 @@ def _reaching(module: Module, function: Function) -> set[Instruction]:
         e for e in function.parameters if "byval" in e.attributes
     ]
     objects += (each for each in function.instructions if isinstance(each, Alloca))
-    found, escapes = (
-        set[Instruction](),
-        {each for each in function.calls if _may_tell_address(each)},
-    )
+    found = set[Instruction]()
+    escapes: set[Instruction] = {each for each in function.calls if _may_tell_address(each)}
     for each in objects:
         pointers = usage_of(module, each).pointers
         users = {
@@ -33,9 +40,8 @@ def _reaching(module: Module, function: Function) -> set[Instruction]:
         }
         found |= users
         if isinstance(each, Parameter) or not is_kept_private(each, module):
-            escapes |= {
-                e for e in users if not calls_intrinsic(e, "lifetime.") and e not in pointers
-            } | {e for e in users if isinstance(e, CallBase) and e in pointers}
+            harmless = {e for e in users if isinstance(e, Gep | Phi | Select | Load)}
+            escapes |= {e for e in users - harmless if not calls_intrinsic(e, "lifetime.")}
     return found.union(escapes, _after(function, escapes))
 
 

@@ -4,11 +4,13 @@ That place is the source's *anchor*. It is the header of the corresponding loop 
 loop is rotated, the block after the header's test. A bad guess costs a proof and nothing else.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from irls.analysis.loops import Loop
 from irls.ir.function import Block
+from irls.ir.instructions import Br, Phi
 from irls.prover.simulation.side import Side
 
 
@@ -18,12 +20,27 @@ class Anchor(NamedTuple):
     loop: Loop
 
 
-def open_loop(block: Block, source: Side, taken: Collection[Anchor]) -> Loop | None:
-    """The outermost loop around a block of the source that has no counterpart yet."""
-    loop, found = source.loops.innermost(block), None
-    while loop and not any(each.loop.header in loop for each in taken):
-        loop, found = loop.parent, loop
-    return found
+def counterpart(
+    new: Loop, block: Block, source: Side, target: Side, taken: Collection[Anchor]
+) -> Loop | None:
+    """The source's loop for one of the target's. The source is in `block`, and may get there later."""
+    free = [e for e in source.loops.loops if not any(each.loop.header in e for each in taken)]
+    if len(source.loops.loops) == len(target.loops.loops):
+        return next((each for each in free if block in each), None)
+
+    def distance(old: Loop) -> tuple[int, ...]:
+        is_behind = block not in old and source.order[old.header] < source.order[block]
+        one, other = _opcodes(old), _opcodes(new)
+        unlike = ((one - other) + (other - one)).total()
+        nesting = abs(len(old.children) - len(new.children))
+        return is_behind, unlike, nesting, block not in old, source.order[old.header]
+
+    return min(free, key=distance, default=None)
+
+
+def _opcodes(loop: Loop) -> Counter[type]:
+    ops = (op for block in loop.blocks for op in block.instructions if not op.is_debug)
+    return Counter(type(op) for op in ops if not isinstance(op, Br | Phi))
 
 
 def anchor_in(old: Loop, new: Loop, source: Side, target: Side, may_be_rotated: bool) -> Anchor:

@@ -102,7 +102,10 @@ class Backing:
         now = facts.resolved(demand.operands[2])
         for each in facts.known:
             if each.kind is Kind.ACCESS and (not is_write or each.data.access is Access.WRITE):
-                if facts.resolved(each.operands[1 + is_write]) is now:
+                if (
+                    facts.resolved(each.operands[2 if is_write or demand.data.promises else 1])
+                    is now
+                ):
                     yield each
 
     def _is_valid(self, at: Location, wanted: Accessed, near: list[Node]) -> bool:

@@ -23,6 +23,7 @@ from irls.ir.instructions import (
     VaArg,
     calls_intrinsic,
 )
+from irls.ir.instructions import Call as PlainCall
 from irls.ir.opcodes import FAST_MATH_FLAGS
 from irls.ir.types import PTR, PointerType, scalar
 from irls.prover.comparing.annotations import (
@@ -34,6 +35,7 @@ from irls.prover.comparing.annotations import (
 )
 from irls.prover.promises.frames import may_reach_frame
 from irls.prover.proof import NotModelled
+from irls.prover.simulation.output import Output, output_of
 from irls.prover.simulation.side import Side
 from irls.prover.simulation.variables import alignment_of, is_block_write
 from irls.prover.symbolic.library import is_builtin
@@ -49,7 +51,11 @@ from irls.semantics.calls import FORBIDDING, forbids_callers_frame
 from irls.semantics.library import required_of_argument
 from irls.support.caches import kept
 
+#: After these, an access says nothing more about its object or its alias scopes.
+ENDING_A_SCOPE = "stackrestore", "experimental.noalias.scope.decl"
 _NONE: Annotations = frozenset()
+_OF_OUTPUT = "nofree", "nounwind", "captures", "nocapture", "readonly on argument 1"
+_OF_A_STRING = frozenset([Annotation("nonnull"), Annotation("dereferenceable", (1,))])
 
 
 class Input(NamedTuple):
@@ -125,6 +131,13 @@ def _of_call(side: Side, op: CallBase) -> Call:
     may_unwind = isinstance(op, Invoke) and "nounwind" not in attributes
     is_event = Access.WRITE in effects.overall or is_fresh or may_not_return(op, module)
     may_synchronize = effects.other is Access.ANY and "nosync" not in attributes
+    if (
+        isinstance(op, PlainCall)
+        and is_builtin(op, side.frame)
+        and (output := output_of(op, module))
+    ):
+        if not op.bundles and not op.is_musttail and effects == Effects():
+            return _of_output(side, op, output, promises)
     return Call(
         f"{'invoke' if may_unwind else 'call'} {described.signature()}",
         [*_inputs(side, op, effects)],
@@ -132,11 +145,30 @@ def _of_call(side: Side, op: CallBase) -> Call:
         result,
         effects,
         is_event or isinstance(op, Invoke) or bool(op.bundles or op.assembly or op.is_musttail),
-        "nofree" not in attributes or may_synchronize,
+        "nofree" not in attributes or may_synchronize or calls_intrinsic(op, *ENDING_A_SCOPE),
         may_not_return(op, module),
         may_unwind,
         is_fresh,
     )
+
+
+def _of_output(side: Side, op: CallBase, output: Output, promises: set[Unchecked]) -> Call:
+    """Each of these functions needs defined arguments, and keeps to `_OF_OUTPUT`."""
+    inputs = [_argument(side, op, n, Effects()) for n in output.arguments]
+    inputs = [e._replace(annotations=e.annotations | {Annotation("noundef")}) for e in inputs]
+    kinds = [str(op.arguments[n].type) for n in output.arguments]
+    is_string = b"%s" in output.format.replace(b"%%", b"")
+    if is_string:
+        inputs[-1] = inputs[-1]._replace(annotations=inputs[-1].annotations | _OF_A_STRING)
+    for n, value in enumerate(op.arguments):
+        stated = attribute_annotations(side.module.argument_attributes(op, n))
+        if n not in output.arguments and not stated <= {
+            Annotation("noundef"),
+            *(_OF_A_STRING if value.type == PTR else ()),
+        }:
+            raise NotModelled(f"the attributes of {op.description}")
+    left = frozenset(e for e in promises if not e.name.startswith(_OF_OUTPUT) and not e.is_fixed)
+    return Call(f"prints {output.format!r} {output.has_stream} {kinds}", inputs, left)
 
 
 def _inputs(side: Side, op: CallBase, effects: Effects) -> Iterator[Input]:

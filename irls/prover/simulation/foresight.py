@@ -3,9 +3,9 @@
 If every way on is certain to make the source undefined too, it does not matter who is first.
 """
 
-from irls.ir.instructions import Resume, Ret
+from irls.ir.instructions import Resume, Ret, calls_intrinsic
 from irls.prover.simulation.backing import Backing
-from irls.prover.simulation.events import call_of
+from irls.prover.simulation.events import ENDING_A_SCOPE, call_of
 from irls.prover.simulation.graph import Node
 from irls.prover.simulation.joint import Joint
 from irls.prover.simulation.matching import after_event, outputs
@@ -40,6 +40,8 @@ def is_foreseen(demand: Node, joint: Joint, backing: Backing, splits: int = 0) -
             return splits < _MOST_SPLITS
         outputs(joint, source)
         if isinstance(source.op, Ret | Resume) or call_of(source.side, source.op).may_not_return:
+            break
+        if calls_intrinsic(source.op, *ENDING_A_SCOPE):
             break
         # What is valid later is valid now, since no object comes back to life.
         heap = joint.clock.heap

@@ -110,7 +110,8 @@ class Graph:
             return self.defined(value.operands[0])
         if value.kind in (Kind.CONSTANT, Kind.OBJECT) and _is_never_poison(value):
             return self.true
-        return self.false if value.is_poison else self.fact(Kind.DEFINED, value)
+        is_never = value.is_poison or value.kind is Kind.UNDEF
+        return self.false if is_never else self.fact(Kind.DEFINED, value)
 
     def negated(self, condition: Node) -> Node:
         if condition.kind is Kind.NOT:

@@ -11,16 +11,20 @@ from dataclasses import dataclass, field
 
 from irls.analysis.loops import Loop
 from irls.ir.instructions import CallBase, Instruction, Load, Store
+from irls.ir.types import PTR
 from irls.ir.values import Value
-from irls.prover.simulation.addresses import Address, Location
+from irls.prover.simulation.addresses import Address, Location, origin_of
 from irls.prover.simulation.alignment import Anchor
-from irls.prover.simulation.facts import Clock, Facts
+from irls.prover.simulation.backing import Backing
+from irls.prover.simulation.facts import Clock
 from irls.prover.simulation.graph import By, Kind, Node
 from irls.prover.simulation.guesses import (
+    Based,
     Bound,
     Effort,
     Equation,
     Held,
+    Readable,
     bounds,
     early_values,
     equations,
@@ -29,12 +33,8 @@ from irls.prover.simulation.guesses import (
 from irls.prover.simulation.joint import Joint, Slot, Stuck, Thread, is_available
 from irls.prover.simulation.memory import Clobber, clobber_of, writes_between
 from irls.prover.simulation.operations import literal
-from irls.prover.simulation.backing import Backing
-from irls.prover.simulation.stepping import Stepper, accessed_by
-from irls.prover.simulation.guesses import Based, Readable
-from irls.prover.simulation.addresses import origin_of
-from irls.ir.types import PTR
 from irls.prover.simulation.side import Side
+from irls.prover.simulation.stepping import Stepper, accessed_by
 from irls.semantics.alias_tags import Tags
 
 

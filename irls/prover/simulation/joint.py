@@ -1,8 +1,7 @@
 """The state of the two functions together, and how the states of several paths are merged."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from irls.ir.constants import Constant
 from irls.ir.function import Block
@@ -32,8 +31,8 @@ class Thread:
     index: int
     values: dict[Slot, Node]
     memory: Node
-    #: How often it has made each `Kind.CHOICE`.
-    choices: dict[Any, int]
+    #: The choices that it has made, by their operation and inputs.
+    choices: dict[Hashable, tuple[Node, ...]]
 
     def copy(self) -> "Thread":
         return replace(self, values=self.values.copy(), choices=self.choices.copy())
@@ -142,9 +141,9 @@ def _merged_thread(guards: Sequence[Node], arms: Sequence[Thread]) -> Thread:
                 values[slot] = again
         else:
             values[slot] = side.marked(side.graph.merged(guards, each_arm))
-    choices: dict[Any, int] = {}
-    for arm in arms:
-        choices |= {key: max(count, choices.get(key, 0)) for key, count in arm.choices.items()}
+    choices: dict[Hashable, tuple[Node, ...]] = {}
+    for key, made in (each for arm in arms for each in arm.choices.items()):
+        choices[key] = (*dict.fromkeys([*choices.get(key, ()), *made]),)
     memory = side.graph.merged(guards, [each.memory for each in arms])
     return Thread(side, first.block, first.index, values, memory, choices)
 

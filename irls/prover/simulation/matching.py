@@ -106,7 +106,7 @@ def after_event(
         "result", Storage.RESTRICTED if call.is_fresh and op.type == PTR else Storage.UNKNOWN
     )
     for thread in threads:
-        if op.type != VOID:
+        if op.type != VOID and thread.op.type == op.type:
             result = graph.node(Kind.RESULT, literal(op.type, op.types), memory, data=origin)
             annotated = Stepper(joint, thread).annotated(
                 result, call_of(thread.side, thread.op).result

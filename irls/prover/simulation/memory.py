@@ -26,7 +26,7 @@ class Clobber(NamedTuple):
     renews_scopes: bool = False
 
     def joined(self, other: "Clobber") -> "Clobber":
-        return Clobber(*(a | b for a, b in zip(self, other, strict=True)))  # type: ignore[operator, arg-type]
+        return Clobber(*(a | b for a, b in zip(self, other, strict=True)))  # type: ignore[operator]
 
 
 def clobber_of(write: Node) -> Clobber:
@@ -87,8 +87,8 @@ class Memories:
             if value.type == type_ and value is self.load(earlier, at, type_):
                 return value
         if memory.kind is Kind.STORE and (start := inside(at, memory.data)) is not None:
-            if value := self.operations.reinterpreted(memory.operands[1], start, type_):
-                return value
+            if part := self.operations.reinterpreted(memory.operands[1], start, type_):
+                return part
         return self.graph.node(Kind.LOAD, type_, memory, self.addresses.pointer(at.address))
 
     def _on_arm(self, address: Address, guard: Node, arm: int) -> Address:

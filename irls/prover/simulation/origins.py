@@ -3,6 +3,10 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
+from irls.ir.module import Module
+from irls.ir.symbol import Variable
+from irls.prover.comparing.globals import has_final_definition
+
 
 class Storage(Enum):
     """Two roots point into different objects if neither is `UNKNOWN`."""
@@ -26,3 +30,8 @@ class Origin(NamedTuple):
     alignment: int = 1
     #: Whether the object is no larger than `size`.
     is_exact: bool = False
+
+
+def has_fixed_contents(variable: Variable, module: Module) -> bool:
+    is_final = has_final_definition(variable, module)
+    return variable.is_constant and is_final and "externally_initialized" not in variable.attributes

@@ -18,8 +18,8 @@ from irls.prover.proof import OutOfTime
 from irls.prover.simulation.alignment import (
     Anchor,
     anchor_in,
+    counterpart,
     is_split,
-    open_loop,
     starts_with_loop,
 )
 from irls.prover.simulation.backing import Backing
@@ -311,7 +311,7 @@ class Product:
         source, anchors = joint.source, self._anchors
         if joint.idle and is_split(anchors[-1], loop, self._source, self._target):
             anchor = anchors[-1]
-        elif old := open_loop(source.block, self._source, anchors):
+        elif old := counterpart(loop, source.block, self._source, self._target, anchors):
             anchor = anchor_in(old, loop, self._source, self._target, self._tactic.may_be_rotated)
             self.has_rotation |= anchor.block is not anchor.loop.header
         else:

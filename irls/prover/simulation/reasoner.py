@@ -15,8 +15,6 @@ from irls.prover.simulation.operations import is_commutative
 from irls.prover.simulation.queries import REACHES, Query, Reach
 from irls.prover.smt.logic import TRUE, Term, negated
 
-#: The share of the time left that one query may take.
-_SHARE = 0.3
 _MOST_SPLITS = 100
 _OPAQUE = Kind.LOAD, Kind.CHOICE
 _WITHOUT_PROVENANCE = Kind.CONSTANT, Kind.UNDEF
@@ -25,9 +23,9 @@ _Claim = tuple[object, ...]
 
 
 class Reasoner:
-    def __init__(self, memories: Memories, lowering: Lowering, deadline: float) -> None:
+    def __init__(self, memories: Memories, lowering: Lowering, seconds_a_query: float) -> None:
         self.memories, self.graph = memories, memories.graph
-        self._lowering, self.deadline = lowering, deadline
+        self._lowering, self._seconds_a_query, self.deadline = lowering, seconds_a_query, 0.0
         #: For each claim, the sets of facts that it was proved from, and those that were too few.
         self._proofs: dict[_Claim, list[frozenset[Node]]] = defaultdict(list)
         self._failures: dict[_Claim, list[frozenset[Node]]] = defaultdict(list)
@@ -57,10 +55,14 @@ class Reasoner:
         if len(self._used) == 1:
             self._splits = 0
         self._used.append(set())
-        is_proved = prove()
-        needed = self._used.pop()
-        if is_proved:
+        try:
+            is_proved = prove()
+        finally:
+            needed = self._used.pop()
             self._failures[claim].remove(facts.known)
+        if not is_proved:
+            self._failures[claim].append(facts.known)
+        else:
             # A proof by cases has used the facts of each case, which follow from the ones given.
             self._proofs[claim].append(frozenset(needed) if needed <= facts.known else facts.known)
             self._used[-1] |= self._proofs[claim][-1]
@@ -302,9 +304,13 @@ class Reasoner:
         ]
         formulas += (lowering.refinement(source, target) for target, source in query.paired.items())
         if (key := frozenset(each.get_id() for each in formulas)) not in self._answers:
-            if (left := self.deadline - time.monotonic()) <= 0:
+            left = self.deadline - time.monotonic()
+            answer = (
+                is_satisfiable(formulas, min(left, self._seconds_a_query)) if left > 0 else None
+            )
+            if answer is None and left < self._seconds_a_query:
                 raise OutOfTime
-            self._answers[key] = formulas, is_satisfiable(formulas, left * _SHARE)
+            self._answers[key] = formulas, answer
         return self._answers[key][1]
 
     # Memory

@@ -1,6 +1,7 @@
 """One of the two functions, with all that is worked out about it before it runs."""
 
 import time
+from bisect import bisect_right
 from typing import NamedTuple
 
 from irls.analysis.cfg import control_flow
@@ -20,12 +21,13 @@ from irls.ir.constants import (
 from irls.ir.instructions import Alloca, CallBase, Computation, Gep, Instruction, Phi
 from irls.ir.layout import UnsizedError
 from irls.ir.symbol import Variable
-from irls.ir.types import PTR
+from irls.ir.types import PTR, ArrayType, StructType, Type
 from irls.prover.comparing.annotations import FAST_MATH_ATTRIBUTES, float_environment
 from irls.prover.comparing.globals import Globals, has_final_definition
 from irls.prover.pairs import Subject
 from irls.prover.promises.pointers import is_kept_private
 from irls.prover.proof import NotModelled
+from irls.prover.simulation.addresses import Address
 from irls.prover.simulation.graph import By, Kind, Node
 from irls.prover.simulation.memory import Memories
 from irls.prover.simulation.operations import (
@@ -35,7 +37,7 @@ from irls.prover.simulation.operations import (
     literal,
     template_of,
 )
-from irls.prover.simulation.origins import Origin, Storage
+from irls.prover.simulation.origins import Origin, Storage, has_fixed_contents
 from irls.prover.simulation.variables import alignment_of, static_size, variables_of
 from irls.prover.symbolic.frame import Frame
 from irls.prover.symbolic.initial_state import InitialState
@@ -80,6 +82,7 @@ class Side:
         self.places = variables_of(self.function, self.layout)
         #: The other allocas of the entry block. `match_objects` gives each its node.
         self.objects: dict[Alloca, Node] = {}
+        self._names: dict[Node, str] = {}
         self._has_odd_floats = bool(float_environment(self.attributes)) or any(
             self.attributes.string(each) == "true" for each in FAST_MATH_ATTRIBUTES
         )
@@ -132,12 +135,14 @@ class Side:
     def constant(self, value: Constant) -> Node:
         type_ = literal(value.type, self.layout.types)
         if isinstance(value, Global):
-            return self.graph.node(Kind.OBJECT, PTR, data=self._origin(value.name))
+            node = self.graph.node(Kind.OBJECT, PTR, data=self._origin(value.name))
+            self._names[node] = value.name
+            return node
         if isinstance(value, Expression):
             op = value.operation
             if not (how := self.computing(op)) or how.is_chosen:
                 raise NotModelled(f"the constant {value}")
-            return self.computed(op, [self.constant(each) for each in op.operands])
+            return self.computed(op, [self.constant(each) for each in value.parts])
         if isinstance(value, Undef):
             return self.graph.node(Kind.UNDEF, type_)
         if isinstance(value, Poison):
@@ -148,6 +153,25 @@ class Side:
         if any(isinstance(each, Undef) for each in parts):
             return self.graph.node(Kind.UNDEF, type_, data=value)
         return self.graph.constant(value)
+
+    def looked_up(self, address: Address, type_: Type) -> Node | None:
+        """What a constant global has at an address, if that is one of its elements."""
+        variable = self.module.variable(self._names.get(address.root))
+        if address.terms or not variable or not has_fixed_contents(variable, self.module):
+            return None
+        value, offset, types = variable.initializer, address.offset, self.layout.types
+        while isinstance(value, Composite) and 0 <= offset < self.layout.size(value.type):
+            match resolved := types.resolve(value.type):
+                case ArrayType(_, element):
+                    index, offset = divmod(offset, self.layout.size(element))
+                case StructType():
+                    starts = self.layout.field_offsets(resolved)
+                    index = bisect_right(starts, offset) - 1
+                    offset -= starts[index]
+                case _:
+                    break
+            value = value.element(index)
+        return self.constant(value) if value and value.type == type_ and not offset else None
 
     def _origin(self, name: str) -> Origin:
         """The source's module says what a global is. `Globals` checks that the target's agrees."""

@@ -1,15 +1,16 @@
 """The entry to this rung."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from irls.ir.layout import UnsizedError
 from irls.ir.types import PTR
-from irls.prover.simulation.guesses import Effort
 from irls.prover.comparing.globals import Globals
 from irls.prover.pairs import Subject
 from irls.prover.promises.headers import unkept_promise
-from irls.prover.proof import NotModelled, OutOfTime
+from irls.prover.proof import Limits, NotModelled, OutOfTime
 from irls.prover.simulation.graph import By, Graph, Node
+from irls.prover.simulation.guesses import Effort
 from irls.prover.simulation.joint import Joint, Stuck
 from irls.prover.simulation.lowering import Lowering
 from irls.prover.simulation.memory import Memories
@@ -19,63 +20,83 @@ from irls.prover.simulation.reasoner import Reasoner
 from irls.prover.simulation.side import Side, match_objects
 from irls.prover.symbolic.initial_state import InitialState
 
+#: The share of all the time that one query may take.
+_QUERY_SHARE = 0.2
 
-def why_not_simulated(source: Subject, target: Subject, deadline: float) -> str | None:
-    """Return None if the target refines the source, and otherwise what stopped the proof.
 
-    The two must be comparable, as `why_incomparable` checks.
+class Simulation:
+    """The search for a proof, which can be taken up again when there is more time.
+
+    The two functions must be comparable, as `why_incomparable` checks.
     """
-    try:
-        _simulate(source, target, deadline)
-    except Stuck as stuck:
-        return f"irls could not show that {stuck}"
-    except (NotModelled, UnsizedError) as missing:
-        return f"irls has no model of {missing}"
-    except OutOfTime:
-        return "irls ran out of time"
-    return None
 
+    def __init__(self, source: Subject, target: Subject, limits: Limits) -> None:
+        self._source, self._target, self._limits = source, target, limits
+        #: What could not be shown. It completes "irls could not show that".
+        self.obstacle = ""
+        self._tactics: list[Tactic] | None = None
 
-def _simulate(source: Subject, target: Subject, deadline: float) -> None:
-    globals_ = Globals(source, target)
-    for each in globals_.differences():
-        raise NotModelled(f"what follows from the change to {each.name}")
-    initial = InitialState(source, target, globals_)
-    if initial.null_is_valid:
-        raise NotModelled("address spaces")
-    lowering = Lowering(source, initial)
-    memories = Memories(Operations(Graph(False), source.module.layout, lowering.folded))
-    old = Side(source, By.SOURCE, memories, initial, globals_)
-    new = Side(target, By.TARGET, memories, initial, globals_)
-    for side in (old, new):
-        if side.function.body.broken or side.loops.irreducible:
-            raise NotModelled("a cycle with several entries")
-    if found := unkept_promise(old.frame, new.frame):
-        raise Stuck(f"the target may {found}")
-    match_objects(old, new)
-    reasoner = Reasoner(memories, lowering, deadline)
-    product = _search(old, new, reasoner)
-    if any(each.by & By.TARGET for each in reasoner.partners):
-        raise Stuck("two evaluations of one operation agree")
-    if not any(_says_something(reasoner, *each) for each in reversed(product.outcomes)):
-        raise Stuck("the source has a run that is defined")
-
-
-def _search(source: Side, target: Side, reasoner: Reasoner) -> Product:
-    """Try the cheapest tactic first. The error of the last is reported."""
-    tactics = [first := Tactic(_likely_effort(source, target))]
-    while True:
-        product = Product(source, target, reasoner, tactic := tactics.pop(0))
+    def proves(self, deadline: float) -> bool:
         try:
-            product.prove()
-        except Stuck:
-            if tactic == first and target.loops.loops:
-                tactics += [first._replace(may_be_rotated=False)] if product.has_rotation else []
-                tactics += [] if first.effort is Effort.BOUNDS else [Tactic(Effort.BOUNDS)]
-            if not tactics:
-                raise
-        else:
-            return product
+            return self._search(deadline)
+        except Stuck as stuck:
+            self.obstacle, self._tactics = str(stuck), []
+        except (NotModelled, UnsizedError):
+            self._tactics = []
+        except OutOfTime:
+            pass
+        return False
+
+    def _set_up(self) -> None:
+        source, target = self._source, self._target
+        globals_ = Globals(source, target)
+        initial = InitialState(source, target, globals_)
+        if globals_.differences() or initial.null_is_valid:
+            raise NotModelled("changed globals, or an object at null")
+        lowering, graph = Lowering(source, initial), Graph(self._limits.no_undef)
+        memories = Memories(Operations(graph, source.module.layout, lowering.folded))
+        old = Side(source, By.SOURCE, memories, initial, globals_)
+        new = Side(target, By.TARGET, memories, initial, globals_)
+        if any(each.function.body.broken or each.loops.irreducible for each in (old, new)):
+            raise NotModelled("a cycle with several entries")
+        if found := unkept_promise(old.frame, new.frame):
+            raise Stuck(f"the target may {found}")
+        match_objects(old, new)
+        self._sides = old, new
+        self._reasoner = Reasoner(memories, lowering, self._limits.seconds * _QUERY_SHARE)
+        self._tactics = [Tactic(_likely_effort(old, new))]
+
+    def _search(self, deadline: float) -> bool:
+        if self._tactics is None:
+            self._set_up()
+        while self._tactics:
+            self._reasoner.deadline, tactic = deadline, self._tactics[0]
+            product = Product(*self._sides, self._reasoner, tactic)
+            try:
+                product.prove()
+            except Stuck as stuck:
+                self.obstacle = str(stuck)
+                self._tactics = [*self._tactics[1:], *self._after(tactic, product)]
+            else:
+                self._require_meaning(product)
+                return True
+        return False
+
+    def _after(self, failed: Tactic, product: Product) -> Iterator[Tactic]:
+        """What else is worth trying."""
+        if self._sides[1].loops.loops and failed.may_be_rotated:
+            if product.has_rotation:
+                yield failed._replace(may_be_rotated=False)
+            if failed.effort is not Effort.BOUNDS:
+                yield Tactic(Effort.BOUNDS)
+
+    def _require_meaning(self, product: Product) -> None:
+        reasoner = self._reasoner
+        if any(each.by & By.TARGET for each in reasoner.partners):
+            raise Stuck("two evaluations of one operation agree")
+        outcomes = sorted(product.outcomes, key=lambda each: len(each[0].facts.known))
+        if not any(_says_something(reasoner, *each) for each in outcomes):
+            raise Stuck("the source has a run that is defined")
 
 
 def _likely_effort(source: Side, target: Side) -> Effort:
@@ -87,7 +108,11 @@ def _likely_effort(source: Side, target: Side) -> Effort:
     if old - new and new - old:
         return Effort.BOUNDS
     was, now = (
-        sum(each in ("nuw", "nneg", "samesign", "zext") for op in side.function.instructions for each in op.statement.tokens)
+        sum(
+            each in ("nuw", "nneg", "samesign", "zext")
+            for op in side.function.instructions
+            for each in op.statement.tokens
+        )
         for side in (source, target)
     )
     return Effort.SIGNS if now > was else Effort.EQUATIONS

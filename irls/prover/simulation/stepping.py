@@ -149,6 +149,8 @@ class Stepper:
     def access_fact(self, pointer: Node, accessed: Accessed) -> Node:
         heap, world = self.joint.clock
         moment = world if accessed.access is Access.WRITE else heap
+        # A promise such as `!invariant.group` is about what memory holds just now.
+        moment = self.thread.memory if accessed.promises else moment
         return self.side.marked(self.graph.fact(Kind.ACCESS, pointer, heap, moment, data=accessed))
 
     def _compute(self, op: Instruction, how: Computing) -> None:
@@ -178,12 +180,19 @@ class Stepper:
 
     def _chosen(self, what: object, type_: Type, inputs: Sequence[Node]) -> Node:
         """Each evaluation in the target is a node of its own. The source picks one of those."""
-        key, counts = (what, *inputs), self.thread.choices
-        rank = counts.get(key, 0)
-        counts[key] = rank + 1
-        if self.side.is_source:
-            rank = min(rank, self.joint.target.choices.get(key, 1) - 1)
-        return self.graph.node(Kind.CHOICE, type_, *inputs, data=(what, rank))
+        key, target = (what, *inputs), self.joint.target
+        own, made = self.thread.choices.get(key, ()), target.choices.get(key, ())
+        if self.side.is_source and made:
+            value = made[min(len(own), len(made) - 1)]
+        else:
+            # Each round of a loop chooses anew, so its choice is not one from outside the loop.
+            loop = target.side.loops.innermost(target.block)
+            loop = (
+                loop.parent if loop and target.has_arrived and loop.header is target.block else loop
+            )
+            value = self.graph.node(Kind.CHOICE, type_, *inputs, data=(what, len(made), loop))
+        self.thread.choices[key] = (*own, value)
+        return value
 
     def inputs(self, op: Instruction, call: Call) -> list[Node]:
         return [
@@ -227,7 +236,7 @@ class Stepper:
             if isinstance(op, Store):
                 thread.memory = memories.store(thread.memory, at, thread.value(op.value))
                 return
-            value = memories.load(thread.memory, at, type_)
+            value = self.side.looked_up(address, type_) or memories.load(thread.memory, at, type_)
         if isinstance(op, Load):
             self._define(op, self.annotated(value, _annotations(self.side, op)))
 

@@ -18,6 +18,7 @@ from irls.ir.layout import DataLayout
 from irls.ir.types import I1, PTR, Type
 from irls.ir.values import Value
 from irls.prover.simulation.operations import is_plain_number, literal
+from irls.prover.symbolic.escapes import _may_be_popped as may_be_popped
 
 
 class Cell(NamedTuple):
@@ -65,7 +66,7 @@ def variables_of(function: Function, layout: DataLayout) -> dict[Value, Place]:
 
 def static_size(alloca: Alloca, layout: DataLayout) -> int | None:
     count = alloca.count.unsigned if alloca.count else 1
-    if count is None or alloca.syntax.flags or alloca.type != PTR:
+    if count is None or alloca.syntax.flags or alloca.type != PTR or may_be_popped(alloca):
         return None
     size = count * layout.size(alloca.allocated_type)
     return None if size >> layout.bits(PTR) - 1 else size

@@ -6,6 +6,7 @@ from irls.ir.function import Function
 from irls.ir.module import Module
 from irls.ir.values import Value
 from irls.prover.comparing.identical import are_identical
+from irls.prover.ladder import decide
 from irls.prover.pairs import Subject
 from irls.prover.proof import Limits, NotModelled, Proof, Verdict
 from irls.prover.regions.alignment import Alignment, Unaligned, is_pure
@@ -52,7 +53,7 @@ class ChangeProver:
         if local and local.verdict is Verdict.PROVED:
             return local
         yield
-        whole = check(old, new, self._limits, needs_evidence=True)
+        whole = decide(old, new, self._limits, needs_evidence=True)
         if whole.verdict in (Verdict.BOUNDED, Verdict.UNKNOWN):
             return local or whole
         return whole

@@ -11,6 +11,7 @@ from irls.llvm.verdict import LLVMError
 from irls.llvm.verifier import EmbeddedLLVM
 from irls.llvm.worker import has_embedded_llvm
 from irls.prover.comparing.identical import are_identical
+from irls.prover.ladder import decide
 from irls.prover.pairs import Subject
 from irls.prover.proof import Change, Limits, Proof, Verdict
 from irls.prover.regions.context import keeps_context
@@ -40,7 +41,7 @@ class Host:
         reprinted = cache(self._reprinted)
         for source, target in names:
             deadline = time.monotonic() + limits.seconds
-            proof = check(_subject(source, old), _subject(target, new), limits)
+            proof = decide(_subject(source, old), _subject(target, new), limits)
             is_named = not (is_numbered(source) or is_numbered(target))
             if proof.verdict is Verdict.UNKNOWN and is_named and has_embedded_llvm():
                 with suppress(NoAnswerError, LLVMError):

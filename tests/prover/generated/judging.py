@@ -6,7 +6,7 @@ from contextlib import suppress
 from random import Random
 from typing import NamedTuple
 
-from irls.prover.proof import Limits, NotModelled, OutOfTime, Verdict
+from irls.prover.proof import Limits, NotModelled, OutOfTime, Proof, Verdict
 from irls.prover.solving import vacuity
 from tests.prover.generated import functions, mutations, narrow, value_sets
 from tests.prover.generated.compiled import compiled_runs
@@ -69,6 +69,11 @@ class Judge:
         for pair in pairs:
             proof = pair.proof(limits)
             self.verdicts["vacuous" if proof.is_vacuous else str(proof.verdict)] += 1
+            if pair.is_simulated(limits):
+                self.checks["pairs that the simulation proves"] += 1
+                if proof.verdict is Verdict.WRONG:
+                    self._note(seed, pair, f"simulated, but wrong ({proof.reason})")
+                proof = proof if proof.verdict is Verdict.PROVED else Proof(Verdict.PROVED)
             if is_narrow(seed):
                 self._note(seed, pair, self._against_value_sets(pair, proof))
             elif proof.verdict is Verdict.PROVED:

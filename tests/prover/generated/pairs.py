@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from irls.ir.module import Module
+from irls.prover.ladder import decide
 from irls.prover.pairs import Subject
-from irls.prover.solving.check import check
+from tests.helpers.proving import is_simulated
 
 DEFINITION = re.compile(r"^define [^\n]*@f\(.*?^}$", re.MULTILINE | re.DOTALL)
 
@@ -30,8 +31,16 @@ class Pair(NamedTuple):
         target = DEFINITION.search(self.target)[0].replace("@f(", "@tgt(")
         return [f"{self.source.replace('@f(', '@src(')}\n{target}\n"]
 
-    def proof(self, limits):
+    @property
+    def subjects(self):
         old, *others = map(Module.of, self.modules)
         (new,), names = others or [old], ("@src", "@tgt") if self.is_one_module else ("@f", "@f")
         source, target = old.function(names[0]), new.function(names[1])
-        return check(Subject(source, old), Subject(target, new), limits)
+        return Subject(source, old), Subject(target, new)
+
+    def proof(self, limits):
+        return decide(*self.subjects, limits)
+
+    def is_simulated(self, limits):
+        """The ladder would try the bounded prover first on a small pair, and so hide a fault."""
+        return is_simulated(*self.subjects, limits)

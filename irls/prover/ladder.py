@@ -1,0 +1,114 @@
+"""Decides a pair by trying one method after another, cheapest first, until one has an answer.
+
+1. A simulation proves it for any number of rounds, at a cost that follows the size of the change.
+2. Runs on generated inputs refute it.
+3. The bounded prover does either, and gives the reason if the verdict is `unknown`.
+"""
+
+import time
+
+from irls.analysis.loops import loop_forest
+from irls.prover.comparing.identical import are_identical
+from irls.prover.comparing.interfaces import why_incomparable
+from irls.prover.pairs import Subject
+from irls.prover.preparing.declarations import with_library_attributes
+from irls.prover.preparing.inlining import with_callees_inlined
+from irls.prover.proof import Limits, Proof, Verdict
+from irls.prover.running import compare_runs
+from irls.prover.simulation.simulate import Simulation
+from irls.prover.solving.check import _WITHOUT_UNDEF as WITHOUT_UNDEF
+from irls.prover.solving.check import check
+
+#: Up to this many instructions and without loops, the bounded prover is exact and usually quick.
+_PEEPHOLE = 24
+#: The share of the time that each first try gets, and the most seconds that this may come to.
+_FIRST_TRY, _LONGEST_FIRST_TRY = 0.1, 0.5
+
+
+def decide(source: Subject, target: Subject, limits: Limits, needs_evidence: bool = False) -> Proof:
+    """With `needs_evidence`, a proof that rests on the source being undefined gives `unknown`."""
+    if are_identical(source, target):
+        return Proof(Verdict.PROVED)
+    if reason := why_incomparable(source, target):
+        return Proof(Verdict.UNKNOWN, reason)
+    return _Ladder(source, target, limits, needs_evidence).climb()
+
+
+class _Ladder:
+    def __init__(
+        self, source: Subject, target: Subject, limits: Limits, needs_evidence: bool
+    ) -> None:
+        self._source, self._target = source, target
+        self._limits, self._needs_evidence = limits, needs_evidence
+        self._deadline = time.monotonic() + limits.seconds
+        self._moment = min(limits.seconds * _FIRST_TRY, _LONGEST_FIRST_TRY)
+        self._agreed = 0
+
+    def climb(self) -> Proof:
+        source, target, moment = self._source, self._target, self._moment
+        is_small, bounded = _is_peephole(source) and _is_peephole(target), None
+        if is_small:
+            until = self._after(4 * moment)
+            if (bounded := self._check(source, until)).verdict is not Verdict.UNKNOWN:
+                return bounded
+            bounded = bounded if time.monotonic() < until else None
+        prepared = with_library_attributes(with_callees_inlined(source, target), target)
+        simulation = Simulation(prepared, target, self._limits)
+        # A right pair is usually proved in a moment, and a wrong one usually refuted in one.
+        if proof := self._simulate(simulation, self._after(moment)) or self._run(
+            self._after(moment)
+        ):
+            return proof
+        if proof := self._simulate(simulation, self._share(0.2 if is_small else 0.7)):
+            return proof
+        if not is_small and (proof := self._run(self._share(0.5))):
+            return proof
+        if prepared is not source:
+            found = self._check(prepared, self._share(0.6))
+            if found.verdict is Verdict.PROVED and not found.is_vacuous:
+                return found
+        return self._qualified(bounded or self._check(source, self._deadline), simulation)
+
+    def _after(self, seconds: float) -> float:
+        return min(time.monotonic() + seconds, self._deadline)
+
+    def _share(self, share: float) -> float:
+        """The end of that share of the time that is left."""
+        return self._after(share * (self._deadline - time.monotonic()))
+
+    def _check(self, source: Subject, until: float) -> Proof:
+        return check(
+            source,
+            self._target,
+            self._limits._replace(seconds=round(until - time.monotonic(), 1)),
+            self._needs_evidence,
+        )
+
+    def _simulate(self, simulation: Simulation, until: float) -> Proof | None:
+        if not simulation.proves(until):
+            return None
+        return Proof(Verdict.PROVED, f"it holds {WITHOUT_UNDEF}" if self._limits.no_undef else "")
+
+    def _run(self, until: float) -> Proof | None:
+        found = compare_runs(self._source, self._target, self._limits, until)
+        if isinstance(found, Proof):
+            return found
+        self._agreed = max(self._agreed, found)
+        return None
+
+    def _qualified(self, proof: Proof, simulation: Simulation) -> Proof:
+        """Add what the other rungs have learnt to a verdict that decides nothing."""
+        if proof.verdict is not Verdict.UNKNOWN:
+            return proof
+        reason = proof.reason
+        if simulation.obstacle and not _is_peephole(self._source):
+            reason = f"irls could not show that {simulation.obstacle}, and {reason}"
+        if self._agreed:
+            reason += f". Runs agree on {self._agreed:,} input{'s' * (self._agreed > 1)}"
+        return proof._replace(reason=reason)
+
+
+def _is_peephole(subject: Subject) -> bool:
+    function = subject.function
+    size = sum(not each.is_debug for each in function.instructions)
+    return size <= _PEEPHOLE and not loop_forest(function).loops
