@@ -1,16 +1,19 @@
-"""Shows that the target's accesses and pure calls are defined, because the source makes them too."""
+"""Shows that the target's accesses and pure calls are defined, since the source makes them too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from math import gcd
 
 from irls.ir.effects import Access
 from irls.prover.comparing.annotations import objection
 from irls.prover.simulation.addresses import Location, origin_of
-from irls.prover.simulation.facts import Accessed, Facts
+from irls.prover.simulation.facts import Accessed, Facts, innermost
 from irls.prover.simulation.graph import By, Kind, Node
 from irls.prover.simulation.memory import inside
 from irls.prover.simulation.origins import Storage
-from irls.prover.simulation.reasoner import Reasoner
+from irls.prover.simulation.reasoner import Reasoner, similar_facts
 from irls.semantics.alias_tags import Tags
+
+_MOST_CANDIDATES = 4
 
 
 class Backing:
@@ -29,9 +32,7 @@ class Backing:
         if demand.kind is Kind.ACCESS:
             is_met = self._is_accessible(demand, facts)
         elif demand.kind is Kind.MADE:
-            is_met = any(
-                self._is_made_by(e, demand, facts) for e in self.reasoner.alike(demand, facts)
-            )
+            is_met = any(self._is_made_by(e, demand, facts) for e in similar_facts(demand, facts))
         else:
             return self.reasoner.holds(demand, facts)
         if is_met or not (guard := self._deciding_guard(demand, facts)):
@@ -44,18 +45,13 @@ class Backing:
 
     def _deciding_guard(self, demand: Node, facts: Facts) -> Node | None:
         """The latest join on whose ways in the source has done something of the kind."""
-        found = []
-        for fact in facts.known:
-            inner = fact
-            while inner.kind is Kind.WHEN:
-                inner = inner.operands[1]
-            is_alike = inner.kind is demand.kind
-            if inner is not fact and is_alike and facts.truth(fact.operands[0]) is None:
-                if demand.kind is Kind.MADE or self._may_be_one(inner, demand):
-                    found.append(fact.operands[0])
-        return max(found, key=hash, default=None)
+        conditional = (each for each in facts.known if each.kind is Kind.WHEN)
+        guards = (e.operands[0] for e in conditional if self._may_back(innermost(e), demand))
+        return max((e for e in guards if facts.truth(e) is None), key=hash, default=None)
 
-    def _may_be_one(self, known: Node, demand: Node) -> bool:
+    def _may_back(self, known: Node, demand: Node) -> bool:
+        if known.kind is not demand.kind or demand.kind is Kind.MADE:
+            return known.kind is demand.kind
         old, new = (self._addresses.of(each.operands[0]) for each in (known, demand))
         roots = {*self._addresses.roots(old)} & {*self._addresses.roots(new)}
         return bool(roots) and (old.offset == new.offset or new.root.kind is Kind.SELECT)
@@ -69,78 +65,66 @@ class Backing:
 
     def _is_accessible(self, demand: Node, facts: Facts) -> bool:
         pointer, wanted = facts.resolved(demand.operands[0]), demand.data
-        at = Location(self._addresses.of(pointer), wanted.size)
-        known = [*self._timely(demand, facts)]
-        near = [each for each in known if inside(at, self._location(each)) is not None]
-        if self._is_valid(at, wanted, near):
-            if any(
-                self.reasoner.refines(e.operands[0], pointer, facts)
-                for e in near
-                if self._location(e) == at
-            ):
-                return True
-            return self.reasoner.holds(self._graph.defined(pointer), facts)
-        others = (e for e in known if e not in near and e.data.size == wanted.size)
-        others = (
-            e
-            for e in others
-            if _allows(e.data, wanted) and self._addresses.may_overlap(at, self._location(e))
-        )
-        ranked = sorted(others, key=lambda each: (each.by is not By.SOURCE, -each.number))
+        at, known = self._location(demand, facts), [*self._timely(demand, facts)]
+        near = {
+            e: place for e in known if inside(at, place := self._location(e, facts)) is not None
+        }
+        is_aligned = wanted.alignment <= self._alignment(at, facts)
+        if is_aligned and self._is_allowed(at, wanted, near):
+            twins = (each.operands[0] for each, place in near.items() if place == at)
+            is_refined = any(self.reasoner.refines(each, pointer, facts) for each in twins)
+            return is_refined or self.reasoner.holds(self._graph.defined(pointer), facts)
+        others = [
+            each
+            for each in known
+            if each not in near and each.data.size == wanted.size and _allows(each.data, wanted)
+            if each.data.access and (is_aligned or wanted.alignment <= each.data.alignment)
+            if self._addresses.may_overlap(at, self._location(each, facts))
+        ]
+        others.sort(key=lambda each: (each.by is not By.SOURCE, -each.number))
         return any(
-            self._is_aligned(at, wanted, each.data.alignment)
-            and self.reasoner.refines(each.operands[0], pointer, facts)
-            for each in ranked[:4]
+            self.reasoner.refines(e.operands[0], pointer, facts) for e in others[:_MOST_CANDIDATES]
         )
 
-    def _location(self, fact: Node) -> Location:
-        return Location(self._addresses.of(fact.operands[0]), fact.data.size)
+    def _location(self, fact: Node, facts: Facts) -> Location:
+        return Location(self._addresses.given(fact.operands[0], facts), fact.data.size)
 
     def _timely(self, demand: Node, facts: Facts) -> Iterator[Node]:
         """The accesses since which nothing can have been freed, or for a write, locked."""
         is_write = demand.data.access is Access.WRITE
-        now = facts.resolved(demand.operands[2])
-        for each in facts.known:
-            if each.kind is Kind.ACCESS and (not is_write or each.data.access is Access.WRITE):
-                if (
-                    facts.resolved(each.operands[2 if is_write or demand.data.promises else 1])
-                    is now
-                ):
-                    yield each
+        now, moment = (
+            facts.resolved(demand.operands[2]),
+            2 if is_write or demand.data.promises else 1,
+        )
+        for each in (each for each in facts.known if each.kind is Kind.ACCESS):
+            is_enough = not is_write or each.data.access is Access.WRITE
+            if is_enough and facts.resolved(each.operands[moment]) is now:
+                yield each
 
-    def _is_valid(self, at: Location, wanted: Accessed, near: list[Node]) -> bool:
-        assert at.address
-        alignment = 1
-        for each in near:
-            distance = inside(at, self._location(each)) or 0
-            alignment = max(alignment, min(each.data.alignment, distance & -distance or 1 << 32))
-        if not self._is_aligned(at, wanted, alignment):
-            return False
-        for each in near:
-            if self._location(each) == at and _allows(each.data, wanted):
-                if each.data.access or not (self._has_noalias and wanted.access):
-                    return True
-        if wanted.tags != Tags() or wanted.promises or wanted.access is Access.WRITE:
-            return False
+    def _is_allowed(self, at: Location, wanted: Accessed, near: Mapping[Node, Location]) -> bool:
+        """`near` has the source's accesses that cover the place."""
         is_harmless = not (self._has_noalias and wanted.access)
-        if any(is_harmless or each.data.access for each in near):
-            return True
-        origin = origin_of(at.address.root)
-        if (
-            not origin
-            or at.address.terms
-            or not 0 <= at.address.offset <= origin.size - wanted.size
-        ):
+        usable = [each for each in near if is_harmless or each.data.access]
+        if wanted.tags != Tags() or wanted.promises:
+            return any(near[each] == at and _allows(each.data, wanted) for each in usable)
+        if usable or wanted.access is Access.WRITE:
+            return bool(usable)
+        assert at.address
+        origin, (_, terms, offset) = origin_of(at.address.root), at.address
+        if not origin or terms or not 0 <= offset <= origin.size - wanted.size:
             return False
         return is_harmless or origin.storage is not Storage.GLOBAL
 
-    @staticmethod
-    def _is_aligned(at: Location, wanted: Accessed, known: int) -> bool:
+    def _alignment(self, at: Location, facts: Facts) -> int:
+        """What follows from the object, and from each access at a known distance."""
         assert at.address
         origin = origin_of(at.address.root)
-        return wanted.alignment <= max(
-            known, at.address.alignment(origin.alignment if origin else 1)
-        )
+        found = [at.address.alignment(origin.alignment if origin else 1)]
+        for each in (each for each in facts.known if each.kind is Kind.ACCESS):
+            other = self._addresses.given(each.operands[0], facts)
+            if (distance := at.address.distance_from(other)) is not None:
+                found.append(gcd(each.data.alignment, distance))
+        return max(found)
 
 
 def _allows(known: Accessed, wanted: Accessed) -> bool:

@@ -119,7 +119,7 @@ def _of_call(side: Side, op: CallBase) -> Call:
     # It is undefined for a call to end in a way that its function may not.
     inherited = ["willreturn", *([] if isinstance(op, Invoke) else ["nounwind"])]
     promises |= {Unchecked(each) for each in inherited if each in side.attributes}
-    if forbids_callers_frame(op) and may_reach_frame(op, module):
+    if forbids_callers_frame(op) and effects.overall and may_reach_frame(op, module):
         promises.add(Unchecked("`tail`"))
     result = attribute_annotations(op.result_attributes)
     if callee and not op.intrinsic:

@@ -150,6 +150,11 @@ class Facts:
         return condition.kind in _FIXED or self._graph.defined(condition) in self.known
 
 
+def innermost(fact: Node) -> Node:
+    """The fact without the guards under which it holds."""
+    return innermost(fact.operands[1]) if fact.kind is Kind.WHEN else fact
+
+
 def is_freeze(value: Node) -> bool:
     return value.kind is Kind.CHOICE and getattr(value.data[0], "opcode", "") == "freeze"
 

@@ -55,6 +55,13 @@ class Bound(NamedTuple):
     limit: Node
 
 
+class Multiple(NamedTuple):
+    """The guess that a counter is poison or a multiple of a power of two, as after unrolling."""
+
+    held: Held
+    factor: int
+
+
 class Readable(NamedTuple):
     """The guess that a load in the target's header is backed already, as when two were merged."""
 
@@ -161,3 +168,11 @@ def is_made_in(loop: Loop, node: Node, known: dict[Node, bool]) -> bool:
             or any(is_made_in(loop, e, known) for e in node.operands)
         )
     return known[node]
+
+
+def multiples(held: Held) -> Iterator[Multiple]:
+    is_counter = isinstance(held.type, IntegerType)
+    for each in held.slot.inputs if isinstance(held.slot, Phi) and is_counter else ():
+        step = each.rhs.unsigned if isinstance(each, Add) and each.lhs is held.slot else None
+        if step and step % 2 == 0:
+            yield Multiple(held, step & -step)

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from irls.analysis.loops import Loop
-from irls.ir.instructions import CallBase, Instruction, Load, Store
-from irls.ir.types import PTR
+from irls.ir.instructions import CallBase, Instruction, IntPredicate, Load, Store
+from irls.ir.types import PTR, Type
 from irls.ir.values import Value
 from irls.prover.simulation.addresses import Address, Location, origin_of
 from irls.prover.simulation.alignment import Anchor
@@ -24,17 +24,19 @@ from irls.prover.simulation.guesses import (
     Effort,
     Equation,
     Held,
+    Multiple,
     Readable,
     bounds,
     early_values,
     equations,
     is_made_in,
+    multiples,
 )
 from irls.prover.simulation.joint import Joint, Slot, Stuck, Thread, is_available
-from irls.prover.simulation.memory import Clobber, clobber_of, writes_between
+from irls.prover.simulation.memory import Clobber, clobber_of, inside, writes_between
 from irls.prover.simulation.operations import literal
 from irls.prover.simulation.side import Side
-from irls.prover.simulation.stepping import Stepper, accessed_by
+from irls.prover.simulation.stepping import Stepper, accessed_by, with_known_tags
 from irls.semantics.alias_tags import Tags
 
 
@@ -49,10 +51,10 @@ class Lessons:
     #: Which parts of the `Clock` change.
     ticks: set[int] = field(default_factory=set)
     #: Where the target's memory is out of date, because it keeps the value in a register.
-    holes: dict[Location, Node] = field(default_factory=dict)
+    holes: dict[Location, tuple[Type, Tags]] = field(default_factory=dict)
 
 
-_Guess = Bound | Based | Readable | Held
+_Guess = Bound | Multiple | Based | Readable | Held
 
 
 class _Unavailable(Exception):
@@ -113,15 +115,6 @@ class _Values:
         memories, type_ = self._joint.source.side.memories, literal(op.type, op.types)
         at = memories.location(self.of(Held(by, op.address)), type_, Tags())
         return memories.load(self._joint.source.memory, with_known_tags(at, self._joint), type_)
-
-
-def with_known_tags(at: Location, joint: Joint) -> Location:
-    addresses = joint.source.side.memories.addresses
-    for each in joint.facts.known:
-        if each.kind is Kind.ACCESS and each.data.tags.type and each.data.size == at.size:
-            if addresses.of(each.operands[0]) == at.address:
-                return at._replace(tags=each.data.tags.without_scopes())
-    return at
 
 
 class Invariant:
@@ -202,16 +195,14 @@ class Invariant:
         head.source.memory, head.target.memory = memory, self._with_holes(memory, head, "head")
 
     def _with_holes(self, memory: Node, joint: Joint, name: str) -> Node:
-        for at, value in self._lessons.holes.items():
-            unknown = self._graph.node(
-                Kind.VARIABLE, value.type, data=((name, at), self._loop.header)
-            )
-            memory = self._memories.store(memory, with_known_tags(at, self.entry), unknown)
+        for at, (type_, tags) in self._lessons.holes.items():
+            unknown = self._graph.node(Kind.VARIABLE, type_, data=((name, at), self._loop.header))
+            memory = self._memories.store(memory, at._replace(tags=tags), unknown)
         return memory
 
     def _has_memory(self, joint: Joint) -> bool:
         old, new = (self._with_holes(e.memory, joint, "edge") for e in (joint.source, joint.target))
-        return self._reasoner.has_memory(old, new, joint.facts)
+        return self._reasoner.contents.agree(old, new, joint.facts)
 
     # Equations
 
@@ -275,6 +266,7 @@ class Invariant:
                 yield Readable(other.slot)
         for held in free if self._effort else ():
             entry = held.thread(self.entry).values[held.slot]
+            yield from multiples(held)
             guesses = dict.fromkeys(bounds(held, entry, self._loops, self._fixed))
             yield from guesses if self._effort is Effort.BOUNDS else [*guesses][:1]
 
@@ -302,7 +294,12 @@ class Invariant:
             pointer = _Values(self, joint, value).of(Held(By.TARGET, guess.load.address))
             accessed = accessed_by(joint.target.side, guess.load)
             return Stepper(joint, joint.target).access_fact(pointer, accessed)
-        holds = self._memories.operations.compare(guess.predicate, value(guess.held), guess.limit)
+        operations, number = self._memories.operations, value(guess.held)
+        if isinstance(guess, Multiple):
+            rest = operations.binary("and", number, guess.factor - 1)
+            holds = operations.compare(IntPredicate.EQ, rest, graph.integer(guess.held.type, 0))
+        else:
+            holds = operations.compare(guess.predicate, number, guess.limit)
         return holds if holds.signed is not None else graph.fact(Kind.UNLESS_POISON, holds)
 
     def _keeps(self, guess: _Guess, joint: Joint) -> bool:
@@ -369,24 +366,26 @@ class Invariant:
         return not any(is_made_in(self._loop, each, known) for each in parts)
 
     def _keeps_memory(self, back: Joint) -> bool:
-        if self._lessons.clobber is None or self._has_memory(back):
+        holes, head = self._lessons.holes, self._head.source.memory
+        if self._lessons.clobber is None:
             return True
         old, new = (
-            {
-                e.data._replace(tags=Tags()): e.operands[1]
-                for e in writes_between(self._head.source.memory, each.memory)
-                if e.kind is Kind.STORE
-            }
-            for each in (back.source, back.target)
+            [each for each in writes_between(head, thread.memory) if each.kind is Kind.STORE]
+            for thread in (back.source, back.target)
         )
-        sunk = {
-            at: e
-            for at, e in old.items()
-            if at not in new and at.address and self._is_fixed(at.address, {})
-        }
-        if sunk.keys() <= self._lessons.holes.keys():
+        before = holes.copy()
+        # A load may pass a hole only if it may pass each store that the hole stands for.
+        for at, (type_, tags) in before.items():
+            if not all(e.data.tags.imply(tags) for e in old if inside(e.data, at) is not None):
+                holes[at] = type_, Tags()
+        if holes != before or self._has_memory(back):
+            return holes == before
+        kept = {each.data[:2] for each in new}
+        for at, value in ((each.data, each.operands[1]) for each in old):
+            if at[:2] not in kept and self._is_fixed(at.address, {}) and value.type:
+                holes.setdefault(Location(*at[:2]), (value.type, at.tags.without_scopes()))
+        if holes == before:
             raise Stuck(f"memory agrees after a round of {self._loop.header.name}")
-        self._lessons.holes |= sunk
         return False
 
 

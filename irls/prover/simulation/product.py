@@ -7,14 +7,12 @@ invariant. Both functions move in each round, so one runs for ever only if the o
 """
 
 import heapq
-import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from irls.analysis.loops import Loop
 from irls.ir.function import Block
 from irls.ir.instructions import Instruction, Ret
-from irls.prover.proof import OutOfTime
 from irls.prover.simulation.alignment import (
     Anchor,
     anchor_in,
@@ -127,8 +125,7 @@ class Product:
         for each in joints:
             route(each)
         while queue:
-            if time.monotonic() > self._reasoner.deadline:
-                raise OutOfTime
+            self._reasoner.ledger.check_time()
             for each in self._step(self._merged(waiting.pop(heapq.heappop(queue)))):
                 route(each)
         return region
@@ -144,7 +141,7 @@ class Product:
         if (
             old is not new
             and old.kind is new.kind
-            and self._reasoner.has_memory(old, new, joint.facts)
+            and self._reasoner.contents.agree(old, new, joint.facts)
         ):
             joint.target.memory = old
 

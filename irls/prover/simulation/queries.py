@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from irls.prover.simulation.facts import Facts, is_freeze
+from irls.ir.types import PTR
+from irls.prover.simulation.facts import Facts, innermost, is_freeze
 from irls.prover.simulation.graph import By, Kind, Node
 
 _OPEN = frozenset(
@@ -49,7 +50,8 @@ class Query:
         self.paired: dict[Node, Node] = {}
         for each in roots:
             self._visit(each, reach.depth)
-        left = [e for e in facts.known if _innermost(e).kind not in (Kind.SINGLE, Kind.MADE)]
+        self._has_pointers = any(each.type == PTR for each in self.nodes)
+        left = [e for e in facts.known if innermost(e).kind not in (Kind.SINGLE, Kind.MADE)]
         for round_ in range(reach.rounds):
             if not (found := [each for each in left if self._concerns(each)]):
                 break
@@ -79,9 +81,12 @@ class Query:
                 self._visit(each, depth - cost)
 
     def _concerns(self, fact: Node) -> bool:
-        inner = _innermost(fact)
+        inner = innermost(fact)
         if inner.kind in (Kind.DEFINED, Kind.ACCESS):
             subject = inner.operands[0]
+            # Facts about objects are costly, and hardly ever say something about a number.
+            if subject.type == PTR and not self._has_pointers:
+                return False
             return any(each in self.nodes for each in _below(subject, 3 if self._is_deep else 2))
         return any(each in self.nodes for each in _below(inner, 3))
 
@@ -133,14 +138,11 @@ def _has_definition(node: Node) -> bool:
 
 
 def _cost(node: Node) -> int:
-    if node.kind is Kind.ANNOTATED:
+    is_table = node.kind is Kind.SELECT and node.operands[1].kind is Kind.CONSTANT
+    if node.kind is Kind.ANNOTATED or is_table:
         return 0
     is_hard = node.kind is Kind.APPLY and node.data.opcode in _HARD
     return 4 if is_hard and node.operands[1].kind is not Kind.CONSTANT else 1
-
-
-def _innermost(fact: Node) -> Node:
-    return _innermost(fact.operands[1]) if fact.kind is Kind.WHEN else fact
 
 
 def _below(node: Node, depth: int) -> Iterator[Node]:

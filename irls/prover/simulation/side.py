@@ -82,6 +82,8 @@ class Side:
         self.places = variables_of(self.function, self.layout)
         #: The other allocas of the entry block. `match_objects` gives each its node.
         self.objects: dict[Alloca, Node] = {}
+        #: The choices that it makes on any path.
+        self.choices: set[Node] = set()
         self._names: dict[Node, str] = {}
         self._has_odd_floats = bool(float_environment(self.attributes)) or any(
             self.attributes.string(each) == "true" for each in FAST_MATH_ATTRIBUTES

@@ -70,7 +70,7 @@ class Simulation:
         if self._tactics is None:
             self._set_up()
         while self._tactics:
-            self._reasoner.deadline, tactic = deadline, self._tactics[0]
+            self._reasoner.ledger.deadline, tactic = deadline, self._tactics[0]
             product = Product(*self._sides, self._reasoner, tactic)
             try:
                 product.prove()
@@ -92,7 +92,7 @@ class Simulation:
 
     def _require_meaning(self, product: Product) -> None:
         reasoner = self._reasoner
-        if any(each.by & By.TARGET for each in reasoner.partners):
+        if not self._sides[1].choices.isdisjoint(reasoner.partners):
             raise Stuck("two evaluations of one operation agree")
         outcomes = sorted(product.outcomes, key=lambda each: len(each[0].facts.known))
         if not any(_says_something(reasoner, *each) for each in outcomes):

@@ -1,6 +1,6 @@
 """Runs one function up to its next *stop*: a branch, a join, an event or its end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 
 from irls.ir.constants import Poison, zero
@@ -88,6 +88,23 @@ def go(thread: Thread, block: Block) -> None:
     passed = [(each, each.inputs[each.labels.index(origin)]) for each in block.phis]
     thread.values.update([(phi, thread.value(value)) for phi, value in passed])
     thread.block, thread.index = block, ARRIVED
+
+
+def with_known_tags(
+    at: Location, joint: Joint, access: Access = Access.READ, more: Iterable[Node] = ()
+) -> Location:
+    """Give a place the type that the source has just accessed it with. A write needs a write."""
+    addresses = joint.source.side.memories.addresses
+    for each in () if at.tags.type else (*joint.facts.known, *more):
+        if each.kind is not Kind.ACCESS or not each.data.tags.type or each.data.size != at.size:
+            continue
+        is_recent = each.operands[1] is joint.clock.heap and each.data.access in (
+            access,
+            Access.WRITE,
+        )
+        if is_recent and addresses.of(each.operands[0]) == at.address:
+            return at._replace(tags=at.tags._replace(type=each.data.tags.type))
+    return at
 
 
 class Stepper:
@@ -192,6 +209,7 @@ class Stepper:
             )
             value = self.graph.node(Kind.CHOICE, type_, *inputs, data=(what, len(made), loop))
         self.thread.choices[key] = (*own, value)
+        self.side.choices.add(value)
         return value
 
     def inputs(self, op: Instruction, call: Call) -> list[Node]:
@@ -213,9 +231,8 @@ class Stepper:
         memory = memories.seen_through(self.thread.memory, places) if places else memories.entry
         moment = self.joint.clock.world if call.effects.inaccessible else memories.entry
         inputs += memory, moment
-        made = self.graph.fact(
-            Kind.MADE, *inputs, self.joint.clock.heap, data=(call.signature, call.promises)
-        )
+        heap = self.joint.clock.heap if places else memories.entry
+        made = self.graph.fact(Kind.MADE, *inputs, heap, data=(call.signature, call.promises))
         self.joint.require(self.thread, self.side.marked(made))
         if op.type != VOID:
             value = self._chosen(call.signature, literal(op.type, op.types), inputs)
@@ -233,6 +250,8 @@ class Stepper:
             self.joint.require(thread, self.access_fact(pointer, accessed))
             address, size = memories.addresses.given(pointer, self.joint.facts), accessed.size
             at = Location(address, size, accessed.tags, accessed.alignment % size == 0)
+            demanded = () if self.side.is_source else (fact for fact, _ in self.joint.demands)
+            at = with_known_tags(at, self.joint, accessed.access, demanded)
             if isinstance(op, Store):
                 thread.memory = memories.store(thread.memory, at, thread.value(op.value))
                 return
