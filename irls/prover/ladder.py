@@ -14,7 +14,7 @@ from irls.prover.pairs import Subject
 from irls.prover.preparing.declarations import with_library_attributes
 from irls.prover.preparing.inlining import with_callees_inlined
 from irls.prover.proof import Limits, Proof, Verdict
-from irls.prover.running import compare_runs
+from irls.prover.running.search import Runs
 from irls.prover.simulation.simulate import Simulation
 from irls.prover.solving.check import _WITHOUT_UNDEF as WITHOUT_UNDEF
 from irls.prover.solving.check import check
@@ -42,7 +42,7 @@ class _Ladder:
         self._limits, self._needs_evidence = limits, needs_evidence
         self._deadline = time.monotonic() + limits.seconds
         self._moment = min(limits.seconds * _FIRST_TRY, _LONGEST_FIRST_TRY)
-        self._agreed = 0
+        self._runs, self._agreed = Runs(source, target), 0
 
     def climb(self) -> Proof:
         source, target, moment = self._source, self._target, self._moment
@@ -90,10 +90,10 @@ class _Ladder:
         return Proof(Verdict.PROVED, f"it holds {WITHOUT_UNDEF}" if self._limits.no_undef else "")
 
     def _run(self, until: float) -> Proof | None:
-        found = compare_runs(self._source, self._target, self._limits, until)
+        found = self._runs.until(until)
         if isinstance(found, Proof):
             return found
-        self._agreed = max(self._agreed, found)
+        self._agreed = found
         return None
 
     def _qualified(self, proof: Proof, simulation: Simulation) -> Proof:

@@ -5,23 +5,25 @@ import time
 
 from irls.ir.module import Module
 from irls.prover.comparing.interfaces import why_incomparable
-from irls.prover.ladder import decide
 from irls.prover.pairs import Subject, pairs_in
-from irls.prover.proof import Limits
+from irls.prover.proof import Limits, Verdict
 from irls.prover.simulation.simulate import Simulation
+from irls.prover.solving.check import check
 
 
-def proofs(text, unroll=8, seconds=30, no_undef=False):
-    module = Module.of(text)
-    return [
-        decide(
-            Subject(pair.source, module),
-            Subject(pair.target, module),
-            Limits(unroll, seconds, no_undef),
-        )
-        for pair in pairs_in(module)
-        if pair.target
-    ]
+def proofs(text, unroll=8, seconds=30, no_undef=False, by=None):
+    """`by` is the rung that decides. Without one, it is the bounded prover."""
+    module, limits = Module.of(text), Limits(unroll, seconds, no_undef)
+    pairs = (each for each in pairs_in(module) if each.target)
+    subjects = [(Subject(each.source, module), Subject(each.target, module)) for each in pairs]
+    return [(by or _cross_checked)(*each, limits) for each in subjects]
+
+
+def _cross_checked(source, target, limits):
+    """Each wrong pair of the tests is also a test of the simulation."""
+    proof = check(source, target, limits)
+    assert not (proof.verdict is Verdict.WRONG and is_simulated(source, target, limits))
+    return proof
 
 
 def is_simulated(source, target, limits):

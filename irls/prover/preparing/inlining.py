@@ -146,7 +146,7 @@ def _runs_once(block: Block, function: Function) -> bool:
 
 
 def _can_hoist(op: Instruction, is_repeated: bool) -> bool:
-    """Whether it is an alloca that would start afresh each time, even in the caller's entry block."""
+    """Whether it is an alloca that would start afresh each time, even if it were made once."""
     if not isinstance(op, Alloca) or op.block is not op.function.blocks[0]:
         return False
     is_started = any(calls_intrinsic(each.user, "lifetime.start") for each in op.uses)

@@ -1,4 +1,4 @@
-"""Checks `initializes`: the function writes those bytes before it reads them, and before it returns."""
+"""Checks `initializes`: those bytes are written before they are read, and before a return."""
 
 from irls.analysis.cfg import control_flow
 from irls.ir.attributes import Attributes

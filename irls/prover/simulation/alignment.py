@@ -23,7 +23,7 @@ class Anchor(NamedTuple):
 def counterpart(
     new: Loop, block: Block, source: Side, target: Side, taken: Collection[Anchor]
 ) -> Loop | None:
-    """The source's loop for one of the target's. The source is in `block`, and may get there later."""
+    """The source's loop for one of the target's. It need not be around `block` yet."""
     free = [e for e in source.loops.loops if not any(each.loop.header in e for each in taken)]
     if len(source.loops.loops) == len(target.loops.loops):
         return next((each for each in free if block in each), None)

@@ -115,7 +115,7 @@ class Contents:
         return bool(converted and self._reasoner.refines(source, converted, facts))
 
     def _is_needless(self, store: Node, facts: Facts) -> bool:
-        """Whether the source stores what is there already. Loading it can only have added poison."""
+        """Whether the source stores what is there. Loading it can only have added poison."""
         earlier, value = store.operands
         assert value.type
         there = self._memories.load(earlier, store.data, value.type)

@@ -39,6 +39,7 @@ from irls.prover.simulation.output import Output, output_of
 from irls.prover.simulation.side import Side
 from irls.prover.simulation.variables import alignment_of, is_block_write
 from irls.prover.symbolic.library import is_builtin
+from irls.prover.symbolic.loops import must_progress
 from irls.prover.symbolic.unknown_call import UnknownCall
 from irls.semantics.accesses import allowed_through
 from irls.semantics.annotations import (
@@ -119,6 +120,13 @@ def _of_call(side: Side, op: CallBase) -> Call:
     # It is undefined for a call to end in a way that its function may not.
     inherited = ["willreturn", *([] if isinstance(op, Invoke) else ["nounwind"])]
     promises |= {Unchecked(each) for each in inherited if each in side.attributes}
+    is_bound = side.attributes.first_of(("mustprogress", "willreturn"))
+    if (
+        is_bound
+        or "willreturn" in attributes
+        or must_progress(side.loops.innermost(op.block), module)
+    ):
+        promises.add(Unchecked("progress"))
     if forbids_callers_frame(op) and effects.overall and may_reach_frame(op, module):
         promises.add(Unchecked("`tail`"))
     result = attribute_annotations(op.result_attributes)
@@ -131,13 +139,11 @@ def _of_call(side: Side, op: CallBase) -> Call:
     may_unwind = isinstance(op, Invoke) and "nounwind" not in attributes
     is_event = Access.WRITE in effects.overall or is_fresh or may_not_return(op, module)
     may_synchronize = effects.other is Access.ANY and "nosync" not in attributes
-    if (
-        isinstance(op, PlainCall)
-        and is_builtin(op, side.frame)
-        and (output := output_of(op, module))
-    ):
-        if not op.bundles and not op.is_musttail and effects == Effects():
-            return _of_output(side, op, output, promises)
+    is_plain = (
+        isinstance(op, PlainCall) and not (op.bundles or op.is_musttail) and effects == Effects()
+    )
+    if is_plain and is_builtin(op, side.frame) and (output := output_of(op, module)):
+        return _of_output(side, op, output, promises)
     return Call(
         f"{'invoke' if may_unwind else 'call'} {described.signature()}",
         [*_inputs(side, op, effects)],

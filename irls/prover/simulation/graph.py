@@ -20,7 +20,7 @@ class Kind(Enum):
     RESULT = auto()  # the memory after a call; an `Origin`
     LOAD = auto()  # memory, address
     #: An operation that may give another result each time, such as `freeze` or a pure call.
-    CHOICE = auto()  # its inputs; the operation, and which evaluation it is
+    CHOICE = auto()  # its inputs; the operation, a serial number, and the target's loop around it
     APPLY = auto()  # operands; a `Template`
     OFFSET = auto()  # pointer, index; the stride and the flags
     ANNOTATED = auto()  # a value; the annotations that make it poison

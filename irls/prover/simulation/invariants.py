@@ -1,4 +1,4 @@
-"""Finds what holds each time that the target is at the head of a loop, and the source at its anchor.
+"""Finds what holds whenever the target is at the head of a loop, and the source at its anchor.
 
 All guesses are assumed at first. Those that fail on entry, or after one round, are dropped until
 the rest are inductive. The invariant says: there are values for the *free* slots such that each

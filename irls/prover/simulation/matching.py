@@ -67,9 +67,9 @@ def matches(joint: Joint) -> list[Match]:
         is_alike = type(source.op) is type(target.op)
     else:
         old, new = call_of(source.side, source.op), call_of(target.side, target.op)
-        if is_alike := old.signature == new.signature:
-            if found := objection(old.promises, new.promises):
-                raise Stuck(f"the target may {found} for {where}")
+        is_alike = old.signature == new.signature
+        if is_alike and (found := objection(old.promises, new.promises)):
+            raise Stuck(f"the target may {found} for {where}")
     if not is_alike:
         raise Stuck(f"{where} matches {source.op.description}")
     pairs = [*zip(outputs(joint, source), outputs(joint, target), strict=True)]

@@ -86,9 +86,11 @@ class Memories:
             earlier, value = memory.operands
             if value.type == type_ and value is self.load(earlier, at, type_):
                 return value
-        if memory.kind is Kind.STORE and (start := inside(at, memory.data)) is not None:
-            if part := self.operations.reinterpreted(memory.operands[1], start, type_):
-                return part
+        start = inside(at, memory.data) if memory.kind is Kind.STORE else None
+        if start is not None and (
+            part := self.operations.reinterpreted(memory.operands[1], start, type_)
+        ):
+            return part
         return self.graph.node(Kind.LOAD, type_, memory, self.addresses.pointer(at.address))
 
     def _on_arm(self, address: Address, guard: Node, arm: int) -> Address:

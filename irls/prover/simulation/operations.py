@@ -157,7 +157,7 @@ class Operations:
         return self.apply(template, *operands)
 
     def reinterpreted(self, value: Node, start: int, type_: Type) -> Node | None:
-        """What a load of `type_` gives, `start` bytes into a stored value. None if that is unclear."""
+        """What a load of `type_` gives, `start` bytes into a stored value, if that is plain."""
         if value.type == type_ and not start:
             return value
         if not (value.type and is_plain_number(value.type) and is_plain_number(type_)):

@@ -184,8 +184,8 @@ def _is_weaker(source: Node, target: Node) -> bool:
             return bool(old[0] == new[0] and new[1] <= old[1])
         case Kind.ANNOTATED:
             return bool(new <= old)
-        case Kind.CHOICE:
-            return bool(old[0] == new[0])
+        case Kind.CHOICE:  # One choice cannot agree with those of several rounds.
+            return old[0] == new[0] and (not new[2] or bool(old[2] and old[2].header in new[2]))
     return source.kind in (Kind.SELECT, Kind.NOT, Kind.AMONG) and old == new
 
 
