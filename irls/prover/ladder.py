@@ -23,6 +23,7 @@ from irls.prover.solving.check import check
 _PEEPHOLE = 24
 #: The share of the time that each first try gets, and the most seconds that this may come to.
 _FIRST_TRY, _LONGEST_FIRST_TRY = 0.1, 0.5
+_UNLESS_UNDEF = "it holds unless an input has `undef`, which `noundef` or --no-undef rules out"
 
 
 def decide(source: Subject, target: Subject, limits: Limits, needs_evidence: bool = False) -> Proof:
@@ -61,7 +62,7 @@ class _Ladder:
             return proof
         if proof := self._simulate(simulation, self._share(0.2 if is_small else 0.7)):
             return proof
-        if not is_small and (proof := self._run(self._share(0.5))):
+        if not is_small and (proof := self._despite_undef(prepared) or self._run(self._share(0.5))):
             return proof
         if prepared is not source:
             found = self._check(prepared, self._share(0.6))
@@ -88,6 +89,17 @@ class _Ladder:
         if not simulation.proves(until):
             return None
         return Proof(Verdict.PROVED, f"it holds {WITHOUT_UNDEF}" if self._limits.no_undef else "")
+
+    def _despite_undef(self, source: Subject) -> Proof | None:
+        """Say so if only `undef` is in the way. LLVM tolerates such faults, and no run shows them."""
+        limits = self._limits._replace(no_undef=True)
+        if self._limits.no_undef or not Simulation(source, self._target, limits).proves(
+            self._share(0.25)
+        ):
+            return None
+        proof = self._check(source, self._share(0.4))
+        is_proved = proof.verdict is Verdict.PROVED and not proof.is_vacuous
+        return proof if is_proved else Proof(Verdict.UNKNOWN, _UNLESS_UNDEF)
 
     def _run(self, until: float) -> Proof | None:
         found = self._runs.until(until)

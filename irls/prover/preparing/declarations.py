@@ -37,9 +37,7 @@ def with_library_attributes(source: Subject, target: Subject) -> Subject:
                 )
                 start = module.source.start_of(old.entity)
                 module, _ = module.edited(Edit(start, start + len(old.entity.text), f"{text}\n"))
-    again = module.function(function.name)
-    assert again
-    return Subject(again, module)
+    return source if module is source.module else Subject(function, module)
 
 
 @cache

@@ -6,9 +6,9 @@ from math import gcd
 from irls.ir.effects import Access
 from irls.prover.comparing.annotations import objection
 from irls.prover.simulation.addresses import Location, origin_of
-from irls.prover.simulation.facts import Accessed, Facts, innermost
+from irls.prover.simulation.facts import Facts, innermost
 from irls.prover.simulation.graph import By, Kind, Node
-from irls.prover.simulation.memory import inside
+from irls.prover.simulation.memory import inside, is_before
 from irls.prover.simulation.origins import Storage
 from irls.prover.simulation.reasoner import Reasoner, similar_facts
 from irls.semantics.alias_tags import Tags
@@ -70,20 +70,21 @@ class Backing:
             e: place for e in known if inside(at, place := self._location(e, facts)) is not None
         }
         is_aligned = wanted.alignment <= self._alignment(at, facts)
-        if is_aligned and self._is_allowed(at, wanted, near):
+        if is_aligned and self._is_allowed(demand, near, facts):
             twins = (each.operands[0] for each, place in near.items() if place == at)
             is_refined = any(self.reasoner.refines(each, pointer, facts) for each in twins)
             return is_refined or self.reasoner.holds(self._graph.defined(pointer), facts)
         others = [
             each
             for each in known
-            if each not in near and each.data.size == wanted.size and _allows(each.data, wanted)
+            if each not in near and each.data.size == wanted.size
             if each.data.access and (is_aligned or wanted.alignment <= each.data.alignment)
             if self._addresses.may_overlap(at, self._location(each, facts))
         ]
         others.sort(key=lambda each: (each.by is not By.SOURCE, -each.number))
         return any(
-            self.reasoner.refines(e.operands[0], pointer, facts) for e in others[:_MOST_CANDIDATES]
+            self.reasoner.refines(e.operands[0], pointer, facts) and self._allows(e, demand, facts)
+            for e in others[:_MOST_CANDIDATES]
         )
 
     def _location(self, fact: Node, facts: Facts) -> Location:
@@ -101,12 +102,28 @@ class Backing:
             if is_enough and facts.resolved(each.operands[moment]) is now:
                 yield each
 
-    def _is_allowed(self, at: Location, wanted: Accessed, near: Mapping[Node, Location]) -> bool:
+    def _allows(self, known: Node, demand: Node, facts: Facts) -> bool:
+        """Whether the source's access makes each promise that the target's does."""
+        old, new = known.data, demand.data
+        if not old.tags.imply(new.tags) or not new.promises <= old.promises:
+            return False
+        if not new.tags.type or new.access is Access.WRITE:
+            return True
+        # A store may give memory another type, so an earlier load says nothing of a later one.
+        then, now = known.operands[3], demand.operands[3]
+        if old.access is Access.READ and is_before(now, then):
+            return True
+        return old.access is Access.READ and self.reasoner.contents.agree(
+            then, now, facts, self._location(demand, facts)
+        )
+
+    def _is_allowed(self, demand: Node, near: Mapping[Node, Location], facts: Facts) -> bool:
         """`near` has the source's accesses that cover the place."""
+        at, wanted = self._location(demand, facts), demand.data
         is_harmless = not (self._has_noalias and wanted.access)
         usable = [each for each in near if is_harmless or each.data.access]
         if wanted.tags != Tags() or wanted.promises:
-            return any(near[each] == at and _allows(each.data, wanted) for each in usable)
+            return any(near[each] == at and self._allows(each, demand, facts) for each in usable)
         if usable or wanted.access is Access.WRITE:
             return bool(usable)
         assert at.address
@@ -125,7 +142,3 @@ class Backing:
             if (distance := at.address.distance_from(other)) is not None:
                 found.append(gcd(each.data.alignment, distance))
         return max(found)
-
-
-def _allows(known: Accessed, wanted: Accessed) -> bool:
-    return known.tags.imply(wanted.tags) and wanted.promises <= known.promises

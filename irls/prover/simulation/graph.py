@@ -41,7 +41,8 @@ class Kind(Enum):
     SINGLE = auto()  # a value without `undef`, which may be poison
     UNLESS_POISON = auto()  # a condition that is true or poison
     SAFE = auto()  # operands; a `Template` that is not undefined for them
-    ACCESS = auto()  # pointer, the `Clock`'s two nodes; an `Accessed`
+    #: The last operand is the write whose bytes a load with `!tbaa` may read.
+    ACCESS = auto()  # pointer, the `Clock`'s heap, a moment, a memory; an `Accessed`
     MADE = auto()  # the inputs of a pure call that is not undefined; its description
     WHEN = auto()  # a guard, and a fact that holds where the guard does
 

@@ -114,7 +114,9 @@ class _Values:
         """Load early from the source's memory, with the tags of an access that is known of."""
         memories, type_ = self._joint.source.side.memories, literal(op.type, op.types)
         at = memories.location(self.of(Held(by, op.address)), type_, Tags())
-        return memories.load(self._joint.source.memory, with_known_tags(at, self._joint), type_)
+        known = with_known_tags(at, self._joint)
+        is_own = accessed_by(Held(by, op).thread(self._joint).side, op).tags.imply(known.tags)
+        return memories.load(self._joint.source.memory, known if is_own else at, type_)
 
 
 class Invariant:

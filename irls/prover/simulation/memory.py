@@ -49,6 +49,18 @@ def writes_between(earlier: Node, later: Node) -> Iterator[Node]:
                 yield each
 
 
+def is_before(earlier: Node, later: Node) -> bool:
+    """Whether `later` is `earlier` with more writes, on every path."""
+    pending, seen = [later], {earlier}
+    for each in pending:
+        if each not in seen:
+            seen.add(each)
+            if each.kind is Kind.ENTRY:
+                return False
+            pending += each.operands[1:] if each.kind is Kind.SELECT else each.operands[:1]
+    return True
+
+
 class Memories:
     def __init__(self, operations: Operations) -> None:
         self.graph, self.operations = operations.graph, operations

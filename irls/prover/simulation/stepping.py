@@ -168,7 +168,12 @@ class Stepper:
         moment = world if accessed.access is Access.WRITE else heap
         # A promise such as `!invariant.group` is about what memory holds just now.
         moment = self.thread.memory if accessed.promises else moment
-        return self.side.marked(self.graph.fact(Kind.ACCESS, pointer, heap, moment, data=accessed))
+        contents = self.memories.entry
+        if accessed.tags.type and accessed.access is Access.READ:
+            at = Location(self.memories.addresses.given(pointer, self.joint.facts), accessed.size)
+            contents, _ = self.memories.last_write(self.thread.memory, [at])
+        fact = self.graph.fact(Kind.ACCESS, pointer, heap, moment, contents, data=accessed)
+        return self.side.marked(fact)
 
     def _compute(self, op: Instruction, how: Computing) -> None:
         operands = [self.thread.value(op.operands[n]) for n in how.inputs]
@@ -251,7 +256,8 @@ class Stepper:
             address, size = memories.addresses.given(pointer, self.joint.facts), accessed.size
             at = Location(address, size, accessed.tags, accessed.alignment % size == 0)
             demanded = () if self.side.is_source else (fact for fact, _ in self.joint.demands)
-            at = with_known_tags(at, self.joint, accessed.access, demanded)
+            if isinstance(op, Store):
+                at = with_known_tags(at, self.joint, Access.WRITE, demanded)
             if isinstance(op, Store):
                 thread.memory = memories.store(thread.memory, at, thread.value(op.value))
                 return
