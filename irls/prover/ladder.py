@@ -16,7 +16,7 @@ from irls.prover.preparing.inlining import with_callees_inlined
 from irls.prover.proof import Limits, Proof, Verdict
 from irls.prover.running.search import Runs
 from irls.prover.simulation.simulate import Simulation
-from irls.prover.solving.check import _WITHOUT_UNDEF as WITHOUT_UNDEF
+from irls.prover.solving.check import WITHOUT_UNDEF
 from irls.prover.solving.check import check
 
 #: Up to this many instructions and without loops, the bounded prover is exact and usually quick.
@@ -91,7 +91,7 @@ class _Ladder:
         return Proof(Verdict.PROVED, f"it holds {WITHOUT_UNDEF}" if self._limits.no_undef else "")
 
     def _despite_undef(self, source: Subject) -> Proof | None:
-        """Say so if only `undef` is in the way. LLVM tolerates such faults, and no run shows them."""
+        """Say so if only `undef` is in the way. LLVM tolerates that, and no run shows it."""
         limits = self._limits._replace(no_undef=True)
         if self._limits.no_undef or not Simulation(source, self._target, limits).proves(
             self._share(0.25)

@@ -22,7 +22,12 @@ from irls.ir.instructions import (
     calls_intrinsic,
 )
 from irls.ir.module import Module
-from irls.prover.comparing.annotations import FAST_MATH_ATTRIBUTES, Treatment, treatment
+from irls.prover.comparing.annotations import (
+    FAST_MATH_ATTRIBUTES,
+    LINKER_PROPERTIES,
+    Treatment,
+    treatment,
+)
 from irls.prover.pairs import Subject
 from irls.prover.symbolic.loops import must_progress
 from irls.syntax.names import bare_name, canonical, spell
@@ -39,8 +44,8 @@ _OF_THE_FRAME = (
     "stack",
     "sponentry",
 )
-#: These say which machine code may be used, and which symbol it is. The rest must agree.
-_MAY_DIFFER = '"target-', '"min-legal-vector-width"', "unnamed_addr", "comdat", "section"
+#: These only say which machine code may be used.
+_MAY_DIFFER = '"target-', '"min-legal-vector-width"'
 _PER_CALL = "!alias.scope", "!noalias"
 
 
@@ -227,5 +232,5 @@ def _meaning(function: Function, module: Module) -> set[str]:
         for name, each in module.expand(function.attributes).items()
         if treatment(name) is Treatment.FIXED
         or name in ("null_pointer_is_valid", "vscale_range", *FAST_MATH_ATTRIBUTES)
-        if not name.startswith(_MAY_DIFFER)
+        if not name.startswith(_MAY_DIFFER) and name not in LINKER_PROPERTIES
     }

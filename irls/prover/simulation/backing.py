@@ -125,12 +125,24 @@ class Backing:
         if wanted.tags != Tags() or wanted.promises:
             return any(near[each] == at and self._allows(each, demand, facts) for each in usable)
         if usable or wanted.access is Access.WRITE:
-            return bool(usable)
+            return bool(usable) or self._is_tiled(at, demand, facts)
         assert at.address
         origin, (_, terms, offset) = origin_of(at.address.root), at.address
         if not origin or terms or not 0 <= offset <= origin.size - wanted.size:
             return False
         return is_harmless or origin.storage is not Storage.GLOBAL
+
+    def _is_tiled(self, at: Location, demand: Node, facts: Facts) -> bool:
+        """Whether several writes of the source cover a place between them."""
+        assert at.address
+        places = (self._location(each, facts) for each in self._timely(demand, facts))
+        starts = ((e.address and e.address.distance_from(at.address), e.size or 0) for e in places)
+        covered = 0
+        for start, size in sorted(
+            (start, size) for start, size in starts if isinstance(start, int)
+        ):
+            covered = max(covered, start + size) if start <= covered else covered
+        return covered >= (at.size or 0)
 
     def _alignment(self, at: Location, facts: Facts) -> int:
         """What follows from the object, and from each access at a known distance."""

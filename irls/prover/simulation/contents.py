@@ -1,9 +1,11 @@
 """Decides whether one memory refines another, store by store. The solver never sees a memory."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from irls.ir.instructions import IntPredicate
+from irls.ir.types import IntegerType, Type
 from irls.prover.simulation.addresses import Address, Location
 from irls.prover.simulation.facts import Facts
 from irls.prover.simulation.graph import Kind, Node
@@ -84,7 +86,7 @@ class Contents:
         (olds, one), (news, other) = _recent_stores(source), _recent_stores(target)
         if one is other:
             return not at and all(
-                self._end_alike(e.data, source, target, facts) for e in {*olds} ^ {*news}
+                self._end_alike(e, source, target, facts) for e in {*_pieces({*olds} ^ {*news})}
             )
         joins, self._splits = [e for e in (one, other) if e.kind is Kind.SELECT], self._splits + 1
         if not joins or self._splits > _MOST_SPLITS:
@@ -126,13 +128,29 @@ class Contents:
     def _end_alike(self, at: Location, source: Node, target: Node, facts: Facts) -> bool:
         """Compare what two runs of stores leave at a place, though some are dead or reordered."""
         old, new = (self._memories.last_write(each, [at])[0] for each in (source, target))
-        if not (old.kind is Kind.STORE and inside(at, old.data) == 0 and old.data.size == at.size):
+        if not (was := self._stored_at(old, at, None)) or not was.type:
             return self.agree(old, new, facts, at)
-        value = old.operands[1]
+        if now := self._stored_at(new, at, was.type):
+            return self._reasoner.refines(was, now, facts)
+        if (now := self._stored_at(new, at, None)) and (was := self._stored_at(old, at, now.type)):
+            return self._reasoner.refines(was, now, facts)
+        return self.agree(old, new, facts, at) or self._is_kept(old, at, target, facts)
+
+    def _is_kept(self, store: Node, at: Location, target: Node, facts: Facts) -> bool:
+        """Whether the source stores what the target still has there."""
+        value = store.operands[1]
         assert value.type
-        if new.kind is Kind.STORE and new.data[:2] == at[:2]:
-            return self._has_bytes(value, new.operands[1], facts)
-        return self._reasoner.refines(value, self._memories.load(target, at, value.type), facts)
+        there = self._memories.load(target, at, value.type)
+        return store.data.size == at.size and self._reasoner.refines(value, there, facts)
+
+    def _stored_at(self, write: Node, at: Location, type_: Type | None) -> Node | None:
+        """The part of a stored value that lies at a place, by default in a type that suits it."""
+        if write.kind is not Kind.STORE or (start := inside(at, write.data)) is None or not at.size:
+            return None
+        value = write.operands[1]
+        own = value.type if at.size == write.data.size else IntegerType(8 * at.size)
+        assert own
+        return self._operations.reinterpreted(value, start, type_ or own)
 
 
 def _recent_stores(memory: Node) -> tuple[Sequence[Node], Node]:
@@ -142,6 +160,16 @@ def _recent_stores(memory: Node) -> tuple[Sequence[Node], Node]:
         stores.append(memory)
         memory = memory.operands[0]
     return stores, memory
+
+
+def _pieces(stores: Collection[Node]) -> Iterator[Location]:
+    """The places that they write, cut wherever one of them starts or ends."""
+    for at in (each.data for each in stores):
+        starts = ((e.data.address.distance_from(at.address), e.data.size) for e in stores)
+        ends = {n for start, size in starts if start is not None for n in (start, start + size)}
+        for low, high in pairwise(sorted(each for each in ends if 0 <= each <= at.size)):
+            is_aligned = at.is_aligned and high - low == at.size
+            yield Location(at.address.moved(low), high - low, at.tags, is_aligned)
 
 
 def _inputs(value: Node, depth: int = 4) -> set[Node]:

@@ -208,7 +208,7 @@ def _argument(side: Side, op: CallBase, index: int, effects: Effects) -> Input:
     return Input(1 + index, annotations, access, size)
 
 
-def beyond_intrinsic(side: Side, op: CallBase) -> set[Unchecked]:
+def beyond_intrinsic(side: Side, op: CallBase, *modelled: str) -> set[Unchecked]:
     """What a call of an intrinsic promises, apart from what is true of each such call."""
     module, content = side.module, side.content
     own, implied = module.expand(op.attributes), module.callee_attributes(op)
@@ -218,4 +218,6 @@ def beyond_intrinsic(side: Side, op: CallBase) -> set[Unchecked]:
     added |= unchecked_attributes(op.result_attributes, content, but=["fast", *FAST_MATH_FLAGS])
     added |= {Unchecked(f"!{e}") for e in metadata_annotations(op, module) if e.name != "range"}
     added |= {Unchecked(e) for e in FORBIDDING.values() if e in own and e not in implied}
-    return {e for e in added - excluded_effects(implied.memory) if e.name != "!fpmath"}
+    return {
+        e for e in added - excluded_effects(implied.memory) if e.name not in ("!fpmath", *modelled)
+    }

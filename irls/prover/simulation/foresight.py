@@ -9,7 +9,8 @@ from irls.prover.simulation.events import ENDING_A_SCOPE, call_of
 from irls.prover.simulation.graph import Node
 from irls.prover.simulation.joint import Joint
 from irls.prover.simulation.matching import after_event, outputs
-from irls.prover.simulation.stepping import Stepper, Stop, condition_of, edges_of, go, stop_of
+from irls.prover.simulation.stepping import finish_block
+from irls.prover.simulation.stops import Stop, condition_of, edges_of, go, stop_of
 
 _MOST_SPLITS, _MOST_BLOCKS = 6, 40
 
@@ -18,7 +19,7 @@ def is_foreseen(demand: Node, joint: Joint, backing: Backing, splits: int = 0) -
     """`joint` is used up."""
     source = joint.source
     for _ in range(_MOST_BLOCKS):
-        Stepper(joint, source).finish_block()
+        finish_block(joint, source)
         if (stop := stop_of(source)) is Stop.UNREACHABLE:
             return True
         if stop is Stop.BRANCH:

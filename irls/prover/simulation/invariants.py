@@ -13,6 +13,7 @@ from irls.analysis.loops import Loop
 from irls.ir.instructions import CallBase, Instruction, IntPredicate, Load, Store
 from irls.ir.types import PTR, Type
 from irls.ir.values import Value
+from irls.prover.simulation.accesses import with_known_tags
 from irls.prover.simulation.addresses import Address, Location, origin_of
 from irls.prover.simulation.alignment import Anchor
 from irls.prover.simulation.backing import Backing
@@ -35,8 +36,11 @@ from irls.prover.simulation.guesses import (
 from irls.prover.simulation.joint import Joint, Slot, Stuck, Thread, is_available
 from irls.prover.simulation.memory import Clobber, clobber_of, inside, writes_between
 from irls.prover.simulation.operations import literal
+from irls.prover.simulation.requirements import (
+    access_fact,
+    accessed_by,
+)
 from irls.prover.simulation.side import Side
-from irls.prover.simulation.stepping import Stepper, accessed_by, with_known_tags
 from irls.semantics.alias_tags import Tags
 
 
@@ -295,7 +299,7 @@ class Invariant:
         if isinstance(guess, Readable):
             pointer = _Values(self, joint, value).of(Held(By.TARGET, guess.load.address))
             accessed = accessed_by(joint.target.side, guess.load)
-            return Stepper(joint, joint.target).access_fact(pointer, accessed)
+            return access_fact(joint, joint.target, pointer, accessed)
         operations, number = self._memories.operations, value(guess.held)
         if isinstance(guess, Multiple):
             rest = operations.binary("and", number, guess.factor - 1)

@@ -14,8 +14,13 @@ from irls.prover.simulation.joint import Joint, Stuck, Thread
 from irls.prover.simulation.memory import Clobber
 from irls.prover.simulation.operations import literal
 from irls.prover.simulation.origins import Origin, Storage
+from irls.prover.simulation.requirements import (
+    annotated,
+    call_inputs,
+    call_locations,
+)
 from irls.prover.simulation.side import Side
-from irls.prover.simulation.stepping import Stepper, go
+from irls.prover.simulation.stops import go
 from irls.semantics.annotations import attribute_annotations
 
 
@@ -45,18 +50,18 @@ def start(source: Side, target: Side) -> Joint:
         for thread, parameter in zip(threads, (old, new), strict=True):
             annotations = attribute_annotations(parameter.attributes)
             thread.values[parameter] = thread.side.marked(
-                Stepper(joint, thread).annotated(value, annotations)
+                annotated(joint, thread, value, annotations)
             )
     return joint
 
 
 def outputs(joint: Joint, thread: Thread) -> list[Node]:
     """What leaves the function at an event. This states what its attributes require."""
-    op, stepper = thread.op, Stepper(joint, thread)
+    op = thread.op
     if not isinstance(op, Ret):
-        return stepper.inputs(op, call_of(thread.side, op))
+        return call_inputs(joint, thread)
     annotations = attribute_annotations(thread.side.function.result_attributes)
-    return [stepper.annotated(thread.value(each), annotations) for each in op.operands]
+    return [annotated(joint, thread, thread.value(each), annotations) for each in op.operands]
 
 
 def matches(joint: Joint) -> list[Match]:
@@ -108,10 +113,8 @@ def after_event(
     for thread in threads:
         if op.type != VOID and thread.op.type == op.type:
             result = graph.node(Kind.RESULT, literal(op.type, op.types), memory, data=origin)
-            annotated = Stepper(joint, thread).annotated(
-                result, call_of(thread.side, thread.op).result
-            )
-            thread.values[thread.op] = thread.side.marked(annotated)
+            value = annotated(joint, thread, result, call_of(thread.side, thread.op).result)
+            thread.values[thread.op] = value
         _pass(thread, thread.op)
     settle(joint)
     yield joint
@@ -125,8 +128,8 @@ def _pass(thread: Thread, op: Instruction) -> None:
 
 
 def _memory_after(joint: Joint, source: Thread, call: Call) -> Node:
-    stepper, op = Stepper(joint, source), source.op
-    written = stepper.locations(call, stepper.inputs(op, call), Access.WRITE)
+    op = source.op
+    written = call_locations(source, call_inputs(joint, source), Access.WRITE)
     renews = calls_intrinsic(op, "experimental.noalias.scope.decl")
     clobber = Clobber(frozenset(written), Access.WRITE in call.effects.other, renews)
     return source.side.graph.node(Kind.CALL, None, source.memory, data=(clobber, op))

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from irls.ir.constants import Constant
+from irls.ir.constants import Constant, Integer, Null
 from irls.ir.instructions import (
     CallBase,
     Cast,
@@ -160,13 +160,36 @@ class Operations:
         """What a load of `type_` gives, `start` bytes into a stored value, if that is plain."""
         if value.type == type_ and not start:
             return value
-        if not (value.type and is_plain_number(value.type) and is_plain_number(type_)):
+        if (
+            isinstance(value.data, Integer | Null)
+            and value.type
+            and not has_spare_bits(value.type, self.layout)
+        ):
+            return self._part_of_constant(value, start, type_)
+        if not (value.type and is_plain_number(value.type) and is_whole_bytes(type_)):
             return None
         whole, part = self.layout.bits(value.type), self.layout.bits(type_)
         shift = whole - part - 8 * start if self.layout.big_endian else 8 * start
         bits = self.cast("bitcast", value, IntegerType(whole))
         bits = self.binary("lshr", bits, shift) if shift else bits
         return self.cast("bitcast", self.cast("trunc", bits, IntegerType(part)), type_)
+
+    def _part_of_constant(self, value: Node, start: int, type_: Type) -> Node | None:
+        assert value.type
+        order: Literal["big", "little"] = "big" if self.layout.big_endian else "little"
+        data = (value.data.unsigned or 0).to_bytes(self.layout.store_size(value.type), order)
+        number = int.from_bytes(data[start : start + self.layout.store_size(type_)], order)
+        if type_ == PTR:
+            return None if number else self.graph.constant(Null())
+        if not is_whole_bytes(type_):
+            return None
+        return self.cast(
+            "bitcast", self.graph.integer(IntegerType(self.layout.bits(type_)), number), type_
+        )
+
+
+def is_whole_bytes(type_: Type) -> bool:
+    return is_plain_number(type_) or (isinstance(type_, IntegerType) and type_.bits % 8 == 0)
 
 
 def is_plain_number(type_: Type) -> bool:
@@ -243,3 +266,12 @@ def inputs_of(op: Instruction, module: Module) -> list[int]:
         indices = range(len(op.arguments))
         return [1 + n for n in indices if "immarg" not in module.parameter_attributes(op, n)]
     return [*range(2 if isinstance(op, ShuffleVector) else len(op.operands))]
+
+
+def has_spare_bits(type_: Type, layout: DataLayout) -> bool:
+    match type_:
+        case StructType(fields):
+            return any(has_spare_bits(each, layout) for each in fields)
+        case ArrayType(_, element):
+            return has_spare_bits(element, layout)
+    return bool(layout.bits(type_) % 8)

@@ -30,7 +30,8 @@ from irls.prover.simulation.joint import Joint, Stuck, Thread, merged
 from irls.prover.simulation.matching import Match, after_event, matches, outputs, start
 from irls.prover.simulation.reasoner import Reasoner
 from irls.prover.simulation.side import Side
-from irls.prover.simulation.stepping import Stepper, Stop, condition_of, edges_of, go, stop_of
+from irls.prover.simulation.stepping import finish_block
+from irls.prover.simulation.stops import Stop, condition_of, edges_of, go, stop_of
 from irls.prover.symbolic.loops import must_progress
 
 #: How often the source may go round while the target does not, as when a loop is unrolled.
@@ -169,7 +170,7 @@ class Product:
     def _enter(self, joint: Joint, thread: Thread) -> None:
         if thread.side.is_source and thread.has_arrived:
             joint.idle = frozenset()
-        Stepper(joint, thread).finish_block()
+        finish_block(joint, thread)
 
     def _go(self, joint: Joint, thread: Thread, block: Block) -> None:
         loop = thread.side.loops.headed_by(block)

@@ -108,8 +108,9 @@ def _variable(alloca: Alloca, offsets: dict[Instruction, int], layout: DataLayou
     uses = [
         (use, at) for use, at in uses if not isinstance(use.user, Gep) and not use.user.is_debug
     ]
+    _require(not any(isinstance(use.user, CallBase) and use.user.is_tail for use, _ in uses))
     markers = [use.user for use, _ in uses if calls_intrinsic(use.user, "lifetime.")]
-    _require(all(each.operands[-1] is alloca and _is_bare(each) for each in markers))
+    _require(all(each.operands[-1] is alloca and is_bare(each) for each in markers))
     accesses = [_access(alloca, use, at, layout) for use, at in uses if use.user not in markers]
     typed = sorted((e for e in accesses if e.type), key=lambda e: (e.start, -e.size))
     cells: list[Cell] = []
@@ -155,7 +156,7 @@ def _access(alloca: Alloca, use: Use, offset: int, layout: DataLayout) -> _Acces
         found = _Access(offset, layout.store_size(type_), type_, isinstance(op, Store))
         alignment = op.alignment or layout.alignment(type_)
     elif isinstance(op, CallBase) and is_block_write(op) and use.position == 1:
-        _require(_is_bare(op) and (op.arguments[1].type == PTR or op.arguments[1].unsigned == 0))
+        _require(is_bare(op) and (op.arguments[1].type == PTR or op.arguments[1].unsigned == 0))
         found = _Access(offset, op.arguments[2].unsigned or 0, None, True)
         _require((use.attributes.integer("dereferenceable") or 0) <= found.size)
         alignment = use.attributes.integer("align") or 1
@@ -166,11 +167,11 @@ def _access(alloca: Alloca, use: Use, offset: int, layout: DataLayout) -> _Acces
     return found
 
 
-def _is_bare(op: Instruction) -> bool:
+def is_bare(op: Instruction) -> bool:
     """Whether a call promises nothing that a valid access would not imply."""
     assert isinstance(op, CallBase)
     implied = {"noundef", "nonnull"} | (
         {"align", "dereferenceable"} if is_block_write(op) else set()
     )
     is_plain = all(each.attributes.keys() <= implied for each in op.argument_uses)
-    return is_plain and not op.bundles and not op.is_tail and not op.is_musttail
+    return is_plain and not op.bundles and not op.is_musttail
