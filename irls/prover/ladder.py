@@ -16,8 +16,7 @@ from irls.prover.preparing.inlining import with_callees_inlined
 from irls.prover.proof import Limits, Proof, Verdict
 from irls.prover.running.search import Runs
 from irls.prover.simulation.simulate import Simulation
-from irls.prover.solving.check import WITHOUT_UNDEF
-from irls.prover.solving.check import check
+from irls.prover.solving.check import WITHOUT_UNDEF, check
 
 #: Up to this many instructions and without loops, the bounded prover is exact and usually quick.
 _PEEPHOLE = 24
@@ -78,12 +77,7 @@ class _Ladder:
         return self._after(share * (self._deadline - time.monotonic()))
 
     def _check(self, source: Subject, until: float) -> Proof:
-        return check(
-            source,
-            self._target,
-            self._limits._replace(seconds=round(until - time.monotonic(), 1)),
-            self._needs_evidence,
-        )
+        return check(source, self._target, self._limits, self._needs_evidence, until)
 
     def _simulate(self, simulation: Simulation, until: float) -> Proof | None:
         if not simulation.proves(until):

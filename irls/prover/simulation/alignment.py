@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from irls.analysis.loops import Loop
 from irls.ir.function import Block
-from irls.ir.instructions import Br, Phi
+from irls.ir.instructions import Add, Br, Call, Load, Phi, Store
+from irls.ir.values import Value
 from irls.prover.simulation.side import Side
 
 
@@ -18,6 +19,8 @@ class Anchor(NamedTuple):
     block: Block
     #: The source's loop.
     loop: Loop
+    #: How often it goes round for each round of the target's, which may be unrolled.
+    rounds: int = 1
 
 
 def counterpart(
@@ -31,6 +34,7 @@ def counterpart(
     def distance(old: Loop) -> tuple[int, ...]:
         is_behind = block not in old and source.order[old.header] < source.order[block]
         one, other = _opcodes(old), _opcodes(new)
+        one = Counter({kind: count * _rounds(old, new) for kind, count in one.items()})
         unlike = ((one - other) + (other - one)).total()
         nesting = abs(len(old.children) - len(new.children))
         return is_behind, unlike, nesting, block not in old, source.order[old.header]
@@ -52,7 +56,23 @@ def anchor_in(old: Loop, new: Loop, source: Side, target: Side, may_be_rotated: 
         inside = {each for each in successors if each in old}
         if len(inside) == 1 and len({*successors}) > 1:
             return Anchor(inside.pop(), old)
-    return Anchor(old.header, old)
+    return Anchor(old.header, old, _rounds(old, new))
+
+
+def _rounds(old: Loop, new: Loop) -> int:
+    """An unrolled loop repeats each access and call, and takes steps that many times as long."""
+    one, other = (sum(_opcodes(loop)[each] for each in (Load, Store, Call)) for loop in (old, new))
+    steps = [{abs(e.signed or 0) for e in _steps(loop)} - {0} for loop in (old, new)]
+    if old.children or new.children:
+        return 1
+    if one:
+        return other // one if other % one == 0 and other else 1
+    return max(steps[1], default=1) // max(steps[0], default=1) or 1
+
+
+def _steps(loop: Loop) -> Iterator[Value]:
+    for phi in loop.header.phis:
+        yield from (e.rhs for e in phi.inputs if isinstance(e, Add) and e.lhs is phi)
 
 
 def is_split(outer: Anchor, new: Loop, source: Side, target: Side) -> bool:

@@ -85,9 +85,9 @@ class Contents:
             return self.agree(source.operands[0], target, facts, at)
         (olds, one), (news, other) = _recent_stores(source), _recent_stores(target)
         if one is other:
-            return not at and all(
-                self._end_alike(e, source, target, facts) for e in {*_pieces({*olds} ^ {*news})}
-            )
+            pieces = {*_pieces({*olds} ^ {*news})}
+            near = (each for each in pieces if not at or self._addresses.may_overlap(at, each))
+            return all(self._end_alike(each, source, target, facts) for each in near)
         joins, self._splits = [e for e in (one, other) if e.kind is Kind.SELECT], self._splits + 1
         if not joins or self._splits > _MOST_SPLITS:
             return False

@@ -117,6 +117,8 @@ def _of_call(side: Side, op: CallBase) -> Call:
         Unchecked(e) for e in FORBIDDING.values() if e in attributes
     }
     promises |= {Unchecked(each.name or "") for each in op.fast_math}
+    if Access.WRITE not in effects.overall:
+        promises = {e for e in promises if not e.name.startswith("readonly on argument")}
     # It is undefined for a call to end in a way that its function may not.
     inherited = ["willreturn", *([] if isinstance(op, Invoke) else ["nounwind"])]
     promises |= {Unchecked(each) for each in inherited if each in side.attributes}

@@ -145,6 +145,10 @@ class Facts:
             )
         return self._single[value]
 
+    def cases(self, condition: Node) -> "list[Facts]":
+        """The facts if a well-defined condition is true, and if it is false."""
+        return [self.assuming([each]) for each in (condition, self._graph.negated(condition))]
+
     def is_branched_on(self, condition: Node) -> bool:
         """Whether it is true or else false, so that a proof may consider each case alone."""
         return condition.kind in _FIXED or self._graph.defined(condition) in self.known

@@ -9,7 +9,7 @@ from irls.ir.constants import Null
 from irls.ir.instructions import Add, Cast, ICmp, IntPredicate, Load, Phi, Sub
 from irls.ir.types import I1, PTR, IntegerType, Type
 from irls.ir.values import Value
-from irls.prover.simulation.graph import By, Kind, Node
+from irls.prover.simulation.graph import By, Graph, Kind, Node
 from irls.prover.simulation.joint import Joint, Slot, Thread
 
 
@@ -60,6 +60,8 @@ class Multiple(NamedTuple):
 
     held: Held
     factor: int
+    #: If there is one, the guess is about the distance to it.
+    limit: Node | None
 
 
 class Readable(NamedTuple):
@@ -92,48 +94,43 @@ def equations(held: Held, slots: Sequence[Held], effort: Effort) -> Iterator[Equ
         yield from (Equation(each, is_shifted=True) for each in before if each.type == held.type)
 
 
-def bounds(
-    held: Held,
-    entry: Node,
-    loops: Sequence[tuple[Thread, Loop]],
-    fixed: Callable[[Thread, Value], Node | None],
-) -> Iterator[Bound]:
-    """`fixed` gives the value of an operand that the loop does not change."""
-    graph = loops[0][0].side.graph
+def sign(held: Held, graph: Graph) -> Iterator[Bound]:
     if held.type == PTR:
         yield Bound(held, IntPredicate.NE, graph.constant(Null()))
-    if not isinstance(held.type, IntegerType) or held.type == I1:
-        return
-    yield Bound(held, IntPredicate.SGE, graph.integer(held.type, 0))
-    for predicate in (IntPredicate.SGE, IntPredicate.SLE, IntPredicate.ULE):
-        yield Bound(held, predicate, entry)
-    if entry.signed != 0:
-        yield Bound(held, IntPredicate.UGE, entry)
-    for thread, loop in loops:
+    elif _is_counter(held):
+        yield Bound(held, IntPredicate.SGE, graph.integer(held.type, 0))
+
+
+def limits_of(
+    held: Held, loops: Sequence[tuple[Thread, Loop]], fixed: Callable[[Thread, Value], Node | None]
+) -> Iterator[tuple[Node, IntPredicate]]:
+    """What a counter is tested against, and how. `fixed` evaluates what the loop leaves alone."""
+    for thread, loop in loops if _is_counter(held) else ():
         for op in (e for block in loop.blocks for e in block.instructions if isinstance(e, ICmp)):
             for moving, other in (op.operands, op.operands[::-1]):
-                if _follows(moving, held.slot) and (limit := fixed(thread, other)):
-                    yield from _against(held, limit, op.predicate, thread)
+                limit = fixed(thread, other) if _follows(moving, held.slot) else None
+                if limit and isinstance(limit.type, IntegerType):
+                    is_wider = limit.type.bits > thread.side.layout.bits(held.type)
+                    cast = "trunc" if is_wider else "zext" if op.predicate.is_unsigned else "sext"
+                    yield thread.side.operations.cast(cast, limit, held.type), op.predicate
 
 
-def _against(held: Held, limit: Node, tested: IntPredicate, thread: Thread) -> Iterator[Bound]:
-    assert isinstance(held.type, IntegerType)
-    if not isinstance(limit.type, IntegerType):
-        return
-    if limit.type != held.type:
-        cast = (
-            "trunc"
-            if limit.type.bits > held.type.bits
-            else "zext"
-            if tested.is_unsigned
-            else "sext"
-        )
-        limit = thread.side.operations.cast(cast, limit, held.type)
-    signs = "su" if tested.is_equality else tested[0]
-    for each in (f"{sign}{order}" for sign in signs for order in ("lt", "le", "gt", "ge")):
-        yield Bound(held, IntPredicate(each), limit)
-    if tested.is_equality:
-        yield Bound(held, IntPredicate.NE, limit)
+def bounds(
+    held: Held, limits: Sequence[tuple[Node, IntPredicate]], entry: Node | None
+) -> Iterator[Bound]:
+    if entry and _is_counter(held):
+        for each in ("sge", "sle", "ule", *(["uge"] if entry.signed != 0 else [])):
+            yield Bound(held, IntPredicate(each), entry)
+    for limit, tested in limits:
+        signs = "su" if tested.is_equality else tested[0]
+        for each in (f"{sign}{order}" for sign in signs for order in ("lt", "le", "gt", "ge")):
+            yield Bound(held, IntPredicate(each), limit)
+        if tested.is_equality:
+            yield Bound(held, IntPredicate.NE, limit)
+
+
+def _is_counter(held: Held) -> bool:
+    return isinstance(held.type, IntegerType) and held.type != I1
 
 
 def _follows(value: Value, slot: Slot) -> bool:
@@ -170,9 +167,8 @@ def is_made_in(loop: Loop, node: Node, known: dict[Node, bool]) -> bool:
     return known[node]
 
 
-def multiples(held: Held) -> Iterator[Multiple]:
-    is_counter = isinstance(held.type, IntegerType)
-    for each in held.slot.inputs if isinstance(held.slot, Phi) and is_counter else ():
+def multiples(held: Held, limits: Sequence[Node]) -> Iterator[Multiple]:
+    for each in held.slot.inputs if isinstance(held.slot, Phi) and _is_counter(held) else ():
         step = each.rhs.unsigned if isinstance(each, Add) and each.lhs is held.slot else None
         if step and step % 2 == 0:
-            yield Multiple(held, step & -step)
+            yield from (Multiple(held, step & -step, limit) for limit in (*limits,) or (None,))

@@ -31,7 +31,9 @@ from irls.prover.simulation.guesses import (
     early_values,
     equations,
     is_made_in,
+    limits_of,
     multiples,
+    sign,
 )
 from irls.prover.simulation.joint import Joint, Slot, Stuck, Thread, is_available
 from irls.prover.simulation.memory import Clobber, clobber_of, inside, writes_between
@@ -92,9 +94,10 @@ class _Values:
         value = self.of(equation.other)
         if equation.is_shifted:
             own, other = (each.thread(entry).values[each.slot] for each in (held, equation.other))
-            if own.signed is None or other.signed is None:
+            shift = own if other.signed == 0 else operations.binary("sub", own, other)
+            if shift.signed is None and self._invariant.effort is not Effort.BOUNDS:
                 raise _Unavailable
-            return operations.binary("add", value, own.signed - other.signed)
+            return operations.binary("add", value, shift)
         return operations.cast(equation.cast, value, held.type) if equation.cast else value
 
     def _evaluated(self, held: Held) -> Node:
@@ -134,7 +137,7 @@ class Invariant:
         effort: Effort,
     ) -> None:
         self.entry, self._loop, self._lessons = entry, loop, lessons
-        self._backing, self._reasoner, self._effort = backing, backing.reasoner, effort
+        self._backing, self._reasoner, self.effort = backing, backing.reasoner, effort
         self._graph, self._memories = self._reasoner.graph, self._reasoner.memories
         self._loops = (entry.source, anchor.loop), (entry.target, loop)
         for thread, own in self._loops:
@@ -217,7 +220,7 @@ class Invariant:
         before, self.chosen = self.chosen, {}
         values = _Values(self, joint, lambda held: held.thread(joint).values[held.slot])
         for held in self.slots:
-            self._choose(held, equations(held, self.slots, self._effort), values, joint)
+            self._choose(held, equations(held, self.slots, self.effort), values, joint)
         # A slot that has no counterpart may be what the other function computes in each round.
         related = {*self.chosen, *(each.other for each in self.chosen.values())}
         for held in (each for each in reversed(self.slots) if each not in related):
@@ -255,7 +258,7 @@ class Invariant:
         if not equation.other or actual.kind is Kind.UNDEF:
             return False
         if equation.other in self.slots:
-            return held.by is By.TARGET or self._effort is Effort.BOUNDS
+            return held.by is By.TARGET or self.effort is Effort.BOUNDS
         return actual.kind is value.kind or (
             Kind.LOAD in (actual.kind, value.kind) and isinstance(equation.other.slot, Load)
         )
@@ -270,11 +273,18 @@ class Invariant:
         for equation in self.chosen.values():
             if (other := equation.other) and other.by is By.TARGET and isinstance(other.slot, Load):
                 yield Readable(other.slot)
-        for held in free if self._effort else ():
-            entry = held.thread(self.entry).values[held.slot]
-            yield from multiples(held)
-            guesses = dict.fromkeys(bounds(held, entry, self._loops, self._fixed))
-            yield from guesses if self._effort is Effort.BOUNDS else [*guesses][:1]
+        counters = [
+            e for e in self.slots if e in free or (e.by is By.TARGET and self.chosen[e].other)
+        ]
+        for held in counters if self.effort else ():
+            yield from multiples(held, [])
+            if held in free:
+                yield from sign(held, self._graph)
+            if self.effort is Effort.BOUNDS:
+                limits = [*dict.fromkeys(limits_of(held, self._loops, self._fixed))]
+                entry = held.thread(self.entry).values[held.slot]
+                yield from dict.fromkeys(bounds(held, limits, entry if held in free else None))
+                yield from multiples(held, [limit for limit, _ in limits])
 
     def _fixed(self, thread: Thread, operand: Value) -> Node | None:
         held = Held(thread.side.by, operand)
@@ -300,8 +310,9 @@ class Invariant:
             pointer = _Values(self, joint, value).of(Held(By.TARGET, guess.load.address))
             accessed = accessed_by(joint.target.side, guess.load)
             return access_fact(joint, joint.target, pointer, accessed)
-        operations, number = self._memories.operations, value(guess.held)
+        operations, number = self._memories.operations, _Values(self, joint, value).of(guess.held)
         if isinstance(guess, Multiple):
+            number = operations.binary("sub", guess.limit, number) if guess.limit else number
             rest = operations.binary("and", number, guess.factor - 1)
             holds = operations.compare(IntPredicate.EQ, rest, graph.integer(guess.held.type, 0))
         else:

@@ -4,17 +4,26 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from irls.ir.effects import Access
-from irls.ir.instructions import Instruction, Invoke, Resume, Ret, calls_intrinsic
+from irls.ir.instructions import (
+    CallBase,
+    Instruction,
+    IntPredicate,
+    Invoke,
+    Resume,
+    Ret,
+    calls_intrinsic,
+)
 from irls.ir.types import I1, PTR, VOID
 from irls.prover.comparing.annotations import objection
 from irls.prover.simulation.events import Call, call_of
-from irls.prover.simulation.facts import Clock, Facts
+from irls.prover.simulation.facts import Accessed, Clock, Facts
 from irls.prover.simulation.graph import Kind, Node
 from irls.prover.simulation.joint import Joint, Stuck, Thread
 from irls.prover.simulation.memory import Clobber
 from irls.prover.simulation.operations import literal
 from irls.prover.simulation.origins import Origin, Storage
 from irls.prover.simulation.requirements import (
+    access_fact,
     annotated,
     call_inputs,
     call_locations,
@@ -58,10 +67,26 @@ def start(source: Side, target: Side) -> Joint:
 def outputs(joint: Joint, thread: Thread) -> list[Node]:
     """What leaves the function at an event. This states what its attributes require."""
     op = thread.op
+    if thread.side.is_source and calls_intrinsic(op, "memcpy.p", "memmove.p", "memset.p"):
+        _assume_accesses(joint, op)
     if not isinstance(op, Ret):
         return call_inputs(joint, thread)
     annotations = attribute_annotations(thread.side.function.result_attributes)
     return [annotated(joint, thread, thread.value(each), annotations) for each in op.operands]
+
+
+def _assume_accesses(joint: Joint, op: CallBase) -> None:
+    """Unless it moves no bytes, a `memcpy` or one of its kin needs valid pointers."""
+    source, side = joint.source, joint.source.side
+    size = source.value(op.arguments[2])
+    if size.signed is None and op.arguments[-1].unsigned == 0 and "pattern" not in op.intrinsic:
+        is_empty = side.operations.compare(
+            IntPredicate.EQ, size, side.graph.integer(op.arguments[2].type, 0)
+        )
+        joint.assume(side.graph.defined(size))
+        for pointer in (source.value(each) for each in op.arguments if each.type == PTR):
+            fact = access_fact(joint, source, pointer, Accessed(Access.NONE, 1))
+            joint.assume(side.graph.fact(Kind.WHEN, side.graph.negated(is_empty), fact))
 
 
 def matches(joint: Joint) -> list[Match]:

@@ -35,7 +35,7 @@ from irls.prover.simulation.stops import Stop, condition_of, edges_of, go, stop_
 from irls.prover.symbolic.loops import must_progress
 
 #: How often the source may go round while the target does not, as when a loop is unrolled.
-_MOST_LAPS, _MOST_OPEN_LAPS = 300, 8
+_MOST_LAPS, _MOST_OPEN_LAPS = 300, 9
 
 
 class Tactic(NamedTuple):
@@ -202,6 +202,7 @@ class Product:
             return
         old, new = stop_of(source), stop_of(target)
         is_waiting = self._loop_at(source) or any(source.block is e.block for e in self._anchors)
+        is_waiting = is_waiting and not (self._anchors and _is_behind(joint, self._anchors[-1]))
         if new is Stop.JOIN:
             self._enter(joint, target)
             if old is Stop.JOIN and not is_waiting:
@@ -342,11 +343,8 @@ class Product:
         found, pending = [], [*backs]
         for joint in pending:
             source = joint.source
-            if (
-                source.has_arrived
-                and source.block is anchor.block
-                and loop.header not in joint.idle
-            ):
+            is_there = source.has_arrived and source.block is anchor.block
+            if is_there and loop.header not in joint.idle and not _is_behind(joint, anchor):
                 found.append(joint)
             elif len(pending) > _MOST_LAPS:
                 raise Stuck(f"the source keeps up with the loop at {loop.header.name}")
@@ -361,6 +359,10 @@ class Product:
             yield from (e for e in self._branch_source(joint) if not e.facts.are_contradictory)
         elif stop is Stop.EVENT:
             self._give_up(f"the loop at {loop.header.name} has a counterpart", joint.facts)
+
+
+def _is_behind(joint: Joint, anchor: Anchor) -> bool:
+    return anchor.rounds > 1 and joint.laps < anchor.rounds
 
 
 def _is_alike(one: Node, other: Node) -> bool:

@@ -18,6 +18,7 @@ _OPEN = frozenset(
 )
 _WRAPPERS = Kind.DEFINED, Kind.UNLESS_POISON, Kind.SAFE, Kind.ACCESS, Kind.WHEN
 _HARD = "mul", "udiv", "sdiv", "urem", "srem"
+_MOST_SPLITS = 20
 
 
 class Reach(NamedTuple):
@@ -48,6 +49,7 @@ class Query:
         self.nodes: set[Node] = set()
         self.facts: list[Node] = []
         self.paired: dict[Node, Node] = {}
+        self._splits = 0
         for each in roots:
             self._visit(each, reach.depth)
         self._has_pointers = any(each.type == PTR for each in self.nodes)
@@ -109,27 +111,34 @@ class Query:
 
         A `freeze` has made its pick already, and so has a node that stands for its twin.
         """
-        known: dict[Node, Counter[Node]] = {}
-
-        def uses(node: Node) -> Counter[Node]:
-            if node not in known:
-                known[node] = count(node)
-            return known[node]
-
-        def count(node: Node) -> Counter[Node]:
-            if facts.is_single(node):
-                return Counter()
-            if node not in self.opened:
-                return Counter([node])
-            parts = [*map(uses, node.operands)]
-            if node.kind is Kind.SELECT:
-                return parts[0] + (parts[1] | parts[2])
-            is_spread = node.kind is Kind.APPLY and node.data.opcode == "shufflevector"
-            return sum(parts * 2 if is_spread else parts, Counter())
-
         picked = [each.operands[0] for each in self.opened if is_freeze(each)]
         picked += *self.paired.values(), *filter(None, [target])
-        return max(sum(map(uses, picked), Counter()).values(), default=0) <= 1
+        known: dict[Node, Counter[Node]] = {}
+        uses = sum((self._uses(each, facts, known) for each in picked), Counter[Node]())
+        return max(uses.values(), default=0) <= 1
+
+    def _uses(self, node: Node, facts: Facts, known: dict[Node, Counter[Node]]) -> Counter[Node]:
+        if node not in known:
+            known[node] = Counter() if facts.is_single(node) else self._count(node, facts, known)
+        return known[node]
+
+    def _count(self, node: Node, facts: Facts, known: dict[Node, Counter[Node]]) -> Counter[Node]:
+        if node not in self.opened:
+            return Counter([node])
+        parts = [self._uses(each, facts, known) for each in node.operands]
+        if node.kind is Kind.SELECT:
+            condition, is_repeated = (
+                node.operands[0],
+                max((parts[1] | parts[2]).values(), default=0) > 1,
+            )
+            # The way into a join may have shown that an input has no `undef`.
+            if is_repeated and facts.is_branched_on(condition) and self._splits < _MOST_SPLITS:
+                self._splits += 1
+                ways = zip(node.operands[1:], facts.cases(condition), strict=True)
+                parts[1:] = (self._uses(arm, each, {}) for arm, each in ways)
+            return parts[0] + (parts[1] | parts[2])
+        is_spread = node.kind is Kind.APPLY and node.data.opcode == "shufflevector"
+        return sum(parts * 2 if is_spread else parts, Counter())
 
 
 def _has_definition(node: Node) -> bool:

@@ -31,9 +31,8 @@ class Reasoner:
         self.partners: dict[Node, Node] = {}
 
     def cases(self, condition: Node, facts: Facts) -> list[Facts]:
-        """The facts if a well-defined condition is true, and if it is false."""
         self.ledger.use({self.graph.defined(condition)} & facts.known)
-        return [facts.assuming([each]) for each in (condition, self.graph.negated(condition))]
+        return facts.cases(condition)
 
     # Values
 

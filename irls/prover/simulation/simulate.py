@@ -105,7 +105,9 @@ def _likely_effort(source: Side, target: Side) -> Effort:
         Counter(e.type for loop in side.loops.loops for e in loop.header.phis if e.type != PTR)
         for side in (source, target)
     )
-    if old - new and new - old:
+    if (old - new and new - old) or len(target.loops.loops) > len(source.loops.loops) > 0 < (
+        new - old
+    ).total():
         return Effort.BOUNDS
     was, now = (
         sum(

@@ -83,7 +83,7 @@ class Solver:
             ledger.use(ledger.recalled(self._twins[target][source], facts) or ())
         is_frozen = any(map(is_freeze, query.opened))
         if is_frozen or not query.reads_each_once(claim.target, Facts(self._graph)):
-            ledger.use(each for each in facts.known if each.kind in (Kind.DEFINED, Kind.SINGLE))
+            ledger.use(facts.known)
         return True
 
     def _pair_leaves(self, query: Query, facts: Facts) -> bool:

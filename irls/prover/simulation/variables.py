@@ -18,7 +18,7 @@ from irls.ir.layout import DataLayout
 from irls.ir.types import I1, PTR, Type
 from irls.ir.values import Value
 from irls.prover.simulation.operations import is_plain_number, literal
-from irls.prover.symbolic.escapes import _may_be_popped as may_be_popped
+from irls.prover.symbolic.escapes import may_be_popped
 
 
 class Cell(NamedTuple):

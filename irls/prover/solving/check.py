@@ -25,10 +25,16 @@ from irls.prover.symbolic.state import MEMORY, OUTCOMES, RESULTS
 from irls.semantics.annotations import attribute_annotations
 
 _UNLESS_UNDEF = ". It holds unless an input has `undef`, which `noundef` or --no-undef rules out"
-_WITHOUT_UNDEF = "if arguments, memory and the results of calls hold no `undef`"
+WITHOUT_UNDEF = "if arguments, memory and the results of calls hold no `undef`"
 
 
-def check(source: Subject, target: Subject, limits: Limits, needs_evidence: bool = False) -> Proof:
+def check(
+    source: Subject,
+    target: Subject,
+    limits: Limits,
+    needs_evidence: bool = False,
+    deadline: float | None = None,
+) -> Proof:
     """Decide whether `target` refines `source`.
 
     With `needs_evidence`, a proof that rests on the source being undefined gives `unknown`.
@@ -38,6 +44,7 @@ def check(source: Subject, target: Subject, limits: Limits, needs_evidence: bool
     if reason := why_incomparable(source, target):
         return Proof(Verdict.UNKNOWN, reason)
     check = _Check(source, target, limits, needs_evidence)
+    check.deadline = deadline or check.deadline
     scales = scales_for(source, target)
     return _at_each(scales, check) if scales else check.proof()
 
@@ -175,7 +182,7 @@ class _Check:
     def _qualified(self, refinement: Refinement, is_complete: bool) -> Proof:
         """Say how much it means that there is no counterexample."""
         is_run, source = refinement.is_run, refinement.source
-        assumed = [_WITHOUT_UNDEF] if self.limits.no_undef else []
+        assumed = [WITHOUT_UNDEF] if self.limits.no_undef else []
         if not is_complete:
             # The search would pick a choice that runs past the limit, and compare nothing.
             chosen = {e.name for e in source.state.choices.values() if e.kind != "address"}

@@ -22,7 +22,7 @@ from irls.ir.types import PointerType
 _PASSING = Gep, BitCast, Phi, Select, Freeze
 
 
-def _may_be_popped(alloca: Alloca) -> bool:
+def may_be_popped(alloca: Alloca) -> bool:
     """Whether `llvm.stackrestore` may free the alloca.
 
     The prover treats that intrinsic as an unknown call, which can only affect what has escaped.
@@ -35,7 +35,7 @@ def _may_be_popped(alloca: Alloca) -> bool:
 
 
 def may_escape(alloca: Alloca, is_modelled: Callable[[CallBase], bool]) -> bool:
-    if _may_be_popped(alloca):
+    if may_be_popped(alloca):
         return True
     derived: list[Instruction] = [alloca]
     for pointer in derived:
