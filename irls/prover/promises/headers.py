@@ -127,7 +127,7 @@ def _keeps_to(op: Instruction, attributes: Attributes, module: Module) -> bool:
     """Whether an instruction keeps to the function's `memory`."""
     places = _places(attributes)
     if isinstance(op, CallBase):
-        if op.is_debug:
+        if op.is_debug or calls_intrinsic(op, "assume", "experimental.noalias."):
             return True
         effects = call_effects(op, module)
         of_callee, of_call = (

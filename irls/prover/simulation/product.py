@@ -244,7 +244,10 @@ class Product:
         if stop_of(ahead.source) is not Stop.BRANCH:
             return stop_of(ahead.source) is Stop.JOIN
         ways = edges_of(ahead.source).values()
-        return any(self._decided(ahead.branched(e), e) for e in ways)
+        if {*ways} != {*edges_of(joint.target).values()} and self._decided(joint):
+            return False
+        taken = {self._decided(ahead.branched(each), each) for each in ways}
+        return None not in taken and len(taken) > 1
 
     def _branch_source(self, joint: Joint) -> Iterator[Joint]:
         source, target = joint.source, joint.target
