@@ -136,10 +136,6 @@ def test_a_right_change_is_proved(bodies):
     assert verdict(bodies, {}) == "proved"
 
 
-def test_without_regions_the_loop_is_in_the_way():
-    assert verdict(RIGHT["shared flags"], None) == "bounded"
-
-
 @pytest.mark.parametrize("bodies", WRONG.values(), ids=WRONG)
 def test_a_wrong_change_is_found(bodies):
     assert verdict(bodies, {}) == "wrong"

@@ -30,7 +30,7 @@ from irls.prover.comparing.annotations import (
 )
 from irls.prover.pairs import Subject
 from irls.prover.symbolic.loops import must_progress
-from irls.syntax.names import bare_name, canonical, spell
+from irls.syntax.names import canonical
 from irls.syntax.source import Source
 
 _MOST_INSTRUCTIONS, _DEEPEST = 2000, 4
@@ -59,6 +59,10 @@ class _Inliner:
         self._kept = {each.callee_name for each in target.function.calls}
         self._serials, self._room = count(1), _MOST_INSTRUCTIONS
         self._allocas: list[str] = []
+        #: It starts each new name. The parameters keep theirs, so it starts none of those.
+        self._prefix = "%v"
+        while any(each.name.startswith(self._prefix) for each in self._function.parameters):
+            self._prefix += "v"
 
     def run(self) -> Subject:
         function = self._function
@@ -100,7 +104,7 @@ class _Inliner:
         function = stack[-1]
         self._room -= sum(1 for _ in function.instructions)
         own = (each.name or "" for each in function.body.definitions)
-        names = {each: spell("%", f"{bare_name(each)}.{suffix}") for each in own}
+        names = {each: f"{self._prefix}{n}{suffix}" for n, each in enumerate(own)}
         names |= arguments if suffix else {each.name: each.name for each in function.parameters}
         inlined = {
             op: (callee, f"i{next(self._serials)}")
@@ -108,7 +112,7 @@ class _Inliner:
             if self._room > 0 and (callee := self._callee(op, stack))
         }
         # A phi names the last of the pieces that a block is cut into.
-        ends = names | {op.block.name: f"%after.{serial}" for op, (_, serial) in inlined.items()}
+        ends = names | {op.block.name: self._prefix + each for op, (_, each) in inlined.items()}
         for block in function.blocks:
             yield f"{names[block.name][1:]}:"
             in_loop = is_repeated or not _runs_once(block, function)
@@ -119,7 +123,7 @@ class _Inliner:
                     )
                 elif isinstance(op, Ret) and results is not None:
                     results.append((_operand(op, 0, names) if op.value else "", ends[block.name]))
-                    yield f"br label %after.{suffix}"
+                    yield f"br label {self._prefix}{suffix}"
                 elif suffix and _can_hoist(op, in_loop):
                     self._allocas.append(_renamed(op, names, ends, True, keeps_tail))
                 elif not (suffix and calls_intrinsic(op, "experimental.noalias.")):
@@ -139,7 +143,7 @@ class _Inliner:
         first, *rest = self._body(
             stack, suffix, arguments, keeps_tail and op.is_tail, in_loop, results
         )
-        yield from (f"br label %{first[:-1]}", first, *rest, f"after.{suffix}:")
+        yield from (f"br label %{first[:-1]}", first, *rest, f"{self._prefix[1:]}{suffix}:")
         if op.name:
             incoming = ", ".join(f"[ {value}, {block} ]" for value, block in results)
             yield f"{names[op.name]} = phi {op.type} {incoming}"

@@ -10,7 +10,7 @@ from irls.analysis.effects import call_effects
 from irls.analysis.loops import loop_forest
 from irls.ir.attributes import Attributes
 from irls.ir.constants import Global, Null, Poison, Undef
-from irls.ir.effects import Access, Effects
+from irls.ir.effects import Access
 from irls.ir.function import Function, Parameter
 from irls.ir.instructions import (
     Alloca,
@@ -105,12 +105,17 @@ def _results(function: Function) -> list[Value]:
 
 def _broken_by_whole(frame: Frame) -> Iterator[str]:
     function, module = frame.function, frame.module
+    # The frame is gone once the result is used.
+    has_frame = any(map(function.spells, ("alloca", "byval")))
+    if has_frame and function.result_attributes.first_of(
+        ("dereferenceable", "dereferenceable_or_null")
+    ):
+        yield "that its result is dereferenceable"
     if "noalias" in function.result_attributes and not all(
         _is_fresh(e, module) for value in _results(function) for e in roots_of(value)
     ):
         yield "noalias of its result"
-    allowed = frame.attributes.memory
-    if allowed != Effects() and not all(
+    if {*_places(frame.attributes).values()} != {Access.ANY} and not all(
         _keeps_to(e, frame.attributes, module) for e in function.instructions
     ):
         yield "its `memory`"

@@ -62,7 +62,7 @@ def _written(
 ) -> frozenset[int] | None:
     """The bytes that it certainly writes. None if it may read one of `left`, or hand them on."""
     if isinstance(op, Load | Store):
-        if isinstance(op, Store) and op.value in pointers:
+        if op.is_volatile or op.ordering or (isinstance(op, Store) and op.value in pointers):
             return None
         start = _offset(op.address, parameter, module)
         if start is None:
@@ -80,10 +80,11 @@ def _written(
         or (start := _offset(op.arguments[passed[0]], parameter, module)) is None
     ):
         return None
-    if calls_intrinsic(op, "memset.p", "memcpy.p", "memmove.p") and passed == [0]:
+    is_bulk = calls_intrinsic(op, "memset.p0", "memcpy.p", "memmove.p")
+    if is_bulk and passed == [0] and op.arguments[-1].unsigned == 0:
         return frozenset(range(start, start + min(op.arguments[2].unsigned or 0, _MOST_BYTES)))
     attributes = module.argument_attributes(op, passed[0])
     written = (
         _ranges(attributes, start) if "nounwind" in module.call_attributes(op) else frozenset()
     )
-    return written if left <= written else None
+    return written if left <= written and "byval" not in attributes else None

@@ -12,6 +12,8 @@ from irls.prover.simulation.operations import Operations
 from irls.prover.simulation.origins import Origin, Storage
 from irls.semantics.alias_tags import Tags
 
+_STATIC = Storage.GLOBAL, Storage.CONSTANT
+
 
 class Address(NamedTuple):
     """`root + offset`, plus each index times its stride.
@@ -138,6 +140,18 @@ def origin_of(root: Node) -> Origin | None:
     return root.data if isinstance(root.data, Origin) else None
 
 
+def _is_from_outside(pointer: Node) -> bool:
+    """Whether it was there before the function began, so that it points into nothing newer."""
+    if pointer.kind is Kind.OFFSET:
+        return _is_from_outside(pointer.operands[0])
+    if pointer.kind is Kind.LOAD:
+        memory, address = pointer.operands
+        return memory.kind is Kind.ENTRY and _is_from_outside(address)
+    return pointer.kind is Kind.PARAMETER or (
+        pointer.kind is Kind.OBJECT and pointer.data.storage in _STATIC
+    )
+
+
 def _are_apart(one: Node, other: Node) -> bool:
     return one is not other and (_excludes(one, other) or _excludes(other, one))
 
@@ -151,8 +165,6 @@ def _excludes(one: Node, other: Node) -> bool:
         return False
     if own.storage is Storage.PRIVATE and other.kind in (Kind.LOAD, Kind.RESULT):
         return True
-    is_loaded_first = other.kind is Kind.LOAD and other.operands[0].kind is Kind.ENTRY
-    is_older = is_loaded_first or other.kind is Kind.PARAMETER
-    if is_older and own.storage not in (Storage.GLOBAL, Storage.CONSTANT):
+    if own.storage not in _STATIC and _is_from_outside(other):
         return True
     return its is not None and its.storage is not Storage.UNKNOWN

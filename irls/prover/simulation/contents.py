@@ -5,11 +5,12 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from irls.ir.instructions import IntPredicate
-from irls.ir.types import IntegerType, Type
+from irls.ir.types import PTR, IntegerType, Type, scalar
 from irls.prover.simulation.addresses import Address, Location
 from irls.prover.simulation.facts import Facts
 from irls.prover.simulation.graph import Kind, Node
 from irls.prover.simulation.memory import inside
+from irls.prover.simulation.operations import is_whole_bytes
 
 if TYPE_CHECKING:
     from irls.prover.simulation.reasoner import Reasoner
@@ -120,6 +121,8 @@ class Contents:
         """Whether the source stores what is there. Loading it can only have added poison."""
         earlier, value = store.operands
         assert value.type
+        if _has_padding(value.type):
+            return False
         there = self._memories.load(earlier, store.data, value.type)
         return there is value or (
             there in _inputs(value) and self._reasoner.refines(value, there, facts)
@@ -141,7 +144,8 @@ class Contents:
         value = store.operands[1]
         assert value.type
         there = self._memories.load(target, at, value.type)
-        return store.data.size == at.size and self._reasoner.refines(value, there, facts)
+        is_whole = store.data.size == at.size and not _has_padding(value.type)
+        return is_whole and self._reasoner.refines(value, there, facts)
 
     def _stored_at(self, write: Node, at: Location, type_: Type | None) -> Node | None:
         """The part of a stored value that lies at a place, by default in a type that suits it."""
@@ -170,6 +174,11 @@ def _pieces(stores: Collection[Node]) -> Iterator[Location]:
         for low, high in pairwise(sorted(each for each in ends if 0 <= each <= at.size)):
             is_aligned = at.is_aligned and high - low == at.size
             yield Location(at.address.moved(low), high - low, at.tags, is_aligned)
+
+
+def _has_padding(type_: Type) -> bool:
+    """Whether a store may write `undef` besides the value."""
+    return type_ != PTR and not is_whole_bytes(scalar(type_))
 
 
 def _inputs(value: Node, depth: int = 4) -> set[Node]:

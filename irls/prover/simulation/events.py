@@ -25,7 +25,7 @@ from irls.ir.instructions import (
 )
 from irls.ir.instructions import Call as PlainCall
 from irls.ir.opcodes import FAST_MATH_FLAGS
-from irls.ir.types import PTR, PointerType, scalar
+from irls.ir.types import PTR, ArrayType, PointerType, StructType, Type, TypeTable, scalar
 from irls.prover.comparing.annotations import (
     Unchecked,
     excluded_effects,
@@ -39,8 +39,7 @@ from irls.prover.simulation.output import Output, output_of
 from irls.prover.simulation.side import Side
 from irls.prover.simulation.variables import alignment_of, is_block_write
 from irls.prover.symbolic.library import is_builtin
-from irls.prover.symbolic.loops import must_progress
-from irls.prover.symbolic.unknown_call import UnknownCall
+from irls.prover.symbolic.unknown_call import UnknownCall, may_free
 from irls.semantics.accesses import allowed_through
 from irls.semantics.annotations import (
     Annotation,
@@ -55,7 +54,8 @@ from irls.support.caches import kept
 #: After these, an access says nothing more about its object or its alias scopes.
 ENDING_A_SCOPE = "stackrestore", "experimental.noalias.scope.decl"
 _NONE: Annotations = frozenset()
-_OF_OUTPUT = "nofree", "nounwind", "captures", "nocapture", "readonly on argument 1"
+_DEFINED = frozenset([Annotation("noundef")])
+_OF_OUTPUT = "nofree", "nounwind", "captures", "nocapture"
 _OF_A_STRING = frozenset([Annotation("nonnull"), Annotation("dereferenceable", (1,))])
 
 
@@ -122,12 +122,7 @@ def _of_call(side: Side, op: CallBase) -> Call:
     # It is undefined for a call to end in a way that its function may not.
     inherited = ["willreturn", *([] if isinstance(op, Invoke) else ["nounwind"])]
     promises |= {Unchecked(each) for each in inherited if each in side.attributes}
-    is_bound = side.attributes.first_of(("mustprogress", "willreturn"))
-    if (
-        is_bound
-        or "willreturn" in attributes
-        or must_progress(side.loops.innermost(op.block), module)
-    ):
+    if "willreturn" in attributes or side.must_progress(op.block):
         promises.add(Unchecked("progress"))
     if forbids_callers_frame(op) and effects.overall and may_reach_frame(op, module):
         promises.add(Unchecked("`tail`"))
@@ -140,11 +135,11 @@ def _of_call(side: Side, op: CallBase) -> Call:
     is_fresh = any("noalias" in each.result_attributes for each in (op, callee) if each)
     may_unwind = isinstance(op, Invoke) and "nounwind" not in attributes
     is_event = Access.WRITE in effects.overall or is_fresh or may_not_return(op, module)
-    may_synchronize = effects.other is Access.ANY and "nosync" not in attributes
     is_plain = (
         isinstance(op, PlainCall) and not (op.bundles or op.is_musttail) and effects == Effects()
     )
-    if is_plain and is_builtin(op, side.frame) and (output := output_of(op, module)):
+    is_plain = is_plain and result <= _DEFINED and is_builtin(op, side.frame)
+    if is_plain and (output := output_of(op, module)):
         return _of_output(side, op, output, promises)
     return Call(
         f"{'invoke' if may_unwind else 'call'} {described.signature()}",
@@ -153,7 +148,7 @@ def _of_call(side: Side, op: CallBase) -> Call:
         result,
         effects,
         is_event or isinstance(op, Invoke) or bool(op.bundles or op.assembly or op.is_musttail),
-        "nofree" not in attributes or may_synchronize or calls_intrinsic(op, *ENDING_A_SCOPE),
+        may_free(op, module) or calls_intrinsic(op, *ENDING_A_SCOPE),
         may_not_return(op, module),
         may_unwind,
         is_fresh,
@@ -161,21 +156,19 @@ def _of_call(side: Side, op: CallBase) -> Call:
 
 
 def _of_output(side: Side, op: CallBase, output: Output, promises: set[Unchecked]) -> Call:
-    """Each of these functions needs defined arguments, and keeps to `_OF_OUTPUT`."""
+    """What is true of every function that prints need not be promised by both calls."""
     inputs = [_argument(side, op, n, Effects()) for n in output.arguments]
-    inputs = [e._replace(annotations=e.annotations | {Annotation("noundef")}) for e in inputs]
-    kinds = [str(op.arguments[n].type) for n in output.arguments]
-    is_string = b"%s" in output.format.replace(b"%%", b"")
-    if is_string:
+    inputs = [each._replace(annotations=each.annotations | _DEFINED) for each in inputs]
+    if b"%s" in output.format.replace(b"%%", b""):
         inputs[-1] = inputs[-1]._replace(annotations=inputs[-1].annotations | _OF_A_STRING)
-    for n, value in enumerate(op.arguments):
+    for n in {*range(len(op.arguments))} - {*output.arguments}:
         stated = attribute_annotations(side.module.argument_attributes(op, n))
-        if n not in output.arguments and not stated <= {
-            Annotation("noundef"),
-            *(_OF_A_STRING if value.type == PTR else ()),
-        }:
+        if not stated <= _DEFINED | _OF_A_STRING:
             raise NotModelled(f"the attributes of {op.description}")
-    left = frozenset(e for e in promises if not e.name.startswith(_OF_OUTPUT) and not e.is_fixed)
+    is_stream_first = output.has_stream and output.arguments[0] == 0
+    true = _OF_OUTPUT if is_stream_first else (*_OF_OUTPUT, "readonly on argument 1")
+    left = frozenset(e for e in promises if not e.name.startswith(true) and not e.is_fixed)
+    kinds = [str(op.arguments[n].type) for n in output.arguments]
     return Call(f"prints {output.format!r} {output.has_stream} {kinds}", inputs, left)
 
 
@@ -189,14 +182,23 @@ def _inputs(side: Side, op: CallBase, effects: Effects) -> Iterator[Input]:
             yield _argument(side, op, position - 1, effects)
 
 
+def _has_pointers(type_: Type, types: TypeTable) -> bool:
+    match resolved := types.resolve(type_):
+        case StructType(fields):
+            return any(_has_pointers(each, types) for each in fields)
+        case ArrayType(_, element):
+            return _has_pointers(element, types)
+    return isinstance(scalar(resolved), PointerType)
+
+
 def _argument(side: Side, op: CallBase, index: int, effects: Effects) -> Input:
     module, type_ = side.module, op.arguments[index].type
     own, stated = op.use(1 + index).attributes, module.parameter_attributes(op, index)
     annotations = attribute_annotations(own) | attribute_annotations(stated)
-    if not isinstance(scalar(type_), PointerType):
+    if not _has_pointers(type_, op.types):
         return Input(1 + index, annotations)
     if type_ != PTR:
-        raise NotModelled("a call with a vector of pointers")
+        raise NotModelled("a call with pointers inside an argument")
     size = op.arguments[2].unsigned if is_block_write(op) else None
     if size:
         annotations |= {Annotation("dereferenceable", (size,))}

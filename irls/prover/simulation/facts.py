@@ -9,7 +9,7 @@ from irls.prover.simulation.graph import Graph, Kind, Node
 from irls.semantics.alias_tags import Tags
 
 #: If the result of one of these has no `undef`, then its operands have none.
-_INJECTIVE = "add", "sub", "xor", "sext", "zext", "bitcast", "ptrtoint"
+_INJECTIVE = "add", "sub", "xor", "sext", "zext", "bitcast"
 _FIXED = Kind.CONSTANT, Kind.OBJECT, Kind.AMONG, Kind.ALL
 _INPUTS = Kind.PARAMETER, Kind.LOAD, Kind.RESULT, Kind.CHOICE
 _COMPUTED = Kind.APPLY, Kind.OFFSET, Kind.ANNOTATED, Kind.SELECT, Kind.NOT, Kind.UNLESS_POISON

@@ -26,13 +26,13 @@ def is_foreseen(demand: Node, joint: Joint, backing: Backing, splits: int = 0) -
             joint.assume(condition_of(source))
             ways = {b: e for b, e in edges_of(source).items() if joint.facts.truth(e) is not False}
             if len(ways) == 1:
-                go(source, *ways)
+                go(joint, source, *ways)
                 continue
             if backing.meets(demand, joint.facts):
                 return True
             for block, guard in ways.items() if splits < _MOST_SPLITS else ():
                 way = joint.branched(guard)
-                go(way.source, block)
+                go(way, way.source, block)
                 if not (
                     backing.is_ruled_out(guard, way.facts)
                     or is_foreseen(demand, way, backing, splits + 1)
@@ -44,8 +44,9 @@ def is_foreseen(demand: Node, joint: Joint, backing: Backing, splits: int = 0) -
             break
         if calls_intrinsic(source.op, *ENDING_A_SCOPE):
             break
-        # What is valid later is valid now, since no object comes back to life.
+        # A callee may make an object grow. Otherwise, what is valid later is valid now.
+        is_inert = calls_intrinsic(source.op, "lifetime.", "mem")
         heap = joint.clock.heap
         (joint,) = after_event(joint, [source], lambda _: None)
-        joint.clock = joint.clock._replace(heap=heap)
+        joint.clock = joint.clock._replace(heap=heap if is_inert else joint.clock.world)
     return backing.meets(demand, joint.facts)

@@ -166,12 +166,7 @@ class Invariant:
         for held in self.slots:
             held.thread(head).values[held.slot] = held.thread(head).side.marked(values.of(held))
         for thread in (head.source, head.target):
-            for op in [each for each in thread.values if thread.side.is_repeatable(each)]:
-                assert isinstance(op, Instruction)
-                if again := thread.recomputed(op, thread.values):
-                    thread.values[op] = again
-                else:
-                    del thread.values[op]
+            thread.recompute([*thread.values])
         self._facts = [e for e in self._guessed_facts() if self._keeps(e, entry)]
         head.assume(*(self._fact(each, head, self._variable) for each in self._facts))
         return head.copy()
@@ -196,6 +191,9 @@ class Invariant:
     def _set_memories(self, head: Joint) -> None:
         if (clobber := self._lessons.clobber) is None:
             return
+        entry, holes = self.entry, self._lessons.holes
+        if not self._reasoner.contents.agree(entry.source.memory, entry.target.memory, entry.facts):
+            holes |= {at: (type_, Tags()) for at, (type_, _) in holes.items()}
         if not self._has_memory(self.entry):
             raise Stuck(f"memory agrees on entry to {self._loop.header.name}")
         memory = self._graph.node(
@@ -226,6 +224,12 @@ class Invariant:
         for held in (each for each in reversed(self.slots) if each not in related):
             early = (e for e in self._early if e.type == held.type and e.by is not held.by)
             self._choose(held, map(Equation, early), values, joint)
+        # Such an equation may read a slot that has got an equation of its own since.
+        checked = None
+        while checked != self.chosen:
+            checked = self.chosen.copy()
+            for held in (each for each in checked if each not in related):
+                self._choose(held, [checked[held]], values, joint)
         return self.chosen != before
 
     def _choose(
@@ -393,7 +397,8 @@ class Invariant:
         before = holes.copy()
         # A load may pass a hole only if it may pass each store that the hole stands for.
         for at, (type_, tags) in before.items():
-            if not all(e.data.tags.imply(tags) for e in old if inside(e.data, at) is not None):
+            covered = (e.data for e in (*old, *new) if inside(e.data, at) is not None)
+            if not all(each.tags.imply(tags) for each in covered):
                 holes[at] = type_, Tags()
         if holes != before or self._has_memory(back):
             return holes == before

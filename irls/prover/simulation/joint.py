@@ -1,6 +1,6 @@
 """The state of the two functions together, and how the states of several paths are merged."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from irls.ir.constants import Constant
@@ -52,15 +52,21 @@ class Thread:
             raise Stuck(f"what {operand} is")
         return self.values[operand]
 
-    def recomputed(self, op: Instruction, values: dict[Slot, Node]) -> Node | None:
-        """In SSA form, an instruction's operands still have the values that it was given."""
-        how = self.side.computing(op)
-        assert how
-        inputs = [op.operands[n] for n in how.inputs]
-        if any(each.is_local and each not in values for each in inputs):
-            return None
-        operands = [values[each] if each.is_local else self.value(each) for each in inputs]
-        return self.side.marked(self.side.computed(op, operands))
+    def recompute(self, slots: Iterable[Slot]) -> None:
+        """Work out again those of the slots that are repeatable, operands first.
+
+        In SSA form, an instruction's operands still have the values that it was given.
+        """
+        side, values = self.side, self.values
+        ops = [each for each in slots if isinstance(each, Instruction) and side.is_repeatable(each)]
+        for op in sorted(ops, key=lambda each: (side.order[each.block], each.index)):
+            how = side.computing(op)
+            assert how
+            inputs = [op.operands[n] for n in how.inputs]
+            if all(each in values or not each.is_local for each in inputs):
+                values[op] = side.marked(side.computed(op, [*map(self.value, inputs)]))
+            else:
+                values.pop(op, None)
 
 
 @dataclass
@@ -127,25 +133,22 @@ def merged(arms: Sequence[Joint]) -> Joint:
 
 def _merged_thread(guards: Sequence[Node], arms: Sequence[Thread]) -> Thread:
     first, side = arms[0], arms[0].side
-    values: dict[Slot, Node] = {}
+    values, stale = dict[Slot, Node](), list[Slot]()
     for slot, value in first.values.items():
         each_arm = [node for each in arms if (node := each.values.get(slot))]
-        if len(each_arm) < len(arms):
+        if len(each_arm) < len(arms) or not is_available(slot, first):
             continue
-        if all(each is value for each in each_arm):
-            values[slot] = value
-        elif not is_available(slot, first):
-            continue
-        elif isinstance(slot, Instruction) and side.is_repeatable(slot):
-            if again := first.recomputed(slot, values):
-                values[slot] = again
+        if side.is_repeatable(slot) and any(each is not value for each in each_arm):
+            stale.append(slot)
         else:
             values[slot] = side.marked(side.graph.merged(guards, each_arm))
     choices: dict[Hashable, tuple[Node, ...]] = {}
     for key, made in (each for arm in arms for each in arm.choices.items()):
         choices[key] = (*dict.fromkeys([*choices.get(key, ()), *made]),)
     memory = side.graph.merged(guards, [each.memory for each in arms])
-    return Thread(side, first.block, first.index, values, memory, choices)
+    thread = Thread(side, first.block, first.index, values, memory, choices)
+    thread.recompute(stale)
+    return thread
 
 
 def is_available(slot: Slot, thread: Thread) -> bool:

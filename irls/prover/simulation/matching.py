@@ -129,7 +129,7 @@ def after_event(
         count = len(threads)
         for thread in (unwinding.source, unwinding.target)[:count]:
             assert isinstance(thread.op, Invoke)
-            go(thread, thread.op.unwind)
+            go(unwinding, thread, thread.op.unwind)
         yield unwinding
         threads = [joint.source, joint.target][:count]
     origin = Origin(
@@ -140,14 +140,14 @@ def after_event(
             result = graph.node(Kind.RESULT, literal(op.type, op.types), memory, data=origin)
             value = annotated(joint, thread, result, call_of(thread.side, thread.op).result)
             thread.values[thread.op] = value
-        _pass(thread, thread.op)
+        _pass(joint, thread, thread.op)
     settle(joint)
     yield joint
 
 
-def _pass(thread: Thread, op: Instruction) -> None:
+def _pass(joint: Joint, thread: Thread, op: Instruction) -> None:
     if isinstance(op, Invoke):
-        go(thread, op.normal)
+        go(joint, thread, op.normal)
     else:
         thread.index += 1
 

@@ -31,11 +31,10 @@ from irls.prover.simulation.matching import Match, after_event, matches, outputs
 from irls.prover.simulation.reasoner import Reasoner
 from irls.prover.simulation.side import Side
 from irls.prover.simulation.stepping import finish_block
-from irls.prover.simulation.stops import Stop, condition_of, edges_of, go, stop_of
-from irls.prover.symbolic.loops import must_progress
+from irls.prover.simulation.stops import MOST_LAPS, Stop, condition_of, edges_of, go, stop_of
 
-#: How often the source may go round while the target does not, as when a loop is unrolled.
-_MOST_LAPS, _MOST_OPEN_LAPS = 300, 9
+#: How often the source may go round alone, if it may also leave its loop each time.
+_MOST_OPEN_LAPS = 9
 
 
 class Tactic(NamedTuple):
@@ -161,7 +160,7 @@ class Product:
             if len(ways) != 1:
                 return
             joint.require(thread, condition_of(thread))
-            self._go(joint, thread, ways[0])
+            go(joint, thread, ways[0])
 
     def _is_stop(self, thread: Thread) -> bool:
         is_anchor = thread.side.is_source and any(thread.block is e.block for e in self._anchors)
@@ -171,24 +170,6 @@ class Product:
         if thread.side.is_source and thread.has_arrived:
             joint.idle = frozenset()
         finish_block(joint, thread)
-
-    def _go(self, joint: Joint, thread: Thread, block: Block) -> None:
-        loop = thread.side.loops.headed_by(block)
-        if thread.side.is_source and loop and thread.block in loop:
-            joint.laps += 1
-            if joint.laps > _MOST_LAPS:
-                raise Stuck(f"the loop at {block.name} ends")
-            self._require_progress(loop)
-        go(thread, block)
-
-    def _require_progress(self, old: Loop) -> None:
-        """If the target must not go round for ever, then neither may the source."""
-        source = self._source
-        is_bound = source.attributes.first_of(("mustprogress", "willreturn"))
-        if self._is_progressing and not (is_bound or must_progress(old, source.module)):
-            raise Stuck(f"the loop at {old.header.name} makes progress")
-
-    _is_progressing = False
 
     def _loop_at(self, thread: Thread) -> Loop | None:
         return thread.side.loops.headed_by(thread.block) if thread.has_arrived else None
@@ -274,8 +255,8 @@ class Product:
             if decided := taken[block]:
                 way.assume(edges_of(target)[decided])
                 way.require(way.target, condition_of(target))
-                self._go(way, way.target, decided)
-            self._go(way, way.source, block)
+                go(way, way.target, decided)
+            go(way, way.source, block)
             yield way
 
     def _decided(self, joint: Joint, hint: Node | None = None) -> Block | None:
@@ -303,7 +284,7 @@ class Product:
         for block, guard in edges.items():
             if block is decided or not (decided or joint.facts.truth(guard) is False):
                 way = joint if decided else joint.branched(guard)
-                self._go(way, way.target, block)
+                go(way, way.target, block)
                 yield way
 
     # Loops
@@ -324,9 +305,8 @@ class Product:
         self._unify_memories(joint)
         lessons = self._lessons.setdefault((loop.header, anchor.block), Lessons())
         invariant = Invariant(joint, loop, anchor, lessons, self._backing, self._tactic.effort)
-        marks, was_progressing = (len(self._goals), len(self.outcomes)), self._is_progressing
+        marks = len(self._goals), len(self.outcomes)
         anchors.append(anchor)
-        self._is_progressing = must_progress(loop, self._target.module)
         while True:
             del self._goals[marks[0] :], self.outcomes[marks[1] :]
             head = invariant.head()
@@ -338,7 +318,6 @@ class Product:
             if invariant.survives(self._at_anchor(region.backs, loop, anchor)):
                 break
         anchors.pop()
-        self._is_progressing = was_progressing
         yield from region.exits
 
     def _at_anchor(self, backs: Sequence[Joint], loop: Loop, anchor: Anchor) -> list[Joint]:
@@ -349,7 +328,7 @@ class Product:
             is_there = source.has_arrived and source.block is anchor.block
             if is_there and loop.header not in joint.idle and not _is_behind(joint, anchor):
                 found.append(joint)
-            elif len(pending) > _MOST_LAPS:
+            elif len(pending) > MOST_LAPS:
                 raise Stuck(f"the source keeps up with the loop at {loop.header.name}")
             else:
                 pending += self._source_alone(joint, loop)

@@ -21,7 +21,6 @@ from irls.prover.simulation.graph import Kind, Node
 from irls.prover.simulation.joint import Joint, Thread
 from irls.prover.simulation.operations import has_spare_bits, literal
 from irls.prover.simulation.side import Side
-from irls.prover.symbolic.loops import loop_properties
 from irls.semantics.alias_tags import has_plain_scopes, tags_of, type_tag
 from irls.semantics.annotations import Annotations, metadata_annotations
 from irls.support.caches import kept
@@ -106,12 +105,7 @@ def require_plain(side: Side, op: Instruction) -> None:
     if side.is_source or not op.attachments:
         return
     stated = unchecked_metadata(op.attachments, side.module, side.content)
-    is_parallel = "llvm.loop.parallel_accesses" in loop_properties(op, side.module)
-    if (
-        {e.name for e in stated} - {"!fpmath"}
-        or is_parallel
-        or metadata_annotations(op, side.module)
-    ):
+    if {each.name for each in stated} - {"!fpmath"} or metadata_annotations(op, side.module):
         raise NotModelled(f"the metadata of {op.description}")
 
 

@@ -18,6 +18,7 @@ from irls.ir.constants import (
     Poison,
     Undef,
 )
+from irls.ir.function import Block
 from irls.ir.instructions import Alloca, CallBase, Computation, Gep, Instruction, Phi
 from irls.ir.layout import UnsizedError
 from irls.ir.symbol import Variable
@@ -38,9 +39,10 @@ from irls.prover.simulation.operations import (
     template_of,
 )
 from irls.prover.simulation.origins import Origin, Storage, has_fixed_contents
-from irls.prover.simulation.variables import alignment_of, static_size, variables_of
+from irls.prover.simulation.variables import alignment_of, has_lifetime, static_size, variables_of
 from irls.prover.symbolic.frame import Frame
 from irls.prover.symbolic.initial_state import InitialState
+from irls.prover.symbolic.loops import must_progress
 from irls.prover.symbolic.memory import Memory
 from irls.prover.symbolic.state import State
 from irls.semantics import meaning_of
@@ -88,6 +90,12 @@ class Side:
         self._has_odd_floats = bool(float_environment(self.attributes)) or any(
             self.attributes.string(each) == "true" for each in FAST_MATH_ATTRIBUTES
         )
+
+    @kept
+    def must_progress(self, block: Block) -> bool:
+        """Whether it is undefined to run for ever without side effects, in or around a block."""
+        is_bound = self.attributes.first_of(("mustprogress", "willreturn"))
+        return bool(is_bound) or must_progress(self.loops.innermost(block), self.module)
 
     def marked(self, node: Node) -> Node:
         """Note that this function computes the node."""
@@ -227,6 +235,8 @@ def match_objects(source: Side, target: Side) -> None:
         alignment = alignment_of(other, target.layout)
         if alignment < alignment_of(one, source.layout):
             raise NotModelled("an `alloca` that loses alignment")
+        if has_lifetime(other) and not has_lifetime(one):
+            raise NotModelled("an `alloca` that gains a lifetime")
         is_private = is_kept_private(one, source.module) and is_kept_private(other, target.module)
         storage = Storage.PRIVATE if is_private else Storage.STACK
         origin = Origin(f"alloca {number}", storage, size, alignment, True)

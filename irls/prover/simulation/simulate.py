@@ -19,6 +19,7 @@ from irls.prover.simulation.product import Product, Tactic
 from irls.prover.simulation.reasoner import Reasoner
 from irls.prover.simulation.side import Side, match_objects
 from irls.prover.symbolic.initial_state import InitialState
+from irls.prover.symbolic.loops import loop_properties
 
 #: The share of all the time that one query may take.
 _QUERY_SHARE = 0.2
@@ -59,6 +60,9 @@ class Simulation:
         new = Side(target, By.TARGET, memories, initial, globals_)
         if any(each.function.body.broken or each.loops.irreducible for each in (old, new)):
             raise NotModelled("a cycle with several entries")
+        ends = (each.instructions[-1] for each in target.function.blocks)
+        if any("llvm.loop.parallel_accesses" in loop_properties(e, target.module) for e in ends):
+            raise NotModelled("`llvm.loop.parallel_accesses`")
         if found := unkept_promise(old.frame, new.frame):
             raise Stuck(f"the target may {found}")
         match_objects(old, new)

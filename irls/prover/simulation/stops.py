@@ -9,7 +9,10 @@ from irls.ir.instructions import (
     Unreachable,
 )
 from irls.prover.simulation.graph import Kind, Node
-from irls.prover.simulation.joint import ARRIVED, Thread
+from irls.prover.simulation.joint import ARRIVED, Joint, Stuck, Thread
+
+#: How often the source may go round while the target does not, as when a loop is unrolled.
+MOST_LAPS = 300
 
 
 class Stop(Enum):
@@ -56,8 +59,16 @@ def condition_of(thread: Thread) -> Node:
     return graph.defined(thread.value(op.operands[0])) if op.operands else graph.true
 
 
-def go(thread: Thread, block: Block) -> None:
+def go(joint: Joint, thread: Thread, block: Block) -> None:
     """Follow an edge."""
+    loop = thread.side.loops.headed_by(block)
+    if thread.side.is_source and loop and thread.block in loop:
+        joint.laps += 1
+        if joint.laps > MOST_LAPS:
+            raise Stuck(f"the loop at {block.name} ends")
+        # If the target must not go round for ever, then neither may the source.
+        if joint.target.side.must_progress(joint.target.block) > thread.side.must_progress(block):
+            raise Stuck(f"the loop at {block.name} makes progress")
     origin = thread.block.name
     passed = [(each, each.inputs[each.labels.index(origin)]) for each in block.phis]
     thread.values.update([(phi, thread.value(value)) for phi, value in passed])

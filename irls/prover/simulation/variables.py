@@ -72,6 +72,11 @@ def static_size(alloca: Alloca, layout: DataLayout) -> int | None:
     return None if size >> layout.bits(PTR) - 1 else size
 
 
+def has_lifetime(alloca: Alloca) -> bool:
+    """Whether it is dead until a marker says otherwise."""
+    return any(calls_intrinsic(use.user, "lifetime.start") for use in alloca.uses)
+
+
 def alignment_of(alloca: Alloca, layout: DataLayout) -> int:
     return alloca.alignment or layout.alignment(alloca.allocated_type)
 
@@ -99,7 +104,9 @@ def _pointers(
             distance = user.distance(layout)
             if not distance or distance.terms or user.type != PTR:
                 raise _Escapes
-            _require(all(0 <= (each.signed or 0) < 1 << 24 for each in user.indices))
+            for step in (each for each in user.steps if not each.is_field):
+                count, stride = step.by.signed or 0, layout.size(step.unit(layout))
+                _require(count == 0 or 0 < count * stride <= (size or 0))
             yield from _pointers(user, offset + distance.constant, size, layout)
 
 
@@ -121,8 +128,7 @@ def _variable(alloca: Alloca, offsets: dict[Instruction, int], layout: DataLayou
         cell = cells[-1]
         _require(start + size <= cell.start + cell.size)
         _require(type_ == cell.type or (is_plain_number(type_) and is_plain_number(cell.type)))
-    is_started = any(calls_intrinsic(each, "lifetime.start") for each in markers)
-    variable = Variable(cells, Cell(alloca, -1, 0, I1), is_started)
+    variable = Variable(cells, Cell(alloca, -1, 0, I1), has_lifetime(alloca))
     for start, size, type_, is_write in accesses:
         for cell in variable.overlapping(start, size):
             is_whole = start <= cell.start and cell.start + cell.size <= start + size

@@ -11,7 +11,8 @@ from irls.analysis.library import is_known_to_llvm
 from irls.ir.attributes import Attributes
 from irls.ir.constants import Metadata
 from irls.ir.effects import Access, Effects
-from irls.ir.instructions import CallBase, FastMath, Instruction
+from irls.ir.instructions import CallBase, FastMath, Instruction, calls_intrinsic
+from irls.ir.module import Module
 from irls.ir.types import FloatType, PointerType, scalar
 from irls.prover.comparing.annotations import (
     Unchecked,
@@ -99,17 +100,16 @@ class UnknownCall:
 
         is_fresh = any("noalias" in each.result_attributes for each in (op, self._callee) if each)
         has_side_effects = Access.WRITE in effects.overall or is_fresh or "convergent" in attributes
-        may_synchronize = effects.other is Access.ANY and "nosync" not in attributes
-        if may_synchronize and "nofree" in attributes:
+        synchronizes = may_synchronize(op, self._module)
+        if synchronizes and "nofree" in attributes:
             self._state.approximate("whether another thread frees something during a `nofree` call")
         return Footprint(
             may(Access.READ),
             may(Access.WRITE) if has_side_effects else None,
-            # It may hand an object to another thread, which frees it.
-            may_free="nofree" not in attributes or may_synchronize,
+            may_free=may_free(op, self._module),
             reads_inaccessible=Access.READ in effects.inaccessible,
             # An intrinsic such as `llvm.invariant.start` may forbid later stores, as a lock does.
-            may_synchronize=may_synchronize or _is_intrinsic_on_pointers(op),
+            may_synchronize=synchronizes or _is_intrinsic_on_pointers(op),
         )
 
     def signature(self) -> str:
@@ -190,6 +190,18 @@ class UnknownCall:
             return True
         self._state.approximate(f"whether {op.description} is `speculatable` with its attributes")
         return False
+
+
+def may_synchronize(call: CallBase, module: Module) -> bool:
+    """An atomic operation counts as a read and a write, even if only of an argument's memory."""
+    is_bulk = calls_intrinsic(call, "memcpy.p", "memmove.p") and call.arguments[-1].unsigned == 0
+    is_quiet = is_bulk or "nosync" in module.call_attributes(call)
+    return not is_quiet and Access.ANY in call_effects(call, module)
+
+
+def may_free(call: CallBase, module: Module) -> bool:
+    """Even a `nofree` call may hand an object to another thread, which frees it."""
+    return "nofree" not in module.call_attributes(call) or may_synchronize(call, module)
 
 
 def _allowed_through(argument: Attributes) -> Access:

@@ -29,7 +29,8 @@ def unexcused_proofs(placed):
             proof = pair.proof(LIMITS)
             # A call with another convention than its callee's is undefined, and the proof says so.
             is_mismatch = proof.is_vacuous and placed.site.endswith("-convention") and not is_added
-            if proof.verdict is Verdict.PROVED and not is_mismatch:
+            is_proved = proof.verdict is Verdict.PROVED or pair.is_simulated(LIMITS)
+            if is_proved and not is_mismatch:
                 yield f"{'added' if is_added else 'dropped'} at {placed.site}"
 
 
