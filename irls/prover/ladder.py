@@ -22,6 +22,8 @@ from irls.prover.solving.check import WITHOUT_UNDEF, check
 _PEEPHOLE = 24
 #: The share of the time that each first try gets, and the most seconds that this may come to.
 _FIRST_TRY, _LONGEST_FIRST_TRY = 0.1, 0.5
+#: The seconds spent on finding a counterexample that the debugger can step through.
+_REPLAYING = 0.2
 _UNLESS_UNDEF = "it holds unless an input has `undef`, which `noundef` or --no-undef rules out"
 
 
@@ -50,7 +52,7 @@ class _Ladder:
         if is_small:
             until = self._after(4 * moment)
             if (bounded := self._check(source, until)).verdict is not Verdict.UNKNOWN:
-                return bounded
+                return self._qualified(bounded)
             bounded = bounded if time.monotonic() < until else None
         prepared = with_library_attributes(with_callees_inlined(source, target), target)
         simulation = Simulation(prepared, target, self._limits)
@@ -67,7 +69,7 @@ class _Ladder:
             found = self._check(prepared, self._share(0.6))
             if found.verdict is Verdict.PROVED and not found.is_vacuous:
                 return found
-        return self._qualified(bounded or self._check(source, self._deadline), simulation)
+        return self._qualified(bounded or self._check(source, self._deadline), simulation.obstacle)
 
     def _after(self, seconds: float) -> float:
         return min(time.monotonic() + seconds, self._deadline)
@@ -102,13 +104,15 @@ class _Ladder:
         self._agreed = found
         return None
 
-    def _qualified(self, proof: Proof, simulation: Simulation) -> Proof:
-        """Add what the other rungs have learnt to a verdict that decides nothing."""
+    def _qualified(self, proof: Proof, obstacle: str = "") -> Proof:
+        """Add what the other rungs know to a verdict of the bounded prover."""
+        if proof.verdict is Verdict.WRONG:
+            return self._runs.replayable(proof, time.monotonic() + _REPLAYING)
         if proof.verdict is not Verdict.UNKNOWN:
             return proof
         reason = proof.reason
-        if simulation.obstacle and not _is_peephole(self._source):
-            reason = f"irls could not show that {simulation.obstacle}, and {reason}"
+        if obstacle and not _is_peephole(self._source):
+            reason = f"irls could not show that {obstacle}, and {reason}"
         if self._agreed:
             reason += f". Runs agree on {self._agreed:,} input{'s' * (self._agreed > 1)}"
         return proof._replace(reason=reason)

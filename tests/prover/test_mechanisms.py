@@ -55,7 +55,7 @@ SAFEGUARDS = {
 
 
 def complaints(seed, pair):
-    judge = Judge(seconds=5)
+    judge = Judge(seconds=5, by=check.check)
     judge.try_pairs(seed, [pair])
     return [each.what for each in judge.disagreements]
 

@@ -7,6 +7,7 @@ import re
 
 import pytest
 
+from irls.prover.ladder import decide
 from tests.helpers.ir import diagnostics
 from tests.helpers.proving import pair_of, proofs
 
@@ -223,6 +224,7 @@ def test_a_pair(verdict, case, words):
 @pytest.mark.parametrize("case", NOT_WRONG)
 def test_a_right_pair_is_not_refuted(case):
     assert proof_of(case).verdict in ("proved", "unknown")
+    assert proof_of(case, by=decide, seconds=2).verdict in ("proved", "unknown")
 
 
 def test_no_undef_proves_more_and_says_so():

@@ -40,7 +40,7 @@ CASES = {
     "%T = type { i{8|32} }; define void @f(ptr byval(%T) %p) {; ret void; }": ("unknown", "called in different ways"),
     "%{A|B} = type { i8 }; define %{A|B} @f(%{A|B} %x) {; ret %{A|B} %x; }": ("proved", ""),
     "define void @f() #0 {; call void @f(); ret void; }; attributes #0 = { {noinline|norecurse} }": ("unknown", "norecurse"),
-    f"{SCOPED}; !1 = !{{!{{3|2}}}}": ("unknown", "!noalias"),
+    f"{SCOPED}; !1 = !{{!{{3|2}}}}": ("wrong", "alias scopes"),
     "declare void @use(i8) {|noreturn}; define void @f() {; call void @use(i8 0); ret void; }": ("wrong", "noreturn"),
     f'target triple = "{{x86_64|aarch64}}-unknown-linux-gnu"; target datalayout = "e"; {EMPTY}': ("unknown", "triples"),
     f'module asm "{{nop|ud2}}"; {EMPTY}': ("unknown", "assembly"),

@@ -44,7 +44,8 @@ def run(invocation: Invocation, verifier: Verifier | None) -> Status:
         def work(
             own: Settings, path: str, verifier: Verifier | None
         ) -> list[_Result] | list[Finding]:
-            prover = provers.enter_context(closing(Prover())) if idle.empty() else idle.get()
+            is_new = idle.empty()
+            prover = provers.enter_context(closing(Prover(settings.jobs))) if is_new else idle.get()
             try:
                 return _prove(path, own, verifier, prover)
             finally:

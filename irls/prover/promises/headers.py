@@ -36,10 +36,10 @@ from irls.prover.comparing.annotations import (
     unchecked_metadata,
 )
 from irls.prover.promises.initializing import initializes
-from irls.prover.promises.pointers import roots_of, usage_of
+from irls.prover.promises.pointers import keeps_to_captures, roots_of, usage_of
 from irls.prover.symbolic.frame import Frame
 from irls.semantics.accesses import allowed_through
-from irls.semantics.calls import FORBIDDING, Captured, Captures
+from irls.semantics.calls import FORBIDDING, Captured
 
 _ON_POINTERS = "captures", "nocapture", "initializes", "returned"
 
@@ -90,10 +90,9 @@ def _broken(parameter: Parameter, source: Frame, module: Module) -> Iterator[str
     if "returned" in attributes and not all(e is parameter for e in _results(function)):
         yield "returned"
     if isinstance(scalar(parameter.type), PointerType):
-        usage, allowed = usage_of(module, parameter), Captures.of(attributes)
-        if usage.accesses not in allowed_through(attributes):
+        if usage_of(module, parameter).accesses not in allowed_through(attributes):
             yield "limits on accesses"
-        if any(made not in limit for made, limit in zip(usage.captures, allowed, strict=True)):
+        if not keeps_to_captures(parameter, module):
             yield "captures"
         if "initializes" in attributes and not initializes(parameter, module):
             yield "initializes"

@@ -93,6 +93,14 @@ def _passed(use: Use, call: CallBase, module: Module) -> tuple[Access, Captures]
     return allowed_through(attributes) & effects.arguments, captures
 
 
+def keeps_to_captures(parameter: Parameter, module: Module) -> bool:
+    """Whether the body plainly captures no more of it than its attributes allow."""
+    if (allowed := Captures.of(parameter.attributes)) == Captures():
+        return True
+    made = usage_of(module, parameter).captures
+    return all(each in limit for each, limit in zip(made, allowed, strict=True))
+
+
 def is_kept_private(alloca: Instruction, module: Module) -> bool:
     """Whether no pointer into it can come out of memory or a call."""
     usage = usage_of(module, alloca)

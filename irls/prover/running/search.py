@@ -17,6 +17,7 @@ from irls.ir.types import PTR
 from irls.prover.comparing.globals import named_by
 from irls.prover.comparing.interfaces import why_incomparable
 from irls.prover.pairs import Subject
+from irls.prover.promises.pointers import keeps_to_captures
 from irls.prover.proof import Limits, Proof
 from irls.prover.running.audit import Auditor
 from irls.prover.running.callees import ALLOCATORS
@@ -55,6 +56,9 @@ class Runs:
     def until(self, deadline: float) -> Proof | int:
         source, target = self._subjects
         if why_incomparable(source, target) or source.module.layout.bits(PTR) < 32:
+            return 0
+        # A run does not show whether an address has leaked.
+        if not all(keeps_to_captures(each, source.module) for each in source.function.parameters):
             return 0
         try:
             return self._search().run(deadline)

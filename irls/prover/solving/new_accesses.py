@@ -36,6 +36,7 @@ class NewAccesses:
             self.approximations.append(
                 Approximation(races, "whether other threads see a new store")
             )
+        yield Failure(Kind.UNCHECKED, self._may_be_too_early(added, old), "objects that grow")
         frame = self._target.frame
         is_restricted = any("noalias" in each.attributes for each in frame.accesses.parameters)
         if is_restricted and self._target.hides_accesses:
@@ -44,6 +45,28 @@ class NewAccesses:
         if finer_effects(frame.attributes, frame.content, has_calls=False):
             subject = "whether a new access keeps to `memory`"
             yield Failure(Kind.UNCHECKED, self._lacks_any(added, old), subject)
+
+    def _may_be_too_early(
+        self, added: Sequence[RecordedAccess], old: Sequence[RecordedAccess]
+    ) -> Term:
+        """Whether the target accesses the byte before a call that may be what maps it."""
+        frame, (block, _) = self._source.frame, self._byte
+        if not self._source.calls.events or not added:
+            return FALSE
+        sized = [
+            e.pointer.block for e in frame.accesses.parameters if "dereferenceable" in e.attributes
+        ]
+        sized += (logic.constant(each, BLOCK_BITS) for each in frame.initial.symbols)
+        is_fixed = logic.either(logic.is_set(block, BLOCK_BITS - 1), *(block == e for e in sized))
+
+        def is_early(new: RecordedAccess) -> Term:
+            times = (
+                both(e.covers(*self._byte), simplified(z3.ULE(e.epoch, new.epoch))) for e in old
+            )
+            return both(new.covers(*self._byte), negated(any_of(times)))
+
+        is_later = any_of(each.covers(*self._byte) for each in old)
+        return both(negated(is_fixed), is_later, any_of(map(is_early, added)))
 
     def _may_own(self) -> Iterator[bool]:
         """Whether each thing that could keep other threads away from some memory is there."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from random import Random
 from typing import NamedTuple
 
+from irls.prover.ladder import decide
 from irls.prover.proof import Limits, NotModelled, OutOfTime, Proof, Verdict
 from irls.prover.solving import vacuity
 from tests.prover.generated import functions, mutations, narrow, value_sets
@@ -49,7 +50,9 @@ def pairs_of(seed):
 class Judge:
     """Call `try_seed` for some seeds, and then `compile_and_run` once for them all."""
 
-    def __init__(self, seconds=1):
+    def __init__(self, seconds=1, by=decide):
+        """`by` gives the verdicts. The simulation is also asked by itself."""
+        self._by = by
         self.limits = Limits(unroll=2, seconds=seconds)
         self.verdicts, self.checks = Counter(), Counter()
         self.disagreements = []
@@ -67,7 +70,7 @@ class Judge:
         # These inputs have no `undef`, and allowing for it doubles the time. So only some do.
         limits = self.limits._replace(no_undef=not is_narrow(seed) and seed % 5 != 0)
         for pair in pairs:
-            proof = pair.proof(limits)
+            proof = pair.proof(limits, self._by)
             self.verdicts["vacuous" if proof.is_vacuous else str(proof.verdict)] += 1
             if pair.is_simulated(limits):
                 self.checks["pairs that the simulation proves"] += 1
@@ -154,7 +157,7 @@ class Judge:
             self.checks["wrong pairs that a run confirms"] += 1
             return None
         # They also have some that only `undef` shows, which the inputs lack.
-        if pair.proof(self.limits._replace(no_undef=True)).verdict is not Verdict.WRONG:
+        if pair.proof(self.limits._replace(no_undef=True), self._by).verdict is not Verdict.WRONG:
             return None
         return f"wrong ({proof.reason}), but it is meant to be right and no run differs"
 

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from irls.ir.module import Module
-from irls.prover.ladder import decide
 from irls.prover.pairs import Subject
+from irls.prover.solving.check import check
 from tests.helpers.proving import is_simulated
 
 DEFINITION = re.compile(r"^define [^\n]*@f\(.*?^}$", re.MULTILINE | re.DOTALL)
@@ -38,8 +38,8 @@ class Pair(NamedTuple):
         source, target = old.function(names[0]), new.function(names[1])
         return Subject(source, old), Subject(target, new)
 
-    def proof(self, limits):
-        return decide(*self.subjects, limits)
+    def proof(self, limits, by=check):
+        return by(*self.subjects, limits)
 
     def is_simulated(self, limits):
         """The ladder would try the bounded prover first on a small pair, and so hide a fault."""

@@ -160,10 +160,10 @@ def test_a_crashed_solver_says_what_to_do_and_can_be_asked_again():
         assert titles(client) == [PENDING]
 
 
-def test_a_counterexample_in_memory_cannot_be_debugged(client):
+def test_a_counterexample_in_memory_can_be_debugged_on_both_sides(client):
     client.open(pair("void @f(ptr %p)", "store i8 1, ptr %p; ret void", "ret void"))
     assert verdicts(client) == ["wrong"]
-    assert len(pair_lenses(client)) == 1
+    assert len(pair_lenses(client)) == 3
 
 
 @pytest.mark.parametrize(
