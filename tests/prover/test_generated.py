@@ -22,4 +22,5 @@ def test_no_oracle_disagrees(part, monkeypatch):
     assert judge.verdicts["wrong"]
     assert judge.checks["proved pairs with runs"] >= 5
     assert judge.checks["compiled runs"]
+    assert judge.checks["of which are mostly a loop"]
     assert judge.checks["inputs put to the encoding"]

@@ -68,15 +68,16 @@ attributes #0 = {{ nounwind }}
 DOOM = "store i8 0, ptr null, align 1"
 
 
-def module(chance):
-    writer = _Writer(chance)
+def module(chance, is_looping=False):
+    writer = _Writer(chance, is_looping)
     callees = {each: writer.sometimes(ON_FUNCTION, 0.1) for each in ("get", "use", "take")}
     linkage = chance.choice(["", "internal", "private unnamed_addr"])
     return _AROUND.format(function=writer.function(), linkage=linkage, **callees)
 
 
 class _Writer:
-    def __init__(self, chance):
+    def __init__(self, chance, is_looping):
+        self.is_looping, self.depth = is_looping, 0
         self.chance, self.lines, self.allocas, self.block = chance, [], [], "entry"
         #: The values that dominate the current line.
         self.numbers, self.pointers = ["%x", "%y"], ["@g", "%q", "%p"]
@@ -85,7 +86,10 @@ class _Writer:
     def function(self):
         if self.chance.random() < 0.02:
             self.lines.append(DOOM)
-        self.statements(self.chance.randint(2, 3))
+        self.statements(1 if self.is_looping else self.chance.randint(2, 3))
+        if self.is_looping:
+            self.loop()
+            self.statements(1)
         pointers = [f"ptr {self.sometimes(ON_POINTER, 0.3)} %{each}" for each in "pq"]
         numbers = [f"i8 {self.sometimes(ON_NUMBER, 0.4)} %{e}" for e in "xy"]
         result, own = self.sometimes(ON_NUMBER, 0.1), self.sometimes([*ON_FUNCTION, "#0"], 0.2)
@@ -111,7 +115,9 @@ class _Writer:
             self.publish: 0.5,
             self.call: 4,
         }
-        if not self.is_nested:
+        if self.is_looping and self.depth == 1:
+            weights |= {self.branch: 5, self.loop: 2}
+        if not self.is_nested and not self.is_looping:
             weights |= {self.branch: 2.5, self.loop: 0.7}
         for write in self.chance.choices([*weights], weights.values(), k=count):
             write()
@@ -293,11 +299,13 @@ class _Writer:
         """Gives a list, which afterwards holds the arm's last number and its last block."""
         outer, ends = (self.numbers[:], self.pointers[:], self.is_nested), []
         self.is_nested = True
+        self.depth += 1
         self.start(label)
         yield ends
         self.lines.append(f"br label %{join}")
         ends.append((self.numbers[-1], self.block))
         self.numbers, self.pointers, self.is_nested = outer
+        self.depth -= 1
 
     def join(self, label, *incoming):
         self.start(label)
@@ -316,7 +324,10 @@ class _Writer:
     def loop(self):
         head, body, latch, done = map(self.name, ["head", "body", "latch", "done"])
         counter, following, carried = map(self.name, ["%i", "%i", "%n"])
-        rounds = self.sometimes(["2"], 0.5) or self.value(f"and i8 {self.recent(self.numbers)}, 1")
+        fixed, mask = ("4", 7) if self.is_looping else ("2", 1)
+        rounds = self.sometimes([fixed], 0.5) or self.value(
+            f"and i8 {self.recent(self.numbers)}, {mask}"
+        )
         first, before = self.numbers[-1], self.block
         self.lines.append(f"br label %{head}")
         self.start(head)
@@ -325,7 +336,7 @@ class _Writer:
         self.lines.append(f"br i1 {more}, label %{body}, label %{done}")
         self.numbers += counter, carried
         with self.arm(body, latch) as ends:
-            self.statements(1)
+            self.statements(self.chance.randint(2, 3) if self.is_looping else 1)
         self.lines[phis:phis] = [
             f"{counter} = phi i8 [ 0, %{before} ], [ {following}, %{latch} ]",
             f"{carried} = phi i8 [ {first}, %{before} ], [ {ends[0][0]}, %{latch} ]",

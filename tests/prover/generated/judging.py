@@ -9,7 +9,7 @@ from typing import NamedTuple
 from irls.prover.ladder import decide
 from irls.prover.proof import Limits, NotModelled, OutOfTime, Proof, Verdict
 from irls.prover.solving import vacuity
-from tests.prover.generated import functions, mutations, narrow, value_sets
+from tests.prover.generated import functions, looping, mutations, narrow, value_sets
 from tests.prover.generated.compiled import compiled_runs
 from tests.prover.generated.encoded import Encoded
 from tests.prover.generated.inputs import first_difference, random_input
@@ -37,9 +37,15 @@ def is_narrow(seed):
     return seed % 6 == 0
 
 
+def has_loops(seed):
+    return seed % 6 == 3
+
+
 def pairs_of(seed):
     chance = Random(seed)
     writer, mutator = (narrow, narrow) if is_narrow(seed) else (functions, mutations)
+    if has_loops(seed):
+        writer = mutator = looping
     source, pairs = writer.module(chance), {}
     while len(pairs) < PAIRS_A_SEED:
         pair = mutator.mutant(source, chance)
@@ -74,6 +80,7 @@ class Judge:
             self.verdicts["vacuous" if proof.is_vacuous else str(proof.verdict)] += 1
             if pair.is_simulated(limits):
                 self.checks["pairs that the simulation proves"] += 1
+                self.checks["of which are mostly a loop"] += has_loops(seed)
                 if proof.verdict is Verdict.WRONG:
                     self._note(seed, pair, f"simulated, but wrong ({proof.reason})")
                 proof = proof if proof.verdict is Verdict.PROVED else Proof(Verdict.PROVED)
