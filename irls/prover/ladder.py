@@ -47,28 +47,27 @@ class _Ladder:
         self._runs, self._agreed = Runs(source, target), 0
 
     def climb(self) -> Proof:
-        source, target, moment = self._source, self._target, self._moment
-        is_small, bounded = _is_peephole(source) and _is_peephole(target), None
-        if is_small:
-            until = self._after(4 * moment)
+        source, target, bounded = self._source, self._target, None
+        if is_small := _is_peephole(source) and _is_peephole(target):
+            until = self._after(4 * self._moment)
             if (bounded := self._check(source, until)).verdict is not Verdict.UNKNOWN:
                 return self._qualified(bounded)
             bounded = bounded if time.monotonic() < until else None
         prepared = with_library_attributes(with_callees_inlined(source, target), target)
         simulation = Simulation(prepared, target, self._limits)
         # A right pair is usually proved in a moment, and a wrong one usually refuted in one.
-        if proof := self._simulate(simulation, self._after(moment)) or self._run(
-            self._after(moment)
-        ):
-            return proof
+        for turn in range(1 if is_small else 2):
+            proof = self._simulate(
+                simulation, self._share(0.5) if turn else self._after(self._moment)
+            )
+            if proof := proof or self._run(self._share(0.3) if turn else self._after(self._moment)):
+                return proof
         if proof := self._simulate(simulation, self._share(0.2 if is_small else 0.7)):
             return proof
-        if not is_small and (proof := self._despite_undef(prepared) or self._run(self._share(0.5))):
+        if not is_small and (proof := self._despite_undef(prepared) or self._run(self._share(0.4))):
             return proof
-        if prepared is not source:
-            found = self._check(prepared, self._share(0.6))
-            if found.verdict is Verdict.PROVED and not found.is_vacuous:
-                return found
+        if prepared is not source and (proof := self._check_for_proof(prepared, self._share(0.6))):
+            return proof
         return self._qualified(bounded or self._check(source, self._deadline), simulation.obstacle)
 
     def _after(self, seconds: float) -> float:
@@ -81,6 +80,10 @@ class _Ladder:
     def _check(self, source: Subject, until: float) -> Proof:
         return check(source, self._target, self._limits, self._needs_evidence, until)
 
+    def _check_for_proof(self, source: Subject, until: float) -> Proof | None:
+        proof = self._check(source, until)
+        return proof if proof.verdict is Verdict.PROVED and not proof.is_vacuous else None
+
     def _simulate(self, simulation: Simulation, until: float) -> Proof | None:
         if not simulation.proves(until):
             return None
@@ -88,14 +91,11 @@ class _Ladder:
 
     def _despite_undef(self, source: Subject) -> Proof | None:
         """Say so if only `undef` is in the way. LLVM tolerates that, and no run shows it."""
-        limits = self._limits._replace(no_undef=True)
-        if self._limits.no_undef or not Simulation(source, self._target, limits).proves(
-            self._share(0.25)
-        ):
+        simulation = Simulation(source, self._target, self._limits._replace(no_undef=True))
+        if self._limits.no_undef or not simulation.proves(self._share(0.4)):
             return None
-        proof = self._check(source, self._share(0.4))
-        is_proved = proof.verdict is Verdict.PROVED and not proof.is_vacuous
-        return proof if is_proved else Proof(Verdict.UNKNOWN, _UNLESS_UNDEF)
+        proof = self._check_for_proof(source, self._share(0.3))
+        return proof or Proof(Verdict.UNKNOWN, _UNLESS_UNDEF)
 
     def _run(self, until: float) -> Proof | None:
         found = self._runs.until(until)
@@ -108,14 +108,19 @@ class _Ladder:
         """Add what the other rungs know to a verdict of the bounded prover."""
         if proof.verdict is Verdict.WRONG:
             return self._runs.replayable(proof, time.monotonic() + _REPLAYING)
-        if proof.verdict is not Verdict.UNKNOWN:
+        # Where loops that should match do not, a fault in a late round is likely.
+        loops = {len(loop_forest(e.function).loops) for e in (self._source, self._target)}
+        is_suspect = proof.verdict is Verdict.BOUNDED and bool(obstacle) and len(loops) == 1
+        if proof.verdict is not Verdict.UNKNOWN and not is_suspect:
             return proof
         reason = proof.reason
         if obstacle and not _is_peephole(self._source):
-            reason = f"irls could not show that {obstacle}, and {reason}"
+            reason = (
+                f"irls could not show that {obstacle}, {'but' if is_suspect else 'and'} {reason}"
+            )
         if self._agreed:
             reason += f". Runs agree on {self._agreed:,} input{'s' * (self._agreed > 1)}"
-        return proof._replace(reason=reason)
+        return Proof(Verdict.UNKNOWN, reason)
 
 
 def _is_peephole(subject: Subject) -> bool:

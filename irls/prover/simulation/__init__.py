@@ -4,14 +4,12 @@ Both functions compute on one value graph, so what is the same in both is one no
 nothing. The solver sees only the nodes around a difference. This rung can prove a pair, but never
 refute one.
 
-| part | files |
-| --- | --- |
-| The value graph | `graph`, `operations`, `addresses`, `memory`, `facts` |
-| One function's steps | `side`, `variables`, `stepping`, `events` |
-| Both together | `joint`, `product`, `alignment`, `invariants`, `guesses` |
-| Deciding claims | `reasoner`, `backing`, `queries`, `lowering` |
+- `values` has the graph.
+- `threads` executes one function on it.
+- `deciding` answers whether one node refines another, or a fact holds.
+- `lockstep` explores the two functions together. `simulate.py` sets that going.
 
-Start reading at `product.py`. Two ideas recur. A node stands for a *set* of values, since it may
+Two ideas recur. A node stands for a *set* of values, since it may
 have `undef` bits. And the target's value may always be *weakened* to one that it refines, because
 every instruction is monotone: if the weakened target refines the source, so does the real one.
 """

@@ -9,15 +9,15 @@ from irls.prover.comparing.globals import Globals
 from irls.prover.pairs import Subject
 from irls.prover.promises.headers import unkept_promise
 from irls.prover.proof import Limits, NotModelled, OutOfTime
-from irls.prover.simulation.graph import By, Graph, Node
-from irls.prover.simulation.guesses import Effort
-from irls.prover.simulation.joint import Joint, Stuck
-from irls.prover.simulation.lowering import Lowering
-from irls.prover.simulation.memory import Memories
-from irls.prover.simulation.operations import Operations
-from irls.prover.simulation.product import Product, Tactic
-from irls.prover.simulation.reasoner import Reasoner
-from irls.prover.simulation.side import Side, match_objects
+from irls.prover.simulation.deciding.lowering import Lowering
+from irls.prover.simulation.deciding.reasoner import Reasoner
+from irls.prover.simulation.lockstep.guesses import Effort
+from irls.prover.simulation.lockstep.product import Product, Tactic
+from irls.prover.simulation.threads.joint import Joint, Stuck
+from irls.prover.simulation.threads.side import Side, match_objects
+from irls.prover.simulation.values.graph import By, Graph, Node
+from irls.prover.simulation.values.memory import Memories
+from irls.prover.simulation.values.operations import Operations
 from irls.prover.symbolic.initial_state import InitialState
 from irls.prover.symbolic.loops import loop_properties
 
@@ -45,7 +45,7 @@ class Simulation:
         except (NotModelled, UnsizedError):
             self._tactics = []
         except OutOfTime:
-            pass
+            self.obstacle = self.obstacle or "the two keep in step"
         return False
 
     def _set_up(self) -> None:

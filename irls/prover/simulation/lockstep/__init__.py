@@ -1,0 +1,1 @@
+"""Keeps the two functions in step, through branches, events and loops. Start at `product.py`."""

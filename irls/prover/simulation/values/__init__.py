@@ -1,0 +1,1 @@
+"""The value graph, in which values, memories and facts are nodes. Start at `graph.py`."""
