@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers.proving import proofs
+from irls.prover.ladder import decide
+from tests.helpers.proving import is_simulated, proofs
 from tests.helpers.tools import read
 
 #: The pairs that may be `unknown`. A few only take long, so they need not be.
@@ -15,16 +16,14 @@ UNDECIDED = {
         attrs-memory_mixed_rw attrs-noalias-fn attrs-nofree attrs-nowrite-param attrs-writable
         calls-addr-taken-ub calls-callees-metadata calls-escape3 calls-fwrite
         calls-indirect-specialize2 calls-null-refine libcalls-access libcalls-fwrite-1
-        loops-partial_sub_loop_test_branch_loop loops-scev-exactnottaken5 loops-switch-unreach
+        loops-scev-exactnottaken5 loops-switch-unreach
         memory-inaccessiblememonly3 memory-malloc-nonnull memory-memcmp-bcmp
         memory-padding-nonbyte objc_arc varargs-copy varargs-dead-ub willreturn-ub
         attrs-dereferenceable-nofree fp-frexp
     """,
     "wrong": """
-        attrs-argmemonly-ub attrs-nocapture-fail bugs-pr18223 bugs-pr31808 bugs-pr36437-bounded
-        bugs-pr42619 calls-add-attr calls-indirect-specialize3 fp-fadd3-fail int2ptr-intro
-        memory-inaccessiblememonly memory-inaccessiblememonly2 memory-strlen-load-fail
-        memory-vectors-small-bigendian-fail varargs-copy-fail varargs-extra-arg-fail
+        attrs-argmemonly-ub bugs-pr42619 calls-indirect-specialize3 fp-fadd3-fail int2ptr-intro
+        memory-inaccessiblememonly2 varargs-copy-fail varargs-extra-arg-fail
     """,
 }
 
@@ -38,10 +37,12 @@ def test_no_verdict_is_false_and_each_miss_is_known(label, right):
         "IRLS_REFINEMENT does not name the pairs"
     )
     verdicts = {
-        path.name: {each.verdict for each in proofs(read(path), seconds=10)}
+        path.name: {each.verdict for each in proofs(read(path), seconds=10, by=decide)}
         for path in sorted(Path(root, label).glob("*.ll"))
     }
     undecided = {name.partition(".")[0] for name, found in verdicts.items() if "unknown" in found}
     assert [name for name, found in verdicts.items() if found - right - {"unknown"}] == []
     assert undecided <= set(UNDECIDED[label].split())
     assert len(verdicts) > len(undecided)
+    for path in Path(root, label).glob("*.ll") if label == "wrong" else ():
+        assert not any(proofs(read(path), seconds=2, by=is_simulated)), path.name

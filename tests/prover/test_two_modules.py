@@ -14,6 +14,8 @@ from tests.helpers.proving import sides
 PASS = "declare void @take(ptr); define void @f() {; call void @take(ptr @g); ret void; }"
 LOAD = "define i8 @f() {; %v = load i8, ptr @g; ret i8 %v; }"
 EMPTY = "define void @f() {; ret void; }"
+LINUX = 'target triple = "x86_64-unknown-linux-gnu"'
+PRINT = "define i32 @f(ptr %p) {; %r = call i32 @puts(ptr %p); ret i32 %r; }"
 SCOPED = """define void @f(ptr %p, ptr %q) {; store i8 1, ptr %p, !alias.scope !0
 store i8 2, ptr %q, !noalias !1; ret void; }; !0 = !{!2}; !2 = distinct !{!2, !4}
 !3 = distinct !{!3, !4}; !4 = distinct !{!4}"""
@@ -24,6 +26,8 @@ CASES = {
     f"@g = constant i8 {{1|2}}; {PASS}": ("unknown", "change to @g"),
     f'@g = private unnamed_addr constant [1 x i8] c"{{a|b}}"; {PASS}': ("wrong", "@take"),
     f"@g = global i8 {{1|2}}; {LOAD}": ("unknown", "change to @g"),
+    f"{LINUX}; declare i32 @puts(ptr {{|readonly captures(none)}}) {{|nofree nounwind}}; {PRINT}": ("proved", ""),
+    f"{LINUX}; declare i32 @puts(ptr) {{|nosync}}; {PRINT}": ("unknown", "nosync"),
     f"@g = {{global|constant}} i8 1; {LOAD}": ("unknown", "change to @g"),
     "@g = {global|constant} i8 1; define void @f() {; store i8 2, ptr @g; ret void; }": ("unknown", "change to @g"),
     f"@g = {{|thread_local}} global i8 1; {LOAD}": ("unknown", "change to @g"),
