@@ -42,6 +42,12 @@ _BEFORE_LLVM_16 = {
 }
 
 
+def named_accesses(memory: Sequence[str]) -> dict[str, Access]:
+    """What the tokens of a `memory(...)` allow in each place. The empty name is for all others."""
+    entries = [entry.rpartition(":") for entry in "".join(memory).split(",")]
+    return {"": Access.NONE} | {place: _ACCESSES.get(e, Access.ANY) for place, _, e in entries}
+
+
 def read_effects(names: Container[str], memory: Sequence[str] | None) -> Effects:
     """From the names of a function's attributes, and the tokens in its `memory(...)`."""
     effects = Effects()
@@ -50,9 +56,8 @@ def read_effects(names: Container[str], memory: Sequence[str] | None) -> Effects
             effects = effects.within(bound)
     if memory is None:
         return effects
-    entries = [entry.rpartition(":") for entry in "".join(memory).split(",")]
-    named = {place: _ACCESSES.get(access, Access.ANY) for place, _, access in entries}
-    other = named.pop("", Access.NONE)
+    named = named_accesses(memory)
+    other = named.pop("")
     arguments, inaccessible = named.pop("argmem", other), named.pop("inaccessiblemem", other)
     for access in named.values():  # `errnomem`, and whatever a later LLVM splits off.
         other |= access

@@ -1,7 +1,7 @@
 """What a function does with the pointers that are based on a parameter or an alloca."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from irls.analysis.effects import call_effects
 from irls.ir.constants import Null
@@ -21,7 +21,7 @@ from irls.ir.instructions import (
     calls_intrinsic,
 )
 from irls.ir.module import Module, per_module
-from irls.ir.types import PTR
+from irls.ir.types import PTR, ArrayType, PointerType, StructType, Type, TypeTable, scalar
 from irls.ir.values import Value
 from irls.semantics.accesses import allowed_through
 from irls.semantics.calls import Captured, Captures
@@ -121,3 +121,26 @@ def roots_of(pointer: Value) -> Iterator[Value]:
                 yield each
                 continue
         pending += [e for e in sources if not any(e is seen for seen in pending)]
+
+
+def has_pointers(type_: Type, types: TypeTable) -> bool:
+    match resolved := types.resolve(type_):
+        case StructType(fields):
+            return any(has_pointers(each, types) for each in fields)
+        case ArrayType(_, element):
+            return has_pointers(element, types)
+    return isinstance(scalar(resolved), PointerType)
+
+
+def is_allocation(value: Value, module: Module) -> bool:
+    """Whether it is a call whose result is a new object."""
+    if not isinstance(value, CallBase):
+        return False
+    return any("noalias" in e.result_attributes for e in (value, module.callee(value)) if e)
+
+
+def is_plain_bulk(op: Instruction) -> TypeGuard[CallBase]:
+    """Whether it is a `memset`, `memcpy` or `memmove` that is not volatile."""
+    if not calls_intrinsic(op, "memset.p0", "memcpy.p", "memmove.p") or op.bundles:
+        return False
+    return len(op.arguments) == 4 and op.arguments[3].unsigned == 0

@@ -13,9 +13,9 @@ from irls.prover.simulation.deciding.lowering import Lowering
 from irls.prover.simulation.deciding.reasoner import Reasoner
 from irls.prover.simulation.lockstep.guesses import Effort
 from irls.prover.simulation.lockstep.product import Product, Tactic
-from irls.prover.simulation.threads.joint import Joint, Stuck
+from irls.prover.simulation.threads.joint import Stuck
 from irls.prover.simulation.threads.side import Side, match_objects
-from irls.prover.simulation.values.graph import By, Graph, Node
+from irls.prover.simulation.values.graph import By, Graph
 from irls.prover.simulation.values.memory import Memories
 from irls.prover.simulation.values.operations import Operations
 from irls.prover.symbolic.initial_state import InitialState
@@ -98,8 +98,8 @@ class Simulation:
         reasoner = self._reasoner
         if not self._sides[1].choices.isdisjoint(reasoner.partners):
             raise Stuck("two evaluations of one operation agree")
-        outcomes = sorted(product.outcomes, key=lambda each: len(each[0].facts.known))
-        if not any(_says_something(reasoner, *each) for each in outcomes):
+        outcomes = sorted(product.outcomes, key=lambda each: len(each.known))
+        if all(map(reasoner.is_impossible, outcomes)):
             raise Stuck("the source has a run that is defined")
 
 
@@ -109,21 +109,12 @@ def _likely_effort(source: Side, target: Side) -> Effort:
         Counter(e.type for loop in side.loops.loops for e in loop.header.phis if e.type != PTR)
         for side in (source, target)
     )
-    if (old - new and new - old) or len(target.loops.loops) > len(source.loops.loops) > 0 < (
-        new - old
-    ).total():
+    is_unrolled = len(target.loops.loops) > len(source.loops.loops)
+    if new - old and (old - new or is_unrolled):
         return Effort.BOUNDS
-    was, now = (
-        sum(
-            each in ("nuw", "nneg", "samesign", "zext")
-            for op in side.function.instructions
-            for each in op.statement.tokens
-        )
-        for side in (source, target)
-    )
-    return Effort.SIGNS if now > was else Effort.EQUATIONS
+    return Effort.SIGNS if _signs_in(target) > _signs_in(source) else Effort.EQUATIONS
 
 
-def _says_something(reasoner: Reasoner, joint: Joint, results: list[Node]) -> bool:
-    """Whether some run may come here, and return more than poison."""
-    return not reasoner.is_impossible(joint.facts.assuming(map(reasoner.graph.defined, results)))
+def _signs_in(side: Side) -> int:
+    tokens = (token for each in side.function.instructions for token in each.statement.tokens)
+    return sum(each in ("nuw", "nneg", "samesign", "zext") for each in tokens)

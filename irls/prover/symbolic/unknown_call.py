@@ -11,7 +11,7 @@ from irls.analysis.library import is_known_to_llvm
 from irls.ir.attributes import Attributes
 from irls.ir.constants import Metadata
 from irls.ir.effects import Access, Effects
-from irls.ir.instructions import CallBase, FastMath, Instruction, calls_intrinsic
+from irls.ir.instructions import CallBase, FastMath, Instruction
 from irls.ir.module import Module
 from irls.ir.types import FloatType, PointerType, scalar
 from irls.prover.comparing.annotations import (
@@ -24,6 +24,7 @@ from irls.prover.comparing.annotations import (
     unchecked_on_arguments,
 )
 from irls.prover.comparing.content import passes_distinct_node
+from irls.prover.promises.pointers import is_allocation, is_plain_bulk
 from irls.prover.proof import NotModelled
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import Lanes
@@ -98,7 +99,7 @@ class UnknownCall:
             ]
             return lambda block: logic.any_of(logic.simplified(e.block == block) for e in pointers)
 
-        is_fresh = any("noalias" in each.result_attributes for each in (op, self._callee) if each)
+        is_fresh = is_allocation(op, self._module)
         has_side_effects = Access.WRITE in effects.overall or is_fresh or "convergent" in attributes
         synchronizes = may_synchronize(op, self._module)
         if synchronizes and "nofree" in attributes:
@@ -194,8 +195,7 @@ class UnknownCall:
 
 def may_synchronize(call: CallBase, module: Module) -> bool:
     """An atomic operation counts as a read and a write, even if only of an argument's memory."""
-    is_bulk = calls_intrinsic(call, "memcpy.p", "memmove.p") and call.arguments[-1].unsigned == 0
-    is_quiet = is_bulk or "nosync" in module.call_attributes(call)
+    is_quiet = is_plain_bulk(call) or "nosync" in module.call_attributes(call)
     return not is_quiet and Access.ANY in call_effects(call, module)
 
 

@@ -15,6 +15,7 @@ from irls.ir.instructions import (
 )
 from irls.ir.types import I1, PTR, VOID
 from irls.prover.comparing.annotations import objection
+from irls.prover.promises.pointers import is_plain_bulk
 from irls.prover.simulation.threads.events import Call, call_of
 from irls.prover.simulation.threads.joint import Joint, Stuck, Thread
 from irls.prover.simulation.threads.requirements import (
@@ -67,7 +68,7 @@ def start(source: Side, target: Side) -> Joint:
 def outputs(joint: Joint, thread: Thread) -> list[Node]:
     """What leaves the function at an event. This states what its attributes require."""
     op = thread.op
-    if thread.side.is_source and calls_intrinsic(op, "memcpy.p", "memmove.p", "memset.p"):
+    if thread.side.is_source and is_plain_bulk(op):
         _assume_accesses(joint, op)
     if not isinstance(op, Ret):
         return call_inputs(joint, thread)
@@ -79,7 +80,7 @@ def _assume_accesses(joint: Joint, op: CallBase) -> None:
     """Unless it moves no bytes, a `memcpy` or one of its kin needs valid pointers."""
     source, side = joint.source, joint.source.side
     size = source.value(op.arguments[2])
-    if size.signed is None and op.arguments[-1].unsigned == 0 and "pattern" not in op.intrinsic:
+    if size.signed is None:
         is_empty = side.operations.compare(
             IntPredicate.EQ, size, side.graph.integer(op.arguments[2].type, 0)
         )

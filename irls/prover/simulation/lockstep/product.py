@@ -39,7 +39,7 @@ from irls.prover.simulation.threads.stops import (
     go,
     stop_of,
 )
-from irls.prover.simulation.values.graph import Node
+from irls.prover.simulation.values.facts import Facts
 
 
 class Tactic(NamedTuple):
@@ -63,8 +63,8 @@ class Product:
         self._goals = Goals(self._backing)
         self._anchors: list[Anchor] = []
         self._lessons: dict[tuple[Block, Block], Lessons] = {}
-        #: The states in which an event happens, with what leaves the function there.
-        self.outcomes: list[tuple[Joint, list[Node]]] = []
+        #: The facts at each event, and at each return of more than poison.
+        self.outcomes: list[Facts] = []
         self.has_rotation = False
 
     def prove(self) -> None:
@@ -109,11 +109,7 @@ class Product:
     def _unify_memories(self, joint: Joint) -> None:
         """Weaken the target's memory to the source's, so that later loads are one node again."""
         old, new = joint.source.memory, joint.target.memory
-        if (
-            old is not new
-            and old.kind is new.kind
-            and self._reasoner.contents.agree(old, new, joint.facts)
-        ):
+        if old.kind is new.kind and self._reasoner.contents.agree(old, new, joint.facts):
             joint.target.memory = old
 
     def _advance(self, joint: Joint) -> None:
@@ -153,15 +149,14 @@ class Product:
             yield from self._through_loop(joint, loop)
             return
         old, new = stop_of(source), stop_of(target)
-        is_waiting = self._loop_at(source) or any(source.block is e.block for e in self._anchors)
-        is_waiting = is_waiting and not (self._anchors and _is_behind(joint, self._anchors[-1]))
         if new is Stop.JOIN:
             self._enter(joint, target)
-            if old is Stop.JOIN and not is_waiting:
+            if old is Stop.JOIN and not self._is_at_head(joint):
                 self._enter(joint, source)
             yield joint
-        elif old is Stop.JOIN and (
-            not is_waiting or new is not Stop.BRANCH or self._tests_next(joint)
+        elif (old is Stop.JOIN and not (new is Stop.BRANCH and self._should_wait(joint))) or (
+            old is Stop.JOIN
+            and (not is_waiting or new is not Stop.BRANCH or self._tests_next(joint))
         ):
             self._enter(joint, source)
             yield joint
@@ -183,10 +178,18 @@ class Product:
             return
         self._goals.listed += (each for each in found if each.source is not each.target)
         self._goals.settle(joint)
-        self.outcomes.append(
-            (joint.copy(), outputs(joint, joint.source) if isinstance(joint.source.op, Ret) else [])
-        )
+        results = outputs(joint, joint.source) if isinstance(joint.source.op, Ret) else []
+        self.outcomes.append(joint.facts.assuming(map(self._graph.defined, results)))
         yield from after_event(joint, [joint.source, joint.target], self._goals.settle)
+
+    def _is_at_head(self, joint: Joint) -> bool:
+        """Whether the source is where a round of the target may be about to start."""
+        source, anchors = joint.source, self._anchors
+        is_there = self._loop_at(source) or any(source.block is each.block for each in anchors)
+        return bool(is_there) and not (anchors and _is_behind(joint, anchors[-1]))
+
+    def _should_wait(self, joint: Joint) -> bool:
+        return self._is_at_head(joint) and not self._tests_next(joint)
 
     def _tests_next(self, joint: Joint) -> bool:
         """Whether the source's next branch is on what the target is about to test."""
@@ -206,7 +209,7 @@ class Product:
     def _through_loop(self, joint: Joint, loop: Loop) -> Iterator[Joint]:
         """Bring the source to its anchor, and yield the states that leave the loop."""
         source, anchors = joint.source, self._anchors
-        if joint.idle and is_split(anchors[-1], loop, self._source, self._target):
+        if anchors and joint.idle and is_split(anchors[-1], loop, self._source, self._target):
             anchor = anchors[-1]
         elif old := counterpart(loop, source.block, self._source, self._target, anchors):
             anchor = anchor_in(old, loop, self._source, self._target, self._tactic.may_be_rotated)

@@ -25,7 +25,7 @@ from irls.ir.instructions import (
 )
 from irls.ir.instructions import Call as PlainCall
 from irls.ir.opcodes import FAST_MATH_FLAGS
-from irls.ir.types import PTR, ArrayType, PointerType, StructType, Type, TypeTable, scalar
+from irls.ir.types import PTR
 from irls.prover.comparing.annotations import (
     Unchecked,
     excluded_effects,
@@ -34,6 +34,7 @@ from irls.prover.comparing.annotations import (
     unchecked_on_arguments,
 )
 from irls.prover.promises.frames import may_reach_frame
+from irls.prover.promises.pointers import has_pointers, is_allocation
 from irls.prover.proof import NotModelled
 from irls.prover.simulation.threads.output import Output, output_of
 from irls.prover.simulation.threads.side import Side
@@ -132,7 +133,7 @@ def _of_call(side: Side, op: CallBase) -> Call:
     attached = metadata_annotations(op, module)
     promises |= {Unchecked(f"!{e}", str(e.numbers)) for e in attached if e.name != "range"}
     result |= {each for each in attached if each.name == "range"}
-    is_fresh = any("noalias" in each.result_attributes for each in (op, callee) if each)
+    is_fresh = is_allocation(op, module)
     may_unwind = isinstance(op, Invoke) and "nounwind" not in attributes
     is_event = Access.WRITE in effects.overall or is_fresh or may_not_return(op, module)
     is_plain = (
@@ -182,20 +183,11 @@ def _inputs(side: Side, op: CallBase, effects: Effects) -> Iterator[Input]:
             yield _argument(side, op, position - 1, effects)
 
 
-def _has_pointers(type_: Type, types: TypeTable) -> bool:
-    match resolved := types.resolve(type_):
-        case StructType(fields):
-            return any(_has_pointers(each, types) for each in fields)
-        case ArrayType(_, element):
-            return _has_pointers(element, types)
-    return isinstance(scalar(resolved), PointerType)
-
-
 def _argument(side: Side, op: CallBase, index: int, effects: Effects) -> Input:
     module, type_ = side.module, op.arguments[index].type
     own, stated = op.use(1 + index).attributes, module.parameter_attributes(op, index)
     annotations = attribute_annotations(own) | attribute_annotations(stated)
-    if not _has_pointers(type_, op.types):
+    if not has_pointers(type_, op.types):
         return Input(1 + index, annotations)
     if type_ != PTR:
         raise NotModelled("a call with pointers inside an argument")

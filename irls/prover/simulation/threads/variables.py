@@ -17,6 +17,7 @@ from irls.ir.instructions import (
 from irls.ir.layout import DataLayout
 from irls.ir.types import I1, PTR, Type
 from irls.ir.values import Value
+from irls.prover.promises.pointers import is_plain_bulk
 from irls.prover.simulation.values.operations import is_plain_number, literal
 from irls.prover.symbolic.escapes import may_be_popped
 
@@ -83,10 +84,7 @@ def alignment_of(alloca: Alloca, layout: DataLayout) -> int:
 
 def is_block_write(op: Instruction) -> bool:
     """Whether it is a plain `memset`, `memcpy` or `memmove` of a constant length."""
-    if not calls_intrinsic(op, "memset.p", "memcpy.p", "memmove.p") or op.bundles:
-        return False
-    is_old = len(op.arguments) != 4 or op.intrinsic.startswith("memset.pattern")
-    return not is_old and op.arguments[3].unsigned == 0 and bool(op.arguments[2].unsigned)
+    return is_plain_bulk(op) and bool(op.arguments[2].unsigned)
 
 
 def _require(condition: object) -> None:
