@@ -154,10 +154,7 @@ class Product:
             if old is Stop.JOIN and not self._is_at_head(joint):
                 self._enter(joint, source)
             yield joint
-        elif (old is Stop.JOIN and not (new is Stop.BRANCH and self._should_wait(joint))) or (
-            old is Stop.JOIN
-            and (not is_waiting or new is not Stop.BRANCH or self._tests_next(joint))
-        ):
+        elif old is Stop.JOIN and not (new is Stop.BRANCH and self._should_wait(joint)):
             self._enter(joint, source)
             yield joint
         elif old is Stop.BRANCH:
