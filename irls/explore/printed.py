@@ -62,6 +62,16 @@ class Printed:
         start = self._starts[name]
         return _cleaned(self._lines[start : self._lines.index("\n", start)])
 
+    def header(self, name: str) -> str:
+        """Its first line with the attribute group written out, and no numbers that may shift."""
+
+        def spelt(match: re.Match[str]) -> str:
+            if match[0][0] == "#":
+                return self.code(match[0]).partition(" = ")[2].strip("{ }")
+            return "!{}" if match[0][0] == "!" else match[0]
+
+        return _NUMBERED.sub(spelt, self.first_line(name))
+
     def code(self, name: str) -> str:
         if name not in self._codes:
             start = self._starts[name]

@@ -62,7 +62,13 @@ class Contracts:
         line = "".join(_Header.of(old[0])._replace(parameters=parameters)) if parameters else old[0]
         body = _LOCAL.sub(lambda each: constants.get(each[0], each[0]), old[2])
         callers = [each for each in self._before.users[name] if each != name]
+        if not parameters:
+            callers = [each for each in callers if not self._is_untouched(each)]
         return source | {name: f"{line}\n{body}"}, callers
+
+    def _is_untouched(self, caller: str) -> bool:
+        """Then it passed the same constants before, and has nothing to prove."""
+        return caller in self._after and self._before.code(caller) == self._after.code(caller)
 
     def _new_parameters(self, name: str) -> str | None:
         if name not in self._parameters:

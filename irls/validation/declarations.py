@@ -3,9 +3,11 @@
 import re
 
 from irls.analysis.library import is_known_to_llvm
-from irls.explore.printed import Parts, as_module, own_text
+from irls.explore.printed import PROPERTIES, Parts, as_module, own_text
 from irls.ir.effects import Access
 from irls.ir.module import Module
+from irls.prover.pairs import Subject
+from irls.prover.preparing.declarations import with_library_attributes
 
 _GROUP = re.compile(r" (#[0-9]+)")
 _WORD = re.compile(r'"[^"]*"(?:="[^"]*")?|\w+(?:\([^)]*\)|=\w+)?')
@@ -14,7 +16,8 @@ _WORD = re.compile(r'"[^"]*"(?:="[^"]*")?|\w+(?:\([^)]*\)|=\w+)?')
 def accepted(source: Parts, target: Parts) -> dict[str, bool]:
     """The declarations whose change is accepted, and for each whether that is an assumption.
 
-    It is none if the old attributes imply the new. What LLVM knows of the C library is assumed.
+    It is none if the old attributes imply the new. What the embedded LLVM knows of the C
+    library is assumed, but not what the pass alone says of it.
     """
     found = {}
     for name, was in source.items():
@@ -28,7 +31,7 @@ def accepted(source: Parts, target: Parts) -> dict[str, bool]:
             if old <= new <= old | _implied(name, source):
                 found[name] = False
                 continue
-        if is_known_to_llvm(name[1:]) and _interface(name, source) == _interface(name, target):
+        if is_known_to_llvm(name[1:]) and _means_the_same(name, source, target):
             found[name] = True
     return found
 
@@ -62,7 +65,18 @@ def _implied(name: str, parts: Parts) -> set[str]:
     return {word for word, does in follows.items() if does}
 
 
-def _interface(name: str, parts: Parts) -> object:
-    function = Module.of(as_module({name: _GROUP.sub("", parts[name])})).function(name)
-    assert function
-    return function.function_type, function.linkage, function.attributes.calling_convention
+def _means_the_same(name: str, source: Parts, target: Parts) -> bool:
+    """Whether the two agree once the embedded LLVM has added to each all that it knows."""
+    old, new = (_caller_of(name, each) for each in (source, target))
+    was, now = with_library_attributes(old, new), with_library_attributes(new, old)
+    one, other = (each.module.entity(name) for each in (was, now))
+    assert one
+    assert other
+    return was is not old and now is not new and one.text == other.text
+
+
+def _caller_of(name: str, parts: Parts) -> Subject:
+    own = set_apart([name], parts)[1] | {PROPERTIES: parts[PROPERTIES]}
+    caller = f'define void @"a caller"() {{\n  call void {name}()\n  ret void\n}}\n'
+    module = Module.of(as_module(own) + caller)
+    return Subject(next(iter(module.definitions)), module)

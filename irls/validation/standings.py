@@ -34,7 +34,7 @@ class Standing(NamedTuple):
 
 class Standings:
     """Each proof takes the functions that it calls to behave as before. So a step that is not
-    proved also lowers those that reach its function at that time."""
+    proved also lowers those that reach its function at that time, or come to."""
 
     def __init__(
         self, callees: Mapping[str, Sequence[str]], module: Printed, only: str | None
@@ -61,7 +61,10 @@ class Standings:
             while self._relinked:
                 self._link(*self._relinked.popitem())
         if step.function:
-            self._link(name, [*self._callees.get(name, ()), *step.callees])
+            known = self._callees.get(name, ())
+            self._link(name, [*known, *step.callees])
+            for callee in (e for e in step.callees if e in self._lowered and e not in known):
+                self._inherit(name, callee)
             self._relinked[name] = step.callees
         if step.is_own and step.function:
             self._changed.add(name)
@@ -101,7 +104,17 @@ class Standings:
         for user in self._reaching(name):
             where = "" if user == name or is_inherited else f" on {name}, which it reaches"
             new = Standing(outcome, f"because of {cause}{where}", is_inherited or user != name)
-            self._lowered[user] = max(self._lowered.get(user, new), new, key=_gravity)
+            self._keep(user, new)
+
+    def _inherit(self, name: str, callee: str) -> None:
+        """Later steps may use what a step without a proof has put in the new callee's header."""
+        outcome, reason, is_inherited = self._lowered[callee]
+        where = "" if is_inherited else f" on {callee}, which it reaches"
+        for user in self._reaching(name):
+            self._keep(user, Standing(outcome, reason + where, is_inherited=True))
+
+    def _keep(self, name: str, new: Standing) -> None:
+        self._lowered[name] = max(self._lowered.get(name, new), new, key=_gravity)
 
     def _restricts_callees(self, name: str) -> bool:
         """Only the input's annotations count. One that a pass adds is proved from the callees'

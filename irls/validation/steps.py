@@ -7,7 +7,7 @@ the pipeline's input, and the last ends at its output.
 
 import re
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,15 +19,15 @@ from irls.explore.steps import UNREPORTED
 from irls.explore.trace import Moment, Trace
 from irls.prover.proof import Proof, Verdict
 from irls.support.cancellation import checkpoint
+from irls.support.graphs import closure
 from irls.syntax.names import spell
 from irls.validation.contracts import Contracts
 from irls.validation.declarations import accepted, set_apart
+from irls.validation.exports import exports_of, new_promise
 from irls.validation.whole_module import Facts, is_dead, is_gone, without_local_unnamed_addr
 
 _PROVED = Proof(Verdict.PROVED)
 _STARTUP = "@llvm.global_ctors", "@llvm.global_dtors"
-_EXPORTED = re.compile(r'(?:@"[^"]*"|@\S+) = (?!internal|private|extern|linkonce|available_ext)')
-_ALIGNMENT = re.compile(r", align \d+$", re.MULTILINE)
 #: LLVM can see every access to such a variable.
 _INTERNAL_VARIABLE = re.compile(r"@.*? = (?:internal|private) (?:[\w()]+ )*?global ")
 
@@ -63,6 +63,7 @@ class _Version(NamedTuple):
 
     parts: Parts
     callees: list[str]
+    header: str
 
     @classmethod
     def of(cls, name: str, module: Printed, roots: Sequence[str] = ()) -> "_Version":
@@ -72,7 +73,7 @@ class _Version(NamedTuple):
         # As a declaration, the program's own `strlen` would be taken for the library's.
         if namesakes := [each for each in callees if each[1:] in TABLE]:
             return cls.of(name, module, [*roots, *namesakes])
-        return cls(parts, callees)
+        return cls(parts, callees, module.header(name))
 
     @property
     def bodies(self) -> list[str]:
@@ -105,7 +106,7 @@ class Cutter:
             for e in self._defined(self.input)
             if not is_gone(e, self.input)
         }
-        self._exports = {} if self._only else _exports(self.input)
+        self._exports = {} if self._only else exports_of(self.input)
         #: The functions that are followed, each with the defined ones that it names at the start.
         self.callees = {name: each.named for name, each in self._latest.items()}
 
@@ -127,24 +128,46 @@ class Cutter:
             names = [*dict.fromkeys([*self._latest, *self._defined(before), *self._defined(after)])]
         is_alone = not (is_sweep or run.is_wide)
         sweep = _Sweep(Facts(before, after), Contracts(before, after)) if is_sweep else None
-        for name in (each for each in names if self._only in (None, each)):
+        names = [each for each in names if self._only in (None, each)]
+        # A step builds on its callees' headers and on what it inlines, so those are checked first.
+        inlined = {e: _inlined(e, before, after) for e in names if "inline" in run.name}
+        used = [*names, *(e for each in inlined.values() for e in each if e in self._latest)]
+        used = closure(used, lambda each: self._stale_callees(each, before))
+        stale = {each for each in used if self._is_stale(each, before)}
+        for name in used:
             checkpoint()
-            yield from self._catch_up(name, before, index)
+            yield from self._catch_up(name, before, index, stale=stale)
+        for name in names:
+            checkpoint()
             if name not in self._latest:
                 yield from self._catch_up(name, after, index, run)
             elif before is not after:
-                step = self._step(name, moment, index, sweep)
+                step = self._step(name, moment, index, sweep, inlined.get(name, []))
                 # A pass on just this function is listed even if it has changed only debug info.
                 if step.is_own or step.question != _PROVED or step.assumed or is_alone:
                     yield step
         if is_sweep and not self._only:
-            was, self._exports = self._exports, _exports(after)
-            if changed := [name for name in was if was[name] != self._exports.get(name)]:
+            was, self._exports = self._exports, exports_of(after)
+            if changed := [e for e in was if not was[e].is_kept_by(self._exports.get(e))]:
                 reason = f"it changes {changed[0]}, which other modules can see"
                 yield Step(run, index, None, Proof(Verdict.UNKNOWN, reason))
 
+    def _is_stale(self, name: str, module: Printed) -> bool:
+        """Whether its header has changed since its last step."""
+        old = self._latest.get(name)
+        return bool(old and module.defines(name) and old.header != module.header(name))
+
+    def _stale_callees(self, name: str, module: Printed) -> list[str]:
+        named = self._latest[name].named if name in self._latest else []
+        return [each for each in named if self._is_stale(each, module)]
+
     def _catch_up(
-        self, name: str, module: Printed, index: int, run: Run = UNREPORTED
+        self,
+        name: str,
+        module: Printed,
+        index: int,
+        run: Run = UNREPORTED,
+        stale: Collection[str] = (),
     ) -> Iterator[Step]:
         """The step for what has happened to a function while passes ran on others."""
         old = self._latest.pop(name, None)
@@ -162,17 +185,22 @@ class Cutter:
             question, _ = _question([old.parts, headers], [target, headers], is_partial=True)
             if any(each not in module for each in old.callees):
                 question = Proof(Verdict.UNKNOWN, "a function that it called is gone")
+            # Each of the two new headers could be proved from the other.
+            elif name in stale and (others := [e for e in new.callees if e in stale]):
+                question = Proof(Verdict.UNKNOWN, f"its header changes with that of {others[0]}")
+            question = _unless_replaceable(question, old, new)
             is_own = own_text(name, old.parts) != own_text(name, new.parts)
             yield Step(UNREPORTED, index, name, question, is_own, new.named)
 
-    def _step(self, name: str, moment: Moment, index: int, sweep: _Sweep | None) -> Step:
+    def _step(
+        self, name: str, moment: Moment, index: int, sweep: _Sweep | None, inlined: list[str]
+    ) -> Step:
         run, before, after = moment.run, self._printed(moment.before), self._printed(moment.after)
         old = self._latest.pop(name)
         if is_gone(name, after):
             return Step(run, index, name, _of_removal(name, old, after))
         self._latest[name] = new = _Version.of(name, after)
         is_own = own_text(name, old.parts) != own_text(name, new.parts)
-        inlined = _inlined(name, before, after) if "inline" in run.name else []
         # Both sides get the globals that either names, so that none seems to have been deleted.
         bodies = [*old.bodies, *new.bodies, *inlined]
         roots = [*bodies, *_globals(old), *_globals(new)]
@@ -200,6 +228,10 @@ class Cutter:
         if run.is_wide and (retyped := _retyped([name, *new.callees], before, after)):
             reason = f"it changes the type of {retyped}, which rests on all the calls of that"
             question = Proof(Verdict.UNKNOWN, reason)
+        if callers and self._only:
+            reason = f"it rests on what {callers[0]} passes, whose step --function leaves out"
+            question = Proof(Verdict.UNKNOWN, reason)
+        question = _unless_replaceable(question, old, new)
         return Step(run, index, name, question, is_own, new.named, inlined, assumed, callers)
 
 
@@ -227,6 +259,15 @@ def _question(
     return question, [name for name, is_assumed in changed.items() if is_assumed]
 
 
+def _unless_replaceable(
+    question: Question | Proof, old: _Version, new: _Version
+) -> Question | Proof:
+    """Callers will rely on a new attribute, whichever definition the linker takes."""
+    if word := new_promise(old.header, new.header):
+        return Proof(Verdict.UNKNOWN, f"it adds {word}, but the linker may take another definition")
+    return question
+
+
 def _of_removal(name: str, old: _Version, module: Printed) -> Proof:
     if is_dead(name, old.parts[name], module):
         return _PROVED
@@ -235,6 +276,8 @@ def _of_removal(name: str, old: _Version, module: Printed) -> Proof:
 
 def _inlined(name: str, before: Printed, after: Printed) -> list[str]:
     """The functions that it names less often than it would have without inlining them."""
+    if not (before.defines(name) and after.defines(name)):
+        return []
     expected, left = (Counter(globals_in(each.code(name))) for each in (before, after))
     found: list[str] = []
     while fewer := [e for e in expected - left if before.defines(e) and e not in (name, *found)]:
@@ -252,13 +295,3 @@ def _retyped(names: Sequence[str], before: Printed, after: Printed) -> str | Non
         if was != now and header_of(was).function_type != header_of(now).function_type:
             return name
     return None
-
-
-def _exports(module: Printed) -> dict[str, str]:
-    """What other modules can see of each variable and alias. A pass may align them more."""
-    return {
-        name: _ALIGNMENT.sub("", own_text(name, without_local_unnamed_addr(parts)))
-        for name in module.globals
-        if _EXPORTED.match(module.first_line(name))
-        for parts in [module.excerpt([name], ())[0]]
-    }

@@ -240,6 +240,9 @@ def test_only_what_nobody_can_use_may_go():
         ("@mine", "mustprogress", True, None),
         ("@mine", "nounwind", False, []),
         ("@strlen", "nounwind", True, ["@strlen"]),
+        ("@strlen", "memory(argmem: read)", True, ["@strlen"]),
+        ("@strlen", "memory(none)", False, []),
+        ("@_Z4minePc", "nounwind", False, []),
     ],
 )
 def test_a_declaration_gains_attributes(callee, added, is_settled, assumed):
@@ -248,6 +251,83 @@ def test_a_declaration_gains_attributes(callee, added, is_settled, assumed):
     trace = planted(text, ("[module]", ("willreturn", f"willreturn {added}")))
     assert settled(trace).get("@f", True) == is_settled
     assert next((each.assumed for each in Cutter(trace).steps()), None) == assumed
+
+
+@pytest.mark.parametrize(
+    ("text", "change", "is_kept"),
+    [
+        ("@g = global ptr @s\n@s = private constant i8 1", ("i8 1", "i8 2"), False),
+        ("%T = type { i8, i8 }\n@g = global %T zeroinitializer", ("i8, i8", "i8"), False),
+        ("@g = global i32 1, align 16", ("16", "4"), False),
+        ("@g = global i32 1", ("i32 1", "i32 1, align 1"), False),
+        ("@g = global i32 1", ("i32 1", "i32 1, align 16"), True),
+    ],
+)
+def test_an_export_is_compared_with_all_that_it_reaches(text, change, is_kept):
+    assert settled(planted(text, ("[module]", change))) == ({} if is_kept else {None: False})
+
+
+CALLS = """
+    @x = global i8 0
+    define void @g() {
+      store i8 1, ptr @x
+      ret void
+    }
+    define void @f() {
+      call void @g()
+      ret void
+    }
+    """
+PURE = "define void @g()", "define void @g() memory(none) nounwind willreturn"
+DROP = "f", ("call void @g()", "")
+
+
+@pytest.mark.parametrize("linkage", ["weak", "linkonce_odr"])
+def test_a_body_that_may_be_replaced_proves_no_attribute(linkage):
+    text = CALLS.replace("define void @g", f"define {linkage} void @g")
+    (step,) = Cutter(planted(text, ("g", ("@g() {", "@g() nounwind {")))).steps()
+    assert "adds nounwind, but the linker" in step.question.reason
+
+
+def test_an_unreported_attribute_is_checked_before_a_caller_relies_on_it(prover):
+    _, standings = report(planted(CALLS, (None, PURE), DROP), prover)
+    assert standings["@f"].startswith("not proved")
+
+
+def test_an_unreported_change_is_checked_before_it_is_inlined(prover):
+    inlined = "(f)", ("call void @g()", "store i8 2, ptr @x")
+    trace = planted(CALLS, (None, ("i8 1", "i8 2")), inlined)
+    moments = [each._replace(run=Run("inline", "(f)")) for each in trace.moments()]
+    trace.moments = lambda: (each for each in moments)
+    assert report(trace, prover)[1]["@f"].startswith("not proved")
+
+
+def test_two_unreported_attributes_do_not_prove_each_other(prover):
+    text = CALLS.replace("store i8 1, ptr @x", "call void @f()")
+    _, standings = report(planted(text, (None, ("() {", "() willreturn {"))), prover)
+    assert all(each.startswith("not proved") for each in standings.values())
+
+
+def test_a_function_that_comes_to_call_another_takes_on_its_standing(prover):
+    text = CALLS.replace("call void @g()", "call void @h(ptr @g)")
+    text += "define internal void @h(ptr %p) {\ncall void %p()\nret void\n}"
+    changes = ("[module]", PURE), ("[module]", ("void %p()", "void @g()")), ("h", DROP[1])
+    _, standings = report(planted(text, *changes), prover)
+    assert standings["@h"] == "not proved, because of step 1, pass on @g, which it reaches"
+
+
+@pytest.mark.parametrize(
+    ("changes", "evidence"),
+    [
+        ([("%x, %by", "%x, 1")], "proved"),
+        ([("%x, %by", "%x, 2"), ("%low, i8 1", "%low, i8 2")], "not validated"),
+        ([("(i8 %x, i8 %by", "(i8 range(i8 0, 15) %x, i8 %by")], "not validated"),
+    ],
+)
+def test_one_function_alone_assumes_nothing_that_its_callers_must_prove(changes, evidence, prover):
+    trace = planted(CALLED, ("[module]", *changes))
+    trace.subject = trace.subject._replace(function="@half")
+    assert report(trace, prover)[0] == [("pass", "@half", evidence)]
 
 
 def test_only_the_inliner_gets_the_bodies_of_callees():
