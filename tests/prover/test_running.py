@@ -28,6 +28,8 @@ declare noalias ptr @malloc(i64); declare void @free(ptr); declare noalias ptr @
 declare i32 @printf(ptr, ...); declare i32 @puts(ptr); declare i64 @strlen(ptr)
 @stdout = external global ptr; declare i32 @putchar(i32); declare i32 @putc(i32, ptr)
 %padded = type { i8, i32 }; @format = private constant [4 x i8] c"%s\0A\00"
+declare i32 @sprintf(ptr, ptr, ...); declare ptr @strcpy(ptr, ptr)
+@string = private constant [3 x i8] c"%s\00"
 declare i32 @abs(i32); declare i32 @isdigit(i32)
 declare i32 @strcmp(ptr, ptr); declare double @pow(double, double)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
@@ -67,6 +69,9 @@ def impatient(monkeypatch):
 
 
 WRONG = {
+    "void @f(ptr noundef nonnull %p): call void @free(ptr %p); {|load i8, ptr %p}; ret void": (
+        "undefined behaviour where @src has none: in `load i8, ptr %p`, this reads 1 byte of object1"
+    ),
     "i8 @f(i8 %x): %y = add i8 %x, {1|2}; ret i8 %y": "@tgt returns 2 where @src returns 1",
     "i32 @f(i32 %x): %c = icmp eq i32 %x, 77777; %y = select i1 %c, i32 {1|2}, i32 0; ret i32 %y": (
         "returns 2"
@@ -134,6 +139,10 @@ def test_it_finds_the_bug_and_both_sides_can_be_replayed(case, reason):
 
 #: The interpreter's runs differ on some inputs, or would with a careless model.
 SOUND = [
+    "void @f(ptr %p): %q = getelementptr i8, ptr %p, i64 1; store i32 4276545, ptr %q, align 1"
+    "; {call i32 (ptr, ptr, ...) @sprintf(ptr %p, ptr @string,|call ptr @strcpy(ptr %p,} ptr %q)"
+    "; ret void",
+    "void @f(ptr dereferenceable(1) %p): call void @free(ptr %p); {|load i8, ptr %p}; ret void",
     "i32 @f(i32 %x): %y = add {nsw|} i32 %x, 2147483647; ret i32 %y",
     "i32 @f(): ret i32 {undef|5}",
     "i32 @f(): %x = freeze i32 poison; ret i32 {%x|5}",

@@ -39,6 +39,8 @@ class Arguments:
         self.machine = machine
         self._passed = list(passed)
         self._taken = 0
+        #: The strings that conversions have read, each with its size in bytes.
+        self.strings: list[tuple[Pointer, int]] = []
 
     def take(self, type_: Type, conversion: bytes, position: int | None = None) -> Datum:
         """Take an argument for a conversion.

@@ -9,7 +9,6 @@ from irls.execute.faults import Code, Fault, cannot_run
 from irls.execute.library.arguments import DOUBLE, Arguments, integer_type, long_double
 from irls.execute.library.errors import get_errno, message_of
 from irls.execute.library.strings import wide_characters
-from irls.execute.machine import Machine
 from irls.execute.memory.address_space import MEMORY_LIMIT
 from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.values import float_formats
@@ -66,7 +65,7 @@ def _convert(match: re.Match[bytes], arguments: Arguments, written: int) -> str:
             text = chr(arguments.take(I32, spelling, position) % 256)
         case "s" | "S":
             pointer = arguments.take(PTR, spelling, position)
-            text = _string(machine, pointer, precision, is_wide=length == b"l" or kind == "S")
+            text = _string(arguments, pointer, precision, is_wide=length == b"l" or kind == "S")
         case "m" if "#" not in flags:
             text = message_of(get_errno(machine)).decode()[: precision if precision >= 0 else None]
         case "p":
@@ -93,13 +92,16 @@ def _amount(written: bytes, arguments: Arguments, spelling: bytes) -> int:
     return amount
 
 
-def _string(machine: Machine, pointer: Pointer, precision: int, is_wide: bool) -> str:
+def _string(arguments: Arguments, pointer: Pointer, precision: int, is_wide: bool) -> str:
+    machine = arguments.machine
     limit = precision if precision >= 0 else None
     if pointer == NULL:
         return "(null)" if limit is None or limit >= len("(null)") else ""
     if is_wide:
         return "".join(map(_narrow, islice(wide_characters(machine, pointer), limit)))
-    return machine.memory.string(pointer, limit).decode("latin-1")
+    text = machine.memory.string(pointer, limit)
+    arguments.strings.append((pointer, len(text) + (len(text) != limit)))
+    return text.decode("latin-1")
 
 
 def _narrow(character: int) -> str:

@@ -7,6 +7,7 @@ from irls.execute.library.arguments import Arguments, ListedArguments
 from irls.execute.library.errors import Errno, failed, get_errno, message_of
 from irls.execute.library.printf import formatted
 from irls.execute.library.streams import EOF, Stream, files
+from irls.execute.library.strings import require_apart
 from irls.execute.machine import Machine
 from irls.execute.memory.objects import NULL, Pointer
 from irls.execute.memory.packed import chunks
@@ -30,8 +31,11 @@ def _print(machine: Machine, stream: Stream, template: Pointer, arguments: Argum
 def _print_to(
     machine: Machine, to: Pointer, room: int, template: Pointer, arguments: Arguments
 ) -> int:
-    text = formatted(machine.memory.string(template), arguments)
+    pattern = machine.memory.string(template)
+    text = formatted(pattern, arguments)
     if room:
+        for source, size in ((template, len(pattern) + 1), *arguments.strings):
+            require_apart(to, source, size, min(len(text) + 1, room))
         machine.memory.write(to, text[: room - 1] + b"\0")
     return len(text)
 

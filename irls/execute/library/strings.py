@@ -13,10 +13,14 @@ from irls.execute.values.datum import Datum, most_undefined, narrowed
 from irls.ir.types import I32, PTR
 
 
-def require_apart(to: Pointer, source: Pointer, size: int) -> None:
-    """Fault if the ranges overlap. Equal ranges are allowed, since compilers emit such copies."""
+def require_apart(to: Pointer, source: Pointer, size: int, written: int | None = None) -> None:
+    """Fault if the ranges overlap. Equal ranges are allowed, since compilers emit such copies.
+
+    `written` is the size of the range at `to`, if it is not that of the range at `source`.
+    """
     (one, start), (other, other_start) = located(to), located(source)
-    if one is other and 0 < abs(start - other_start) < size:
+    lower = written if written is not None and start < other_start else size
+    if one is other and 0 < abs(start - other_start) < lower and size and written != 0:
         message = f"this copies {in_bytes(size)} from {describe(source)} to {describe(to)}"
         raise Fault(Code.BROKEN_PROMISE, f"{message}, which overlap", one.history)
 
@@ -103,6 +107,7 @@ def stpcpy(machine: Machine, to: Pointer, source: Pointer, _: Size = 0) -> Point
 @model("strncpy", "__strncpy_chk")
 def strncpy(machine: Machine, to: Pointer, source: Pointer, size: Size, _: Size = 0) -> Pointer:
     text = machine.memory.string(source, size)
+    require_apart(to, source, min(len(text) + 1, size), size)
     machine.memory.fill(to, 0, size)
     machine.memory.write(to, text)
     return to
@@ -122,7 +127,9 @@ def strcat(machine: Machine, to: Pointer, source: Pointer, _: Size = 0) -> Point
 @model("strncat", "__strncat_chk")
 def strncat(machine: Machine, to: Pointer, source: Pointer, limit: Size, _: Size = 0) -> Pointer:
     end = machine.memory.moved(to, strlen(machine, to))
-    machine.memory.write(end, machine.memory.string(source, limit) + b"\0")
+    text = machine.memory.string(source, limit)
+    require_apart(end, source, min(len(text) + 1, limit), len(text) + 1)
+    machine.memory.write(end, text + b"\0")
     return to
 
 

@@ -44,7 +44,8 @@ class Site:
         self.pattern = NO_KINDS
 
     def __str__(self) -> str:
-        return self.name if self.name[0] in "%@" else f"the {self.name}"
+        is_proper = self.name[0] in "%@" or self.name.removeprefix("object").isdigit()
+        return self.name if is_proper else f"the {self.name}"
 
 
 #: The `kinds` of an object that may not be accessed. It is empty, so every bounds check fails.

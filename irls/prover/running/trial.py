@@ -11,8 +11,11 @@ from irls.execute.memory.objects import Storage
 from irls.execute.session import FAULTS, fault_of, stack_of
 from irls.execute.values.datum import Datum
 from irls.execute.values.shapes import Shape
-from irls.ir.instructions import Instruction
+from irls.ir.function import Parameter
+from irls.ir.instructions import CallBase, Instruction, Load
 from irls.ir.types import VOID
+from irls.ir.values import Value
+from irls.prover.promises.pointers import roots_of
 from irls.prover.running.calls import Event, Follower, Halted, Recorder, pointers_in
 from irls.prover.running.comparison import SOURCE, TARGET, Comparison, Difference
 from irls.prover.running.images import View, open_objects, view_of
@@ -20,6 +23,7 @@ from irls.prover.running.stage import Stage
 from irls.prover.running.world import World
 
 _EXCLUSIVE = "noalias", "byval", "sret"
+_DEREFERENCEABLE = "dereferenceable", "dereferenceable_or_null"
 #: The target may take this many times the source's steps, besides the limit for a run.
 _SLOWER = 4
 
@@ -91,6 +95,8 @@ def try_world(source: Stage, target: Stage, world: World, steps: int) -> Trial:
         fault = fault_of(error, stack)
         if fault.code.verdict is not Verdict.UNDEFINED or fault.code is Code.BAD_CALL:
             return Trial(False, is_whole, is_endless=target.steps_taken > target.max_steps)
+        if fault.code is Code.DEAD_OBJECT and any(_may_be_speculated(e.instruction) for e in stack):
+            return Trial(False, is_whole)
         undefined_at = stack[-1].instruction if stack else None
         what = (
             f"`{' '.join(stack[0].instruction.statement.text.split())}`" if stack else "its header"
@@ -102,6 +108,19 @@ def try_world(source: Stage, target: Stage, world: World, steps: int) -> Trial:
     else:
         return Trial(True, is_whole)
     return Trial(True, is_whole, difference, undefined_at)
+
+
+def _may_be_speculated(op: Instruction) -> bool:
+    """LLVM takes what is `dereferenceable` to stay so, even once it has been freed."""
+    return isinstance(op, Load) and any(map(_is_dereferenceable, roots_of(op.address)))
+
+
+def _is_dereferenceable(root: Value) -> bool:
+    if isinstance(root, Parameter):
+        return bool(root.attributes.first_of(_DEREFERENCEABLE))
+    if isinstance(root, CallBase):
+        return bool(root.result_attributes.first_of(_DEREFERENCEABLE))
+    return isinstance(root, Load) and any(f"!{e}" in root.attachments for e in _DEREFERENCEABLE)
 
 
 def _run_source(source: Stage, world: World, steps: int) -> tuple[_Run | None, bool]:
