@@ -10,10 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from irls.analysis.effects import memory_access
 from irls.analysis.libc.entry import Trait
 from irls.analysis.library import library_entry
+from irls.ir.constants import Constant, Poison, Undef
 from irls.ir.effects import Effects
-from irls.ir.function import Function
-from irls.ir.instructions import CallBase
+from irls.ir.function import Function, Parameter
+from irls.ir.instructions import CallBase, Ret
 from irls.ir.module import Module
+from irls.ir.values import Value
 from irls.prover.comparing.globals import reached_by
 from irls.prover.comparing.identical import are_identical
 from irls.prover.pairs import Pair, Subject
@@ -21,6 +23,7 @@ from irls.prover.proof import Proof, Verdict
 from irls.semantics.calls import forbids_callers_frame
 
 _ON_POINTERS = "noalias", "readnone", "captures", "nocapture"
+_ON_VALUES = "nonnull", "noundef", "range", "nofpclass"
 
 
 def with_callees(
@@ -28,6 +31,10 @@ def with_callees(
 ) -> list[Proof]:
     """Lower each verdict to that of the functions that it depends on."""
     found = {pair.source.name: proof for pair, proof in zip(pairs, proofs, strict=True)}
+    for source, target, _ in pairs:
+        is_wrong = found[source.name].verdict is Verdict.WRONG
+        if is_wrong and target and (fact := _fact_about_calls(source, target, after)):
+            found[source.name] = Proof(Verdict.UNKNOWN, f"it may rest on {fact}")
     users: dict[str, list[Function]] = defaultdict(list)
     for target in (each.target for each in pairs if each.target):
         for name in reached_by(Subject(target, after)).keys() - {target.name}:
@@ -52,6 +59,41 @@ def with_callees(
                 if found[user.name].verdict in stronger:
                     found[user.name] = Proof(lowered, reason)
     return [found[each.source.name] for each in pairs]
+
+
+def _fact_about_calls(source: Function, target: Function, after: Module) -> str | None:
+    """A sign that a pass such as `ipsccp` has fitted an internal function to its calls.
+
+    A counterexample may then be a call that the program does not make.
+    """
+    if not (source.is_internal and target.is_internal):
+        return None
+    calls = [e for each in after.definitions for e in each.calls if e.callee_name == target.name]
+    calls = [each for each in calls if each.function_type == target.function_type]
+    if not calls or any(target.name in e.globals for e in _addresses_in(after)):
+        return None
+    results = [e.value for e in target.instructions if isinstance(e, Ret) and e.value]
+    is_dropped = results and all(isinstance(each, Poison | Undef) for each in results)
+    if is_dropped and not any(each.uses for each in calls):
+        return "the fact that no call uses its result"
+    for old, new in zip(source.parameters, target.parameters, strict=False):
+        passed = {each.arguments[new.index] for each in calls} - {new}
+        is_replaced = old.uses and not new.uses and all(isinstance(e, Constant) for e in passed)
+        if (is_replaced and len(passed) == 1) or _on_values(new) - _on_values(old):
+            return f"what its callers pass for {old.name}"
+    return None
+
+
+def _on_values(parameter: Parameter) -> set[str]:
+    return {str(each) for name, each in parameter.attributes.items() if name in _ON_VALUES}
+
+
+def _addresses_in(module: Module) -> Iterator[Value]:
+    """The constants in the module, apart from the callees of calls."""
+    yield from (each.initializer for each in module.variables if each.initializer)
+    for op in (op for each in module.definitions for op in each.instructions):
+        operands = op.operands[isinstance(op, CallBase) :]
+        yield from (each for each in operands if isinstance(each, Constant))
 
 
 def _all_users(name: str, users: Mapping[str, Sequence[Function]]) -> Iterator[Function]:

@@ -13,6 +13,8 @@ from tests.helpers.proving import sides
 
 PASS = "declare void @take(ptr); define void @f() {; call void @take(ptr @g); ret void; }"
 LOAD = "define i8 @f() {; %v = load i8, ptr @g; ret i8 %v; }"
+HALF = "define internal i8 @f(i8 %x, i8 %by) {; %r = lshr i8"
+CALL = "define i8 @g(i8 %x) {; %r = call i8 @f(i8 %x, i8 1); ret i8 %r; }"
 EMPTY = "define void @f() {; ret void; }"
 LINUX = 'target triple = "x86_64-unknown-linux-gnu"'
 PRINT = "define i32 @f(ptr %p) {; %r = call i32 @puts(ptr %p); ret i32 %r; }"
@@ -22,6 +24,11 @@ store i8 2, ptr %q, !noalias !1; ret void; }; !0 = !{!2}; !2 = distinct !{!2, !4
 
 #: The verdict on `@f`, and words of its reason.
 CASES = {
+    f"{HALF} %x, {{%by|1}}; ret i8 %r; }}; {CALL}": ("unknown", "what its callers pass for %by"),
+    f"{HALF} {{%x|1}}, %by; ret i8 %r; }}; {CALL}": ("wrong", "returns"),
+    f"{HALF} %x, {{%by|1}}; ret i8 %r; }}; {CALL}; @p = global ptr @f": ("wrong", "returns"),
+    f"{HALF} %x, %by; ret i8 {{%r|poison}}; }}; {CALL}": ("wrong", "poison"),
+    f"{HALF} %x, %by; ret i8 {{%r|poison}}; }}; {CALL.replace('i8 %r', 'i8 0')}": ("unknown", "no call uses"),
     f"@g = constant i8 {{1|2}}; {LOAD}": ("wrong", "returns 2"),
     f"@g = constant i8 {{1|2}}; {PASS}": ("unknown", "change to @g"),
     f'@g = private unnamed_addr constant [1 x i8] c"{{a|b}}"; {PASS}': ("wrong", "@take"),

@@ -33,6 +33,23 @@ def test_json_from_a_file_as_windows_saves_it():
     right, wrong = json.loads(done.stdout)["proofs"]
     assert right == {"file": "-", "line": 5, "function": "@src_double", "verdict": "proved"}
     assert (wrong["verdict"], wrong["counterexample"]["%y"]) == ("wrong", "i8 -128")
+    assert wrong.keys().isdisjoint({"surroundings", "calls"})
+
+
+def test_a_counterexample_with_memory_and_calls_is_shown_and_can_be_run(tmp_path):
+    body = "%x = load i8, ptr %p; %y = call i8 @next(); %z = and i8 %x, %y; %w = and i8 %z, 1; "
+    text = pair("i8 @f(ptr %p)", f"{body}ret i8 %w", f"{body}ret i8 0", "declare i8 @next()")
+    (tmp_path / "a.ll").write_text(text)
+    surroundings = ["object1 holds i8 1 at 0", "call 1 of @next returns i8 1"]
+    shown = irls("--prove", "a.ll", cwd=tmp_path).stdout
+    assert "\n  ".join(["With", "%p = ptr object1", *surroundings]) in shown
+    assert "--format json gives the argument for --call" in shown
+    done = irls("--prove", "a.ll", "--format", "json", cwd=tmp_path)
+    (proof,) = json.loads(done.stdout)["proofs"]
+    assert (proof["counterexample"], proof["surroundings"]) == ({"%p": "ptr object1"}, surroundings)
+    for side, result in (("source", "i8 1\n"), ("target", "i8 0\n")):
+        ran = irls("--run", "a.ll", "--call", proof["calls"][side], cwd=tmp_path)
+        assert (ran.returncode, ran.stdout, ran.stderr) == (0, result, "")
 
 
 def test_one_file_against_another(tmp_path):
