@@ -70,7 +70,7 @@ def impatient(monkeypatch):
 
 WRONG = {
     "void @f(ptr noundef nonnull %p): call void @free(ptr %p); {|load i8, ptr %p}; ret void": (
-        "undefined behaviour where @src has none: in `load i8, ptr %p`, this reads 1 byte of object1"
+        "undefined behaviour where @src has none: in `load i8, ptr %p`, this reads 1 byte of object"
     ),
     "i8 @f(i8 %x): %y = add i8 %x, {1|2}; ret i8 %y": "@tgt returns 2 where @src returns 1",
     "i32 @f(i32 %x): %c = icmp eq i32 %x, 77777; %y = select i1 %c, i32 {1|2}, i32 0; ret i32 %y": (
