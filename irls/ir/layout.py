@@ -30,6 +30,7 @@ class UnsizedError(Exception):
 class _Pointer(NamedTuple):
     bits: int
     alignment: int
+    preferred: int
     index_bits: int
 
 
@@ -46,12 +47,14 @@ class DataLayout:
         self._structs: dict[StructType, _Struct | None] = {}
         # LLVM's defaults, from a width in bits to an alignment in bytes.
         self._alignments = {
-            "i": {1: 1, 8: 1, 16: 2, 32: 4, 64: 4},
+            "i": {8: 1, 16: 2, 32: 4, 64: 4},
             "f": {16: 2, 32: 4, 64: 8, 128: 16},
             "v": {64: 8, 128: 16},
         }
-        self._pointers = {0: _Pointer(64, 8, 64)}
-        self._aggregate_alignment = 1
+        self._preferred = {kind: table.copy() for kind, table in self._alignments.items()}
+        self._preferred["i"][64] = 8
+        self._pointers = {0: _Pointer(64, 8, 8, 64)}
+        self._aggregate_alignment, self._aggregate_preferred = 1, 8
         self.big_endian = False
         #: The address spaces of allocas (`A`), globals (`G`) and functions (`P`).
         self.address_spaces = {"A": 0, "G": 0, "P": 0}
@@ -67,6 +70,7 @@ class DataLayout:
             return
         kind, number = match[1][0], int(match[2] or 0)
         numbers = [int(part) for part in match[4].split(":")[1:]]
+        in_bytes = [max(each // 8, 1) for each in numbers]
         if match[3]:
             self._named_spaces[match[3]] = number
         if kind in ("e", "E"):
@@ -75,11 +79,13 @@ class DataLayout:
             self.address_spaces[kind] = number
         elif kind == "p" and len(numbers) >= 2:
             index_bits = numbers[3] if len(numbers) > 3 else numbers[0]
-            self._pointers[number] = _Pointer(numbers[0], max(numbers[1] // 8, 1), index_bits)
+            preferred = max(in_bytes[1:3])
+            self._pointers[number] = _Pointer(numbers[0], in_bytes[1], preferred, index_bits)
         elif kind in self._alignments and numbers:
-            self._alignments[kind][number] = max(numbers[0] // 8, 1)
+            self._alignments[kind][number] = in_bytes[0]
+            self._preferred[kind][number] = max(in_bytes)
         elif kind == "a" and numbers:
-            self._aggregate_alignment = max(numbers[0] // 8, 1)
+            self._aggregate_alignment, self._aggregate_preferred = in_bytes[0], max(in_bytes)
 
     def address_space(self, pointer: PointerType) -> int:
         if isinstance(space := pointer.address_space, int):
@@ -122,21 +128,25 @@ class DataLayout:
         """The distance between elements of an array: `sizeof`."""
         return _aligned(self.store_size(type_), self.alignment(type_))
 
-    def alignment(self, type_: Type) -> int:
-        """The ABI alignment."""
+    def alignment(self, type_: Type, is_preferred: bool = False) -> int:
+        """The ABI alignment, or the preferred one, which an `alloca` gets if it states none."""
+        tables = self._preferred if is_preferred else self._alignments
         match resolved := self.types.resolve(type_):
             case IntegerType(bits):
-                table = self._alignments["i"]
+                table = tables["i"]
                 return table[min((width for width in table if width >= bits), default=max(table))]
             case FloatType():
-                return self._alignments["f"].get(resolved.bits) or _natural(resolved.bits)
+                return tables["f"].get(resolved.bits) or _natural(resolved.bits)
             case PointerType():
-                return self._pointer(resolved).alignment
+                pointer = self._pointer(resolved)
+                return pointer.preferred if is_preferred else pointer.alignment
             case VectorType():
                 bits = self._least_bits(resolved)
-                return self._alignments["v"].get(bits) or _natural(bits)
+                return tables["v"].get(bits) or _natural(bits)
             case ArrayType():
-                return self.alignment(self.flattened(resolved)[1])
+                return self.alignment(self.flattened(resolved)[1], is_preferred)
+            case StructType() if is_preferred:
+                return max(self.alignment(resolved), self._aggregate_preferred)
             case StructType(packed=True):
                 return 1
             case StructType():

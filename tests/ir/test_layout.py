@@ -119,3 +119,17 @@ def test_steps_end_at_an_index_that_selects_nothing():
     gep = next(module.function("@f").instructions)
     assert len(gep.steps) == 1
     assert gep.distance(module.layout) is None
+
+
+@pytest.mark.parametrize("description", [*LAYOUTS.values(), "p:32:32:64-i16:16:64-a:8:32"])
+def test_an_alloca_is_aligned_as_llvm_aligns_it(description):
+    types = "i1", "i16", "i64", "i200", "ptr", "double", "[3 x i8]", "<{ i8 }>", "{ fp128 }"
+    body = "".join(f"  alloca {each}\n" for each in (*types, "<3 x i32>"))
+    text = f'target datalayout = "{description}"\ndefine void @f() {{\n{body}  ret void\n}}'
+
+    def alignments(module):
+        *allocas, _ = module.function("@f").instructions
+        return [each.alignment_in(module.layout) for each in allocas]
+
+    printed = str(llvm.parse_assembly(text))
+    assert alignments(Module.of(text)) == alignments(Module.of(printed))

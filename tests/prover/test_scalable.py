@@ -41,6 +41,7 @@ CASES = {
     "i64 @f(V %a): %b = and V %a, splat (i64 1); %r = call i64 @llvm.vector.reduce.add(V %b); %m = and i64 %r, 15; ret i64 {%r|%m}": ("unknown", "vscale"),
     # Whichever value the source freezes, a long enough vector has it.
     f"P @f(V noundef %a): %x = freeze i64 poison; {SPLAT}; %c = icmp eq V %a, %s; ret P {{%c|zeroinitializer}}": ("unknown", ""),
+    "P @f(V noundef %a): %x = freeze V poison; %s = shufflevector V %x, V poison, <vscale x 2 x i32> zeroinitializer; %c = icmp eq V %a, %s; ret P {%c|zeroinitializer}": ("unknown", ""),
     "V @f(V %a, V %b): {%r = call V @SVE.add.nxv2i64(P splat (i1 true), V %a, V %b)|%r = add V %a, %b}; ret V %r": ("proved", ""),
     "V @f(P %p, V noundef %a, V %b): %r = call V @SVE.sabd{.u|}.nxv2i64(P %p, V %a, V %b); ret V %r": ("proved", ""),
     "V @f(P %p, V %a, V %b): %r = call V @SVE.sabd{|.u}.nxv2i64(P %p, V %a, V %b); ret V %r": ("unknown", "sabd"),

@@ -19,6 +19,7 @@ declare void @release(ptr) nofree memory(argmem: readwrite)
 declare noalias ptr @malloc(i64) memory(inaccessiblemem: readwrite) nounwind willreturn
 declare noalias ptr @realloc(ptr, i64) memory(argmem: readwrite, inaccessiblemem: readwrite)
 declare i32 @printf(ptr, ...); declare i32 @fprintf(ptr, ptr, ...); declare i32 @puts(ptr)
+declare i32 @putchar(i32); @char = constant [3 x i8] c"%c\\00"
 !0 = !{!"root"}; !1 = !{!"int", !0, i64 0}; !2 = !{!"float", !0, i64 0}
 !3 = !{!1, !1, i64 0}; !4 = !{!2, !2, i64 0}; !5 = !{}
 !6 = distinct !{!6, !{!"llvm.loop.mustprogress"}}
@@ -57,6 +58,9 @@ PROMOTED = loop(
 RELOADED = "i32 @f(ptr {0} %p, ptr %q): %a = load i32, ptr %p {1}; {2}; %b = load i32, ptr %p {1}; ret i32 {{%b|%a}}"
 TWICE = "%r = {mul i32 %v, 2|add i32 %v, %v}; ret i32 %r"
 
+VOLATILE_MEMSET = "call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 true); ret void"
+SWITCH = """; ARM:; %ARM1 = {add FLAG i8 %x, 1|call i8 @llvm.sadd.sat.i8(i8 %x, i8 1)}; %ARM2 = or i8 %ARM1, 1
+    switch i8 %ARM2, label %ARM3 [ i8 127, label %ARM4 ]; ARM3:; call void @use(i32 2); ret void; ARM4:; ret void"""
 RIGHT = {
     "rotation": ROTATED.replace("PREDICATE", "slt"),
     "a wider counter": WIDENED.replace("GUARD", "0"),
@@ -118,6 +122,15 @@ WRONG = {
     "printing writes the stream": "void @f(ptr %p): call i32 (ptr, ptr, ...) @fprintf(ptr {|readonly} %p, ptr @word); ret void",
     "printing returns what it likes": "void @f(): call {|noundef range(i32 0, 1)} i32 @puts(ptr @word); ret void",
     "another text is printed": "void @f(): call {i32 (ptr, ...) @printf(ptr @word)|i32 @puts(ptr @word)}; ret void",
+    "a character of another width": "void @f(): call {i32 @putchar(i32 65)|i32 (ptr, ...) @printf(ptr @char, i128 65)}; ret void",
+    "a global may be errno": "void @f() {|memory(readwrite, errnomem: none)}: store i32 1, ptr @g; ret void",
+    "a volatile memset captures": f"void @f(ptr {{|captures(none)}} %p): {VOLATILE_MEMSET}",
+    "a volatile memset reaches further": f"void @f(ptr %p) {{|memory(argmem: write)}}: {VOLATILE_MEMSET}",
+    "a store promises nothing of the old value": "void @f(ptr %p): {|load i32, ptr %p, !invariant.group !5}; store i32 1, ptr %p, !invariant.group !5; ret void",
+    "a scope excludes itself": "void @f(ptr %p): {|store i8 2, ptr %p, !alias.scope !9, !noalias !9}; store i8 1, ptr %p, !alias.scope !9, !noalias !9; ret void",
+    "a sized object is never alive": "void @f(i32 %n): %a = alloca i8, i32 %n; store i8 1, ptr %a; {|br i1 false, label %d, label %x; d:; call void @llvm.lifetime.start(ptr %a); br label %x; x:}; ret void",
+    "an alloca loses its preferred alignment": "void @f(): %a = alloca i64{|, align 4}; call void @take(ptr %a); ret void",
+    "a switch hides poison": "void @f(i1 noundef %c, i8 noundef %x): br i1 %c, label %a, label %b" + SWITCH.replace("ARM", "a").replace("FLAG", "nsw") + SWITCH.replace("ARM", "b").replace("FLAG", ""),
     "an equation reads another": loop(
         "{%u = mul i32 %b, 3|%t = add i32 %d, 1}; %d1 = add i32 %d, 7; %b1 = add nsw i32 %d1, 1; %a1 = mul i32 %b1, 3",
         "%b0 = add nsw i32 %n, 1; %a0 = mul i32 %b0, 3",

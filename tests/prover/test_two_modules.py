@@ -61,6 +61,8 @@ CASES = {
     f'target triple = "x86_64-pc-{{linux|windows}}-gnu"; target datalayout = "e"; {EMPTY}': ("unknown", "triples"),
     f'target datalayout = "e-i64:64{{|-i128:128-p270:32:32-n32-Fn32}}"; @g = global i8 0; {LOAD}': ("proved", ""),
     f'target datalayout = "e-i64:64{{|-i128:128}}"; %T = type {{ i8, [1 x i128] }}; @g = external global %T; {LOAD}': ("unknown", "layouts for i128"),
+    f'target datalayout = "e-Fi{{32|8}}"; {EMPTY}': ("unknown", "alignment of functions"),
+    f'target datalayout = "e-i8:8:{{64|8}}"; @g = global i8 0; {LOAD}': ("unknown", "layouts for i8"),
     f'target datalayout = "{{e|E}}"; {EMPTY}': ("unknown", "layouts"),
     f'target datalayout = "e{{|-p:32:32}}"; {EMPTY}': ("unknown", "layouts for ptr"),
     'target triple = "x86_64-linux"; define void @f(ptr {nocapture|captures(none)} %p) "target-features"="{|+cmov,}+sse" {; ret void; }': ("proved", ""),

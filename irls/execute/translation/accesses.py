@@ -59,8 +59,7 @@ def variables_of(function: Function, machine: Machine) -> set[Value]:
 
 
 def _site(machine: Machine, alloca: Alloca) -> Site:
-    alignment = alloca.alignment or machine.layout.alignment(alloca.allocated_type)
-    return Site(Storage.STACK, alloca.name or "%", alloca, alignment)
+    return Site(Storage.STACK, alloca.name or "%", alloca, alloca.alignment_in(machine.layout))
 
 
 def _alignment(machine: Machine, access: MemoryAccess) -> int:

@@ -26,6 +26,9 @@ class Alloca(Instruction, opcode="alloca"):
     def alignment(self) -> int | None:
         return self.syntax.alignment
 
+    def alignment_in(self, layout: DataLayout) -> int:
+        return self.alignment or layout.alignment(self.allocated_type, is_preferred=True)
+
 
 # Accesses
 

@@ -167,7 +167,7 @@ def unchecked_metadata(
 def excluded_effects(effects: Effects) -> set[Unchecked]:
     """Each kind of access that `effects` forbids."""
     return {
-        Unchecked(f"{place} memory is not {verb}")
+        Unchecked(f"that {place} memory is not {verb}")
         for place, allowed in effects._asdict().items()
         for verb, access in (("read", Access.READ), ("written", Access.WRITE))
         if access not in allowed

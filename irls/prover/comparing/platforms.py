@@ -47,9 +47,10 @@ _HARMLESS_FLAGS = (
     "uwtable",
     "frame-pointer",
 )
-#: The items of a layout that are compared type by type, and those that no proof rests on: the
-#: native widths and the alignment of functions.
+#: The items of a layout that are compared by rules of their own, and the native widths, which no
+#: proof rests on.
 _NOT_FOR_ALL_CODE = regex(r"[ifvp]\d*:.*|n\d.*|F.*|e|")
+_FOR_FUNCTIONS = regex(r"F[in]\d+")
 _ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64", "ppc64le": "powerpc64le"}
 _NO_VENDOR = "pc", "unknown", ""
 
@@ -68,6 +69,10 @@ def differing_property(source: Subject, target: Subject) -> str | None:
         for type_ in {PTR, *_plain_types(source), *_plain_types(target)}:
             if _measures(type_, layouts[0]) != _measures(type_, layouts[1]):
                 return f"data layouts for {type_}"
+        # The target may say how functions are aligned, where the source leaves that open.
+        was, now = ({*_FOR_FUNCTIONS.findall(each.description)} for each in layouts)
+        if was - now:
+            return "data layouts for the alignment of functions"
     return None
 
 
@@ -124,7 +129,7 @@ def _plain_types(subject: Subject) -> Iterator[Type]:
 
 
 def _measures(type_: Type, layout: DataLayout) -> tuple[int, ...]:
-    measures = layout.bits(type_), layout.alignment(type_)
+    measures = layout.bits(type_), layout.alignment(type_), layout.alignment(type_, True)
     if isinstance(type_, PointerType):
         return *measures, layout.index_bits(type_), layout.address_space(type_)
     return measures

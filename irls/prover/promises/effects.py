@@ -21,7 +21,7 @@ from irls.ir.instructions import (
 )
 from irls.ir.module import Module
 from irls.ir.values import Value
-from irls.prover.promises.pointers import has_pointers, is_allocation, roots_of
+from irls.prover.promises.pointers import has_pointers, is_allocation, is_volatile_call, roots_of
 from irls.semantics.accesses import allowed_through
 
 #: The name of the place that stands for all those without a name.
@@ -48,6 +48,8 @@ def keeps_to_memory(function: Function, module: Module) -> bool:
 
 
 def _keeps_to(op: Instruction, places: _Places, module: Module) -> bool:
+    if is_volatile_call(op):
+        return False
     if isinstance(op, CallBase):
         is_inert = op.is_debug or calls_intrinsic(op, "assume", "experimental.noalias.")
         return is_inert or all(made in allowed for made, allowed in _of_call(op, places, module))
@@ -79,7 +81,8 @@ def _allowed_at(pointer: Value, places: _Places, module: Module) -> Access:
         if isinstance(root, Parameter):
             allowed &= places["argmem"]
         elif variable and not variable.is_alias:
-            allowed &= places[_OTHER] | (Access.READ if variable.is_constant else Access.NONE)
+            free = Access.READ if variable.is_constant else Access.NONE
+            allowed &= places[_OTHER] & places["errnomem"] | free
         elif is_allocation(root, module):
             allowed &= places[_OTHER]
         elif not isinstance(root, Alloca | Null | Undef | Poison):

@@ -21,7 +21,7 @@ from irls.ir.instructions import (
     calls_intrinsic,
 )
 from irls.ir.module import Module, per_module
-from irls.ir.types import PTR, ArrayType, PointerType, StructType, Type, TypeTable, scalar
+from irls.ir.types import I1, PTR, ArrayType, PointerType, StructType, Type, TypeTable, scalar
 from irls.ir.values import Value
 from irls.semantics.accesses import allowed_through
 from irls.semantics.calls import Captured, Captures
@@ -76,7 +76,7 @@ def _passed(use: Use, call: CallBase, module: Module) -> tuple[Access, Captures]
     nothing = Captures(Captured.NONE, Captured.NONE)
     if use.is_callee or call.is_debug or calls_intrinsic(call, "lifetime."):
         return Access.READ if use.is_callee else Access.NONE, nothing
-    if use.position > len(call.arguments):
+    if use.position > len(call.arguments) or is_volatile_call(call):
         return Access.ANY, Captures()
     attributes = module.argument_attributes(call, use.position - 1)
     if "byval" in attributes:
@@ -137,6 +137,13 @@ def is_allocation(value: Value, module: Module) -> bool:
     if not isinstance(value, CallBase):
         return False
     return any("noalias" in e.result_attributes for e in (value, module.callee(value)) if e)
+
+
+def is_volatile_call(op: Instruction) -> bool:
+    """Whether it is an intrinsic whose flag may make it do more than its attributes say."""
+    if not calls_intrinsic(op, "memset", "memcpy", "memmove", "experimental.memset", "matrix.col"):
+        return False
+    return any(each.type == I1 and each.unsigned != 0 for each in op.arguments)
 
 
 def is_plain_bulk(op: Instruction) -> TypeGuard[CallBase]:

@@ -160,10 +160,10 @@ class _Granules:
 
     def _may_choose(self, op: Instruction) -> bool:
         """Whether it may give a scalar that rests on a lasting choice, such as a NaN's bits."""
+        if isinstance(op, ExtractElement | ShuffleVector) and _names_a_lane(op):
+            return any(isinstance(e, Freeze | CallBase) or _has_floats(e) for e in self.ops)
         if self._is_vector(op) or not op.name:
             return False
-        if isinstance(op, ExtractElement):
-            return any(isinstance(e, Freeze) or _has_floats(e) for e in self.ops)
         return _has_floats(op) or isinstance(op, Freeze | CallBase | Alloca)
 
 

@@ -273,7 +273,7 @@ class Instructions:
             size = z3.simplify(size * logic.part(count, 0, width))
         elif each >> width - 1:
             raise NotModelled("an `alloca` that is too large for its addresses")
-        alignment = op.alignment or self.layout.alignment(op.allocated_type)
+        alignment = op.alignment_in(self.layout)
         pointer = self.memory.allocate(
             size, alignment, may_escape(op, lambda call: bool(model_of(call, self.frame)))
         )

@@ -1,6 +1,8 @@
 """Finds the annotations that the prover lets one side alone have, without a stated reason."""
 
+from irls.ir.module import Module
 from irls.prover.comparing.annotations import LINKER_PROPERTIES, Treatment, treatment
+from irls.prover.promises.behaviour import BY_BODY
 from irls.prover.proof import Limits, Verdict
 from tests.prover.generated.pairs import DEFINITION, Pair
 
@@ -45,6 +47,8 @@ def _is_excused(placed, is_added, is_one_module):
         return True
     if not is_added and placed.site in _OF_AN_INSTRUCTION and placed.name[0] == "!":
         return True  # The language reference lets a pass drop any metadata that it does not know.
+    if is_added and placed.name in BY_BODY and placed.site.endswith("-function"):
+        return BY_BODY[placed.name](*_annotated_function(placed))
     match treatment(placed.name):
         case Treatment.HARMLESS:
             return True
@@ -53,3 +57,8 @@ def _is_excused(placed, is_added, is_one_module):
         case Treatment.MODELLED:
             return placed.name not in _BINDS_BOTH and is_added == (placed.name == _PERMISSION)
     return False
+
+
+def _annotated_function(placed):
+    module = Module.of(placed.annotated)
+    return module.function("@f"), module

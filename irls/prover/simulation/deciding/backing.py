@@ -107,6 +107,9 @@ class Backing:
         old, new = known.data, demand.data
         if not old.tags.imply(new.tags) or not new.promises <= old.promises:
             return False
+        # A promise is about the value, which a store does not share with the accesses around it.
+        if new.promises and old.access is Access.WRITE:
+            return False
         if not new.tags.type or new.access is Access.WRITE:
             return True
         # A store may give memory another type, so an earlier load says nothing of a later one.

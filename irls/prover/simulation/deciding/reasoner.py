@@ -101,6 +101,9 @@ class Reasoner:
             return self.contents.load_alike(source, target, facts)
         if not _is_weaker(source, target):
             return False
+        # The test of a `switch` hides poison, and so does not get better with its operand.
+        if kind is Kind.AMONG and not self.holds(self.graph.defined(old[0]), facts):
+            return False
         template = source.data[0] if kind is Kind.CHOICE else source.data
         if isinstance(template, Template) and is_commutative(template):
             new = max(new, new[::-1], key=lambda each: _likeness(old, each))

@@ -13,7 +13,7 @@ from irls.prover.simulation.lockstep.guesses import (
 from irls.prover.simulation.threads.joint import Joint, Stuck
 from irls.prover.simulation.values.addresses import Address, Location
 from irls.prover.simulation.values.graph import Kind, Node
-from irls.prover.simulation.values.memory import Clobber, clobber_of, inside, writes_between
+from irls.prover.simulation.values.memory import Clobber, clobber_of, writes_between
 from irls.semantics.alias_tags import Tags
 
 
@@ -85,7 +85,7 @@ class LoopMemory:
         before = holes.copy()
         # A load may pass a hole only if it may pass each store that the hole stands for.
         for at, (type_, tags) in before.items():
-            covered = (e.data for e in (*old, *new) if inside(e.data, at) is not None)
+            covered = (e.data for e in (*old, *new) if _surely_overlap(e.data, at))
             if not all(each.tags.imply(tags) for each in covered):
                 holes[at] = type_, Tags()
         if holes != before or self._has_memory(back):
@@ -97,3 +97,8 @@ class LoopMemory:
         if holes == before:
             raise Stuck(f"memory agrees after a round of {self._entry.loop.header.name}")
         return False
+
+
+def _surely_overlap(one: Location, other: Location) -> bool:
+    distance = one.address and other.address and one.address.distance_from(other.address)
+    return isinstance(distance, int) and -(one.size or 0) < distance < (other.size or 0)

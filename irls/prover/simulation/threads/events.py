@@ -38,7 +38,7 @@ from irls.prover.promises.pointers import has_pointers, is_allocation
 from irls.prover.proof import NotModelled
 from irls.prover.simulation.threads.output import Output, output_of
 from irls.prover.simulation.threads.side import Side
-from irls.prover.simulation.threads.variables import alignment_of, is_block_write
+from irls.prover.simulation.threads.variables import has_lifetime, is_block_write
 from irls.prover.symbolic.library import is_builtin
 from irls.prover.symbolic.unknown_call import UnknownCall, may_free
 from irls.semantics.accesses import allowed_through
@@ -96,12 +96,14 @@ def call_of(side: Side, op: Instruction) -> Call:
     if isinstance(op, MemoryAccess):
         words.append(f"align {op.alignment or layout.alignment(op.accessed_type)}")
     if isinstance(op, Alloca):
-        words.append(f"{layout.size(op.allocated_type)} align {alignment_of(op, layout)}")
+        words.append(f"{layout.size(op.allocated_type)} align {op.alignment_in(layout)}")
     inputs = [
         Input(n, access=Access.ANY if e.type == PTR else Access.NONE)
         for n, e in enumerate(op.operands)
     ]
     promises = unchecked_metadata(op.attachments, side.module, content)
+    if isinstance(op, Alloca) and has_lifetime(op):
+        promises.add(Unchecked("a lifetime"))
     result = metadata_annotations(op, side.module)
     return Call(
         " ".join(words), inputs, frozenset(promises), result, is_fresh=isinstance(op, Alloca)

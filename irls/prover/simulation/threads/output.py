@@ -6,6 +6,7 @@ from irls.analysis.library import library_function
 from irls.ir.constants import Bytes, Global
 from irls.ir.instructions import CallBase
 from irls.ir.module import Module
+from irls.ir.types import I32
 from irls.ir.values import Value
 from irls.prover.simulation.values.origins import has_fixed_contents
 
@@ -53,7 +54,8 @@ def _folded(
         value, conversion = call.arguments[values[0]], format_[:2]
         if conversion not in (b"%s", b"%c"):
             return None
-        code = None if value.unsigned is None else bytes([value.unsigned % 256])
+        number = value.unsigned if value.type == I32 else None
+        code = None if number is None else bytes([number % 256])
         if (text := _string(value, module) if conversion == b"%s" else code) is not None:
             format_, values = text.replace(b"%", b"%%") + format_[2:], []
     return Output(format_, [*stream, *values], bool(stream))

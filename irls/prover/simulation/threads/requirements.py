@@ -80,6 +80,9 @@ def accessed_by(side: Side, op: Instruction) -> Accessed:
         unchecked_metadata(rest, module, side.content),
         tags_of(op, module, side.content.node),
     )
+    # One access of the source stands for any number of the target's.
+    if tags.exclude(tags):
+        raise NotModelled("an access that excludes its own scope")
     if isinstance(op, CallBase):
         alignment = op.use(1).attributes.integer("align") or 1
         return Accessed(

@@ -23,13 +23,16 @@ from irls.ir.instructions import Alloca, CallBase, Computation, Gep, Instruction
 from irls.ir.layout import UnsizedError
 from irls.ir.symbol import Variable
 from irls.ir.types import PTR, ArrayType, StructType, Type
-from irls.prover.comparing.annotations import FAST_MATH_ATTRIBUTES, float_environment
+from irls.prover.comparing.annotations import (
+    FAST_MATH_ATTRIBUTES,
+    float_environment,
+    unchecked_metadata,
+)
 from irls.prover.comparing.globals import Globals, has_final_definition
 from irls.prover.pairs import Subject
 from irls.prover.promises.pointers import is_kept_private
 from irls.prover.proof import NotModelled
 from irls.prover.simulation.threads.variables import (
-    alignment_of,
     has_lifetime,
     static_size,
     variables_of,
@@ -225,6 +228,9 @@ class Side:
 
 def match_objects(source: Side, target: Side) -> None:
     """Pair the allocas that stay in memory, in order. The source may put each where its twin is."""
+    for op in (each for each in target.function.instructions if isinstance(each, Alloca)):
+        if promises := unchecked_metadata(op.attachments, target.module, target.content):
+            raise NotModelled(f"{min(promises).name} on an `alloca`")
     old, new = (
         [
             op
@@ -237,8 +243,8 @@ def match_objects(source: Side, target: Side) -> None:
     if sizes != [static_size(each, target.layout) for each in new]:
         raise NotModelled("a change to an `alloca` that stays in memory")
     for number, (one, other, size) in enumerate(zip(old, new, sizes, strict=True)):
-        alignment = alignment_of(other, target.layout)
-        if alignment < alignment_of(one, source.layout):
+        alignment = other.alignment_in(target.layout)
+        if alignment < one.alignment_in(source.layout):
             raise NotModelled("an `alloca` that loses alignment")
         if has_lifetime(other) and not has_lifetime(one):
             raise NotModelled("an `alloca` that gains a lifetime")

@@ -78,10 +78,6 @@ def has_lifetime(alloca: Alloca) -> bool:
     return any(calls_intrinsic(use.user, "lifetime.start") for use in alloca.uses)
 
 
-def alignment_of(alloca: Alloca, layout: DataLayout) -> int:
-    return alloca.alignment or layout.alignment(alloca.allocated_type)
-
-
 def is_block_write(op: Instruction) -> bool:
     """Whether it is a plain `memset`, `memcpy` or `memmove` of a constant length."""
     return is_plain_bulk(op) and bool(op.arguments[2].unsigned)
@@ -167,7 +163,7 @@ def _access(alloca: Alloca, use: Use, offset: int, layout: DataLayout) -> _Acces
     else:
         raise _Escapes
     _require(0 < found.size <= (static_size(alloca, layout) or 0) - offset)
-    _require(offset % alignment == 0 and alignment <= alignment_of(alloca, layout))
+    _require(offset % alignment == 0 and alignment <= alloca.alignment_in(layout))
     return found
 
 
