@@ -80,6 +80,8 @@ WRONG = {
 }
 #: These are wrong too, but the model cannot show it. The words are those of the reason.
 UNKNOWN = {
+    "void @f(ptr %p, ptr %q): {call void @llvm.memcpy(ptr align 2 %q, ptr align 2 %p, i64 2, i1 false)|%v = load i16, ptr %p; store i16 %v, ptr %q}; ret void": "",
+    "void @f(ptr dereferenceable(1) %p): call void @free(ptr %p); {|load i8, ptr %p}; ret void": "after a `free`",
     "void @f(i64 %x): {store i64 %x|%q = getelementptr i8, ptr null, i64 %x; store ptr %q}, ptr @slot; ret void": "provenance",
     "void @f(ptr noundef %p): %i = ptrtoint ptr %p to i64; %j = ptrtoint ptr @cell to i64; %d = sub i64 %i, %j; %q = getelementptr i8, ptr @cell, i64 %d; store {i64 %i|ptr %q}, ptr @slot; ret void": "provenance",
     f"void @f(i8 noundef %j): {PRINTING.replace('WHAT', '{1|2}')}": "the calls differ",

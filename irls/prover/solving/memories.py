@@ -1,5 +1,6 @@
 """Compares the memories of source and target, at a call or at the end."""
 
+from irls.ir.instructions import calls_intrinsic
 from irls.prover.smt import logic
 from irls.prover.smt.lanes import (
     BLOCK_BITS,
@@ -85,6 +86,10 @@ class MemoryComparison:
             both(is_stray, has_bits_of(old, new)),
         )
         self.approximations.append(Approximation(differs, "the provenance of a byte in memory"))
+        # LLVM turns a short copy into a load and a store, which spread poison over all its bytes.
+        if _copies(self.executions[0]) > _copies(self.executions[1]):
+            is_spread = both(new.poison, negated(old.poison))
+            self.approximations.append(Approximation(is_spread, "poison in part of a short copy"))
         seen = zip((old, new), self.executions, strict=True)
         values = (self.initial.observed((byte,), each.state) for byte, each in seen)
         return both(self.initial.refines(*values), negated(is_stray))
@@ -100,3 +105,7 @@ class MemoryComparison:
             for guard, each in memory.stored_pointers
             for is_inside in [both(memory.is_within(each, one), memory.is_alive(each.block))]
         )
+
+
+def _copies(execution: Execution) -> int:
+    return sum(calls_intrinsic(each, "memcpy", "memmove") for each in execution.function.calls)

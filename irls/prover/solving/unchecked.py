@@ -121,6 +121,10 @@ def _always(
         if is_private and not target.module.symbol(symbol.name):
             yield f"what the rest of the module does with {symbol.name}"
     yield from _promises(frame, on_stores=False)
+    # LLVM takes what is `dereferenceable` to stay so, even once it has been freed.
+    is_promised = any("dereferenceable" in each.attributes for each in source.function.parameters)
+    if is_promised and any(each.callee_name == "@free" for each in source.function.calls):
+        yield "what `dereferenceable` promises after a `free`"
     modes = [float_environment(each.frame.attributes) for each in (source, target)]
     if modes[0] != modes[1]:
         yield "a change of the floating-point environment"
