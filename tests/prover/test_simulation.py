@@ -58,6 +58,7 @@ PROMOTED = loop(
 RELOADED = "i32 @f(ptr {0} %p, ptr %q): %a = load i32, ptr %p {1}; {2}; %b = load i32, ptr %p {1}; ret i32 {{%b|%a}}"
 TWICE = "%r = {mul i32 %v, 2|add i32 %v, %v}; ret i32 %r"
 
+SENTINEL = "inttoptr (i64 -1 to ptr)"
 VOLATILE_MEMSET = "call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 true); ret void"
 SWITCH = """; ARM:; %ARM1 = {add FLAG i8 %x, 1|call i8 @llvm.sadd.sat.i8(i8 %x, i8 1)}; %ARM2 = or i8 %ARM1, 1
     switch i8 %ARM2, label %ARM3 [ i8 127, label %ARM4 ]; ARM3:; call void @use(i32 2); ret void; ARM4:; ret void"""
@@ -82,6 +83,7 @@ RIGHT = {
     "a value without undef is read twice": f"i32 @f(ptr %p): %v = load i32, ptr %p; call void @use(i32 noundef %v); {TWICE}",
     "inferred attributes": "i32 @f(ptr {|readonly captures(none)} %p) {|nofree nosync nounwind willreturn mustprogress norecurse memory(argmem: read)}: %v = load i32, ptr %p; ret i32 %v",
     "an inferred initializes": "void @f(ptr {|initializes((0, 4))} %p): store i32 0, ptr %p; ret void",
+    "a sentinel": loop(f"%s = icmp {{eq|ne}} ptr %p, {SENTINEL}; %v = select i1 %s, i32 {{1, i32 %i|%i, i32 1}}; call void @use(i32 %v); call void @take(ptr {SENTINEL})"),
     "a tail call": "void @f(ptr %p): {|tail} call void @take(ptr %p); ret void",
     "an invoke": "i32 @f(i32 noundef %v) personality ptr @pers: invoke void @use(i32 1) to label %a unwind label %b; a:; ret i32 0; b:; landingpad { ptr, i32 } cleanup; " + TWICE,
 }  # fmt: skip
@@ -122,6 +124,8 @@ WRONG = {
     "printing writes the stream": "void @f(ptr %p): call i32 (ptr, ptr, ...) @fprintf(ptr {|readonly} %p, ptr @word); ret void",
     "printing returns what it likes": "void @f(): call {|noundef range(i32 0, 1)} i32 @puts(ptr @word); ret void",
     "another text is printed": "void @f(): call {i32 (ptr, ...) @printf(ptr @word)|i32 @puts(ptr @word)}; ret void",
+    "another sentinel": "void @f(): call void @take(ptr inttoptr (i64 {-1|-2} to ptr)); ret void",
+    "a fixed address may be anywhere": RELOADED.format("", "", "store i32 0, ptr inttoptr (i64 64 to ptr)"),
     "a character of another width": "void @f(): call {i32 @putchar(i32 65)|i32 (ptr, ...) @printf(ptr @char, i128 65)}; ret void",
     "a global may be errno": "void @f() {|memory(readwrite, errnomem: none)}: store i32 1, ptr @g; ret void",
     "a volatile memset captures": f"void @f(ptr {{|captures(none)}} %p): {VOLATILE_MEMSET}",

@@ -28,10 +28,9 @@ def may_be_popped(alloca: Alloca) -> bool:
     The prover treats that intrinsic as an unknown call, which can only affect what has escaped.
     """
     function = alloca.block.function
-    if not any(calls_intrinsic(each, "stackrestore") for each in function.instructions):
+    if alloca in takewhile(lambda each: isinstance(each, Alloca), function.instructions):
         return False
-    before = takewhile(lambda each: isinstance(each, Alloca), function.instructions)
-    return alloca not in before
+    return any(calls_intrinsic(each, "stackrestore") for each in function.instructions)
 
 
 def may_escape(alloca: Alloca, is_modelled: Callable[[CallBase], bool]) -> bool:

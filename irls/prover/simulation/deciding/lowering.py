@@ -115,6 +115,12 @@ class Lowering:
         match node.kind:
             case Kind.OBJECT:
                 return self._object(self.lanes(node)[0], node.data)
+            case Kind.APPLY | Kind.CHOICE if _is_inttoptr(node):
+                pairs = zip(self.lanes(operands[0]), self.lanes(node), strict=True)
+                value = tuple(
+                    a._replace(bits=logic.resized(a.bits, b.bits.size()), extra=b.extra)
+                    for a, b in pairs
+                )
             case Kind.APPLY:
                 value = self._computed(node.data, operands)
             case Kind.OFFSET:
@@ -133,12 +139,6 @@ class Lowering:
             case Kind.CHOICE if is_freeze(node):
                 pairs = zip(self.lanes(operands[0]), self.lanes(node), strict=True)
                 value = tuple(selected(a.poison, b, a._replace(poison=FALSE)) for a, b in pairs)
-            case Kind.CHOICE if getattr(node.data[0], "opcode", "") == IntToPtr.opcode:
-                pairs = zip(self.lanes(operands[0]), self.lanes(node), strict=True)
-                value = tuple(
-                    a._replace(bits=logic.resized(a.bits, b.bits.size()), extra=b.extra)
-                    for a, b in pairs
-                )
             case _:
                 return TRUE
         return all_of(map(_is_same, self.lanes(node), value))
@@ -216,6 +216,11 @@ class Lowering:
     def refinement(self, source: Node, target: Node) -> Term:
         pairs = zip(self.lanes(source), self.lanes(target), strict=True)
         return all_of(refines(*each, False) for each in pairs)
+
+
+def _is_inttoptr(node: Node) -> bool:
+    made_by = node.data if node.kind is Kind.APPLY else node.data[0]
+    return isinstance(made_by, Template) and made_by.opcode == IntToPtr.opcode
 
 
 def _is_same(own: Lane, value: Lane) -> Term:

@@ -158,7 +158,9 @@ class Side:
             return node
         if isinstance(value, Expression):
             op = value.operation
-            if not (how := self.computing(op)) or how.is_chosen:
+            # A sentinel such as `(void *) -1` is one value, whichever provenance that has.
+            is_sentinel = type_ == PTR and all(isinstance(each, Integer) for each in value.parts)
+            if not (how := self.computing(op)) or (how.is_chosen and not is_sentinel):
                 raise NotModelled(f"the constant {value}")
             return self.computed(op, [self.constant(each) for each in value.parts])
         if isinstance(value, Undef):
