@@ -84,6 +84,9 @@ RIGHT = {
     "inferred attributes": "i32 @f(ptr {|readonly captures(none)} %p) {|nofree nosync nounwind willreturn mustprogress norecurse memory(argmem: read)}: %v = load i32, ptr %p; ret i32 %v",
     "an inferred initializes": "void @f(ptr {|initializes((0, 4))} %p): store i32 0, ptr %p; ret void",
     "a sentinel": loop(f"%s = icmp {{eq|ne}} ptr %p, {SENTINEL}; %v = select i1 %s, i32 {{1, i32 %i|%i, i32 1}}; call void @use(i32 %v); call void @take(ptr {SENTINEL})"),
+    "a volatile load keeps to ordinary memory": "void @f(ptr %p) {|memory(readwrite, target_mem0:none)}: load volatile i8, ptr %p; load atomic i8, ptr %p acquire, align 1; ret void",
+    "a volatile memset only writes": f"void @f(ptr {{|writeonly}} %p): {VOLATILE_MEMSET}",
+    "a copy from an address in another spelling": "void @f(ptr %p, ptr %q, i16 %i): {%j = zext i16 %i to i32; %k = zext i32 %j|%k = zext i16 %i} to i64; %a = getelementptr i8, ptr %q, i64 %k; call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr {|dereferenceable(48)} %a, i64 48, i1 false); ret void",
     "a tail call": "void @f(ptr %p): {|tail} call void @take(ptr %p); ret void",
     "an invoke": "i32 @f(i32 noundef %v) personality ptr @pers: invoke void @use(i32 1) to label %a unwind label %b; a:; ret i32 0; b:; landingpad { ptr, i32 } cleanup; " + TWICE,
 }  # fmt: skip
@@ -126,6 +129,7 @@ WRONG = {
     "another text is printed": "void @f(): call {i32 (ptr, ...) @printf(ptr @word)|i32 @puts(ptr @word)}; ret void",
     "another sentinel": "void @f(): call void @take(ptr inttoptr (i64 {-1|-2} to ptr)); ret void",
     "a fixed address may be anywhere": RELOADED.format("", "", "store i32 0, ptr inttoptr (i64 64 to ptr)"),
+    "a volatile load reaches further": "void @f(ptr %p) {|memory(argmem: readwrite)}: load volatile i8, ptr %p; ret void",
     "a character of another width": "void @f(): call {i32 @putchar(i32 65)|i32 (ptr, ...) @printf(ptr @char, i128 65)}; ret void",
     "a global may be errno": "void @f() {|memory(readwrite, errnomem: none)}: store i32 1, ptr @g; ret void",
     "a volatile memset captures": f"void @f(ptr {{|captures(none)}} %p): {VOLATILE_MEMSET}",

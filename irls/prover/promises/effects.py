@@ -14,6 +14,7 @@ from irls.ir.instructions import (
     Fence,
     Instruction,
     Load,
+    MemoryAccess,
     Pad,
     Resume,
     Store,
@@ -26,6 +27,8 @@ from irls.semantics.accesses import allowed_through
 
 #: The name of the place that stands for all those without a name.
 _OTHER = ""
+#: The places that any instruction can reach. Only intrinsics reach the others.
+_ORDINARY = _OTHER, "argmem", "errnomem", "inaccessiblemem"
 
 
 class _Places:
@@ -48,15 +51,17 @@ def keeps_to_memory(function: Function, module: Module) -> bool:
 
 
 def _keeps_to(op: Instruction, places: _Places, module: Module) -> bool:
-    if is_volatile_call(op):
+    is_volatile = is_volatile_call(op) or (isinstance(op, MemoryAccess) and op.is_volatile)
+    if is_volatile and places["inaccessiblemem"] != Access.ANY:
         return False
     if isinstance(op, CallBase):
         is_inert = op.is_debug or calls_intrinsic(op, "assume", "experimental.noalias.")
         return is_inert or all(made in allowed for made, allowed in _of_call(op, places, module))
-    if isinstance(op, Load | Store) and not op.is_volatile and not op.ordering:
+    if isinstance(op, Load | Store) and not op.ordering:
         access = Access.READ if isinstance(op, Load) else Access.WRITE
-        return access in _allowed_at(op.address, places, module)
-    return not isinstance(op, Dereference | Fence | Pad | Resume)
+        return (Access.ANY if is_volatile else access) in _allowed_at(op.address, places, module)
+    is_limited = any(places[each] != Access.ANY for each in _ORDINARY)
+    return not (is_limited and isinstance(op, Dereference | Fence | Pad | Resume))
 
 
 def _of_call(call: CallBase, places: _Places, module: Module) -> Iterator[tuple[Access, Access]]:

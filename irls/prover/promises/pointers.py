@@ -76,7 +76,7 @@ def _passed(use: Use, call: CallBase, module: Module) -> tuple[Access, Captures]
     nothing = Captures(Captured.NONE, Captured.NONE)
     if use.is_callee or call.is_debug or calls_intrinsic(call, "lifetime."):
         return Access.READ if use.is_callee else Access.NONE, nothing
-    if use.position > len(call.arguments) or is_volatile_call(call):
+    if use.position > len(call.arguments):
         return Access.ANY, Captures()
     attributes = module.argument_attributes(call, use.position - 1)
     if "byval" in attributes:
@@ -88,6 +88,8 @@ def _passed(use: Use, call: CallBase, module: Module) -> tuple[Access, Captures]
         and {"nounwind", "willreturn"} <= module.call_attributes(call).keys()
     ):
         captures = captures._replace(elsewhere=Captured.NONE)
+    if is_volatile_call(call):
+        captures = Captures(*(each | Captured.ADDRESS for each in captures))
     if "returned" in attributes:
         captures = captures._replace(in_result=Captured.ALL)
     return allowed_through(attributes) & effects.arguments, captures

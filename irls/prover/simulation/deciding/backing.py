@@ -78,7 +78,8 @@ class Backing:
             each
             for each in known
             if each not in near and each.data.size == wanted.size
-            if each.data.access and (is_aligned or wanted.alignment <= each.data.alignment)
+            if each.data.access or not wanted.access
+            if is_aligned or wanted.alignment <= each.data.alignment
             if self._addresses.may_overlap(at, self._location(each, facts))
         ]
         others.sort(key=lambda each: (each.by is not By.SOURCE, -each.number))
