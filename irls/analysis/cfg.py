@@ -1,8 +1,10 @@
 """The control-flow graph."""
 
 from collections import deque
+from collections.abc import Iterator
 
 from irls.ir.function import Block, Function, per_function
+from irls.ir.instructions import Instruction
 from irls.support.caches import cached_property
 
 
@@ -71,3 +73,16 @@ class ControlFlow:
 @per_function
 def control_flow(function: Function) -> ControlFlow:
     return ControlFlow(function)
+
+
+def instructions_after(function: Function, starts: set[Instruction]) -> Iterator[Instruction]:
+    """Those that may run after one of `starts`. Some may come twice."""
+    successors, pending, seen = control_flow(function).successors, [], set[Block]()
+    for op in starts:
+        yield from op.block.instructions[op.index + 1 :]
+        pending += successors[op.block]
+    while pending:
+        if (block := pending.pop()) not in seen:
+            seen.add(block)
+            pending += successors[block]
+            yield from block.instructions

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from irls.analysis.cfg import control_flow
+from irls.analysis.cfg import instructions_after
 from irls.analysis.effects import call_effects
 from irls.execute.calls.memory_effects import with_effects
 from irls.execute.faults import Fault
@@ -176,19 +176,7 @@ def _reaching_frame(source: Source) -> set[Instruction]:
         usage = source.pointers.usage(each)
         found |= usage.receivers
         escapes |= usage.escapes
-    return found.union(_after(source, escapes))
-
-
-def _after(source: Source, starts: set[Instruction]) -> Iterator[Instruction]:
-    successors, pending, seen = control_flow(source.function).successors, [], set[Block]()
-    for op in starts:
-        yield from op.block.instructions[op.index + 1 :]
-        pending += successors[op.block]
-    while pending:
-        if (block := pending.pop()) not in seen:
-            seen.add(block)
-            pending += successors[block]
-            yield from block.instructions
+    return found.union(instructions_after(source.function, escapes))
 
 
 # Alias scopes. Their `History` is the local `history`, once there is one.

@@ -1,9 +1,7 @@
 """Whether a callee could reach its caller's stack frame, which a `tail` call may not."""
 
-from collections.abc import Iterator
-
-from irls.analysis.cfg import control_flow
-from irls.ir.function import Block, Function, Parameter
+from irls.analysis.cfg import instructions_after
+from irls.ir.function import Function, Parameter
 from irls.ir.instructions import (
     Alloca,
     CallBase,
@@ -42,7 +40,7 @@ def _reaching(module: Module, function: Function) -> set[Instruction]:
         if isinstance(each, Parameter) or not is_kept_private(each, module):
             harmless = {e for e in users if isinstance(e, Gep | Phi | Select | Load)}
             escapes |= {e for e in users - harmless if not calls_intrinsic(e, "lifetime.")}
-    return found.union(escapes, _after(function, escapes))
+    return found.union(escapes, instructions_after(function, escapes))
 
 
 def _may_tell_address(call: CallBase) -> bool:
@@ -50,15 +48,3 @@ def _may_tell_address(call: CallBase) -> bool:
     has_pointers = any(isinstance(each.type, PointerType) for each in (call, *call.arguments))
     is_suspect = call.intrinsic and has_pointers and not calls_intrinsic(call, *_KEEP_NO_ADDRESS)
     return bool(call.assembly or "register" in call.intrinsic or is_suspect)
-
-
-def _after(function: Function, starts: set[Instruction]) -> Iterator[Instruction]:
-    successors, pending, seen = control_flow(function).successors, [], set[Block]()
-    for op in starts:
-        yield from op.block.instructions[op.index + 1 :]
-        pending += successors[op.block]
-    while pending:
-        if (block := pending.pop()) not in seen:
-            seen.add(block)
-            pending += successors[block]
-            yield from block.instructions
