@@ -19,6 +19,7 @@ declare void @release(ptr) nofree memory(argmem: readwrite)
 declare noalias ptr @malloc(i64) memory(inaccessiblemem: readwrite) nounwind willreturn
 declare noalias ptr @realloc(ptr, i64) memory(argmem: readwrite, inaccessiblemem: readwrite)
 declare i32 @printf(ptr, ...); declare i32 @fprintf(ptr, ptr, ...); declare i32 @puts(ptr)
+declare float @curve(float) memory(none) nounwind willreturn
 declare i32 @putchar(i32); @char = constant [3 x i8] c"%c\\00"
 !0 = !{!"root"}; !1 = !{!"int", !0, i64 0}; !2 = !{!"float", !0, i64 0}
 !3 = !{!1, !1, i64 0}; !4 = !{!2, !2, i64 0}; !5 = !{}
@@ -58,6 +59,7 @@ PROMOTED = loop(
 RELOADED = "i32 @f(ptr {0} %p, ptr %q): %a = load i32, ptr %p {1}; {2}; %b = load i32, ptr %p {1}; ret i32 {{%b|%a}}"
 TWICE = "%r = {mul i32 %v, 2|add i32 %v, %v}; ret i32 %r"
 
+DECLARE = "call void @llvm.experimental.noalias.scope.decl(metadata !9)"
 SENTINEL = "inttoptr (i64 -1 to ptr)"
 VOLATILE_MEMSET = "call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 4, i1 true); ret void"
 SWITCH = """; ARM:; %ARM1 = {add FLAG i8 %x, 1|call i8 @llvm.sadd.sat.i8(i8 %x, i8 1)}; %ARM2 = or i8 %ARM1, 1
@@ -130,6 +132,10 @@ WRONG = {
     "another sentinel": "void @f(): call void @take(ptr inttoptr (i64 {-1|-2} to ptr)); ret void",
     "a fixed address may be anywhere": RELOADED.format("", "", "store i32 0, ptr inttoptr (i64 64 to ptr)"),
     "a volatile load reaches further": "void @f(ptr %p) {|memory(argmem: readwrite)}: load volatile i8, ptr %p; ret void",
+    "a call keeps another's flag": "float @f(float noundef %x, ptr %p): %a = call nnan float @curve(float %x); store float %a, ptr %p; {%b = call float @curve(float %x)|}; ret float {%b|%a}",
+    "a store is dropped across instances of a scope": f"void @f(ptr %p, ptr %q): store i32 1, ptr %p; {DECLARE}; store i32 2, ptr %q, !noalias !9; {DECLARE}; {{store i32 1, ptr %p, !alias.scope !9|}}; ret void",
+    "a dead store hands on its promise": "void @f(ptr %p): {store i32 1, ptr %p, !invariant.group !5|}; store i32 2, ptr %p{|, !invariant.group !5}; ret void",
+    "a store without a tag changes the type": "i32 @f(ptr %p, ptr %q, i32 %v): {store i32 1, ptr %p, !tbaa !3; store i32 %v, ptr %p|}; %r = load i32, ptr %q, !tbaa !4; {|store i32 %v, ptr %p}; ret i32 %r",
     "a character of another width": "void @f(): call {i32 @putchar(i32 65)|i32 (ptr, ...) @printf(ptr @char, i128 65)}; ret void",
     "a global may be errno": "void @f() {|memory(readwrite, errnomem: none)}: store i32 1, ptr @g; ret void",
     "a volatile memset captures": f"void @f(ptr {{|captures(none)}} %p): {VOLATILE_MEMSET}",

@@ -75,7 +75,7 @@ class Contents:
     def _agree(self, source: Node, target: Node, facts: Facts, at: Location | None) -> bool:
         old, new = (self._flattened(each, facts) for each in (source, target))
         if at:
-            old, new = (self._memories.last_write(each, [at])[0] for each in (old, new))
+            old, new, at = self._last_writes(old, new, at)
         if old is not source or new is not target:
             return self.agree(old, new, facts, at)
         if Kind.STORE is source.kind is target.kind and self._store_alike(source, target, facts):
@@ -94,6 +94,13 @@ class Contents:
             return False
         cases = self._reasoner.cases(max(joins, key=hash).operands[0], facts)
         return all(self.agree(source, target, each, at) for each in cases)
+
+    def _last_writes(self, source: Node, target: Node, at: Location) -> tuple[Node, Node, Location]:
+        """Also returns the place, without the scopes that either memory has declared since."""
+        (old, (one,)), (new, (other,)) = (
+            self._memories.last_write(each, [at]) for each in (source, target)
+        )
+        return old, new, other if one == at else one
 
     def _flattened(self, memory: Node, facts: Facts) -> Node:
         """Make the recent stores again, on the way into their join that is known to be taken."""
@@ -130,14 +137,14 @@ class Contents:
 
     def _end_alike(self, at: Location, source: Node, target: Node, facts: Facts) -> bool:
         """Compare what two runs of stores leave at a place, though some are dead or reordered."""
-        old, new = (self._memories.last_write(each, [at])[0] for each in (source, target))
+        old, new, before = self._last_writes(source, target, at)
         if not (was := self._stored_at(old, at, None)) or not was.type:
-            return self.agree(old, new, facts, at)
+            return self.agree(old, new, facts, before)
         if now := self._stored_at(new, at, was.type):
             return self._reasoner.refines(was, now, facts)
         if (now := self._stored_at(new, at, None)) and (was := self._stored_at(old, at, now.type)):
             return self._reasoner.refines(was, now, facts)
-        return self.agree(old, new, facts, at) or self._is_kept(old, at, target, facts)
+        return self.agree(old, new, facts, before) or self._is_kept(old, at, target, facts)
 
     def _is_kept(self, store: Node, at: Location, target: Node, facts: Facts) -> bool:
         """Whether the source stores what the target still has there."""

@@ -96,8 +96,10 @@ def _store(joint: Joint, thread: Thread, op: Store) -> None:
         assert converted
         thread.values[cell] = converted
     else:
-        demanded = () if side.is_source else [fact for fact, _ in joint.demands]
-        at = with_known_tags(_accessing(joint, thread, op.address), joint, Access.WRITE, demanded)
+        at = _accessing(joint, thread, op.address)
+        # A pass may drop a tag. In the source, a store without one may change the memory's type.
+        if not side.is_source:
+            at = with_known_tags(at, joint, Access.WRITE, [fact for fact, _ in joint.demands])
         thread.memory = side.memories.store(thread.memory, at, value)
 
 

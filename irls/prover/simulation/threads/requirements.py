@@ -63,7 +63,9 @@ def access_fact(joint: Joint, thread: Thread, pointer: Node, accessed: Accessed)
     moment, contents = world if accessed.access is Access.WRITE else heap, memories.entry
     # A promise such as `!invariant.group` is about what memory holds just now.
     moment = thread.memory if accessed.promises else moment
-    if accessed.tags.type and accessed.access is Access.READ:
+    if isinstance(thread.op, Store) and any(each.name[0] == "!" for each in accessed.promises):
+        contents = thread.value(thread.op.value)
+    elif accessed.tags.type and accessed.access is Access.READ:
         at = Location(memories.addresses.given(pointer, joint.facts), accessed.size)
         contents, _ = memories.last_write(thread.memory, [at])
     return side.marked(side.graph.fact(Kind.ACCESS, pointer, heap, moment, contents, data=accessed))

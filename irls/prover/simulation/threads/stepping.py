@@ -14,7 +14,9 @@ from irls.ir.instructions import (
     Switch,
     calls_intrinsic,
 )
+from irls.ir.opcodes import FAST_MATH_FLAGS
 from irls.ir.types import VOID, Type
+from irls.prover.promises.pointers import has_pointers
 from irls.prover.proof import NotModelled
 from irls.prover.simulation.threads.accesses import is_plain_access, run_access, set_lifetime
 from irls.prover.simulation.threads.events import Call, call_of
@@ -97,7 +99,11 @@ def _call_pure(joint: Joint, thread: Thread, call: Call) -> None:
     heap, described = joint.clock.heap if places else never, (call.signature, call.promises)
     joint.require(thread, side.marked(side.graph.fact(Kind.MADE, *inputs, heap, data=described)))
     if op.type != VOID:
-        value = _chosen(joint, thread, call.signature, literal(op.type, op.types), inputs)
+        # These promises bear on the result, which another call without them does not share.
+        names = *FAST_MATH_FLAGS, "fast", "!fpmath", *["captures"] * has_pointers(op.type, op.types)
+        made = sorted(str(each) for each in call.promises if each.name.startswith(names))
+        what = " ".join([call.signature, *made])
+        value = _chosen(joint, thread, what, literal(op.type, op.types), inputs)
         thread.values[op] = annotated(joint, thread, value, call.result)
 
 
