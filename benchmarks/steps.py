@@ -79,6 +79,8 @@ def prove_steps(text, names, tally):
         name, question, row = step.function, step.question, step.run.name
         is_settled = isinstance(question, Proof)
         proof, seconds = (question, 0) if is_settled else timed_proof(name, *question[:2])
+        if not is_settled and question.is_partial and proof.verdict is Verdict.WRONG:
+            proof = Proof(Verdict.UNKNOWN, "it may rest on the rest of the module")
         if proof.verdict is not Verdict.PROVED:
             print(f"{row} on {name}: {proof.verdict}: {proof.reason}", flush=True)
             whole[name] = Verdict.UNKNOWN
