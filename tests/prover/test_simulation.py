@@ -89,6 +89,7 @@ RIGHT = {
     "a volatile load keeps to ordinary memory": "void @f(ptr %p) {|memory(readwrite, target_mem0:none)}: load volatile i8, ptr %p; load atomic i8, ptr %p acquire, align 1; ret void",
     "a volatile memset only writes": f"void @f(ptr {{|writeonly}} %p): {VOLATILE_MEMSET}",
     "a copy from an address in another spelling": "void @f(ptr %p, ptr %q, i16 %i): {%j = zext i16 %i to i32; %k = zext i32 %j|%k = zext i16 %i} to i64; %a = getelementptr i8, ptr %q, i64 %k; call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr {|dereferenceable(48)} %a, i64 48, i1 false); ret void",
+    "an address is all that leaves": "i64 @f(ptr {|readonly} %p): %i = ptrtoint ptr %p to i64; ret i64 %i",
     "a tail call": "void @f(ptr %p): {|tail} call void @take(ptr %p); ret void",
     "an invoke": "i32 @f(i32 noundef %v) personality ptr @pers: invoke void @use(i32 1) to label %a unwind label %b; a:; ret i32 0; b:; landingpad { ptr, i32 } cleanup; " + TWICE,
 }  # fmt: skip
@@ -136,6 +137,7 @@ WRONG = {
     "a store is dropped across instances of a scope": f"void @f(ptr %p, ptr %q): store i32 1, ptr %p; {DECLARE}; store i32 2, ptr %q, !noalias !9; {DECLARE}; {{store i32 1, ptr %p, !alias.scope !9|}}; ret void",
     "a dead store hands on its promise": "void @f(ptr %p): {store i32 1, ptr %p, !invariant.group !5|}; store i32 2, ptr %p{|, !invariant.group !5}; ret void",
     "a store without a tag changes the type": "i32 @f(ptr %p, ptr %q, i32 %v): {store i32 1, ptr %p, !tbaa !3; store i32 %v, ptr %p|}; %r = load i32, ptr %q, !tbaa !4; {|store i32 %v, ptr %p}; ret i32 %r",
+    "a store through an address": "void @f(ptr {|readonly} %p): %i = ptrtoint ptr %p to i64; %q = inttoptr i64 %i to ptr; store i8 0, ptr %q; ret void",
     "a character of another width": "void @f(): call {i32 @putchar(i32 65)|i32 (ptr, ...) @printf(ptr @char, i128 65)}; ret void",
     "a global may be errno": "void @f() {|memory(readwrite, errnomem: none)}: store i32 1, ptr @g; ret void",
     "a volatile memset captures": f"void @f(ptr {{|captures(none)}} %p): {VOLATILE_MEMSET}",

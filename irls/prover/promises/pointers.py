@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, TypeGuard
 
-from irls.analysis.effects import call_effects
+from irls.analysis.effects import call_effects, may_write
 from irls.ir.constants import Null
 from irls.ir.effects import Access
 from irls.ir.function import Parameter
@@ -61,7 +61,8 @@ def usage_of(module: Module, origin: Parameter | Instruction) -> Usage:
         if is_passed_on and user not in pointers:
             pointers.append(user)
     if elsewhere & Captured.PROVENANCE:
-        accesses |= Access.ANY if Captured.WRITING in elsewhere else Access.READ
+        is_writer = any(may_write(each, module) for each in origin.function.instructions)
+        accesses |= Access.ANY if Captured.WRITING in elsewhere and is_writer else Access.READ
     return Usage(accesses, Captures(in_result | elsewhere, elsewhere), frozenset(pointers))
 
 
