@@ -33,7 +33,7 @@ EXPLANATIONS = {
     ),
     Code.BROKEN_PROMISE: (
         "An attribute, metadata, a `tail` marker or `llvm.assume` is false; or the two sides of a "
-        "`memcpy` overlap."
+        "`memcpy`, `sprintf`, `strncpy` or the like overlap."
     ),
     Code.UNREACHABLE: ("The program has reached `unreachable`."),
     Code.CANNOT_RUN: (

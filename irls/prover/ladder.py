@@ -22,6 +22,8 @@ from irls.prover.solving.check import WITHOUT_UNDEF, check
 _PEEPHOLE = 24
 #: The share of the time that each first try gets, and the most seconds that this may come to.
 _FIRST_TRY, _LONGEST_FIRST_TRY = 0.1, 0.5
+#: The most seconds for each turn of runs on a pair without loops. The solver gets the rest.
+_LONGEST_RUNS = 1.5
 #: The seconds spent on finding a counterexample that the debugger can step through.
 _REPLAYING = 0.2
 _UNLESS_UNDEF = "it holds unless an input has `undef`, which `noundef` or --no-undef rules out"
@@ -98,6 +100,8 @@ class _Ladder:
         return proof or Proof(Verdict.UNKNOWN, _UNLESS_UNDEF)
 
     def _run(self, until: float) -> Proof | None:
+        if not any(loop_forest(e.function).loops for e in (self._source, self._target)):
+            until = min(until, self._after(_LONGEST_RUNS))
         found = self._runs.until(until)
         if isinstance(found, Proof):
             return found

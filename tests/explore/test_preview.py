@@ -203,4 +203,9 @@ def test_in_a_large_file_a_function_comes_with_its_callees_and_others_may_still_
 def test_only_the_steps_of_that_function_are_validated():
     text = TIMES_EIGHT + TIMES_EIGHT.replace("@f", "@g")
     said = irls("--passes", "instcombine", "--function", "g", "--validate", "-", stdin=text).stderr
-    assert said == "-: step 1, instcombine on @g: proved\nChecked 1 step: 1 proved.\n"
+    assert said.splitlines() == [
+        "-: step 1, instcombine on @g: proved",
+        "-: @g: proved through the whole pipeline",
+        "Checked 1 step: 1 proved.",
+        "Checked 1 function: 1 proved through the whole pipeline.",
+    ]

@@ -10,6 +10,7 @@ from tests.prover.test_simulation import ABOVE, RIGHT, WRONG, loop
 CALLEES = """define i32 @next(i32 %x) {; %a = add i32 %x, 1; ret i32 %a; }
 define weak i32 @weak(i32 %x) {; ret i32 %x; }
 define void @spin(i32 %x) {; br label %l; l:; %c = icmp eq i32 %x, 0; br i1 %c, label %l, label %d; d:; ret void; }
+define void @outer(i32 %x) {; call void @spin(i32 %x); ret void; }
 define i32 @sum(i32 noundef %n) {; e:; br label %l; l:; %i = phi i32 [ 0, %e ], [ %j, %l ]; call void @use(i32 %i)
 %j = call i32 @next(i32 %i); %c = icmp ult i32 %j, %n; br i1 %c, label %l, label %x; x:; ret i32 %j; }"""
 
@@ -60,6 +61,8 @@ def test_an_inlined_callee_is_proved(case):
     "case",
     [
         "i32 @f(i32 %x): {%r = call i32 @weak(i32 %x)|}; ret i32 {%r|%x}",
+        """void @f(i32 noundef %x): {e:; br label %l; l:; %c = phi i1 [ true, %e ], [ false, %l ]|}
+        {call void @outer(i32 %x); br i1 %c, label %l, label %d, !llvm.loop !6; d:|}; ret void""",
         "void @f(i32 noundef %x): {call void @spin(i32 %x)|}; ret void",
         "i32 @f(i32 %x, i32 %v1i1, i32 %v2i1): {%r = call i32 @next(i32 %x)|}; ret i32 {%r|%v2i1}",
     ],

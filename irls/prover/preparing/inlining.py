@@ -66,7 +66,9 @@ class _Inliner:
 
     def run(self) -> Subject:
         function = self._function
-        if function.body.broken or not any(self._callee(e, [function]) for e in function.calls):
+        if function.body.broken or not any(
+            self._callee(e, [function], False) for e in function.calls
+        ):
             return self._source
         if any(isinstance(each, IndirectBr) for each in function.instructions):
             return self._source
@@ -82,14 +84,17 @@ class _Inliner:
             Function(Source.of("\n".join(lines)).entities[0], self._module.types), self._module
         )
 
-    def _callee(self, call: Instruction, stack: list[Function]) -> Function | None:
+    def _callee(
+        self, call: Instruction, stack: list[Function], is_repeated: bool
+    ) -> Function | None:
         """The function to inline at an instruction, if any."""
         if not isinstance(call, Call) or call.callee_name in self._kept or len(stack) > _DEEPEST:
             return None
         callee = self._module.callee(call)
         if not callee or not callee.is_definition or any(callee.name == e.name for e in stack):
             return None
-        return callee if _can_inline(call, callee, self._function, self._module) else None
+        is_in_loop = is_repeated or not _runs_once(call.block, call.function)
+        return callee if _can_inline(call, callee, self._source, is_in_loop) else None
 
     def _body(
         self,
@@ -109,7 +114,7 @@ class _Inliner:
         inlined = {
             op: (callee, f"i{next(self._serials)}")
             for op in function.instructions
-            if self._room > 0 and (callee := self._callee(op, stack))
+            if self._room > 0 and (callee := self._callee(op, stack, is_repeated))
         }
         # A phi names the last of the pieces that a block is cut into.
         ends = names | {op.block.name: self._prefix + each for op, (_, each) in inlined.items()}
@@ -189,7 +194,8 @@ def _renamed(
     return " ".join([names[op.name], "=", *tokens] if op.name else tokens)
 
 
-def _can_inline(call: Call, callee: Function, caller: Function, module: Module) -> bool:
+def _can_inline(call: Call, callee: Function, source: Subject, is_in_loop: bool) -> bool:
+    caller, module = source
     convention = callee.result_attributes.calling_convention
     if (call.function_type, call.convention) != (callee.function_type, convention):
         return False
@@ -210,7 +216,6 @@ def _can_inline(call: Call, callee: Function, caller: Function, module: Module) 
         return False
     # An endless loop would become undefined in a caller that must make progress.
     loops, is_bound = loop_forest(callee), "mustprogress" in module.expand(callee.attributes)
-    is_in_loop = not _runs_once(call.block, call.function)
     may_spin = (loops.loops or loops.irreducible) and not is_bound
     return not (
         may_spin

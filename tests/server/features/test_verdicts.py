@@ -261,10 +261,14 @@ def test_an_edit_to_what_a_pair_names_takes_its_verdict_away(client, above, sour
 
 
 def test_the_settings_bear_on_verdicts(client):
-    client.open(COUNTING.replace("ret i8 2", "ret i8 3"))
+    limit = "%n = select i1 %c, i8 4, i8 5"
+    counting = f"""e:; {limit}; br label %l; l:; %i = phi i8 [ 0, %e ], [ %j, %l ]
+        %j = add i8 %i, 1; %more = icmp ult i8 %j, %n; br i1 %more, label %l, label %x
+        x:; ret i8 %j"""
+    client.open(pair("i8 @f(i1 noundef %c)", f"{limit}; ret i8 %n", counting))
     assert verdicts(client) == ["proved"]
     configure(client, unroll=1)
-    assert verdicts(client) == ["unknown"]
+    assert verdicts(client) == ["bounded"]
     assert "more than 1 times" in titles(client)[0]
     configure(client, timeout=0.3)
     client.open(HARD)
