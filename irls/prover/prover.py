@@ -41,6 +41,7 @@ class _ProveChanges(NamedTuple):
     after: str
     limits: Limits
     changes: Sequence[Change]
+    batch: Sequence[Change]
 
     def serve(self, host: "Host") -> Iterator[Proof | None]:
         return host.prove_changes(*self)
@@ -78,7 +79,7 @@ class Prover:
         self, changes: Sequence[Change], before: Module, after: Module, limits: Limits
     ) -> Generator[Proof, None, None]:
         """Yield a result for each changed function. If possible, prove only the changed regions."""
-        ask = partial(_ProveChanges, before.source.text, after.source.text, limits)
+        ask = partial(_ProveChanges, before.source.text, after.source.text, limits, changes)
         return self._shared_out(ask, changes, before, limits)
 
     def _shared_out(

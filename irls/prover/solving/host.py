@@ -60,13 +60,19 @@ class Host:
         return Module.of(self._llvm.reprint(text))
 
     def prove_changes(
-        self, before: str, after: str, limits: Limits, changes: Sequence[Change]
+        self,
+        before: str,
+        after: str,
+        limits: Limits,
+        changes: Sequence[Change],
+        batch: Sequence[Change],
     ) -> Iterator[Proof | None]:
+        """`batch` has those of the changes that are to be proved now."""
         # An alignment keeps to these names, so the address of a block can be told by its name.
         renaming = blockaddress_edits(before, {name: each or {} for name, each in changes})
         old, new = Module.of(apply_edits(before, renaming)), Module.of(after)
         prover, is_kept = ChangeProver(new, limits), keeps_context(old, new)
-        for name, renumbered in changes:
+        for name, renumbered in batch:
             subjects = _subject(name, old), _subject(name, new)
             yield (yield from prover.verdict(*subjects, renumbered if is_kept else None))
 
